@@ -1,0 +1,1 @@
+"""Data-flow questions about Fortran."""

@@ -1,0 +1,1 @@
+"""Accesses, control flow, aliases, chains, liveness and effects."""

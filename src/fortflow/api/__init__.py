@@ -1,0 +1,1 @@
+"""The public objects. `fortflow.__all__` lists what is promised."""

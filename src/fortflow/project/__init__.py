@@ -1,0 +1,1 @@
+"""Files, configuration, workers and the cache. Computes each analysis once."""

@@ -1,0 +1,1 @@
+"""Scopes, symbols, types, constants, intrinsics and call resolution."""

@@ -1,0 +1,1 @@
+"""Tokens and an immutable tree. Knows nothing of symbols."""
