@@ -7,7 +7,7 @@ only where gfortran and flang agree for x86-64 Linux.
 from typing import Final
 
 _ENV_CONSTANTS: Final = """
-integer: int8=1 int16=2 int32=4 int64=8 real16 real32=4 real64=8 real128=16
+integer: int8=1 int16=2 int32=4 int64=8 real16 real32=4 real64=8 real128
     logical8 logical16 logical32 logical64 atomic_int_kind atomic_logical_kind
     character_storage_size=8 file_storage_size=8 numeric_storage_size=32
     error_unit=0 input_unit=5 output_unit=6

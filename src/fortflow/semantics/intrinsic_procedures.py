@@ -189,6 +189,7 @@ besjn besyn dbesjn dbesyn(n x) second elemental
 cdabs dfloat dreal zabs(a) double elemental
 cdcos cdexp cdlog cdsin cdsqrt zcos zexp zlog zsin zsqrt(x) double_complex elemental
 complex(x y) - elemental
+ccotan ctan(x) complex elemental
 dacosd dacosh dasind dasinh datand datanh dcosd dcotan dcotand dsind dtand(x) double elemental
 datan2d(y x) double elemental
 dbesj0 dbesj1 dbesy0 dbesy1 derf derfc dgamma dlgama(x) double elemental
@@ -245,8 +246,8 @@ getarg(pos value:set status:write) call !state
 getcwd hostnm(c:write status:write) call integer scalar !state
 getenv(name value:set) call !state
 getgid getpid getuid iargc ierrno nargs() integer scalar !state
-getlog(c:write) call !state
-kill(pid sig status:write) call integer scalar !stop
+getlog(name:write) call !state
+kill(pid sig status:write) call integer scalar !io
 putenv(str status:write) call integer scalar !state
 signal(number handler:procedure status:write) call integer scalar !state
 umask(mask old:write) call integer scalar !state
