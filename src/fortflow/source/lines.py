@@ -1,6 +1,14 @@
-"""Logical statements, and the way back from their text to the user's files."""
+"""Logical statements, and the way back from their text to the user's files.
 
+Invariant: `Line.locate` always answers with a place in one of the user's own files.
+`Line.exact` answers only where replacing the span replaces that text and no other code.
+"""
+
+from bisect import bisect_right
 from typing import Final, final
+
+from fortflow.source.origins import Origins, address_at, mark_at, unpinned
+from fortflow.source.patterns import Pattern
 
 # Bits of `Line.flags`.
 FIXED: Final = 1  # fixed form: blanks outside character constants were removed
@@ -9,6 +17,9 @@ CONDITIONAL: Final = 4  # some part of it stands under `#if`
 OPENMP: Final = 8  # a directive; the text is what follows the sentinel
 OPENACC: Final = 16
 MISSING_INCLUDE: Final = 32  # stands where a file was not found; the text is that file's name
+
+_CPP_LINE: Final = Pattern(r"\n[ \t]*#")
+_FIXED_CPP_LINE: Final = Pattern(r"\n(?! {5}#)[ \t]*#")
 
 
 @final
@@ -22,6 +33,16 @@ class Position:
 
 
 @final
+class Span:
+    """The characters `[start:end]` of a decoded file, in which a BOM and each CR count."""
+
+    def __init__(self, file: str, start: int, end: int) -> None:
+        self.file = file
+        self.start = start
+        self.end = end
+
+
+@final
 class Line:
     """One statement without its label, comments and continuation marks, in its original case."""
 
@@ -32,7 +53,82 @@ class Line:
         self.file = ""
         self.first = 0  # the physical lines that it spans in `file`
         self.last = 0
+        self._origins: Origins | None = None
+        self._marks: list[int] | None = None
+        self._squeezed = False  # the marks do not yet account for removed blanks
+
+    def attach(self, origins: Origins, marks: list[int]) -> None:
+        """Tie the text to the files that it came from."""
+        self._origins = origins
+        self._marks = marks
+        self._squeezed = self.flags & FIXED != 0
 
     def locate(self, offset: int) -> Position:
-        """Return the best position in the user's files for `text[offset]`."""
-        return Position(self.file, self.first, offset + 1)
+        """Return the best position in the user's files for `text[offset]`, or for its end."""
+        origins = self._origins
+        if origins is None:
+            return Position(self.file, self.first, offset + 1)
+        address = unpinned(self._address(self._full_marks(origins), offset))
+        file = origins.file_at(address)
+        starts = file.line_starts()
+        line: int = bisect_right(starts, address - file.base)
+        return Position(file.path, line, address - file.base - starts[line - 1] + 1)
+
+    def exact(self, start: int, end: int) -> Span | None:
+        """Return where `text[start:end]` is written, or None if it cannot be edited there.
+
+        It cannot if either end came from a macro, or if it runs across a cpp line or into
+        another file. A span may hold continuation marks, comments and whole uses of macros.
+        """
+        origins = self._origins
+        if origins is None or not 0 <= start <= end <= len(self.text):
+            return None
+        marks = self._full_marks(origins)
+        first = self._address(marks, start)
+        last = address_at(marks, end - 1) if start < end else first
+        if first < 0 or last < first:
+            return None
+        file = origins.file_at(first)
+        for index in range(mark_at(marks, start) + 2, mark_at(marks, end - 1) + 2, 2):
+            if origins.file_at(unpinned(marks[index + 1])) is not file:
+                return None
+        span = Span(file.path, first - file.base, last - file.base + (1 if start < end else 0))
+        cpp_line = _FIXED_CPP_LINE if self.flags & FIXED else _CPP_LINE
+        return None if cpp_line.get().search(file.text, span.start, span.end) else span
+
+    def _address(self, marks: list[int], offset: int) -> int:
+        if offset < len(self.text) or not self.text:
+            return address_at(marks, max(offset, 0))
+        address = address_at(marks, len(self.text) - 1)
+        return address if address < 0 else address + 1
+
+    def _full_marks(self, origins: Origins) -> list[int]:
+        marks = self._marks
+        assert marks is not None
+        if self._squeezed:
+            marks = self._marks = _mark_removed_blanks(self.text, marks, origins)
+            self._squeezed = False
+        return marks
+
+
+def _mark_removed_blanks(text: str, marks: list[int], origins: Origins) -> list[int]:
+    """Add a mark wherever the file has blanks that the text lacks."""
+    result: list[int] = []
+    for index in range(0, len(marks), 2):
+        start = marks[index]
+        address = marks[index + 1]
+        result.append(start)
+        result.append(address)
+        if address < 0:
+            continue
+        file = origins.file_at(address)
+        written = file.text
+        at = address - file.base
+        for offset in range(start + 1, marks[index + 2] if index + 2 < len(marks) else len(text)):
+            at += 1
+            if ord(written[at]) == 32 and ord(text[offset]) != 32:
+                while ord(written[at]) == 32:
+                    at += 1
+                result.append(offset)
+                result.append(file.base + at)
+    return result

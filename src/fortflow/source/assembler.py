@@ -1,0 +1,180 @@
+"""Rows to statements, in either source form.
+
+Invariant: statements come out in the order in which they begin. A directive or a missing
+include that interrupts a continued statement comes out after that statement. Rows may be
+fed in any number of runs, from any files, so a statement can continue across both.
+"""
+
+from typing import Final, final
+
+from fortflow.source.joiner import Joiner
+from fortflow.source.lines import CONDITIONAL, MISSING_INCLUDE, SENTINEL, Line
+from fortflow.source.origins import Origins, pinned
+from fortflow.source.patterns import Pattern
+from fortflow.source.problems import Problem
+from fortflow.source.rows import CODE, COMMENT, DIRECTIVE, LOWER, Layout, Rows, skip_blanks
+
+_I: Final = 105
+_N: Final = 110
+_C: Final = 99
+_INCLUDE: Final = Pattern(
+    r"(?i)i\s*n\s*c\s*l\s*u\s*d\s*e\s*(?:\w+_)?(?:'([^']*)'|\"([^\"]*)\")[\s;]*(?:!.*)?"
+)
+_CONTINUED: Final = Pattern(r"&\s*(?:!|$)")
+
+
+@final
+class Include:
+    """A request to read a file before the next row."""
+
+    def __init__(self, name: str, rows: Rows, offset: int, flags: int, by_cpp: bool) -> None:
+        self.name = name
+        self.path = rows.path
+        self.line = rows.number
+        self.address = rows.address(offset)
+        self.flags = flags  # for every statement in the file
+        self.by_cpp = by_cpp
+
+
+@final
+class Assembler:
+    def __init__(self, origins: Origins, layout: Layout) -> None:
+        self.layout = layout
+        self.lines: list[Line] = []
+        self.warnings: list[Problem] = []
+        self.include: Include | None = None
+        self._origins = origins
+        self._held: list[Line] = []  # these wait for the open statement to finish
+        self._code = Joiner(origins, self.lines, layout.fixed, False)
+        self._directive = Joiner(origins, self._held, layout.fixed, True)
+        self._after_inactive = False  # the next row may continue one that is switched off
+        self._warned_of_form = False
+
+    def feed(self, rows: Rows, stop: int) -> None:
+        """Take rows up to `stop`, or until one sets `include`."""
+        text = rows.text
+        layout = self.layout
+        cut = rows.marks is None  # cpp's rows were cut before their macros made them longer
+        start = rows.position
+        while start < stop and self.include is None:
+            end = text.find("\n", start)
+            kind = layout.classify(text, start, end, cut)
+            if kind != COMMENT:
+                self._take(rows, kind, layout.padding if cut else rows.padding)
+            start = end + 1
+            rows.number += 1
+        rows.position = start
+
+    def finish(self) -> None:
+        self._directive.finish()
+        self._code.finish()
+        self._release()
+
+    def add_missing(self, include: Include) -> None:
+        self._directive.finish()
+        line = Line(include.name, 0, include.flags | MISSING_INCLUDE)
+        line.file = include.path
+        line.first = line.last = include.line
+        line.attach(self._origins, [0, pinned(include.address)])
+        self._held.append(line)
+        message = f"cannot find the include file '{include.name}'; name its folder with -I"
+        self.warnings.append(Problem(include.path, include.line, message))
+
+    def open_quote(self, kind: int) -> str:
+        """Return the quote of the string that the row just classified starts in, if any."""
+        joiner = self._directive if kind & DIRECTIVE else self._code
+        return joiner.quote if self._continues(joiner) else ""
+
+    def pass_over(self, text: str, start: int, stop: int) -> None:
+        """Flag the statements that these switched-off rows would have been part of."""
+        layout = self.layout
+        first = True
+        continued = False
+        while start < stop:
+            end = text.find("\n", start)
+            kind = COMMENT if text[start] == "#" else layout.classify(text, start, end, True)
+            if kind != COMMENT:
+                joiner = self._directive if kind & DIRECTIVE else self._code
+                if first and self._continues(joiner):
+                    joiner.flags |= CONDITIONAL
+                first = False
+                continued = layout.fixed or _ends_in_ampersand(text, layout.start, layout.stop)
+            start = end + 1
+        self._after_inactive = self._after_inactive or continued
+
+    def _continues(self, joiner: Joiner) -> bool:
+        return joiner.open and (self.layout.marked if self.layout.fixed else joiner.continued)
+
+    def _take(self, rows: Rows, kind: int, padding: int) -> None:
+        layout = self.layout
+        start = layout.start
+        flags = rows.flags | kind
+        if kind & DIRECTIVE:
+            joiner = self._directive
+            if not joiner.flags & kind:
+                joiner.finish()
+        else:
+            joiner = self._code
+            self._directive.finish()
+        continues = self._continues(joiner)
+
+        if layout.marked:
+            if not continues and not layout.fixed and not kind & DIRECTIVE:
+                if kind == SENTINEL:
+                    return
+                start -= 1  # a stray `&` is kept, for the parser to report
+        elif not kind & DIRECTIVE and not (continues and joiner.quote):
+            if self._is_include(rows, flags):
+                return
+            if layout.intrudes and kind == CODE and rows.marks is None:
+                self._warn_of_form(rows)
+
+        if self._after_inactive:
+            self._after_inactive = False
+            if continues or not layout.fixed:
+                flags |= CONDITIONAL
+        if not continues:
+            joiner.finish()
+            self._release()
+            joiner.begin(rows, start, layout.label)
+        elif not layout.marked and not joiner.quote:
+            joiner.gap = True
+        joiner.take(rows, start, layout.stop, padding, flags)
+        if layout.fixed:
+            joiner.gap = joiner.gap or (padding > 0 and not joiner.quote)
+        elif not joiner.continued:
+            joiner.finish()
+
+    def _release(self) -> None:
+        if self._held and not self._code.open:
+            self.lines.extend(self._held)
+            self._held.clear()
+
+    def _is_include(self, rows: Rows, flags: int) -> bool:
+        text = rows.text
+        start = self.layout.start
+        stop = self.layout.stop
+        at = start
+        for letter in (_I, _N, _C):
+            if at == stop or ord(text[at]) | LOWER != letter:
+                return False
+            at = skip_blanks(text, at + 1, stop)
+        match = _INCLUDE.get().fullmatch(text, start, stop)
+        if match is None or self.layout.label:
+            return False
+        name = match.group(1) or match.group(2)
+        if not name:
+            return False
+        self.include = Include(name, rows, start, flags, False)
+        return True
+
+    def _warn_of_form(self, rows: Rows) -> None:
+        if not self._warned_of_form:
+            self._warned_of_form = True
+            message = "text in the label field; if this file is in free form, use --form free"
+            self.warnings.append(Problem(rows.path, rows.number, message))
+
+
+def _ends_in_ampersand(text: str, start: int, stop: int) -> bool:
+    """Errs toward yes, since strings and comments are not told from code."""
+    return text.find("&", start, stop) >= 0 and bool(_CONTINUED.get().search(text, start, stop))

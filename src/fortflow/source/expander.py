@@ -1,0 +1,259 @@
+"""Macro expansion.
+
+Invariant: text that no macro touched keeps its address, and all that a macro produces is
+pinned to the outermost use. Strings are left alone, and a macro is never expanded within
+itself. All work is charged to one budget, so no input runs for long.
+"""
+
+from typing import Final, final
+
+from fortflow.source.macros import Macro, parse_definition
+from fortflow.source.origins import MarkedText, Origins, address_at, pinned
+from fortflow.source.patterns import Pattern
+from fortflow.source.problems import (
+    EXPANSION_RATIO,
+    MAX_ARGUMENT_DEPTH,
+    MAX_EXPANSION,
+    PreprocessorError,
+)
+from fortflow.source.rows import skip_blanks
+
+# Goes before a name that was met within its own expansion, so that no later scan expands it.
+_SPENT: Final = "\0"
+_WORD_OR_STRING: Final = Pattern(r"""\0?\w+|'[^']*'?|"[^"]*"?""")
+_WORD: Final = Pattern(r"\w+")
+_PUNCTUATION: Final = Pattern(r"""[][(),'"]""")
+_DEFINED: Final = Pattern(r"\s*(?:\(\s*([A-Za-z_]\w*)\s*\)|([A-Za-z_]\w*))")
+
+_COST_OF_A_USE: Final = 16  # in characters, so that empty macros are not free
+_FEW_MACROS: Final = 24  # up to here, a search for each is faster than a look-up of every word
+
+
+@final
+class Input:
+    """Text being scanned: a row, an argument or a macro's replacement."""
+
+    def __init__(self, text: str, marks: list[int]) -> None:
+        self.text = text
+        self.marks = marks
+        self.position = 0
+        self.stop = len(text)  # a Fortran comment may follow
+        self.macro: Macro | None = None
+
+
+class Supplier:
+    """Where the rest of a macro call comes from, when it outlasts its row."""
+
+    def next_part(self, last: Input) -> Input | None:
+        """Return the row that continues `last`, whose `stop` is then moved before its `&`."""
+        return None
+
+
+@final
+class Expander:
+    def __init__(self, origins: Origins) -> None:
+        self.macros = {name: Macro(name) for name in ("__FILE__", "__LINE__")}
+        self._file_macro = self.macros["__FILE__"]
+        self._line_macro = self.macros["__LINE__"]
+        self._origins = origins
+        self._spent = 0
+        self._in_condition = False
+
+    def define(self, text: str) -> None:
+        macro = parse_definition(text)
+        self.macros[macro.name] = macro
+
+    def move_to(self, path: str, line: int) -> None:
+        self._file_macro.tail = _quoted(path, '"').join('""')
+        self._line_macro.tail = str(line)
+
+    def may_occur(self, text: str) -> bool:
+        """Say whether the text may name a macro."""
+        if len(self.macros) > _FEW_MACROS:
+            return not self.macros.keys().isdisjoint(_WORD.get().findall(text))
+        return any(name in text for name in self.macros)
+
+    def starts_with_macro(self, text: str, start: int) -> bool:
+        """Say whether a name here is a macro's. One letter is taken to be a comment mark."""
+        word = _WORD.get().match(text, start)
+        return word is not None and word.end() - start > 1 and word.group() in self.macros
+
+    def expand_directive(self, text: str, condition: bool) -> str:
+        self._in_condition = condition
+        try:
+            return self._expand_text(text, 0).replace(_SPENT, "")
+        finally:
+            self._in_condition = False
+
+    def expand_row(self, row: Input, supplier: Supplier) -> MarkedText:
+        """Expand a row from its `position` to its `stop`, and keep the text around that."""
+        out = MarkedText()
+        out.copy(row.text, row.marks, 0, row.position, False)
+        inputs = [row]
+        self._scan(inputs, out, supplier, 0)
+        row = inputs[0]
+        out.copy(row.text, row.marks, row.stop, len(row.text), False)
+        return out
+
+    def _expand_text(self, text: str, depth: int) -> str:
+        """Expand text that stands alone. The result is to be scanned again."""
+        if depth > MAX_ARGUMENT_DEPTH:
+            raise PreprocessorError(f"macro calls nest more than {MAX_ARGUMENT_DEPTH} deep")
+        self._charge(len(text))
+        out = MarkedText()
+        self._scan([Input(text, [0, ~0])], out, Supplier(), depth + 1)
+        return out.joined()
+
+    def _scan(self, inputs: list[Input], out: MarkedText, supplier: Supplier, depth: int) -> None:
+        """Expand `inputs[0]`, stacking each replacement above it. A row has depth 0."""
+        pattern = _WORD_OR_STRING.get()
+        while True:
+            top = inputs[-1]
+            match = pattern.search(top.text, top.position, top.stop)
+            while match is not None and not self._is_active(match.group()):
+                match = pattern.search(top.text, match.end(), top.stop)
+            _emit(top, top.stop if match is None else match.start(), out, depth)
+            if match is None:
+                if len(inputs) == 1:
+                    return
+                _pop(inputs)
+                continue
+
+            name = match.group()
+            address = pinned(address_at(top.marks, top.position))
+            macro = self.macros.get(name)
+            if macro is None:
+                top.position = match.end()
+                out.add(self._defined(top), address)
+            elif macro.busy:
+                top.position = match.end()
+                out.add(_SPENT + name if depth else name, address)
+            elif macro.arity >= 0 and not _bracket_follows(inputs, match.end()):
+                _emit(top, match.end(), out, depth)
+            else:
+                top.position = match.end()
+                arguments = _arguments(macro, inputs, supplier) if macro.arity >= 0 else []
+                replacement = Input(self._substitute(macro, arguments, depth), [0, address])
+                replacement.macro = macro
+                macro.busy = True
+                inputs.append(replacement)
+
+    def _is_active(self, word: str) -> bool:
+        return word in self.macros or (self._in_condition and word == "defined")
+
+    def _defined(self, top: Input) -> str:
+        match = _DEFINED.get().match(top.text, top.position)
+        if match is None:
+            raise PreprocessorError("bad #if expression: 'defined' needs a macro's name")
+        top.position = match.end()
+        return " 1 " if (match.group(1) or match.group(2)) in self.macros else " 0 "
+
+    def _substitute(self, macro: Macro, arguments: list[str], depth: int) -> str:
+        self._charge(_COST_OF_A_USE + len(macro.tail))
+        expanded: dict[int, str] = {}
+        parts: list[str] = []
+        for slot in macro.slots:
+            before = slot.before
+            argument = arguments[slot.index]
+            if slot.quote:
+                argument = _quoted(argument.replace(_SPENT, ""), slot.quote)
+            elif not slot.pasted:
+                if slot.index not in expanded:
+                    expanded[slot.index] = self._expand_text(argument, depth)
+                argument = expanded[slot.index]
+            elif not argument and macro.variadic and slot.index == macro.arity - 1:
+                before = before.removesuffix(",")  # GNU's `, ## __VA_ARGS__`
+            self._charge(len(before) + len(argument) + 1)
+            parts.append(before)
+            parts.append(argument)
+        parts.append(macro.tail)
+        return "".join(parts)
+
+    def _charge(self, characters: int) -> None:
+        self._spent += characters
+        limit = MAX_EXPANSION + EXPANSION_RATIO * self._origins.size
+        if self._spent > limit:
+            raise PreprocessorError(f"macros expand to more than {limit:,} characters")
+
+
+def _quoted(text: str, quote: str) -> str:
+    return text.replace(quote, quote + quote).replace("\n", " ")
+
+
+def _emit(top: Input, stop: int, out: MarkedText, depth: int) -> None:
+    if top.macro is None:
+        out.copy(top.text, top.marks, top.position, stop, False)
+    else:
+        text = top.text[top.position : stop]
+        out.add(text if depth else text.replace(_SPENT, ""), top.marks[1])
+    top.position = stop
+
+
+def _pop(inputs: list[Input]) -> None:
+    macro = inputs.pop().macro
+    if macro is not None:
+        macro.busy = False
+
+
+def _bracket_follows(inputs: list[Input], position: int) -> bool:
+    for index in range(len(inputs) - 1, -1, -1):
+        below = inputs[index]
+        start = position if index == len(inputs) - 1 else below.position
+        start = skip_blanks(below.text, start, below.stop)
+        if start < below.stop:
+            return below.text[start] == "("
+    return False
+
+
+def _arguments(macro: Macro, inputs: list[Input], supplier: Supplier) -> list[str]:
+    """Consume the bracketed list that comes next, through as many inputs as it takes."""
+    pattern = _PUNCTUATION.get()
+    arguments: list[str] = []
+    parts: list[str] = []
+    depth = 0
+    quote = ""
+    while True:
+        top = inputs[-1]
+        match = pattern.search(top.text, top.position, top.stop)
+        if match is None:
+            following = supplier.next_part(top) if len(inputs) == 1 else None
+            parts.append(top.text[top.position : top.stop])
+            if following is not None:
+                inputs[0] = following
+            elif len(inputs) > 1:
+                _pop(inputs)
+            else:
+                raise PreprocessorError(f"the arguments of the macro '{macro.name}' are not closed")
+            continue
+        mark = match.group()
+        parts.append(top.text[top.position : match.start()])
+        top.position = match.end()
+        if quote or mark in "'\"":
+            quote = "" if quote == mark else quote or mark
+        elif mark in "([":
+            depth += 1
+            if depth == 1:
+                parts = []
+                continue
+        elif depth > 1:
+            depth -= 0 if mark == "," else 1
+        elif mark == ")":
+            arguments.append("".join(parts).strip(" \t"))
+            return _fitted(macro, arguments)
+        elif mark == "," and not (macro.variadic and len(arguments) == macro.arity - 1):
+            arguments.append("".join(parts).strip(" \t"))
+            parts = []
+            continue
+        parts.append(mark)
+
+
+def _fitted(macro: Macro, arguments: list[str]) -> list[str]:
+    if macro.arity == 0 and arguments == [""]:
+        return []
+    if macro.variadic and len(arguments) == macro.arity - 1:
+        arguments.append("")
+    if len(arguments) != macro.arity:
+        raise PreprocessorError(
+            f"the macro '{macro.name}' takes {macro.arity} argument(s), not {len(arguments)}"
+        )
+    return arguments
