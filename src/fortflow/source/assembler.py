@@ -92,8 +92,12 @@ class Assembler:
         continued = False
         while start < stop:
             end = text.find("\n", start)
-            kind = COMMENT if text[start] == "#" else layout.classify(text, start, end, True)
-            if kind != COMMENT:
+            kind = layout.classify(text, start, end, True)
+            if text[start] == "#":
+                if text.find("include", start, end) >= 0:
+                    self._code.flags |= CONDITIONAL if self._code.continued else 0
+                    continued = layout.fixed
+            elif kind != COMMENT:
                 joiner = self._directive if kind & DIRECTIVE else self._code
                 if first and self._continues(joiner):
                     joiner.flags |= CONDITIONAL
@@ -154,11 +158,13 @@ class Assembler:
         text = rows.text
         start = self.layout.start
         stop = self.layout.stop
-        at = start
-        for letter in (_I, _N, _C):
-            if at == stop or ord(text[at]) | LOWER != letter:
-                return False
-            at = skip_blanks(text, at + 1, stop)
+        if ord(text[start]) | LOWER != _I:
+            return False
+        at = skip_blanks(text, start + 1, stop)
+        if at >= stop or ord(text[at]) | LOWER != _N:
+            return False
+        if ord(text[skip_blanks(text, at + 1, stop)]) | LOWER != _C:
+            return False
         match = _INCLUDE.get().fullmatch(text, start, stop)
         if match is None or self.layout.label:
             return False

@@ -71,7 +71,10 @@ class Expander:
         """Say whether the text may name a macro."""
         if len(self.macros) > _FEW_MACROS:
             return not self.macros.keys().isdisjoint(_WORD.get().findall(text))
-        return any(name in text for name in self.macros)
+        for name in self.macros:
+            if name in text:
+                return True
+        return False
 
     def starts_with_macro(self, text: str, start: int) -> bool:
         """Say whether a name here is a macro's. One letter is taken to be a comment mark."""

@@ -35,7 +35,9 @@ class File:
         self.base = base  # the address of its first character
         self.decoded = decoded
         self.start = 1 if decoded.startswith(_BOM) else 0
-        text = decoded.removesuffix(_DOS_END).replace("\r", " ")
+        text = decoded.removesuffix(_DOS_END)
+        if "\r" in text:
+            text = text.replace("\r", " ")
         self.text = text if len(text) == self.start or text.endswith("\n") else text + "\n"
         self._starts: list[int] = []
 

@@ -123,7 +123,7 @@ class Preprocessor(Supplier):
         return self._directive == rows.position
 
     def _needs_cpp(self, text: str) -> bool:
-        return "/*" in text or "\\" in text or self._expander.may_occur(text)
+        return "\\" in text or "/*" in text or self._expander.may_occur(text)
 
     def _take_row(self) -> None:
         rows = self._rows
@@ -164,7 +164,13 @@ class Preprocessor(Supplier):
         rows = self._rows
         layout = self._layout
         quote = self._splicer.quote
-        if not layout.fixed:
+        if layout.fixed:
+            # gfortran expands before it cuts, so a call may end where sequence numbers go.
+            start = self._splicer.stop
+            if rows.text.find(")", start, rows.position) >= 0:
+                self._splicer.stop = rows.position
+                return Input(rows.text[start : rows.position - 1], [0, rows.base + start])
+        else:
             code = last.text[: last.stop].rstrip(" \t")
             if not code.endswith("&"):
                 return None

@@ -58,14 +58,14 @@ class Source:
     """The statements of a file, in one cpp configuration."""
 
     def __init__(
-        self, main: File, origins: Origins, assembler: Assembler, inactive: list[Inactive]
+        self, main: Rows, origins: Origins, assembler: Assembler, inactive: list[Inactive]
     ) -> None:
         self.path = main.path
         self.fixed = assembler.layout.fixed
         self.lines: list[Line] = assembler.lines
         self.warnings: list[Problem] = assembler.warnings
         self.inactive = inactive
-        self.line_count = main.text.count("\n")
+        self.line_count = main.number - 1
         self._origins = origins
 
     def physical(self, file: str, line: int) -> str:
@@ -103,14 +103,15 @@ class _Reader:
         self._inactive: list[Inactive] = []
         self._stack: list[_Reading] = []
         self._absent: set[str] = set()
+        self._seen: set[str] = set()  # these two hold normalised paths
         self._once: set[str] = set()
         self._includes = 0
         self._repeated = 0
 
     def read(self, data: bytes) -> Source:
         assembler = self._assembler
-        main = self._origins.add(self._path, data)
-        self._open(main, 0, _asks_for_cpp(self._path))
+        self._open(self._origins.add(self._path, data), 0, _asks_for_cpp(self._path))
+        main = self._stack[0].rows
         while self._stack:
             rows = self._stack[-1].rows
             preprocessor = self._stack[-1].preprocessor
@@ -161,7 +162,11 @@ class _Reader:
         file = self._find(include)
         if file is None:
             self._assembler.add_missing(include)
-        elif not self._once or os.path.normpath(file.path) not in self._once:
+            return
+        path = os.path.normpath(file.path)
+        if path not in self._once:
+            self._repeated += len(file.text) if path in self._seen else 0
+            self._seen.add(path)
             self._check_limits(include)
             # gfortran does not preprocess what INCLUDE brings in.
             self._open(file, include.flags, include.by_cpp)
@@ -172,7 +177,6 @@ class _Reader:
             path = os.path.join(folder, include.name)
             file = self._origins.files.get(path)
             if file is not None:
-                self._repeated += len(file.text)
                 return file
             if path not in self._absent:
                 data = self._load(path)

@@ -24,6 +24,7 @@ class Splicer:
         self._rows = rows
         self._last_closer = -2  # the offset of the file's last `*/`, once that is needed
         self.quote = ""  # of the string that was open at the end of the last row
+        self.stop = 0  # where in the file that row was cut off
 
     def directive(self) -> str:
         start = self._rows.position
@@ -77,6 +78,7 @@ class Splicer:
         if comment >= 0:
             row.stop = comment
         self.quote = quote
+        self.stop = stop
         end = text.find("\n", stop) + 1
         rows.number += text.count("\n", rows.position, end)
         rows.position = end
