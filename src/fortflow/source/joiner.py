@@ -136,7 +136,7 @@ class Joiner:
                 self._take_code(rows, start, at)
                 start = at
                 at += 1
-                if self._begin_hollerith():
+                if self._begin_hollerith(rows.address(start)):
                     start = at = self._take_hollerith(rows, at, stop, padding)
         self._take_code(rows, start, at)
 
@@ -209,7 +209,7 @@ class Joiner:
         self._text.add(" " * padding, pinned(rows.address(stop)))
         return stop
 
-    def _begin_hollerith(self) -> bool:
+    def _begin_hollerith(self, address: int) -> bool:
         """At an `H`: if the text so far ends in a count, turn that into an opening quote."""
         out = self._text
         if not out.size or (self.gap and not self._fixed):
@@ -224,7 +224,11 @@ class Joiner:
             return False
         self._hollerith = int(tail[-digits:])
         self.gap = False
-        out.replace_tail(digits, "'")
+        if before.endswith("'"):  # in a FORMAT; two strings side by side would read as one
+            out.replace_tail(digits, ",")
+            out.add("'", pinned(address))
+        else:
+            out.replace_tail(digits, "'")
         return True
 
     def _take_hollerith(self, rows: Rows, start: int, stop: int, padding: int) -> int:
@@ -249,6 +253,9 @@ class Joiner:
         if self._hollerith:
             return stop
         out.add("'", address)
+        after = skip_blanks(text, end, stop)
+        if after < stop and text[after] == "'":
+            out.add(",", pinned(address))
         return end
 
 

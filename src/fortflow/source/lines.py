@@ -124,7 +124,8 @@ def _mark_removed_blanks(text: str, marks: list[int], origins: Origins) -> list[
         file = origins.file_at(address)
         written = file.text
         at = address - file.base
-        for offset in range(start + 1, marks[index + 2] if index + 2 < len(marks) else len(text)):
+        stop = marks[index + 2] if index + 2 < len(marks) else len(text)
+        for offset in range(start + 1, min(stop, len(text))):  # an open string was trimmed
             at += 1
             if ord(written[at]) == 32 and ord(text[offset]) != 32:
                 while ord(written[at]) == 32:
