@@ -1,0 +1,79 @@
+"""The summaries that cross processes and go into the cache.
+
+Invariant: they hold plain data and no positions, so an edit that only moves lines leaves
+them equal. This module is never compiled, because msgspec reads its annotations.
+"""
+
+from msgspec import Struct
+
+
+class Record(Struct, array_like=True, gc=False):
+    """Stored as a list, and free of cycles."""
+
+
+class ModuleInterface(Record):
+    """What users of a module need of it, as Fortran statements, one to a line."""
+
+    name: str  # `module.submodule` for a submodule
+    fixed: bool
+    text: str  # the header and the specification part
+    procedures: dict[str, str]  # each one's header and the declarations of its arguments
+    uses: list[str]
+    extends: bool  # it extends a type and binds procedures to it
+    incomplete: bool  # one of its includes is missing
+
+
+class Actual(Record):
+    """An actual argument."""
+
+    place: str  # empty for an expression, and in a sketch for a local variable
+    traits: int
+    size: int  # its number of elements, or -1 if unknown
+    width: int  # the bytes of one element, or -1 if unknown
+    procedure: str  # the key of the procedure that is passed, or the slot that holds it
+
+
+class Target(Record):
+    """A procedure that a call may reach."""
+
+    key: str  # a routine's key, or with INDIRECT, the slot that holds the procedure
+    name: str
+    traits: int
+    positions: list[int]  # the dummy that each actual goes to; empty if they go in order
+    declared: list[int]  # what its interface lets it do to each actual; empty without one
+
+
+class CallForm(Record):
+    targets: list[Target]
+    actuals: list[Actual]
+    traits: int
+
+
+class Dummy(Record):
+    name: str
+    traits: int
+    size: int
+    width: int
+
+
+class Step(Record):
+    """A point in a routine, after a call or where paths that made different calls meet."""
+
+    sources: list[int]  # earlier steps that lead here
+    kills: list[list[int]]  # the places certainly written on the way from each source
+    call: int  # an index into the sketch's calls, or -1
+    reads: list[int]  # places read after this point that nothing since it has overwritten
+
+
+class Sketch(Record):
+    """What one routine does to values that outlive it, with its calls left open."""
+
+    key: str
+    entries: dict[str, list[Dummy]]  # by every key that it can be called by
+    traits: int
+    places: list[str]
+    steps: list[Step]  # in an order in which sources come first; the last is the exit
+    writes: list[int]
+    calls: list[CallForm]
+    saved: list[str]  # its variables that outlive it
+    bindings: list[tuple[str, str]]  # a slot, and the procedure or slot that is assigned to it

@@ -1,0 +1,221 @@
+"""Finds what a name means: locally, through USE, or in a host.
+
+Invariant: a name that a missing module or include may declare is never given an implicit
+type. It becomes an `UNKNOWN` symbol. Chains of re-exports are followed without recursion.
+"""
+
+from typing import Final
+
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.modules import absent_module, host_of, module_scope, standard_procedure
+from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol
+from fortflow.syntax.expressions import TypeSpec
+from fortflow.syntax.walk import own_names
+
+ANYWHERE: Final = "?"  # the module of a name when we cannot tell which missing one has it
+# Stands in a list of symbols for one that a missing module may add.
+PERHAPS: Final = Symbol("", sym.UNKNOWN, Scope(sym.MISSING_SCOPE, ANYWHERE, None, Library({})))
+NOTHING: Final[list[Symbol]] = []
+
+
+def is_generic(symbol: Symbol) -> bool:
+    return symbol.more is not None and symbol.more.generic
+
+
+def is_final(symbol: Symbol) -> bool:
+    """Tell whether no other symbol of its name can be visible beside it."""
+    return symbol.kind != sym.UNKNOWN and symbol.kind != sym.TYPE and not is_generic(symbol)
+
+
+def unknown_symbol(module: Scope, name: str) -> Symbol:
+    symbol = module.found.get("?" + name)
+    if symbol is None:
+        symbol = module.found["?" + name] = Symbol(name, sym.UNKNOWN, module)
+        symbol.rank = sym.ANY_RANK
+        symbol.type = sym.UNKNOWN_TYPE
+    return symbol
+
+
+def exports(module: Scope, name: str) -> bool:
+    return module.access.get(name, not module.private)
+
+
+def sources(scope: Scope, name: str) -> list[tuple[Scope, str, bool]]:
+    """Return the modules that may supply a name, its name there, and whether it is listed."""
+    found: list[tuple[Scope, str, bool]] = []
+    listed = scope.imports.get(name)
+    if listed is not None:
+        for module, remote in listed:
+            found.append((module_scope(scope.library, module, scope.file), remote, True))
+    for module in scope.wildcards:
+        if not scope.renamed or (module, name) not in scope.renamed:
+            source = module_scope(scope.library, module, scope.file)
+            if exports(source, name):
+                found.append((source, name, False))
+    return found
+
+
+def visible(start: Scope, name: str) -> list[Symbol]:
+    """Return what a scope declares or imports under a name: several symbols for a generic."""
+    known = start.visible.get(name)
+    if known is not None:
+        return known
+    pending = [(start, name)]
+    while pending:
+        scope, wanted = pending[-1]
+        scope.visible[wanted] = NOTHING  # which also ends a cycle of modules
+        local = scope.symbols.get(wanted)
+        if local is None and scope.unit is None and scope.kind == sym.MODULE_SCOPE:
+            local = standard_procedure(scope, wanted)
+        found = [] if local is None else [local]
+        waiting = False
+        if local is None or not is_final(local):
+            if scope.open and local is None:
+                found.append(PERHAPS)
+            for module, remote, listed in sources(scope, wanted):
+                theirs = module.visible.get(remote)
+                if theirs is None:
+                    pending.append((module, remote))
+                    waiting = True
+                    break
+                if listed and all(symbol is PERHAPS for symbol in theirs):
+                    theirs = [unknown_symbol(module, remote)]
+                found += [symbol for symbol in theirs if symbol not in found]
+                if theirs and is_final(theirs[0]):
+                    break
+        if not waiting:
+            pending.pop()
+            if len(found) > 1:
+                found.sort(key=lambda symbol: (symbol.kind == sym.UNKNOWN) + (symbol is PERHAPS))
+            scope.visible[wanted] = found or NOTHING
+    return start.visible[name]
+
+
+def outer(scope: Scope, name: str) -> Scope | None:
+    if scope.host_names is not None and name not in scope.host_names:
+        return None
+    return host_of(scope)
+
+
+def find(start: Scope, name: str) -> Symbol | None:
+    """Return the declared symbol, `PERHAPS` if something missing may declare it, or None."""
+    symbol = start.symbols.get(name)
+    if symbol is not None:
+        return symbol
+    if name in start.found:
+        return start.found[name]
+    scope: Scope | None = start
+    while scope is not None:
+        local = scope.symbols.get(name)
+        if local is not None:
+            symbol = local
+            break
+        if scope.imports or scope.wildcards or scope.open:
+            found = visible(scope, name)
+            if found:
+                symbol = found[0]
+                if symbol is not PERHAPS:
+                    break
+        scope = outer(scope, name)
+    start.found[name] = symbol
+    return symbol
+
+
+def find_all(start: Scope, name: str) -> list[Symbol]:
+    """Return the generics and the type that share a name, from the innermost scope outward."""
+    found: list[Symbol] = []
+    scope: Scope | None = start
+    while scope is not None:
+        here = visible(scope, name)
+        if here and is_final(here[0]):
+            return found or here
+        found += [symbol for symbol in here if symbol not in found]
+        scope = outer(scope, name)
+    return found
+
+
+def find_type(scope: Scope, name: str) -> Symbol:
+    symbol = find(scope, name)
+    if symbol is not None and symbol.kind == sym.GENERIC:
+        for other in find_all(scope, name):
+            if other.kind == sym.TYPE:
+                return other
+    if symbol is None or symbol is PERHAPS:
+        return unknown_symbol(absent_module(scope.library, ANYWHERE), name)
+    return symbol
+
+
+def resolve(scope: Scope, name: str) -> Symbol:
+    """Return what a name means, declaring it implicitly if nothing else does."""
+    symbol = find(scope, name)
+    if symbol is PERHAPS:
+        return unknown_symbol(absent_module(scope.library, ANYWHERE), name)
+    if symbol is not None:
+        return symbol
+    owner = scope.owner()
+    host = owner.host
+    if host is not None and host.unit is not None and owner.kind == sym.ROUTINE_SCOPE:
+        if host.mentioned is None:
+            host.mentioned = own_names(host.unit)
+        if name in host.mentioned and not has_no_implicit_type(host, name):
+            owner = host
+    symbol = scope.found[name] = owner.declare(name)
+    return symbol
+
+
+def implicit_rule(start: Scope, name: str) -> tuple[Scope | None, TypeSpec | None]:
+    """Return the scope whose IMPLICIT statement governs a name, and the type that it gives."""
+    scope: Scope | None = start
+    while scope is not None:
+        spec = scope.implicit.get(name[:1])
+        if spec is not None or scope.implicit_none:
+            return scope, spec
+        scope = None if scope.kind == sym.INTERFACE_SCOPE else scope.host
+    return None, None
+
+
+def has_no_implicit_type(start: Scope, name: str) -> bool:
+    scope, spec = implicit_rule(start, name)
+    return scope is not None and spec is None
+
+
+def lineage(derived: DerivedType) -> list[DerivedType]:
+    """Return the type and its ancestors. The last has a `parent_name` if its parent is missing."""
+    if derived.lineage is None:
+        line = [derived]
+        while line[-1].parent_name:
+            details = find_type(line[-1].scope, line[-1].parent_name).more
+            if details is None or details.derived is None or details.derived in line:
+                break
+            line.append(details.derived)
+        derived.lineage = line
+    return derived.lineage
+
+
+def is_incomplete(derived: DerivedType) -> bool:
+    line = lineage(derived)
+    return line[-1].parent_name != "" or any(ancestor.incomplete for ancestor in line)
+
+
+def find_component(derived: DerivedType, name: str) -> Symbol | None:
+    for ancestor in lineage(derived):
+        component = ancestor.components.get(name)
+        if component is not None:
+            return component
+    return None
+
+
+def find_binding(derived: DerivedType, name: str) -> Symbol | None:
+    for ancestor in lineage(derived):
+        binding = ancestor.bindings.get(name)
+        if binding is not None:
+            return binding
+    return None
+
+
+def parent_component(derived: DerivedType, name: str) -> DerivedType | None:
+    """Return the ancestor that `x%name` selects, if it selects one."""
+    for ancestor in lineage(derived)[1:]:
+        if ancestor.name == name:
+            return ancestor
+    return None

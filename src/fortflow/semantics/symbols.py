@@ -1,0 +1,227 @@
+"""Symbols, scopes and types: the data that declarations build and name lookup reads."""
+
+from typing import Final, final
+
+from fortflow.records import ModuleInterface
+from fortflow.semantics.intrinsics import Intrinsic
+from fortflow.syntax.declarations import Unit
+from fortflow.syntax.expressions import Expr, TypeSpec
+from fortflow.syntax.statements import Assignment, Entry
+
+# Kinds of symbol.
+VARIABLE: Final = 0  # also a typed name that only its use shows to be a function
+CONSTANT: Final = 1
+PROCEDURE: Final = 2
+GENERIC: Final = 3
+TYPE: Final = 4
+NAMELIST: Final = 5
+STATEMENT_FUNCTION: Final = 6
+UNKNOWN: Final = 7  # declared somewhere that we cannot see
+
+# Bits of `Symbol.attributes`.
+DUMMY: Final = 1 << 0
+RESULT: Final = 1 << 1
+INTENT_IN: Final = 1 << 2
+INTENT_OUT: Final = 1 << 3
+OPTIONAL: Final = 1 << 4
+VALUE: Final = 1 << 5
+ALLOCATABLE: Final = 1 << 6
+POINTER: Final = 1 << 7
+TARGET: Final = 1 << 8
+SAVE: Final = 1 << 9
+VOLATILE: Final = 1 << 10
+ASYNCHRONOUS: Final = 1 << 11
+COARRAY: Final = 1 << 12
+EXTERNAL: Final = 1 << 13
+INTRINSIC: Final = 1 << 14
+PARAMETER: Final = 1 << 15
+NOPASS: Final = 1 << 16
+DEFERRED: Final = 1 << 17
+NON_OVERRIDABLE: Final = 1 << 18
+AUTOMATIC: Final = 1 << 19
+BIND: Final = 1 << 20
+POINTEE: Final = 1 << 21  # of a Cray pointer
+ASSOCIATE: Final = 1 << 22
+DEFINED: Final = 1 << 23  # a procedure whose body follows CONTAINS
+SEPARATE: Final = 1 << 24  # a separate module procedure
+TYPE_PARAMETER: Final = 1 << 25
+INITIALISED: Final = 1 << 26
+
+# Kinds of scope.
+MODULE_SCOPE: Final = 0
+ROUTINE_SCOPE: Final = 1
+INTERFACE_SCOPE: Final = 2
+CONSTRUCT_SCOPE: Final = 3
+MISSING_SCOPE: Final = 4
+
+ANY_RANK: Final = -1  # unknown, or assumed
+NO_TYPE: Final = ""  # the base of a type that is not known
+DERIVED: Final = "type"
+UNLIMITED: Final = "*"
+
+
+@final
+class Type:
+    """`kind` is 0 where it is not known. A derived type from a missing module has no `derived`."""
+
+    def __init__(
+        self,
+        base: str,
+        kind: int,
+        derived: "DerivedType | None" = None,
+        polymorphic: bool = False,
+        name: str = "",
+    ) -> None:
+        self.base = base
+        self.kind = kind
+        self.derived = derived
+        self.polymorphic = polymorphic
+        self.name = name  # the key of a derived type
+
+
+UNKNOWN_TYPE: Final = Type(NO_TYPE, 0)
+DEFAULT_INTEGER: Final = Type("integer", 4)
+DEFAULT_REAL: Final = Type("real", 4)
+DEFAULT_LOGICAL: Final = Type("logical", 4)
+DEFAULT_CHARACTER: Final = Type("character", 1)
+DOUBLE: Final = Type("real", 8)
+
+
+@final
+class Symbol:
+    def __init__(self, name: str, kind: int, scope: "Scope") -> None:
+        self.name = name
+        self.kind = kind
+        self.scope = scope
+        self.attributes = 0
+        self.rank = 0
+        self.spec: TypeSpec | None = None
+        self.shape: list[Expr] | None = None
+        self.length: Expr | None = None
+        self.initial: Expr | None = None
+        self.type: Type | None = None  # remembered by `typing.type_of`
+        self.more: Details | None = None
+
+    def details(self) -> "Details":
+        if self.more is None:
+            self.more = Details()
+        return self.more
+
+    def key(self) -> str:
+        """Return a name that means this symbol in the whole program."""
+        return f"{self.scope.key}::{self.name}"
+
+
+@final
+class Details:
+    """What few symbols have."""
+
+    def __init__(self) -> None:
+        self.unit: Unit | None = None  # a procedure's body or interface
+        self.entry: Entry | None = None
+        self.stub = ""  # its text, until it is needed
+        self.inner: Scope | None = None
+        self.members: list[str] = []  # the specifics of a generic, or the names in a namelist
+        self.generic = False
+        self.derived: DerivedType | None = None
+        self.intrinsic: Intrinsic | None = None
+        self.formula: Assignment | None = None  # of a statement function
+        self.interface = ""  # what a binding stands for, or the Cray pointer of a pointee
+        self.passed = ""
+        self.binding = ""
+        self.evaluated = False
+        self.value: int | None = None
+
+
+@final
+class DerivedType:
+    def __init__(self, name: str, scope: "Scope", parent_name: str) -> None:
+        self.name = name
+        self.scope = scope
+        self.key = f"{scope.key}::{name}"
+        self.parent_name = parent_name
+        self.components: dict[str, Symbol] = {}
+        self.bindings: dict[str, Symbol] = {}
+        self.finals: list[str] = []
+        self.abstract = False
+        self.incomplete = False  # it may have members that we cannot see
+        self.lineage: list[DerivedType] | None = None  # itself, then its ancestors
+        self.traits = -1
+
+
+@final
+class Scope:
+    """The names of one unit or construct. `key` is unique in a valid program."""
+
+    def __init__(self, kind: int, key: str, host: "Scope | None", library: "Library") -> None:
+        self.kind = kind
+        self.key = key
+        self.host = host
+        self.library = library
+        self.file: str = "" if host is None else host.file
+        self.unit: Unit | None = None
+        self.symbols: dict[str, Symbol] = {}
+        self.found: dict[str, Symbol | None] = {}  # remembered by `lookup.find`
+        self.visible: dict[str, list[Symbol]] = {}  # remembered by `lookup.visible`
+        self.imports: dict[str, list[tuple[str, str]]] = {}  # local name: module and its name
+        self.wildcards: list[str] = []  # modules used without ONLY
+        self.renamed: set[tuple[str, str]] = set()  # what those do not give under its own name
+        self.access: dict[str, bool] = {}  # name: whether it is public
+        self.private = False
+        self.implicit: dict[str, TypeSpec] = {}
+        self.implicit_none = False
+        self.host_names: set[str] | None = None  # all that IMPORT lets through; None for all
+        self.saves_all = False
+        self.open = False  # it may have declarations that we cannot see
+        self.doubtful: set[str] = set()  # names in declarations that could not be parsed
+        self.commons: dict[str, list[Symbol]] = {}
+        self.equivalences: list[list[Expr]] = []
+        self.layout: dict[str, Extent] | None = None
+        self.mentioned: set[str] | None = None
+        self.fixed = False
+
+    def declare(self, name: str) -> Symbol:
+        symbol = self.symbols.get(name)
+        if symbol is None:
+            symbol = self.symbols[name] = Symbol(name, VARIABLE, self)
+        return symbol
+
+    def owner(self) -> "Scope":
+        """Return the scope of the unit that this one is, or is a construct of."""
+        scope = self
+        while scope.kind == CONSTRUCT_SCOPE and scope.host is not None:
+            scope = scope.host
+        return scope
+
+
+@final
+class Extent:
+    """The bytes of a COMMON block or an EQUIVALENCE group that a variable lies in."""
+
+    def __init__(self, block: str, low: int, high: int, exact: bool) -> None:
+        self.block = block
+        self.low = low
+        self.high = high  # past the last byte; `FAR` if unknown
+        self.exact = exact  # it fills them
+
+    def overlaps(self, other: "Extent") -> bool:
+        return self.block == other.block and self.low < other.high and other.low < self.high
+
+    def covers(self, other: "Extent") -> bool:
+        inside = self.low <= other.low and other.high <= self.high
+        return self.exact and self.block == other.block and inside
+
+
+FAR: Final = 1 << 60
+
+
+@final
+class Library:
+    """The interfaces of a program's modules, and the scopes built from them so far."""
+
+    def __init__(self, interfaces: dict[str, list[tuple[str, ModuleInterface]]]) -> None:
+        self.interfaces = interfaces  # by name, each with its file
+        self.scopes: dict[tuple[str, str], Scope] = {}  # by name and file
+        self.subtypes: dict[str, list[DerivedType]] | None = None
+        self.asked_for_subtypes = False
+        self.depth = 0  # of constants that wait for other constants

@@ -1,0 +1,229 @@
+"""What a statement or an expression is made of, in the order of the text."""
+
+from fortflow.syntax.declarations import (
+    Binding,
+    CrayPointer,
+    Data,
+    Declaration,
+    Entity,
+    Enumeration,
+    Equivalence,
+    Grouping,
+    Implicit,
+    Import,
+    Interface,
+    TypeDefinition,
+    Unit,
+    Use,
+)
+from fortflow.syntax.expressions import (
+    Apply,
+    ArrayConstructor,
+    Coindexed,
+    ComplexPair,
+    Component,
+    Conditional,
+    Expr,
+    ImpliedDo,
+    Keyword,
+    Literal,
+    LoopControl,
+    Name,
+    Operation,
+    Paren,
+    Range,
+    TypeSpec,
+    Unary,
+)
+from fortflow.syntax.statements import (
+    Allocate,
+    Arm,
+    Assignment,
+    AssignLabel,
+    Associate,
+    Block,
+    Call,
+    Concurrent,
+    ConcurrentHeader,
+    Directive,
+    Do,
+    End,
+    Entry,
+    ForallStatement,
+    Guarded,
+    If,
+    ImageConstruct,
+    Io,
+    Jump,
+    Opaque,
+    PointerAssignment,
+    Select,
+    Simple,
+    Stmt,
+)
+
+
+def present(parts: list[Expr | None]) -> list[Expr]:
+    return [part for part in parts if part is not None]
+
+
+def type_parts(spec: TypeSpec | None) -> list[Expr]:
+    if spec is None:
+        return []
+    return present([spec.name, spec.kind, spec.length]) + spec.parameters + type_parts(spec.result)
+
+
+def control_parts(control: LoopControl) -> list[Expr]:
+    return present([control.variable, control.low, control.high, control.step])
+
+
+def header_parts(header: ConcurrentHeader) -> list[Expr]:
+    parts = type_parts(header.type)
+    for control in header.controls:
+        parts += control_parts(control)
+    return parts + present([header.mask]) + [name for _, name in header.locality]
+
+
+def entity_parts(entity: Entity) -> list[Expr]:
+    """Return what follows the entity's name."""
+    return (entity.shape or []) + (entity.coshape or []) + present([entity.length, entity.initial])
+
+
+def children(expr: Expr) -> list[Expr]:
+    if isinstance(expr, (Apply, Coindexed)):
+        return [expr.base, *expr.args]
+    if isinstance(expr, Operation):
+        return expr.operands
+    if isinstance(expr, Component):
+        return [expr.base]
+    if isinstance(expr, Literal):
+        return present([expr.kind])
+    if isinstance(expr, Paren):
+        return [expr.inner]
+    if isinstance(expr, Unary):
+        return [expr.operand]
+    if isinstance(expr, Keyword):
+        return [expr.value]
+    if isinstance(expr, Range):
+        return present([expr.low, expr.high, expr.step])
+    if isinstance(expr, ComplexPair):
+        return [expr.real, expr.imaginary]
+    if isinstance(expr, ArrayConstructor):
+        return type_parts(expr.type) + expr.items
+    if isinstance(expr, ImpliedDo):
+        return expr.items + type_parts(expr.type) + control_parts(expr.control)
+    if isinstance(expr, Conditional):
+        return sorted(expr.conditions + expr.values, key=lambda part: part.start)
+    return []
+
+
+def expressions(stmt: Stmt) -> list[Expr]:
+    """Return the outermost expressions on the statement's own line, declared names included."""
+    if isinstance(stmt, (Assignment, PointerAssignment)):
+        return [stmt.target, stmt.value]
+    if isinstance(stmt, Call):
+        return [stmt.callee, *stmt.args]
+    if isinstance(stmt, Guarded):
+        return [stmt.condition, *expressions(stmt.action)]
+    if isinstance(stmt, If):
+        return [stmt.condition]
+    if isinstance(stmt, Do):
+        return present([stmt.condition]) if stmt.control is None else control_parts(stmt.control)
+    if isinstance(stmt, (Simple, End, ImageConstruct)):
+        return stmt.args
+    if isinstance(stmt, Arm):
+        return type_parts(stmt.type) + stmt.values
+    if isinstance(stmt, Io):
+        return [*stmt.controls, *stmt.items]
+    if isinstance(stmt, Allocate):
+        return [*type_parts(stmt.type), *stmt.objects, *stmt.options]
+    if isinstance(stmt, Jump):
+        return present([stmt.selector])
+    if isinstance(stmt, AssignLabel):
+        return [stmt.variable]
+    if isinstance(stmt, Select):
+        return present([stmt.alias, stmt.selector])
+    if isinstance(stmt, Associate):
+        return [part for name, selector in stmt.pairs for part in present([name, selector])]
+    if isinstance(stmt, Concurrent):
+        return header_parts(stmt.header)
+    if isinstance(stmt, ForallStatement):
+        return header_parts(stmt.header) + expressions(stmt.action)
+    if isinstance(stmt, Directive):
+        return [name for _, names in stmt.clauses for name in names]
+    if isinstance(stmt, Opaque):
+        return [*stmt.names]
+    if isinstance(stmt, Entry):
+        return present([*stmt.dummies, stmt.result])
+    return declared_expressions(stmt)
+
+
+def declared_expressions(stmt: Stmt) -> list[Expr]:
+    parts: list[Expr] = []
+    entities: list[Entity] = []
+    if isinstance(stmt, Declaration):
+        parts = type_parts(stmt.type) + (stmt.shape or []) + (stmt.coshape or [])
+        parts += present([stmt.rank])
+        entities = stmt.entities
+    elif isinstance(stmt, Grouping):
+        entities = [entity for _, members in stmt.groups for entity in members]
+    elif isinstance(stmt, CrayPointer):
+        parts = [name for name, _ in stmt.pairs]
+        entities = [entity for _, entity in stmt.pairs]
+    elif isinstance(stmt, Data):
+        parts = stmt.objects + stmt.values
+    elif isinstance(stmt, Equivalence):
+        parts = [member for members in stmt.sets for member in members]
+    elif isinstance(stmt, Implicit):
+        parts = [part for spec, _ in stmt.rules for part in type_parts(spec)]
+    elif isinstance(stmt, Use):
+        parts = [name for name, _ in stmt.items]
+    elif isinstance(stmt, Import):
+        parts = [*stmt.names]
+    elif isinstance(stmt, Binding):
+        parts = present([stmt.interface]) + [name for _, names in stmt.items for name in names]
+    elif isinstance(stmt, TypeDefinition):
+        parts = present([stmt.parent])
+    elif isinstance(stmt, Unit):
+        parts = type_parts(stmt.type) + present([*stmt.dummies, stmt.result])
+    for entity in entities:
+        parts.append(entity.name)
+        parts += entity_parts(entity)
+    return parts
+
+
+def names_in(parts: list[Expr]) -> list[Name]:
+    """Return every name in the expressions, other than those of components and keywords."""
+    found: list[Name] = []
+    pending = parts[::-1]
+    while pending:
+        expr = pending.pop()
+        if isinstance(expr, Name):
+            found.append(expr)
+        else:
+            pending += children(expr)[::-1]
+    return found
+
+
+def nested(stmt: Stmt) -> list[Stmt]:
+    """Return the specification statements that stand inside this one."""
+    if isinstance(stmt, (TypeDefinition, Enumeration, Interface)):
+        return stmt.members
+    if isinstance(stmt, (Block, Unit)):
+        return stmt.declarations
+    return []
+
+
+def own_statements(unit: Unit) -> list[Stmt]:
+    """Return the unit's header and all its statements, without those after CONTAINS."""
+    found: list[Stmt] = [unit]
+    pending = (unit.declarations + unit.body)[::-1]
+    while pending:
+        stmt = pending.pop()
+        found.append(stmt)
+        pending += nested(stmt)[::-1]
+    return found
+
+
+def own_names(unit: Unit) -> set[str]:
+    return {name.name for stmt in own_statements(unit) for name in names_in(expressions(stmt))}
