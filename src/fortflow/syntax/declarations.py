@@ -162,6 +162,7 @@ class Enumeration(Stmt):
     def __init__(self, line: Line, name: Name | None) -> None:
         self.line = line
         self.name = name
+        self.attributes: list[str] = []  # `bind`, `public` or `private`
         self.members: list[Stmt] = []
         self.end = line
 

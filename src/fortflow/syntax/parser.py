@@ -1,0 +1,428 @@
+"""From logical lines to the units of a file.
+
+Invariant: `parse` returns for every input. A statement that is not understood becomes
+`Opaque` and costs only itself. Every loop here takes a line or ends a unit or a definition.
+"""
+
+from typing import Final, final
+
+from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, Line
+from fortflow.syntax import keywords as kw
+from fortflow.syntax import lexer as tk
+from fortflow.syntax.declarations import (
+    FUNCTION,
+    MODULE,
+    MODULE_PROCEDURE,
+    PROGRAM,
+    SUBMODULE,
+    SUBROUTINE,
+    Declaration,
+    Enumeration,
+    Interface,
+    Tree,
+    TypeDefinition,
+    Unit,
+)
+from fortflow.syntax.expressions import Name
+from fortflow.syntax.keywords import Phrase, after_construct_name, classify, keyword
+from fortflow.syntax.lexer import ParseError, Scanner
+from fortflow.syntax.nesting import Body, Problems
+from fortflow.syntax.parse_executable import arm, end, executable, loop
+from fortflow.syntax.parse_headers import entry, guess_header, header
+from fortflow.syntax.parse_specification import (
+    binding,
+    enumeration,
+    enumerator,
+    generic_name,
+    specification,
+    type_definition,
+)
+from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple, Stmt
+from fortflow.syntax.unparsed import directive, only_declares
+
+MAX_UNIT_DEPTH: Final = 20  # of contained procedures and interface bodies
+
+_NOT_FORTRAN: Final = OPENMP | OPENACC | MISSING_INCLUDE
+_TOO_DEEP: Final = f"procedures are nested more than {MAX_UNIT_DEPTH} deep"
+
+_TYPE: Final = Phrase(kw.DERIVED_TYPE, "type")
+_ELSE: Final = Phrase(kw.ARM, "else")
+_END_BLOCK: Final = Phrase(kw.END_CONSTRUCT, "end block")
+
+
+def parse(lines: list[Line]) -> Tree:
+    return _Parser(lines).file()
+
+
+def _is_procedure(unit: Unit) -> bool:
+    return unit.kind in (SUBROUTINE, FUNCTION, MODULE_PROCEDURE)
+
+
+def _is_debris(unit: Unit) -> bool:
+    """Is this main program nothing but stray lines between the real units?"""
+    if not unit.irregular or unit.contains:
+        return False
+    return all(isinstance(statement, Opaque) for statement in unit.declarations + unit.body)
+
+
+@final
+class _Parser:
+    def __init__(self, lines: list[Line]) -> None:
+        self.lines = lines
+        self.index = 0  # of the first line not yet taken
+        self.scanner = Scanner()
+        self.problems = Problems()
+        self.endings: list[str] = []  # what would close each open unit and interface
+        self.depth = 0
+
+    def file(self) -> Tree:
+        units: list[Unit] = []
+        while self.next_statement(None):
+            unit = self.header(True)
+            if unit is not None:
+                units.append(self.unit(unit, True))
+                continue
+            unit = self.unit(Unit(self.lines[self.index], PROGRAM, Name(0, 0, "main")), False)
+            if not _is_debris(unit):
+                units.append(unit)
+        return Tree(self.lines, units, self.problems.in_order())
+
+    def next_statement(self, members: list[Stmt] | None) -> bool:
+        """Load the next Fortran statement, in a place where directives mean nothing."""
+        while self.index < len(self.lines):
+            line = self.lines[self.index]
+            if not line.flags & _NOT_FORTRAN:
+                self.scanner.load(line)
+                return True
+            if members is not None and line.flags & MISSING_INCLUDE:
+                members.append(MissingInclude(line))
+            self.index += 1
+        return False
+
+    def report(self, reason: str) -> Opaque:
+        return self.problems.report(self.index, self.lines[self.index], reason)
+
+    # Units.
+
+    def header(self, outermost: bool) -> Unit | None:
+        """Return the unit that the current statement begins, without taking the statement."""
+        s = self.scanner
+        reason = "the header is not understood"
+        try:
+            unit = header(s, outermost and not self.ends_like_procedure())
+            if unit is not None:
+                return unit
+        except ParseError as error:
+            reason = str(error)
+        if outermost and self.parses_as_statement():
+            return None
+        unit = guess_header(s)
+        if unit is not None:
+            unit.body.append(self.report(reason))
+            unit.irregular = True
+        return unit
+
+    def ends_like_procedure(self) -> bool:
+        """Only its END tells a lone `MODULEPROCEDUREF` from a module in fixed form."""
+        return self.index == 0 and self.lines[-1].text.lower().startswith("endprocedure")
+
+    def parses_as_statement(self) -> bool:
+        s = self.scanner
+        s.load(s.line)
+        try:
+            phrase = classify(s, 0)
+            if phrase.code == kw.ASSIGNMENT:
+                executable(s, phrase, "")
+            elif phrase.text == "type" and s.kind != tk.OPEN:
+                type_definition(s)
+            else:
+                specification(s, phrase)
+        except ParseError:
+            return False
+        return s.kind == tk.END
+
+    def sure_header(self) -> Unit | None:
+        s = self.scanner
+        s.load(s.line)
+        try:
+            return header(s, True)
+        except ParseError:
+            return None
+
+    def unit(self, unit: Unit, has_header: bool) -> Unit:
+        unit.first = self.index
+        if has_header:
+            self.index += 1
+        self.endings.append(
+            "end procedure" if unit.kind == MODULE_PROCEDURE else "end " + unit.kind
+        )
+        self.depth += 1
+        body = Body(unit, self.problems)
+        has_contains = self.statements(body)
+        body.finish(self.lines[min(self.index, len(self.lines) - 1)])
+        if has_contains:
+            self.contained(unit)
+        self.end_unit(unit, has_header)
+        self.depth -= 1
+        unit.stop = self.index
+        unit.end = self.lines[self.index - 1]
+        return unit
+
+    def contained(self, host: Unit) -> None:
+        s = self.scanner
+        while self.next_statement(None):
+            phrase = classify(s, 0)
+            if self.ends_unit(phrase):
+                return
+            unit = self.header(False) if self.depth < MAX_UNIT_DEPTH else None
+            if unit is not None and _is_procedure(unit):
+                host.contains.append(self.unit(unit, True))
+                continue
+            if self.depth < MAX_UNIT_DEPTH and self.sure_header() is not None:
+                return
+            reason = "expected a procedure" if self.depth < MAX_UNIT_DEPTH else _TOO_DEEP
+            host.declarations.append(self.report(reason))
+            self.index += 1
+
+    def ends_unit(self, phrase: Phrase) -> bool:
+        """Does the statement close the current unit, or something around it?"""
+        s = self.scanner
+        if phrase.code == kw.END_UNIT:
+            return s.kind == tk.END or (phrase.text != "end" and s.kind == tk.NAME and not s.peek())
+        return phrase.code == kw.END_DEFINITION and phrase.text in self.endings
+
+    def end_unit(self, unit: Unit, has_header: bool) -> None:
+        expected = self.endings.pop()
+        if self.index < len(self.lines):
+            phrase = classify(self.scanner, 0)
+            if self.ends_unit(phrase) and phrase.text not in ("end", expected):
+                if phrase.text not in self.endings:
+                    self.report(f"expected {expected.upper()}")
+                    unit.irregular = True
+                    self.index += 1
+                    return
+            elif self.ends_unit(phrase):
+                self.index += 1
+                return
+        unit.irregular = True
+        if has_header or not _is_debris(unit):
+            self.problems.report(unit.first, unit.line, "its END is missing")
+
+    # The statements of a unit.
+
+    def statements(self, body: Body) -> bool:
+        """Take statements up to the unit's end, and return whether procedures follow."""
+        s = self.scanner
+        while self.index < len(self.lines):
+            line = self.lines[self.index]
+            if line.flags & _NOT_FORTRAN:
+                self.aside(line, body)
+                self.index += 1
+                continue
+            s.load(line)
+            start = after_construct_name(s.text)
+            phrase = self.in_context(classify(s, start), body)
+            if phrase.code >= kw.END_DEFINITION and start == 0:
+                if self.ends_unit(phrase):
+                    return False
+                if phrase.code == kw.CONTAINS and s.kind == tk.END:
+                    self.index += 1
+                    return True
+            try:
+                self.statement(phrase, s.text[: start - 1].strip() if start else "", body)
+            except ParseError as error:
+                unit = self.sure_header() if self.index > body.unit.first else None
+                if unit is not None:
+                    in_module = body.unit.kind in (MODULE, SUBMODULE) and _is_procedure(unit)
+                    if in_module:
+                        self.report("CONTAINS is missing before it")
+                        body.unit.irregular = True
+                    return in_module
+                self.recover(phrase, str(error), body)
+            if line.label:
+                body.reach_label(line)
+            self.index += 1
+        return False
+
+    def aside(self, line: Line, body: Body) -> None:
+        if line.flags & MISSING_INCLUDE:
+            (body.unit.body if body.started else body.declarations).append(MissingInclude(line))
+        else:
+            statement = directive(line)
+            (body.declarations if only_declares(statement) else body.unit.body).append(statement)
+
+    def in_context(self, phrase: Phrase, body: Body) -> Phrase:
+        """Give back the last word of a phrase where it is really a name, or begins one."""
+        if phrase.code != kw.ARM and phrase.code != kw.END_UNIT:
+            return phrase
+        s = self.scanner
+        if phrase.text == "else where" and body.arms() == "if" and s.kind != tk.OPEN:
+            s.seek(s.previous - len("where"))
+            return _ELSE
+        if phrase.text == "type is" and not body.awaits("end select") and body.specifying:
+            s.seek(s.previous - len("is"))
+            return _TYPE
+        if phrase.text == "end block data" and body.awaits("end block"):
+            s.seek(s.previous - len("data"))
+            return _END_BLOCK
+        return phrase
+
+    def statement(self, phrase: Phrase, name: str, body: Body) -> None:
+        """Add the current statement, and stop on its last line. An error adds nothing."""
+        s = self.scanner
+        code = phrase.code
+        if code < kw.ARM:
+            label = s.digits() if code == kw.DO and s.at_digit() else 0
+            statement = loop(s, name) if code == kw.DO else executable(s, phrase, name)
+            s.finish()
+            if isinstance(statement, Opener):
+                body.open(statement, self.index, label)
+                return
+            if not name:
+                body.add(statement)
+                return
+        if name:
+            raise ParseError("only a construct can have a name")
+        if code == kw.END_CONSTRUCT:
+            ending = end(s, phrase.text)
+            s.finish()
+            body.close(ending, phrase.text)
+        elif code == kw.ARM:
+            branch = arm(s, phrase.text)
+            s.finish()
+            body.arm(branch, phrase.text)
+        elif code == kw.FORMAT:
+            if not s.line.text.rstrip().endswith(")"):
+                raise ParseError("the statement ends too soon")
+            body.unit.body.append(Simple(s.line, "format", []))
+        elif code == kw.ENTRY:
+            point = entry(s)
+            body.unit.body.append(point)
+            body.unit.entries.append(point)
+        elif code == kw.INTERFACE:
+            body.declarations.append(self.interface(phrase.text != "interface"))
+        elif code == kw.ENUM:
+            body.declarations.append(self.enumeration())
+        elif code == kw.DERIVED_TYPE and phrase.text == "type" and s.kind != tk.OPEN:
+            body.declarations.append(self.type_definition())
+        else:
+            statement = specification(s, phrase)
+            s.finish()
+            body.declarations.append(statement)
+
+    def recover(self, phrase: Phrase, reason: str, body: Body) -> None:
+        statement = self.report(reason)
+        if body.specifying and kw.INTRINSIC_TYPE <= phrase.code <= kw.END_DEFINITION:
+            body.declarations.append(statement)
+        else:
+            body.unit.body.append(statement)
+        # A lost arm or labelled DO leaves no unmatched END to show it.
+        if kw.DO <= phrase.code <= kw.END_CONSTRUCT:
+            body.unit.irregular = True
+
+    # Definitions that span statements. Each stops on its own last line.
+
+    def interface(self, abstract: bool) -> Interface:
+        s = self.scanner
+        if self.depth >= MAX_UNIT_DEPTH:
+            raise ParseError(_TOO_DEEP)
+        first = self.index
+        block = Interface(s.line, None, abstract)
+        try:
+            block.name = None if s.kind == tk.END else generic_name(s)
+            s.finish()
+        except ParseError as error:
+            block.members.append(self.report(str(error)))
+        self.index += 1
+        self.endings.append("end interface")
+        closed = False
+        while self.next_statement(block.members):
+            phrase = keyword(s, 0)
+            closed = phrase.text == "end interface"
+            if closed or phrase.code == kw.CONTAINS or self.ends_unit(phrase):
+                break
+            if phrase.code == kw.PROCEDURE or (
+                phrase.text == MODULE and s.accept_phrase("procedure")
+            ):
+                self.member(Phrase(kw.PROCEDURE, "procedure"), True, block.members)
+                continue
+            unit = self.header(False)
+            if unit is not None:
+                block.members.append(self.unit(unit, True))
+            else:
+                block.members.append(self.report("expected a procedure"))
+                self.index += 1
+        self.endings.pop()
+        block.end = self.end_definition(first, closed)
+        return block
+
+    def type_definition(self) -> TypeDefinition:
+        s = self.scanner
+        try:
+            definition = type_definition(s)
+            s.finish()
+        except ParseError as error:
+            # If the members were left outside, they would pass for variables.
+            colons = s.text.find("::")
+            if colons < 0:
+                raise
+            s.seek(colons + 2)
+            definition = TypeDefinition(s.line, s.name(), [], None)
+            definition.members.append(self.report(str(error)))
+        definition.end = self.members(definition.members, False)
+        return definition
+
+    def enumeration(self) -> Enumeration:
+        definition = enumeration(self.scanner)
+        self.scanner.finish()
+        definition.end = self.members(definition.members, True)
+        return definition
+
+    def members(self, members: list[Stmt], enumerates: bool) -> Line:
+        s = self.scanner
+        first = self.index
+        self.index += 1
+        bound = False
+        while self.next_statement(members):
+            phrase = keyword(s, 0)
+            code = phrase.code
+            if phrase.text.startswith("end enum" if enumerates else "end type"):
+                return self.end_definition(first, True)
+            if code == kw.CONTAINS and not enumerates:
+                bound = True
+                self.index += 1
+            elif code >= kw.END_DEFINITION or code == kw.INTERFACE:
+                break
+            elif enumerates != (phrase.text == "enumerator"):
+                members.append(self.report("it cannot stand in this definition"))
+                self.index += 1
+            else:
+                self.member(phrase, bound, members)
+        return self.end_definition(first, False)
+
+    def member(self, phrase: Phrase, bound: bool, members: list[Stmt]) -> None:
+        s = self.scanner
+        code = phrase.code
+        word = phrase.text
+        try:
+            if word == "private" or word == "sequence":
+                statement: Stmt = Declaration(s.line, None, [word], [])
+            elif word == "enumerator":
+                statement = enumerator(s)
+            elif bound and word in ("procedure", "generic", "final"):
+                statement = binding(s, word)
+            elif not bound and kw.INTRINSIC_TYPE <= code <= kw.PROCEDURE:
+                statement = specification(s, phrase)
+            else:
+                raise ParseError("it cannot stand in this definition")
+            s.finish()
+        except ParseError as error:
+            statement = self.report(str(error))
+        members.append(statement)
+        self.index += 1
+
+    def end_definition(self, first: int, closed: bool) -> Line:
+        if not closed:
+            self.problems.report(first, self.lines[first], "its END is missing")
+            self.index -= 1
+        return self.lines[self.index]

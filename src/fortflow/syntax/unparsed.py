@@ -1,0 +1,91 @@
+"""What is kept of lines that get no tree: opaque statements and directives.
+
+Invariant: every name and label that such a line may refer to is listed. Extra ones are
+allowed.
+"""
+
+from typing import Final
+
+from fortflow.source.lines import Line
+from fortflow.syntax import characters as ch
+from fortflow.syntax.expressions import Name
+from fortflow.syntax.keywords import NO_PHRASE, keyword
+from fortflow.syntax.lexer import Scanner, small_number, words
+from fortflow.syntax.statements import Directive, Opaque
+
+_DECLARING: Final = ("threadprivate", "groupprivate", "declare", "routine", "requires")
+
+
+def _previous(text: str, at: int) -> int:
+    """Return the offset of the last non-blank before `at`, or -1."""
+    at -= 1
+    while at >= 0 and (ord(text[at]) == ch.BLANK or ord(text[at]) == ch.TAB):
+        at -= 1
+    return at
+
+
+def _is_component(text: str, name: Name) -> bool:
+    at = _previous(text, name.start)
+    return at >= 0 and ord(text[at]) == ch.PERCENT
+
+
+def opaque(line: Line, reason: str) -> Opaque:
+    s = Scanner()
+    s.load(line)
+    names: list[Name] = []
+    for name in words(line.text):
+        if _is_component(s.text, name):
+            continue
+        names.append(name)
+        # Without blanks, a keyword runs into the name after it.
+        if s.fixed and (name.start == 0 or s.text[name.start - 1] in "):"):
+            phrase = keyword(s, name.start)
+            if phrase is not NO_PHRASE:
+                at = ch.skip_digits(s.text, s.previous)
+                if phrase.text == "assign" and s.text.startswith("to", at):
+                    at += 2
+                if at < name.end:
+                    names.append(Name(at, name.end, s.text[at : name.end]))
+    return Opaque(line, names, _labels(s.text, s.fixed), reason)
+
+
+def _labels(text: str, fixed: bool) -> list[int]:
+    labels: dict[int, None] = {}
+    at = 0
+    while at < len(text) - ch.PADDING:
+        char = ord(text[at])
+        if ch.is_quote(char):
+            at = max(at, ch.closing_quote(text, at)) + 1
+        elif ch.is_digit(char):
+            end = ch.skip_digits(text, at)
+            label = small_number(text, at, end)
+            if label > 0:
+                labels[label] = None
+            at = end
+        elif ch.in_name(char) and not fixed:
+            at = ch.skip_name(text, at)
+        else:
+            at += 1
+    return list(labels)
+
+
+def directive(line: Line) -> Directive:
+    text = ch.fold(line.text)
+    clauses: list[tuple[str, list[Name]]] = []
+    close = 0
+    for name in words(line.text):
+        if name.start >= close:
+            clauses.append((name.name, []))
+            at = ch.skip_blanks(text, name.end)
+            if ord(text[at]) == ch.OPEN:
+                close = ch.skip_brackets(text, at)
+        elif not _is_component(text, name):
+            clauses[-1][1].append(name)
+    return Directive(line, clauses)
+
+
+def only_declares(statement: Directive) -> bool:
+    for word, _ in statement.clauses:
+        if word != "begin" and word != "end":
+            return word.startswith(_DECLARING)
+    return False
