@@ -1,0 +1,151 @@
+"""Call sites, and what a routine does through all that it calls."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fortflow.analysis.report import effect_report, write_path
+from fortflow.api.accesses import Access
+from fortflow.api.location import Location
+from fortflow.api.names import plain_name, suggestion
+from fortflow.api.statements import Statement
+from fortflow.project.errors import InputError
+
+if TYPE_CHECKING:
+    from fortflow.analysis.body import Site
+    from fortflow.analysis.flow import Flow
+    from fortflow.api.routines import Routine
+    from fortflow.api.views import View
+
+
+class Call:
+    """A call of a subroutine, function, defined operator or finaliser that is not intrinsic."""
+
+    __slots__ = ("_site", "_view")
+
+    def __init__(self, view: View, site: Site) -> None:
+        self._view = view
+        self._site = site
+
+    @property
+    def name(self) -> str:
+        """The name that is called, or one like `operator(+)`, `assignment(=)` or `final`."""
+        return self._site.name
+
+    @property
+    def caller(self) -> Routine:
+        """The routine that holds it."""
+        from fortflow.api.routines import Routine
+
+        return Routine(self._view)
+
+    @property
+    def location(self) -> Location:
+        """Where the name or operator is written."""
+        return self._view.locate(self._site.stmt.line, self._site.offset)
+
+    @property
+    def statement(self) -> Statement:
+        """The statement that holds it."""
+        return Statement(self._view, self._site.stmt)
+
+    @property
+    def callees(self) -> list[str]:
+        """The own names of the specific procedures that it may reach, with a body or without."""
+        return sorted({name for _, name in self._view.analyses.flow.callees(self._site)[0]})
+
+    @property
+    def complete(self) -> bool:
+        """False where missing code leaves `callees` in doubt."""
+        return self._view.analyses.flow.callees(self._site)[1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Call) and self._site is other._site
+
+    def __hash__(self) -> int:
+        return hash(self._site)
+
+    def __repr__(self) -> str:
+        return f"<Call {self.name} from {self._view.name} at {self.location}>"
+
+
+class Effects:
+    """What a routine may do, through its whole call tree, to values that outlive it.
+
+    Its lists hold names, or `module::name` for what the routine cannot see.
+    """
+
+    __slots__ = ("_report", "_view")
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._report = effect_report(view.analyses.flow)
+
+    @property
+    def reads(self) -> list[str]:
+        """What it may read of the values on entry."""
+        return list(self._report.reads)
+
+    @property
+    def writes(self) -> list[str]:
+        """What it may write."""
+        return list(self._report.writes)
+
+    @property
+    def must_writes(self) -> list[str]:
+        """What it overwrites in whole on every path to a return."""
+        return list(self._report.must_writes)
+
+    @property
+    def unknown_calls(self) -> list[str]:
+        """The routines without a body that it may reach. They can touch more than is listed."""
+        return list(self._report.unknown_calls)
+
+    @property
+    def pointer_targets(self) -> bool:
+        """Whether it may also touch whatever some pointer points to."""
+        return self._report.pointer_targets
+
+    @property
+    def io(self) -> bool:
+        """Whether it may do input or output."""
+        return self._report.io
+
+    @property
+    def stops(self) -> bool:
+        """Whether it may stop the program."""
+        return self._report.stops
+
+    @property
+    def pure(self) -> bool:
+        """Whether it is pure in effect, declared so or not."""
+        return self._report.pure
+
+    def write_path(self, name: str) -> list[Access]:
+        """Return the calls that lead to a write of `name`, then the write. Empty if none does."""
+        view = self._view
+        visited = {view: None}
+
+        def flows(key: str) -> list[Flow]:
+            found = view.views.program.flows(key)
+            visited.update((view.views.of_scope(flow.body.scope), None) for flow in found)
+            return found
+
+        name = plain_name(name)
+        path = write_path(view.analyses.flow, name, flows)
+        if not path:
+            listed = self._report.reads + self._report.writes
+            known = view.names | {*listed, *(entry.rpartition("::")[2] for entry in listed)}
+            if name not in known and name.partition("%")[0] not in known:
+                raise InputError(f"{view.name} has no variable {name!r}{suggestion(name, known)}")
+        owners = {line: owner for owner in visited for line in owner.own_lines()}
+        return [Access(owners[access.stmt.line], access) for access in path]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Effects) and self._view is other._view
+
+    def __hash__(self) -> int:
+        return hash(self._view)
+
+    def __repr__(self) -> str:
+        return f"<Effects of {self._view.name}: reads {self.reads}, writes {self.writes}>"

@@ -1,0 +1,89 @@
+"""The data flow of a routine that is too big to draw statement by statement.
+
+The body is cut into a fixed number of sections, and each is asked for its inputs and outputs.
+A value that a section writes only in part is one of its inputs too, so one arrow from the
+nearest writer stands for the whole chain.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from fortflow.api.graphs import canvas as look
+from fortflow.api.graphs.canvas import Canvas, counted, faint, markup, name_list, statement_rows
+from fortflow.syntax.statements import Arm, End, Opener
+
+if TYPE_CHECKING:
+    from fortflow.api.views import View
+    from fortflow.source.lines import Line
+
+_SECTIONS = 12
+_LEAST_STATEMENTS = 6  # in a section, on average
+_ROWS = 5
+
+
+def draw_overview(view: View, name: str, lines: list[Line], canvas: Canvas) -> str:
+    """`lines` are the statements that matter: those that touch `name`, if there is one."""
+    body = view.unit.body
+    indexes = [view.index_of[line] for line in lines if line in view.index_of]
+    canvas.notes.append(f"{counted(len(indexes), 'statement')}, in sections")
+    canvas.notes.append("an arrow comes from the nearest section above that may write the value")
+    if not name:
+        canvas.notes.append("narrow the graph to one variable for more detail")
+
+    writers: dict[str, str] = {}
+    arrows: dict[tuple[str, str], set[str]] = {}
+    nodes = ["entry"]
+    canvas.tag("entry", ["entry"], look.ENTRY_FILL, shape="ellipse", group="spine")
+    for start, stop in pairwise(_cuts(view, indexes)):
+        node = f"s{start}"
+        inside = [body[index].line for index in indexes if start <= index < stop]
+        span = f"lines {body[start].line.first}-{body[stop - 1].line.last}"
+        heading = f"<b>{markup(span)}</b> {faint(counted(len(inside), 'statement'))}"
+        canvas.box(node, [("", heading), *statement_rows(view, inside, _ROWS)], group="spine")
+        nodes.append(node)
+        values = view.analyses.liveness.region(start, stop)
+        for value in _narrowed(values.inputs, name):
+            arrows.setdefault((_nearest_writer(writers, value), node), set()).add(value)
+        for value in _narrowed(values.outputs, name):
+            writers[value] = writers[value.partition("%")[0]] = node
+
+    for pair in pairwise(nodes):
+        if pair not in arrows:
+            canvas.arrow(*pair, style="invis")
+    for (tail, head), names in arrows.items():
+        width = 0.6 + 0.35 * (len(names).bit_length() - 1)
+        colour = look.FAINT if tail == "entry" else look.INK
+        labels = name_list(names, 2) if len(names) < 3 else [f"{len(names)} values"]
+        canvas.arrow(tail, head, labels, penwidth=f"{width:.2f}", color=colour, fontcolor=colour)
+    return canvas.dot()
+
+
+def _narrowed(values: list[str], name: str) -> list[str]:
+    if not name:
+        return values
+    return [v for v in values if f"{v}%".startswith(f"{name}%") or name.startswith(f"{v}%")]
+
+
+def _nearest_writer(writers: dict[str, str], value: str) -> str:
+    return writers.get(value) or writers.get(value.partition("%")[0], "entry")
+
+
+def _cuts(view: View, indexes: list[int]) -> list[int]:
+    """Return where sections begin, and the end. Each cut is as shallow as a nearby one can be."""
+    if not indexes:
+        return []
+    depths: list[int] = []
+    depth = 0
+    for stmt in view.unit.body:
+        depths.append(2 * depth + isinstance(stmt, (Arm, End)))
+        depth += isinstance(stmt, Opener) - isinstance(stmt, End)
+    count = max(1, min(_SECTIONS, len(indexes) // _LEAST_STATEMENTS))
+    size = len(indexes) // count
+    cuts = [0]
+    for section in range(1, count):
+        middle = section * len(indexes) // count
+        nearby = range(indexes[middle - size // 3], indexes[middle + size // 3] + 1)
+        cuts.append(min((depths[at], abs(at - indexes[middle]), at) for at in nearby)[2])
+    return [*cuts, len(depths)]

@@ -1,0 +1,229 @@
+"""The project: the way in to every question."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from fortflow.api.accesses import Access
+from fortflow.api.calls import Call
+from fortflow.api.names import plain_name, suggestion
+from fortflow.api.positions import FileIndex
+from fortflow.api.regions import Region
+from fortflow.api.reports import MissingRoutine, Problem, Report
+from fortflow.api.routines import Module, Routine
+from fortflow.api.views import View, Views
+from fortflow.project.errors import InputError
+from fortflow.project.program import Program
+from fortflow.project.settings import Settings
+from fortflow.trace import Trace
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from fortflow.source import problems
+
+Path = str | os.PathLike[str]
+
+
+class Project:
+    """A set of Fortran files in one cpp configuration. Each analysis runs once, when first needed.
+
+    `paths` are the files and folders to report on; without any, the configuration's `sources`.
+    `context` is read, but not reported on. `include`, `defines`, `undefines`, `form` (`free` or
+    `fixed`) and `line_length` are as for a compiler.
+
+    `jobs` is the number of processes, by default one for each core, unless an `executor` is to
+    run the work. `cache` keeps summaries on disk between runs. With `distrust_intent`, a routine
+    without a body may write any argument. `config` is the path of a `fortflow.toml`, True to
+    look for one from the working folder upward, or False for none. `progress` is called with a
+    phase's name, the steps done and their total. `trace` records times for `time_trace`.
+    """
+
+    def __init__(
+        self,
+        *paths: Path,
+        context: Path | Iterable[Path] = (),
+        include: Path | Iterable[Path] = (),
+        defines: Mapping[str, str | int] | None = None,
+        undefines: str | Iterable[str] = (),
+        form: str | None = None,
+        line_length: int | None = None,
+        jobs: int | None = None,
+        executor: Executor | None = None,
+        cache: bool = True,
+        distrust_intent: bool = False,
+        config: Path | bool | None = True,
+        progress: Callable[[str, int, int], None] | None = None,
+        trace: bool = False,
+    ) -> None:
+        settings = Settings(
+            paths=_strings(paths),
+            context=_strings(context),
+            include=_strings(include),
+            defines={name: str(value) for name, value in (defines or {}).items()},
+            undefines=_strings(undefines),
+            form=form or "",
+            line_length=line_length or 0,
+            jobs=jobs or 0,
+            cache=cache,
+            distrust_intent=distrust_intent,
+            config="" if config is True else os.fspath(config) if config else None,
+        )
+        self._trace = Trace(trace)
+        self._program = Program(settings, executor, self._trace, progress)
+        self._views = Views(self._program)
+        self._indexes: dict[str, FileIndex] = {}
+
+    @property
+    def files(self) -> list[str]:
+        """The files that are reported on."""
+        return list(self._program.files)
+
+    @property
+    def routines(self) -> list[Routine]:
+        """The routines in `files`, contained ones included. See `failed_files` for what is not."""
+        return [Routine(view) for view in self._reported() if view.is_routine]
+
+    @property
+    def modules(self) -> list[Module]:
+        """The modules and submodules in `files`."""
+        return [Module(view) for view in self._reported() if not view.is_routine]
+
+    @property
+    def warnings(self) -> list[Problem]:
+        """What was wrong, but not fatal, in the files read so far."""
+        return _problems(self._program.warnings)
+
+    @property
+    def failed_files(self) -> list[Problem]:
+        """The files, of those read so far, that are unusable and so are left out."""
+        return _problems(self._program.failed)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How often each analysis has run so far, here and in workers."""
+        return dict(self._trace.counts)
+
+    def routine(self, name: str) -> Routine:
+        """Return a routine by its name or that of an ENTRY. One in `files` hides the context's.
+
+        Among several, `module::name` or `host::name` chooses one, and `::name` an external one.
+        """
+        name = plain_name(name)
+        found = self._program.find(name.removeprefix("::"))
+        if name.startswith("::"):
+            found = [(file, key) for file, key in found if "::" not in key]
+        if not found:
+            raise self._not_found("routine", name, self._program.routine_names())
+        units = [
+            analyses
+            for file, key in self._preferred(found)
+            for analyses in self._program.load(file).routines[key]
+        ]
+        return Routine(_only("routine", name, [self._views.of_scope(u.scope) for u in units]))
+
+    def module(self, name: str) -> Module:
+        """Return a module by its name, or a submodule by `module.submodule`."""
+        name = plain_name(name)
+        found = self._program.find_module(name)
+        if not found:
+            raise self._not_found("module", name, self._program.module_names())
+        views = [
+            view
+            for file, key in self._preferred(found)
+            for view in self._views.of_file(file)
+            if view.scope.key == key and not view.is_routine
+        ]
+        return Module(_only("module", name, views))
+
+    def calls(self, name: str | None = None) -> list[Call]:
+        """Return what `Routine.calls` does, for all of `routines`."""
+        return [call for routine in self.routines for call in routine.calls(name)]
+
+    def accesses_at(self, file: Path, line: int, name: str) -> list[Access]:
+        """Return the accesses of a name in the statements on a line, implicit ones included.
+
+        Any line of a continued statement will do. For an included file, every unit that
+        includes it answers. If there is no such access, `InputError` says where to look.
+        """
+        return self._index(file).accesses(line, plain_name(name))
+
+    def region(self, file: Path, first: int, last: int) -> Region:
+        """Return the executable statements on lines `first` to `last`, all in one routine."""
+        return self._index(file).region(first, last)
+
+    def analyze(self) -> Report:
+        """Build the chains of every routine in `files`, and say what was found."""
+        totals = self._program.analyze()
+        return Report(
+            files=totals.files,
+            lines=totals.lines,
+            routines=totals.routines,
+            statements=totals.statements,
+            accesses=totals.accesses,
+            calls=dict(totals.calls),
+            opaque_statements=[
+                Problem(file, line, reason, text)
+                for file, line, text, reason in totals.opaque_statements
+            ],
+            failed_files=_problems(totals.failed_files),
+            unresolved_modules=list(totals.unresolved_modules),
+            missing_routines=[MissingRoutine(*missing) for missing in totals.missing_routines],
+        )
+
+    def time_trace(self) -> dict[str, Any]:
+        """Return the work so far as Chrome trace JSON data. Times need `trace=True`."""
+        return self._trace.chrome()
+
+    def _reported(self) -> list[View]:
+        views: list[View] = []
+        for file in self._program.files:
+            try:
+                views += self._views.of_file(file)
+            except InputError:
+                continue  # it is in `failed_files`
+        return views
+
+    def _index(self, file: Path) -> FileIndex:
+        path = os.fspath(file)
+        if path not in self._indexes:
+            self._indexes[path] = FileIndex(self._views, path)
+        return self._indexes[path]
+
+    def _not_found(self, what: str, name: str, names: Iterable[str]) -> InputError:
+        host, _, own = name.rpartition("::")
+        choices = [key for _, key in self._program.find(own)] if host else []
+        return InputError(f"no {what} is named {name!r}{suggestion(name, choices or names)}")
+
+    def _preferred(self, found: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Return those in reported files, if there are any."""
+        found = list(dict.fromkeys(found))
+        reported = set(self._program.files) if len(found) > 1 else ()
+        return [(file, key) for file, key in found if file in reported] or found
+
+    def __repr__(self) -> str:
+        count = len(self._program.files)
+        return f"<Project of {count} file{'s' * (count != 1)}>"
+
+
+def _only(what: str, name: str, views: list[View]) -> View:
+    if len(views) == 1:
+        return views[0]
+    choices = ", ".join(
+        f"{'::' * (view.is_routine and view.scope.host is None)}{view.scope.key} "
+        f"({view.unit.line.file}:{view.unit.line.first})"
+        for view in views
+    )
+    raise InputError(f"more than one {what} is named {name!r}: {choices}")
+
+
+def _strings(values: Path | Iterable[Path]) -> list[str]:
+    if isinstance(values, (str, os.PathLike)):
+        return [os.fspath(values)]
+    return [os.fspath(value) for value in values]
+
+
+def _problems(found: Iterable[problems.Problem]) -> list[Problem]:
+    return [Problem(problem.file, problem.line, problem.message) for problem in found]

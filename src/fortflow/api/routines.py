@@ -1,0 +1,128 @@
+"""Routines and modules."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fortflow.api.accesses import Accesses
+from fortflow.api.calls import Call, Effects
+from fortflow.api.location import Location
+from fortflow.api.names import plain_name, suggestion
+from fortflow.api.regions import Region, statements_on
+from fortflow.api.statements import Statement
+from fortflow.project.errors import InputError
+from fortflow.semantics.mentions import mentions
+
+if TYPE_CHECKING:
+    from fortflow.api.views import View
+
+
+class _Unit:
+    """What routines and modules have in common."""
+
+    __slots__ = ("_view",)
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+
+    @property
+    def name(self) -> str:
+        """Its name, in lower case."""
+        return self._view.name
+
+    @property
+    def location(self) -> Location:
+        """Where its first statement begins."""
+        return self._view.locate(self._view.unit.line, 0)
+
+    @property
+    def accesses(self) -> Accesses:
+        """Its own accesses, declarations first. Implicit ones and those after CONTAINS are not."""
+        return Accesses(self._view, self._view.analyses.body.accesses)
+
+    def mentions(self, name: str) -> bool:
+        """Tell whether it uses a name other than to declare or import it. No call is resolved.
+
+        Contained procedures, directives and cpp branches that are switched off all count.
+        """
+        view = self._view
+        return mentions(view.scope, view.analyses.file.tree, view.source.inactive, plain_name(name))
+
+    def declaration(self, name: str) -> Accesses:
+        """Return the accesses in one symbol's declaration: kind, shape, length, initial value."""
+        view = self._view
+        name = plain_name(name)
+        found = view.declaring.get(name, [])
+        if not found and name not in view.scope.symbols:
+            hint = "" if name in view.names else suggestion(name, view.scope.symbols)
+            raise InputError(f"{self.name} does not declare {name!r}{hint}")
+        return Accesses(view, found)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Unit) and self._view is other._view
+
+    def __hash__(self) -> int:
+        return hash(self._view)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self._view.scope.key} at {self.location}>"
+
+
+class Routine(_Unit):
+    """A subroutine, function, main program or BLOCK DATA."""
+
+    __slots__ = ()
+
+    @property
+    def statements(self) -> list[Statement]:
+        """Its executable statements in the order of the text, nested ones included."""
+        view = self._view
+        return [Statement(view, view.unit.body[index]) for index in view.index_of.values()]
+
+    @property
+    def effects(self) -> Effects:
+        """What it may do to values that outlive it."""
+        return Effects(self._view)
+
+    def calls(self, name: str | None = None) -> list[Call]:
+        """Return its calls, or those that call `name` or may reach a procedure of that name."""
+        calls = [Call(self._view, site) for site in self._view.analyses.body.sites]
+        if name is None:
+            return calls
+        name = plain_name(name)
+        return [call for call in calls if call.name == name or name in call.callees]
+
+    def region(self, first: int, last: int) -> Region:
+        """Return its executable statements on lines `first` to `last` of its file, inclusive."""
+        file = self._view.unit.line.file
+        indexes = statements_on(self._view, file, first, last) if first <= last else range(0)
+        if not indexes:
+            raise InputError(
+                f"{self.name} has no executable statement on lines {first}-{last}", file
+            )
+        return Region(self._view, indexes)
+
+    def graph(self, kind: str = "dataflow", variable: str | None = None) -> str:
+        """Return DOT for its `dataflow`, `cfg` or `calls`, narrowed to `variable` if given."""
+        from fortflow.api.graphs import KINDS
+
+        if kind not in KINDS:
+            raise InputError(f"no graph of kind {kind!r}; the kinds are {', '.join(KINDS)}")
+        name = ""
+        if variable is not None:
+            name = plain_name(variable)
+            self._view.require(name)
+        return KINDS[kind](self._view, name)
+
+
+class Module(_Unit):
+    """A module or submodule."""
+
+    __slots__ = ()
+
+    @property
+    def routines(self) -> list[Routine]:
+        """The procedures after its CONTAINS."""
+        view = self._view
+        views = view.views.of_file(view.analyses.file.path)
+        return [Routine(inner) for inner in views if inner.scope.host is view.scope]

@@ -1,0 +1,151 @@
+"""Statements, and the expressions in them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fortflow.api.accesses import Accesses
+from fortflow.api.location import Location, written
+from fortflow.project.errors import InputError
+from fortflow.syntax import statements as syntax
+from fortflow.syntax.walk import expressions
+
+if TYPE_CHECKING:
+    from fortflow.api.views import View
+    from fortflow.source.lines import Line
+    from fortflow.syntax.expressions import Expr
+
+_KINDS: dict[type[syntax.Stmt], str] = {
+    syntax.Allocate: "allocate",
+    syntax.Arm: "branch",
+    syntax.Assignment: "assignment",
+    syntax.AssignLabel: "assign",
+    syntax.Associate: "associate",
+    syntax.Block: "block",
+    syntax.Call: "call",
+    syntax.Directive: "directive",
+    syntax.Do: "do",
+    syntax.End: "end",
+    syntax.Entry: "entry",
+    syntax.ForallStatement: "forall statement",
+    syntax.Jump: "go to",
+    syntax.MissingInclude: "missing include",
+    syntax.Opaque: "opaque",
+    syntax.PointerAssignment: "pointer assignment",
+}
+
+
+def _kind(stmt: syntax.Stmt) -> str:
+    if isinstance(stmt, (syntax.Simple, syntax.Io, syntax.ImageConstruct)):
+        return stmt.verb
+    if isinstance(stmt, syntax.If):
+        return "where" if stmt.masked else "if"
+    if isinstance(stmt, syntax.Guarded):
+        return "where statement" if stmt.masked else "if statement"
+    if isinstance(stmt, syntax.Concurrent):
+        return "forall" if stmt.forall else "do concurrent"
+    if isinstance(stmt, syntax.Select):
+        return f"select {stmt.what}"
+    if isinstance(stmt, syntax.Leave):
+        return "cycle" if stmt.cycles else "exit"
+    return _KINDS.get(type(stmt), "declaration")
+
+
+class Statement:
+    """One statement with its continuation lines. `if (c) x = 1` is one statement."""
+
+    __slots__ = ("_stmt", "_view")
+
+    def __init__(self, view: View, stmt: syntax.Stmt) -> None:
+        index = view.index_of.get(stmt.line)
+        self._view = view
+        self._stmt = stmt if index is None else view.unit.body[index]
+
+    @property
+    def kind(self) -> str:
+        """What it is, such as `assignment`, `call`, `do`, `if`, `write` or `declaration`."""
+        return _kind(self._stmt)
+
+    @property
+    def text(self) -> str:
+        """Its text on one line, after cpp, without its label and comments."""
+        line = self._stmt.line
+        return written(self._view.source, line, 0, len(line.text))
+
+    @property
+    def location(self) -> Location:
+        """Where its text begins."""
+        return self._view.locate(self._stmt.line, 0)
+
+    @property
+    def accesses(self) -> Accesses:
+        """Its own accesses. For a construct, those of its first statement only."""
+        return Accesses(self._view, self._view.accesses_on.get(self._stmt.line, []))
+
+    @property
+    def expressions(self) -> list[Expression]:
+        """Its outermost expressions, from left to right."""
+        line = self._stmt.line
+        return [Expression(self._view, line, expr) for expr in expressions(self._stmt)]
+
+    def live_before(self) -> list[str]:
+        """Return the names whose values, just before it, may be read later."""
+        return list(self._view.analyses.liveness.before(self._index()))
+
+    def live_after(self) -> list[str]:
+        """Return the names whose values, just after it, may be read later."""
+        return list(self._view.analyses.liveness.after(self._index()))
+
+    def _index(self) -> int:
+        line = self._stmt.line
+        if line not in self._view.index_of:
+            raise InputError(
+                "liveness is known only at executable statements", line.file, line.first
+            )
+        return self._view.index_of[line]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Statement) and self._stmt.line is other._stmt.line
+
+    def __hash__(self) -> int:
+        return hash(self._stmt.line)
+
+    def __repr__(self) -> str:
+        return f"<Statement {self.text!r} at {self.location}>"
+
+
+class Expression:
+    """An expression, a variable that is assigned, or an item in a statement's list."""
+
+    __slots__ = ("_expr", "_line", "_view")
+
+    def __init__(self, view: View, line: Line, expr: Expr) -> None:
+        self._view = view
+        self._line = line
+        self._expr = expr
+
+    @property
+    def text(self) -> str:
+        """Its text on one line, after cpp."""
+        return written(self._view.source, self._line, self._expr.start, self._expr.end)
+
+    @property
+    def location(self) -> Location:
+        """Where its text begins."""
+        return self._view.locate(self._line, self._expr.start)
+
+    @property
+    def accesses(self) -> Accesses:
+        """The accesses within it."""
+        start, end = self._expr.start, self._expr.end
+        on_line = self._view.accesses_on.get(self._line, [])
+        return Accesses(self._view, [a for a in on_line if start <= a.offset < end])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Expression) and self._expr is other._expr
+
+    def __hash__(self) -> int:
+        return hash(self._expr)
+
+    def __repr__(self) -> str:
+        return f"<Expression {self.text!r} at {self.location}>"

@@ -1,0 +1,129 @@
+"""The private side of the wrappers: one view of each unit, with the indexes that they share.
+
+Invariant: an index is built once, in one pass, so many questions never cost a pass each.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fortflow.api.location import Location
+from fortflow.api.names import suggestion
+from fortflow.project.errors import InputError
+from fortflow.semantics.symbols import ROUTINE_SCOPE
+from fortflow.semantics.units import visible_names
+
+if TYPE_CHECKING:
+    from fortflow.analysis.body import Access, Site
+    from fortflow.project.program import Analyses, Program
+    from fortflow.semantics.symbols import Scope
+    from fortflow.source.lines import Line
+
+
+class View:
+    """A routine or a module."""
+
+    def __init__(self, views: Views, analyses: Analyses) -> None:
+        assert analyses.scope.unit is not None
+        self.views = views
+        self.analyses = analyses
+        self.scope = analyses.scope
+        self.unit = analyses.scope.unit
+        self.source = analyses.file.source
+        self.name = self.unit.name.name
+        self.is_routine = self.scope.kind == ROUTINE_SCOPE
+
+    @cached_property
+    def accesses_on(self) -> dict[Line, list[Access]]:
+        found: dict[Line, list[Access]] = {}
+        for access in self.analyses.body.accesses:
+            found.setdefault(access.stmt.line, []).append(access)
+        return found
+
+    @cached_property
+    def sites_on(self) -> dict[Line, list[Site]]:
+        found: dict[Line, list[Site]] = {}
+        for site in self.analyses.body.sites:
+            found.setdefault(site.stmt.line, []).append(site)
+        return found
+
+    @cached_property
+    def declaring(self) -> dict[str, list[Access]]:
+        found: dict[str, list[Access]] = {}
+        for access in self.analyses.body.accesses:
+            if access.declares:
+                found.setdefault(access.declares, []).append(access)
+        return found
+
+    @cached_property
+    def index_of(self) -> dict[Line, int]:
+        """Where each statement is in the body. An implied END shares the line before it."""
+        found: dict[Line, int] = {}
+        for index, stmt in enumerate(self.unit.body):
+            found.setdefault(stmt.line, index)
+        return found
+
+    @cached_property
+    def indexes_in(self) -> dict[str, list[int]]:
+        """The statements of the body that each file holds."""
+        found: dict[str, list[int]] = {}
+        for index, stmt in enumerate(self.unit.body):
+            found.setdefault(stmt.line.file, []).append(index)
+        return found
+
+    @cached_property
+    def names(self) -> set[str]:
+        accessed = {access.name for access in self.analyses.body.accesses}
+        roots = {name.partition("%")[0] for name in accessed}
+        return accessed | roots | set(visible_names(self.scope))
+
+    def own_lines(self) -> list[Line]:
+        """Return its statements, without those of the procedures that it contains."""
+        lines = self.analyses.file.tree.lines
+        found: list[Line] = []
+        start = self.unit.first
+        for inner in self.unit.contains:
+            found += lines[start : inner.first]
+            start = inner.stop
+        return found + lines[start : self.unit.stop]
+
+    def locate(self, line: Line, offset: int) -> Location:
+        return Location(self.source, line, offset)
+
+    def named(self, accesses: list[Access], name: str) -> list[Access]:
+        is_named = self.analyses.flow.is_named
+        return [access for access in accesses if is_named(access, name)]
+
+    def touching(self, line: Line, name: str) -> list[Access]:
+        """Return a statement's accesses of a name, and what its calls may do to it unseen."""
+        found = self.named(self.accesses_on.get(line, []), name)
+        for site in self.sites_on.get(line, ()):
+            found += self.analyses.flow.implicit_accesses(site, name)
+        return list(dict.fromkeys(found))
+
+    def require(self, name: str) -> None:
+        """Raise unless the name means something here."""
+        if name.partition("%")[0] not in self.names:
+            raise InputError(f"{self.name} has no variable {name!r}{suggestion(name, self.names)}")
+
+
+class Views:
+    """All the views of one program."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._of_file: dict[str, list[View]] = {}
+        self._of_scope: dict[Scope, View] = {}
+
+    def of_file(self, file: str) -> list[View]:
+        views = self._of_file.get(file)
+        if views is None:
+            units = self.program.load(file).units
+            views = self._of_file[file] = [View(self, analyses) for analyses in units]
+            self._of_scope.update((view.scope, view) for view in views)
+        return views
+
+    def of_scope(self, scope: Scope) -> View:
+        self.of_file(scope.file)
+        return self._of_scope[scope]

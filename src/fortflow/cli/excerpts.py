@@ -1,0 +1,32 @@
+"""Source lines, as text output shows them beside accesses."""
+
+from collections.abc import Iterable
+
+import fortflow
+
+_WIDTH = 88
+_BEFORE = 30  # of a name, kept when its line is too long to show
+
+
+def excerpt(location: fortflow.Location) -> tuple[str, int]:
+    """Return the line, cut to fit around the column, and how far its text moved to the left."""
+    line = location.source_line.rstrip()
+    start = len(line) - len(line.lstrip())
+    if location.column - start > _WIDTH - _BEFORE // 2:
+        start = location.column - 1 - _BEFORE
+        text, start = "..." + line[start : start + _WIDTH], start - 3
+    else:
+        text = line[start : start + _WIDTH + 1]
+    return (text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "..."), start
+
+
+def label(accesses: Iterable[fortflow.Access]) -> str:
+    """Return their kinds, such as `read, write` or `implicit write`."""
+    return ", ".join(dict.fromkeys("implicit " * a.implicit + a.kind for a in accesses))
+
+
+def table(rows: list[tuple[str, str, str]], indent: str) -> list[str]:
+    """Align rows of a place, a label and a source line."""
+    places = max((len(place) for place, _, _ in rows), default=0)
+    labels = max((len(label) for _, label, _ in rows), default=0)
+    return [f"{indent}{place:>{places}}  {label:{labels}} | {text}" for place, label, text in rows]
