@@ -130,6 +130,7 @@ class Phrase:
 
 
 NO_PHRASE: Final = Phrase(ASSIGNMENT, "")
+_DO: Final = Phrase(DO, "do")
 
 
 def _bucket(text: str, at: int) -> int:
@@ -181,10 +182,14 @@ def classify(s: Scanner, at: int) -> Phrase:
     phrase = _find(s, at)
     if phrase is not NO_PHRASE:
         equals = _assignment_sign(s.text, at)
-        # Only the comma tells `DO10I=1,5` from `DO10I=1.5`.
-        if equals >= 0 and not (s.fixed and has_outer_comma(s.text, equals)):
-            s.end = at
-            phrase = NO_PHRASE
+        if equals >= 0:
+            # Only the comma tells `DO10I=1,5` from `DO10I=1.5`.
+            if not (s.fixed and has_outer_comma(s.text, equals)):
+                s.end = at
+                phrase = NO_PHRASE
+            elif phrase.text.startswith("do"):
+                s.end = at + len("do")
+                phrase = _DO
     s.advance()
     return phrase
 

@@ -9,6 +9,7 @@ from typing import Final
 from fortflow.syntax import characters as ch
 from fortflow.syntax import lexer as tk
 from fortflow.syntax.expressions import (
+    CHARACTER,
     INTEGER,
     AlternateReturn,
     Apply,
@@ -142,7 +143,7 @@ def _operand(s: Scanner, weakest: int) -> Expr:
     if kind == tk.LITERAL:
         literal = Literal(start, s.end, s.type, s.value, _literal_kind(s))
         s.advance()
-        if s.kind != tk.OPEN or literal.type != "character":
+        if s.kind != tk.OPEN or literal.type != CHARACTER:
             return literal
         _wrap(s)
         args = arguments(s)

@@ -12,6 +12,7 @@ from fortflow.syntax.declarations import (
     FUNCTION,
     MODULE,
     MODULE_PROCEDURE,
+    PROGRAM,
     SUBMODULE,
     SUBROUTINE,
     Unit,
@@ -84,7 +85,7 @@ def _outer_unit(s: Scanner, kind: str) -> Unit:
     unit = Unit(s.line, kind, Name(s.start, s.start, "") if unnamed else s.name())
     unit.ancestor = ancestor
     unit.parent = parent
-    if kind == "program" and s.kind == tk.OPEN:
+    if kind == PROGRAM and s.kind == tk.OPEN:
         arguments(s)  # the files of an old PROGRAM statement
     s.finish()
     return unit
