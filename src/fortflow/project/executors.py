@@ -1,0 +1,48 @@
+"""Runs tasks in the caller's executor, whether that has threads or processes.
+
+Invariant: a batch shares nothing that changes with its caller or with another batch, so it
+keeps no trees. The executor is the caller's, and is never shut down.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+
+from fortflow.project.cache import Cache
+from fortflow.project.errors import WorkerError
+from fortflow.project.memory import collector_paused
+from fortflow.project.module_graph import ModuleGraph
+from fortflow.project.stages import Result, Task, Workspace
+from fortflow.trace import Event, Trace
+
+
+def run_batches(
+    executor: Executor,
+    batches: list[list[Task]],
+    graph: ModuleGraph | None,
+    parent: Workspace,
+    deliver: Callable[[str, Result], None],
+) -> None:
+    futures = {}
+    try:
+        for batch in filter(None, batches):
+            future = executor.submit(run_batch, batch, graph, parent.cache, parent.trace.enabled)
+            futures[future] = batch
+        for future in as_completed(futures):
+            results, counts, events = future.result()
+            parent.trace.absorb(counts, events)
+            for task, result in zip(futures[future], results, strict=True):
+                deliver(task.input.path, result)
+    except BrokenExecutor as error:
+        raise WorkerError(f"the executor stopped working: {error}") from None
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def run_batch(
+    tasks: list[Task], graph: ModuleGraph | None, cache: Cache, timed: bool
+) -> tuple[list[Result], dict[str, int], list[Event]]:
+    trace = Trace(timed)
+    workspace = Workspace(cache, trace, lambda: graph or ModuleGraph([]), 0)
+    with collector_paused():
+        return [workspace.run(task) for task in tasks], trace.counts, trace.events

@@ -1,0 +1,112 @@
+"""A parsed file and the analyses of its units.
+
+Invariant: each analysis is built when it is first asked for, once, and counted in the trace.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import ParamSpec, TypeVar
+
+from fortflow.analysis.body import Body
+from fortflow.analysis.builder import build_body
+from fortflow.analysis.chains import Chains
+from fortflow.analysis.effects import Solver
+from fortflow.analysis.flow import Flow
+from fortflow.analysis.liveness import Liveness
+from fortflow.analysis.sketch import sketch
+from fortflow.project.memory import collector_paused
+from fortflow.project.parsing import Parsed
+from fortflow.records import Sketch
+from fortflow.semantics.declare import unit_key
+from fortflow.semantics.symbols import ROUTINE_SCOPE, Library, Scope
+from fortflow.semantics.units import declare_file
+from fortflow.trace import Trace
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class LoadedFile:
+    """Only `Analyses.flow` needs the solver."""
+
+    def __init__(
+        self, parsed: Parsed, library: Library, trace: Trace, solver: Solver | None = None
+    ) -> None:
+        self.parsed = parsed
+        self.path = parsed.input.path
+        self.source = parsed.source
+        self.tree = parsed.tree
+        self.library = library
+        self.trace = trace
+        self.solver = solver
+
+    @cached_property
+    def units(self) -> list["Analyses"]:
+        """Every module and routine, in the order of the text."""
+        path = self.path
+        scopes = traced(self.trace, "declare", path, declare_file, self.tree, path, self.library)
+        units: dict[Scope | None, Analyses] = {}
+        for scope in scopes:
+            units[scope] = Analyses(self, scope, units.get(scope.host))
+        return list(units.values())
+
+    @cached_property
+    def routines(self) -> dict[str, list["Analyses"]]:
+        """The routines by each key that they can be called by."""
+        found: dict[str, list[Analyses]] = {}
+        for each in self.units:
+            unit = each.scope.unit
+            if unit is None or each.scope.kind != ROUTINE_SCOPE:
+                continue
+            host = "" if each.host is None else each.host.scope.key
+            keys = [each.scope.key]
+            keys += [unit_key(unit, entry.name.name, host) for entry in unit.entries]
+            labels = [unit.binding] + [entry.binding for entry in unit.entries]
+            for key in keys + ["c:" + label for label in labels if label]:
+                found.setdefault(key, []).append(each)
+        return found
+
+
+class Analyses:
+    """Those of one module or routine."""
+
+    def __init__(self, file: LoadedFile, scope: Scope, host: "Analyses | None") -> None:
+        self.file = file
+        self.scope = scope
+        self.host = host
+
+    @cached_property
+    def body(self) -> Body:
+        return self._build("body", build_body, self.scope)
+
+    @cached_property
+    def chains(self) -> Chains:
+        return self._build("chains", Chains, self.body)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return self._build("sketch", sketch, self.body, self.file.parsed.input.stub)
+
+    @cached_property
+    def flow(self) -> Flow:
+        assert self.file.solver is not None
+        host = self.host
+        outer = host.body if host is not None and host.scope.kind == ROUTINE_SCOPE else None
+        return self._build("flow", Flow, self.body, self.chains, self.file.solver, outer)
+
+    @cached_property
+    def liveness(self) -> Liveness:
+        return self._build("liveness", Liveness, self.flow)
+
+    def _build(self, phase: str, make: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
+        return traced(self.file.trace, phase, self.scope.key, make, *args, **named)
+
+
+def traced(
+    trace: Trace, phase: str, detail: str, make: Callable[P, T], *args: P.args, **named: P.kwargs
+) -> T:
+    began = trace.begin()
+    with collector_paused():
+        result = make(*args, **named)
+    trace.end(phase, detail, began)
+    return result

@@ -1,0 +1,138 @@
+"""Gets each file's head and summary: from memory, from the cache, or by working them out.
+
+Invariant: a cached record is used only if its digest matches what is on disk now, and
+nothing is worked out before it is needed.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from fortflow.project.cache import Cache
+from fortflow.project.crew import Crew
+from fortflow.project.index import Index
+from fortflow.project.memory import collector_paused
+from fortflow.project.module_graph import ModuleGraph
+from fortflow.project.notices import Notices
+from fortflow.project.parsing import is_current
+from fortflow.project.plan import Input, Plan
+from fortflow.project.stages import TREE_BUDGET, Result, Task, Workspace
+from fortflow.project.summaries import HEADS, SUMMARIES, Head, Summary
+from fortflow.trace import Trace
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Progress = Callable[[str, int, int], None]  # a phase, the steps done, and their total
+
+
+class Pipeline:
+    def __init__(
+        self,
+        plan: Plan,
+        jobs: int,
+        executor: "Executor | None",
+        trace: Trace,
+        progress: Progress | None,
+    ) -> None:
+        self.notices = Notices(plan.problems)
+        self.heads: dict[str, Head] = {}
+        self.workspace = Workspace(
+            Cache(plan.cache), trace, lambda: self.index().graph, TREE_BUDGET
+        )
+        self._inputs = plan.inputs
+        self._jobs = jobs
+        self._executor = executor
+        self._progress = progress
+        self._index: Index | None = None
+        self._summaries: dict[str, Summary] = {}
+        self._unchecked: dict[str, Summary] = {}  # made in stage 1
+        reported = [input.path for input in plan.inputs if input.reported]
+        if len(reported) == 1:  # the question will be about this file
+            self.workspace.wanted.update(reported)
+
+    def index(self) -> Index:
+        """Run stage 1 for all files."""
+        if self._index is not None:
+            return self._index
+        with self._crew() as crew:
+            return self._survey(crew, False)
+
+    def summarise_reported(self) -> list[Summary]:
+        """Run both stages, with chains, for the reported files. Leave out those that fail."""
+        with self._crew() as crew:
+            index = self._index or self._survey(crew, True)
+            inputs = [i for i in self._inputs if i.reported and not self.heads[i.path].failure]
+            tasks = [self._task(input, True) for input in inputs if not self.known_summary(input)]
+            self._run(crew, "analysing", tasks, index.graph)
+        return [self._summaries[input.path] for input in inputs]
+
+    def summary(self, input: Input) -> Summary:
+        """Run stage 2 for one file, without chains."""
+        if self.known_summary(input) is None:
+            with collector_paused():
+                self._accept(input.path, self.workspace.run(self._task(input, False)))
+        return self._summaries[input.path]
+
+    def known_summary(self, input: Input) -> Summary | None:
+        path = input.path
+        if path not in self._summaries:
+            graph = self.index().graph
+            head = self.heads[path]
+            found = self._unchecked.pop(path, None)
+            found = found or self.workspace.cache.get(input.entry("summary"), SUMMARIES)
+            if found and found.digest == graph.digest(
+                head.digest, head.uses, path, found.overrides
+            ):
+                self._summaries[path] = found
+        return self._summaries.get(path)
+
+    def _crew(self) -> Crew:
+        return Crew(self.workspace, self._jobs, self._executor)
+
+    def _task(self, input: Input, thorough: bool) -> Task:
+        head = self.heads[input.path]
+        return Task(input, thorough, head.digest, head.uses)
+
+    def _survey(self, crew: Crew, thorough: bool) -> Index:
+        workspace = self.workspace
+        began = workspace.trace.begin()
+        includes: dict[str, bytes] = {}
+        tasks = []
+        for input in self._inputs:
+            head = workspace.cache.get(input.entry("head"), HEADS)
+            loaded = workspace.loaded.get(input.path)
+            if head is not None and (
+                head.digest == loaded.parsed.digest
+                if loaded
+                else is_current(head, input.path, includes)
+            ):
+                self.heads[input.path] = head
+            else:
+                tasks.append(Task(input, thorough and input.reported))
+        workspace.trace.end("cache", "", began)
+        self._run(crew, "reading", tasks, None)
+        self._index = Index(self._inputs, self.heads)
+        for input in self._inputs:
+            head = self.heads[input.path]
+            self.notices.add_file(input, head.failure, head.warnings)
+        self.notices.warn(self._index.duplicates())
+        return self._index
+
+    def _run(self, crew: Crew, phase: str, tasks: list[Task], graph: ModuleGraph | None) -> None:
+        done = 0
+
+        def deliver(path: str, result: Result) -> None:
+            nonlocal done
+            done += 1
+            self._accept(path, result)
+            if self._progress is not None:
+                self._progress(phase, done, len(tasks))
+
+        if tasks:
+            crew.run(tasks, graph, deliver)
+
+    def _accept(self, path: str, result: Result) -> None:
+        if result.head is not None:
+            self.heads[path] = result.head
+        if result.summary is not None:
+            (self._summaries if result.head is None else self._unchecked)[path] = result.summary

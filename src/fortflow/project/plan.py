@@ -1,0 +1,126 @@
+"""Joins the caller's settings and the configuration into the list of files to read.
+
+Invariant: each file appears once, under the first spelling that was given for it, and the
+reported files come first. Settings win over compile commands, and those over `fortflow.toml`.
+"""
+
+import os
+
+from msgspec import Struct
+
+from fortflow.project.configuration import Configuration, find_configuration, read_configuration
+from fortflow.project.discovery import Finder
+from fortflow.project.errors import InputError
+from fortflow.project.flags import Flags
+from fortflow.project.settings import Settings
+from fortflow.project.summaries import digest
+from fortflow.source.problems import Problem
+
+CACHE_FOLDER = ".fortflow_cache"
+COMPILE_COMMANDS = "compile_commands.json"
+
+
+class Input(Struct, gc=False):
+    path: str  # as the user spelled it
+    real: str
+    size: int
+    flags: Flags
+    reported: bool
+    stub: bool
+
+    def entry(self, kind: str) -> str:
+        """Return the name in the cache of its head or its summary."""
+        identity = ascii((self.path, self.real, self.flags, self.stub))
+        return f"{digest(identity.encode()).hex()}.{kind}"
+
+
+class Plan:
+    def __init__(self, settings: Settings) -> None:
+        _check(settings)
+        path = find_configuration() if settings.config == "" else settings.config
+        configuration = Configuration() if path is None else read_configuration(path)
+        root = os.path.dirname(path or "")
+        self.problems: list[Problem] = []  # folders that could not be searched
+        self.inputs = self._gather(settings, configuration, root)
+        self.externals = configuration.externals
+        self.distrust_intent = settings.distrust_intent or configuration.distrust_intent
+        self.cache = os.path.abspath(os.path.join(root, CACHE_FOLDER)) if settings.cache else None
+
+    def _gather(self, settings: Settings, configuration: Configuration, root: str) -> list[Input]:
+        finder = Finder(configuration.exclude, root, self.problems)
+        paths = settings.paths or configuration.sources
+        if not paths:
+            raise InputError("no sources: give a path, or set 'sources' in fortflow.toml")
+        context = settings.context + (configuration.sources if settings.paths else [])
+        stubs = _files(Finder([], root, self.problems), configuration.stubs)
+        reported = {
+            real: path
+            for real, path in _files(finder, paths).items()
+            if real not in stubs or path in settings.paths
+        }
+        if not reported:
+            raise InputError("no Fortran files in " + ", ".join(paths))
+        files = dict(reported)
+        for real, path in (_files(finder, context) | stubs).items():
+            files.setdefault(real, path)
+        flags = _flags(list(files), settings, configuration, root)
+        return [
+            Input(path, real, _size(path), flags[real], real in reported, real in stubs)
+            for real, path in files.items()
+        ]
+
+
+def _check(settings: Settings) -> None:
+    if settings.form not in ("", "free", "fixed"):
+        raise InputError(f"the form must be 'free' or 'fixed', not '{settings.form}'")
+    if settings.line_length < 0:
+        raise InputError("the line length cannot be negative")
+    if settings.jobs < 0:
+        raise InputError("the number of jobs cannot be negative")
+
+
+def _files(finder: Finder, paths: list[str]) -> dict[str, str]:
+    """Return the first spelling of each file, by its real path."""
+    files: dict[str, str] = {}
+    for top in paths:
+        for path, real in finder.files(top):
+            files.setdefault(real, path)
+    return files
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0  # reading it will say why
+
+
+def _flags(
+    files: list[str], settings: Settings, configuration: Configuration, root: str
+) -> dict[str, Flags]:
+    given = Flags(
+        defines=settings.defines,
+        undefines=settings.undefines,
+        include=settings.include,
+        form=settings.form,
+        line_length=settings.line_length,
+    )
+    configured = Flags(
+        defines={name: str(value) for name, value in configuration.defines.items()},
+        include=configuration.include,
+        form=configuration.form,
+        fixed_length=configuration.line_length,
+    )
+    flags = dict.fromkeys(files, given.over(configured))
+    database = configuration.compile_commands
+    if database is None and settings.config is not None:
+        places = [os.path.join(root, COMPILE_COMMANDS), COMPILE_COMMANDS]
+        database = next(filter(os.path.isfile, places), None)
+    if database:
+        from fortflow.project.compile_commands import CompileCommands
+
+        commands = CompileCommands(database)
+        for file in files:
+            if (own := commands.flags(file)) is not None:
+                flags[file] = given.over(own.over(configured))
+    return flags

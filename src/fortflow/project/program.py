@@ -1,0 +1,198 @@
+"""A set of Fortran files in one configuration: all that the API needs of the layers below.
+
+Invariant: making one reads no source. After that each question does only the work that it
+needs, and nothing is done twice for a file that has been loaded.
+"""
+
+import os.path
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from fortflow.analysis.effects import Solver
+from fortflow.analysis.flow import Flow
+from fortflow.project.errors import InputError
+from fortflow.project.flags import SUFFIXES
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.memory import collector_paused
+from fortflow.project.pipeline import Pipeline, Progress
+from fortflow.project.plan import Plan
+from fortflow.project.settings import Settings
+from fortflow.project.summaries import ABSENT, SKETCHES, Summary
+from fortflow.records import Sketch
+from fortflow.semantics.intrinsics import intrinsic_module
+from fortflow.source.problems import Problem, SourceError
+from fortflow.trace import Trace
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+__all__ = ["Analyses", "LoadedFile", "Program", "Totals"]
+
+
+class Totals(Struct, kw_only=True):
+    """What `analyze` found in the reported files. Those that failed count only in `files`."""
+
+    files: int
+    lines: int
+    routines: int
+    statements: int
+    accesses: int
+    opaque_statements: list[tuple[str, int, str, str]]  # file, line, text and reason
+    failed_files: list[Problem]
+    unresolved_modules: list[str]
+    missing_routines: list[tuple[str, int, int]]
+    calls: dict[str, int]
+
+
+class Program:
+    def __init__(
+        self,
+        settings: Settings,
+        executor: "Executor | None",
+        trace: Trace,
+        progress: Progress | None,
+    ) -> None:
+        plan = Plan(settings)
+        self._trace = trace
+        self._has_executor = executor is not None
+        self._inputs = {input.path: input for input in plan.inputs}
+        self._by_real_path = {input.real: input.path for input in plan.inputs}
+        self._pipeline = Pipeline(plan, settings.jobs, executor, trace, progress)
+        self._loaded = self._pipeline.workspace.loaded
+        self._decoded: dict[bytes, Sketch] = {}
+        self._totals: Totals | None = None
+        self.files = [input.path for input in plan.inputs if input.reported]
+        self.warnings = self._pipeline.notices.warnings
+        self.failed = self._pipeline.notices.failed
+        self.solver = Solver(
+            self._sketches, self._all_sketches, plan.externals, plan.distrust_intent
+        )
+
+    # Files.
+
+    def file(self, path: str) -> str:
+        """Return the program's spelling of any path to one of its files."""
+        found = self._spelling(path)
+        if found is None:
+            there = os.path.exists(path)
+            raise InputError("not one of the sources" if there else "no such file", path)
+        return found
+
+    def _spelling(self, path: str) -> str | None:
+        return path if path in self._inputs else self._by_real_path.get(os.path.realpath(path))
+
+    def includers(self, path: str) -> list[str]:
+        """Return the files that include this one. A whole source file is taken to have none."""
+        own = self._spelling(path)
+        if own is not None and os.path.splitext(own)[1].lower() in SUFFIXES:
+            units = self.load(own).tree.units
+            if units and not any(unit.irregular for unit in units):
+                return []
+        self._pipeline.index()
+        heads = self._pipeline.heads
+        real = os.path.realpath(path)
+        included = {include for head in heads.values() for include in head.includes}
+        spellings = {include for include in included if os.path.realpath(include) == real}
+        return [file for file in self._inputs if not spellings.isdisjoint(heads[file].includes)]
+
+    def load(self, file: str) -> LoadedFile:
+        input = self._inputs[self.file(file)]
+        loaded = self._loaded.get(input.path)
+        if loaded is not None:
+            return loaded
+        workspace, notices = self._pipeline.workspace, self._pipeline.notices
+        head = self._pipeline.heads.get(input.path)
+        if head is not None and head.failure is not None:
+            where, line, message = head.failure
+            raise InputError(message, where, line)
+        try:
+            with collector_paused():
+                parsed = workspace.take(input, ABSENT if head is None else head.digest)
+        except SourceError as error:
+            notices.add_file(input, (error.file, error.line, error.message), [])
+            raise InputError(error.message, error.file, error.line) from None
+        notices.add_file(input, None, parsed.warnings())
+        loaded = LoadedFile(parsed, workspace.library, self._trace, self.solver)
+        self._loaded[input.path] = loaded
+        return loaded
+
+    # Names.
+
+    def find(self, name: str) -> list[tuple[str, str]]:
+        """Return the file and key of each routine whose key is `name` or ends in `::name`."""
+        index = self._pipeline.index()
+        keys = index.keys_by_name.get(name.rpartition("::")[2], [])
+        keys = [key for key in keys if key == name or key.endswith("::" + name)]
+        found = [(file, key) for key in keys for file in index.files_with(key)]
+        return sorted(found, key=lambda place: not self._inputs[place[0]].reported)
+
+    def find_module(self, name: str) -> list[tuple[str, str]]:
+        return [(file, name) for file, _ in self._pipeline.index().modules.get(name, [])]
+
+    def routine_names(self) -> list[str]:
+        return sorted(self._pipeline.index().keys_by_name)
+
+    def module_names(self) -> list[str]:
+        return sorted(self._pipeline.index().modules)
+
+    # Routines.
+
+    def flows(self, key: str) -> list[Flow]:
+        files = self._pipeline.index().files_with(key)
+        return [unit.flow for file in files for unit in self.load(file).routines[key]]
+
+    def _sketches(self, key: str) -> list[Sketch]:
+        sketches: list[Sketch] = []
+        for file in self._pipeline.index().files_with(key):
+            input = self._inputs[file]
+            if file in self._loaded and self._pipeline.known_summary(input) is None:
+                sketches += [unit.sketch for unit in self._loaded[file].routines[key]]
+            else:
+                summary = self._pipeline.summary(input)
+                sketches += [self._decode(summary.sketches[i]) for i in summary.keys.get(key, [])]
+        return sketches
+
+    def _all_sketches(self) -> list[Sketch]:
+        routines = self._pipeline.index().routines
+        return list({id(each): each for key in routines for each in self._sketches(key)}.values())
+
+    def _decode(self, data: bytes) -> Sketch:
+        found = self._decoded.get(data)
+        if found is None:
+            found = self._decoded[data] = SKETCHES.decode(data)
+        return found
+
+    # The whole.
+
+    def analyze(self) -> Totals:
+        """Build the chains of every routine in `files`, and solve their effects."""
+        if self._totals is None:
+            # An executor that forked during a pause would never collect again.
+            with nullcontext() if self._has_executor else collector_paused():
+                self._totals = self._add_up(self._pipeline.summarise_reported())
+        return self._totals
+
+    def _add_up(self, summaries: list[Summary]) -> Totals:
+        heads = [self._pipeline.heads[file] for file in self.files]
+        used = {name for head in heads for name in head.uses}
+        unknown = used - self._pipeline.index().modules.keys()
+        began = self._trace.begin()
+        with collector_paused():
+            sketches = [self._decode(data) for summary in summaries for data in summary.sketches]
+            missing = self.solver.missing(sketches)
+            calls = self.solver.count_calls(sketches)
+        self._trace.end("effects", "", began)
+        return Totals(
+            files=len(heads),
+            lines=sum([head.lines for head in heads]),
+            routines=sum([head.routines for head in heads]),
+            statements=sum([head.statements for head in heads]),
+            accesses=sum([summary.accesses for summary in summaries]),
+            opaque_statements=[each for head in heads for each in head.opaque],
+            failed_files=list(self.failed),
+            unresolved_modules=sorted(name for name in unknown if intrinsic_module(name) is None),
+            missing_routines=missing,
+            calls=calls,
+        )
