@@ -5,6 +5,8 @@ the one declarer serve for both. Invariant: USE always goes through the interfac
 within a file, so that an answer never depends on which process parsed what.
 """
 
+from os.path import abspath, sep
+
 from fortflow.records import ModuleInterface
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_unit, is_separate, unit_key
@@ -137,11 +139,11 @@ def parse_unit(text: str, fixed: bool) -> Unit:
 
 def nearest(files: list[str], user: str) -> int:
     """Return which of several files that define one module the file `user` means."""
-    folders = user.split("/")
+    folders = abspath(user).split(sep)
     best, best_shared = 0, -1
     for index, file in enumerate(files):
         shared = 0
-        for mine, theirs in zip(folders, file.split("/")):  # noqa: B905
+        for mine, theirs in zip(folders, abspath(file).split(sep)):  # noqa: B905
             if mine != theirs:
                 break
             shared += 1
