@@ -98,8 +98,21 @@ class Analyses:
     def liveness(self) -> Liveness:
         return self._build("liveness", Liveness, self.flow)
 
+    def complete_chains(self) -> None:
+        """Build them for every variable, and not only for those that were asked about."""
+        if "chains" in self.__dict__:
+            self.chains.build_all()
+        else:
+            self.chains = self._build("chains", _complete_chains, self.body)
+
     def _build(self, phase: str, make: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
         return traced(self.file.trace, phase, self.scope.key, make, *args, **named)
+
+
+def _complete_chains(body: Body) -> Chains:
+    chains = Chains(body)
+    chains.build_all()
+    return chains
 
 
 def traced(

@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from fortflow.analysis.chains import Chains
 from fortflow.project.cache import Cache
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import LoadedFile
@@ -128,9 +127,9 @@ class Workspace:
             if unit.scope.kind != ROUTINE_SCOPE:
                 continue
             if thorough:
-                began = self.trace.begin()
-                Chains(unit.body).build_all()
-                self.trace.end("chains", unit.scope.key, began)
+                unit.complete_chains()
+                if not loaded:
+                    del unit.chains  # so that a long file needs room for only one routine's
             for key in unit.sketch.entries:
                 keys.setdefault(key, []).append(len(sketches))
             sketches.append(SKETCHES.encode(unit.sketch))
