@@ -19,14 +19,14 @@ class ModuleInterface(Record):
     text: str  # the header and the specification part
     procedures: dict[str, str]  # each one's header and the declarations of its arguments
     uses: list[str]
-    extends: bool  # it extends a type and binds procedures to it
+    extends: bool  # it extends a type
     incomplete: bool  # one of its includes is missing
 
 
 class Actual(Record):
     """An actual argument."""
 
-    place: str  # empty for an expression, and in a sketch for a local variable
+    places: list[str]  # what it may be, of all that outlives the caller
     traits: int
     size: int  # its number of elements, or -1 if unknown
     width: int  # the bytes of one element, or -1 if unknown
@@ -75,5 +75,4 @@ class Sketch(Record):
     steps: list[Step]  # in an order in which sources come first; the last is the exit
     writes: list[int]
     calls: list[CallForm]
-    saved: list[str]  # its variables that outlive it
     bindings: list[tuple[str, str]]  # a slot, and the procedure or slot that is assigned to it

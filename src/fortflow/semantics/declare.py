@@ -104,7 +104,7 @@ def declare_interface(unit: Unit, host: Scope) -> Scope:
 
 
 def fill_unit(scope: Scope, unit: Unit) -> None:
-    scope.unit = unit
+    scope.unit = scope.header = unit
     scope.fixed = unit.line.flags & FIXED != 0
     declare_header(scope, unit, unit.dummies, unit.result or unit.name, unit.type)
     for entry in unit.entries:
@@ -235,7 +235,9 @@ def declare_entities(scope: Scope, stmt: Declaration) -> None:
         scope.saves_all |= bits & sym.SAVE != 0
     # These statements may name what another scope declares.
     declares = stmt.type is not None or not (
-        "public" in stmt.attributes or "private" in stmt.attributes or "protected" in stmt.attributes
+        "public" in stmt.attributes
+        or "private" in stmt.attributes
+        or "protected" in stmt.attributes
     )
     elsewhere = stmt.type is None and bits & (sym.VOLATILE | sym.ASYNCHRONOUS) != 0
     for entity in stmt.entities:

@@ -15,7 +15,6 @@ from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol, Type
 from fortflow.source.lines import FIXED, MISSING_INCLUDE, OPENACC, OPENMP, Line
 from fortflow.syntax.declarations import (
     SUBMODULE,
-    Binding,
     Data,
     Declaration,
     Enumeration,
@@ -100,20 +99,11 @@ def procedure_text(tree: Tree, unit: Unit) -> str:
     return statement_text(tree, unit, [*kept, *unit.entries])
 
 
-def extends_with_bindings(stmt: Stmt) -> bool:
-    return (
-        isinstance(stmt, TypeDefinition)
-        and stmt.parent is not None
-        and any(isinstance(member, Binding) for member in stmt.members)
-    )
-
-
 def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
     kept = [
         stmt
         for stmt in unit.declarations
-        if not isinstance(stmt, Data)
-        and not stmt.line.flags & (OPENMP | OPENACC | MISSING_INCLUDE)
+        if not isinstance(stmt, Data) and not stmt.line.flags & (OPENMP | OPENACC | MISSING_INCLUDE)
     ]
     procedures: dict[str, str] = {}
     for inner in unit.contains:
@@ -127,7 +117,7 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
         statement_text(tree, unit, kept),
         procedures,
         used_modules([unit]),
-        any(extends_with_bindings(stmt) for stmt in unit.declarations),
+        any(isinstance(stmt, TypeDefinition) and stmt.parent is not None for stmt in kept),
         any(isinstance(stmt, MissingInclude) for stmt in unit.declarations),
     )
 

@@ -1,5 +1,6 @@
 """Symbols, scopes and types: the data that declarations build and name lookup reads."""
 
+from collections.abc import Mapping
 from typing import Final, final
 
 from fortflow.records import ModuleInterface
@@ -160,6 +161,7 @@ class Scope:
         self.library = library
         self.file: str = "" if host is None else host.file
         self.unit: Unit | None = None
+        self.header: Unit | None = None  # what lists its arguments: the unit, or its interface
         self.symbols: dict[str, Symbol] = {}
         self.found: dict[str, Symbol | None] = {}  # remembered by `lookup.find`
         self.visible: dict[str, list[Symbol]] = {}  # remembered by `lookup.visible`
@@ -219,7 +221,7 @@ FAR: Final = 1 << 60
 class Library:
     """The interfaces of a program's modules, and the scopes built from them so far."""
 
-    def __init__(self, interfaces: dict[str, list[tuple[str, ModuleInterface]]]) -> None:
+    def __init__(self, interfaces: Mapping[str, list[tuple[str, ModuleInterface]]]) -> None:
         self.interfaces = interfaces  # by name, each with its file
         self.scopes: dict[tuple[str, str], Scope] = {}  # by name and file
         self.subtypes: dict[str, list[DerivedType]] | None = None

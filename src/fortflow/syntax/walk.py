@@ -38,8 +38,8 @@ from fortflow.syntax.expressions import (
 from fortflow.syntax.statements import (
     Allocate,
     Arm,
-    Assignment,
     AssignLabel,
+    Assignment,
     Associate,
     Block,
     Call,

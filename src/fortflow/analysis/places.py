@@ -1,0 +1,263 @@
+"""Storage: variables, and the places in them that an access can name.
+
+A place is a variable's data, a component's, a descriptor, or a pointer's target. Subscripts
+play no part, so an array is one value. Its path spells the way from the variable: `%a` is a
+component, a final `@` its descriptor, `>` a pointer's target, and `?` something declared out
+of sight, which may be stored inside its parent or be a target.
+
+Invariant: within a variable, places that share storage other than through pointers have
+overlapping masks.
+"""
+
+from typing import Final, final
+
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.layout import extent_of
+from fortflow.semantics.lookup import is_incomplete, lineage
+from fortflow.semantics.symbols import Extent, Scope, Symbol, Type
+from fortflow.syntax.declarations import PROGRAM
+
+# Bits of `Variable.traits`.
+OUTLIVES: Final = 1  # its value is visible after the routine returns
+EXPOSED: Final = 2  # an unknown call may touch it
+TARGET: Final = 4
+ESCAPED: Final = 8  # a pointer may be aimed at it, or at its target
+SUMMARISED: Final = 16  # callers need to know what happens to it
+DUMMY: Final = 32
+VOLATILE: Final = 64  # no write to it is certain
+TRACKED: Final = 128  # a local pointer all of whose targets are in `sources`
+FRESH: Final = 256  # a pointer that is allocated
+PUNNED: Final = 512  # a pointer whose target may have any type
+TRANSIENT: Final = 1024  # it ends with the routine that owns it
+CAPTURED: Final = 2048  # a host and its internal procedures share it
+
+NO_PLACES: Final[list["Place"]] = []
+NO_PATHS: Final[dict[str, "Place"]] = {}
+
+
+@final
+class Place:
+    def __init__(self, variable: "Variable", path: str, name: str, outer: "Place | None") -> None:
+        self.variable = variable
+        self.path = path
+        self.name = name
+        self.outer = outer  # the structure that it is a component of
+        self.symbol: Symbol | None = None
+        self.pointer: Place | None = None if outer is None else outer.pointer  # the nearest target
+        self.guards: list[Place] = NO_PLACES if outer is None else outer.guards  # descriptors read
+        self.descriptor: Place | None = None
+        self.is_descriptor = False
+        self.parts = NO_PLACES  # what is stored inside it
+        self.components: dict[str, Place] | None = None
+        self.mask = 0  # one bit for each smallest piece; see `Variable.number`
+        self.rest = 0  # the bit for what `parts` do not cover
+
+    def key(self) -> str:
+        return f"{self.variable.root()}={self.path}"
+
+    def type(self) -> Type:
+        return sym.UNKNOWN_TYPE if self.symbol is None else type_of(self.symbol)
+
+    def component(self, name: str, symbol: Symbol | None) -> "Place":
+        """Return the place of a component. `symbol` is None if its declaration is missing."""
+        if self.components is not None and name in self.components:
+            place = self.components[name]
+        else:
+            place = self.add_component(name, marker_of(symbol))
+        if place.symbol is None and symbol is not None:
+            place.symbol = symbol
+            if symbol.attributes & sym.ALLOCATABLE:
+                place.status()
+        return place
+
+    def add_component(self, name: str, marker: str) -> "Place":
+        place = Place(self.variable, f"{self.path}%{name}{marker}", f"{self.name}%{name}", self)
+        if self.components is None:
+            self.components = {}
+        self.components[name] = place
+        if marker != ">":
+            self.hold(place)
+        place.mark(marker)
+        return place
+
+    def hold(self, part: "Place") -> None:
+        if self.parts is NO_PLACES:
+            self.parts = []
+        self.parts.append(part)
+
+    def mark(self, marker: str) -> None:
+        self.variable.add(self)
+        if marker:
+            self.status()
+            self.pointer = self
+
+    def status(self) -> "Place":
+        """Return the descriptor, which a place gets when it is first asked for one."""
+        if self.descriptor is None:
+            path = self.path.rstrip(">?") + "@"
+            descriptor = self.descriptor = Place(self.variable, path, self.name, self.outer)
+            descriptor.is_descriptor = True
+            descriptor.symbol = self.symbol
+            self.variable.add(descriptor)
+            if self.outer is not None:
+                self.outer.hold(descriptor)
+            self.guards = [*self.guards, descriptor]
+        return self.descriptor
+
+    def follow(self, path: str) -> "Place":
+        """Return the place at a path that starts here, such as `@` or `%a>%b`."""
+        place = self
+        for step in path.split("%"):
+            name = step.rstrip(">?@")
+            if name:
+                known = None if place.components is None else place.components.get(name)
+                place = known or declared_component(place, name, step[len(name) :].strip("@"))
+            if step.endswith("@"):
+                place = place.status()
+        return place
+
+    def is_fully_split(self) -> bool:
+        """Tell whether `parts` cover every component."""
+        type = self.type()
+        if self.components is None or type.derived is None or type.polymorphic:
+            return False
+        for ancestor in lineage(type.derived):
+            for name in ancestor.components:
+                if name not in self.components:
+                    return False
+        return not is_incomplete(type.derived)
+
+
+def marker_of(symbol: Symbol | None) -> str:
+    if symbol is None or symbol.kind == sym.UNKNOWN:
+        return "?"
+    return ">" if symbol.attributes & (sym.POINTER | sym.POINTEE) else ""
+
+
+def declared_component(place: Place, name: str, marker: str) -> Place:
+    derived = place.type().derived
+    for ancestor in [] if derived is None else lineage(derived):
+        if name in ancestor.components:
+            return place.component(name, ancestor.components[name])
+    return place.add_component(name, marker)
+
+
+@final
+class Variable:
+    """A variable as one routine sees it. One that only callees name has no symbol."""
+
+    def __init__(self, name: str, owner: str, traits: int, marker: str) -> None:
+        self.name = name  # as it is declared
+        self.owner = owner  # the key of its module or routine; empty in COMMON
+        self.traits = traits
+        self.extent: Extent | None = None
+        self.sources = NO_PLACES
+        self.chain = -1
+        self.places: list[Place] = []
+        self.paths = NO_PATHS
+        self.width = 0  # the bits that its masks use; 0 until it is numbered
+        self.spelled_root = ""
+        self.data = Place(self, marker, name, None)
+        self.data.mark(marker)
+
+    def add(self, place: Place) -> None:
+        self.places.append(place)
+        self.width = 0
+
+    def by_path(self, path: str) -> Place | None:
+        if len(self.paths) < len(self.places):
+            self.paths = {place.path: place for place in self.places}
+        return self.paths.get(path)
+
+    def root(self) -> str:
+        """Return the name by which summaries know it; `read_root` reads it."""
+        if not self.spelled_root:
+            extent = self.extent
+            marks = "t" if self.traits & TARGET else ""
+            marks += "l" if self.traits & TRANSIENT else ""
+            marks += "d" if self.traits & DUMMY else ""
+            marks += "x" if extent is not None and extent.exact else ""
+            where = "" if extent is None else f"|{extent.block}|{extent.low}|{extent.high}"
+            self.spelled_root = f"{marks}|{self.owner}|{self.name}{where}"
+        return self.spelled_root
+
+    def number(self) -> None:
+        """Give each place its mask. Parts come after their holder, so go backward."""
+        bit = 0
+        for place in reversed(self.places):
+            place.rest = 0
+            if not place.is_fully_split() or not place.parts:
+                place.rest = 1 << bit
+                bit += 1
+            mask = place.rest
+            for part in place.parts:
+                mask |= part.mask
+            place.mask = mask
+        self.width = bit
+
+
+def read_root(root: str, marker: str) -> Variable:
+    """Return the variable that a summary names."""
+    fields = root.split("|")
+    marks = fields[0]
+    traits = TRANSIENT if "l" in marks else EXPOSED
+    traits |= TARGET | ESCAPED | EXPOSED if "t" in marks else 0
+    traits |= DUMMY if "d" in marks else 0
+    variable = Variable(fields[2], fields[1], traits | OUTLIVES | SUMMARISED, marker)
+    if len(fields) > 3:
+        variable.extent = Extent(fields[3], int(fields[4]), int(fields[5]), "x" in marks)
+    variable.spelled_root = root
+    return variable
+
+
+def is_doubtful(symbol: Symbol, user: Scope) -> bool:
+    scope: Scope | None = user
+    while scope is not None:
+        if symbol.name in scope.doubtful:
+            return True
+        scope = scope.host
+    return symbol.name in symbol.scope.doubtful
+
+
+def is_saved(symbol: Symbol) -> bool:
+    unit = symbol.scope.unit
+    if unit is not None and unit.kind == PROGRAM:
+        return False  # it is never entered again
+    automatic = symbol.attributes & (sym.DUMMY | sym.RESULT | sym.AUTOMATIC)
+    return symbol.attributes & sym.SAVE != 0 or (symbol.scope.saves_all and not automatic)
+
+
+def make_variable(symbol: Symbol, user: Scope) -> Variable:
+    """Return a new variable for a symbol that is named in the scope `user`."""
+    home, routine = symbol.scope.owner(), user.owner()
+    attributes = symbol.attributes
+    extent = extent_of(symbol)
+    if attributes & sym.BIND and extent is None and symbol.kind == sym.VARIABLE:
+        extent = Extent(f"/c:{symbol.details().binding}/", 0, sym.FAR, False)
+    common = extent is not None and "::" not in extent.block
+    marker = marker_of(symbol)
+    if home.kind != sym.ROUTINE_SCOPE or common or is_saved(symbol):
+        traits = OUTLIVES | EXPOSED | SUMMARISED | ESCAPED
+    elif home.key != routine.key:
+        traits = TRANSIENT | OUTLIVES | SUMMARISED | ESCAPED | CAPTURED
+    elif attributes & sym.DUMMY:
+        traits = TRANSIENT | SUMMARISED | (0 if attributes & sym.VALUE else OUTLIVES)
+    elif attributes & sym.RESULT:
+        traits = TRANSIENT | OUTLIVES
+    else:
+        traits = TRANSIENT | (TRACKED if attributes & sym.POINTER else 0)
+    if routine.unit is not None and routine.unit.contains:
+        traits = traits & ~TRACKED | ESCAPED | CAPTURED
+    traits |= DUMMY if attributes & sym.DUMMY else 0
+    traits |= TARGET if attributes & sym.TARGET else 0
+    traits |= PUNNED if attributes & sym.POINTEE else 0
+    if attributes & (sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY) or is_doubtful(symbol, user):
+        traits = traits & ~TRACKED | EXPOSED | OUTLIVES
+        traits |= 0 if attributes & (sym.ASYNCHRONOUS | sym.COARRAY) else VOLATILE
+    variable = Variable(symbol.name, "" if common else symbol.scope.key, traits, marker)
+    variable.extent = extent
+    variable.data.symbol = symbol
+    if attributes & sym.ALLOCATABLE:
+        variable.data.status()
+    return variable

@@ -1,0 +1,104 @@
+"""The state that the parts of the access collector share while they build a body."""
+
+from typing import final
+
+from fortflow.analysis import places
+from fortflow.analysis.body import Access, Block, Body, Point
+from fortflow.analysis.modes import DATA, HIDDEN, KILL, STATIC, STATUS, STATUS_KILL
+from fortflow.analysis.places import Place
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.syntax.statements import Stmt
+from fortflow.syntax.walk import own_names
+
+
+@final
+class Recorder:
+    def __init__(self, body: Body) -> None:
+        self.body = body
+        self.scope = body.scope
+        self.stmt: Stmt = body.unit
+        self.block = Block("")
+        self.at = 0  # the number of `block`
+        self.order = 0
+        self.uncertain = int(body.unit.irregular)  # above 0, no write is certain
+        self.static = 0  # above 0, names are needed only to compile
+        self.declaring = False
+        self.declares = ""
+        self.derived = False  # the last value that was read may be of a derived type
+        self.stand_in = -1  # inside a statement function, the offset of the reference to it
+        self.expanded: list[Symbol] = []  # the statement functions in that reference
+        self.associations: dict[Symbol, Access | None] = {}  # None for a name with no storage
+        self.known_data: set[Symbol] = set()  # names from missing modules that are no functions
+        self.give_up = False  # it met something that may do anything to any variable
+        self.asynchronous = False  # it has started a transfer that any later I/O may finish
+        self.constructs = 0
+        self.anywhere = Symbol("(pointer target)", sym.UNKNOWN, body.scope)
+        body.blocks.append(self.block)
+
+    def access(self, name: str, offset: int, symbol: Symbol | None, place: Place | None) -> Access:
+        access = Access(name, self.stmt, offset, symbol, place)
+        if self.stand_in >= 0:
+            access.offset = self.stand_in
+            access.implicit = True
+        return access
+
+    def copy(self, original: Access) -> Access:
+        access = self.access(original.name, original.offset, original.symbol, original.place)
+        access.whole = original.whole
+        return access
+
+    def emit(self, access: Access, mode: int) -> None:
+        """Record an access as the next thing that happens."""
+        if self.static or mode & STATIC:
+            access.place = None
+            mode = mode & ~(DATA | STATUS) | STATIC
+        elif self.uncertain:
+            mode &= ~(KILL | STATUS_KILL)
+        access.mode |= mode
+        access.declares = self.declares
+        access.order = self.order
+        self.order += 1
+        if not access.mode & HIDDEN and not access.implicit:
+            self.body.accesses.append(access)
+        if access.place is not None or access.site is not None:
+            access.block = self.at
+            self.block.events.append(access)
+
+    def unknown_target(self, offset: int) -> Access:
+        """Return an implicit access to what a pointer-valued function may give."""
+        variable = self.body.variable(self.anywhere, self.scope, self.anywhere.name)
+        variable.traits |= places.VOLATILE
+        access = self.access(variable.name, offset, None, variable.data)
+        access.implicit = True
+        return access
+
+    def open_scope(self) -> Scope:
+        self.constructs += 1
+        key = f"{self.body.scope.key}#{self.constructs}"
+        self.scope = Scope(sym.CONSTRUCT_SCOPE, key, self.scope, self.scope.library)
+        return self.scope
+
+    def names(self) -> set[str]:
+        """Return every name in the routine's own statements."""
+        scope = self.body.scope
+        if scope.mentioned is None:
+            scope.mentioned = own_names(self.body.unit)
+        return scope.mentioned
+
+    def point(self) -> Point:
+        return Point(self.at, len(self.block.events))
+
+    def edge(self, source: int, target: int) -> None:
+        successors = self.body.blocks[source].successors
+        if not successors or successors[-1] != target:
+            successors.append(target)
+
+    def start(self, sources: list[int], label: str = "") -> int:
+        """Begin a new block that the given ones lead to."""
+        self.block = Block(label)
+        self.at = len(self.body.blocks)
+        self.body.blocks.append(self.block)
+        for source in sources:
+            self.edge(source, self.at)
+        return self.at

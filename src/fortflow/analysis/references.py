@@ -1,0 +1,611 @@
+"""Collects the accesses of expressions, calls included.
+
+Invariant: every name in an expression gives an access, in an order in which the values are
+needed: subscripts before their array, arguments before their call.
+"""
+
+from typing import Final
+
+from fortflow.analysis import modes, places
+from fortflow.analysis.body import Access
+from fortflow.analysis.cleanup import finalise
+from fortflow.analysis.modes import CALL, HIDDEN, READ, STATIC, STATUS_READ
+from fortflow.analysis.recorder import Recorder
+from fortflow.analysis.sites import Argument, callable_key, record_call, record_unknown
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import bounds, evaluate, type_of
+from fortflow.semantics.intrinsics import Intrinsic
+from fortflow.semantics.lookup import (
+    PERHAPS,
+    find,
+    find_component,
+    parent_component,
+    resolve,
+)
+from fortflow.semantics.matching import Operand
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.resolver import (
+    Resolution,
+    describe,
+    is_subscripted,
+    member_of,
+    operate,
+    operation_call,
+    resolve_binding,
+    resolve_name,
+    returned,
+)
+from fortflow.semantics.results import CONNECTIVES, is_intrinsic_operator
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax.expressions import (
+    Apply,
+    ArrayConstructor,
+    Coindexed,
+    Component,
+    Conditional,
+    Expr,
+    ImpliedDo,
+    Keyword,
+    Literal,
+    Name,
+    Operation,
+    Paren,
+    Range,
+    TypeSpec,
+    Unary,
+)
+from fortflow.syntax.walk import children, control_parts
+
+ROLE_MODES: Final = {
+    "read": READ,
+    "inquire": STATUS_READ,
+    "address": STATUS_READ,
+    "type": 0,
+    "set": modes.SET,
+    "write": modes.WRITE,
+    "update": modes.UPDATE,
+    "point": modes.SET_STATUS,
+    "move_from": READ | modes.SET | STATUS_READ | modes.SET_STATUS,
+    "move_to": modes.SET | modes.SET_STATUS,
+}
+EFFECT_TRAITS: Final = {"state": modes.STATE, "io": modes.IO, "stop": modes.STOPS}
+MAX_FORMULAS: Final = 40  # statement functions within one reference, which nest on the stack
+GENERIC_NAMES: Final[dict[str, str]] = {}
+
+
+def read_all(rec: Recorder, exprs: list[Expr]) -> None:
+    for expr in exprs:
+        read(rec, expr)
+
+
+def read_static(rec: Recorder, expr: Expr) -> None:
+    rec.static += 1
+    read(rec, expr)
+    rec.static -= 1
+
+
+def read_type(rec: Recorder, spec: TypeSpec | None) -> None:
+    if spec is None:
+        return
+    if spec.name is not None:
+        name = spec.name
+        rec.emit(rec.access(name.name, name.start, find(rec.scope, name.name), None), STATIC)
+    if spec.kind is not None:
+        read_static(rec, spec.kind)
+    if spec.length is not None:
+        read(rec, spec.length)
+    for parameter in spec.parameters:
+        (read_static if spec.base.endswith("of") else read)(rec, parameter)
+    read_type(rec, spec.result)
+
+
+def read(rec: Recorder, expr: Expr) -> Access | None:
+    """Record that a value is computed. Return the access if the value is a variable's."""
+    if isinstance(expr, Literal):
+        if expr.kind is not None:
+            read_static(rec, expr.kind)
+        rec.derived = False
+        return None
+    access = designate(rec, expr)
+    if access is not None:
+        use(rec, access, READ)
+    return access
+
+
+def use(rec: Recorder, access: Access, mode: int) -> None:
+    place = access.place
+    if place is not None:
+        base = place.type().base
+        rec.derived = base == sym.DERIVED or base == sym.UNLIMITED
+        if mode == READ and place.symbol is not None and place.symbol.kind == sym.PROCEDURE:
+            mode = STATUS_READ
+    elif access.symbol is not None:
+        rec.derived = access.symbol.kind == sym.CONSTANT and (
+            type_of(access.symbol).base == sym.DERIVED
+        )
+        mode = STATIC if rec.declaring or access.symbol.kind == sym.TYPE else mode
+    rec.emit(access, mode)
+
+
+def designate(rec: Recorder, expr: Expr, is_data: bool = False) -> Access | None:
+    """Return the access to the variable that `expr` names, for the caller to record.
+
+    Anything else is computed, and gives None. `is_data` says that the context rules out a call.
+    """
+    if isinstance(expr, Name):
+        return named(rec, expr, resolve(rec.scope, expr.name))
+    if isinstance(expr, Apply):
+        return applied(rec, expr, is_data)
+    if isinstance(expr, Component):
+        return component(rec, expr, designate(rec, expr.base, True))
+    if isinstance(expr, Operation):
+        operation(rec, expr, expr.operands, expr.operators)
+    elif isinstance(expr, Unary):
+        operation(rec, expr, [expr.operand], [expr.operator])
+    elif isinstance(expr, Paren):
+        read(rec, expr.inner)
+    elif isinstance(expr, Coindexed):
+        access = designate(rec, expr.base, True)
+        read_all(rec, expr.args)
+        if access is not None:
+            access.whole = False
+        return access
+    elif isinstance(expr, ArrayConstructor):
+        read_type(rec, expr.type)
+        read_all(rec, expr.items)
+    elif isinstance(expr, ImpliedDo):
+        implied_do(rec, expr)
+    elif isinstance(expr, Conditional):
+        rec.uncertain += 1
+        read_all(rec, expr.conditions + expr.values)
+        rec.uncertain -= 1
+    else:
+        rec.derived = False
+        if isinstance(expr, Literal):
+            return read(rec, expr)
+        read_all(rec, children(expr))
+    return None
+
+
+def implied_do(rec: Recorder, expr: ImpliedDo) -> None:
+    """Compute an implied DO of a constructor or DATA, whose variable is not the routine's."""
+    read_type(rec, expr.type)
+    read_all(rec, control_parts(expr.control)[1:])
+    outer = rec.scope
+    index = rec.open_scope().declare(expr.control.variable.name)
+    declared = find(outer, index.name)
+    index.type = sym.DEFAULT_INTEGER if declared is None else type_of(declared)
+    rec.associations[index] = None
+    rec.uncertain += 1
+    read_all(rec, expr.items)
+    rec.uncertain -= 1
+    rec.scope = outer
+
+
+def named(rec: Recorder, name: Name, symbol: Symbol) -> Access | None:
+    kind = symbol.kind
+    if symbol.scope.kind == sym.CONSTRUCT_SCOPE and symbol in rec.associations:
+        selector = rec.associations[symbol]
+        if selector is None:
+            rec.derived = type_of(symbol).base == sym.DERIVED
+            return None
+        access = rec.access(name.name, name.start, symbol, selector.place)
+        access.whole = selector.whole
+        access.mode = selector.mode & modes.DETACHED
+        return access
+    stored = kind == sym.VARIABLE or kind == sym.UNKNOWN or symbol.attributes & sym.POINTER
+    if not stored or rec.static:
+        if kind == sym.PROCEDURE and not symbol.attributes & sym.INTRINSIC:
+            callable_key(rec, symbol)
+        return rec.access(name.name, name.start, symbol, None)
+    if symbol.attributes & sym.POINTEE:
+        pointer = symbol.details().interface
+        address = rec.body.variable(symbol.scope.declare(pointer), rec.scope, pointer)
+        hidden = rec.access(pointer, name.start, address.data.symbol, address.data)
+        hidden.implicit = True
+        rec.emit(hidden, READ)
+    place = rec.body.variable(symbol, rec.scope, name.name).data
+    return rec.access(name.name, name.start, symbol, place)
+
+
+def component(rec: Recorder, expr: Component, access: Access | None) -> Access | None:
+    if access is None:
+        rec.derived = True
+        return None
+    place = access.place
+    access.name = f"{access.name}%{expr.name}"
+    if place is None:
+        return access
+    type = place.type()
+    symbol = access.symbol
+    if symbol is not None and symbol.attributes & sym.ASSOCIATE:
+        type = describe(rec.scope, expr.base).type  # a type guard may have narrowed it
+    member = None if type.derived is None else find_component(type.derived, expr.name)
+    if member is None and type.derived is not None:
+        if parent_component(type.derived, expr.name) is not None:
+            access.whole = False
+            return access
+    if member is None and type.base != sym.DERIVED and type.base != sym.NO_TYPE:
+        access.whole = False
+        if expr.name == "re" or expr.name == "im":
+            return access
+    elif member is None or not member.attributes & sym.TYPE_PARAMETER:
+        if member is None and type.derived is not None:
+            member = describe(rec.scope, expr).symbol
+        access.place = place.component(expr.name, member)
+        return access
+    rec.emit(access, STATIC if expr.name == "kind" else STATUS_READ)
+    rec.derived = False
+    return None
+
+
+def applied(rec: Recorder, expr: Apply, is_data: bool) -> Access | None:
+    base = expr.base
+    if isinstance(base, Name):
+        symbol = find(rec.scope, base.name)
+        if symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
+            statement_function(rec, base, symbol, expr.args)
+            return None
+        if symbol is None or symbol is PERHAPS:
+            data = is_data or any(isinstance(arg, Range) for arg in expr.args)
+        else:
+            data = is_subscripted(symbol, expr) or (
+                symbol.kind == sym.UNKNOWN and (is_data or symbol in rec.known_data)
+            )
+        if not data:
+            return call_by_name(rec, base, expr.args, True)
+        symbol = resolve(rec.scope, base.name)
+        if symbol.kind == sym.UNKNOWN:
+            rec.known_data.add(symbol)
+        access = named(rec, base, symbol)
+    elif isinstance(base, Component):
+        receiver = designate(rec, base.base, True)
+        if receiver is not None and is_bound_call(rec, receiver, base, expr, is_data):
+            return call_binding(rec, base, receiver, expr.args, True)
+        access = component(rec, base, receiver)
+    else:
+        access = designate(rec, base, True)
+    derived = rec.derived
+    read_all(rec, expr.args)
+    rec.derived = derived
+    if access is not None and access.whole and not spans_all(rec, access, expr):
+        access.whole = False
+    return access
+
+
+def is_bound_call(
+    rec: Recorder, receiver: Access, base: Component, expr: Apply, data: bool
+) -> bool:
+    place = receiver.place
+    narrowed = receiver.symbol is None or receiver.symbol.attributes & sym.ASSOCIATE
+    type = describe(rec.scope, base.base).type if place is None or narrowed else place.type()
+    member = member_of(type, base.name)
+    if member is not None:
+        return member.kind != sym.VARIABLE
+    return not data and not any(isinstance(arg, Range) for arg in expr.args)
+
+
+def spans_all(rec: Recorder, access: Access, expr: Apply) -> bool:
+    """Tell whether subscripts such as `(:, 1:10)` select the whole array."""
+    symbol = None if access.place is None else access.place.symbol
+    if symbol is None or isinstance(expr.base, Apply):
+        return False
+    for dimension, arg in enumerate(expr.args):
+        if not isinstance(arg, Range) or arg.step is not None:
+            return False
+        if arg.low is None and arg.high is None:
+            continue
+        if access.symbol is not None and access.symbol.attributes & sym.ASSOCIATE:
+            return False
+        low, high = bounds(symbol, dimension)
+        if arg.low is not None and (low is None or evaluate(arg.low, rec.scope) != low):
+            return False
+        if arg.high is not None and (high is None or evaluate(arg.high, rec.scope) != high):
+            return False
+    return True
+
+
+def statement_function(rec: Recorder, name: Name, symbol: Symbol, args: list[Expr]) -> None:
+    """Compute the arguments, and then the formula as implicit accesses at the reference."""
+    read_all(rec, args)
+    rec.emit(rec.access(name.name, name.start, symbol, None), CALL)
+    outer = rec.stand_in
+    if outer < 0:
+        rec.stand_in, rec.expanded = name.start, []
+    if symbol not in rec.expanded and len(rec.expanded) < MAX_FORMULAS:
+        rec.expanded.append(symbol)
+        read_formula(rec, symbol)
+    elif symbol not in rec.expanded:
+        rec.give_up = True
+    rec.stand_in = outer
+
+
+def read_formula(rec: Recorder, symbol: Symbol) -> None:
+    formula = symbol.details().formula
+    if formula is None or not isinstance(formula.target, Apply):
+        return
+    outer = rec.scope
+    rec.scope = symbol.scope
+    scope = rec.open_scope()
+    for dummy in formula.target.args:
+        if isinstance(dummy, Name):
+            type = type_of(resolve(symbol.scope, dummy.name))
+            scope.declare(dummy.name).type = type
+            rec.associations[scope.declare(dummy.name)] = None
+    read(rec, formula.value)
+    rec.scope = outer
+
+
+def generic_name(operator: str) -> str:
+    name = GENERIC_NAMES.get(operator)
+    if name is None:
+        name = GENERIC_NAMES[operator] = f"operator({operator})"
+    return name
+
+
+def operation(rec: Recorder, expr: Expr, operands: list[Expr], operators: list[str]) -> None:
+    lazy = operators[0] in CONNECTIVES  # a processor may skip an operand that it does not need
+    rec.uncertain += lazy
+    defined = False
+    for operator in operators:
+        symbol = find(rec.scope, generic_name(operator))
+        if (symbol is not None and symbol is not PERHAPS) or not is_intrinsic_operator(operator):
+            defined = True
+    accesses: list[Access | None] = []
+    for operand in operands:
+        accesses.append(read(rec, operand))
+        defined = defined or rec.derived
+    rec.derived = False
+    if defined:
+        defined_operations(rec, expr, operands, operators, accesses)
+    rec.uncertain -= lazy
+
+
+def reclaim(rec: Recorder, access: Access | None, mode: int) -> Argument:
+    """Turn a read that was recorded into an argument, since the operation is a call."""
+    if access is None or access.place is None:
+        return Argument(None)
+    argument = Argument(rec.copy(access))
+    argument.mode = mode
+    if argument.access is not None:
+        argument.access.mode = access.mode & (modes.DETACHED | HIDDEN)
+    access.mode = HIDDEN
+    return argument
+
+
+def defined_operations(
+    rec: Recorder,
+    expr: Expr,
+    operands: list[Expr],
+    operators: list[str],
+    accesses: list[Access | None],
+) -> None:
+    unary = len(operands) == 1
+    from_right = operators[0] == "**"
+    index = len(operands) - 1 if from_right else 0
+    value: Operand = describe(rec.scope, operands[index])
+    held = accesses[index]
+    for step in range(len(operators)):
+        operator = operators[-1 - step] if from_right else operators[step]
+        pair, passed, offset = [value], [held], expr.start
+        if not unary:
+            index += -1 if from_right else 1
+            pair.insert(0 if from_right else 1, describe(rec.scope, operands[index]))
+            passed.insert(0 if from_right else 1, accesses[index])
+            offset = operands[index if from_right else index - 1].end
+            offset += rec.stmt.line.text.startswith(" ", offset)
+        call = operation_call(rec.scope, operator, pair)
+        if call is not None:
+            name = generic_name(operator)
+            arguments = [reclaim(rec, each, READ if call.optional else 0) for each in passed]
+            rec.emit(rec.access(name, offset, None, None), CALL)
+            record_call(rec, name, offset, call, arguments, False)
+        value, held = operate(rec.scope, operator, pair), None
+    rec.derived = value.type.base == sym.DERIVED
+
+
+def argument(rec: Recorder, expr: Expr) -> list[Argument]:
+    """Prepare an actual argument. A conditional one may be any of several."""
+    keyword = ""
+    if isinstance(expr, Keyword):
+        if expr.name == "%val" or expr.name == "<<<":
+            read(rec, expr.value)
+            return [Argument(None)] if expr.name == "%val" else []
+        keyword = "" if expr.name == "%ref" else expr.name
+        expr = expr.value
+    if isinstance(expr, Conditional):
+        read_all(rec, expr.conditions)
+        rec.uncertain += 1
+        chosen = [each for value in expr.values for each in argument(rec, value)]
+        record_unknown(rec, "conditional argument", [each for each in chosen if each.access])
+        rec.uncertain -= 1
+        found = Argument(None)
+    else:
+        found = Argument(designate(rec, expr))
+        found.procedure = procedure_in(rec, found.access)
+    found.keyword = keyword
+    return [found]
+
+
+def procedure_in(rec: Recorder, access: Access | None) -> str:
+    """Return the key of the procedure or the slot that an access names, if it names one."""
+    if access is None:
+        return ""
+    symbol = access.symbol if access.place is None else access.place.symbol
+    if symbol is None or symbol.kind != sym.PROCEDURE:
+        return ""
+    if access.place is not None and access.place.outer is not None:
+        return f"{modes.SLOT}%{symbol.name}"
+    return callable_key(rec, symbol)
+
+
+def prepare(rec: Recorder, args: list[Expr]) -> list[Argument]:
+    arguments: list[Argument] = []
+    for arg in args:
+        arguments += argument(rec, arg)
+    return arguments
+
+
+def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) -> Access | None:
+    """Record a call. Return an access to its result if that is a pointer's target."""
+    call = resolve_name(rec.scope, name.name, args, function)
+    builtin = call.intrinsic
+    if builtin is not None and not call.callees and not call.unknown:
+        intrinsic_call(rec, builtin, args)
+        return None
+    symbol = find(rec.scope, name.name)
+    if symbol is PERHAPS:
+        symbol = resolve(rec.scope, name.name)
+    if call.constructs is not None and not call.callees and not call.unknown:
+        rec.emit(rec.access(name.name, name.start, symbol, None), STATIC)
+        construct(rec, args)
+        return None
+    if rec.static:
+        rec.emit(rec.access(name.name, name.start, symbol, None), STATIC)
+        read_all(rec, args)
+        return None
+    arguments = prepare(rec, args)
+    if builtin is not None:
+        rec.body.traits |= EFFECT_TRAITS.get(builtin.effect, 0)
+    if call.optional:
+        for index, each in enumerate(arguments):
+            role = "read" if builtin is None else builtin.role(index, each.keyword)
+            each.mode = ROLE_MODES.get(role, READ) & ~(modes.KILL | modes.STATUS_KILL)
+            if role == "address" or call.constructs is not None:
+                take_address(each.access, role == "address")
+    access = rec.access(name.name, name.start, symbol, None)
+    mode = CALL
+    if symbol is not None and builtin is None:
+        if symbol.attributes & sym.POINTER:
+            access.place = rec.body.variable(symbol, rec.scope, name.name).data
+            mode = CALL | STATUS_READ
+        elif symbol.kind == sym.UNKNOWN and function:
+            # It is a function or an array, and we cannot tell which.
+            access.place = rec.body.variable(symbol, rec.scope, name.name).data
+            access.whole = False
+            mode = READ
+    if builtin is None or builtin.standard:
+        rec.emit(access, mode)
+    record_call(rec, name.name, name.start, call, arguments, False)
+    if mode == READ:
+        element = rec.copy(access)
+        element.mode, element.twin = HIDDEN, access
+        access.twin = element
+        return element
+    return result_of(rec, call, name.start, args) if function else None
+
+
+def call_binding(
+    rec: Recorder, callee: Component, receiver: Access | None, args: list[Expr], function: bool
+) -> Access | None:
+    operand = describe(rec.scope, callee.base)
+    call = resolve_binding(rec.scope, operand, callee.name, args)
+    arguments = [Argument(receiver), *prepare(rec, args)]
+    offset = callee.start if receiver is None else receiver.offset
+    name = callee.name if receiver is None else f"{receiver.name}%{callee.name}"
+    access = rec.access(name, offset, None, None)
+    member = member_of(operand.type, callee.name)
+    mode = CALL
+    if receiver is not None and receiver.place is not None:
+        if member is None and function:
+            access.place = receiver.place.component(callee.name, None)
+            access.whole = False
+            mode = READ
+        elif member is not None and member.attributes & sym.POINTER:
+            access.place = receiver.place.component(callee.name, member)
+            mode = CALL | STATUS_READ
+    rec.emit(access, mode)
+    record_call(rec, name, offset, call, arguments, True)
+    if mode == READ:
+        element = rec.copy(access)
+        element.mode, element.twin = HIDDEN, access
+        access.twin = element
+        return element
+    return result_of(rec, call, offset, args) if function else None
+
+
+def result_of(rec: Recorder, call: Resolution, offset: int, args: list[Expr]) -> Access | None:
+    is_pointer = False
+    rec.derived = call.constructs is not None
+    for callee in call.callees:
+        interface = signature(callee.symbol)
+        result = callee.symbol if interface is None else interface.result
+        if result is not None and result.kind != sym.UNKNOWN:
+            is_pointer |= interface is not None and result.attributes & sym.POINTER != 0
+            rec.derived |= type_of(result).base == sym.DERIVED
+    if is_pointer:
+        return rec.unknown_target(offset)
+    if rec.derived and call.callees:
+        finalise(rec, None, returned(rec.scope, call, args, []).type, offset)
+        rec.derived = True
+    return None
+
+
+def take_address(access: Access | None, even_without_target: bool) -> None:
+    place = None if access is None else access.place
+    if place is not None:
+        place.variable.traits |= places.ESCAPED
+        if even_without_target and place.pointer is None:
+            place.variable.root()  # summaries go on knowing it by its declaration
+            place.variable.traits |= places.TARGET
+
+
+def construct(rec: Recorder, args: list[Expr]) -> None:
+    for arg in args:
+        access = read(rec, arg.value if isinstance(arg, Keyword) else arg)
+        take_address(access, False)
+        procedure = procedure_in(rec, access)
+        if procedure:
+            slot = arg.name if isinstance(arg, Keyword) else ""
+            rec.body.bindings.append((f"{modes.SLOT}%{slot}", procedure))
+    rec.derived = True
+
+
+def intrinsic_call(rec: Recorder, builtin: Intrinsic, args: list[Expr]) -> None:
+    writes: list[tuple[Access, int]] = []
+    called: list[Argument] = []
+    derived = builtin.result.startswith("type:")
+    lazy = builtin.name == "merge"
+    rec.uncertain += lazy
+    for index, arg in enumerate(args):
+        role = builtin.role(index, arg.name if isinstance(arg, Keyword) else "")
+        value = arg.value if isinstance(arg, Keyword) else arg
+        if role == "read":
+            read(rec, value)
+        elif role == "kind":
+            read_static(rec, value)
+        elif role == "procedure":
+            called += argument(rec, value)
+        else:
+            access = designate(rec, value, role != "inquire" and role != "type")
+            if access is not None:
+                mode = apply_role(rec, role, access)
+                if mode & (modes.WRITE | modes.STATUS_WRITE):
+                    writes.append((access, mode))
+                else:
+                    use(rec, access, mode)
+        derived = derived or rec.derived
+    rec.uncertain -= lazy
+    for access, mode in writes:
+        rec.emit(access, mode)
+    if builtin.effect:
+        rec.body.traits |= EFFECT_TRAITS.get(builtin.effect, modes.STATE)
+    if called or builtin.effect == "sync":
+        record_unknown(rec, builtin.name, called)
+    rec.derived = derived
+
+
+def apply_role(rec: Recorder, role: str, access: Access) -> int:
+    place = access.place
+    if place is None:
+        return STATIC if role == "type" or role == "inquire" else READ
+    if role == "address":
+        take_address(access, True)
+    elif role == "point":
+        place.variable.traits = place.variable.traits & ~places.TRACKED | places.PUNNED
+    elif role == "move_to":
+        finalise(rec, access, place.type(), access.offset)
+    if role == "move_from" or role == "move_to":
+        # Pointers follow the allocation to its new owner.
+        place.variable.traits |= places.ESCAPED
+    return ROLE_MODES[role]

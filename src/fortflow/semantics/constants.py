@@ -1,0 +1,235 @@
+"""Integer constants, and the declared types that depend on them.
+
+Invariant: a value or kind that is not certain is None or 0, never a guess. Kinds are those
+of gfortran and flang without options that change the defaults. Arrays are never expanded.
+"""
+
+from typing import Final
+
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import find, find_type, implicit_rule
+from fortflow.semantics.symbols import Scope, Symbol, Type
+from fortflow.syntax.expressions import (
+    CHARACTER,
+    INTEGER,
+    LOGICAL,
+    REAL,
+    Apply,
+    Expr,
+    Keyword,
+    Literal,
+    Name,
+    Operation,
+    Paren,
+    Range,
+    TypeSpec,
+    Unary,
+)
+
+MAX_DEPTH: Final = 200  # of expressions and the constants that they name; deeper ones are unknown
+MAX_VALUE: Final = 1 << 63
+REAL_KINDS: Final = [(4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931)]  # digits, range
+INTEGER_KINDS: Final = [(1, 2), (2, 4), (4, 9), (8, 18), (16, 38)]
+
+
+def evaluate(expr: Expr, scope: Scope) -> int | None:
+    if isinstance(expr, Literal):
+        return int(expr.text) if expr.type == INTEGER and len(expr.text) < 20 else None
+    library = scope.library
+    if library.depth >= MAX_DEPTH:
+        return None
+    library.depth += 1
+    value: int | None = None
+    if isinstance(expr, Name):
+        symbol = find(scope, expr.name)
+        if symbol is not None and symbol.kind == sym.CONSTANT:
+            value = value_of(symbol)
+    elif isinstance(expr, Paren):
+        value = evaluate(expr.inner, scope)
+    elif isinstance(expr, Unary):
+        if expr.operator == "-" or expr.operator == "+":
+            value = evaluate(expr.operand, scope)
+            if value is not None and expr.operator == "-":
+                value = -value
+    elif isinstance(expr, Operation):
+        value = arithmetic(expr, scope)
+    elif isinstance(expr, Apply):
+        value = intrinsic_value(expr, scope)
+    library.depth -= 1
+    return value
+
+
+def value_of(symbol: Symbol) -> int | None:
+    details = symbol.details()
+    if not details.evaluated:
+        details.evaluated = True
+        if symbol.initial is not None and symbol.rank == 0 and type_of(symbol).base == INTEGER:
+            details.value = evaluate(symbol.initial, symbol.scope)
+    return details.value
+
+
+def arithmetic(expr: Operation, scope: Scope) -> int | None:
+    value = evaluate(expr.operands[0], scope)
+    for index, operator in enumerate(expr.operators):
+        right = None if value is None else evaluate(expr.operands[index + 1], scope)
+        if value is None or right is None:
+            return None
+        if operator == "+":
+            value += right
+        elif operator == "-":
+            value -= right
+        elif operator == "*":
+            value *= right
+        elif operator == "/" and right != 0:
+            value = abs(value) // abs(right) * (1 if (value < 0) == (right < 0) else -1)
+        elif operator == "**" and len(expr.operators) == 1 and 0 <= right < 64:
+            value = int(value**right)
+        else:
+            return None
+        if abs(value) >= MAX_VALUE:
+            return None
+    return value
+
+
+def intrinsic_value(expr: Apply, scope: Scope) -> int | None:
+    base = expr.base
+    if not isinstance(base, Name) or not expr.args:
+        return None
+    declared = find(scope, base.name)
+    if declared is not None and declared.name and not declared.attributes & sym.INTRINSIC:
+        return None
+    name = base.name
+    if name == "kind" or name == "precision" or name == "range":
+        type = simple_type(expr.args[0], scope)
+        if name == "kind":
+            return type.kind or None
+        for kind, digits, exponent in REAL_KINDS:
+            if type.base == REAL and type.kind == kind:
+                return digits if name == "precision" else exponent
+        return None
+    values: dict[str, int] = {}
+    for index, arg in enumerate(expr.args):
+        value = evaluate(arg.value if isinstance(arg, Keyword) else arg, scope)
+        if value is None:
+            return None
+        values[arg.name if isinstance(arg, Keyword) else str(index)] = value
+    if name == "max" or name == "min":
+        return max(values.values()) if name == "max" else min(values.values())
+    if name == "selected_int_kind":
+        for kind, exponent in INTEGER_KINDS:
+            if exponent >= max(values.values()):
+                return kind
+    if name == "selected_real_kind":
+        wanted = values.get("p", values.get("0", 0))
+        for kind, digits, exponent in REAL_KINDS:
+            if digits >= wanted and exponent >= values.get("r", values.get("1", 0)):
+                return kind
+    return None
+
+
+def simple_type(expr: Expr, scope: Scope) -> Type:
+    """Return the type of a literal or a name, which is what KIND is usually asked of."""
+    while isinstance(expr, (Unary, Keyword)):
+        expr = expr.operand if isinstance(expr, Unary) else expr.value
+    if isinstance(expr, Literal):
+        return literal_type(expr, scope)
+    symbol = find(scope, expr.name) if isinstance(expr, Name) else None
+    return sym.UNKNOWN_TYPE if symbol is None else type_of(symbol)
+
+
+def literal_type(literal: Literal, scope: Scope) -> Type:
+    if literal.kind is not None:
+        return Type(literal.type, evaluate(literal.kind, scope) or 0)
+    if literal.type == INTEGER:
+        return sym.DEFAULT_INTEGER
+    if literal.type == REAL:
+        text = literal.text.lower()
+        return sym.DOUBLE if "d" in text else Type(REAL, 16) if "q" in text else sym.DEFAULT_REAL
+    if literal.type == LOGICAL:
+        return sym.DEFAULT_LOGICAL
+    return sym.DEFAULT_CHARACTER if literal.type == CHARACTER else sym.UNKNOWN_TYPE
+
+
+def spec_type(spec: TypeSpec, scope: Scope) -> Type:
+    base = spec.base
+    if base == "type" or base == "class":
+        if spec.name is None:
+            return Type(sym.UNLIMITED, 0, None, True)
+        return named_type(find_type(scope, spec.name.name), base == "class")
+    if base == "double precision":
+        return sym.DOUBLE
+    if base == "double complex":
+        return Type("complex", 8)
+    if base == "procedure":
+        return sym.UNKNOWN_TYPE if spec.result is None else spec_type(spec.result, scope)
+    if base == "typeof" or base == "classof":
+        like = simple_type(spec.parameters[0], scope) if spec.parameters else sym.UNKNOWN_TYPE
+        return Type(like.base, like.kind, like.derived, base == "classof", like.name)
+    if spec.kind is not None:
+        return Type(base, evaluate(spec.kind, scope) or 0)
+    if base == CHARACTER:
+        return sym.DEFAULT_CHARACTER
+    if spec.size:
+        return Type(base, spec.size // 2 if base == "complex" else spec.size)
+    return sym.DEFAULT_REAL if base == REAL else Type(base, 4)
+
+
+def named_type(symbol: Symbol, polymorphic: bool) -> Type:
+    derived = None if symbol.more is None else symbol.more.derived
+    return Type(sym.DERIVED, 0, derived, polymorphic, symbol.key())
+
+
+def type_of(symbol: Symbol) -> Type:
+    type = symbol.type
+    if type is None:
+        type = symbol.type = sym.UNKNOWN_TYPE  # what a declaration that names itself sees
+        if symbol.spec is not None:
+            type = spec_type(symbol.spec, symbol.scope)
+        elif not symbol.scope.open:
+            governing, spec = implicit_rule(symbol.scope, symbol.name)
+            if governing is None:
+                type = sym.DEFAULT_INTEGER if "i" <= symbol.name[:1] <= "n" else sym.DEFAULT_REAL
+            elif spec is not None:
+                type = spec_type(spec, governing)
+        symbol.type = type
+    return type
+
+
+def bounds(symbol: Symbol, dimension: int) -> tuple[int | None, int | None]:
+    """Return a dimension's declared bounds, where they are constant."""
+    if symbol.shape is None or dimension >= len(symbol.shape):
+        return None, None
+    bound = symbol.shape[dimension]
+    if not isinstance(bound, Range):
+        return 1, evaluate(bound, symbol.scope)
+    low = None if bound.low is None else evaluate(bound.low, symbol.scope)
+    return low, None if bound.high is None else evaluate(bound.high, symbol.scope)
+
+
+def element_count(symbol: Symbol) -> int:
+    """Return the number of elements, or -1 if it is not constant."""
+    count = 1
+    for dimension in range(symbol.rank):
+        low, high = bounds(symbol, dimension)
+        if low is None or high is None:
+            return -1
+        count *= max(high - low + 1, 0)
+    return count if symbol.rank >= 0 and count < MAX_VALUE else -1
+
+
+def length_of(symbol: Symbol) -> Expr | None:
+    """Return a character's length as written, or None if it is the default."""
+    spec = symbol.spec or implicit_rule(symbol.scope, symbol.name)[1]
+    return symbol.length or (None if spec is None else spec.length)
+
+
+def element_width(symbol: Symbol) -> int:
+    """Return the bytes of one element, or -1 if they are not known."""
+    type = type_of(symbol)
+    if type.kind <= 0 or type.kind == 10:
+        return -1
+    length = length_of(symbol)
+    if length is None:
+        return type.kind * 2 if type.base == "complex" else type.kind
+    value = evaluate(length, symbol.scope)
+    return -1 if value is None else max(value, 0) * (type.kind if type.base == CHARACTER else 1)

@@ -1,0 +1,66 @@
+"""Whether a unit mentions a name. No call is resolved and no module is loaded.
+
+Invariant: false means that the name can go. Directives, statements that could not be parsed
+and cpp branches that are switched off all count.
+"""
+
+from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import FIXED
+from fortflow.source.preprocessor import Inactive
+from fortflow.syntax.declarations import Declaration, Tree, Unit, Use
+from fortflow.syntax.expressions import Expr, Name, Operation, Unary
+from fortflow.syntax.statements import Assignment, Guarded, Opaque, Stmt
+from fortflow.syntax.walk import children, expressions, own_statements
+
+
+def mentions(scope: Scope, tree: Tree, inactive: list[Inactive], name: str) -> bool:
+    """Tell whether the unit or a procedure in it mentions the name, other than to declare it."""
+    top = scope.unit
+    if top is None:
+        return False
+    pending = [top]
+    while pending:
+        unit = pending.pop()
+        for stmt in own_statements(unit):
+            if statement_mentions(stmt, name):
+                return True
+        pending += [inner for inner in unit.contains if not hides(inner, name)]
+    included = {line.file for line in tree.lines[top.first : top.stop]} - {top.line.file}
+    for branch in inactive:
+        within = branch.file == top.line.file and top.line.first <= branch.first <= top.end.last
+        if (within or branch.file in included) and name in branch.text.lower():
+            return True
+    return False
+
+
+def hides(unit: Unit, name: str) -> bool:
+    """Tell whether the name means something else inside a contained procedure."""
+    if any(dummy.name == name for dummy in unit.dummies):
+        return True
+    for stmt in unit.declarations:
+        if isinstance(stmt, Declaration) and stmt.type is not None:
+            if any(entity.name.name == name for entity in stmt.entities):
+                return True
+    return False
+
+
+def statement_mentions(stmt: Stmt, name: str) -> bool:
+    if isinstance(stmt, Use):
+        return False
+    if isinstance(stmt, Opaque) and stmt.line.flags & FIXED:
+        return name in stmt.line.text.lower()  # keywords and names are run together
+    if name == "assignment(=)":
+        return isinstance(stmt.action if isinstance(stmt, Guarded) else stmt, Assignment)
+    declared: list[Expr] = []
+    if isinstance(stmt, Declaration):
+        declared = [entity.name for entity in stmt.entities if entity.name.name == name]
+    pending = list(expressions(stmt))
+    while pending:
+        expr = pending.pop()
+        if isinstance(expr, Name):
+            if expr.name == name and expr not in declared:
+                return True
+        elif (isinstance(expr, Unary) and name == f"operator({expr.operator})") or (isinstance(expr, Operation) and name[9:-1] in expr.operators):
+            return True
+        pending += children(expr)
+    return False

@@ -1,0 +1,121 @@
+"""The types and ranks that intrinsic operations and functions give."""
+
+from typing import Final
+
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import evaluate, named_type
+from fortflow.semantics.intrinsics import Intrinsic
+from fortflow.semantics.matching import Operand
+from fortflow.semantics.modules import absent_module
+from fortflow.semantics.symbols import ANY_RANK, Scope, Type
+from fortflow.syntax.expressions import CHARACTER, INTEGER, LOGICAL, REAL, Expr, Keyword
+
+UNKNOWN: Final = Operand(sym.UNKNOWN_TYPE, ANY_RANK)
+NUMERIC: Final = {INTEGER: 1, REAL: 2, "complex": 3}
+ARITHMETIC: Final = {"+", "-", "*", "/", "**"}
+COMPARISONS: Final = {"==", "/=", "<", "<=", ">", ">="}
+CONNECTIVES: Final = {".and.", ".or.", ".not.", ".eqv.", ".neqv.", ".xor."}
+FIXED_RANKS: Final = {"scalar": 0, "vector": 1, "matrix": 2}
+FIXED_TYPES: Final = {
+    "double": sym.DOUBLE,
+    "double_complex": Type("complex", 8),
+    "integer8": Type(INTEGER, 8),
+}
+
+
+def is_intrinsic_operator(operator: str) -> bool:
+    return operator[0] != "." or operator in CONNECTIVES
+
+
+def common_rank(operands: list[Operand]) -> int:
+    ranks = [operand.rank for operand in operands] or [0]
+    return max(ranks) if max(ranks) > 0 else min(ranks)
+
+
+def promote(left: Type, right: Type) -> Type:
+    if left.base == sym.NO_TYPE or right.base == sym.NO_TYPE:
+        return sym.UNKNOWN_TYPE
+    if (left.base == INTEGER) != (right.base == INTEGER):
+        return right if left.base == INTEGER else left
+    base = right.base if NUMERIC.get(right.base, 0) > NUMERIC.get(left.base, 0) else left.base
+    return Type(base, min(left.kind, right.kind) and max(left.kind, right.kind))
+
+
+def intrinsic_operation(operator: str, operands: list[Operand]) -> Operand | None:
+    """Return the result, or None if the operation cannot be an intrinsic one."""
+    left, right = operands[0], operands[-1]
+    if left.rank > 0 and right.rank > 0 and left.rank != right.rank:
+        return None
+    bases = [each.type.base for each in operands if each.type.base != sym.NO_TYPE]
+    numeric = all(base in NUMERIC for base in bases)
+    textual = all(base == CHARACTER for base in bases)
+    if operator in COMPARISONS and (numeric or textual):
+        return Operand(sym.DEFAULT_LOGICAL, common_rank(operands))
+    if (
+        (operator in ARITHMETIC and numeric)
+        or (operator == "//" and textual)
+        or (operator in CONNECTIVES and all(base == LOGICAL for base in bases))
+    ):
+        return Operand(promote(left.type, right.type), common_rank(operands))
+    return None
+
+
+def intrinsic_result(
+    function: Intrinsic, args: list[Expr], operands: list[Operand], scope: Scope
+) -> Operand:
+    given: dict[str, int] = {}
+    for index, operand in enumerate(operands):
+        keywords = function.keywords
+        given[operand.keyword or (keywords[index] if index < len(keywords) else "")] = index
+    ordered = [operands[given[keyword]] for keyword in function.keywords if keyword in given]
+    first = ordered[0] if ordered else UNKNOWN
+    kind = -1
+    if "kind" in given:
+        arg = args[given["kind"]]
+        kind = evaluate(arg.value if isinstance(arg, Keyword) else arg, scope) or 0
+    dim = operands[given["dim"]].type.base if "dim" in given else LOGICAL
+    if dim == LOGICAL and "dim" in given and len(operands) > 2 and function.rank == "locate":
+        kind = 0  # MASK stands where DIM would, and the rest have moved up
+    type = result_type(function.result, first.type, ordered, operands, kind, scope)
+    rule = function.rank
+    if function.name == "transfer" and len(ordered) > 1:
+        return Operand(type, 1 if len(ordered) > 2 else min(ordered[1].rank, 1))
+    if rule == "elemental":
+        return Operand(type, common_rank(operands))
+    if rule in ("reduce", "locate", "bound"):
+        if dim == LOGICAL:
+            return Operand(type, 0 if rule == "reduce" else 1)
+        if dim == INTEGER:
+            return Operand(type, 0 if rule == "bound" else max(first.rank - 1, ANY_RANK))
+    if (rule == "same" or rule == "spread") and first.rank != ANY_RANK:
+        return Operand(type, first.rank + (rule == "spread"))
+    return Operand(type, FIXED_RANKS.get(rule, ANY_RANK))
+
+
+def result_type(
+    rule: str, first: Type, ordered: list[Operand], operands: list[Operand], kind: int, scope: Scope
+) -> Type:
+    """Apply a rule of the intrinsics table. `kind` is -1 without a KIND argument."""
+    if rule == "same":
+        return first
+    if rule in NUMERIC or rule == LOGICAL or rule == CHARACTER:
+        return Type(rule, kind if kind >= 0 else 1 if rule == CHARACTER else 4)
+    if rule == "promote":
+        for operand in operands:
+            first = promote(first, operand.type)
+        return first
+    if rule == "real_part":
+        return Type(REAL, first.kind) if first.base == "complex" else first
+    if rule == "real_conversion":
+        own = first.kind if first.base in ("complex", sym.NO_TYPE) else 4
+        return Type(REAL, kind if kind >= 0 else own)
+    if rule == "same_kind_argument":
+        return Type(first.base, kind) if kind >= 0 else first
+    if rule == "second" and len(ordered) > 1:
+        return ordered[1].type
+    if rule.startswith("type:"):
+        for module in ("iso_c_binding", "iso_fortran_env", "ieee_arithmetic"):
+            symbol = absent_module(scope.library, module).symbols.get(rule[5:])
+            if symbol is not None:
+                return named_type(symbol, False)
+    return FIXED_TYPES.get(rule, sym.UNKNOWN_TYPE)
