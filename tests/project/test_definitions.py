@@ -23,7 +23,7 @@ STUB = """
 def test_a_routine_defined_twice_is_named_with_both_files_and_does_both() -> None:
     write({
         "a.f90": "subroutine library(a, b) bind(c)\na = 1\nend\n",
-        "b.f90": "\nsubroutine library(a, b) bind(c)\nb = 1\nend\n",
+        "b.f90": "!\nsubroutine library(a, b) bind(c)\nb = 1\nend\n",
         "c.f90": CALLER,
     })  # fmt: skip
     run = Run(".").analyzed()
@@ -51,6 +51,11 @@ def test_main_programs_may_share_a_name() -> None:
     text = "program p\ncontains\nsubroutine s()\nend subroutine\nend\nblock data\nend\n"
     write({"a.f90": text, "b.f90": text, "c.f90": "end\n", "d.f90": "end\n"})
     assert Run(".").analyzed().program.warnings == []
+
+
+def test_a_main_program_does_not_stand_in_for_a_missing_routine() -> None:
+    write({"a.f90": CALLER, "b.f90": "program library\nend\n"})
+    assert Run(".").effects("caller").unknown_calls == ["library"]
 
 
 def test_find() -> None:

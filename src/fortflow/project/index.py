@@ -44,6 +44,9 @@ class Index:
     def files_with(self, key: str) -> list[str]:
         return list(dict.fromkeys([path for path, _ in self.routines.get(key, [])]))
 
+    def is_callable(self, key: str) -> bool:
+        return any(key not in self._heads[path].uncallable for path in self.files_with(key))
+
     def duplicates(self) -> Iterator[Note]:
         """Give a warning for each second definition, but not for the routines within it."""
         for name, modules in self.modules.items():

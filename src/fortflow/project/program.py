@@ -67,7 +67,7 @@ class Program:
         self.warnings = self._pipeline.notices.warnings
         self.failed = self._pipeline.notices.failed
         self.solver = Solver(
-            self._sketches, self._all_sketches, plan.externals, plan.distrust_intent
+            self._callable_sketches, self._all_sketches, plan.externals, plan.distrust_intent
         )
 
     # Files.
@@ -142,6 +142,9 @@ class Program:
     def flows(self, key: str) -> list[Flow]:
         files = self._pipeline.index().files_with(key)
         return [unit.flow for file in files for unit in self.load(file).routines[key]]
+
+    def _callable_sketches(self, key: str) -> list[Sketch]:
+        return self._sketches(key) if self._pipeline.index().is_callable(key) else []
 
     def _sketches(self, key: str) -> list[Sketch]:
         sketches: list[Sketch] = []
