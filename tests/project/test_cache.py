@@ -125,12 +125,13 @@ def test_the_oldest_go_when_it_is_full(truth: object, monkeypatch: pytest.Monkey
 
 
 def test_the_code_digest_follows_the_code(monkeypatch: pytest.MonkeyPatch) -> None:
-    before = cache.code_digest()
+    code_digest = cache.code_digest.__wrapped__
+    before = code_digest()
     shutil.copytree(Path(fortflow.__file__).parent, "copy", ignore=shutil.ignore_patterns("*.so"))
     monkeypatch.setattr(fortflow, "__file__", "copy/__init__.py")
-    assert cache.code_digest() == before
+    assert code_digest() == before
     edit("copy/syntax/parser.py", "import", "import ")
-    assert cache.code_digest() != before
+    assert code_digest() != before
 
 
 REPEATED_RUNS = """

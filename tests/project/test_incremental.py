@@ -91,7 +91,7 @@ def test_two_sets_of_flags_share_the_cache(warm: None) -> None:
 
 
 def test_other_code_trusts_no_entry(warm: None, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("fortflow.project.cache.__version__", "other")
+    monkeypatch.setattr("fortflow.project.cache.code_digest", lambda: b"other")
     assert redone() == EVERY_FILE
 
 

@@ -9,6 +9,7 @@ to check. An edited file overwrites its own entries, and a sweep removes the res
 import os
 import time
 from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 import fortflow
@@ -25,6 +26,7 @@ _MARKER = ".gitignore"  # its age is the time since the last sweep
 _CHECKSUM_BYTES = len(digest(b""))
 
 
+@cache
 def code_digest() -> bytes:
     """Return a digest of our own sources, since a checkout changes without a new version."""
     parts = [__version__.encode()]
