@@ -131,15 +131,29 @@ class Effects:
             visited.update((view.views.of_scope(flow.body.scope), None) for flow in found)
             return found
 
-        name = plain_name(name)
-        path = write_path(view.analyses.flow, name, flows)
-        if not path:
-            listed = self._report.reads + self._report.writes
-            known = view.names | {*listed, *(entry.rpartition("::")[2] for entry in listed)}
-            if name not in known and name.partition("%")[0] not in known:
-                raise InputError(f"{view.name} has no variable {name!r}{suggestion(name, known)}")
+        path = write_path(view.analyses.flow, self._full_name(plain_name(name)), flows)
         owners = {line: owner for owner in visited for line in owner.own_lines()}
         return [Access(owners[access.stmt.line], access) for access in path]
+
+    def _full_name(self, name: str) -> str:
+        """Add the module to the name of a variable that only callees can see."""
+        view = self._view
+        listed = self._report.writes + self._report.reads
+        root = name.partition("%")[0]
+        roots = dict.fromkeys(each.partition("%")[0] for each in listed)
+        if root in roots:
+            return name
+        if not view.misspelling(root):
+            view.require(name)
+            return name
+        hidden = [each for each in roots if each.endswith(f"::{root}")]
+        if not hidden:
+            known = [*view.names, *(each.rpartition("::")[2] for each in listed)]
+            hint = suggestion(name, listed if "::" in name else known)
+            raise InputError(f"{view.name} touches no variable {name!r}{hint}")
+        if len(hidden) > 1:
+            raise InputError(f"more than one variable is named {root!r}: {', '.join(hidden)}")
+        return hidden[0] + name[len(root) :]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Effects) and self._view is other._view

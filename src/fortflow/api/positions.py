@@ -7,7 +7,6 @@ from heapq import nsmallest
 from typing import TYPE_CHECKING
 
 from fortflow.api.accesses import Access
-from fortflow.api.names import suggestion
 from fortflow.api.regions import Region, statements_on
 from fortflow.project.errors import InputError
 
@@ -42,6 +41,8 @@ class FileIndex:
         found = [
             Access(view, access)
             for view, line in self._on_line.get(number, ())
+            # An unknown call may touch anything, so it would answer for a mistyped component too.
+            if "%" not in name or not view.misspelling(name)
             for access in view.touching(line, name)
         ]
         if not found:
@@ -82,8 +83,6 @@ class FileIndex:
             nearby = sorted(nsmallest(_NEARBY_LINES, numbers, key=lambda n: (abs(n - number), n)))
             where = f"line{'s' * (len(nearby) > 1)} {', '.join(map(str, nearby))}"
             return f"{problem}; nearby, {name!r} is on {where}"
-        if name in view.names:
-            return f"{problem}, and {view.name} never accesses {name!r} by name"
         if nearest != number:
             return problem
-        return f"{view.name} has no variable {name!r}{suggestion(name, view.names)}"
+        return view.misspelling(name) or f"{problem}, nor by name elsewhere in {view.name}"

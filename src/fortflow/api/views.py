@@ -11,6 +11,15 @@ from typing import TYPE_CHECKING
 from fortflow.api.location import Location
 from fortflow.api.names import suggestion
 from fortflow.project.errors import InputError
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.lookup import (
+    PERHAPS,
+    find,
+    find_component,
+    is_incomplete,
+    lineage,
+    parent_component,
+)
 from fortflow.semantics.symbols import ROUTINE_SCOPE
 from fortflow.semantics.units import visible_names
 
@@ -96,16 +105,37 @@ class View:
         return [access for access in accesses if is_named(access, name)]
 
     def touching(self, line: Line, name: str) -> list[Access]:
-        """Return a statement's accesses of a name, and what its calls may do to it unseen."""
-        found = self.named(self.accesses_on.get(line, []), name)
+        """Return a statement's accesses of a name, and what its calls may do to it unseen.
+
+        For a component that it does not name, they are those of a structure that holds it.
+        """
+        own = self.accesses_on.get(line, [])
+        found = self.named(own, name) or [a for a in own if name.startswith(a.name + "%")]
         for site in self.sites_on.get(line, ()):
             found += self.analyses.flow.implicit_accesses(site, name)
         return list(dict.fromkeys(found))
 
+    def misspelling(self, name: str) -> str:
+        """Say what is wrong with a name that means nothing here. Otherwise return nothing."""
+        first, *components = name.split("%")
+        symbol = find(self.scope, first)
+        if (symbol is None or symbol is PERHAPS) and first not in self.names:
+            return f"{self.name} has no variable {name!r}{suggestion(name, self.names)}"
+        for component in components:
+            derived = None if symbol is None else type_of(symbol).derived
+            if derived is None or is_incomplete(derived) or name in self.names:
+                break
+            symbol = find_component(derived, component)
+            if symbol is None and parent_component(derived, component) is None:
+                choices = [f"{first}%{c}" for each in lineage(derived) for c in each.components]
+                hint = suggestion(f"{first}%{component}", choices)
+                return f"{first} has no component {component!r}{hint}"
+            first += f"%{component}"
+        return ""
+
     def require(self, name: str) -> None:
-        """Raise unless the name means something here."""
-        if name.partition("%")[0] not in self.names:
-            raise InputError(f"{self.name} has no variable {name!r}{suggestion(name, self.names)}")
+        if problem := self.misspelling(name):
+            raise InputError(problem)
 
 
 class Views:

@@ -1,5 +1,6 @@
 """`fortflow flow`: where a value comes from, and where it goes."""
 
+import re
 from collections.abc import Iterator
 from heapq import nsmallest
 
@@ -67,10 +68,9 @@ def _heading(group: list[fortflow.Access]) -> Iterator[str]:
         marks = [" "] * len(text)
         for access in on_line:
             start = access.location.column - 1 - shift
-            spelled = text[start : start + len(access.name)].lower() == access.name
-            for at in range(start, start + (len(access.name) if spelled else 1)):
-                if 0 <= at < len(marks):
-                    marks[at] = "^"
+            if 0 <= start < len(text):
+                width = max(1, len(re.split(r"[^\w$%]", text[start:], maxsplit=1)[0]))
+                marks[start : start + width] = "^" * width
         yield f"  {line} | {text}"
         yield f"  {' ' * len(str(line))} | {''.join(marks)}"
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import html
 import textwrap
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, TypeVar
 
 import graphviz
 
@@ -30,6 +30,7 @@ EXIT_FILL = "#dbeafe"
 _FONT = "Courier"  # Graphviz knows its widths, so text fits its box in every viewer
 _WIDTH = 56
 _ROWS_OF_A_STATEMENT = 3
+_LONGEST_TEXT = 3000  # enough to fill those rows, however many blanks are dropped
 _NAMES_ON_AN_ARROW = 3
 # Beyond this many arrows, curves and careful ordering take Graphviz minutes.
 _HASTY_ABOVE = 1000
@@ -39,6 +40,7 @@ _SHOWN = dict.fromkeys((*range(32), *range(127, 160), *range(56448, 56480)), " "
 _SHOWN |= {0xDC00 + byte: chr(byte) for byte in range(0xA0, 0x100)}
 _SHOWN |= {0xFFFE: " ", 0xFFFF: " ", ord("\\"): "\\\\"}
 
+T = TypeVar("T")
 Row = tuple[str, str]  # a line number and what stands there, both as markup
 
 
@@ -54,11 +56,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def statement_row(view: View, line: Line, note: str = "") -> Row:
-    room = _WIDTH * _ROWS_OF_A_STATEMENT
-    text = " ".join(written(view.source, line, 0, 20 * room).split())
+def statement_text(view: View, line: Line, start: int = 0, end: int | None = None) -> str:
+    end = min(len(line.text) if end is None else end, start + _LONGEST_TEXT)
+    label = f"{line.label} " if line.label and not start else ""
+    return label + " ".join(written(view.source, line, start, end).split())
+
+
+def statement_row(view: View, line: Line, text: str = "", note: str = "") -> Row:
+    """`text` stands in for the whole statement."""
     parts = textwrap.wrap(
-        f"{line.label} {text}" if line.label else text,
+        text or statement_text(view, line),
         _WIDTH,
         subsequent_indent="  ",
         max_lines=_ROWS_OF_A_STATEMENT,
@@ -70,13 +77,12 @@ def statement_row(view: View, line: Line, note: str = "") -> Row:
     return faint(number), "<br/>".join(shown)
 
 
-def statement_rows(view: View, lines: list[Line], most: int) -> list[Row]:
+def abridged(statements: list[T], row: Callable[[T], Row], most: int) -> list[Row]:
     """Return at most that many rows. The last statement stays, because it may be a branch."""
-    if len(lines) <= most:
-        return [statement_row(view, line) for line in lines]
-    rows = [statement_row(view, line) for line in lines[: most - 2]]
-    rows.append(("", faint(f"... {counted(len(lines) - most + 1, 'more statement')}")))
-    return [*rows, statement_row(view, lines[-1])]
+    if len(statements) <= most:
+        return [row(statement) for statement in statements]
+    gap = ("", faint(f"... {counted(len(statements) - most + 1, 'more statement')}"))
+    return [*map(row, statements[: most - 2]), gap, row(statements[-1])]
 
 
 def name_list(names: Iterable[str], most: int = _NAMES_ON_AN_ARROW) -> list[str]:

@@ -6,16 +6,16 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from fortflow.api.graphs import canvas as look
-from fortflow.api.graphs.canvas import Canvas, statement_rows
-from fortflow.syntax.statements import Arm, Directive, End, Simple, Stmt
+from fortflow.api.graphs.canvas import Canvas, Row, abridged, statement_row, statement_text
+from fortflow.syntax.statements import Arm, Directive, End, Guarded, Simple, Stmt
 
 if TYPE_CHECKING:
     from fortflow.api.views import View
     from fortflow.source.lines import Line
 
 _ROWS = 10
-# Each pass removes whole nests that lie in program order. More are needed only for GO TOs.
-_PASSES = 4
+# Each pass removes the empty loops of one depth. The limit keeps the cost linear.
+_PASSES = 12
 
 
 def draw_control(view: View, name: str) -> str:
@@ -44,9 +44,10 @@ class _Graph:
         self._shown: dict[int, list[Stmt]] = {}
         self._edges: dict[int, dict[int, str]] = {}  # each successor, with its label
         self._last: dict[int, list[Stmt]] = {}  # shown if the block turns out to branch
+        self._joined: dict[int, int] = {}  # the last block of each straight run
         for index, block in enumerate(body.blocks):
             statements = [stmt for stmt in block.statements if _says_something(stmt)]
-            self._last[index] = statements[-1:]
+            self._last[index] = block.statements[-1:]
             self._shown[index] = [stmt for stmt in statements if self._matters(stmt.line)]
             self._edges[index] = {to: body.blocks[to].label for to in block.successors}
 
@@ -71,6 +72,7 @@ class _Graph:
             self._edges[index] = edges
 
         for _ in range(_PASSES):
+            removed = len(onward)
             for index in reversed(list(self._edges)):
                 redirect(index)
                 others = [to for to in self._edges[index] if to != index]
@@ -78,6 +80,8 @@ class _Graph:
                 if not fixed and len(others) <= 1:
                     onward[index] = others[0] if others else None
                     del self._edges[index]
+            if len(onward) == removed:
+                break
         for index in self._edges:
             redirect(index)
             if len(self._edges[index]) > 1 and self._shown[index][-1:] != self._last[index]:
@@ -91,6 +95,7 @@ class _Graph:
                 if to in (index, self._entry, self._exit) or arriving[to] > 1:
                     break
                 self._shown[index] += self._shown[to]
+                self._joined[index] = self._joined.get(to, to)
                 self._edges[index] = self._edges.pop(to)
 
     def draw(self, canvas: Canvas) -> None:
@@ -108,23 +113,33 @@ class _Graph:
             elif index not in (self._entry, self._exit):
                 canvas.point(nodes[index])
             for to, label in edges.items():
-                style = (
-                    {"style": "dashed", "color": look.ACCENT} if self._is_back(index, to) else {}
-                )
-                canvas.arrow(nodes[index], nodes[to], [label], **style)
+                if self._is_back(index, to):
+                    canvas.arrow(nodes[index], nodes[to], style="dashed", color=look.ACCENT)
+                else:
+                    canvas.arrow(nodes[index], nodes[to], [label] * (len(edges) > 1))
 
     def _box(self, canvas: Canvas, node: str, statements: list[Stmt], branches: bool) -> None:
-        lines = list(dict.fromkeys(stmt.line for stmt in statements))
         fill = look.BRANCH_FILL if branches else look.PLAIN_FILL
-        if self._name and any(self._matters(line) for line in lines):
-            fill = look.CALL_FILL
-        canvas.box(node, statement_rows(self._view, lines, _ROWS), fill)
+        if self._name:
+            touches = any(self._matters(stmt.line) for stmt in statements)
+            fill = look.CALL_FILL if touches else look.PLAIN_FILL
+        canvas.box(node, abridged(statements, self._row, _ROWS), fill)
+
+    def _row(self, stmt: Stmt) -> Row:
+        """A one-line IF is in two blocks: its condition in one, and its action in the next."""
+        view, line = self._view, stmt.line
+        whole = view.unit.body[view.index_of[line]]
+        if isinstance(stmt, End) and stmt.implied:
+            return statement_row(view, line, f"(end of loop {line.label or ''})")
+        if not isinstance(whole, Guarded) or whole.masked:
+            return statement_row(view, line)
+        cut = line.text.find(")", whole.condition.end) + 1
+        start, end = (0, cut) if stmt is whole else (cut, None)
+        return statement_row(view, line, statement_text(view, line, start, end))
 
     def _is_back(self, tail: int, head: int) -> bool:
-        if not self._shown[tail] or not self._shown[head]:
-            return False
-        index_of = self._view.index_of
-        return index_of[self._shown[head][0].line] < index_of[self._shown[tail][-1].line]
+        """Blocks are numbered in the order of the text."""
+        return head != self._exit and head <= self._joined.get(tail, tail)
 
     def _matters(self, line: Line) -> bool:
         return not self._name or bool(self._view.touching(line, self._name))

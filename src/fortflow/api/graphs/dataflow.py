@@ -1,41 +1,49 @@
 """The data-flow picture: an arrow from each write to the reads that may see it.
 
-Invariant: n writes and n reads can make n squared arrows, so work stops at a fixed number of
-them, and a routine that needs more gets the overview instead.
+A small routine is drawn in full and a larger one is simplified. One that would still be too
+big to look at gets the overview instead.
 """
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fortflow.analysis.report import effect_report
 from fortflow.api.graphs import canvas as look
-from fortflow.api.graphs.canvas import Canvas, markup, name_list, statement_row
+from fortflow.api.graphs.canvas import Canvas, Row, abridged, markup, name_list, statement_row
+from fortflow.api.graphs.links import ENTRY, EXIT, HUB, Links, Node, group_alike
 from fortflow.api.graphs.overview import draw_overview
 from fortflow.semantics.symbols import CONSTANT
+from fortflow.source.lines import Line
 from fortflow.syntax.statements import Arm, Concurrent, Do, If, Select
 
 if TYPE_CHECKING:
     from fortflow.analysis.body import Access
     from fortflow.api.views import View
-    from fortflow.source.lines import Line
 
-_MOST_STATEMENTS = 80
-_MOST_ARROWS = 200
-_MOST_ACCESSES = 2000
-_READING = ("read", "readwrite", "inquiry")
-_WRITING = ("write", "readwrite")
+_MOST_ACCESSES = 1000
+_MOST_ARROWS_IN_FULL = 30
+_MOST_ARROWS = 120
+_MOST_BOXES = 50
+_MOST_APART = 12  # statements, before those with the same arrows share a box
+# A hub hides which write reaches which read, so it has to save this many arrows.
+_SAVED_BY_A_HUB = 3
+_SAVED_BY_THE_ONLY_HUB = 30
+_BOXES_ABREAST = 3
+_ROWS = 8
+_FILLS = {ENTRY: look.ENTRY_FILL, EXIT: look.EXIT_FILL, HUB: "white"}
+_MEANINGS = {ENTRY: "green: on entry", EXIT: "blue: on return", HUB: "white: any of its values"}
 
 
 def draw_dataflow(view: View, name: str) -> str:
     title = f"Data flow of {name} in {view.name}" if name else f"Data flow in {view.name}"
-    accesses = _variable_accesses(view, name)
-    links = _Links(view)
-    if not links.collect(accesses):
-        return draw_overview(view, name, list(accesses), Canvas(title))
-    canvas = Canvas(title)
-    links.draw(canvas, list(accesses) if name else [])
-    return canvas.dot()
+    by_line = _variable_accesses(view, name)
+    accesses = [access for on_line in by_line.values() for access in on_line]
+    links = Links(view)
+    if len(accesses) <= _MOST_ACCESSES and links.collect(accesses):
+        picture = _Picture(view, links, list(by_line) if name else [])
+        if len(picture.boxes) <= _MOST_BOXES and len(picture.arrows) <= _MOST_ARROWS:
+            return picture.draw(Canvas(title))
+    return draw_overview(view, name, list(by_line), Canvas(title))
 
 
 def _variable_accesses(view: View, name: str) -> dict[Line, list[Access]]:
@@ -53,96 +61,84 @@ def _variable_accesses(view: View, name: str) -> dict[Line, list[Access]]:
     return found
 
 
-class _Links:
-    def __init__(self, view: View) -> None:
+class _Picture:
+    """`chosen` are the statements of the variable that was asked for, or none."""
+
+    def __init__(self, view: View, links: Links, chosen: list[Line]) -> None:
         self._view = view
-        self._between: dict[tuple[Line, Line], set[str]] = {}
-        self._entering: dict[tuple[str, Line], None] = {}
-        self._leaving: dict[tuple[str, Line], None] = {}
-        self._unseen: dict[Line, set[str]] = {}
+        self._links = links
+        self._narrowed = bool(chosen)
+        self._constants: list[str] = []
+        self._crowded = len(links.arrows()) > _MOST_ARROWS_IN_FULL
+        if self._crowded:
+            self._constants = [] if chosen else links.drop_constant_inputs()
+            links.route_through_hubs(_SAVED_BY_THE_ONLY_HUB if chosen else _SAVED_BY_A_HUB)
+        arrows = links.arrows()
+        shown = {node for pair in arrows for node in pair}.union(chosen)
+        lines = [line for line in view.own_lines() if line in shown]
+        many = len(lines) > (_MOST_APART // 2 if chosen else _MOST_APART)
+        self.boxes = group_alike(lines, arrows) if many else {line: [line] for line in lines}
+        self.arrows = {
+            pair: names
+            for pair, names in arrows.items()
+            if all(node in self.boxes or not isinstance(node, Line) for node in pair)
+        }
+        self._order = {line: index for index, line in enumerate(self.boxes)}
 
-    def collect(self, accesses: dict[Line, list[Access]]) -> bool:
-        """Find the arrows, unless there are too many to look at."""
-        if len(accesses) > _MOST_STATEMENTS or sum(map(len, accesses.values())) > _MOST_ACCESSES:
-            return False
-        flow = self._view.analyses.flow
-        inputs = {name.partition("%")[0] for name in effect_report(flow).reads}
-        for line, on_line in accesses.items():
-            for access in on_line:
-                kind = flow.kind(access)
-                if kind in _READING:
-                    defs = flow.defs(access)
-                    for write in defs:
-                        self._link(write, access)
-                    # Element writes never rule out a local array's undefined value on entry.
-                    given = access.name.partition("%")[0] in inputs
-                    if (given or not defs) and flow.from_entry(access):
-                        self._entering[access.name, line] = None
-                if kind in _WRITING:
-                    for read in flow.uses(access):
-                        self._link(access, read)
-                    if flow.to_exit(access):
-                        self._leaving[access.name, line] = None
-                self._note(access)
-                if len(self._between) + len(self._entering) + len(self._leaving) > _MOST_ARROWS:
-                    return False
-        return True
+    def draw(self, canvas: Canvas) -> str:
+        nodes: dict[Node, str] = {}
+        for line, group in self.boxes.items():
+            nodes[line] = f"s{len(nodes)}"
+            canvas.box(nodes[line], abridged(group, self._row, _ROWS), self._fill(group))
+        if self._crowded:
+            # Left alone, Graphviz puts all that are independent in one very wide row.
+            boxes = list(nodes.values())
+            for above, below in zip(boxes, boxes[_BOXES_ABREAST:], strict=False):
+                canvas.arrow(above, below, style="invis")
 
-    def draw(self, canvas: Canvas, always: list[Line]) -> None:
-        view = self._view
-        shown = {line for pair in self._between for line in pair}.union(always)
-        shown.update(line for _, line in (*self._entering, *self._leaving))
-        order = {line: index for index, line in enumerate(view.own_lines()) if line in shown}
-        for line, index in order.items():
-            unseen = ", ".join(name_list(self._unseen.get(line, ())))
-            row = statement_row(view, line, unseen and f"implicit: {unseen}")
-            canvas.box(f"s{index}", [row], self._fill(line))
+        legend: dict[str, None] = {}
+        for node in (node for pair in self.arrows for node in pair):
+            if node not in nodes and not isinstance(node, Line):
+                role, name = node
+                nodes[node] = f"v{len(nodes)}"
+                canvas.tag(nodes[node], [markup(name)], _FILLS[role], shape="ellipse")
+                legend[_MEANINGS[role]] = None
+        one_name = self._narrowed and len(self._links.by_name) == 1
+        for (tail, head), names in self.arrows.items():
+            style = self._style(tail, head)
+            if style is not None:
+                labelled = isinstance(tail, Line) and isinstance(head, Line) and not one_name
+                canvas.arrow(nodes[tail], nodes[head], name_list(names) * labelled, **style)
+                if "style" in style:
+                    legend["dashed: from an earlier iteration"] = None
 
-        backward = False
-        for (tail, head), names in self._between.items():
-            style = {}
-            if order[head] <= order[tail]:
-                backward = True
-                style = {"style": "dashed", "color": look.ACCENT, "fontcolor": look.ACCENT}
-                style["constraint"] = "false"
-            canvas.arrow(f"s{order[tail]}", f"s{order[head]}", name_list(names), **style)
-
-        entries = self._tags(canvas, "in", self._entering, look.ENTRY_FILL)
-        for name, line in self._entering:
-            canvas.arrow(entries[name], f"s{order[line]}", color=look.FAINT)
-        exits = self._tags(canvas, "out", self._leaving, look.EXIT_FILL)
-        for name, line in self._leaving:
-            canvas.arrow(f"s{order[line]}", exits[name], color=look.FAINT)
-
-        legend = ["green: on entry"] * bool(entries) + ["blue: on return"] * bool(exits)
-        legend += ["dashed: from an earlier iteration"] * backward
-        if legend or not order:
+        if legend or not nodes:
             canvas.notes.append("; ".join(legend) or "no value flows here")
+        if constants := ", ".join(name_list(self._constants, 8)):
+            canvas.notes.append(f"only read, and not drawn: {constants}")
+        return canvas.dot()
 
-    def _link(self, write: Access, read: Access) -> None:
-        self._between.setdefault((write.stmt.line, read.stmt.line), set()).add(read.name)
-        self._note(write)
-        self._note(read)
+    def _style(self, tail: Node, head: Node) -> dict[str, str] | None:
+        """Return nothing for an arrow that the opposite one covers."""
+        if isinstance(tail, Line) and isinstance(head, Line):
+            if self._order[head] > self._order[tail]:
+                return {}
+            colours = {"color": look.ACCENT, "fontcolor": look.ACCENT}
+            return {"style": "dashed", "constraint": "false", **colours}
+        if (head, tail) not in self.arrows:
+            return {"color": look.FAINT}
+        return None if isinstance(tail, Line) else {"color": look.FAINT, "dir": "both"}
 
-    def _note(self, access: Access) -> None:
-        if access.implicit:
-            self._unseen.setdefault(access.stmt.line, set()).add(access.name)
+    def _row(self, line: Line) -> Row:
+        unseen = ", ".join(name_list(self._links.unseen.get(line, ())))
+        return statement_row(self._view, line, note=unseen and f"implicit: {unseen}")
 
-    def _fill(self, line: Line) -> str:
+    def _fill(self, group: list[Line]) -> str:
         view = self._view
-        if line in view.sites_on:
+        if all(line in view.sites_on for line in group):
             return look.CALL_FILL
-        stmt = view.unit.body[view.index_of[line]] if line in view.index_of else None
-        steers = isinstance(stmt, (Arm, Concurrent, Do, If, Select))
-        return look.BRANCH_FILL if steers else look.PLAIN_FILL
-
-    @staticmethod
-    def _tags(
-        canvas: Canvas, prefix: str, ends: dict[tuple[str, Line], None], fill: str
-    ) -> dict[str, str]:
-        nodes: dict[str, str] = {}
-        for name, _ in ends:
-            if name not in nodes:
-                nodes[name] = f"{prefix}{len(nodes)}"
-                canvas.tag(nodes[name], [markup(name)], fill, shape="ellipse", margin="0.04")
-        return nodes
+        for line in group:
+            stmt = view.unit.body[view.index_of[line]] if line in view.index_of else None
+            if not isinstance(stmt, (Arm, Concurrent, Do, If, Select)):
+                return look.PLAIN_FILL
+        return look.BRANCH_FILL

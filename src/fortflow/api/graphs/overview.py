@@ -11,7 +11,15 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from fortflow.api.graphs import canvas as look
-from fortflow.api.graphs.canvas import Canvas, counted, faint, markup, name_list, statement_rows
+from fortflow.api.graphs.canvas import (
+    Canvas,
+    Row,
+    abridged,
+    counted,
+    faint,
+    markup,
+    statement_row,
+)
 from fortflow.syntax.statements import Arm, End, Opener
 
 if TYPE_CHECKING:
@@ -21,6 +29,7 @@ if TYPE_CHECKING:
 _SECTIONS = 12
 _LEAST_STATEMENTS = 6  # in a section, on average
 _ROWS = 5
+_VALUES = 3
 
 
 def draw_overview(view: View, name: str, lines: list[Line], canvas: Canvas) -> str:
@@ -34,40 +43,51 @@ def draw_overview(view: View, name: str, lines: list[Line], canvas: Canvas) -> s
 
     writers: dict[str, str] = {}
     arrows: dict[tuple[str, str], set[str]] = {}
-    nodes = ["entry"]
-    canvas.tag("entry", ["entry"], look.ENTRY_FILL, shape="ellipse", group="spine")
+    nodes: list[str] = []
     for start, stop in pairwise(_cuts(view, indexes)):
         node = f"s{start}"
-        inside = [body[index].line for index in indexes if start <= index < stop]
-        span = f"lines {body[start].line.first}-{body[stop - 1].line.last}"
-        heading = f"<b>{markup(span)}</b> {faint(counted(len(inside), 'statement'))}"
-        canvas.box(node, [("", heading), *statement_rows(view, inside, _ROWS)], group="spine")
         nodes.append(node)
         values = view.analyses.liveness.region(start, stop)
+        given: list[str] = []
         for value in _narrowed(values.inputs, name):
-            arrows.setdefault((_nearest_writer(writers, value), node), set()).add(value)
-        for value in _narrowed(values.outputs, name):
+            if writer := writers.get(value) or writers.get(value.partition("%")[0]):
+                arrows.setdefault((writer, node), set()).add(value)
+            else:
+                given.append(value)
+        outputs = _narrowed(values.outputs, name)
+        for value in outputs:
             writers[value] = writers[value.partition("%")[0]] = node
 
+        inside = [body[index].line for index in indexes if start <= index < stop]
+        span = f"lines {body[start].line.first}-{body[stop - 1].line.last}"
+        rows = [("", f"<b>{markup(span)}</b> {faint(counted(len(inside), 'statement'))}")]
+        rows += _value_row("on entry", given)
+        rows += abridged(inside, lambda line: statement_row(view, line), _ROWS)
+        canvas.box(node, rows + _value_row("writes", outputs), group="spine")
+
     for pair in pairwise(nodes):
-        if pair not in arrows:
-            canvas.arrow(*pair, style="invis")
+        canvas.arrow(*pair, style="invis", weight="100")
     for (tail, head), names in arrows.items():
         width = 0.6 + 0.35 * (len(names).bit_length() - 1)
-        colour = look.FAINT if tail == "entry" else look.INK
-        labels = name_list(names, 2) if len(names) < 3 else [f"{len(names)} values"]
-        canvas.arrow(tail, head, labels, penwidth=f"{width:.2f}", color=colour, fontcolor=colour)
+        labels = sorted(names) if len(names) < 3 else [f"{len(names)} values"]
+        canvas.arrow(tail, head, labels, penwidth=f"{width:.2f}")
     return canvas.dot()
+
+
+def _value_row(heading: str, values: list[str]) -> list[Row]:
+    if not values:
+        return []
+    visible = [value for value in values if "::" not in value]
+    shown = (visible or values)[:_VALUES]
+    more = [f"+{len(values) - len(shown)} more"] * (len(values) > len(shown))
+    text = markup(f"{heading}: {', '.join(shown + more)}")
+    return [("", f'<font color="{look.ACCENT}">{text}</font>')]
 
 
 def _narrowed(values: list[str], name: str) -> list[str]:
     if not name:
         return values
     return [v for v in values if f"{v}%".startswith(f"{name}%") or name.startswith(f"{v}%")]
-
-
-def _nearest_writer(writers: dict[str, str], value: str) -> str:
-    return writers.get(value) or writers.get(value.partition("%")[0], "entry")
 
 
 def _cuts(view: View, indexes: list[int]) -> list[int]:
