@@ -78,7 +78,7 @@ def test_statement_kinds(tmp_path):
         "allocate (p)": "allocate",
         "q => p": "pointer assignment",
         "do i = 1, 2": "do",
-        "if (i > 1) exit": "if statement",
+        "exit": "exit",
         "cycle": "cycle",
         "end do": "end",
         "where (a > 0)": "where",
@@ -100,17 +100,24 @@ def test_statement_kinds(tmp_path):
 def test_fixed_form_text_has_its_blanks(model):
     texts = [statement.text for statement in model.routine("vfall").statements]
     assert texts[0] == "VSTOKE = 2.0D0 * (RHOPAR - RHOAIR) * GRAV * R**2 / (9.0D0 * VISC)"
+    assert texts[-5:-3] == ["IF (DABS(V - VOLD) .LE. TOL * V)", "GO TO 20"]
     assert texts[-3:] == ["CONTINUE", "STOP 'VFALL: NO CONVERGENCE'", "RETURN"]
 
 
-def test_a_guarded_action_belongs_to_its_statement(tmp_path):
-    routine = project_of(tmp_path, "subroutine s(x, y)\nif (x > 0) y = x + 1\nend").routine("s")
-    (statement,) = routine.statements
-    assert {access.statement for access in routine.accesses} == {statement}
-    assert [(e.text, e.location.column, brief(e.accesses)) for e in statement.expressions] == [
-        ("x > 0", 5, ["read x 2"]),
-        ("y", 12, ["write y 2"]),
-        ("x + 1", 16, ["read x 2"]),
+def test_a_guard_and_its_action_are_two_statements(tmp_path):
+    text = "subroutine s(x, y)\nreal y(2)\nif ((x) > 0) forall (i = 1:2) y(i) = x + 1\nend"
+    routine = project_of(tmp_path, text).routine("s")
+    statements = routine.statements
+    assert [(s.kind, s.text, s.location.column, s.accesses.names) for s in statements] == [
+        ("if statement", "if ((x) > 0)", 1, ["x"]),
+        ("forall statement", "forall (i = 1:2)", 14, ["i"]),
+        ("assignment", "y(i) = x + 1", 31, ["i", "x", "y"]),
+    ]
+    assert all(access.statement == s for s in statements for access in s.accesses)
+    assert [expression.text for expression in statements[0].expressions] == ["(x) > 0"]
+    assert [(e.text, e.location.column, e.accesses.names) for e in statements[2].expressions] == [
+        ("y(i)", 31, ["i", "y"]),
+        ("x + 1", 38, ["x"]),
     ]
 
 

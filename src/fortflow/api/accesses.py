@@ -49,9 +49,9 @@ class Access:
     @property
     def statement(self) -> Statement:
         """The statement or declaration that holds it."""
-        from fortflow.api.statements import Statement
+        from fortflow.api.statements import statement_at
 
-        return Statement(self._view, self._access.stmt)
+        return statement_at(self._view, self._access.stmt, self._access.offset)
 
     @property
     def routine(self) -> Routine | None:

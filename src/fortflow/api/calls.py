@@ -8,7 +8,7 @@ from fortflow.analysis.report import effect_report, write_path
 from fortflow.api.accesses import Access
 from fortflow.api.location import Location
 from fortflow.api.names import plain_name, suggestion
-from fortflow.api.statements import Statement
+from fortflow.api.statements import Statement, statement_at
 from fortflow.project.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Call:
     @property
     def statement(self) -> Statement:
         """The statement that holds it."""
-        return Statement(self._view, self._site.stmt)
+        return statement_at(self._view, self._site.stmt, self._site.offset)
 
     @property
     def callees(self) -> list[str]:

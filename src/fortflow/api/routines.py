@@ -9,7 +9,7 @@ from fortflow.api.calls import Call, Effects
 from fortflow.api.location import Location
 from fortflow.api.names import plain_name, suggestion
 from fortflow.api.regions import Region, statements_on
-from fortflow.api.statements import Statement
+from fortflow.api.statements import Statement, parts_of
 from fortflow.project.errors import InputError
 from fortflow.semantics.mentions import mentions
 
@@ -77,7 +77,8 @@ class Routine(_Unit):
     def statements(self) -> list[Statement]:
         """Its executable statements in the order of the text, nested ones included."""
         view = self._view
-        return [Statement(view, view.unit.body[index]) for index in view.index_of.values()]
+        whole = [view.unit.body[index] for index in view.index_of.values()]
+        return [Statement(view, *part) for stmt in whole for part in parts_of(stmt)]
 
     @property
     def effects(self) -> Effects:

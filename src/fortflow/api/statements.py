@@ -8,7 +8,7 @@ from fortflow.api.accesses import Accesses
 from fortflow.api.location import Location, written
 from fortflow.project.errors import InputError
 from fortflow.syntax import statements as syntax
-from fortflow.syntax.walk import expressions
+from fortflow.syntax.walk import expressions, header_parts
 
 if TYPE_CHECKING:
     from fortflow.api.views import View
@@ -51,15 +51,38 @@ def _kind(stmt: syntax.Stmt) -> str:
     return _KINDS.get(type(stmt), "declaration")
 
 
+def parts_of(stmt: syntax.Stmt) -> list[tuple[syntax.Stmt, int, int]]:
+    """Split `if (c) x = 1` and its like into guard and action, each with its span of the text."""
+    text = stmt.line.text
+    parts = []
+    start = 0
+    while isinstance(stmt, (syntax.Guarded, syntax.ForallStatement)):
+        heading = (
+            [stmt.condition] if isinstance(stmt, syntax.Guarded) else header_parts(stmt.header)
+        )
+        end = text.find(")", max(expr.end for expr in heading)) + 1
+        parts.append((stmt, start, end))
+        stmt, start = stmt.action, len(text) - len(text[end:].lstrip())
+    return [*parts, (stmt, start, len(text))]
+
+
+def statement_at(view: View, stmt: syntax.Stmt, offset: int) -> Statement:
+    """Return the statement at an offset into the line of `stmt`."""
+    index = view.index_of.get(stmt.line)
+    parts = parts_of(stmt if index is None else view.unit.body[index])
+    return Statement(view, *next((part for part in parts if offset < part[2]), parts[-1]))
+
+
 class Statement:
-    """One statement with its continuation lines. `if (c) x = 1` is one statement."""
+    """One statement with its continuation lines. `if (c) x = 1` is two: `if (c)` and `x = 1`."""
 
-    __slots__ = ("_stmt", "_view")
+    __slots__ = ("_end", "_start", "_stmt", "_view")
 
-    def __init__(self, view: View, stmt: syntax.Stmt) -> None:
-        index = view.index_of.get(stmt.line)
+    def __init__(self, view: View, stmt: syntax.Stmt, start: int, end: int) -> None:
         self._view = view
-        self._stmt = stmt if index is None else view.unit.body[index]
+        self._stmt = stmt
+        self._start = start
+        self._end = end
 
     @property
     def kind(self) -> str:
@@ -69,27 +92,29 @@ class Statement:
     @property
     def text(self) -> str:
         """Its text on one line, after cpp, without its label and comments."""
-        line = self._stmt.line
-        return written(self._view.source, line, 0, len(line.text))
+        return written(self._view.source, self._stmt.line, self._start, self._end)
 
     @property
     def location(self) -> Location:
         """Where its text begins."""
-        return self._view.locate(self._stmt.line, 0)
+        return self._view.locate(self._stmt.line, self._start)
 
     @property
     def accesses(self) -> Accesses:
         """Its own accesses. For a construct, those of its first statement only."""
-        return Accesses(self._view, self._view.accesses_on.get(self._stmt.line, []))
+        return _accesses_within(self._view, self._stmt.line, self._start, self._end)
 
     @property
     def expressions(self) -> list[Expression]:
         """Its outermost expressions, from left to right."""
-        line = self._stmt.line
-        return [Expression(self._view, line, expr) for expr in expressions(self._stmt)]
+        own = [expr for expr in expressions(self._stmt) if expr.start < self._end]
+        return [Expression(self._view, self._stmt.line, expr) for expr in own]
 
     def live_before(self) -> list[str]:
-        """Return the names whose values, just before it, may be read later."""
+        """Return the names whose values, just before it, may be read later.
+
+        The two parts of `if (c) x = 1` both answer for the whole, here and in `live_after`.
+        """
         return list(self._view.analyses.liveness.before(self._index()))
 
     def live_after(self) -> list[str]:
@@ -105,10 +130,10 @@ class Statement:
         return self._view.index_of[line]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Statement) and self._stmt.line is other._stmt.line
+        return isinstance(other, Statement) and self._stmt is other._stmt
 
     def __hash__(self) -> int:
-        return hash(self._stmt.line)
+        return hash(self._stmt)
 
     def __repr__(self) -> str:
         return f"<Statement {self.text!r} at {self.location}>"
@@ -137,9 +162,7 @@ class Expression:
     @property
     def accesses(self) -> Accesses:
         """The accesses within it."""
-        start, end = self._expr.start, self._expr.end
-        on_line = self._view.accesses_on.get(self._line, [])
-        return Accesses(self._view, [a for a in on_line if start <= a.offset < end])
+        return _accesses_within(self._view, self._line, self._expr.start, self._expr.end)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self._expr is other._expr
@@ -149,3 +172,7 @@ class Expression:
 
     def __repr__(self) -> str:
         return f"<Expression {self.text!r} at {self.location}>"
+
+
+def _accesses_within(view: View, line: Line, start: int, end: int) -> Accesses:
+    return Accesses(view, [a for a in view.accesses_on.get(line, ()) if start <= a.offset < end])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from heapq import nsmallest
 
 import click
@@ -29,7 +30,8 @@ def flow(run: Run, place: str, name: str, whole: bool, as_json: bool) -> None:
     file, (line,) = split_place(place, "FILE:LINE")
     accesses = run.project([file]).accesses_at(file, line, name)
     if as_json:
-        run.print_json({"accesses": [_fields(access) for access in accesses]}, access_fields)
+        # Most accesses are in several of the lists.
+        run.print_json({"accesses": list(map(_fields, accesses))}, cache(access_fields))
     else:
         run.print_lines(list(_text(accesses, whole))[1:])
 

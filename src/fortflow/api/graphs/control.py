@@ -6,7 +6,17 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from fortflow.api.graphs import canvas as look
-from fortflow.api.graphs.canvas import Canvas, Row, abridged, statement_row, statement_text
+from fortflow.api.graphs.canvas import (
+    Canvas,
+    Row,
+    abridged,
+    counted,
+    faint,
+    statement_row,
+    statement_text,
+)
+from fortflow.api.graphs.folding import choose_folds
+from fortflow.api.statements import parts_of
 from fortflow.syntax.statements import Arm, Directive, End, Guarded, Simple, Stmt
 
 if TYPE_CHECKING:
@@ -23,6 +33,7 @@ def draw_control(view: View, name: str) -> str:
     graph = _Graph(view, name)
     graph.bypass_empty_blocks()
     graph.join_straight_runs()
+    graph.fold_deep_constructs()
     graph.draw(canvas)
     return canvas.dot()
 
@@ -45,6 +56,7 @@ class _Graph:
         self._edges: dict[int, dict[int, str]] = {}  # each successor, with its label
         self._last: dict[int, list[Stmt]] = {}  # shown if the block turns out to branch
         self._joined: dict[int, int] = {}  # the last block of each straight run
+        self._folded: set[int] = set()
         for index, block in enumerate(body.blocks):
             statements = [stmt for stmt in block.statements if _says_something(stmt)]
             self._last[index] = block.statements[-1:]
@@ -98,7 +110,29 @@ class _Graph:
                 self._joined[index] = self._joined.get(to, to)
                 self._edges[index] = self._edges.pop(to)
 
+    def fold_deep_constructs(self) -> None:
+        index_of = self._view.index_of
+        spans: dict[int, tuple[int, int]] = {}
+        for block in self._edges:
+            indexes = [index_of[stmt.line] for stmt in self._shown[block]]
+            if indexes and block not in (self._entry, self._exit):
+                spans[block] = (min(indexes), max(indexes))
+        into: dict[int, int] = {}
+        for first, *others in choose_folds(self._view.unit.body, spans):
+            self._folded.add(first)
+            for block in others:
+                into[block] = first
+                self._shown[first] += self._shown[block]
+                self._edges[first].update(self._edges.pop(block))
+                self._joined[first] = self._joined.get(block, block)
+        for block, edges in self._edges.items():
+            self._edges[block] = {into.get(to, to): label for to, label in edges.items()}
+            if block in self._folded:
+                self._edges[block] = {to: "" for to in self._edges[block] if to != block}
+
     def draw(self, canvas: Canvas) -> None:
+        if self._folded:
+            canvas.notes.append("a dashed box is the inside of a construct, folded to save room")
         canvas.tag("entry", ["entry"], look.ENTRY_FILL, shape="ellipse")
         canvas.tag("exit", ["exit"], look.EXIT_FILL, shape="ellipse")
         nodes = {index: f"b{index}" for index in self._edges}
@@ -108,7 +142,9 @@ class _Graph:
             else:
                 canvas.arrow(*((end, nodes[index]) if end == "entry" else (nodes[index], end)))
         for index, edges in self._edges.items():
-            if self._shown[index]:
+            if index in self._folded:
+                canvas.box(nodes[index], self._summary(self._shown[index]), style="rounded,dashed")
+            elif self._shown[index]:
                 self._box(canvas, nodes[index], self._shown[index], len(edges) > 1)
             elif index not in (self._entry, self._exit):
                 canvas.point(nodes[index])
@@ -125,6 +161,11 @@ class _Graph:
             fill = look.CALL_FILL if touches else look.PLAIN_FILL
         canvas.box(node, abridged(statements, self._row, _ROWS), fill)
 
+    def _summary(self, statements: list[Stmt]) -> list[Row]:
+        rest = counted(len(statements) - 1, "more statement")
+        last = max(statements, key=lambda stmt: self._view.index_of[stmt.line])
+        return [self._row(statements[0]), ("", faint(f"... {rest}, to line {last.line.last}"))]
+
     def _row(self, stmt: Stmt) -> Row:
         """A one-line IF is in two blocks: its condition in one, and its action in the next."""
         view, line = self._view, stmt.line
@@ -133,7 +174,7 @@ class _Graph:
             return statement_row(view, line, f"(end of loop {line.label or ''})")
         if not isinstance(whole, Guarded) or whole.masked:
             return statement_row(view, line)
-        cut = line.text.find(")", whole.condition.end) + 1
+        _, _, cut = parts_of(whole)[0]
         start, end = (0, cut) if stmt is whole else (cut, None)
         return statement_row(view, line, statement_text(view, line, start, end))
 
