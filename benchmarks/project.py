@@ -37,10 +37,19 @@ def body_line(file: Path) -> int | None:
     return None
 
 
-def insert_statement(file: Path) -> None:
+def insert(file: Path, statement: bytes) -> None:
     lines = file.read_bytes().splitlines(keepends=True)
-    lines.insert(body_line(file), b"      continue\n")
+    lines.insert(body_line(file), b"      " + statement + b"\n")
     file.write_bytes(b"".join(lines))
+
+
+def insert_statement(file: Path) -> None:
+    insert(file, b"continue")
+
+
+def insert_call(file: Path) -> None:
+    """Change what a routine does, so that the effects have to be solved again."""
+    insert(file, b"call not_there()")
 
 
 def append_comment(file: Path) -> None:
@@ -99,6 +108,7 @@ class Benchmark:
         editable = [file for file in fortran_files(self.folder) if body_line(file) is not None]
         for file in spread_by_size(editable):
             name = f"{file.name} ({len(file.read_bytes().splitlines()):,} lines)"
+            print_row(f"call added to {name}", self.after(insert_call, file), cold)
             print_row(f"statement added to {name}", self.after(insert_statement, file), cold)
             print_row(f"comment added to {name}", self.after(append_comment, file), cold)
 

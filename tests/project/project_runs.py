@@ -6,9 +6,9 @@ from textwrap import dedent
 from typing import Any
 
 import pytest
-from fortflow.analysis.report import effect_report
 from msgspec.structs import asdict
 
+from fortflow.analysis.report import effect_report
 from fortflow.project.errors import InputError
 from fortflow.project.pipeline import Progress
 from fortflow.project.program import Program

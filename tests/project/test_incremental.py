@@ -51,6 +51,26 @@ def test_a_body_redoes_its_own_file_and_reaches_its_callers(warm: None) -> None:
     assert Run("src").writes("top") == {"x", "y", "spare"}
 
 
+def test_effects_are_solved_again_only_if_a_sketch_changed(warm: None) -> None:
+    edit(LEAF, "y = 0", "y = 1")
+    assert Run("src").analyzed().did("effects") == []
+    edit(LEAF, "y = 1", "call another(y)")
+    run = Run("src").analyzed()
+    assert run.did("effects") == [""]
+    assert ("another", 1, 2) in run.program.analyze().missing_routines
+
+
+def test_a_change_in_the_context_reaches_the_totals() -> None:
+    def missing() -> list[str]:
+        totals = Run(TOP, context=["src"]).program.analyze()
+        return [name for name, *_ in totals.missing_routines]
+
+    write(MODEL)
+    assert missing() == []
+    os.remove(LEAF)
+    assert missing() == ["leaf"]
+
+
 def test_moving_lines_redoes_no_user(warm: None) -> None:
     edit(BASE, "module base\n", "! A remark.\nmodule base\n\n")
     assert redone() == [BASE]

@@ -6,7 +6,6 @@ import os
 import signal
 import subprocess
 import sys
-import weakref
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import fortflow
 from fortflow.project import stages
 from fortflow.project.errors import WorkerError
 from fortflow.project.parsing import Parsed
+from fortflow.syntax.declarations import Unit
 
 FILES = sorted(set(MODEL) - {"src/extra.h"})
 forked = pytest.mark.skipif(sys.platform != "linux", reason="a patch reaches only forked workers")
@@ -80,17 +80,20 @@ def test_without_room_for_trees_only_users_of_modules_are_parsed_again(
     assert run.answers() == truth
 
 
-def test_analyze_keeps_no_file(monkeypatch: pytest.MonkeyPatch) -> None:
-    alive: weakref.WeakSet[Parsed] = weakref.WeakSet()
+def test_files_beyond_the_allowance_are_collected(monkeypatch: pytest.MonkeyPatch) -> None:
+    def units() -> int:
+        return sum(type(each) is Unit for each in gc.get_objects())
 
-    def watched(*arguments: object) -> Parsed:
-        alive.add(parsed := Parsed(*arguments))
-        return parsed
+    def count_at_the_end(phase: str, done: int, total: int) -> None:
+        if done == total:
+            left.append(units() - before)
 
-    monkeypatch.setattr(stages, "Parsed", watched)
-    run = Run("src").analyzed()
-    assert run.did("parse") == FILES
-    assert not alive
+    write({f"many/{n}.f90": f"subroutine s{n}(x)\nx = 1\nend\n" for n in range(50)})
+    monkeypatch.setattr(stages, "LITTER_ALLOWANCE", 20_000)
+    gc.collect()
+    before, left = units(), []
+    Run("many", progress=count_at_the_end).analyzed()
+    assert 0 < left[0] < 10
 
 
 def test_progress_counts_the_files_of_every_process() -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from heapq import heapify, heapreplace
 from typing import TYPE_CHECKING
 
-from fortflow.project.memory import collector_paused
+from fortflow.project.memory import LITTER_ALLOWANCE, collector_paused
 from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.stages import Result, Task, Workspace
 
@@ -40,6 +40,11 @@ class Crew:
         if self._workers is not None:
             self._workers.close()
 
+    def dismiss(self) -> None:
+        """Let the workers end while this process goes on."""
+        if self._workers is not None:
+            self._workers.dismiss()
+
     def run(self, tasks: list[Task], graph: ModuleGraph | None, deliver: Deliver) -> None:
         """Deliver each result, in any order. Stage 2 needs the graph."""
         workspace = self._workspace
@@ -63,6 +68,7 @@ class Crew:
 
         workers = self._workers
         if workers is not None:
+            workspace.litter.allowance = LITTER_ALLOWANCE // len(shares)
             workers.send(shares[1:], graph)
         with collector_paused():
             for task in shares[0]:

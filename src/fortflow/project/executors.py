@@ -44,5 +44,6 @@ def run_batch(
 ) -> tuple[list[Result], dict[str, int], list[Event]]:
     trace = Trace(timed)
     workspace = Workspace(cache, trace, lambda: graph or ModuleGraph([]), 0)
+    workspace.litter.allowance = 0  # there is no telling how many batches run at once
     with collector_paused():
         return [workspace.run(task) for task in tasks], trace.counts, trace.events

@@ -1,13 +1,20 @@
-"""Keeps the cyclic garbage collector from walking trees, which would treble the time.
+"""Bounds memory, while keeping the cyclic garbage collector from doubling the time.
 
-Invariant: the collector is left as it was found.
+Invariant: the collector is left on or off, as it was found. Sizes are estimates, in bytes,
+of a file's tree; the analyses of a file take about as much again.
 """
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-COLLECT_AFTER = 1_000_000  # bytes of source whose analyses have been dropped
+TREE_BUDGET = 200_000_000  # for the trees that one process keeps
+LITTER_ALLOWANCE = 250_000_000  # what all processes together may drop without collecting
+
+
+def tree_size(source_bytes: int, statements: int, characters: int) -> int:
+    """`characters` are those of the statements. The weights fit UKCA and LAPACK."""
+    return 2 * source_bytes + 800 * statements + 9 * characters
 
 
 @contextmanager
@@ -22,27 +29,33 @@ def collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def spare_survivors() -> None:
-    """Move all objects to the oldest generation unvisited, out of the way of `Litter`."""
+def _age_everything() -> None:
+    """Leave all that exists to the next full collection, without visiting any of it."""
     if not gc.get_freeze_count():  # or else we would thaw what the caller froze
         gc.freeze()
         gc.unfreeze()
 
 
 class Litter:
-    """Scopes and bodies have cycles, so while the collector is paused they pile up."""
+    """Scopes and bodies have cycles, so while the collector is paused they pile up.
 
-    def __init__(self) -> None:
-        self.dropped = 0  # both are bytes of source
-        self.kept = 0
+    Most programs fit in the allowance, and are never collected. Beyond it each file's objects
+    are collected at once, which is far cheaper while they are in the processor's cache.
+    """
+
+    def __init__(self, allowance: int) -> None:
+        self.allowance = allowance
+        self._dropped = 0
+        self._collecting = False
+
+    def add(self, size: int) -> None:
+        self._dropped += size
 
     def collect_if_due(self) -> None:
-        if self.dropped > COLLECT_AFTER:
-            self.dropped = self.kept = 0
+        if self._dropped and (self._collecting or not self.allowance):
             gc.collect(0)
-
-    def spare_kept(self) -> None:
-        """Save the next collection from walking the kept trees, if there are many."""
-        if self.kept > COLLECT_AFTER:
-            self.kept = 0
-            spare_survivors()
+            self._dropped = 0
+        elif self._dropped > self.allowance:
+            self._collecting = True
+            self._dropped = 0
+            _age_everything()

@@ -7,6 +7,7 @@ read for a file, and every path where an include was looked for in vain.
 import os
 import stat
 
+from fortflow.project.memory import tree_size
 from fortflow.project.plan import Input
 from fortflow.project.summaries import ABSENT, INTERFACES, Head, Module, Note, digest
 from fortflow.semantics.declare import unit_key
@@ -38,7 +39,7 @@ class Parsed:
         except OSError as error:
             raise SourceError(path, 0, f"cannot be read: {error.strerror}") from None
         self.input = input
-        self.size = len(data)  # with its includes
+        self._bytes = len(data)  # with its includes
         self._probes: dict[str, bytes] = {}
         length = flags.length_for(path)
         options = Options(flags.defines, flags.undefines, flags.include, flags.form, length)
@@ -47,12 +48,14 @@ class Parsed:
         trace.end("read", path, began)
         began = trace.begin()
         self.tree = parse(self.source.lines)
+        lines = self.source.lines
+        self.size = tree_size(self._bytes, len(lines), sum([len(line.text) for line in lines]))
         trace.end("parse", path, began)
 
     def _include(self, path: str) -> bytes | None:
         data = _read_include(path)
         self._probes[path] = ABSENT if data is None else digest(data)
-        self.size += len(data or b"")
+        self._bytes += len(data or b"")
         return data
 
     def warnings(self) -> list[Note]:

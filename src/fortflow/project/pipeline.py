@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from fortflow.project.cache import Cache
 from fortflow.project.crew import Crew
 from fortflow.project.index import Index
-from fortflow.project.memory import collector_paused
+from fortflow.project.memory import TREE_BUDGET, collector_paused
 from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.notices import Notices
 from fortflow.project.parsing import is_current
 from fortflow.project.plan import Input, Plan
-from fortflow.project.stages import TREE_BUDGET, Result, Task, Workspace
-from fortflow.project.summaries import HEADS, SUMMARIES, Head, Summary
+from fortflow.project.stages import Result, Task, Workspace
+from fortflow.project.summaries import HEADS, SUMMARIES, TALLIES, Head, Summary, Tally, digest
 from fortflow.trace import Trace
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Pipeline:
         self.workspace = Workspace(
             Cache(plan.cache), trace, lambda: self.index().graph, TREE_BUDGET
         )
+        self._plan = plan
         self._inputs = plan.inputs
         self._jobs = jobs
         self._executor = executor
@@ -57,14 +58,38 @@ class Pipeline:
         with self._crew() as crew:
             return self._survey(crew, False)
 
-    def summarise_reported(self) -> list[Summary]:
-        """Run both stages, with chains, for the reported files. Leave out those that fail."""
+    def analyze(
+        self, solve: Callable[[list[Summary], bytes], Tally]
+    ) -> tuple[list[Summary], Tally]:
+        """Run both stages, with chains, for the reported files that do not fail.
+
+        `solve` is spared if no sketch has changed, as after most edits.
+        """
         with self._crew() as crew:
             index = self._index or self._survey(crew, True)
             inputs = [i for i in self._inputs if i.reported and not self.heads[i.path].failure]
             tasks = [self._task(input, True) for input in inputs if not self.known_summary(input)]
             self._run(crew, "analysing", tasks, index.graph)
-        return [self._summaries[input.path] for input in inputs]
+            crew.dismiss()
+            summaries = [self._summaries[input.path] for input in inputs]
+            name = digest("".join([input.entry("") for input in inputs]).encode()).hex() + ".tally"
+            expected = self._effects_digest(index.graph)
+            tally = self.workspace.cache.get(name, TALLIES)
+            if tally is None or tally.digest != expected:
+                tally = solve(summaries, expected)
+                self.workspace.cache.put(name, TALLIES, tally)
+        return summaries, tally
+
+    def _effects_digest(self, graph: ModuleGraph) -> bytes:
+        """Return a digest of all that the solver may see. The context is not summarised for it."""
+        parts: list[object] = [self._plan.externals, self._plan.distrust_intent]
+        for input in self._inputs:
+            head = self.heads[input.path]
+            if input.reported and not head.failure:
+                parts += [self._summaries[input.path].sketches_digest, head.uncallable, input.stub]
+            else:
+                parts += [input.entry(""), graph.digest(head.digest, head.uses, input.path, True)]
+        return digest(ascii(parts).encode())
 
     def summary(self, input: Input) -> Summary:
         """Run stage 2 for one file, without chains."""

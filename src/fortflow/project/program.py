@@ -19,7 +19,7 @@ from fortflow.project.memory import collector_paused
 from fortflow.project.pipeline import Pipeline, Progress
 from fortflow.project.plan import Plan
 from fortflow.project.settings import Settings
-from fortflow.project.summaries import ABSENT, SKETCHES, Summary
+from fortflow.project.summaries import ABSENT, SKETCHES, Summary, Tally
 from fortflow.records import Sketch
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.source.problems import Problem, SourceError
@@ -174,19 +174,21 @@ class Program:
         if self._totals is None:
             # An executor that forked during a pause would never collect again.
             with nullcontext() if self._has_executor else collector_paused():
-                self._totals = self._add_up(self._pipeline.summarise_reported())
+                self._totals = self._add_up(*self._pipeline.analyze(self._solve))
         return self._totals
 
-    def _add_up(self, summaries: list[Summary]) -> Totals:
-        heads = [self._pipeline.heads[file] for file in self.files]
-        used = {name for head in heads for name in head.uses}
-        unknown = used - self._pipeline.index().modules.keys()
+    def _solve(self, summaries: list[Summary], digest: bytes) -> Tally:
         began = self._trace.begin()
         with collector_paused():
             sketches = [self._decode(data) for summary in summaries for data in summary.sketches]
-            missing = self.solver.missing(sketches)
-            calls = self.solver.count_calls(sketches)
+            tally = Tally(digest, self.solver.missing(sketches), self.solver.count_calls(sketches))
         self._trace.end("effects", "", began)
+        return tally
+
+    def _add_up(self, summaries: list[Summary], tally: Tally) -> Totals:
+        heads = [self._pipeline.heads[file] for file in self.files]
+        used = {name for head in heads for name in head.uses}
+        unknown = used - self._pipeline.index().modules.keys()
         return Totals(
             files=len(heads),
             lines=sum([head.lines for head in heads]),
@@ -196,6 +198,6 @@ class Program:
             opaque_statements=[each for head in heads for each in head.opaque],
             failed_files=list(self.failed),
             unresolved_modules=sorted(name for name in unknown if intrinsic_module(name) is None),
-            missing_routines=missing,
-            calls=calls,
+            missing_routines=tally.missing_routines,
+            calls=tally.calls,
         )

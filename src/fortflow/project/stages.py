@@ -11,24 +11,22 @@ from msgspec import Struct
 from fortflow.project.cache import Cache
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import LoadedFile
-from fortflow.project.memory import Litter
+from fortflow.project.memory import LITTER_ALLOWANCE, Litter
 from fortflow.project.module_graph import Interfaces, ModuleGraph
 from fortflow.project.parsing import Parsed
 from fortflow.project.plan import Input
-from fortflow.project.summaries import ABSENT, HEADS, SKETCHES, SUMMARIES, Head, Summary
+from fortflow.project.summaries import ABSENT, HEADS, SKETCHES, SUMMARIES, Head, Summary, digest
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
 from fortflow.source.problems import SourceError
 from fortflow.trace import Trace
-
-TREE_BUDGET = 12_000_000  # bytes of source whose trees one process keeps
 
 
 class Task(Struct):
     """Stage 1 if there is no `digest` yet, and otherwise stage 2."""
 
     input: Input
-    thorough: bool  # chains are wanted, and after them the tree is not
+    thorough: bool  # it is for `analyze`, which builds all chains
     digest: bytes = ABSENT  # these two are its head's
     uses: list[str] = []
 
@@ -50,28 +48,27 @@ class Workspace:
         self.library = Library(Interfaces(graph))
         self.loaded: dict[str, LoadedFile] = {}  # those that the user has asked about
         self.wanted: set[str] = set()  # those to keep whatever their size
+        self.litter = Litter(LITTER_ALLOWANCE)
         self._graph = graph
         self._kept: dict[str, Parsed] = {}
         self._room = budget
-        self._litter = Litter()
 
     def holds(self, path: str) -> bool:
         return path in self._kept or path in self.loaded
 
-    def take(self, input: Input, digest: bytes) -> Parsed:
-        """Return a file's tree. `digest` is that of its head, if it has one yet."""
+    def take(self, input: Input, expected: bytes) -> Parsed:
+        """Return a file's tree. `expected` is the digest in its head, if it has one yet."""
         if input.path in self.loaded:
             return self.loaded[input.path].parsed
-        parsed = self._kept.pop(input.path, None)
-        if parsed is not None:
-            self._room += parsed.size
-            return parsed
+        if input.path in self._kept:
+            return self._kept[input.path]
         parsed = Parsed(input, self.trace)
-        if digest and digest != parsed.digest:
+        if expected and expected != parsed.digest:
             raise InputError("it or one of its includes changed during the analysis", input.path)
         return parsed
 
     def run(self, task: Task) -> Result:
+        self.litter.collect_if_due()
         try:
             return self._second_stage(task) if task.digest else self._first_stage(task)
         except SourceError as error:
@@ -98,26 +95,25 @@ class Workspace:
         return Result(head, None, self._keep(parsed))
 
     def _second_stage(self, task: Task) -> Result:
-        self._litter.spare_kept()
         file = self.loaded.get(task.input.path)
         if file is None:
             file = LoadedFile(self.take(task.input, task.digest), self.library, self.trace)
         summary = self._summarise(file, self._graph(), task.uses, task.thorough)
-        return Result(None, summary, not task.thorough and self._keep(file.parsed))
+        if not task.thorough:  # the next question may be about this file
+            self._keep(file.parsed)
+        return Result(None, summary)
 
     def _keep(self, parsed: Parsed) -> bool:
         path = parsed.input.path
-        if path not in self.loaded and (parsed.size <= self._room or path in self.wanted):
+        if not self.holds(path) and (parsed.size <= self._room or path in self.wanted):
             self._room -= parsed.size
             self._kept[path] = parsed
-            self._litter.kept += parsed.size
         return self.holds(path)
 
     def _summarise(
         self, file: LoadedFile, graph: ModuleGraph, uses: list[str], thorough: bool
     ) -> Summary:
         loaded = file.path in self.loaded
-        self._litter.collect_if_due()
         file.library.asked_for_subtypes = False
         accesses = 0
         sketches: list[bytes] = []
@@ -135,12 +131,12 @@ class Workspace:
             sketches.append(SKETCHES.encode(unit.sketch))
         # A loaded file's bodies may have been built, and have asked, before now.
         overrides = loaded or file.library.asked_for_subtypes
-        digest = graph.digest(file.parsed.digest, uses, file.path, overrides)
-        summary = Summary(digest, overrides, accesses, sketches, keys)
+        inputs = graph.digest(file.parsed.digest, uses, file.path, overrides)
+        summary = Summary(inputs, overrides, accesses, sketches, keys, digest(b"".join(sketches)))
         self.cache.put(file.parsed.input.entry("summary"), SUMMARIES, summary)
         if not loaded:
             file.units.clear()
-            self._litter.dropped += file.parsed.size
+            self.litter.add(file.parsed.size * (1 if self.holds(file.path) else 2))
         return summary
 
 

@@ -53,6 +53,15 @@ class Summary(Record):
     accesses: int
     sketches: list[bytes]
     keys: dict[str, list[int]]  # which sketches each key calls
+    sketches_digest: bytes
+
+
+class Tally(Record):
+    """What solving the effects of all reported routines found."""
+
+    digest: bytes  # of all that it depends on
+    missing_routines: list[tuple[str, int, int]]
+    calls: dict[str, int]
 
 
 def digest(data: bytes) -> bytes:
@@ -84,5 +93,6 @@ class Codec(Generic[T]):
 
 HEADS = Codec(Head)
 SUMMARIES = Codec(Summary)
+TALLIES = Codec(Tally)
 INTERFACES = Codec(ModuleInterface)
 SKETCHES = Codec(Sketch)

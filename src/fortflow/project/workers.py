@@ -18,9 +18,9 @@ from typing import NoReturn
 
 from fortflow.project.cache import Cache
 from fortflow.project.errors import WorkerError
-from fortflow.project.memory import spare_survivors
+from fortflow.project.memory import TREE_BUDGET
 from fortflow.project.module_graph import ModuleGraph
-from fortflow.project.stages import TREE_BUDGET, Result, Task, Workspace
+from fortflow.project.stages import Result, Task, Workspace
 from fortflow.trace import Trace
 
 # A fork needs no imports, and does not run the user's script again.
@@ -77,7 +77,7 @@ class Workers:
             if tasks:
                 worker.pending += [task.input.path for task in tasks]
                 try:
-                    worker.connection.send((tasks, graph))
+                    worker.connection.send((tasks, graph, self._parent.litter.allowance))
                 except OSError:
                     worker.lost()
 
@@ -101,9 +101,12 @@ class Workers:
                 self._parent.trace.absorb(counts, events)
                 deliver(path, result)
 
-    def close(self) -> None:
+    def dismiss(self) -> None:
         for worker in self._workers.values():
             worker.process.kill()  # it has nothing to save, and this spares it freeing its trees
+
+    def close(self) -> None:
+        self.dismiss()
         for worker in self._workers.values():
             worker.process.join()
             worker.process.close()
@@ -115,13 +118,12 @@ def _serve(connection: Connection, inherited: list[Connection], cache: Cache, ti
     for other in inherited:
         other.close()
     gc.disable()
-    spare_survivors()
     trace = Trace(timed)
     workspace = Workspace(cache, trace, lambda: graph, TREE_BUDGET)
     with suppress(EOFError, ConnectionError):  # the parent has gone
         while True:
             graph: ModuleGraph
-            tasks, graph = connection.recv()
+            tasks, graph, workspace.litter.allowance = connection.recv()
             for task in tasks:
                 connection.send((_attempt(workspace, task), trace.counts, trace.events))
                 trace.counts.clear()
