@@ -128,7 +128,7 @@ def test_the_code_digest_follows_the_code(monkeypatch: pytest.MonkeyPatch) -> No
     code_digest = cache.code_digest.__wrapped__
     before = code_digest()
     shutil.copytree(Path(fortflow.__file__).parent, "copy", ignore=shutil.ignore_patterns("*.so"))
-    monkeypatch.setattr(fortflow, "__file__", "copy/__init__.py")
+    monkeypatch.setattr(cache, "_PACKAGE", "copy")
     assert code_digest() == before
     edit("copy/syntax/parser.py", "import", "import ")
     assert code_digest() != before

@@ -50,6 +50,18 @@ def test_workers_can_start_for_the_second_stage_alone() -> None:
     assert run.answers() == serial_answers()
 
 
+def test_workers_summarise_all_that_may_supply_a_procedure() -> None:
+    write({
+        "src/apply.f90": "subroutine apply(f)\ncall f(x)\nend\n",
+        "src/giver.f90": "subroutine giver()\nexternal leaf\ncall apply(leaf)\nend\n",
+    })  # fmt: skip
+    run = Run("src/apply.f90", context=["src"], jobs=2)
+    [unit] = run.program.load("src/apply.f90").units
+    assert unit.flow.callees(unit.body.sites[0]) == ([("leaf", "leaf")], False)
+    assert run.did("body").count("apply") == 1
+    assert len({event[4] for event in run.trace.events if event[0] == "body"}) == 2
+
+
 def test_workers_that_are_not_forked_agree(monkeypatch: pytest.MonkeyPatch) -> None:
     spawned = multiprocessing.get_context("spawn").Process
     monkeypatch.setattr("fortflow.project.workers._Process", spawned)

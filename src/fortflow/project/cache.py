@@ -12,7 +12,6 @@ from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
-import fortflow
 from fortflow._version import __version__
 from fortflow.project.summaries import Codec, digest
 
@@ -22,6 +21,7 @@ SWEEP_INTERVAL = 3600
 MAX_AGE = 30 * 24 * 3600
 MAX_BYTES = 500_000_000
 
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _MARKER = ".gitignore"  # its age is the time since the last sweep
 _CHECKSUM_BYTES = len(digest(b""))
 
@@ -30,7 +30,7 @@ _CHECKSUM_BYTES = len(digest(b""))
 def code_digest() -> bytes:
     """Return a digest of our own sources, since a checkout changes without a new version."""
     parts = [__version__.encode()]
-    for folder, children, names in os.walk(os.path.dirname(fortflow.__file__)):
+    for folder, children, names in os.walk(_PACKAGE):
         children[:] = sorted(set(children) - {"__pycache__", "api", "cli"})
         for name in sorted(names):
             if name.endswith(".py") and not name.startswith("."):

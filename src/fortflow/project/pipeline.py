@@ -47,6 +47,7 @@ class Pipeline:
         self._index: Index | None = None
         self._summaries: dict[str, Summary] = {}
         self._unchecked: dict[str, Summary] = {}  # made in stage 1
+        self._looked_up: set[str] = set()
         reported = [input.path for input in plan.inputs if input.reported]
         if len(reported) == 1:  # the question will be about this file
             self.workspace.wanted.update(reported)
@@ -98,17 +99,27 @@ class Pipeline:
                 self._accept(input.path, self.workspace.run(self._task(input, False)))
         return self._summaries[input.path]
 
+    def summarise_all(self) -> None:
+        """Run stage 2, without chains, for every file that needs it, sharing out the work."""
+        graph = self.index().graph
+        inputs = [input for input in self._inputs if self.heads[input.path].keys]
+        tasks = [self._task(input, False) for input in inputs if not self.known_summary(input)]
+        with self._crew() as crew:
+            self._run(crew, "analysing", tasks, graph)
+
     def known_summary(self, input: Input) -> Summary | None:
+        """Return the file's summary, unless it has still to be worked out."""
         path = input.path
-        if path not in self._summaries:
+        if path not in self._summaries and path not in self._looked_up:
             graph = self.index().graph
+            self._looked_up.add(path)
             head = self.heads[path]
             found = self._unchecked.pop(path, None)
             found = found or self.workspace.cache.get(input.entry("summary"), SUMMARIES)
-            if found and found.digest == graph.digest(
-                head.digest, head.uses, path, found.overrides
-            ):
-                self._summaries[path] = found
+            if found is not None:
+                expected = graph.digest(head.digest, head.uses, path, found.overrides)
+                if found.digest == expected:
+                    self._summaries[path] = found
         return self._summaries.get(path)
 
     def _crew(self) -> Crew:

@@ -158,6 +158,7 @@ class Program:
         return sketches
 
     def _all_sketches(self) -> list[Sketch]:
+        self._pipeline.summarise_all()
         routines = self._pipeline.index().routines
         return list({id(each): each for key in routines for each in self._sketches(key)}.values())
 
