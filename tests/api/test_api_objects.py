@@ -32,6 +32,12 @@ def test_a_name_selects_its_components(model):
     assert lines(accesses["COL % diffusivity(k + 1)"]) == [38]
 
 
+def test_a_selector_selects_its_associate_name(tmp_path):
+    text = "subroutine s(x)\nassociate (y => x)\ny = 1\nend associate\nend"
+    accesses = project_of(tmp_path, text).routine("s").accesses
+    assert brief(accesses["y"]) == brief(accesses["x"][-1:]) == ["write y 3"]
+
+
 def test_chains(model):
     write, *_ = model.routine("deposit").accesses["loss"]
     assert brief(write.uses()) == brief(write.next_accesses()) == ["read loss 20", "read loss 21"]

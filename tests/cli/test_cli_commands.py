@@ -93,6 +93,11 @@ def test_a_long_answer_shows_the_nearest_lines():
     assert len(ask("flow long.f90:302 k")["accesses"][0]["defs"]) == 300
 
 
+def test_a_continuation_line_is_shown_with_the_start_of_its_statement():
+    Path("a.f90").write_text("subroutine s(x)\nx = 1\nprint *, 1,   &\n  & x, &\n  2\nend\n")
+    assert "4  read | print *, 1, ... x,\n" in fortflow("flow a.f90:2 x").out
+
+
 def test_a_long_line_is_cut_around_the_name():
     Path("wide.f90").write_text(f"subroutine s(x, y)\ny = {'1 + ' * 200}x\nend\n")
     _, shown, marks, *_ = fortflow("flow wide.f90:2 x").out.splitlines()

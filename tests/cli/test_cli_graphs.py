@@ -50,10 +50,10 @@ def test_narrowed_control_flow_keeps_only_the_branches_that_matter():
 
 
 def test_big_control_flow_is_folded():
-    arms = "".join(f"case ({i})\nk = {i}\n" for i in range(200))
+    arms = "".join(f"case ({i})\nk = {i}\n" for i in range(400))
     body = f"do i = 1, j\nselect case (j)\n{arms}end select\nend do\n"
     assert arrows(routine(body) + " --kind cfg") == {
-        *("entry>2", "2>3", "2>exit", "3>4", "3>405", "4>405", "405>3", "405>exit")
+        *("entry>2", "2>3", "2>exit", "3>4", "3>805", "4>805", "805>3", "805>exit")
     }
 
 

@@ -67,11 +67,12 @@ def test_a_closed_pipe_is_a_quiet_exit():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
-def test_an_unwritable_output_is_an_error():
+@pytest.mark.parametrize("command", ["accesses model", "--help"])
+def test_an_unwritable_output_is_an_error(command):
     with open("model/main.f90") as read_only:
-        done = launch("accesses", "model", stdout=read_only)
+        done = launch(*command.split(), stdout=read_only)
     assert done.returncode == 2
-    assert done.stderr.startswith(b"error: cannot write the output")
+    assert done.stderr.startswith(b"error: ") and done.stderr.count(b"\n") == 1
 
 
 def test_an_interrupt_is_a_quiet_exit(monkeypatch):

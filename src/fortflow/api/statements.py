@@ -57,10 +57,8 @@ def parts_of(stmt: syntax.Stmt) -> list[tuple[syntax.Stmt, int, int]]:
     parts = []
     start = 0
     while isinstance(stmt, (syntax.Guarded, syntax.ForallStatement)):
-        heading = (
-            [stmt.condition] if isinstance(stmt, syntax.Guarded) else header_parts(stmt.header)
-        )
-        end = text.find(")", max(expr.end for expr in heading)) + 1
+        last = stmt.condition if isinstance(stmt, syntax.Guarded) else header_parts(stmt.header)[-1]
+        end = text.find(")", last.end) + 1
         parts.append((stmt, start, end))
         stmt, start = stmt.action, len(text) - len(text[end:].lstrip())
     return [*parts, (stmt, start, len(text))]

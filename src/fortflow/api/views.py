@@ -66,6 +66,16 @@ class View:
         return found
 
     @cached_property
+    def by_variable(self) -> dict[str, list[Access]]:
+        """Under the variable as it is spelled, and as its storage is named if that differs."""
+        found: dict[str, list[Access]] = {}
+        for access in self.analyses.body.accesses:
+            stored = access.name if access.place is None else access.place.name
+            for root in {access.name.partition("%")[0], stored.partition("%")[0]}:
+                found.setdefault(root, []).append(access)
+        return found
+
+    @cached_property
     def index_of(self) -> dict[Line, int]:
         """Where each statement is in the body. An implied END shares the line before it."""
         found: dict[Line, int] = {}
@@ -84,8 +94,7 @@ class View:
     @cached_property
     def names(self) -> set[str]:
         accessed = {access.name for access in self.analyses.body.accesses}
-        roots = {name.partition("%")[0] for name in accessed}
-        return accessed | roots | set(visible_names(self.scope))
+        return accessed.union(self.by_variable, visible_names(self.scope))
 
     def own_lines(self) -> list[Line]:
         """Return its statements, without those of the procedures that it contains."""
@@ -101,6 +110,8 @@ class View:
         return Location(self.source, line, offset)
 
     def named(self, accesses: list[Access], name: str) -> list[Access]:
+        if accesses is self.analyses.body.accesses:
+            accesses = self.by_variable.get(name.partition("%")[0], [])
         is_named = self.analyses.flow.is_named
         return [access for access in accesses if is_named(access, name)]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 import fortflow
-from fortflow.cli.excerpts import excerpt
+from fortflow.cli.excerpts import in_context
 from fortflow.cli.options import command, format_option, paths_argument
 from fortflow.cli.output import access_fields, listed, place_fields
 from fortflow.cli.running import Run
@@ -75,7 +75,7 @@ def _path(
     for step in path:
         location = step.location
         yield f"  {location.file}:{location.line}, in {_in(step)}"
-        yield f"      {excerpt(location)[0]}"
+        yield f"      {in_context(step)}"
 
 
 def _in(access: fortflow.Access) -> str:

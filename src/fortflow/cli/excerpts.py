@@ -20,6 +20,16 @@ def excerpt(location: fortflow.Location) -> tuple[str, int]:
     return (text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "..."), start
 
 
+def in_context(access: fortflow.Access) -> str:
+    """Return the access's line, after the start of its statement if that is on an earlier one."""
+    location, opening = access.location, access.statement.location
+    text = excerpt(location)[0].strip("& ")
+    if (opening.file, opening.line) == (location.file, location.line):
+        return text
+    start = opening.source_line[opening.column - 1 :][:_BEFORE].rstrip("& ")
+    return f"{start} ... {text}"
+
+
 def label(accesses: Iterable[fortflow.Access]) -> str:
     """Return their kinds, such as `read, write` or `implicit write`."""
     return ", ".join(dict.fromkeys("implicit " * a.implicit + a.kind for a in accesses))

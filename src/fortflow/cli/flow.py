@@ -8,7 +8,7 @@ from heapq import nsmallest
 import click
 
 import fortflow
-from fortflow.cli.excerpts import excerpt, label, table
+from fortflow.cli.excerpts import excerpt, in_context, label, table
 from fortflow.cli.options import command, format_option, split_place
 from fortflow.cli.output import access_fields, counted
 from fortflow.cli.running import Run
@@ -65,7 +65,11 @@ def _heading(group: list[fortflow.Access]) -> Iterator[str]:
     routine = first.routine
     within = "" if routine is None else f" in {routine.name}"
     yield f"{first.location}: {label(group)} of {first.name}{within}"
-    for (_, line), on_line in _by_line(group).items():
+    lines = _by_line(group)
+    opening = first.statement.location
+    if (opening.file, opening.line) not in lines:
+        yield f"  {opening.line} | {excerpt(opening)[0]}"
+    for (_, line), on_line in lines.items():
         text, shift = excerpt(on_line[0].location)
         marks = [" "] * len(text)
         for access in on_line:
@@ -116,7 +120,7 @@ def _rows(origin: fortflow.Access, related: list[fortflow.Access], whole: bool) 
             others = sorted({access.name for access in on_line} - {origin.name})
             kinds = label(on_line) + (f" ({', '.join(others[:3])})" if others else "")
             place = str(line) if file == home.file else f"{file}:{line}"
-            rows.append((place, kinds, excerpt(on_line[0].location)[0]))
+            rows.append((place, kinds, in_context(on_line[0])))
     yield from table(rows, "    ")
     if hidden := [line for file, line in lines if (file, line) not in shown]:
         span = f"between {min(hidden)} and {max(hidden)}"

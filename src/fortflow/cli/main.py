@@ -9,6 +9,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -105,5 +106,9 @@ def main() -> NoReturn:
         code = INTERRUPTED
     except BrokenPipeError:
         code = PIPE_CLOSED
+    except OSError as error:  # such as a full disk under the help text or the warnings
+        code = UNUSABLE
+        with suppress(OSError):
+            complain("error", str(error))
     # All output is flushed as it is written. Leaving now saves freeing each tree node.
     os._exit(code)

@@ -27,7 +27,7 @@ class Run:
 
     def project(self, paths: Sequence[str]) -> "fortflow.Project":
         options = self._options
-        if sys.stderr.isatty():
+        if sys.stderr is not None and sys.stderr.isatty():
             from fortflow.cli import progress
 
             self._progress = progress.Progress()

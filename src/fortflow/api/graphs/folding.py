@@ -9,7 +9,7 @@ from fortflow.syntax.statements import End, Opener, Stmt
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-MOST_BOXES = 150
+_MOST_BOXES = 300
 _DEEPEST = 12  # anything deeper is folded, which keeps the search linear
 
 
@@ -20,13 +20,13 @@ def choose_folds(body: list[Stmt], spans: Mapping[int, tuple[int, int]]) -> list
     few enough boxes.
     """
     groups: dict[int, list[int]] = {}
-    for depth in range(_DEEPEST, -1, -1) if len(spans) > MOST_BOXES else ():
+    for depth in range(_DEEPEST, -1, -1) if len(spans) > _MOST_BOXES else ():
         openers = _enclosing(body, depth)
         groups = {}
         for block, (first, last) in spans.items():
             if openers[first] == openers[last] >= 0:
                 groups.setdefault(openers[first], []).append(block)
-        if len(spans) - sum(len(group) - 1 for group in groups.values()) <= MOST_BOXES:
+        if len(spans) - sum(len(group) - 1 for group in groups.values()) <= _MOST_BOXES:
             break
     return [group for group in groups.values() if len(group) > 1]
 
