@@ -5,26 +5,24 @@ from typing import Final
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access
 from fortflow.analysis.cleanup import component_assignments, finalise
+from fortflow.analysis.designators import named, procedure_in, take_address, use
 from fortflow.analysis.modes import READ, SET, SET_STATUS, STATUS_READ, STATUS_WRITE, WRITE
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.references import (
     call_binding,
     call_by_name,
     designate,
-    named,
-    procedure_in,
     read,
     read_all,
     read_type,
-    take_address,
-    use,
 )
 from fortflow.analysis.sites import Argument, callable_key, record_call, record_unknown
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import Resolution, resolve_operator
 from fortflow.semantics.constants import length_of
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type, resolve
 from fortflow.semantics.procedures import HAS_RESET, HAS_UNKNOWN, type_traits
-from fortflow.semantics.resolver import Resolution, describe, resolve_operator
+from fortflow.semantics.resolver import describe
 from fortflow.source.lines import FIXED
 from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, Keyword, Name, Range
 from fortflow.syntax.statements import (

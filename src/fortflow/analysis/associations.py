@@ -3,8 +3,9 @@
 from fortflow.analysis import modes, places
 from fortflow.analysis.actions import write
 from fortflow.analysis.body import Access
+from fortflow.analysis.designators import use
 from fortflow.analysis.recorder import Recorder
-from fortflow.analysis.references import designate, read, read_all, read_type, use
+from fortflow.analysis.references import designate, read, read_all, read_type
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, spec_type, type_of
 from fortflow.semantics.lookup import find

@@ -5,6 +5,7 @@ from fortflow.analysis.body import Access
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.sites import Argument, record_call
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import Resolution, callee_of, dispatch, generic_bindings
 from fortflow.semantics.lookup import find_binding, is_incomplete, lineage, resolve
 from fortflow.semantics.procedures import (
     HAS_ASSIGNMENT,
@@ -16,7 +17,6 @@ from fortflow.semantics.procedures import (
     subtypes,
     type_traits,
 )
-from fortflow.semantics.resolver import Resolution, callee_of, dispatch, generic_bindings
 from fortflow.semantics.symbols import DerivedType, Symbol, Type
 
 

@@ -165,9 +165,9 @@ class Flow:
 
     def to_exit(self, access: Access) -> bool:
         for touch in self.touches(access):
-            if touch.flags & WRITE and outlives(touch.place):
-                if Walk(self, touch, 0, True).run(access):
-                    return True
+            visible = touch.flags & WRITE != 0 and outlives(touch.place)
+            if visible and Walk(self, touch, 0, True).run(access):
+                return True
         return False
 
     def related(self, access: Access, doing: int, wanted: int, forward: bool) -> list[Access]:
@@ -271,10 +271,10 @@ class Walk:
     def moves(self, events: list[Access]) -> bool:
         """Tell whether the events may change what the place's pointer points at."""
         for event in events:
+            site = event.site if event.place is None else None
             for guard in self.guards:
-                if event.place is None and event.site is not None:
-                    if guard.unseen(self.flow.outcomes[event.site.index]).writes:
-                        return True
+                if site is not None and guard.unseen(self.flow.outcomes[site.index]).writes:
+                    return True
                 for touch in self.flow.touches(event):
                     if touch.flags & WRITE and guard.overlap(touch.place):
                         return True

@@ -52,6 +52,8 @@ class Liveness:
     def solve(self, first: int, pieces: list[Hit], live_in: list[int], live_out: list[int]) -> None:
         """Propagate backward through the blocks from `first`, one for each piece."""
         predecessors = self.body.dominance().predecessors
+        # A region's last block is cut short, and an edge to its first leaves it.
+        sources = len(pieces) - 1 if first else len(pieces)
         pending = list(range(len(pieces)))
         queued = [True] * len(pieces)
         while pending:
@@ -60,16 +62,11 @@ class Liveness:
             live = live_in[index] = pieces[index].reads | live_out[index] & ~pieces[index].kills
             for block in predecessors[first + index]:
                 source = block - first
-                if 0 <= source < len(pieces) and live & ~live_out[source]:
-                    if self.flows_within(first, len(pieces), source, index):
-                        live_out[source] |= live
-                        if not queued[source]:
-                            queued[source] = True
-                            pending.append(source)
-
-    def flows_within(self, first: int, count: int, source: int, target: int) -> bool:
-        """A region's last block is cut short, and an edge to its first leaves it."""
-        return count == len(self.body.blocks) or (source < count - 1 and target > 0)
+                if 0 <= source < sources and index > 0 and live & ~live_out[source]:
+                    live_out[source] |= live
+                    if not queued[source]:
+                        queued[source] = True
+                        pending.append(source)
 
     def may_touch(self, place: Place) -> int:
         mask = self.reach.get(place)

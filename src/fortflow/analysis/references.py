@@ -6,34 +6,40 @@ needed: subscripts before their array, arguments before their call.
 
 from typing import Final
 
-from fortflow.analysis import modes, places
+from fortflow.analysis import modes
 from fortflow.analysis.body import Access
-from fortflow.analysis.cleanup import finalise
+from fortflow.analysis.designators import (
+    ROLE_MODES,
+    apply_role,
+    component,
+    is_bound_call,
+    named,
+    procedure_in,
+    reclaim,
+    result_of,
+    spans_all,
+    take_address,
+    use,
+)
 from fortflow.analysis.modes import CALL, HIDDEN, READ, STATIC, STATUS_READ
 from fortflow.analysis.recorder import Recorder
-from fortflow.analysis.sites import Argument, callable_key, record_call, record_unknown
+from fortflow.analysis.sites import Argument, record_call, record_unknown
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import bounds, evaluate, type_of
+from fortflow.semantics.callees import member_of, operation_call
+from fortflow.semantics.constants import type_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import (
     PERHAPS,
     find,
-    find_component,
-    parent_component,
     resolve,
 )
 from fortflow.semantics.matching import Operand
-from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import (
-    Resolution,
     describe,
     is_subscripted,
-    member_of,
     operate,
-    operation_call,
     resolve_binding,
     resolve_name,
-    returned,
 )
 from fortflow.semantics.results import CONNECTIVES, is_intrinsic_operator
 from fortflow.semantics.symbols import Symbol
@@ -56,18 +62,6 @@ from fortflow.syntax.expressions import (
 )
 from fortflow.syntax.walk import children, control_parts
 
-ROLE_MODES: Final = {
-    "read": READ,
-    "inquire": STATUS_READ,
-    "address": STATUS_READ,
-    "type": 0,
-    "set": modes.SET,
-    "write": modes.WRITE,
-    "update": modes.UPDATE,
-    "point": modes.SET_STATUS,
-    "move_from": READ | modes.SET | STATUS_READ | modes.SET_STATUS,
-    "move_to": modes.SET | modes.SET_STATUS,
-}
 EFFECT_TRAITS: Final = {"state": modes.STATE, "io": modes.IO, "stop": modes.STOPS}
 MAX_FORMULAS: Final = 40  # statement functions within one reference, which nest on the stack
 GENERIC_NAMES: Final[dict[str, str]] = {}
@@ -110,21 +104,6 @@ def read(rec: Recorder, expr: Expr) -> Access | None:
     if access is not None:
         use(rec, access, READ)
     return access
-
-
-def use(rec: Recorder, access: Access, mode: int) -> None:
-    place = access.place
-    if place is not None:
-        base = place.type().base
-        rec.derived = base == sym.DERIVED or base == sym.UNLIMITED
-        if mode == READ and place.symbol is not None and place.symbol.kind == sym.PROCEDURE:
-            mode = STATUS_READ
-    elif access.symbol is not None:
-        rec.derived = access.symbol.kind == sym.CONSTANT and (
-            type_of(access.symbol).base == sym.DERIVED
-        )
-        mode = STATIC if rec.declaring or access.symbol.kind == sym.TYPE else mode
-    rec.emit(access, mode)
 
 
 def designate(rec: Recorder, expr: Expr, is_data: bool = False) -> Access | None:
@@ -182,63 +161,6 @@ def implied_do(rec: Recorder, expr: ImpliedDo) -> None:
     rec.scope = outer
 
 
-def named(rec: Recorder, name: Name, symbol: Symbol) -> Access | None:
-    kind = symbol.kind
-    if symbol.scope.kind == sym.CONSTRUCT_SCOPE and symbol in rec.associations:
-        selector = rec.associations[symbol]
-        if selector is None:
-            rec.derived = type_of(symbol).base == sym.DERIVED
-            return None
-        access = rec.access(name.name, name.start, symbol, selector.place)
-        access.whole = selector.whole
-        access.mode = selector.mode & modes.DETACHED
-        return access
-    stored = kind == sym.VARIABLE or kind == sym.UNKNOWN or symbol.attributes & sym.POINTER
-    if not stored or rec.static:
-        if kind == sym.PROCEDURE and not symbol.attributes & sym.INTRINSIC:
-            callable_key(rec, symbol)
-        return rec.access(name.name, name.start, symbol, None)
-    if symbol.attributes & sym.POINTEE:
-        pointer = symbol.details().interface
-        address = rec.body.variable(symbol.scope.declare(pointer), rec.scope, pointer)
-        hidden = rec.access(pointer, name.start, address.data.symbol, address.data)
-        hidden.implicit = True
-        rec.emit(hidden, READ)
-    place = rec.body.variable(symbol, rec.scope, name.name).data
-    return rec.access(name.name, name.start, symbol, place)
-
-
-def component(rec: Recorder, expr: Component, access: Access | None) -> Access | None:
-    if access is None:
-        rec.derived = True
-        return None
-    place = access.place
-    access.name = f"{access.name}%{expr.name}"
-    if place is None:
-        return access
-    type = place.type()
-    symbol = access.symbol
-    if symbol is not None and symbol.attributes & sym.ASSOCIATE:
-        type = describe(rec.scope, expr.base).type  # a type guard may have narrowed it
-    member = None if type.derived is None else find_component(type.derived, expr.name)
-    if member is None and type.derived is not None:
-        if parent_component(type.derived, expr.name) is not None:
-            access.whole = False
-            return access
-    if member is None and type.base != sym.DERIVED and type.base != sym.NO_TYPE:
-        access.whole = False
-        if expr.name == "re" or expr.name == "im":
-            return access
-    elif member is None or not member.attributes & sym.TYPE_PARAMETER:
-        if member is None and type.derived is not None:
-            member = describe(rec.scope, expr).symbol
-        access.place = place.component(expr.name, member)
-        return access
-    rec.emit(access, STATIC if expr.name == "kind" else STATUS_READ)
-    rec.derived = False
-    return None
-
-
 def applied(rec: Recorder, expr: Apply, is_data: bool) -> Access | None:
     base = expr.base
     if isinstance(base, Name):
@@ -271,38 +193,6 @@ def applied(rec: Recorder, expr: Apply, is_data: bool) -> Access | None:
     if access is not None and access.whole and not spans_all(rec, access, expr):
         access.whole = False
     return access
-
-
-def is_bound_call(
-    rec: Recorder, receiver: Access, base: Component, expr: Apply, data: bool
-) -> bool:
-    place = receiver.place
-    narrowed = receiver.symbol is None or receiver.symbol.attributes & sym.ASSOCIATE
-    type = describe(rec.scope, base.base).type if place is None or narrowed else place.type()
-    member = member_of(type, base.name)
-    if member is not None:
-        return member.kind != sym.VARIABLE
-    return not data and not any(isinstance(arg, Range) for arg in expr.args)
-
-
-def spans_all(rec: Recorder, access: Access, expr: Apply) -> bool:
-    """Tell whether subscripts such as `(:, 1:10)` select the whole array."""
-    symbol = None if access.place is None else access.place.symbol
-    if symbol is None or isinstance(expr.base, Apply):
-        return False
-    for dimension, arg in enumerate(expr.args):
-        if not isinstance(arg, Range) or arg.step is not None:
-            return False
-        if arg.low is None and arg.high is None:
-            continue
-        if access.symbol is not None and access.symbol.attributes & sym.ASSOCIATE:
-            return False
-        low, high = bounds(symbol, dimension)
-        if arg.low is not None and (low is None or evaluate(arg.low, rec.scope) != low):
-            return False
-        if arg.high is not None and (high is None or evaluate(arg.high, rec.scope) != high):
-            return False
-    return True
 
 
 def statement_function(rec: Recorder, name: Name, symbol: Symbol, args: list[Expr]) -> None:
@@ -361,18 +251,6 @@ def operation(rec: Recorder, expr: Expr, operands: list[Expr], operators: list[s
     rec.uncertain -= lazy
 
 
-def reclaim(rec: Recorder, access: Access | None, mode: int) -> Argument:
-    """Turn a read that was recorded into an argument, since the operation is a call."""
-    if access is None or access.place is None:
-        return Argument(None)
-    argument = Argument(rec.copy(access))
-    argument.mode = mode
-    if argument.access is not None:
-        argument.access.mode = access.mode & (modes.DETACHED | HIDDEN)
-    access.mode = HIDDEN
-    return argument
-
-
 def defined_operations(
     rec: Recorder,
     expr: Expr,
@@ -425,18 +303,6 @@ def argument(rec: Recorder, expr: Expr) -> list[Argument]:
         found.procedure = procedure_in(rec, found.access)
     found.keyword = keyword
     return [found]
-
-
-def procedure_in(rec: Recorder, access: Access | None) -> str:
-    """Return the key of the procedure or the slot that an access names, if it names one."""
-    if access is None:
-        return ""
-    symbol = access.symbol if access.place is None else access.place.symbol
-    if symbol is None or symbol.kind != sym.PROCEDURE:
-        return ""
-    if access.place is not None and access.place.outer is not None:
-        return f"{modes.SLOT}%{symbol.name}"
-    return callable_key(rec, symbol)
 
 
 def prepare(rec: Recorder, args: list[Expr]) -> list[Argument]:
@@ -524,32 +390,6 @@ def call_binding(
     return result_of(rec, call, offset, args) if function else None
 
 
-def result_of(rec: Recorder, call: Resolution, offset: int, args: list[Expr]) -> Access | None:
-    is_pointer = False
-    rec.derived = call.constructs is not None
-    for callee in call.callees:
-        interface = signature(callee.symbol)
-        result = callee.symbol if interface is None else interface.result
-        if result is not None and result.kind != sym.UNKNOWN:
-            is_pointer |= interface is not None and result.attributes & sym.POINTER != 0
-            rec.derived |= type_of(result).base == sym.DERIVED
-    if is_pointer:
-        return rec.unknown_target(offset)
-    if rec.derived and call.callees:
-        finalise(rec, None, returned(rec.scope, call, args, []).type, offset)
-        rec.derived = True
-    return None
-
-
-def take_address(access: Access | None, even_without_target: bool) -> None:
-    place = None if access is None else access.place
-    if place is not None:
-        place.variable.traits |= places.ESCAPED
-        if even_without_target and place.pointer is None:
-            place.variable.root()  # summaries go on knowing it by its declaration
-            place.variable.traits |= places.TARGET
-
-
 def construct(rec: Recorder, args: list[Expr]) -> None:
     for arg in args:
         access = read(rec, arg.value if isinstance(arg, Keyword) else arg)
@@ -593,19 +433,3 @@ def intrinsic_call(rec: Recorder, builtin: Intrinsic, args: list[Expr]) -> None:
     if called or builtin.effect == "sync":
         record_unknown(rec, builtin.name, called)
     rec.derived = derived
-
-
-def apply_role(rec: Recorder, role: str, access: Access) -> int:
-    place = access.place
-    if place is None:
-        return STATIC if role == "type" or role == "inquire" else READ
-    if role == "address":
-        take_address(access, True)
-    elif role == "point":
-        place.variable.traits = place.variable.traits & ~places.TRACKED | places.PUNNED
-    elif role == "move_to":
-        finalise(rec, access, place.type(), access.offset)
-    if role == "move_from" or role == "move_to":
-        # Pointers follow the allocation to its new owner.
-        place.variable.traits |= places.ESCAPED
-    return ROLE_MODES[role]

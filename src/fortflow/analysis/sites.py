@@ -12,6 +12,7 @@ from fortflow.analysis.places import Place
 from fortflow.analysis.recorder import Recorder
 from fortflow.records import Actual, CallForm, Dummy, Target
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import Callee, Resolution
 from fortflow.semantics.constants import element_count, element_width, length_of, type_of
 from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import (
@@ -23,7 +24,6 @@ from fortflow.semantics.procedures import (
     signature,
     type_traits,
 )
-from fortflow.semantics.resolver import Callee, Resolution
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import CHARACTER, Mark, Range
 
@@ -48,9 +48,9 @@ def callable_key(rec: Recorder, symbol: Symbol) -> str:
     key = procedure_key(symbol)
     if is_indirect(symbol):
         return modes.SLOT + key
-    if symbol.attributes & sym.DEFINED and symbol.scope.kind == sym.ROUTINE_SCOPE:
-        if key not in rec.body.escapes:
-            rec.body.escapes.append(key)
+    internal = symbol.attributes & sym.DEFINED != 0 and symbol.scope.kind == sym.ROUTINE_SCOPE
+    if internal and key not in rec.body.escapes:
+        rec.body.escapes.append(key)
     return key
 
 

@@ -3,18 +3,11 @@
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Touch
 from fortflow.analysis.cleanup import finalise
+from fortflow.analysis.designators import named, procedure_in
 from fortflow.analysis.modes import SET, STATIC
 from fortflow.analysis.places import Place, is_saved
 from fortflow.analysis.recorder import Recorder
-from fortflow.analysis.references import (
-    named,
-    procedure_in,
-    read,
-    read_all,
-    read_formula,
-    read_static,
-    read_type,
-)
+from fortflow.analysis.references import read, read_all, read_formula, read_static, read_type
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.lookup import find, lineage, resolve

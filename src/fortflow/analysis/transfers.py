@@ -9,15 +9,17 @@ from typing import Final
 from fortflow.analysis import modes, places
 from fortflow.analysis.actions import write
 from fortflow.analysis.body import Access
+from fortflow.analysis.designators import named
 from fortflow.analysis.modes import READ, SET, WRITE
 from fortflow.analysis.recorder import Recorder
-from fortflow.analysis.references import designate, named, read, read_all
+from fortflow.analysis.references import designate, read, read_all
 from fortflow.analysis.sites import Argument, record_call, record_unknown
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import Resolution, resolve_transfer
 from fortflow.semantics.lookup import find, resolve
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.procedures import contained_types
-from fortflow.semantics.resolver import Resolution, describe, resolve_transfer
+from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Symbol, Type
 from fortflow.syntax.expressions import (
     CHARACTER,

@@ -38,9 +38,9 @@ def hides(unit: Unit, name: str) -> bool:
     if any(dummy.name == name for dummy in unit.dummies):
         return True
     for stmt in unit.declarations:
-        if isinstance(stmt, Declaration) and stmt.type is not None:
-            if any(entity.name.name == name for entity in stmt.entities):
-                return True
+        typed = stmt.entities if isinstance(stmt, Declaration) and stmt.type is not None else []
+        if any(entity.name.name == name for entity in typed):
+            return True
     return False
 
 
@@ -60,7 +60,9 @@ def statement_mentions(stmt: Stmt, name: str) -> bool:
         if isinstance(expr, Name):
             if expr.name == name and expr not in declared:
                 return True
-        elif (isinstance(expr, Unary) and name == f"operator({expr.operator})") or (isinstance(expr, Operation) and name[9:-1] in expr.operators):
+        elif (isinstance(expr, Unary) and name == f"operator({expr.operator})") or (
+            isinstance(expr, Operation) and name[9:-1] in expr.operators
+        ):
             return True
         pending += children(expr)
     return False

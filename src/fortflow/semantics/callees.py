@@ -1,0 +1,243 @@
+"""Chooses among specific procedures and overrides, given the types and ranks of the arguments.
+
+Invariant: every procedure that a call may reach is among its callees, or `unknown` is set.
+"""
+
+from typing import Final, final
+
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.intrinsics import Intrinsic, intrinsic
+from fortflow.semantics.lookup import (
+    PERHAPS,
+    find,
+    find_all,
+    find_binding,
+    find_component,
+    is_generic,
+    is_incomplete,
+    lineage,
+    resolve,
+)
+from fortflow.semantics.matching import MAYBE, NO, Operand, match, match_type
+from fortflow.semantics.procedures import (
+    entry_key,
+    is_indirect,
+    procedure_key,
+    signature,
+    subtypes,
+)
+from fortflow.semantics.results import intrinsic_operation
+from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
+
+NO_OBJECT: Final = -1
+
+
+@final
+class Callee:
+    def __init__(self, symbol: Symbol, key: str, indirect: bool) -> None:
+        self.symbol = symbol
+        self.name = symbol.name
+        self.key = key
+        self.indirect = indirect  # the key is that of a slot, not of a routine
+        self.passed = NO_OBJECT  # the dummy that takes the object of a type-bound call
+
+
+@final
+class Resolution:
+    def __init__(self) -> None:
+        self.callees: list[Callee] = []
+        self.unknown = False  # it may reach a procedure that we know nothing of
+        self.doubtful = False  # a missing type or kind kept us from choosing
+        self.optional = False  # it may be an intrinsic operation or a constructor instead
+        self.intrinsic: Intrinsic | None = None
+        self.constructs: Symbol | None = None
+
+    def add(self, callee: Callee) -> None:
+        if all(callee.key != other.key for other in self.callees):
+            self.callees.append(callee)
+
+
+def callee_of(symbol: Symbol) -> Callee:
+    return Callee(symbol, procedure_key(symbol), is_indirect(symbol))
+
+
+def member_of(type: Type, name: str) -> Symbol | None:
+    if type.derived is None:
+        return None
+    return find_component(type.derived, name) or find_binding(type.derived, name)
+
+
+def own_entry(start: Scope, name: str) -> Callee | None:
+    """Return the routine that we are in, if it calls itself or one of its entries by this name."""
+    scope: Scope | None = start
+    while scope is not None:
+        unit = scope.unit
+        if unit is not None and scope.kind == sym.ROUTINE_SCOPE:
+            entries = [entry for entry in unit.entries if entry.name.name == name]
+            if entries or unit.name.name == name:
+                symbol = Symbol(name, sym.PROCEDURE, scope)
+                symbol.attributes = sym.DEFINED
+                details = symbol.details()
+                details.unit, details.inner = unit, scope
+                details.entry = entries[0] if entries else None
+                return Callee(symbol, entry_key(scope, name), False)
+        scope = scope.host
+    return None
+
+
+def specifics_of(result: Resolution, generics: list[Symbol]) -> list[Callee]:
+    found: list[Callee] = []
+    for generic in generics:
+        if generic.kind == sym.TYPE:
+            result.constructs = generic
+        if generic.kind == sym.UNKNOWN:
+            result.unknown = True
+        elif is_generic(generic):
+            for name in generic.details().members:
+                specific = find(generic.scope, name)
+                if specific is None or specific is PERHAPS:
+                    result.unknown = True
+                else:
+                    found.append(callee_of(specific))
+    return found
+
+
+def choose(
+    result: Resolution, candidates: list[Callee], actuals: list[Operand], receiver: Operand | None
+) -> list[Callee]:
+    """Return the candidates that fit. A certain fit clears `unknown`, since it is the only one."""
+    possible: list[Callee] = []
+    for elemental in (False, True):
+        for callee in candidates:
+            interface = signature(callee.symbol)
+            if interface is None:
+                verdict = NO if elemental else MAYBE
+            elif elemental and not interface.elemental:
+                verdict = NO
+            else:
+                verdict = match(interface, actuals, receiver, callee.passed, elemental)
+            if verdict == MAYBE:
+                result.doubtful = True
+                possible.append(callee)
+            elif verdict != NO:
+                result.unknown = False
+                if not elemental or not possible:
+                    result.doubtful = False
+                    return [callee]
+                return [*possible, callee]
+    result.optional = True
+    return possible
+
+
+def choose_generic(
+    result: Resolution, scope: Scope, name: str, actuals: list[Operand], function: bool
+) -> None:
+    candidates = specifics_of(result, find_all(scope, name))
+    for callee in choose(result, candidates, actuals, None):
+        result.add(callee)
+    if not result.optional:
+        result.constructs = None
+        return
+    result.intrinsic = None if result.constructs else intrinsic(name)
+    if result.constructs is not None and not candidates:
+        result.unknown = False
+    result.optional = result.intrinsic is not None or (function and result.constructs is not None)
+    result.unknown |= not result.callees and not result.optional
+
+
+def bound_callee(binding: Symbol) -> Callee:
+    """Return the procedure of a specific binding or a procedure pointer component."""
+    details = binding.details()
+    if binding.attributes & sym.POINTER:
+        callee = Callee(binding, "%" + binding.name, True)
+    else:
+        callee = callee_of(resolve(binding.scope, details.interface))
+    if not binding.attributes & sym.NOPASS:
+        interface = signature(callee.symbol) if details.passed else None
+        callee.passed = 0 if interface is None else max(interface.position(details.passed), 0)
+    return callee
+
+
+def dispatch(result: Resolution, scope: Scope, receiver: Type, binding: Symbol) -> None:
+    """Add what a specific binding may reach: its procedure, and every override."""
+    bindings = [binding]
+    fixed = binding.attributes & (sym.NON_OVERRIDABLE | sym.POINTER)
+    if receiver.polymorphic and receiver.derived is not None and not fixed:
+        for child in subtypes(scope, receiver.derived):
+            override = child.bindings.get(binding.name)
+            if override is not None:
+                bindings.append(override)
+    concrete = [each for each in bindings if not each.attributes & sym.DEFERRED]
+    for each in concrete:
+        result.add(bound_callee(each))
+    if not concrete:
+        callee = bound_callee(binding)
+        callee.key, callee.indirect = f"deferred {binding.name}", True
+        result.add(callee)
+
+
+def generic_bindings(derived: DerivedType, name: str) -> list[Symbol]:
+    """Return the specific bindings behind a generic one, inherited ones included."""
+    found: list[Symbol] = []
+    for ancestor in lineage(derived):
+        generic = ancestor.bindings.get(name)
+        if generic is not None and generic.kind == sym.GENERIC:
+            for member in generic.details().members:
+                specific = find_binding(derived, member)
+                if specific is not None:
+                    found.append(specific)
+    return found
+
+
+def resolve_operator(scope: Scope, name: str, operands: list[Operand]) -> Resolution:
+    """Resolve `operator(+)` or `assignment(=)` for these operands."""
+    result = Resolution()
+    generics = [each for each in find_all(scope, name) if each is not PERHAPS]
+    candidates = specifics_of(result, generics)
+    bound: dict[int, tuple[Type, Symbol]] = {}
+    for position, operand in enumerate(operands):
+        type = operand.type
+        if type.base == sym.DERIVED and (type.derived is None or is_incomplete(type.derived)):
+            result.unknown = True
+        if type.derived is not None:
+            for binding in generic_bindings(type.derived, name):
+                callee = bound_callee(binding)
+                if callee.passed == position:
+                    bound[len(candidates)] = (type, binding)
+                    candidates.append(callee)
+    for callee in choose(result, candidates, operands, None):
+        index = candidates.index(callee)
+        if index in bound:
+            dispatch(result, scope, bound[index][0], bound[index][1])
+        else:
+            result.add(callee)
+    for callee in result.callees:
+        callee.passed = NO_OBJECT  # the operands are in their order already
+    return result
+
+
+def resolve_transfer(result: Resolution, scope: Scope, name: str, item: Operand) -> None:
+    """Add the defined I/O procedures, such as `write(formatted)`, that an item may go to."""
+    for callee in specifics_of(Resolution(), find_all(scope, name)):
+        interface = signature(callee.symbol)
+        dummy = interface.dummies[0] if interface is not None and interface.dummies else None
+        if dummy is None or match_type(type_of(dummy), item.type) != NO:
+            result.add(callee)
+    derived = item.type.derived
+    for binding in [] if derived is None else generic_bindings(derived, name):
+        dispatch(result, scope, item.type, binding)
+    for callee in result.callees:
+        callee.passed = NO_OBJECT
+
+
+def operation_call(scope: Scope, operator: str, operands: list[Operand]) -> Resolution | None:
+    """Return the call behind an operation, or None if the operation is intrinsic."""
+    builtin = intrinsic_operation(operator, operands)
+    if builtin is not None and all(operand.type.base != sym.NO_TYPE for operand in operands):
+        return None
+    result = resolve_operator(scope, f"operator({operator})", operands)
+    if builtin is None:
+        result.optional = False
+        result.unknown |= not result.callees
+    return result if result.callees or result.unknown else None
