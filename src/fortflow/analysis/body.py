@@ -121,6 +121,7 @@ class Body:
         self.variables: dict[Symbol, Variable] = {}
         self.starts: list[Point] = []  # of each statement of the unit's body
         self.ends: list[Point] = []
+        self.scopes: list[Scope] = []  # the innermost one that each statement stands in
         self.branches: dict[int, Point] = {}  # where a statement branches, if not at its end
         self.traits = 0  # I/O, STOP and hidden state
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach

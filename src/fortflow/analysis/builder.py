@@ -118,6 +118,7 @@ class Builder:
         elif len(rec.block.events) > MAX_EVENTS:
             rec.start([rec.at])
         self.body.starts.append(rec.point())
+        self.body.scopes.append(rec.scope)
         rec.block.statements.append(stmt)
         optional = int(line.flags & SENTINEL != 0)
         rec.uncertain += optional
