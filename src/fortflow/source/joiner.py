@@ -220,7 +220,7 @@ class Joiner:
         if not 0 < digits <= _COUNT_DIGITS or not int(tail[-digits:]):
             return False
         head = "".join([part[:_CONTEXT] for part in out.parts[:_CONTEXT]])
-        if not _hollerith_may_follow(head, before, self._label != 0):
+        if not hollerith_may_follow(head, before, self._label != 0):
             return False
         self._hollerith = int(tail[-digits:])
         self.gap = False
@@ -278,7 +278,7 @@ def _next_special(text: str, start: int, at: int, stop: int, fixed: bool) -> int
     return at
 
 
-def _hollerith_may_follow(head: str, before: str, labelled: bool) -> bool:
+def hollerith_may_follow(head: str, before: str, labelled: bool) -> bool:
     """Say whether digits and an `H` begin a constant, from the statement's start and their left."""
     head = head.replace(" ", "").lower()
     before = before.rstrip(" ").lower()

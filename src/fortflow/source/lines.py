@@ -96,6 +96,12 @@ class Line:
         cpp_line = _FIXED_CPP_LINE if self.flags & FIXED else _CPP_LINE
         return None if cpp_line.get().search(file.text, span.start, span.end) else span
 
+    def address(self, offset: int) -> int:
+        """Return the address of `text[offset]`, which is pinned if it was made up."""
+        origins = self._origins
+        assert origins is not None
+        return address_at(self._full_marks(origins), offset)
+
     def _address(self, marks: list[int], offset: int) -> int:
         if offset < len(self.text) or not self.text:
             return address_at(marks, max(offset, 0))

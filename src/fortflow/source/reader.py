@@ -66,11 +66,12 @@ class Source:
         self.warnings: list[Problem] = assembler.warnings
         self.inactive = inactive
         self.line_count = main.number - 1
-        self._origins = origins
+        self.line_length = assembler.layout.length  # 0 for unlimited
+        self.files = origins.files  # itself and its includes
 
     def physical(self, file: str, line: int) -> str:
         """Return a line of this file or of an include without its end, or "" if there is none."""
-        known = self._origins.files.get(file)
+        known = self.files.get(file)
         return "" if known is None else known.physical(line)
 
 

@@ -1,0 +1,1 @@
+"""Edits to the original text, and the planners that produce them."""

@@ -1,0 +1,65 @@
+"""What a planner returns: edits to the original text, and refusals.
+
+Invariant: planning changes nothing. Every edit addresses the file as it was read, so edits
+can be made in any order and are applied in one pass.
+"""
+
+from typing import Final
+
+from fortflow.source.lines import Line
+
+# Ranks, which order the insertions at one point. Equal ones stay in the order of their making.
+TRAILING: Final = -1  # belongs to the text before the point
+LEADING: Final = 0
+MARGIN: Final = 1  # begins the line that the text after the point stands on
+
+
+class Edit:
+    """Puts `text` in the place of the characters `[start:end]` of the decoded file.
+
+    Insertions come before a replacement that starts at their point. A `weak` edit only parts
+    statements that share a line: it counts once, and not at all inside another edit.
+    """
+
+    __slots__ = ("end", "file", "rank", "start", "text", "weak")
+
+    def __init__(
+        self, file: str, start: int, end: int, text: str, rank: int = LEADING, weak: bool = False
+    ) -> None:
+        self.file = file
+        self.start = start
+        self.end = end
+        self.text = text
+        self.rank = rank
+        self.weak = weak
+
+
+class Refusal:
+    """One candidate that was left alone. The code is stable, and the reason says what to do."""
+
+    def __init__(self, code: str, file: str, line: int, column: int, reason: str) -> None:
+        self.code = code
+        self.file = file
+        self.line = line
+        self.column = column
+        self.reason = reason
+
+
+class Refused(Exception):
+    """How a planner gives up one candidate from deep inside. It never reaches a user."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(code, reason)
+        self.code = code
+        self.reason = reason
+
+
+class Plan:
+    def __init__(self) -> None:
+        self.edits: list[Edit] = []
+        self.refusals: list[Refusal] = []
+        self.done = 0  # candidates that were rewritten
+
+    def refuse(self, line: Line, offset: int, code: str, reason: str) -> None:
+        at = line.locate(offset)
+        self.refusals.append(Refusal(code, at.file, at.line, at.column, reason))

@@ -1,0 +1,61 @@
+"""Code on its way to a file, in no source form yet.
+
+Invariant: a row is never changed once it is made, so lists of rows can share them.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+CODE: Final = 0  # a statement or a directive
+COMMENT: Final = 1  # `text` starts with its mark
+BLANK: Final = 2
+CPP: Final = 3  # a line that is copied as it stands: cpp's own, or one that cpp switched off
+
+# Source forms.
+EITHER: Final = 0
+FREE: Final = 1
+FIXED_FORM: Final = 2
+
+
+class Break(Struct, frozen=True, gc=False):
+    """Where the author began a continuation line, between two tokens.
+
+    One at offset 0 only holds comments that go above the statement.
+    """
+
+    offset: int  # in the row's text
+    indent: int  # from the row's own
+    comment: str = ""  # that ended the line before, with the blanks that led up to it
+    between: "Sequence[Row]" = ()  # the comment lines that stood here
+
+
+class Row(Struct, frozen=True, gc=False):
+    kind: int
+    text: str  # on one line; without label or sentinel
+    indent: int = 0  # in columns, from where the row will go
+    label: int = 0
+    flags: int = 0  # SENTINEL, OPENMP and OPENACC, as in `Line`
+    breaks: Sequence[Break] = ()
+    comment: str = ""  # that ends its last line, with the blanks that lead up to it
+    form: int = EITHER  # that the text was written for, where that may matter
+
+
+def code(text: str, indent: int = 0, label: int = 0, flags: int = 0) -> Row:
+    return Row(CODE, text, indent, label, flags)
+
+
+def shifted(rows: Iterable[Row], columns: int) -> list[Row]:
+    if not columns:
+        return list(rows)
+    return [replace(row, indent=row.indent + columns) for row in rows]
+
+
+def with_label(row: Row, label: int) -> Row:
+    return replace(row, label=label)
+
+
+def with_flags(row: Row, flags: int) -> Row:
+    return replace(row, flags=flags)
