@@ -16,6 +16,7 @@ import fortflow
 from fortflow.project import stages
 from fortflow.project.errors import WorkerError
 from fortflow.project.parsing import Parsed
+from fortflow.project.workers import Workers
 from fortflow.syntax.declarations import Unit
 
 FILES = sorted(set(MODEL) - {"src/extra.h"})
@@ -39,6 +40,17 @@ def test_workers_agree_and_parse_nothing_twice(jobs: int) -> None:
     assert multiprocessing.active_children() == []
     assert run.answers() == serial_answers()
     assert Run("src").analyzed().did("parse") == []
+
+
+def test_a_slow_process_is_given_less(monkeypatch: pytest.MonkeyPatch) -> None:
+    write({f"many/{n}.f90": f"subroutine s{n:02}()\nend\n" for n in range(40)})
+    # The parent is as slow as can be: after each file it waits for all that is handed out.
+    receive = Workers.receive
+    monkeypatch.setattr(Workers, "receive", lambda self, deliver, _: receive(self, deliver, True))
+    run = Run("many", jobs=2).analyzed()
+    parsers = [event[4] for event in run.trace.events if event[0] == "parse"]
+    assert len(parsers) == 40
+    assert parsers.count(os.getpid()) == 14
 
 
 def test_workers_can_start_for_the_second_stage_alone() -> None:
@@ -140,9 +152,7 @@ def in_workers(monkeypatch: pytest.MonkeyPatch, action: object) -> None:
 @forked
 def test_a_killed_worker_is_an_error(monkeypatch: pytest.MonkeyPatch) -> None:
     in_workers(monkeypatch, lambda: signal.raise_signal(signal.SIGKILL))
-    with pytest.raises(
-        WorkerError, match=r"src/\w+\.[fF]90: a worker process was killed by signal 9"
-    ):
+    with pytest.raises(WorkerError, match="a worker process was killed by signal 9"):
         Run("src", jobs=3).analyzed()
     assert multiprocessing.active_children() == []
 

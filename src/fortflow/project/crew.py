@@ -5,8 +5,10 @@ Invariant: the results are the same wherever they are computed. A small job star
 
 import os
 import sys
+from bisect import bisect_left
 from collections.abc import Callable
 from heapq import heapify, heapreplace
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING
 
 from fortflow.project.memory import LITTER_ALLOWANCE, collector_paused
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from fortflow.project.workers import Workers
 
 MIN_SHARE = 250_000  # bytes of source that repay starting a process
+SPARE_FRACTION = 0.3  # of the source, held back to even out the processes
 BATCHES_PER_JOB = 4  # for an executor
 
 Deliver = Callable[[str, Result], None]  # takes a file's path
@@ -55,50 +58,79 @@ class Crew:
             path = task.input.path
             owner = 0 if workspace.holds(path) or path in workspace.wanted else owners.get(path)
             (free if owner is None else bound.setdefault(owner, [])).append(task)
+        free.sort(key=lambda task: -task.input.size)
 
         if self._executor is not None:
             from fortflow.project.executors import run_batches
 
-            batches = share(free, [[] for _ in range(self._jobs * BATCHES_PER_JOB)])
+            batches = _share(free, [[] for _ in range(self._jobs * BATCHES_PER_JOB)])
             run_batches(self._executor, batches, graph, workspace, deliver)
-            shares = [bound.get(0, [])]
+            free = []
         else:
-            count = self._hire(free, len(bound.get(0, [])))
-            shares = share(free, [bound.get(number, []) for number in range(count)])
+            self._hire(free, 0 in bound)
 
-        workers = self._workers
-        if workers is not None:
-            workspace.litter.allowance = LITTER_ALLOWANCE // len(shares)
-            workers.send(shares[1:], graph)
         with collector_paused():
-            for task in shares[0]:
-                deliver(task.input.path, workspace.run(task))
-                if workers is not None:
-                    workers.receive(deliver, False)
-            if workers is not None:
-                workers.receive(deliver, True)
+            if self._workers is None:
+                self._run_here(bound.get(0, []) + free, deliver)
+            else:
+                self._run_together(self._workers, bound, free, graph, deliver)
 
-    def _hire(self, free: list[Task], busy: int) -> int:
-        """Start the processes that these tasks repay. Return how many there are, with this one."""
+    def _run_here(self, tasks: list[Task], deliver: Deliver) -> None:
+        for task in tasks:
+            deliver(task.input.path, self._workspace.run(task))
+
+    def _run_together(
+        self,
+        workers: "Workers",
+        bound: dict[int, list[Task]],
+        free: list[Task],
+        graph: ModuleGraph | None,
+        deliver: Deliver,
+    ) -> None:
+        """Share out the large files at once, and leave the small to whoever is ready first."""
+        sizes = list(accumulate([task.input.size for task in free], initial=0))
+        cut = bisect_left(sizes, sizes[-1] * (1 - SPARE_FRACTION))
+        shares = _share(free[:cut], [bound.get(n, []) for n in range(1 + workers.count())])
+        self._workspace.litter.allowance = LITTER_ALLOWANCE // len(shares)
+        workers.begin([_chunks(tasks) for tasks in shares[1:]], _chunks(free[cut:]), graph)
+        for chunk in chain(_chunks(shares[0]), iter(workers.take_spare, None)):
+            self._run_here(chunk, deliver)
+            workers.receive(deliver, False)
+        workers.receive(deliver, True)
+
+    def _hire(self, free: list[Task], busy: bool) -> None:
+        """Start the processes that these tasks repay. `busy`: this one has tasks already."""
         size = sum([task.input.size for task in free])
-        wanted = min(self._jobs, len(free) + bool(busy), size // MIN_SHARE)
+        wanted = min(self._jobs, len(free) + busy, size // MIN_SHARE)
         if wanted > 1:
             from fortflow.project.workers import Workers
 
             self._workers = self._workers or Workers(self._workspace)
             self._workers.grow_to(wanted - 1)
-        return 1 if self._workers is None else 1 + self._workers.count()
 
 
-def share(free: list[Task], shares: list[list[Task]]) -> list[list[Task]]:
-    """Add the free tasks, largest first, each to the share that is then the smallest."""
-    loads = [(sum([task.input.size for task in tasks]), i) for i, tasks in enumerate(shares)]
+def _share(tasks: list[Task], shares: list[list[Task]]) -> list[list[Task]]:
+    """Add each task in turn to the share that is then the smallest."""
+    loads = [(sum([task.input.size for task in each]), i) for i, each in enumerate(shares)]
     heapify(loads)
-    for task in sorted(free, key=lambda task: -task.input.size):
+    for task in tasks:
         load, index = loads[0]
         shares[index].append(task)
         heapreplace(loads, (load + task.input.size + 1, index))
     return shares
+
+
+def _chunks(tasks: list[Task]) -> list[list[Task]]:
+    """Group small tasks, so that each group repays a message."""
+    chunks: list[list[Task]] = []
+    room = 0
+    for task in tasks:
+        if task.input.size >= room:
+            chunks.append([])
+            room = MIN_SHARE // 2
+        chunks[-1].append(task)
+        room -= task.input.size
+    return chunks
 
 
 def _cores() -> int:
