@@ -10,6 +10,7 @@ import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from measure import FIXED_SUFFIXES, Run, command_line, fortran_files, measure, version
@@ -96,9 +97,11 @@ class Benchmark:
         for _ in self.repeats:  # interleaved, so that a busy spell slows both
             one.append(self.analyze("--no-cache", "--jobs", "1"))
             two.append(self.analyze("--no-cache", "--jobs", "2"))
-        speed_up = min(run.wall for run in one) / min(run.wall for run in two)
+        best = min(run.wall for run in one) / min(run.wall for run in two)
+        # Where the speed of a core varies, one lucky run decides the best, and not the median.
+        usual = median(run.wall for run in one) / median(run.wall for run in two)
         print_row("no cache, one job", one, one)
-        print_row(f"no cache, two jobs: {speed_up:.2f} times as fast", two, one)
+        print_row(f"no cache, two jobs: {best:.2f} times as fast, {usual:.2f} by medians", two, one)
 
     def cache(self) -> None:
         self.analyze()
