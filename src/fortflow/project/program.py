@@ -6,6 +6,7 @@ needs, and nothing is done twice for a file that has been loaded.
 
 import os.path
 from contextlib import nullcontext
+from copy import copy
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -16,13 +17,15 @@ from fortflow.project.errors import InputError
 from fortflow.project.flags import SUFFIXES
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
+from fortflow.project.parsing import Parsed
 from fortflow.project.pipeline import Pipeline, Progress
-from fortflow.project.plan import Plan
+from fortflow.project.plan import Input, Plan
 from fortflow.project.settings import Settings
 from fortflow.project.summaries import ABSENT, SKETCHES, Summary, Tally
 from fortflow.records import Sketch
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.source.problems import Problem, SourceError
+from fortflow.source.reader import Source
 from fortflow.trace import Trace
 
 if TYPE_CHECKING:
@@ -53,8 +56,11 @@ class Program:
         executor: "Executor | None",
         trace: Trace,
         progress: Progress | None,
+        plan: Plan | None = None,
     ) -> None:
-        plan = Plan(settings)
+        self._plan = plan = plan or Plan(settings)
+        self._arguments = (settings, executor, trace, progress)
+        self.roots = plan.roots  # the files and folders that `files` were found under
         self._trace = trace
         self._has_executor = executor is not None
         self._inputs = {input.path: input for input in plan.inputs}
@@ -70,7 +76,29 @@ class Program:
             self._callable_sketches, self._all_sketches, plan.externals, plan.distrust_intent
         )
 
+    def revised(self, changed: dict[str, Parsed]) -> "Program":
+        """Return a snapshot in which these loaded files have other trees. This one stays valid."""
+        for path in changed:
+            # Every snapshot that shares this input must outlast the writing of the file.
+            text = self._loaded[path].source.files[path].decoded
+            self._inputs[path].data = text.encode("utf-8", "surrogateescape")
+        plan = copy(self._plan)
+        plan.inputs = [changed[i.path].input if i.path in changed else i for i in plan.inputs]
+        program = Program(*self._arguments, plan)
+        program._pipeline.inherit(self._pipeline, changed)
+        return program
+
     # Files.
+
+    def has(self, path: str) -> bool:
+        return self._spelling(path) is not None
+
+    def input(self, file: str) -> Input:
+        return self._inputs[self.file(file)]
+
+    def sources(self) -> dict[str, Source]:
+        """Return, for each loaded file and each of its includes, a source that holds it."""
+        return {path: each.source for each in self._loaded.values() for path in each.source.files}
 
     def file(self, path: str) -> str:
         """Return the program's spelling of any path to one of its files."""
@@ -139,9 +167,12 @@ class Program:
 
     # Routines.
 
-    def flows(self, key: str) -> list[Flow]:
+    def definitions(self, key: str) -> list[Analyses]:
         files = self._pipeline.index().files_with(key)
-        return [unit.flow for file in files for unit in self.load(file).routines[key]]
+        return [unit for file in files for unit in self.load(file).routines[key]]
+
+    def flows(self, key: str) -> list[Flow]:
+        return [unit.flow for unit in self.definitions(key)]
 
     def _callable_sketches(self, key: str) -> list[Sketch]:
         return self._sketches(key) if self._pipeline.index().is_callable(key) else []

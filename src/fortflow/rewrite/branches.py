@@ -1,0 +1,73 @@
+"""A routine with all its cpp branches switched on at once.
+
+A rewrite must be right in every configuration. Where the branches of a body hold whole
+statements and still nest, reading them one after the other gives a tree for all of them,
+at the positions of the real file.
+"""
+
+import re
+
+from fortflow.analysis.body import Body
+from fortflow.analysis.builder import build_body
+from fortflow.project.loaded import Analyses
+from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.spelling import decoded
+from fortflow.semantics.units import declare_file
+from fortflow.source.reader import Options, Source, SourceError, read_source
+from fortflow.syntax.declarations import Unit
+from fortflow.syntax.parser import parse
+
+_CONDITIONAL = re.compile(r"\s*#\s*(if|elif|else|endif)")
+_DEFINITION = re.compile(r"^[ \t]*#[ \t]*(define|undef|include)", re.MULTILINE)
+
+
+def cpp_lines(source: Source, file: str, first: int, last: int) -> list[int]:
+    """Return the numbers of the cpp lines in a range."""
+    found = []
+    for number in range(first, last + 1):
+        text = source.physical(file, number)
+        if text.lstrip().startswith("#") and not (source.fixed and text.startswith("     #")):
+            found.append(number)
+    return found
+
+
+def conditional_lines(source: Source, file: str, first: int, last: int) -> list[int]:
+    numbers = cpp_lines(source, file, first, last)
+    return [number for number in numbers if _CONDITIONAL.match(source.physical(file, number))]
+
+
+def defines_macros(source: Source, file: str) -> bool:
+    """Tell whether the file may give a cpp condition another meaning than the build does."""
+    return _DEFINITION.search(decoded(source, file)) is not None
+
+
+def inactive_text(source: Source, file: str, first: int, last: int) -> str:
+    """Return, in lower case, what cpp switches off within a range of lines."""
+    branches = [each for each in source.inactive if each.file == file]
+    return "\n".join(each.text for each in branches if first <= each.first <= last).lower()
+
+
+def every_branch(routine: Analyses, unit: Unit, conditionals: list[int]) -> tuple[Source, Body]:
+    """Read the routine's file again with these conditional lines blanked."""
+    loaded = routine.file
+    lines = decoded(loaded.source, loaded.path).split("\n")
+    for number in conditionals:
+        lines[number - 1] = " " * len(lines[number - 1])
+    flags = loaded.parsed.input.flags
+    length = flags.length_for(loaded.path)
+    options = Options(flags.defines, flags.undefines, flags.include, flags.form, length)
+
+    def include(path: str) -> bytes | None:
+        file = loaded.source.files.get(path)
+        return None if file is None else file.decoded.encode("utf-8", "surrogateescape")
+
+    data = "\n".join(lines).encode("utf-8", "surrogateescape")
+    try:
+        source = read_source(loaded.path, data, options, include)
+    except SourceError as error:
+        raise Refused("cpp-branches", f"its cpp branches cannot be read: {error.message}") from None
+    for scope in declare_file(parse(source.lines), loaded.path, loaded.library):
+        if scope.unit is not None and scope.unit.line.first == unit.line.first:
+            if scope.unit.end.first == unit.end.first and not scope.unit.irregular:
+                return source, build_body(scope)
+    raise Refused("cpp-branches", "its cpp branches cut constructs; make each hold whole ones")

@@ -1,0 +1,291 @@
+"""What all the calls that are inlined into one routine share: names, labels and declarations.
+
+Invariant: a name or label that it hands out occurs nowhere in the routine, in its internal
+procedures, or in their inactive cpp branches.
+"""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from fortflow.analysis import modes, places
+from fortflow.analysis.body import Access, Site
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.rewrite.branches import conditional_lines, defines_macros, inactive_text
+from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.imports import Import
+from fortflow.rewrite.inline.callee import has_odd_integers
+from fortflow.rewrite.regions import Nest, nests
+from fortflow.rewrite.rows import Row, code
+from fortflow.rewrite.spelling import Spelling, cpp_depths, decoded
+from fortflow.rewrite.writer import Writer
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import SENTINEL, Line
+from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import PROGRAM, Use
+from fortflow.syntax.expressions import Expr
+from fortflow.syntax.walk import expressions, own_names
+
+MAX_NAME = 63
+MAX_LABEL = 99999
+_WORD = re.compile(r"[a-z][\w$]*")
+_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+
+
+class Needs(NamedTuple):
+    """What one statement's expansions add outside it. Keys are the names that they declare."""
+
+    imports: dict[str, list[Import]]
+    declarations: dict[str, list[Row]]
+    shared: dict[s.Stmt, dict[str, None]]  # the names to add to a directive
+
+
+class Caller:
+    def __init__(self, program: Program, routine: Analyses, writer: Writer) -> None:
+        self.program, self.routine, self.writer = program, routine, writer
+        self.body, self.flow, self.scope = routine.body, routine.flow, routine.scope
+        self.unit = unit = self.body.unit
+        self.source, self.file = routine.file.source, routine.file.path
+        self.index = {stmt: index for index, stmt in enumerate(unit.body)}
+        self.inside, self.constructs = nests(unit.body)
+        self.inactive = inactive_text(self.source, self.file, unit.line.first, unit.end.last)
+        self.inactive_words = set(_WORD.findall(self.inactive))
+        self.needs = Needs({}, {}, {})
+        self.names: dict[tuple[object, ...], str] = {}
+        self._counters: dict[str, int] = {}
+        self._label = 0
+        self.taken = self._taken()
+
+    def _taken(self) -> set[str]:
+        units = [self.unit, *self.unit.contains]
+        taken = {name for unit in units for name in own_names(unit)} | self.inactive_words
+        taken.update(s_.name for unit in units for s_ in unit.body if isinstance(s_, s.Opener))
+        taken.update(unit.name.name for unit in units)
+        taken.update(entry.name.name for entry in self.unit.entries)
+        taken.update(self.scope.key.split("::"), self.scope.wildcards, self.scope.commons)
+        taken.update(module for origins in self.scope.imports.values() for module, _ in origins)
+        for file in {self.file} | {line.file for line in self.source.lines}:
+            taken.update(name.lower() for name in _MACRO.findall(decoded(self.source, file)))
+        defines = self.routine.file.parsed.input.flags.defines
+        return taken | {name.partition("(")[0].lower() for name in defines}
+
+    def is_free(self, name: str) -> bool:
+        return name not in self.taken and find(self.scope, name) in (None, PERHAPS)
+
+    def fresh(self, wanted: str) -> str:
+        """Return a new name like this one, and reserve it."""
+        name = wanted
+        while not self.is_free(name.lower()) or intrinsic(name.lower()) is not None:
+            number = self._counters[wanted] = self._counters.get(wanted, 0) + 1
+            suffix = f"_{number}"
+            name = wanted[: MAX_NAME - len(suffix)] + suffix
+        self.taken.add(name.lower())
+        return name
+
+    def named(self, key: tuple[object, ...], wanted: str) -> str:
+        """Return the one new name for this purpose, which later calls use again."""
+        if key not in self.names:
+            self.names[key] = self.fresh(wanted)
+        return self.names[key]
+
+    @cached_property
+    def _labels(self) -> set[int]:
+        lines = self.routine.file.tree.lines[self.unit.first : self.unit.stop]
+        numbers = re.findall(r"\d+", self.inactive)
+        return {line.label for line in lines} | {int(number[:6]) for number in numbers}
+
+    def label(self) -> int:
+        if not self._label:
+            self._label = max(self._labels) // 10 * 10 if max(self._labels) < 9000 else 0
+        while True:
+            self._label += 10 if self._label < 9000 else 1
+            if self._label > MAX_LABEL:
+                raise Refused("inline-labels", "the caller has no statement labels left; split it")
+            if self._label not in self._labels:
+                return self._label
+
+    @cached_property
+    def _sites(self) -> dict[s.Stmt, list[Site]]:
+        sites: dict[s.Stmt, list[Site]] = {}
+        for site in self.body.calls:
+            sites.setdefault(site.stmt, []).append(site)
+        return sites
+
+    def sites_of(self, stmt: s.Stmt) -> list[Site]:
+        """Return all that a statement calls, in the order in which it does."""
+        return self._sites.get(stmt, [])
+
+    @cached_property
+    def called(self) -> set[str]:
+        return {site.name for site in self.body.sites}
+
+    @cached_property
+    def _loop_variables(self) -> dict[Nest, set[str]]:
+        found: dict[Nest, set[str]] = {}
+        for stmt, nest in zip(self.unit.body, self.inside, strict=True):
+            if isinstance(stmt, s.Do) and stmt.control is not None and nest is not None:
+                for region in nest.regions:
+                    found.setdefault(region, set()).add(stmt.control.variable.name)
+        return found
+
+    def counters(self, region: Nest) -> set[str]:
+        """Return the variables that are private to a region because its loops count with them."""
+        return self._loop_variables.get(region, set())
+
+    @cached_property
+    def declared(self) -> dict[Expr, Line]:
+        """The line of each expression in the declarations."""
+        return {expr: stmt.line for stmt in self.unit.declarations for expr in expressions(stmt)}
+
+    @cached_property
+    def has_odd_bounds(self) -> bool:
+        accesses = [access for access in self.body.accesses if access.declares]
+        return has_odd_integers(
+            [
+                each
+                for each in accesses
+                if not each.mode & modes.STATIC or each.symbol and each.symbol.kind == sym.CONSTANT
+            ]
+        )
+
+    @cached_property
+    def formulas(self) -> set[s.Stmt]:
+        """The statements that define statement functions."""
+        return {
+            a.stmt for a in self.body.accesses if a.declares and isinstance(a.stmt, s.Assignment)
+        }
+
+    @cached_property
+    def accesses(self) -> dict[s.Stmt, list[Access]]:
+        found: dict[s.Stmt, list[Access]] = {}
+        for access in self.body.accesses:
+            found.setdefault(access.stmt, []).append(access)
+        return found
+
+    @cached_property
+    def defines_macros(self) -> bool:
+        return defines_macros(self.source, self.file)
+
+    def cpp_depth(self, line: Line) -> int:
+        """Return how many `#if`s are open at a line, beyond those round the whole routine."""
+        depths = cpp_depths(self.source, self.file)
+        return depths[line.first] - depths[self.unit.line.first] if line.file == self.file else 1
+
+    @cached_property
+    def _written(self) -> set[places.Variable]:
+        touches = [t for access in self.body.accesses for t in self.flow.touches(access)]
+        return {touch.place.variable for touch in touches if touch.flags & modes.WRITE}
+
+    def never_changes(self, symbol: Symbol) -> bool:
+        """Tell whether a name has the value that it had when the routine's arrays were sized."""
+        if symbol.kind == sym.CONSTANT:
+            return True
+        variable = self.body.variables.get(symbol)
+        if variable is None or not symbol.attributes & sym.DUMMY or symbol.scope is not self.scope:
+            return False
+        reachable = variable.traits & (places.CAPTURED | places.TARGET | places.EXPOSED)
+        hidden = symbol.name in self.inactive_words or symbol.attributes & sym.POINTER
+        return not reachable and not hidden and variable not in self._written
+
+    @cached_property
+    def first_statement(self) -> Line:
+        unit = self.unit
+        return unit.body[0].line if unit.body else unit.end
+
+    @cached_property
+    def conditional_declarations(self) -> set[str]:
+        """The words of inactive text that may declare a name otherwise, here or in a host."""
+        text = inactive_text(
+            self.source, self.file, self.unit.line.first, self.first_statement.first
+        )
+        host = self.scope.host
+        while host is not None and host.unit is not None and host.unit.contains:
+            stop = (host.unit.body or host.unit.contains)[0].line.first
+            text += inactive_text(self.source, self.file, host.unit.line.first, stop)
+            host = host.host
+        return set(_WORD.findall(text))
+
+    @cached_property
+    def declaration_point(self) -> int | None:
+        """The line after which new declarations go, or None if there is no safe one."""
+        unit, first = self.unit, self.first_statement
+        if first.file != self.file or unit.line.file != self.file or self.scope.open:
+            return None
+        if self.scope.saves_all or self.scope.header is not unit:
+            return None
+        depths = cpp_depths(self.source, self.file)
+        for number in range(first.first - 1, unit.line.last - 1, -1):
+            text = self.source.physical(self.file, number)
+            comment = text.lstrip()[:1] in ("", "!") or (self.source.fixed and text[0] in "cC*dD")
+            if not comment and depths[number + 1] == depths[unit.line.first]:
+                ends = [getattr(stmt, "end", stmt.line) for stmt in unit.declarations]
+                early = [e for e in ends if e.file == self.file and e.first <= first.first]
+                after = conditional_lines(self.source, self.file, number + 1, first.first)
+                return None if after[1:] or any(e.last > number for e in early) else number
+        return None
+
+    @cached_property
+    def import_point(self) -> Line | None:
+        """The statement after which new USE statements go, or None if there is no safe one."""
+        unit = self.unit
+        headless = unit.kind == PROGRAM and any(
+            stmt.line is unit.line for stmt in unit.declarations[:1] + unit.body[:1]
+        )
+        lines = [unit.line] * (not headless)
+        lines += [stmt.line for stmt in unit.declarations if isinstance(stmt, Use)]
+        lines = [line for line in lines if not self.cpp_depth(line)]
+        following = self.source.lines[
+            self.unit.first : self.unit.first + len(unit.declarations) + 2
+        ]
+        alone = [
+            line
+            for line in lines
+            if sum(o.first == line.last for o in following if o is not line) == 0
+        ]
+        return alone[-1] if alone else None
+
+    def commit(self, needs: Needs) -> None:
+        self.needs.imports.update(needs.imports)
+        for name, rows in needs.declarations.items():
+            self.needs.declarations.setdefault(name, rows)
+        for directive, names in needs.shared.items():
+            self.needs.shared.setdefault(directive, {}).update(names)
+
+    def finish(self) -> list[Edit]:
+        """Return the edits to the routine's imports, declarations and directives."""
+        writer, needs = self.writer, self.needs
+        edits: list[Edit] = []
+        declared = [stmt.line for stmt in self.unit.declarations if stmt.line.file == self.file]
+        plain = [line for line in declared if not line.label] or [self.first_statement]
+        indent = (
+            Spelling(self.source, plain[0]).indent if needs.imports or needs.declarations else 0
+        )
+        if needs.imports and self.import_point is not None:
+            rows = use_rows(needs.imports, writer)
+            edits += writer.after_line(self.file, self.import_point.last, rows, indent)
+        if needs.declarations and self.declaration_point is not None:
+            rows = [row for rows in needs.declarations.values() for row in rows]
+            edits += writer.after_line(self.file, self.declaration_point, rows, indent)
+        for directive, names in needs.shared.items():
+            end = len(directive.line.text)
+            clause = f" {writer.word('shared')}({', '.join(names)})"
+            edits += writer.change(directive.line, [(end, end, clause)])
+        return edits
+
+
+def use_rows(imports: dict[str, list[Import]], writer: Writer) -> list[Row]:
+    """Return one USE statement for each module."""
+    items: dict[tuple[str, bool, int], list[str]] = {}
+    for local, origins in imports.items():
+        for origin in origins:
+            key = (origin.module, origin.intrinsic, origin.flags & SENTINEL)
+            items.setdefault(key, []).append(origin.item(local))
+    rows = []
+    for (module, is_intrinsic, flags), names in items.items():
+        use = writer.word("use, intrinsic ::" if is_intrinsic else "use")
+        rows.append(code(f"{use} {module}, {writer.word('only')}: {', '.join(names)}", flags=flags))
+    return rows

@@ -1,0 +1,196 @@
+"""The caller's side of one call: its actual arguments as text, and whether they stay the same.
+
+Invariant: `is_stable` is true only of what nothing that the callee runs can change.
+"""
+
+from bisect import bisect_left
+from functools import cached_property
+
+from fortflow.analysis import modes, places
+from fortflow.analysis.aliases import is_exposed
+from fortflow.analysis.body import Access, Site
+from fortflow.analysis.places import Place
+from fortflow.analysis.sites import NOT_PASSED
+from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.inline.callee import Callee, has_odd_integers
+from fortflow.rewrite.inline.caller import Caller, Needs
+from fortflow.rewrite.inline.terms import Sum, Text, level_of, operand_level, sum_of
+from fortflow.rewrite.spelling import Spelling
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.matching import Operand
+from fortflow.semantics.resolver import describe
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Operation, Unary
+from fortflow.syntax.walk import children, expressions
+
+
+class Statement:
+    """A statement with calls to inline, and what has replaced its function references so far."""
+
+    def __init__(self, caller: Caller, stmt: s.Stmt) -> None:
+        self.caller, self.stmt, self.line = caller, stmt, stmt.line
+        self.position = caller.index[stmt]
+        self.scope = caller.body.scopes[self.position]
+        self.nest = caller.inside[self.position]
+        self.spelling = Spelling(caller.source, stmt.line)
+        self.needs = Needs({}, {}, {})
+        self.replaced: dict[Expr, Text] = {}
+        self.hoisted: list[Expr] = []  # references whose values are in variables by now
+        self.accesses = sorted(caller.accesses.get(stmt, []), key=lambda each: each.offset)
+        self._offsets = [access.offset for access in self.accesses]
+
+    def accesses_in(self, expr: Expr) -> list[Access]:
+        first, stop = (bisect_left(self._offsets, at) for at in (expr.start, expr.end))
+        return [
+            access
+            for access in self.accesses[first:stop]
+            if not any(done.start <= access.offset < done.end for done in self.hoisted)
+        ]
+
+    def replacements(self, exprs: list[Expr]) -> list[tuple[int, int, str]]:
+        found: list[tuple[int, int, str]] = []
+        pending = [(expr, -1) for expr in exprs] if self.replaced else []
+        while pending:
+            expr, level = pending.pop()
+            if expr in self.replaced:
+                found.append((expr.start, expr.end, self.replaced[expr].above(level)))
+            else:
+                level = operand_level(expr) if isinstance(expr, (Operation, Unary)) else -1
+                pending += [(child, level) for child in children(expr)]
+        return sorted(found)
+
+    def text(self, expr: Expr) -> Text:
+        if expr in self.replaced:
+            return self.replaced[expr]
+        text = self.spelling.slice(expr.start, expr.end, self.replacements([expr]))
+        return Text(text, level_of(expr))
+
+    def sum(self, expr: Expr) -> Sum:
+        if expr in self.replaced:
+            return Sum.of(self.replaced[expr])
+        return sum_of(expr, lambda term: Sum.of(self.text(term)))
+
+    def reference(self, site: Site) -> tuple[s.Call | Apply, list[Expr]]:
+        """Return the call that a site stands for, and the expressions round it."""
+        action = self.stmt.action if isinstance(self.stmt, s.Guarded) else self.stmt
+        if isinstance(action, s.Call) and _spelled(action.callee) == (site.offset, site.name):
+            return action, []
+        pending: list[tuple[Expr, list[Expr]]] = [(expr, []) for expr in expressions(self.stmt)]
+        while pending:
+            expr, outer = pending.pop()
+            if isinstance(expr, Apply) and _spelled(expr.base) == (site.offset, site.name):
+                return expr, outer
+            if expr.start <= site.offset < expr.end:
+                pending += [(child, [*outer, expr]) for child in children(expr)]
+        raise Refused(
+            "inline-implied-call", f"{site.name} is called implicitly; write a plain call"
+        )
+
+
+def _spelled(expr: Expr) -> tuple[int, str]:
+    """Return where a procedure's designator starts, and its name without subscripts."""
+    parts: list[str] = []
+    while isinstance(expr, (Apply, Component)):
+        parts += [expr.name] if isinstance(expr, Component) else []
+        expr = expr.base
+    return expr.start, "%".join([expr.name if isinstance(expr, Name) else "", *reversed(parts)])
+
+
+class CallSite:
+    def __init__(self, statement: Statement, site: Site, callee: Callee) -> None:
+        self.statement, self.site, self.callee = statement, site, callee
+        self.caller, self.scope = statement.caller, statement.scope
+        self.node, self.outer = statement.reference(site)
+        self.outcome = self.caller.flow.outcomes[site.index]
+        self.actuals = self._match()
+
+    def _match(self) -> list[Expr | None]:
+        """Return the actual argument of each dummy."""
+        node, target = self.node, self.site.form.targets[0]
+        procedure = node.callee if isinstance(node, s.Call) else node.base
+        args = list(node.args)
+        if isinstance(procedure, Component):
+            if self.describe(procedure.base).type.polymorphic:
+                raise Refused("inline-dispatch", "the object is polymorphic, so overrides may run")
+            args.insert(0, procedure.base)
+        actuals: list[Expr | None] = [None] * len(self.callee.dummies)
+        for index, arg in enumerate(args):
+            position = target.positions[index] if index < len(target.positions) else index
+            special = isinstance(arg, Keyword) and not arg.name[0].isalpha()
+            if position != NOT_PASSED and (special or not 0 <= position < len(actuals)):
+                raise Refused("inline-mismatch", "the arguments do not match the routine's dummies")
+            if position != NOT_PASSED:
+                actuals[position] = arg.value if isinstance(arg, Keyword) else arg
+        return actuals
+
+    def describe(self, expr: Expr) -> Operand:
+        return describe(self.scope, expr)
+
+    @cached_property
+    def written(self) -> list[Place]:
+        """The caller's places that the call may write through its arguments."""
+        found: list[Place] = []
+        for access in self.site.arguments:
+            if access is not None and access.place is not None:
+                touches = self.caller.flow.touches(access)
+                found += [touch.place for touch in touches if touch.flags & modes.WRITE]
+                found += [access.place, *access.place.guards[-1:]] * self.callee.varies
+        return found
+
+    @cached_property
+    def has_restricted_names(self) -> bool:
+        """Tell whether the actuals name something that a specification expression may not."""
+        symbols = [a.symbol for a in self.statement.accesses if a.symbol is not None]
+        return any(
+            symbol.attributes & sym.OPTIONAL
+            or symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
+            and symbol.rank == 0
+            for symbol in symbols
+        )
+
+    @cached_property
+    def has_odd_integers(self) -> bool:
+        return has_odd_integers(self.statement.accesses) or self.caller.has_odd_bounds
+
+    def changes(self, place: Place) -> bool:
+        traits = place.variable.traits
+        if traits & places.VOLATILE:
+            return True
+        question = self.caller.flow.question(place)
+        if self.callee.varies and (is_exposed(place) or traits & places.CAPTURED):
+            return True
+        unseen = question.unseen(self.outcome).writes
+        return bool(unseen) or any(question.overlap(other) for other in self.written)
+
+    def has_call(self, expr: Expr) -> bool:
+        """Tell whether computing an expression calls anything but intrinsic functions."""
+        sites = self.caller.sites_of(self.statement.stmt)
+        hoisted = self.statement.hoisted
+        return any(
+            expr.start <= site.offset < expr.end
+            and not any(done.start <= site.offset < done.end for done in hoisted)
+            for site in sites
+        ) or any(access.mode & modes.CALL for access in self.statement.accesses_in(expr))
+
+    def is_stable(self, expr: Expr) -> bool:
+        """Tell whether an expression has the same value wherever the callee would compute it."""
+        flow = self.caller.flow
+        return not self.has_call(expr) and not any(
+            self.changes(touch.place)
+            for access in self.statement.accesses_in(expr)
+            for touch in flow.touches(access)
+        )
+
+    def is_constant(self, expr: Expr) -> bool:
+        hoisted = any(expr.start <= done.start < expr.end for done in self.statement.hoisted)
+        accesses = self.statement.accesses_in(expr)
+        return not hoisted and not any(
+            access.place or access.mode & modes.CALL for access in accesses
+        )
+
+    def variable(self, expr: Expr) -> Access | None:
+        """Return the access of an actual argument that is a variable."""
+        if expr in self.statement.replaced:
+            return None
+        found = [a for a in self.site.arguments if a is not None and a.offset == expr.start]
+        return found[0] if found and not found[0].implicit and found[0].twin is None else None

@@ -1,0 +1,234 @@
+"""Puts the expansions of one statement's calls into the caller.
+
+A function's body goes just before the statement, which then uses its result. Invariant: it
+runs when, and as often as, the reference did, and in the same order as all that it affects.
+"""
+
+import re
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Site
+from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.inline.callee import Callee
+from fortflow.rewrite.inline.caller import Caller
+from fortflow.rewrite.inline.callsite import CallSite, Statement
+from fortflow.rewrite.inline.expansion import expand, substitute
+from fortflow.rewrite.labels import label_references
+from fortflow.rewrite.rows import CODE, Row, code, shifted
+from fortflow.source.lines import SENTINEL
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Conditional, Expr, ImpliedDo
+from fortflow.syntax.walk import expressions
+
+_WHILE = re.compile(r"\s*,?\s*while\s*\(\s*$", re.IGNORECASE)
+_ORDERED = modes.IO | modes.STOPS | modes.STATE | modes.WRITES_ANYTHING | modes.WRITES_TARGETS
+
+
+class SiteRefused(Exception):
+    def __init__(self, site: Site, refused: Refused) -> None:
+        self.site, self.refused = site, refused
+
+
+class Code:
+    """The expansions that go round one part of a statement."""
+
+    def __init__(self) -> None:
+        self.opening: list[Row] = []
+        self.closing: list[Row] = []
+        self.depth = 0
+
+    def round(self, rows: list[Row]) -> list[Row]:
+        return self.opening + shifted(rows, self.depth) + self.closing
+
+
+class Placement:
+    def __init__(self, caller: Caller, stmt: s.Stmt, calls: list[tuple[Site, Callee]]) -> None:
+        self.caller, self.stmt, self.line = caller, stmt, stmt.line
+        self.writer, self.word = caller.writer, caller.writer.word
+        self.statement = Statement(caller, stmt)
+        self.first, self.second = Code(), Code()  # for the statement, and for the action of an IF
+        self.is_replaced = False  # its CALL is gone
+        self.ends: list[tuple[s.Stmt, list[Row], bool]] = []  # rows for before or after an END
+        for ordinal, (site, callee) in enumerate(calls):
+            try:
+                self._inline(CallSite(self.statement, site, callee), ordinal)
+            except Refused as refused:
+                raise SiteRefused(site, refused) from None
+
+    def _inline(self, call: CallSite, ordinal: int) -> None:
+        statement, node = self.statement, call.node
+        value = substitute(call) if isinstance(node, Expr) else None
+        if isinstance(node, Expr) and value is not None:
+            statement.replaced[node] = value
+            return
+        self._check_position(call)
+        self._check_order(call)
+        expansion = expand(call, ordinal)
+        stmt = self.stmt
+        in_action = isinstance(stmt, s.Guarded) and call.site.offset >= stmt.condition.end
+        part = self.second if in_action else self.first
+        part.opening += shifted(expansion.opening, part.depth) if part.depth else expansion.opening
+        part.closing[:0] = shifted(expansion.closing, part.depth)
+        part.depth += expansion.depth
+        if isinstance(node, Expr) and expansion.value is not None:
+            statement.replaced[node] = expansion.value
+            statement.hoisted.append(node)
+        else:
+            self.is_replaced = True
+
+    def _check_position(self, call: CallSite) -> None:
+        stmt, nest, body = self.stmt, self.statement.nest, self.caller.unit.body
+        action = stmt.action if isinstance(stmt, s.Guarded) else stmt
+        previous = body[self.statement.position - 1] if self.statement.position else None
+        if self.line.flags & SENTINEL:
+            raise Refused("inline-position", "the call is behind !$; put it under #ifdef _OPENMP")
+        masked = (nest is not None and nest.masked) or getattr(stmt, "masked", False)
+        masked = masked or isinstance(action, (s.ForallStatement, s.Concurrent, s.Guarded))
+        masked = masked or any(isinstance(each, (ImpliedDo, Conditional)) for each in call.outer)
+        masked = masked or (isinstance(action, s.Io) and action.verb == "read")
+        if isinstance(stmt, s.Arm):
+            construct = self.caller.constructs[stmt]
+            named = any(
+                not arm.line.text.lower().endswith(("then", "else")) for arm in construct.arms
+            )
+            masked = masked or named or not isinstance(construct.opener, s.If)
+        if isinstance(stmt, s.Do) and nest is not None and nest.regions:
+            nested = isinstance(previous, s.Do) and nest.regions[-1].clause_words & {
+                "collapse",
+                "tile",
+                "ordered",
+            }
+            masked = masked or bool(nest.name and nest.takes_loop) or bool(nested)
+        if masked or isinstance(stmt, s.Directive):
+            raise Refused(
+                "inline-position",
+                "no statement can go before this reference; assign its result to a variable first",
+            )
+
+    def _check_order(self, call: CallSite) -> None:
+        """Refuse to move a body before something else in the statement that it conflicts with."""
+        node, stmt, flow = call.node, self.stmt, self.caller.flow
+        if not isinstance(node, Expr):
+            return
+        split = stmt.condition.end if isinstance(stmt, s.Guarded) else 0
+        start, stop = (0, split) if node.start < split else (split, len(self.line.text))
+        moved = [node, *self.statement.hoisted]
+        others = [
+            site
+            for site in self.caller.sites_of(stmt)
+            if start <= site.offset < stop
+            and site.index < call.site.index
+            and not any(each.start <= site.offset < each.end for each in moved)
+        ]
+        inside = [
+            site for site in self.caller.sites_of(stmt) if node.start <= site.offset < node.end
+        ]
+        active = any(self._has_effects(site) for site in inside) or call.callee.varies
+        conflict = any(active or self._has_effects(site) for site in others)
+        for access in self.statement.accesses if active else []:
+            elsewhere = not any(each.start <= access.offset < each.end for each in moved)
+            if elsewhere and start <= access.offset < stop:
+                reads = [t for t in flow.touches(access) if t.flags & modes.READ]
+                earlier = access.site is None or access.site.index < call.site.index
+                conflict |= earlier and any(call.changes(t.place) for t in reads)
+        if conflict:
+            raise Refused(
+                "inline-order",
+                "the statement has other parts that this call affects; split it into several",
+            )
+
+    def _has_effects(self, site: Site) -> bool:
+        outcome = self.caller.flow.outcomes[site.index]
+        writes = any(flags & modes.WRITE for paths in outcome.arguments for flags in paths.values())
+        return writes or bool(outcome.writes or outcome.traits & _ORDERED)
+
+    def _text(self, start: int, end: int) -> str:
+        changes = self.statement.replacements(expressions(self.stmt))
+        inside = [change for change in changes if start <= change[0] < end]
+        return self.statement.spelling.slice(start, end, inside)
+
+    def edits(self) -> list[Edit]:
+        stmt, line, writer = self.stmt, self.line, self.writer
+        changes = self.statement.replacements(expressions(stmt))
+        first = self.first
+        if not first.opening and not self.second.opening and not self.is_replaced:
+            return writer.change(line, changes)
+        if isinstance(stmt, s.Do) and stmt.condition is not None:
+            return self._while(stmt.condition)
+        if isinstance(stmt, s.Arm):
+            return self._else_if(stmt)
+        if isinstance(stmt, s.Opener) and first.closing:
+            self._at_end(first.closing, False)
+            first.closing, first.depth = [], 0
+        if not (self.is_replaced or self.second.opening or line.label or first.depth):
+            return writer.before(line, self._safe(first.opening)) + writer.change(line, changes)
+        return writer.replace(line, self._labelled(self._safe(first.round(self._core()))))
+
+    def _core(self) -> list[Row]:
+        stmt, end, word = self.stmt, len(self.line.text), self.word
+        if not isinstance(stmt, s.Guarded) or not (self.second.opening or self.is_replaced):
+            return [] if self.is_replaced else [code(self._text(0, end))]
+        split = self.line.text.index(")", stmt.condition.end) + 1
+        start = end - len(self.line.text[split:].lstrip())
+        action = self.second.round([] if self.is_replaced else [code(self._text(start, end))])
+        head = code(f"{self._text(0, split)} {word('then')}")
+        return [head, *shifted(action, self.writer.step), code(word("end if"))]
+
+    def _safe(self, rows: list[Row]) -> list[Row]:
+        """A BLOCK straight after a directive would be all of its region, and an empty one is none."""
+        position, body = self.statement.position, self.caller.unit.body
+        first = next((row.text.lower() for row in rows if row.kind == CODE), "block")
+        if position and isinstance(body[position - 1], s.Directive) and first.endswith("block"):
+            return [code(self.word("continue")), *rows]
+        return rows
+
+    def _labelled(self, rows: list[Row]) -> list[Row]:
+        label, body, position = self.line.label, self.caller.unit.body, self.statement.position
+        if not label:
+            return rows
+        mark = code(self.word("continue"), 0, label)
+        following = body[position + 1] if position + 1 < len(body) else None
+        if not (isinstance(following, s.End) and following.implied):
+            return [mark, *rows]
+        for other in body:
+            numbers = [int(other.line.text[a:b]) for a, b in label_references(other)]
+            if (label in numbers and not isinstance(other, s.Do)) or str(
+                label
+            ) in self.caller.inactive:
+                raise Refused(
+                    "inline-labels", "its label ends a loop and is jumped to; add a CONTINUE"
+                )
+        return [*rows, mark]
+
+    def _while(self, condition: Expr) -> list[Edit]:
+        """`do while (c)` becomes `do`, and the test opens the loop's body."""
+        line, word = self.line, self.word
+        match = _WHILE.search(line.text, 0, condition.start)
+        if match is None:
+            raise Refused("inline-position", "the loop's header cannot be edited")
+        test = (
+            f"{word('if')} ({word('.not.')} ({self.statement.text(condition).text})) {word('exit')}"
+        )
+        rows = shifted(self.first.round([code(test)]), self.writer.step)
+        header = self.writer.change(line, [(match.start(), len(line.text), "")])
+        return header + self.writer.after(line, rows)
+
+    def _else_if(self, stmt: s.Arm) -> list[Edit]:
+        """`else if` becomes `else`, and the rest of the construct nests inside it."""
+        word, first = self.word, self.first
+        head = code(f"{word('if')} ({self.statement.text(stmt.values[0]).text}) {word('then')}")
+        self._at_end([code(word("end if")), *first.closing], True)
+        rows = shifted(first.opening, self.writer.step)
+        return self.writer.replace(self.line, [code(word("else")), *rows, head])
+
+    def _at_end(self, rows: list[Row], before: bool) -> None:
+        caller, end = self.caller, self.caller.constructs[self.stmt].end
+        if not isinstance(end, s.End) or end.implied or end.line.file != caller.file:
+            raise Refused(
+                "inline-position", "the construct's end is shared; give it one of its own"
+            )
+        if caller.cpp_depth(end.line) or caller.cpp_depth(self.line):
+            raise Refused(
+                "inline-cpp", "the construct is under a cpp condition; assign the result first"
+            )
+        self.ends.append((end, rows, before))

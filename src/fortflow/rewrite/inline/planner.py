@@ -1,0 +1,115 @@
+"""Plans any number of inlines from one analysis of each routine.
+
+Invariant: each call is either replaced or refused, and a refusal leaves no trace in the edits.
+"""
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Site
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.memory import collector_paused
+from fortflow.project.program import Program
+from fortflow.rewrite.edits import Edit, Plan, Refused
+from fortflow.rewrite.inline.callee import Callee
+from fortflow.rewrite.inline.caller import Caller
+from fortflow.rewrite.inline.placement import Placement, SiteRefused
+from fortflow.rewrite.writer import Writer
+from fortflow.syntax.statements import Stmt
+
+
+def plan_inline(program: Program, calls: list[tuple[Analyses, Site]]) -> Plan:
+    by_routine: dict[Analyses, dict[Stmt, dict[Site, None]]] = {}
+    for routine, site in calls:
+        by_routine.setdefault(routine, {}).setdefault(site.stmt, {})[site] = None
+    planner = _Planner(program)
+    with collector_paused():
+        for routine, statements in by_routine.items():
+            planner.routine(routine, statements)
+    return planner.plan
+
+
+class _Planner:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.plan = Plan()
+        self.callees: dict[Analyses, Callee | Refused] = {}
+        self.writers: dict[LoadedFile, Writer] = {}
+
+    def refuse(self, site: Site, refused: Refused) -> None:
+        self.plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
+
+    def callee(self, routine: Analyses, site: Site) -> Callee:
+        form = site.form
+        target = form.targets[0]
+        if len(form.targets) > 1 or form.traits & modes.DOUBTFUL or target.traits & modes.INDIRECT:
+            raise Refused(
+                "inline-unresolved",
+                f"{site.name} may reach several procedures; call one by name, or add missing modules",
+            )
+        found = self.program.definitions(target.key)
+        own = [each for each in found if each.file is routine.file]
+        found = own or found
+        if not found or found[0].file.parsed.input.stub:
+            raise Refused("inline-no-body", f"{target.name} is not in the sources; add it with -p")
+        if len(found) > 1:
+            files = " and ".join(each.file.path for each in found[:2])
+            raise Refused("inline-unresolved", f"{files} both define {target.name}; exclude one")
+        if found[0] not in self.callees:
+            try:
+                self.callees[found[0]] = Callee(found[0])
+            except Refused as refused:
+                self.callees[found[0]] = refused
+        callee = self.callees[found[0]]
+        if isinstance(callee, Refused):
+            raise Refused(callee.code, callee.reason)
+        return callee
+
+    def routine(self, routine: Analyses, statements: dict[Stmt, dict[Site, None]]) -> None:
+        if routine.file not in self.writers:
+            self.writers[routine.file] = Writer(routine.file)
+        caller = Caller(self.program, routine, self.writers[routine.file])
+        edits: list[Edit] = []
+        ends: list[list[Edit]] = []
+        done: list[Site] = []
+        for stmt in sorted(statements, key=lambda stmt: caller.index.get(stmt, -1)):
+            calls: list[tuple[Site, Callee]] = []
+            for site in sorted(statements[stmt], key=lambda site: site.index):
+                try:
+                    _check_statement(caller, stmt)
+                    calls.append((site, self.callee(routine, site)))
+                except Refused as refused:
+                    self.refuse(site, refused)
+            while calls:
+                try:
+                    placement = Placement(caller, stmt, calls)
+                    made = placement.edits()
+                    closing = [
+                        (caller.writer.before if before else caller.writer.after)(end.line, rows)
+                        for end, rows, before in placement.ends
+                    ]
+                except SiteRefused as failure:
+                    self.refuse(failure.site, failure.refused)
+                    calls = [call for call in calls if call[0] is not failure.site]
+                except Refused as refused:
+                    self.refuse(calls.pop()[0], refused)
+                else:
+                    edits += made
+                    ends += closing
+                    caller.commit(placement.statement.needs)
+                    done += [site for site, _ in calls]
+                    break
+        try:
+            # Constructs that begin later end sooner.
+            edits = caller.finish() + [edit for each in reversed(ends) for edit in each] + edits
+        except Refused as refused:
+            for site in done:
+                self.refuse(site, refused)
+        else:
+            self.plan.edits += edits
+            self.plan.done += len(done)
+
+
+def _check_statement(caller: Caller, stmt: Stmt) -> None:
+    if caller.unit.irregular:
+        raise Refused("inline-opaque", "the caller's constructs do not match; mend them first")
+    if stmt not in caller.index or stmt in caller.formulas:
+        raise Refused("inline-position", "the call is in a declaration or is made implicitly")

@@ -1,0 +1,276 @@
+"""Writes the callee's expressions in the caller's terms, changing only the names that differ."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from fortflow.rewrite.inline.callsite import CallSite
+from fortflow.rewrite.inline.locals import Locals
+from fortflow.rewrite.inline.roles import SHAPE_INQUIRIES, Passing
+from fortflow.rewrite.inline.terms import Sum, Text, level_of, operand_level, sum_of
+from fortflow.rewrite.rows import code
+from fortflow.rewrite.spelling import Spelling
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import find
+from fortflow.syntax.expressions import (
+    Apply,
+    Expr,
+    Keyword,
+    Mark,
+    Name,
+    Operation,
+    Paren,
+    Range,
+    Unary,
+)
+from fortflow.syntax.walk import children, names_in
+
+Change = tuple[int, int, str]
+
+
+class Binding:
+    """What stands for a dummy argument or the result. This one is a plain replacement."""
+
+    def __init__(self, text: Text) -> None:
+        self.text = text
+        self.present: bool | str = True  # or the test that tells
+        self.changes = False  # its value may differ from that on entry
+        self.sum: Sum | None = None
+
+    def whole(self, passing: Passing | None, assigned: bool) -> Text:
+        return self.text
+
+    def applied(self, reference: Apply, renderer: "Renderer") -> Text | None:
+        """Return what stands for `dummy(args)`, or None if replacing the name does."""
+        return None
+
+    def inquiry(self, function: str, dimension: int | None) -> Text | None:
+        """Return the answer to SIZE, SHAPE, LBOUND or UBOUND, or None to ask the actual."""
+        return None
+
+
+class Renderer:
+    def __init__(self, call: CallSite, elementwise: bool) -> None:
+        self.call, self.callee = call, call.callee
+        self.elementwise = elementwise  # arrays stand in for the scalars of an elemental function
+        self.bindings: dict[str, Binding] = {}
+        self.locals = Locals(call, self)
+        self.spelling: Spelling
+        self.target: Expr | None = None  # the left side of the assignment at hand
+        self.bind: dict[str, Callable[[], Binding]] = {}
+
+    def binding(self, name: str) -> Binding | None:
+        """Return a dummy's binding. Bounds name other dummies, so each is made on first need."""
+        if name in self.bind:
+            self.bindings[name] = self.bind.pop(name)()
+        return self.bindings.get(name)
+
+    def changes(
+        self, spelling: Spelling, exprs: list[Expr], args: list[Expr] | None = None
+    ) -> list[Change]:
+        outer = getattr(self, "spelling", spelling)
+        self.spelling = spelling
+        found: list[Change] = []
+        for expr in exprs:
+            self._collect(expr, -1, found)
+        self.arguments(args or [], found)
+        self.spelling = outer
+        return sorted(found)
+
+    def text(self, expr: Expr) -> Text:
+        """Return a part of the statement at hand."""
+        whole = self._replacement(expr)
+        if whole is not None:
+            return whole
+        found: list[Change] = []
+        self._descend(expr, found)
+        return Text(self.spelling.slice(expr.start, expr.end, sorted(found)), level_of(expr))
+
+    def sum(self, expr: Expr) -> Sum:
+        return sum_of(expr, self._term)
+
+    def _term(self, expr: Expr) -> Sum:
+        binding = self.binding(expr.name) if isinstance(expr, Name) else None
+        return binding.sum if binding and binding.sum else Sum.of(self.text(expr))
+
+    @contextmanager
+    def declaration_of(self, expr: Expr) -> Iterator[None]:
+        """Work on the declaration that an expression stands in."""
+        line = self.callee.declared.get(expr)
+        if line is None:
+            raise self.callee.refuse("unsupported", "has a declaration that cannot be repeated")
+        outer = getattr(self, "spelling", None)
+        self.spelling = self.callee.spelling(line)
+        self.check_macros(self.spelling)
+        yield
+        self.spelling = outer or self.spelling
+
+    def check_macros(self, spelling: Spelling) -> None:
+        if spelling.has_macro and self.callee.file != self.call.caller.file:
+            raise self.callee.refuse("cpp", "uses a macro that the caller's file may lack")
+
+    def specification(self, expr: Expr) -> str:
+        with self.declaration_of(expr):
+            return self.text(expr).text
+
+    def bound(self, expr: Expr) -> str:
+        """Return a bound or a length for a declaration in the caller."""
+        if isinstance(expr, Mark):
+            return expr.text
+        with self.declaration_of(expr):
+            parts = [expr.low, expr.high] if isinstance(expr, Range) else [expr]
+            return ":".join("" if part is None else self._specified(part) for part in parts)
+
+    def _specified(self, expr: Expr) -> str:
+        """No declaration may name the caller's OPTIONAL or INTENT(OUT) dummies."""
+        text = self.text(expr).text
+        if self.call.has_restricted_names and any(
+            self.binding(name.name) for name in names_in([expr])
+        ):
+            return self.capture("extent", text)
+        return text
+
+    def on_entry(self, expr: Expr, owner: Expr) -> tuple[Sum, bool]:
+        """Return a bound of a dummy, and whether it keeps its value while the callee runs."""
+        with self.declaration_of(owner):
+            return self.sum(expr), self._keeps_value(expr)
+
+    def _keeps_value(self, expr: Expr) -> bool:
+        if isinstance(expr, Apply) and expr in self.callee.roles.calls:
+            return False
+        builtin = self.callee.roles.intrinsics.get(expr) if isinstance(expr, Apply) else None
+        if isinstance(expr, Apply) and builtin is not None:
+            asks = builtin.name in SHAPE_INQUIRIES or builtin.name == "len"
+            return all(self._keeps_value(arg) for arg in expr.args[asks:])
+        if not isinstance(expr, Name):
+            return all(self._keeps_value(child) for child in children(expr))
+        binding, symbol = self.binding(expr.name), find(self.callee.scope, expr.name)
+        if binding is not None:
+            return not binding.changes
+        return symbol is not None and symbol.kind == sym.CONSTANT
+
+    def capture(self, wanted: str, value: str, type: str = "") -> str:
+        """Keep an integer's present value in a variable of its own."""
+        name = self.locals.temporary(wanted, type or self.locals.word("integer"))
+        self.locals.prelude.append(code(f"{name} = {value}"))
+        return name
+
+    def _collect(self, expr: Expr, level: int, found: list[Change]) -> None:
+        whole = self._replacement(expr)
+        if whole is None:
+            self._descend(expr, found)
+        else:
+            found.append((expr.start, expr.end, whole.above(level)))
+
+    def _descend(self, expr: Expr, found: list[Change]) -> None:
+        if isinstance(expr, Apply):
+            self._collect(expr.base, -1, found)
+            self.arguments(expr.args, found)
+            return
+        level = operand_level(expr) if isinstance(expr, (Operation, Unary)) else -1
+        for child in children(expr):
+            self._collect(child, level, found)
+
+    def arguments(self, args: list[Expr], found: list[Change]) -> None:
+        """Collect the changes to a list. An absent dummy that is passed on is left out."""
+        for index, arg in enumerate(args):
+            if not self._is_absent(arg):
+                self._collect(arg, -1, found)
+                continue
+            later = [each for each in args[index + 1 :] if not self._is_absent(each)]
+            if later and not isinstance(later[0], Keyword):
+                self._collect(arg, -1, found)
+            elif not all(self._is_absent(each) for each in args[:index]):
+                found.append((args[index - 1].end, arg.end, ""))
+            else:
+                found.append(
+                    (arg.start, args[index + 1].start if args[index + 1 :] else arg.end, "")
+                )
+
+    def _is_absent(self, arg: Expr) -> bool:
+        value = arg.value if isinstance(arg, Keyword) else arg
+        if not isinstance(value, Name) or value not in self.callee.roles.optional:
+            return False
+        binding = self.binding(value.name)
+        return binding is not None and binding.present is False
+
+    def _replacement(self, expr: Expr) -> Text | None:
+        """Return what replaces all of an expression, or None if at most parts of it change."""
+        if isinstance(expr, Name):
+            binding = self.binding(expr.name)
+            if binding is not None:
+                text = binding.whole(self.callee.roles.passing.get(expr), expr is self.target)
+            else:
+                text = Text(self.locals.name(expr.name))
+            return None if text.text.lower() == expr.name else text
+        if isinstance(expr, Apply):
+            if isinstance(expr.base, Name) and (binding := self.binding(expr.base.name)):
+                return binding.applied(expr, self)
+            return self._inquiry(expr)
+        if isinstance(expr, (Operation, Unary, Paren)) and self.callee.has_optionals:
+            return self._simplified(expr)
+        return None
+
+    def _inquiry(self, expr: Apply) -> Text | None:
+        builtin = self.callee.roles.intrinsics.get(expr)
+        if builtin is None or (builtin.name not in SHAPE_INQUIRIES and builtin.name != "present"):
+            return None
+        given = {
+            arg.name if isinstance(arg, Keyword) else builtin.keywords[index]: (
+                arg.value if isinstance(arg, Keyword) else arg
+            )
+            for index, arg in enumerate(expr.args[: len(builtin.keywords)])
+        }
+        subject = given.get(builtin.keywords[0])
+        binding = self.binding(subject.name) if isinstance(subject, Name) else None
+        if binding is None:
+            return None
+        if builtin.name == "present":
+            present = binding.present
+            return Text(present) if isinstance(present, str) else self._logical(present)
+        if "dim" not in given:
+            answer = binding.inquiry(builtin.name, None)
+        else:
+            dimension = self.sum(given["dim"])
+            answer = binding.inquiry(builtin.name, 0 if dimension.terms else dimension.constant)
+        if answer is not None and "kind" in given:
+            kind = self.text(given["kind"]).text
+            return Text(f"{self.locals.intrinsic('int')}({answer.text}, {kind})")
+        return answer
+
+    def _logical(self, value: bool) -> Text:
+        return Text(self.locals.word(".true." if value else ".false."))
+
+    def truth(self, expr: Expr) -> bool | None:
+        """Return a condition's value, if which arguments are present decides it."""
+        if isinstance(expr, Paren):
+            return self.truth(expr.inner)
+        if isinstance(expr, Unary) and expr.operator == ".not.":
+            value = self.truth(expr.operand)
+            return None if value is None else not value
+        if isinstance(expr, Operation) and expr.operators[0] in (".and.", ".or."):
+            values = [self.truth(operand) for operand in expr.operands]
+            decisive = expr.operators[0] == ".or."
+            if decisive in values and not any(map(self.callee.calls_something, expr.operands)):
+                return decisive
+            return None if None in values or decisive in values else not decisive
+        builtin = self.callee.roles.intrinsics.get(expr) if isinstance(expr, Apply) else None
+        if isinstance(expr, Apply) and builtin is not None and builtin.name == "present":
+            binding = self.binding(names_in(expr.args)[0].name)
+            if binding is not None and not isinstance(binding.present, str):
+                return binding.present
+        return None
+
+    def _simplified(self, expr: Expr) -> Text | None:
+        value = self.truth(expr)
+        if value is not None:
+            return self._logical(value)
+        if not isinstance(expr, Operation) or expr.operators[0] not in (".and.", ".or."):
+            return None
+        neutral = expr.operators[0] == ".and."
+        kept = [operand for operand in expr.operands if self.truth(operand) is not neutral]
+        if len(kept) == len(expr.operands):
+            return None
+        if len(kept) == 1:
+            return self.text(kept[0])
+        level, joint = level_of(expr), f" {self.locals.word(expr.operators[0])} "
+        return Text(joint.join(self.text(operand).above(level) for operand in kept), level)

@@ -1,0 +1,251 @@
+"""Binds scalar dummies that are values, strings or absent."""
+
+from functools import cached_property
+
+from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.imports import meaning
+from fortflow.rewrite.inline.render import Binding, Renderer
+from fortflow.rewrite.inline.roles import Passing, Role
+from fortflow.rewrite.inline.terms import LOOSEST, PRIMARY, Sum, Text
+from fortflow.rewrite.inline.views import ONE
+from fortflow.rewrite.rows import code
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import evaluate, length_of, type_of
+from fortflow.semantics.matching import Operand
+from fortflow.semantics.procedures import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax.expressions import (
+    CHARACTER,
+    INTEGER,
+    Apply,
+    Expr,
+    Literal,
+    Mark,
+    Name,
+    Operation,
+    Range,
+    Unary,
+)
+from fortflow.syntax.walk import names_in
+
+
+def check_copy(renderer: Renderer, symbol: Symbol) -> None:
+    """Refuse where our assignment would run code that the language's own copy does not."""
+    type = type_of(symbol)
+    if type.base not in (sym.DERIVED, sym.UNLIMITED):
+        return
+    defined = meaning(renderer.call.scope, "assignment(=)")
+    if (
+        defined
+        or type.base == sym.UNLIMITED
+        or type_traits(type) & (HAS_ASSIGNMENT | HAS_FINALISER | HAS_UNKNOWN)
+    ):
+        raise Refused(
+            "inline-copy",
+            f"{symbol.name} needs a copy, and its type may have a finaliser or defined assignment",
+        )
+
+
+def bind_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
+    """Bind a scalar dummy to an expression, or to the value of a variable."""
+    call, locals = renderer.call, renderer.locals
+    text, type = call.statement.text(actual), type_of(dummy)
+    if operand.symbol and operand.symbol.attributes & (
+        sym.OPTIONAL | sym.ALLOCATABLE | sym.POINTER
+    ):
+        if dummy.attributes & sym.OPTIONAL:
+            raise Refused(
+                "inline-mismatch", f"the value for {dummy.name} may be absent; test it first"
+            )
+    if _can_substitute(renderer, dummy, actual, operand):
+        if type.base == CHARACTER:
+            return StringBinding(renderer, dummy, actual, text)
+        is_plain = call.variable(actual) is None or not dummy.attributes & sym.VALUE
+        exact = type.base not in ("real", "complex") or isinstance(actual, Unary)
+        if not is_plain and dummy.name in renderer.callee.passed_on:
+            text = Text(f"({text.text})")
+        # Brackets keep a compiler from fusing a real expression with what surrounds it.
+        binding = Binding(text if exact or text.level == PRIMARY else Text(text.text, LOOSEST))
+        if type.base == INTEGER:
+            binding.sum = call.statement.sum(actual)
+        return binding
+    if renderer.elementwise:
+        raise Refused("inline-elemental", f"the argument for {dummy.name} needs a variable first")
+    check_copy(renderer, dummy)
+    deferred = type.base == CHARACTER and not _has_constant_length(dummy)
+    declared = locals.type_text(dummy, ":" * deferred)
+    attributes = ["allocatable"] * (deferred or type.polymorphic)
+    attributes += ["target"] * bool(dummy.attributes & sym.TARGET)
+    declared = ", ".join([declared, *map(locals.word, attributes)])
+    name = locals.temporary(renderer.callee.spelled[dummy.name], declared, purpose=dummy)
+    locals.prelude.append(code(f"{name} = {text.text}"))
+    binding = StringBinding(renderer, dummy, None, Text(name)) if deferred else Binding(Text(name))
+    binding.changes = dummy in renderer.callee.written
+    return binding
+
+
+def _has_constant_length(dummy: Symbol) -> bool:
+    length = length_of(dummy)
+    return length is None or evaluate(length, dummy.scope) is not None
+
+
+def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> bool:
+    call, callee = renderer.call, renderer.callee
+    roles, count = callee.roles.of[dummy.name], callee.roles.counts[dummy.name]
+    if not call.is_stable(actual):
+        return False
+    by_value = dummy.attributes & sym.VALUE
+    if dummy in (callee.written if by_value else callee.assigned) or Role.NAME in roles:
+        return False
+    named = isinstance(actual, Name) or actual in call.statement.hoisted
+    if (by_value and dummy.attributes & sym.TARGET) or (
+        callee.has_default_clause and not isinstance(actual, Literal)
+    ):
+        return False
+    if call.is_constant(actual):
+        nonzero = bool(evaluate(actual, call.scope)) or (
+            isinstance(actual, Literal)
+            and actual.text.lower().partition("e")[0].partition("d")[0].strip("0.") != ""
+        )
+        if Role.RISKY in roles or (Role.DIVISOR in roles and not nonzero):
+            return False
+    if operand.type.base == CHARACTER:
+        is_string = named or isinstance(actual, Literal)
+        return is_string or (
+            isinstance(length_of(dummy), Mark)
+            and Role.PARTS not in roles
+            and count <= 1
+            and Role.REPEATED not in roles
+        )
+    if Role.PARTS in roles:
+        return named
+    return (
+        _is_cheap(actual, operand)
+        or named
+        or (count <= 1 and Role.REPEATED not in roles)
+        or renderer.elementwise
+    )
+
+
+def _is_cheap(actual: Expr, operand: Operand) -> bool:
+    """Tell whether a person would repeat it, as with `-1.0` or `n + 1`."""
+    inner = actual.operand if isinstance(actual, Unary) else actual
+    if isinstance(inner, (Literal, Name)):
+        return True
+    plain = isinstance(inner, Operation) and all(
+        isinstance(e, (Literal, Name)) for e in inner.operands
+    )
+    return plain and operand.type.base == INTEGER and len(names_in([actual])) <= 2
+
+
+def string_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> tuple[Sum, Sum | None]:
+    """Return the length that a dummy declares, and the actual's if it is known."""
+    declared = length_of(dummy)
+    mine, stays = (ONE, True) if declared is None else renderer.on_entry(declared, declared)
+    if not stays:
+        mine = Sum.of(renderer.capture(f"{dummy.name}_length", str(mine)))
+    if isinstance(actual, Literal):
+        return mine, Sum(len(actual.text)) if actual.text.isascii() else None
+    while isinstance(actual, Apply) and not _is_substring(renderer, actual):
+        actual = actual.base
+    symbol = None if actual is None else renderer.call.describe(actual).symbol
+    if symbol is None or symbol.kind == sym.UNKNOWN or symbol.attributes & sym.ASSOCIATE:
+        return mine, None
+    length = length_of(symbol)
+    if length is None:
+        return mine, ONE
+    if isinstance(length, Name) and isinstance(declared, Name):
+        if meaning(symbol.scope, length.name) == meaning(dummy.scope, declared.name):
+            return mine, mine if evaluate(length, symbol.scope) is not None else None
+    value = None if names_in([length]) else evaluate(length, symbol.scope)
+    return mine, None if value is None else Sum(value)
+
+
+def _is_substring(renderer: Renderer, expr: Apply) -> bool:
+    whole = renderer.call.describe(expr.base)
+    ranged = len(expr.args) == 1 and isinstance(expr.args[0], Range)
+    return ranged and (whole.symbol is None or whole.symbol.rank <= 0)
+
+
+class StringBinding(Binding):
+    """A character scalar: `parent(first:last)`, or all of the parent."""
+
+    def __init__(self, renderer: Renderer, dummy: Symbol, actual: Expr | None, text: Text) -> None:
+        super().__init__(text)
+        statement = renderer.call.statement
+        self.parent, self.first, self.last = text.text, ONE, ""
+        if isinstance(actual, Apply) and actual not in statement.replaced:
+            section = actual.args[0] if actual.args else None
+            if isinstance(section, Range) and _is_substring(renderer, actual):
+                self.parent = statement.text(actual.base).text
+                self.first = ONE if section.low is None else statement.sum(section.low)
+                self.last = "" if section.high is None else statement.text(section.high).text
+        symbol = None if actual is None else renderer.call.describe(actual).symbol
+        self.resizes = actual is None or bool(
+            symbol and (symbol.attributes & sym.ALLOCATABLE or symbol.kind == sym.UNKNOWN)
+        )
+        if isinstance(length_of(dummy), Mark):
+            return
+        mine, theirs = string_length(renderer, dummy, actual)
+        if theirs is not None and mine.equals(theirs):
+            return
+        if theirs is not None and (mine - theirs).at_least(1):
+            raise Refused("inline-mismatch", f"the argument for {dummy.name} is too short; pad it")
+        self.last, self.resizes = str(self.first + mine - 1), False
+        self.text = Text(f"{self.parent}({self.first}:{self.last})")
+        if isinstance(actual, Literal) and actual.kind is None and not mine.terms:
+            if actual.text.isascii():
+                value = actual.text[: max(mine.constant, 0)].replace("'", "''")
+                self.parent, self.last = f"'{value}'", ""
+                self.text = Text(self.parent)
+
+    def whole(self, passing: Passing | None, assigned: bool) -> Text:
+        return Text(f"{self.parent}(:)") if assigned and self.resizes else self.text
+
+    def applied(self, reference: Apply, renderer: Renderer) -> Text | None:
+        section = reference.args[0] if len(reference.args) == 1 else None
+        if not isinstance(section, Range):
+            raise renderer.callee.refuse("unsupported", "subscripts a string in an unknown way")
+        low, high = [
+            default if part is None else self._shifted(part, renderer)
+            for part, default in (
+                (section.low, "" if self.first.equals(1) else str(self.first)),
+                (section.high, self.last),
+            )
+        ]
+        return Text(f"{self.parent}({low}:{high})")
+
+    def _shifted(self, part: Expr, renderer: Renderer) -> str:
+        if self.first.equals(1):
+            return renderer.text(part).text
+        pure = not renderer.callee.calls_something(part)
+        return str(self.first + (renderer.sum(part) if pure else Sum.of(renderer.text(part))) - 1)
+
+
+class AbsentBinding(Binding):
+    """Code that names it and cannot be dropped never runs, and gets an unallocated stand-in.
+
+    Passed on to an optional dummy, that is absent too.
+    """
+
+    def __init__(self, renderer: Renderer, dummy: Symbol) -> None:
+        super().__init__(Text(""))
+        self.renderer, self.dummy, self.present = renderer, dummy, False
+
+    @cached_property
+    def stand_in(self) -> Text:
+        dummy, locals, callee = self.dummy, self.renderer.locals, self.renderer.callee
+        held = dummy.attributes & (sym.ALLOCATABLE | sym.POINTER)
+        procedure = dummy.kind == sym.PROCEDURE or dummy.name in callee.procedures
+        if procedure or dummy.rank == sym.ANY_RANK or (held and dummy.name in callee.passed_on):
+            raise callee.refuse(
+                "unsupported", f"names the absent {dummy.name} outside a test of PRESENT"
+            )
+        attributes = ["pointer" if held & sym.POINTER else "allocatable"]
+        attributes += ["target"] * bool(dummy.attributes & sym.TARGET)
+        type = ", ".join([locals.type_text(dummy, ":"), *map(locals.word, attributes)])
+        shape = f"({', '.join(':' * dummy.rank)})" if dummy.rank else ""
+        return Text(locals.temporary(dummy.name, type, shape, "absent"))
+
+    def whole(self, passing: Passing | None, assigned: bool) -> Text:
+        return self.stand_in

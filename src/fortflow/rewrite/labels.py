@@ -1,0 +1,31 @@
+"""Where statements name labels, which the tree records only as numbers."""
+
+import re
+
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import AlternateReturn, Literal
+
+_DO_LABEL = re.compile(r"(?:[\w$]+\s*:\s*)?do\s*(\d+)", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+")
+
+
+def label_references(stmt: s.Stmt) -> list[tuple[int, int]]:
+    """Return where a statement names labels."""
+    text, start = stmt.line.text, 0
+    if isinstance(stmt, s.Guarded):
+        start, stmt = stmt.condition.end, stmt.action
+    if isinstance(stmt, (s.Do, s.Concurrent)):
+        match = _DO_LABEL.match(text)
+        return [match.span(1)] if match else []
+    if isinstance(stmt, s.Jump):
+        selector = stmt.selector
+        spans = [number.span() for number in _NUMBER.finditer(text, start)]
+        return [
+            span for span in spans if not selector or not selector.start <= span[0] < selector.end
+        ]
+    if isinstance(stmt, s.Io):
+        values = [c.value for c in stmt.controls if c.name in ("fmt", "err", "end", "eor")]
+        return [(v.start, v.end) for v in values if isinstance(v, Literal) and v.type == "integer"]
+    args = stmt.args if isinstance(stmt, s.Call) else []
+    found = [_NUMBER.search(text, arg.start) for arg in args if isinstance(arg, AlternateReturn)]
+    return [number.span() for number in found if number]
