@@ -5,8 +5,9 @@ from typing import Final
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access
 from fortflow.analysis.cleanup import component_assignments, finalise
-from fortflow.analysis.designators import named, procedure_in, take_address, use
+from fortflow.analysis.designators import named, procedure_in, regrowth, take_address, use
 from fortflow.analysis.modes import READ, SET, SET_STATUS, STATUS_READ, STATUS_WRITE, WRITE
+from fortflow.analysis.places import is_null
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.references import (
     call_binding,
@@ -23,6 +24,7 @@ from fortflow.semantics.constants import length_of
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type, resolve
 from fortflow.semantics.procedures import HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.resolver import describe
+from fortflow.semantics.results import is_intrinsic_assignment
 from fortflow.source.lines import FIXED
 from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, Keyword, Name, Range
 from fortflow.syntax.statements import (
@@ -49,12 +51,12 @@ VALUE_CLAUSES: Final = {
 def write(rec: Recorder, expr: Expr, mode: int) -> Access | None:
     access = designate(rec, expr, True)
     if access is not None:
-        rec.emit(access, mode)
+        rec.emit(access, mode | regrowth(access))
     return access
 
 
 def assignment(rec: Recorder, stmt: Assignment) -> None:
-    read(rec, stmt.value)
+    source = read(rec, stmt.value)
     derived = rec.derived
     target = designate(rec, stmt.target, True)
     if target is None:
@@ -63,7 +65,7 @@ def assignment(rec: Recorder, stmt: Assignment) -> None:
     if place is None:
         rec.emit(target, WRITE)
         return
-    type = place.type()
+    type = target.type()
     mode = SET
     if place.descriptor is not None and may_reallocate(rec, stmt, target):
         mode |= STATUS_READ | STATUS_WRITE
@@ -71,11 +73,15 @@ def assignment(rec: Recorder, stmt: Assignment) -> None:
     structured = type.base == sym.DERIVED or type.base == sym.UNLIMITED
     if derived or structured or (generic is not None and generic is not PERHAPS):
         operands = [describe(rec.scope, stmt.target), describe(rec.scope, stmt.value)]
+        if is_intrinsic_assignment(operands[0], operands[1]):
+            rec.emit(target, mode)
+            return
         call = resolve_operator(rec.scope, ASSIGNMENT, operands)
         defined = bool(call.callees) or call.unknown
         if not defined or call.optional:
             finalise(rec, target, type, target.offset)
         if defined:
+            take_address(rec, source, False)  # compilers pass the variable itself
             assign_by_call(rec, call, target, mode, False)
             return
         for_components = component_assignments(rec, type)
@@ -105,8 +111,8 @@ def may_reallocate(rec: Recorder, stmt: Assignment, target: Access) -> bool:
         return False
     if isinstance(stmt.target, (Apply, Coindexed)):
         return False
-    if isinstance(stmt.target, Name) and target.symbol is not symbol:
-        return False  # an associate name is never allocatable
+    if isinstance(stmt.target, Name) and target.symbol is not symbol and symbol.rank >= 0:
+        return False  # only SELECT RANK makes an associate name allocatable
     if symbol.rank == 0 or isinstance(length_of(symbol), Range):
         return True
     return describe(rec.scope, stmt.target).type.polymorphic or (
@@ -119,7 +125,7 @@ def pointer_assignment(rec: Recorder, stmt: PointerAssignment) -> None:
     procedure = procedure_in(rec, source)
     if source is not None:
         use(rec, source, READ if source.place is None else STATUS_READ)
-        take_address(source, False)
+        take_address(rec, source, False)
     target = allocation_object(rec, stmt.target)
     if target is None:
         return
@@ -142,10 +148,6 @@ def pointer_assignment(rec: Recorder, stmt: PointerAssignment) -> None:
         variable.traits &= ~places.TRACKED
 
 
-def is_null(expr: Expr) -> bool:
-    return isinstance(expr, Apply) and isinstance(expr.base, Name) and expr.base.name == "null"
-
-
 def allocation_object(rec: Recorder, expr: Expr) -> Access | None:
     """Return the access to an allocatable or pointer, after reading the bounds that follow it."""
     while isinstance(expr, (Apply, Coindexed)):
@@ -162,8 +164,10 @@ def options(rec: Recorder, args: list[Expr], writing: bool) -> None:
     for arg in args:
         if isinstance(arg, Keyword):
             mode = OPTION_MODES.get(arg.name, READ)
-            if writing == (mode & WRITE != 0):
-                access = designate(rec, arg.value, writing)
+            if writing and mode & WRITE:
+                write(rec, arg.value, mode)
+            elif not writing and not mode & WRITE:
+                access = designate(rec, arg.value)
                 if access is not None:
                     use(rec, access, mode)
 
@@ -263,7 +267,7 @@ def anything(rec: Recorder, names: list[Name], hidden: bool) -> None:
             )
             if access is not None:
                 access.implicit |= hidden
-                take_address(access, False)
+                take_address(rec, access, False)
                 arguments.append(Argument(access))
     for inner in rec.body.unit.contains:
         callable_key(rec, rec.body.scope.symbols[inner.name.name])

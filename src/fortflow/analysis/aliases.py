@@ -104,7 +104,18 @@ def may_alias(one: Place, other: Place) -> bool:
         for right in [other] if theirs is None else theirs:
             if untracked_alias(left, right):
                 return True
+            if (mine is not None and may_move(left, right)) or (
+                theirs is not None and may_move(right, left)
+            ):
+                return True
     return False
+
+
+def may_move(target: Place, other: Place) -> bool:
+    """Tell whether MOVE_ALLOC may make a pointer's target a part of another variable."""
+    if not target.variable.traits & places.MOVED or not target.guards or not other.guards:
+        return False
+    return is_addressable(other)
 
 
 def untracked_alias(one: Place, other: Place) -> bool:

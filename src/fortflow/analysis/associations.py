@@ -3,14 +3,14 @@
 from fortflow.analysis import modes, places
 from fortflow.analysis.actions import write
 from fortflow.analysis.body import Access
-from fortflow.analysis.designators import use
+from fortflow.analysis.designators import shadow, use
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.references import designate, read, read_all, read_type
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import evaluate, spec_type, type_of
-from fortflow.semantics.lookup import find
+from fortflow.semantics.constants import evaluate, spec_type
+from fortflow.semantics.lookup import resolve
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Expr, Name
 from fortflow.syntax.statements import Arm, ConcurrentHeader
 from fortflow.syntax.walk import control_parts
@@ -62,17 +62,6 @@ def narrow(rec: Recorder, alias: Symbol, arm: Arm) -> None:
     rec.associations[symbol] = bound
 
 
-def shadow(outer: Scope, scope: Scope, name: str) -> Symbol:
-    """Declare a construct's own variable, like the one of that name outside."""
-    symbol = scope.declare(name)
-    like = find(outer, name)
-    if like is None:
-        return symbol
-    symbol.type, symbol.rank = type_of(like), like.rank
-    symbol.attributes = like.attributes & (sym.POINTER | sym.TARGET)
-    return symbol
-
-
 def concurrent_header(rec: Recorder, header: ConcurrentHeader) -> None:
     """Open the scope of FORALL or DO CONCURRENT, whose indexes and LOCALs are its own."""
     outer = rec.scope
@@ -83,13 +72,13 @@ def concurrent_header(rec: Recorder, header: ConcurrentHeader) -> None:
     scope = rec.open_scope()
     for control in header.controls:
         index = shadow(outer, scope, control.variable.name)
-        index.rank = 0
         if header.type is not None:
             index.type = spec_type(header.type, outer)
         write(rec, control.variable, modes.SET)
     for kind, name in header.locality:
         if kind == "local" or kind == "local_init":
-            shadow(outer, scope, name.name)
+            own, like = shadow(outer, scope, name.name), resolve(outer, name.name)
+            own.rank, own.attributes = like.rank, like.attributes & (sym.POINTER | sym.TARGET)
             mode = modes.SET if kind == "local_init" else modes.SET | modes.HIDDEN
             access = write(rec, name, mode)
             if copied and access is not None and access.place is not None:

@@ -17,7 +17,8 @@ from fortflow.analysis.modes import (
 )
 from fortflow.analysis.places import VOLATILE, Place, Variable, make_variable
 from fortflow.records import CallForm
-from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.symbols import ASSOCIATE, UNKNOWN_TYPE, Scope, Symbol, Type
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.statements import Stmt
 
@@ -52,7 +53,14 @@ class Access:
         self.order = -1  # among the routine's events
         self.given: list[Touch] | None = None  # what it does, where a mode cannot say
         self.touches: list[Touch] | None = None  # remembered by `Flow`
-        self.twin: Access | None = None  # the step of a DO variable and its start, both ways
+        self.twin: Access | None = None  # a hidden event that continues it, both ways
+
+    def type(self) -> Type:
+        """Return the type of what it names, which a type guard may know better than its place."""
+        symbol = self.symbol
+        if symbol is not None and symbol.attributes & ASSOCIATE and "%" not in self.name:
+            return type_of(symbol)
+        return UNKNOWN_TYPE if self.place is None else self.place.type()
 
 
 def own_touches(access: Access) -> list[Touch]:
@@ -126,13 +134,14 @@ class Body:
         self.traits = 0  # I/O, STOP and hidden state
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach
         self.bindings: list[tuple[str, str]] = []
+        self.located: list[Place] = []  # what LOC makes a target, unknown to other routines
         self.by_statement: dict[Stmt, list[Access]] | None = None
         self.dominators: Dominance | None = None
 
     def variable(self, symbol: Symbol, user: Scope, name: str) -> Variable:
         variable = self.variables.get(symbol)
         if variable is None:
-            variable = self.variables[symbol] = make_variable(symbol, user)
+            variable = self.variables[symbol] = make_variable(symbol, user, self.scope)
             for place in variable.places:
                 place.name = name
         return variable

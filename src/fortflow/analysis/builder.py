@@ -16,15 +16,16 @@ from fortflow.analysis.references import read, read_all, read_type
 from fortflow.analysis.sites import finish_sites
 from fortflow.analysis.specification import (
     declarations,
+    enter,
     finalise_locals,
     forget_locals,
-    reset_arguments,
     statement_function,
 )
 from fortflow.analysis.transfers import transfer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.declare import declare_all
+from fortflow.semantics.lookup import declare_formulas
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
@@ -70,15 +71,15 @@ class Builder:
         self.assigned_jumps: list[int] = []
         self.returns: list[int] = []
         self.blocks = 0  # the BLOCK constructs that are open
-        self.executing = False
+        self.unseen_jumps: list[int] = []  # blocks that end in text that is missing
 
     def build(self) -> None:
         rec, body, unit = self.rec, self.body, self.body.unit
-        declarations(rec, [unit, *unit.declarations])
-        header = body.scope.header or unit
-        rec.uncertain += len(unit.entries)
-        reset_arguments(rec, header.declarations)
-        rec.uncertain -= len(unit.entries)
+        host = body.scope.host
+        for scope in [body.scope] if host is None else [host, body.scope]:
+            for name in declare_formulas(scope):
+                rec.formulas[name] = scope
+        enter(rec)
         rec.start([body.entry])
         for stmt in unit.body:
             self.statement(stmt)
@@ -88,6 +89,8 @@ class Builder:
             finalise_locals(rec, body.scope)
         irregular = not self.connect_jumps() or unit.irregular
         body.exit = rec.start([rec.at])
+        self.connect_all(self.assigned_jumps, self.assigned)
+        self.connect_all(self.unseen_jumps, list(self.labels))
         if irregular:
             self.connect_everything()
         body.accesses = [access for access in body.accesses if not access.mode & HIDDEN]
@@ -96,12 +99,17 @@ class Builder:
     def connect_jumps(self) -> bool:
         """Add the edges to labels, and tell whether they all exist."""
         found = all(label in self.labels for _, label in self.jumps)
-        assigned = sorted(set(self.assigned))
-        self.guesses += [(block, label) for block in self.assigned_jumps for label in assigned]
         for block, label in self.jumps + self.guesses:
             if label in self.labels:
                 self.rec.edge(block, self.labels[label])
         return found
+
+    def connect_all(self, blocks: list[int], labels: list[int]) -> None:
+        """Lead each block to each label, through one more block so that the edges stay few."""
+        if blocks:
+            hub = self.rec.start(blocks)
+            for label in sorted(self.labels.keys() & labels):
+                self.rec.edge(hub, self.labels[label])
 
     def connect_everything(self) -> None:
         blocks = list(range(self.body.exit))
@@ -149,8 +157,7 @@ class Builder:
     def action(self, stmt: s.Stmt) -> None:
         rec = self.rec
         if isinstance(stmt, s.Assignment):
-            if self.executing or self.frames or not statement_function(rec, stmt):
-                self.executing = True
+            if not rec.formulas or not statement_function(rec, stmt):
                 actions.assignment(rec, stmt)
             return
         if isinstance(stmt, s.Directive):
@@ -159,9 +166,6 @@ class Builder:
         if isinstance(stmt, s.Entry):
             rec.start([rec.at, self.body.entry])
             return
-        if isinstance(stmt, s.Simple) and stmt.verb == "format":
-            return
-        self.executing = True
         if isinstance(stmt, s.Call):
             actions.call(rec, stmt)
             labels = [arg.label for arg in stmt.args if isinstance(arg, AlternateReturn)]
@@ -194,6 +198,7 @@ class Builder:
             self.go_anywhere()
         elif isinstance(stmt, s.MissingInclude):
             actions.anything(rec, actions.all_names(rec), True)
+            self.unseen_jumps.append(rec.at)
             self.go_anywhere()
 
     def masked(self, action: s.Stmt) -> None:
@@ -216,7 +221,7 @@ class Builder:
 
     def simple(self, stmt: s.Simple) -> None:
         rec, verb = self.rec, stmt.verb
-        if verb == "continue":
+        if verb == "continue" or verb == "format":
             return
         if verb == "deallocate":
             actions.deallocate(rec, stmt)
@@ -282,7 +287,6 @@ class Builder:
 
     def open(self, stmt: s.Opener) -> None:
         rec = self.rec
-        self.executing = True
         frame = Frame(stmt, rec.scope)
         self.frames.append(frame)
         if isinstance(stmt, s.If):
@@ -391,9 +395,7 @@ class Builder:
         if frame.cycles:
             rec.start([rec.at, *frame.cycles])
         if counter is not None:
-            step = counter.twin = rec.copy(counter)
-            step.stmt, step.twin = opener, counter
-            rec.emit(step, modes.WRITE | HIDDEN)
+            rec.emit(rec.twin(counter), modes.WRITE)
         rec.edge(rec.at, frame.head)
         counted = not isinstance(opener, s.Do) or opener.control is not None
         if counted or opener.line.flags & SENTINEL:

@@ -13,8 +13,9 @@ from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.sites import Argument, callable_key
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, member_of
-from fortflow.semantics.constants import bounds, evaluate, type_of
+from fortflow.semantics.constants import bounds, evaluate, length_of, type_of
 from fortflow.semantics.lookup import (
+    find,
     find_component,
     parent_component,
 )
@@ -23,7 +24,7 @@ from fortflow.semantics.resolver import (
     describe,
     returned,
 )
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.expressions import (
     Apply,
     Component,
@@ -49,7 +50,7 @@ ROLE_MODES: Final = {
 def use(rec: Recorder, access: Access, mode: int) -> None:
     place = access.place
     if place is not None:
-        base = place.type().base
+        base = access.type().base
         rec.derived = base == sym.DERIVED or base == sym.UNLIMITED
         if mode == READ and place.symbol is not None and place.symbol.kind == sym.PROCEDURE:
             mode = STATUS_READ
@@ -87,6 +88,15 @@ def named(rec: Recorder, name: Name, symbol: Symbol) -> Access | None:
     return rec.access(name.name, name.start, symbol, place)
 
 
+def shadow(outer: Scope, scope: Scope, name: str) -> Symbol:
+    """Declare a construct's own scalar, with the type that its name has outside."""
+    symbol = scope.declare(name)
+    like = find(outer, name)
+    if like is not None:
+        symbol.type = type_of(like)
+    return symbol
+
+
 def component(rec: Recorder, expr: Component, access: Access | None) -> Access | None:
     if access is None:
         rec.derived = True
@@ -101,8 +111,11 @@ def component(rec: Recorder, expr: Component, access: Access | None) -> Access |
         type = describe(rec.scope, expr.base).type  # a type guard may have narrowed it
     member = None if type.derived is None else find_component(type.derived, expr.name)
     if member is None and type.derived is not None and parent_component(type.derived, expr.name):
-        access.whole = False
+        if access.whole:
+            access.whole, rec.sliced = False, access
         return access
+    if rec.sliced is access:
+        access.whole, rec.sliced = True, None
     if member is None and type.base != sym.DERIVED and type.base != sym.NO_TYPE:
         access.whole = False
         if expr.name == "re" or expr.name == "im":
@@ -190,11 +203,13 @@ def result_of(rec: Recorder, call: Resolution, offset: int, args: list[Expr]) ->
     return None
 
 
-def take_address(access: Access | None, even_without_target: bool) -> None:
+def take_address(rec: Recorder, access: Access | None, even_without_target: bool) -> None:
     place = None if access is None else access.place
     if place is not None:
         place.variable.traits |= places.ESCAPED
         if even_without_target and place.pointer is None:
+            if not place.variable.traits & places.TARGET:
+                rec.body.located.append(place.variable.data)
             place.variable.root()  # summaries go on knowing it by its declaration
             place.variable.traits |= places.TARGET
 
@@ -204,12 +219,20 @@ def apply_role(rec: Recorder, role: str, access: Access) -> int:
     if place is None:
         return STATIC if role == "type" or role == "inquire" else READ
     if role == "address":
-        take_address(access, True)
+        take_address(rec, access, True)
     elif role == "point":
         place.variable.traits = place.variable.traits & ~places.TRACKED | places.PUNNED
     elif role == "move_to":
         finalise(rec, access, place.type(), access.offset)
     if role == "move_from" or role == "move_to":
         # Pointers follow the allocation to its new owner.
-        place.variable.traits |= places.ESCAPED
-    return ROLE_MODES[role]
+        place.variable.traits |= places.ESCAPED | (places.MOVED if role == "move_from" else 0)
+    return ROLE_MODES[role] | (regrowth(access) if role == "set" or role == "write" else 0)
+
+
+def regrowth(access: Access) -> int:
+    """Return what filling a text does to its descriptor, since Fortran 2023 reallocates it."""
+    symbol = None if access.place is None else access.place.symbol
+    if symbol is None or not symbol.attributes & sym.ALLOCATABLE or symbol.rank != 0:
+        return 0
+    return STATUS_READ | modes.STATUS_WRITE if isinstance(length_of(symbol), Range) else 0

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from typing import final
 
 from fortflow.analysis import modes
+from fortflow.analysis.body import Body
 from fortflow.analysis.evaluation import Evaluation
 from fortflow.analysis.modes import SLOT, bits_of
 from fortflow.analysis.outcomes import (
@@ -27,6 +28,7 @@ from fortflow.analysis.outcomes import (
 from fortflow.analysis.sites import NOT_PASSED
 from fortflow.analysis.table import Table
 from fortflow.records import CallForm, Dummy, Sketch, Target
+from fortflow.syntax.declarations import Unit
 
 
 @final
@@ -61,6 +63,7 @@ class Solver:
         self.missing_names: dict[str, int] = {}
         self.descriptions: dict[str, str] = {}
         self.supplied: dict[str, list[str]] | None = None
+        self.escaped: dict[Unit, Effects] = {}
         self.visits = 0
 
     def definitions(self, key: str) -> list[Node]:
@@ -87,6 +90,22 @@ class Solver:
         node = Node(sketch)
         self.solve(node)
         return node.effects
+
+    def handed_out(self, host: Body) -> Effects:
+        """Return what an unknown call may do through internal procedures that have escaped."""
+        total = self.escaped.get(host.unit)
+        if total is None:
+            keys = set(host.escapes)
+            for inner in host.unit.contains:
+                for node in self.definitions(f"{host.scope.key}::{inner.name.name}"):
+                    forms = [form for form in node.sketch.calls if form.traits & modes.HANDED_OUT]
+                    keys.update([form.targets[0].key for form in forms])
+            total = Effects()
+            for key in sorted(keys):
+                for effects in self.effects(key):
+                    total.include(effects)
+            self.escaped[host.unit] = total
+        return total
 
     def needed(self, form: CallForm) -> list[Node]:
         nodes: list[Node] = []
@@ -239,9 +258,11 @@ class Solver:
     def apply_missing(self, outcome: Outcome, form: CallForm, target: Target) -> None:
         described = "nothing" if target.traits & modes.IF_DEFINED else self.description(target)
         arguments = without_body(outcome, target, form.actuals, described, self.distrust_intent)
+        pure = target.traits & modes.PURE != 0 and not self.distrust_intent
         if target.traits & modes.CALLBACK:
             outcome.slots |= {target.key}
-        elif target.traits & modes.PURE and not self.distrust_intent and not described:
+            outcome.traits |= 0 if pure else modes.IMPURE_SLOTS
+        elif pure and not described:
             outcome.traits |= modes.READS_ANYTHING
         elif not described:
             self.make_unknown(outcome, target.name)

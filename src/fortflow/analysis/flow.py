@@ -14,11 +14,12 @@ from fortflow.analysis.chains import Chain, Chains, Link
 from fortflow.analysis.effects import Solver
 from fortflow.analysis.modes import HIDDEN, KILL, READ, UPDATE, WRITE
 from fortflow.analysis.outcomes import Outcome
-from fortflow.analysis.places import Place, Variable
+from fortflow.analysis.places import MOVED, Place, Variable
 from fortflow.analysis.question import Hit, Question
 from fortflow.analysis.table import is_indirect
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find, resolve
+from fortflow.source.lines import Line
 
 KINDS: Final = ["inquiry", "read", "write", "readwrite"]
 
@@ -33,20 +34,35 @@ class Flow:
         self.questions: dict[Place, Question] = {}
         self.unseen: dict[tuple[int, Place], Access] = {}
         self.touched = 0  # the table's places that any call touches
-        escapes = body.escapes + ([] if host is None else host.escapes)
-        escaped = [effects for key in escapes for effects in solver.effects(key)]
+        self.implicit: dict[Line, list[Access]] | None = None
+        everything = Outcome(0)
         for site in body.calls:
             outcome = self.outcomes[site.index]
             for slot in sorted(outcome.slots):
-                solver.make_unknown(outcome, slot.rpartition(":")[2])
+                if outcome.traits & modes.IMPURE_SLOTS:
+                    solver.make_unknown(outcome, slot.rpartition(":")[2])
+                outcome.traits |= modes.READS_ANYTHING
             if outcome.traits & (modes.READS_ANYTHING | modes.WRITES_ANYTHING):
-                for effects in escaped:
-                    outcome.include(effects)
+                escaped = solver.handed_out(host or body)
+                if outcome.traits & modes.WRITES_ANYTHING:
+                    outcome.include(escaped)
+                outcome.reads |= escaped.reads
+            everything.include(outcome)
             self.touched |= outcome.reads | outcome.writes | outcome.kills
             for index, access in enumerate(site.arguments):
                 if access is not None:
                     coarse = site.form.actuals[index].traits & modes.COARSE != 0
                     self.bind(access, outcome, index, coarse)
+        self.find_moved(everything)
+
+    def find_moved(self, calls: Outcome) -> None:
+        """Note the allocatable targets of local pointers that a callee may give to MOVE_ALLOC."""
+        for variable in self.body.variables.values():
+            for source in variable.sources:
+                for guard in source.guards if source.pointer is None else []:
+                    if self.question(guard).unseen(calls).writes:
+                        source.variable.traits |= MOVED
+        self.questions.clear()
 
     def bind(self, access: Access, outcome: Outcome, index: int, coarse: bool) -> None:
         """Give an actual argument the touches that its callee makes."""
@@ -64,11 +80,20 @@ class Flow:
             else:
                 outcome.traits |= modes.target_traits(flags) if is_indirect(path) else 0
                 touches.append(Touch(place, flags & ~KILL))
+            if flags & WRITE and path.endswith("@"):
+                place.variable.traits |= MOVED
 
     def touches(self, access: Access) -> list[Touch]:
         if access.touches is None:
             access.touches = access.given or own_touches(access)
         return access.touches
+
+    def all_touches(self, access: Access) -> list[Touch]:
+        """Return those of an access and of the hidden event that continues it."""
+        twin = access.twin
+        if twin is None or twin.place is None:
+            return self.touches(access)
+        return self.touches(access) + self.touches(twin)
 
     def kind(self, access: Access) -> str:
         mode = access.mode
@@ -77,7 +102,7 @@ class Flow:
         if mode & modes.STATIC:
             return "static"
         flags = mode & UPDATE
-        for touch in self.touches(access):
+        for touch in self.all_touches(access):
             flags |= touch.flags & (WRITE if touch.place.is_descriptor else UPDATE)
         return KINDS[flags]
 
@@ -127,10 +152,24 @@ class Flow:
         place = self.body.variable(symbol, self.body.scope, first).data
         return place.follow("%" + rest) if rest else place
 
-    def implicit_accesses(self, site: Site, name: str) -> list[Access]:
-        place = self.place_named(name)
-        if place is None:
-            return []
+    def implicit_accesses(self, line: Line, name: str) -> list[Access]:
+        """Return what a statement may do to a variable without naming it."""
+        if self.implicit is None:
+            self.implicit = {}
+            for block in self.body.blocks:
+                for event in block.events:
+                    if event.place is None or (event.implicit and not event.mode & HIDDEN):
+                        self.implicit.setdefault(event.stmt.line, []).append(event)
+        found: list[Access] = []
+        for event in self.implicit.get(line, []):
+            if event.place is None and event.site is not None:
+                place = self.place_named(name)
+                found += [] if place is None else self.unseen_accesses(event.site, place)
+            elif self.is_named(event, name):
+                found.append(event)
+        return found
+
+    def unseen_accesses(self, site: Site, place: Place) -> list[Access]:
         found: list[Access] = []
         for each in [place] if place.descriptor is None else [place, place.descriptor]:
             hit = self.question(each).unseen(self.outcomes[site.index])
@@ -154,7 +193,7 @@ class Flow:
         return self.related(access, UPDATE, UPDATE, False)
 
     def from_entry(self, access: Access) -> bool:
-        touches = [touch for touch in self.touches(access) if not touch.flags & GUARD]
+        touches = [touch for touch in self.all_touches(access) if not touch.flags & GUARD]
         if not touches:
             return not access.mode & (modes.STATIC | modes.CALL | WRITE)  # it never changes
         data = [touch for touch in touches if not touch.place.is_descriptor]
@@ -164,7 +203,7 @@ class Flow:
         return False
 
     def to_exit(self, access: Access) -> bool:
-        for touch in self.touches(access):
+        for touch in self.all_touches(access):
             visible = touch.flags & WRITE != 0 and outlives(touch.place)
             if visible and Walk(self, touch, 0, True).run(access):
                 return True
@@ -172,7 +211,7 @@ class Flow:
 
     def related(self, access: Access, doing: int, wanted: int, forward: bool) -> list[Access]:
         found: dict[Access, None] = {}
-        for touch in self.touches(access):
+        for touch in self.all_touches(access):
             if touch.flags & doing:
                 walk = Walk(self, touch, wanted, forward)
                 walk.found = found

@@ -7,7 +7,15 @@ mask is the nth piece of all the variables that the routine or its callees touch
 from typing import final
 
 from fortflow.analysis import modes
-from fortflow.analysis.aliases import is_addressable, is_exposed, may_alias, outlives, overwrites
+from fortflow.analysis.aliases import (
+    is_addressable,
+    is_exposed,
+    is_indirect,
+    may_alias,
+    outlives,
+    overwrites,
+)
+from fortflow.analysis.blocks import Blocks
 from fortflow.analysis.body import Access, Point
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import KILL, READ, WRITE, bits_of
@@ -32,16 +40,19 @@ class Liveness:
         self.body = flow.body
         self.universe = Universe(flow)
         self.reach: dict[Place, int] = {}
-        self.shared: list[Place] = []  # what another name may stand for
+        self.blocks = Blocks(list(self.universe.offsets))
+        self.targets: list[Place] = []  # what a pointer may reach
+        self.indirect: list[Place] = []  # those of them that may be part of some other variable
         self.exposed = self.addressable = at_exit = 0
         for variable in self.universe.offsets:
             for place in variable.places:
-                rest = place.rest << self.universe.offsets[variable]
+                rest = self.universe.rest(place)
                 self.exposed |= rest if is_exposed(place) else 0
                 self.addressable |= rest if is_addressable(place) else 0
                 at_exit |= rest if outlives(place) else 0
-                if place.rest and (variable.extent is not None or is_addressable(place)):
-                    self.shared.append(place)
+                if place.rest and is_addressable(place):
+                    self.targets.append(place)
+                    self.indirect += [place] if is_indirect(place) else []
         self.unseen: dict[int, Hit] = {}
         self.live_out = [0] * len(self.body.blocks)
         self.live_in = [0] * len(self.body.blocks)
@@ -72,10 +83,13 @@ class Liveness:
         mask = self.reach.get(place)
         if mask is None:
             mask = self.universe.mask(place)
-            if place.variable.extent is not None or is_addressable(place):
-                for other in self.shared:
+            for variable in self.blocks.overlapping(place.variable.extent):
+                for other in variable.places if variable is not place.variable else []:
+                    mask |= self.universe.rest(other)
+            if is_addressable(place):
+                for other in self.targets if is_indirect(place) else self.indirect:
                     if may_alias(place, other):
-                        mask |= other.rest << self.universe.offsets[other.variable]
+                        mask |= self.universe.rest(other)
             self.reach[place] = mask
         return mask
 
@@ -84,11 +98,11 @@ class Liveness:
         pending = [place] if place.pointer is None else []
         while pending:
             part = pending.pop()
-            mask |= part.rest << self.universe.offsets[part.variable]
+            mask |= self.universe.rest(part)
             pending += [inner for inner in part.parts if inner.pointer is None]
-        for other in self.shared if place.variable.extent is not None else []:
-            if overwrites(place, other.variable):
-                mask |= self.universe.mask(other)
+        for other in self.blocks.overlapping(place.variable.extent):
+            if other.data.pointer is None and overwrites(place, other):
+                mask |= self.universe.mask(other.data)
         return mask
 
     def effect(self, event: Access) -> Hit:

@@ -53,6 +53,7 @@ FUNCTION: Final = 32
 UNCERTAIN: Final = 1  # it may not happen
 DOUBTFUL: Final = 2  # a missing type or kind kept us from choosing
 UNLISTED: Final = 4  # it is no call in the user's eyes
+HANDED_OUT: Final = 8  # it stands for the calls that others may make to an internal procedure
 
 # Traits of a `Sketch` and of effects.
 IO: Final = 1
@@ -66,6 +67,7 @@ EFFECT_TRAITS: Final = 127
 HOST: Final = 128
 ELEMENTAL: Final = 256
 STUB: Final = 512
+IMPURE_SLOTS: Final = 1024  # a dummy procedure that is called may not be PURE
 
 SLOT: Final = "*"  # begins the key of a dummy procedure or a procedure pointer
 

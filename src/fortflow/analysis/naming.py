@@ -2,12 +2,14 @@
 
 from typing import final
 
+from fortflow.analysis.blocks import Blocks
+from fortflow.analysis.body import Body
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import bits_of
-from fortflow.analysis.places import Place, Variable, read_root
-from fortflow.semantics import symbols as sym
+from fortflow.analysis.places import Place, Variable, make_variable, read_root
+from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
-from fortflow.semantics.symbols import Scope
+from fortflow.semantics.symbols import Scope, Symbol
 
 
 def local_name(scope: Scope, variable: Variable) -> str:
@@ -20,9 +22,18 @@ def local_name(scope: Scope, variable: Variable) -> str:
         host = host.host
     for name in names:
         symbol = find(scope, name)
-        if symbol is not None and symbol.key() == f"{variable.owner}::{variable.name}":
+        if symbol is not None and symbol.name == variable.name and is_same(symbol, variable):
             return name
     return ""
+
+
+def is_same(symbol: Symbol, variable: Variable) -> bool:
+    if variable.owner:
+        return symbol.scope.key == variable.owner
+    mine, theirs = extent_of(symbol), variable.extent
+    if mine is None or theirs is None:
+        return False
+    return (mine.block, mine.low, mine.high) == (theirs.block, theirs.low, theirs.high)
 
 
 def name_from(scope: Scope, variable: Variable) -> str:
@@ -32,35 +43,46 @@ def name_from(scope: Scope, variable: Variable) -> str:
     return local_name(scope, variable) or f"{owner}::{variable.name}"
 
 
+def own_blocks(body: Body) -> Blocks:
+    """Return the routine's shared storage, with all the COMMON that it or a host declares."""
+    scope: Scope | None = body.scope
+    while scope is not None:
+        for members in scope.commons.values():
+            for symbol in members:
+                if find(body.scope, symbol.name) is symbol:
+                    body.variable(symbol, body.scope, symbol.name)
+        scope = scope.host
+    return Blocks(list(body.variables.values()))
+
+
 @final
 class Universe:
     def __init__(self, flow: Flow) -> None:
         body, table = flow.body, flow.solver.table
-        scope: Scope | None = body.scope
-        while scope is not None:
-            for members in scope.commons.values():
-                for symbol in members:
-                    body.variable(symbol, body.scope, symbol.name)
-            scope = scope.host if scope.kind == sym.ROUTINE_SCOPE else None
+        common = own_blocks(body)
         by_root = {variable.root(): variable for variable in body.variables.values()}
         self.unnamed: set[Variable] = set()  # other names for COMMON that the routine declares
         self.places: dict[int, Place] = {}  # by the table's numbers
-        common = [variable.extent for variable in by_root.values() if variable.extent is not None]
         for index in bits_of(flow.touched):
             entry = table.entries[index]
             variable = by_root.get(entry.root)
             if variable is None:
                 variable = by_root[entry.root] = self.foreign(flow, entry.root)
                 extent = variable.extent
-                if extent is not None and any(mine.covers(extent) for mine in common):
+                if extent is not None and variable.data.symbol is None and common.covers(extent):
                     self.unnamed.add(variable)
             self.places[index] = variable.data.follow(entry.path)
         self.offsets: dict[Variable, int] = {}
         self.pieces: list[Place] = []
+        # Copies, since a later question may add a place and number its variable afresh.
+        self.masks: dict[Place, int] = {}
+        self.rests: dict[Place, int] = {}
         for variable in by_root.values():
             flow.complete(variable)
             self.offsets[variable] = len(self.pieces)
             self.pieces += [place for place in reversed(variable.places) if place.rest]
+            for place in variable.places:
+                self.masks[place], self.rests[place] = place.mask, place.rest
 
     def foreign(self, flow: Flow, root: str) -> Variable:
         """Return the variable for something that only callees name."""
@@ -70,14 +92,17 @@ class Universe:
         scope = flow.body.scope
         name = local_name(scope, variable)
         symbol = find(scope, name) if name else None
-        if symbol is not None:
+        if symbol is not None and make_variable(symbol, scope, scope).root() == root:
             return flow.body.variable(symbol, scope, name)
         for place in variable.places:
             place.name = name_from(scope, variable)
         return variable
 
     def mask(self, place: Place) -> int:
-        return place.mask << self.offsets[place.variable]
+        return self.masks[place] << self.offsets[place.variable]
+
+    def rest(self, place: Place) -> int:
+        return self.rests.get(place, 0) << self.offsets[place.variable]
 
     def names(self, mask: int) -> list[str]:
         """Return the names of the largest places that the pieces make up."""
@@ -90,7 +115,7 @@ class Universe:
             own = mask >> self.offsets[variable]
             outer = place.outer
             while outer is not None:
-                if outer.mask & ~own == 0 or outer.rest & own:
+                if self.masks[outer] & ~own == 0 or self.rests[outer] & own:
                     place = outer
                 outer = outer.outer
             found.add(place.name)

@@ -9,6 +9,7 @@ from typing import Final, final
 from fortflow.analysis import modes
 from fortflow.analysis.modes import KILL, READ, WRITE
 from fortflow.analysis.sites import NOT_PASSED, covers
+from fortflow.analysis.table import is_indirect
 from fortflow.records import Actual, Dummy, Target
 
 # What `fortflow.toml` can say of a missing routine, and what it then does to its arguments.
@@ -95,6 +96,7 @@ def through_body(
     elif traits & ~dummy.traits & modes.POLYMORPHIC and "" in found:
         found[""] &= ~KILL  # the dummy is only the parent part of it
     if dummy.traits & modes.COPIED:
+        found = {path: flags for path, flags in found.items() if is_indirect(path)}
         found[""] = READ
     if not traits & modes.HAS_STATUS:
         found.pop("@", None)

@@ -17,6 +17,7 @@ from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import is_incomplete, lineage
 from fortflow.semantics.symbols import Extent, Scope, Symbol, Type
 from fortflow.syntax.declarations import PROGRAM
+from fortflow.syntax.expressions import Apply, Expr, Name
 
 # Bits of `Variable.traits`.
 OUTLIVES: Final = 1  # its value is visible after the routine returns
@@ -31,6 +32,7 @@ FRESH: Final = 256  # a pointer that is allocated
 PUNNED: Final = 512  # a pointer whose target may have any type
 TRANSIENT: Final = 1024  # it ends with the routine that owns it
 CAPTURED: Final = 2048  # a host and its internal procedures share it
+MOVED: Final = 4096  # an allocation in it may pass to another variable, with its pointers
 
 NO_PLACES: Final[list["Place"]] = []
 NO_PATHS: Final[dict[str, "Place"]] = {}
@@ -220,6 +222,10 @@ def is_doubtful(symbol: Symbol, user: Scope) -> bool:
     return symbol.name in symbol.scope.doubtful
 
 
+def is_null(expr: Expr) -> bool:
+    return isinstance(expr, Apply) and isinstance(expr.base, Name) and expr.base.name == "null"
+
+
 def is_saved(symbol: Symbol) -> bool:
     unit = symbol.scope.unit
     if unit is not None and unit.kind == PROGRAM:
@@ -228,14 +234,14 @@ def is_saved(symbol: Symbol) -> bool:
     return symbol.attributes & sym.SAVE != 0 or (symbol.scope.saves_all and not automatic)
 
 
-def make_variable(symbol: Symbol, user: Scope) -> Variable:
-    """Return a new variable for a symbol that is named in the scope `user`."""
-    home, routine = symbol.scope.owner(), user.owner()
+def make_variable(symbol: Symbol, user: Scope, routine: Scope) -> Variable:
+    """Return a routine's new variable for a symbol that is named in the scope `user`."""
+    home = symbol.scope.owner()
     attributes = symbol.attributes
     extent = extent_of(symbol)
-    if attributes & sym.BIND and extent is None and symbol.kind == sym.VARIABLE:
-        extent = Extent(f"/c:{symbol.details().binding}/", 0, sym.FAR, False)
     common = extent is not None and "::" not in extent.block
+    if attributes & sym.BIND and extent is None and symbol.kind == sym.VARIABLE:
+        extent = Extent(f"/c:{symbol.details().binding}/", 0, sym.FAR, True)
     marker = marker_of(symbol)
     if home.kind != sym.ROUTINE_SCOPE or common or is_saved(symbol):
         traits = OUTLIVES | EXPOSED | SUMMARISED | ESCAPED
@@ -246,12 +252,14 @@ def make_variable(symbol: Symbol, user: Scope) -> Variable:
     elif attributes & sym.RESULT:
         traits = TRANSIENT | OUTLIVES
     else:
-        traits = TRANSIENT | (TRACKED if attributes & sym.POINTER else 0)
+        aimed = symbol.initial is not None and not is_null(symbol.initial)
+        traits = TRANSIENT | (TRACKED if attributes & sym.POINTER and not aimed else 0)
     if routine.unit is not None and routine.unit.contains:
         traits = traits & ~TRACKED | ESCAPED | CAPTURED
     traits |= DUMMY if attributes & sym.DUMMY else 0
     traits |= TARGET if attributes & sym.TARGET else 0
-    traits |= PUNNED if attributes & sym.POINTEE else 0
+    # Any assignment to a Cray pointer moves its pointee.
+    traits |= PUNNED | VOLATILE if attributes & sym.POINTEE else 0
     if attributes & (sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY) or is_doubtful(symbol, user):
         traits = traits & ~TRACKED | EXPOSED | OUTLIVES
         traits |= 0 if attributes & (sym.ASYNCHRONOUS | sym.COARRAY) else VOLATILE

@@ -8,7 +8,7 @@ from fortflow.analysis.modes import DATA, HIDDEN, KILL, STATIC, STATUS, STATUS_K
 from fortflow.analysis.places import Place
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.syntax.statements import Stmt
+from fortflow.syntax.statements import Assignment, Stmt
 from fortflow.syntax.walk import own_names
 
 
@@ -27,7 +27,10 @@ class Recorder:
         self.declares = ""
         self.derived = False  # the last value that was read may be of a derived type
         self.stand_in = -1  # inside a statement function, the offset of the reference to it
-        self.expanded: list[Symbol] = []  # the statement functions in that reference
+        self.expanded: list[Assignment] = []  # the statement functions in that reference
+        self.formulas: dict[str, Scope] = {}  # where each that may be one is defined
+        self.sliced: Access | None = None  # it was whole until its parent type was selected
+        self.mentioned: set[str] | None = None
         self.associations: dict[Symbol, Access | None] = {}  # None for a name with no storage
         self.known_data: set[Symbol] = set()  # names from missing modules that are no functions
         self.give_up = False  # it met something that may do anything to any variable
@@ -47,6 +50,12 @@ class Recorder:
         access = self.access(original.name, original.offset, original.symbol, original.place)
         access.whole = original.whole
         return access
+
+    def twin(self, shown: Access) -> Access:
+        """Return a hidden access that does more of what a shown one stands for."""
+        hidden = shown.twin = self.copy(shown)
+        hidden.stmt, hidden.mode, hidden.twin = shown.stmt, HIDDEN, shown
+        return hidden
 
     def emit(self, access: Access, mode: int) -> None:
         """Record an access as the next thing that happens."""
@@ -81,10 +90,9 @@ class Recorder:
 
     def names(self) -> set[str]:
         """Return every name in the routine's own statements."""
-        scope = self.body.scope
-        if scope.mentioned is None:
-            scope.mentioned = own_names(self.body.unit)
-        return scope.mentioned
+        if self.mentioned is None:
+            self.mentioned = own_names(self.body.unit)
+        return self.mentioned
 
     def point(self) -> Point:
         return Point(self.at, len(self.block.events))

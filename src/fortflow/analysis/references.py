@@ -17,19 +17,22 @@ from fortflow.analysis.designators import (
     procedure_in,
     reclaim,
     result_of,
+    shadow,
     spans_all,
     take_address,
     use,
 )
-from fortflow.analysis.modes import CALL, HIDDEN, READ, STATIC, STATUS_READ
+from fortflow.analysis.modes import CALL, READ, STATIC, STATUS_READ
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.sites import Argument, record_call, record_unknown
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.callees import member_of, operation_call
-from fortflow.semantics.constants import type_of
+from fortflow.semantics.constants import spec_type
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import (
     PERHAPS,
+    declare_formulas,
     find,
     resolve,
 )
@@ -42,7 +45,7 @@ from fortflow.semantics.resolver import (
     resolve_name,
 )
 from fortflow.semantics.results import CONNECTIVES, is_intrinsic_operator
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.expressions import (
     Apply,
     ArrayConstructor,
@@ -60,6 +63,7 @@ from fortflow.syntax.expressions import (
     TypeSpec,
     Unary,
 )
+from fortflow.syntax.statements import Assignment
 from fortflow.syntax.walk import children, control_parts
 
 EFFECT_TRAITS: Final = {"state": modes.STATE, "io": modes.IO, "stop": modes.STOPS}
@@ -151,9 +155,9 @@ def implied_do(rec: Recorder, expr: ImpliedDo) -> None:
     read_type(rec, expr.type)
     read_all(rec, control_parts(expr.control)[1:])
     outer = rec.scope
-    index = rec.open_scope().declare(expr.control.variable.name)
-    declared = find(outer, index.name)
-    index.type = sym.DEFAULT_INTEGER if declared is None else type_of(declared)
+    index = shadow(outer, rec.open_scope(), expr.control.variable.name)
+    if expr.type is not None:
+        index.type = spec_type(expr.type, outer)
     rec.associations[index] = None
     rec.uncertain += 1
     read_all(rec, expr.items)
@@ -166,18 +170,22 @@ def applied(rec: Recorder, expr: Apply, is_data: bool) -> Access | None:
     if isinstance(base, Name):
         symbol = find(rec.scope, base.name)
         if symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
-            statement_function(rec, base, symbol, expr.args)
+            read_all(rec, expr.args)
+            rec.emit(rec.access(base.name, base.start, symbol, None), CALL)
+            expand_formula(rec, base, symbol.scope)
             return None
+        if rec.formulas and not is_data and base.name in rec.formulas:
+            expand_formula(rec, base, rec.formulas[base.name])
         if symbol is None or symbol is PERHAPS:
             data = is_data or any(isinstance(arg, Range) for arg in expr.args)
         else:
             data = is_subscripted(symbol, expr) or (
-                symbol.kind == sym.UNKNOWN and (is_data or symbol in rec.known_data)
+                may_be_array(symbol) and (is_data or symbol in rec.known_data)
             )
         if not data:
             return call_by_name(rec, base, expr.args, True)
         symbol = resolve(rec.scope, base.name)
-        if symbol.kind == sym.UNKNOWN:
+        if symbol.rank <= 0 and base.name not in rec.formulas and may_be_array(symbol):
             rec.known_data.add(symbol)
         access = named(rec, base, symbol)
     elif isinstance(base, Component):
@@ -195,33 +203,30 @@ def applied(rec: Recorder, expr: Apply, is_data: bool) -> Access | None:
     return access
 
 
-def statement_function(rec: Recorder, name: Name, symbol: Symbol, args: list[Expr]) -> None:
-    """Compute the arguments, and then the formula as implicit accesses at the reference."""
-    read_all(rec, args)
-    rec.emit(rec.access(name.name, name.start, symbol, None), CALL)
+def may_be_array(symbol: Symbol) -> bool:
+    """Tell whether a declaration that we cannot see may give the name a shape."""
+    return symbol.kind == sym.UNKNOWN or (symbol.kind == sym.VARIABLE and symbol.scope.open)
+
+
+def expand_formula(rec: Recorder, name: Name, home: Scope) -> None:
+    """Compute a statement function as implicit accesses at a reference to it."""
+    formula = declare_formulas(home)[name.name]
     outer = rec.stand_in
     if outer < 0:
         rec.stand_in, rec.expanded = name.start, []
-    if symbol not in rec.expanded and len(rec.expanded) < MAX_FORMULAS:
-        rec.expanded.append(symbol)
-        read_formula(rec, symbol)
-    elif symbol not in rec.expanded:
+    if formula not in rec.expanded and len(rec.expanded) < MAX_FORMULAS:
+        rec.expanded.append(formula)
+        read_formula(rec, formula, home)
+    elif formula not in rec.expanded:
         rec.give_up = True
     rec.stand_in = outer
 
 
-def read_formula(rec: Recorder, symbol: Symbol) -> None:
-    formula = symbol.details().formula
-    if formula is None or not isinstance(formula.target, Apply):
-        return
-    outer = rec.scope
-    rec.scope = symbol.scope
+def read_formula(rec: Recorder, formula: Assignment, home: Scope) -> None:
+    outer, rec.scope = rec.scope, home
     scope = rec.open_scope()
-    for dummy in formula.target.args:
-        if isinstance(dummy, Name):
-            type = type_of(resolve(symbol.scope, dummy.name))
-            scope.declare(dummy.name).type = type
-            rec.associations[scope.declare(dummy.name)] = None
+    for name in formula_head(formula)[1]:
+        rec.associations[shadow(home, scope, name)] = None
     read(rec, formula.value)
     rec.scope = outer
 
@@ -338,14 +343,14 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
             role = "read" if builtin is None else builtin.role(index, each.keyword)
             each.mode = ROLE_MODES.get(role, READ) & ~(modes.KILL | modes.STATUS_KILL)
             if role == "address" or call.constructs is not None:
-                take_address(each.access, role == "address")
+                take_address(rec, each.access, role == "address")
     access = rec.access(name.name, name.start, symbol, None)
     mode = CALL
     if symbol is not None and builtin is None:
         if symbol.attributes & sym.POINTER:
             access.place = rec.body.variable(symbol, rec.scope, name.name).data
             mode = CALL | STATUS_READ
-        elif symbol.kind == sym.UNKNOWN and function:
+        elif function and may_be_array(symbol):
             # It is a function or an array, and we cannot tell which.
             access.place = rec.body.variable(symbol, rec.scope, name.name).data
             access.whole = False
@@ -354,10 +359,7 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
         rec.emit(access, mode)
     record_call(rec, name.name, name.start, call, arguments, False)
     if mode == READ:
-        element = rec.copy(access)
-        element.mode, element.twin = HIDDEN, access
-        access.twin = element
-        return element
+        return rec.twin(access)
     return result_of(rec, call, name.start, args) if function else None
 
 
@@ -383,17 +385,14 @@ def call_binding(
     rec.emit(access, mode)
     record_call(rec, name, offset, call, arguments, True)
     if mode == READ:
-        element = rec.copy(access)
-        element.mode, element.twin = HIDDEN, access
-        access.twin = element
-        return element
+        return rec.twin(access)
     return result_of(rec, call, offset, args) if function else None
 
 
 def construct(rec: Recorder, args: list[Expr]) -> None:
     for arg in args:
         access = read(rec, arg.value if isinstance(arg, Keyword) else arg)
-        take_address(access, False)
+        take_address(rec, access, False)
         procedure = procedure_in(rec, access)
         if procedure:
             slot = arg.name if isinstance(arg, Keyword) else ""

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from typing import final
 
 from fortflow.analysis import modes
-from fortflow.analysis.aliases import may_alias
+from fortflow.analysis.aliases import may_alias, overwrites
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import KILL, READ, WRITE, bits_of
-from fortflow.analysis.naming import Universe, name_from
+from fortflow.analysis.naming import Universe, name_from, own_blocks
 from fortflow.analysis.outcomes import UNKNOWN_TRAITS, position_of
 from fortflow.analysis.places import Place, read_root
 from fortflow.analysis.sketch import sketch
+from fortflow.analysis.table import is_indirect
+from fortflow.semantics import symbols as sym
 
 
 @final
@@ -46,24 +48,33 @@ def effect_report(flow: Flow) -> EffectReport:
     effects = solver.effects_of(sketch(body, False))
     names: list[set[str]] = [set(), set(), set()]
     for dummy, paths in effects.arguments.items():
+        copied = body.scope.symbols[dummy].attributes & sym.VALUE
         for path, flags in paths.items():
             for index, flag in enumerate([READ, WRITE, KILL]):
-                if flags & flag:
+                if flags & flag and (flag == READ or not copied or is_indirect(path)):
                     names[index].add(dummy + plain(path))
+    common = own_blocks(body)
     own = {variable.root(): variable for variable in body.variables.values()}
     for index, mask in enumerate([effects.reads, effects.writes, effects.kills]):
         for bit in bits_of(mask):
             entry = solver.table.entries[bit]
             mine = own.get(entry.root)
-            name = (
-                name_from(body.scope, read_root(entry.root, "")) if mine is None else mine.data.name
-            )
-            names[index].add(name + plain(entry.path))
+            if mine is not None:
+                names[index].add(mine.data.name + plain(entry.path))
+                continue
+            theirs = read_root(entry.root, "")
+            for other in common.overlapping(theirs.extent):
+                if index < 2 or (not entry.path and overwrites(theirs.data, other)):
+                    names[index].add(other.data.name)
+            if theirs.extent is None or not common.covers(theirs.extent):
+                names[index].add(name_from(body.scope, theirs) + plain(entry.path))
     report = EffectReport()
     report.reads, report.writes, report.must_writes = [outermost(each) for each in names]
     slots = [slot.rpartition(":")[2] for slot in effects.slots]
     report.unknown_calls = sorted({*solver.names(effects.missing), *slots})
-    traits = effects.traits | (UNKNOWN_TRAITS if slots else 0)
+    traits = effects.traits | (
+        UNKNOWN_TRAITS if slots and effects.traits & modes.IMPURE_SLOTS else 0
+    )
     report.io, report.stops = traits & modes.IO != 0, traits & modes.STOPS != 0
     report.pointer_targets = traits & (modes.READS_TARGETS | modes.WRITES_TARGETS) != 0
     impure = modes.IO | modes.STOPS | modes.STATE | modes.WRITES_ANYTHING | modes.WRITES_TARGETS
@@ -149,6 +160,8 @@ def descend(
         position = position_of(target, site.arguments.index(event))
         for callee in flows(target.key):
             dummies = (callee.body.scope.header or callee.body.unit).dummies
+            for entry in callee.body.unit.entries:
+                dummies = entry.dummies if entry.name.name == target.name else dummies
             dummy = (
                 callee.place_named(dummies[position].name) if 0 <= position < len(dummies) else None
             )

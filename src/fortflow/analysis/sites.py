@@ -103,7 +103,7 @@ def describe_actual(argument: Argument) -> Actual:
     if access is None or place is None:
         forwarded = argument.procedure.startswith(modes.SLOT)  # a pointer would have a place
         return Actual([], modes.FORWARDED if forwarded else 0, -1, -1, argument.procedure)
-    type = place.type()
+    type = access.type()
     traits = modes.VARIABLE | (modes.COARSE if argument.coarse else 0)
     traits |= modes.POLYMORPHIC if type.polymorphic else 0
     traits |= modes.HAS_STATUS if place.descriptor is not None else 0
@@ -178,7 +178,7 @@ def may_reaim(call: Resolution, targets: list[Target], index: int) -> bool:
     """Tell whether the call may change where a pointer argument points."""
     if call.unknown:
         return True
-    for callee, target in zip(call.callees, targets):  # noqa: B905
+    for callee, target in zip(call.callees, targets, strict=True):
         interface = signature(callee.symbol)
         position = target.positions[index] if target.positions else index
         if interface is None or not 0 <= position < len(interface.dummies):

@@ -78,7 +78,7 @@ class Sketcher:
                 self.reads[state.step] |= self.bit(each) & ~state.kills
             if flags & WRITE:
                 self.writes |= self.bit(each)
-            if flags & KILL and each is place and place.pointer is None:
+            if flags & KILL and each is place and is_identified(place):
                 state.kills |= self.all_inside(place)
 
     def event(self, state: State, access: Access) -> State:
@@ -126,6 +126,12 @@ class Sketcher:
             self.touch(state, place, mode & modes.DATA)
 
 
+def is_identified(place: Place) -> bool:
+    """Tell whether a place's key means the same storage, whenever and wherever it is used."""
+    extent = place.variable.extent
+    return place.pointer is None and (extent is None or extent.exact or place.variable.owner != "")
+
+
 def describe_dummies(body: Body, names: list[Name]) -> list[Dummy]:
     dummies: list[Dummy] = []
     for name in names:
@@ -147,10 +153,14 @@ def sketch(body: Body, stub: bool) -> Sketch:
     start = State(0, 0)
     if stub:
         sketcher.declared(start, header.dummies)
+    for place in body.located:
+        sketcher.touch(start, place, modes.UPDATE)
     for key in body.escapes:
         # An internal procedure that is handed out may be called at any time.
         target = Target(key, key.rpartition(":")[2], 0, [], [])
-        sketcher.calls.append(CallForm([target], [], modes.UNCERTAIN | modes.UNLISTED))
+        sketcher.calls.append(
+            CallForm([target], [], modes.HANDED_OUT | modes.UNCERTAIN | modes.UNLISTED)
+        )
         start = sketcher.add_step([start], len(sketcher.calls) - 1)
     sketcher.run(start)
     entries = {scope.key: describe_dummies(body, header.dummies)}

@@ -1,7 +1,7 @@
 """Collects the accesses of declarations, and of what happens as a scope begins and ends."""
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access, Touch
+from fortflow.analysis import modes, places
+from fortflow.analysis.body import Access, Block, Touch
 from fortflow.analysis.cleanup import finalise
 from fortflow.analysis.designators import named, procedure_in
 from fortflow.analysis.modes import SET, STATIC
@@ -9,10 +9,11 @@ from fortflow.analysis.places import Place, is_saved
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.references import read, read_all, read_formula, read_static, read_type
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.constants import type_of
-from fortflow.semantics.lookup import find, lineage, resolve
+from fortflow.semantics.declare import root_name
+from fortflow.semantics.lookup import declare_formulas, find, lineage, resolve
 from fortflow.semantics.procedures import HAS_RESET, HAS_UNKNOWN, type_traits
-from fortflow.semantics.resolver import is_subscripted
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.declarations import (
     Binding,
@@ -130,6 +131,11 @@ def entity(rec: Recorder, declared: Entity, owner: str) -> None:
         rec.static += 1
         procedure = procedure_in(rec, read(rec, declared.initial))
         rec.static -= 1
+        target = find(rec.scope, root_name(declared.initial))
+        if target is not None and target.attributes & sym.TARGET:
+            rec.body.variable(
+                target, rec.scope, root_name(declared.initial)
+            ).traits |= places.ESCAPED
         if procedure:
             slot = f"%{name}" if owner else resolve(rec.scope, name).key()
             rec.body.bindings.append((modes.SLOT + slot, procedure))
@@ -168,35 +174,46 @@ def interface(rec: Recorder, stmt: Interface) -> None:
 
 
 def statement_function(rec: Recorder, stmt: Assignment) -> bool:
-    """Tell whether `f(x) = ...` defines a statement function, and declare it if so."""
-    target = stmt.target
-    if not isinstance(target, Apply) or not isinstance(target.base, Name):
+    """Tell whether `f(x) = ...` defines a statement function, and list its accesses if so."""
+    body, name = rec.body, formula_head(stmt)[0]
+    symbol = body.scope.symbols.get(name)
+    if symbol is None or symbol.kind != sym.STATEMENT_FUNCTION:
         return False
-    if not all(isinstance(arg, Name) for arg in target.args):
+    if declare_formulas(body.scope)[name] is not stmt:
         return False
-    symbol = find(rec.scope, target.base.name)
-    if symbol is not None:
-        dummy = symbol.attributes & (sym.DUMMY | sym.RESULT)
-        if symbol.kind != sym.VARIABLE or dummy or is_subscripted(symbol, target):
-            return False
-        if rec.scope.open and target.args:
-            return False  # its bounds may be in what we cannot see
-    elif rec.scope.open:
-        return False
-    declared = rec.scope.declare(target.base.name)
-    declared.spec = None if symbol is None else symbol.spec
-    declared.kind = sym.STATEMENT_FUNCTION
-    declared.details().formula = stmt
-    rec.declares = declared.name
-    rec.static += 1
-    read_formula(rec, declared)
-    rec.static -= 1
-    rec.declares = ""
+    # They happen at each reference and not here, so their events go to a block that is dropped.
+    block, accesses, calls = rec.block, len(body.accesses), len(body.calls)
+    rec.block, rec.declares, rec.declaring = Block(""), name, True
+    read_formula(rec, stmt, body.scope)
+    rec.block, rec.declares, rec.declaring = block, "", False
+    del body.calls[calls:]
+    for access in body.accesses[accesses:]:
+        access.mode |= 0 if access.site is None else modes.READ
+        access.place = access.site = access.twin = None
     return True
 
 
 def whole(rec: Recorder, symbol: Symbol, offset: int) -> Access | None:
     return named(rec, Name(offset, offset, symbol.name), symbol)
+
+
+def enter(rec: Recorder) -> None:
+    """Record the routine's declarations, and all that happens before its first statement."""
+    unit, interface = rec.body.unit, rec.body.scope.interface
+    if interface is not None and interface.unit is not None:
+        # The arguments of `module procedure name` are declared elsewhere, but set up here.
+        rec.scope, rec.stand_in = interface, unit.name.start
+        declarations(rec, [interface.unit, *interface.unit.declarations])
+        reset_arguments(rec, interface.unit.declarations)
+        rec.scope, rec.stand_in = rec.body.scope, -1
+        for event in rec.block.events:
+            event.stmt = unit
+        for site in rec.body.calls:
+            site.stmt = unit
+    declarations(rec, [unit, *unit.declarations])
+    rec.uncertain += len(unit.entries)
+    reset_arguments(rec, unit.declarations)
+    rec.uncertain -= len(unit.entries)
 
 
 def reset_arguments(rec: Recorder, stmts: list[Stmt]) -> None:
@@ -254,7 +271,12 @@ def is_local(symbol: Symbol) -> bool:
 
 
 def forget_locals(rec: Recorder, scope: Scope) -> None:
-    """Record that a BLOCK's variables begin anew each time that it is entered."""
+    """Record that a BLOCK's variables begin anew, and that it may make others VOLATILE."""
+    for name in sorted(scope.doubtful):
+        outer = find(scope, name)
+        if outer is not None and outer.kind == sym.VARIABLE:
+            variable = rec.body.variable(outer, scope, name)
+            variable.traits = variable.traits & ~places.TRACKED | places.EXPOSED | places.VOLATILE
     for symbol in list(scope.symbols.values()):
         access = whole(rec, symbol, 0) if is_local(symbol) else None
         if access is not None:

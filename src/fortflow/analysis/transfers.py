@@ -78,7 +78,10 @@ def transfer(rec: Recorder, stmt: Io) -> list[tuple[int, int]]:
     if group is not None:
         offset = given.get("nml", given.get("fmt", stmt.controls[0])).start
         for member in group.details().members:
-            access = named(rec, Name(offset, offset, member), resolve(group.scope, member))
+            symbol = resolve(group.scope, member)
+            if symbol is not find(rec.scope, member):
+                rec.body.variable(symbol, rec.scope, symbol.key())
+            access = named(rec, Name(offset, offset, member), symbol)
             item(rec, access, sym.UNKNOWN_TYPE, mode, generic, pending)
     elif "nml" in given or (is_unseen(rec, given.get("fmt")) and not stmt.items):
         record_unknown(rec, "namelist", [])  # the group may be in a missing module
@@ -90,14 +93,11 @@ def transfer(rec: Recorder, stmt: Io) -> list[tuple[int, int]]:
         if "iostat" not in given:
             # Only failure joins the two, so that success keeps its certain writes.
             failed = rec.start([before, done])
-            for value, result in results:
-                write(rec, value, result)
+            written = [write(rec, value, result) for value, result in results]
             rec.start([done])
-            for value, result in results:
-                repeated = designate(rec, value, True)
-                if repeated is not None:
-                    repeated.implicit = True
-                    rec.emit(repeated, result)
+            for access in written:
+                if access is not None:
+                    rec.emit(rec.twin(access), access.mode)
             return [(failed, label) for label in labels]
         rec.start([before, done])
     for value, result in results:
@@ -155,8 +155,8 @@ def item(
     rec: Recorder, access: Access | None, type: Type, mode: int, generic: str, pending: bool
 ) -> None:
     place = None if access is None else access.place
-    if place is not None:
-        type = place.type()
+    if access is not None and place is not None:
+        type = access.type()
         if pending:
             # The transfer may happen at any time until it is waited for.
             place.variable.traits |= places.EXPOSED | places.VOLATILE

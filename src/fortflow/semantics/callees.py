@@ -29,6 +29,7 @@ from fortflow.semantics.procedures import (
 )
 from fortflow.semantics.results import intrinsic_operation
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
+from fortflow.syntax.expressions import Name
 
 NO_OBJECT: Final = -1
 
@@ -52,6 +53,7 @@ class Resolution:
         self.optional = False  # it may be an intrinsic operation or a constructor instead
         self.intrinsic: Intrinsic | None = None
         self.constructs: Symbol | None = None
+        self.actuals: list[Operand] | None = None  # kept, or nested calls cost exponential time
 
     def add(self, callee: Callee) -> None:
         if all(callee.key != other.key for other in self.callees):
@@ -60,6 +62,14 @@ class Resolution:
 
 def callee_of(symbol: Symbol) -> Callee:
     return Callee(symbol, procedure_key(symbol), is_indirect(symbol))
+
+
+def add_initial_target(result: Resolution, pointer: Symbol, passed: int) -> None:
+    """Add the procedure that a pointer's declaration aims it at."""
+    if isinstance(pointer.initial, Name):
+        callee = callee_of(resolve(pointer.scope, pointer.initial.name))
+        callee.passed = passed
+        result.add(callee)
 
 
 def member_of(type: Type, name: str) -> Symbol | None:
@@ -133,6 +143,7 @@ def choose(
 def choose_generic(
     result: Resolution, scope: Scope, name: str, actuals: list[Operand], function: bool
 ) -> None:
+    result.actuals = actuals
     candidates = specifics_of(result, find_all(scope, name))
     for callee in choose(result, candidates, actuals, None):
         result.add(callee)
@@ -170,7 +181,9 @@ def dispatch(result: Resolution, scope: Scope, receiver: Type, binding: Symbol) 
                 bindings.append(override)
     concrete = [each for each in bindings if not each.attributes & sym.DEFERRED]
     for each in concrete:
-        result.add(bound_callee(each))
+        callee = bound_callee(each)
+        result.add(callee)
+        add_initial_target(result, each, callee.passed)
     if not concrete:
         callee = bound_callee(binding)
         callee.key, callee.indirect = f"deferred {binding.name}", True

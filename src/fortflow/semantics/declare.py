@@ -109,9 +109,12 @@ def fill_unit(scope: Scope, unit: Unit) -> None:
     declare_header(scope, unit, unit.dummies, unit.result or unit.name, unit.type)
     for entry in unit.entries:
         declare_header(scope, unit, entry.dummies, entry.result or entry.name, None)
+        if unit.kind == FUNCTION:  # all its results share their storage
+            scope.equivalences.append([unit.result or unit.name, entry.result or entry.name])
     declare_all(scope, unit.declarations)
     for inner in unit.contains:
-        define_procedure(scope, inner)
+        if inner.kind != MODULE_PROCEDURE:  # only an ancestor's interface describes that
+            define_procedure(scope, inner)
     if unit.kind == PROGRAM:
         scope.saves_all = False  # it is never entered again
 

@@ -7,14 +7,17 @@ type. It becomes an `UNKNOWN` symbol. Chains of re-exports are followed without 
 from typing import Final
 
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import formula_head, free_names
 from fortflow.semantics.modules import absent_module, host_of, module_scope, standard_procedure
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol
+from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import TypeSpec
-from fortflow.syntax.walk import own_names
 
 ANYWHERE: Final = "?"  # the module of a name when we cannot tell which missing one has it
 # Stands in a list of symbols for one that a missing module may add.
 PERHAPS: Final = Symbol("", sym.UNKNOWN, Scope(sym.MISSING_SCOPE, ANYWHERE, None, Library({})))
+PERHAPS.type = sym.UNKNOWN_TYPE
+PERHAPS.rank = sym.ANY_RANK
 NOTHING: Final[list[Symbol]] = []
 
 
@@ -153,14 +156,41 @@ def resolve(scope: Scope, name: str) -> Symbol:
     if symbol is not None:
         return symbol
     owner = scope.owner()
-    host = owner.host
-    if host is not None and host.unit is not None and owner.kind == sym.ROUTINE_SCOPE:
-        if host.mentioned is None:
-            host.mentioned = own_names(host.unit)
-        if name in host.mentioned and not has_no_implicit_type(host, name):
+    host = outer(owner, name) if owner.kind == sym.ROUTINE_SCOPE else None
+    if host is not None and host.unit is not None and not has_no_implicit_type(host, name):
+        if host.free is None:
+            host.free = free_names(host, host.unit)
+        if name in host.free:
             owner = host
     symbol = scope.found[name] = owner.declare(name)
     return symbol
+
+
+def declare_formulas(scope: Scope) -> dict[str, s.Assignment]:
+    """Return the assignments that may define statement functions, and declare those that do."""
+    if scope.formulas is not None:
+        return scope.formulas
+    formulas: dict[str, s.Assignment] = {}
+    scope.formulas = formulas
+    for stmt in [] if scope.unit is None else scope.unit.body:
+        is_format = isinstance(stmt, s.Simple) and stmt.verb == "format"
+        if is_format or isinstance(stmt, (s.Entry, s.Directive, s.Opaque, s.MissingInclude)):
+            continue
+        name, dummies = formula_head(stmt)
+        if not name or not isinstance(stmt, s.Assignment) or name in formulas:
+            break
+        symbol = find(scope, name)
+        unseen = symbol is PERHAPS or scope.open  # it may be an array
+        if symbol is not None and symbol is not PERHAPS:
+            borrowed = symbol.attributes & (sym.DUMMY | sym.RESULT)
+            if symbol.kind != sym.VARIABLE or symbol.rank != 0 or borrowed:
+                break
+        formulas[name] = stmt
+        if not unseen or not dummies:
+            declared = scope.declare(name)
+            declared.spec = None if symbol is None else symbol.spec
+            declared.kind = sym.STATEMENT_FUNCTION
+    return formulas
 
 
 def implicit_rule(start: Scope, name: str) -> tuple[Scope | None, TypeSpec | None]:
@@ -170,7 +200,8 @@ def implicit_rule(start: Scope, name: str) -> tuple[Scope | None, TypeSpec | Non
         spec = scope.implicit.get(name[:1])
         if spec is not None or scope.implicit_none:
             return scope, spec
-        scope = None if scope.kind == sym.INTERFACE_SCOPE else scope.host
+        inherits = scope.kind == sym.ROUTINE_SCOPE or scope.kind == sym.CONSTRUCT_SCOPE
+        scope = scope.host if inherits else None
     return None, None
 
 

@@ -23,6 +23,7 @@ class Operand:
     def __init__(self, type: Type, rank: int) -> None:
         self.type = type
         self.rank = rank
+        self.size = -1  # of a vector that may be a shape, where that is evident
         self.keyword = ""
         self.symbol: Symbol | None = None  # if it is a whole variable, component or procedure
 

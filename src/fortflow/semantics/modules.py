@@ -6,6 +6,7 @@ within a file, so that an answer never depends on which process parsed what.
 """
 
 from os.path import abspath, sep
+from typing import Final
 
 from fortflow.records import ModuleInterface
 from fortflow.semantics import symbols as sym
@@ -28,6 +29,8 @@ from fortflow.syntax.declarations import (
 )
 from fortflow.syntax.parser import parse
 from fortflow.syntax.statements import Block, MissingInclude, Opaque, Stmt
+
+UNSEEN: Final = "?"  # stands for a missing include, and comes back as an opaque statement
 
 
 def used_modules(units: list[Unit]) -> list[str]:
@@ -62,14 +65,14 @@ def statement_text(tree: Tree, unit: Unit, kept: list[Stmt]) -> str:
     index = unit.first
     for stmt in kept:
         if not isinstance(stmt, (TypeDefinition, Interface, Enumeration)):
-            texts.append(stmt.line.text)
+            texts.append(UNSEEN if isinstance(stmt, MissingInclude) else stmt.line.text)
             continue
         while tree.lines[index] is not stmt.line:
             index += 1
         while index < unit.stop:
             line = tree.lines[index]
             if line.flags & MISSING_INCLUDE:
-                texts.append("?")  # comes back as an opaque member
+                texts.append(UNSEEN)
             elif not line.flags & (OPENMP | OPENACC):
                 texts.append(line.text)
             if line is stmt.end:
@@ -84,6 +87,9 @@ def procedure_text(tree: Tree, unit: Unit) -> str:
     wanted.add((unit.result or unit.name).name)
     for entry in unit.entries:
         wanted.update([name.name for name in [*entry.dummies, entry.result or entry.name]])
+    for stmt in unit.declarations:
+        if isinstance(stmt, Declaration) and stmt.type is None and "parameter" in stmt.attributes:
+            wanted.update([entity.name.name for entity in stmt.entities])
     kept: list[Stmt] = []
     for stmt in unit.declarations:
         if isinstance(stmt, Declaration):
@@ -91,9 +97,8 @@ def procedure_text(tree: Tree, unit: Unit) -> str:
             for entity in stmt.entities:
                 keep = keep or entity.name.name in wanted
         else:
-            keep = isinstance(
-                stmt, (Use, Import, Implicit, Interface, TypeDefinition, Enumeration, Opaque)
-            )
+            keep = isinstance(stmt, (Use, Import, Implicit, Interface, TypeDefinition, Enumeration))
+            keep = keep or isinstance(stmt, (Opaque, MissingInclude))
         if keep:
             kept.append(stmt)
     return statement_text(tree, unit, [*kept, *unit.entries])
@@ -133,7 +138,7 @@ def nearest(files: list[str], user: str) -> int:
     best, best_shared = 0, -1
     for index, file in enumerate(files):
         shared = 0
-        for mine, theirs in zip(folders, abspath(file).split(sep)):  # noqa: B905
+        for mine, theirs in zip(folders, abspath(file).split(sep), strict=False):
             if mine != theirs:
                 break
             shared += 1

@@ -4,10 +4,14 @@ Each needs the other: a generic is chosen by its arguments' types, and a type ma
 a generic's result. Invariant: a type, kind or rank that is not certain is left unknown.
 """
 
+from typing import Final
+
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import (
+    NO_OBJECT,
     Callee,
     Resolution,
+    add_initial_target,
     bound_callee,
     callee_of,
     choose,
@@ -56,6 +60,8 @@ from fortflow.syntax.expressions import (
     Unary,
 )
 
+MAX_RANK: Final = 15
+
 
 def is_substring(expr: Apply) -> bool:
     return len(expr.args) == 1 and isinstance(expr.args[0], Range)
@@ -99,6 +105,7 @@ def resolve_name(scope: Scope, name: str, args: list[Expr], function: bool) -> R
             result.add(Callee(symbol, name, False))
         else:
             result.add(callee_of(symbol))
+            add_initial_target(result, symbol, NO_OBJECT)
     return result
 
 
@@ -117,7 +124,7 @@ def resolve_binding(scope: Scope, receiver: Operand, name: str, args: list[Expr]
         bindings = generic_bindings(derived, name)
         candidates = [bound_callee(each) for each in bindings]
         result.unknown = is_incomplete(derived)
-        for callee in choose(result, candidates, operands_of(scope, args), receiver):
+        for callee in choose(result, candidates, actuals_of(scope, result, args), receiver):
             dispatch(result, scope, receiver.type, bindings[candidates.index(callee)])
         result.optional = False
     result.unknown |= not result.callees
@@ -128,13 +135,19 @@ def operands_of(scope: Scope, args: list[Expr]) -> list[Operand]:
     return [describe(scope, arg) for arg in args]
 
 
-def returned(scope: Scope, call: Resolution, args: list[Expr], actuals: list[Operand]) -> Operand:
+def actuals_of(scope: Scope, call: Resolution, args: list[Expr]) -> list[Operand]:
+    if call.actuals is None:
+        call.actuals = operands_of(scope, args)
+    return call.actuals
+
+
+def returned(scope: Scope, call: Resolution, args: list[Expr], others: list[Operand]) -> Operand:
     """Return what a function reference gives, as far as all its callees agree.
 
-    `actuals` may be empty, and then the arguments are described only if that is needed.
+    `others` are the operands, or the object of a binding: the actuals that `args` leave out.
     """
     if call.intrinsic is not None and (not call.callees or not call.intrinsic.standard):
-        return intrinsic_result(call.intrinsic, args, operands_of(scope, args), scope)
+        return intrinsic_result(call.intrinsic, args, actuals_of(scope, call, args), scope)
     results: list[Operand] = []
     if call.constructs is not None:
         results.append(Operand(named_type(call.constructs, False), 0))
@@ -142,8 +155,8 @@ def returned(scope: Scope, call: Resolution, args: list[Expr], actuals: list[Ope
         return UNKNOWN
     for callee in call.callees:
         interface = signature(callee.symbol)
-        if interface is not None and interface.elemental and not actuals:
-            actuals = operands_of(scope, args)
+        elemental = interface is not None and interface.elemental
+        actuals = others + actuals_of(scope, call, args) if elemental else others
         results.append(function_result(callee.symbol, interface, actuals))
     if not results:
         return UNKNOWN
@@ -190,7 +203,7 @@ def describe(scope: Scope, expr: Expr) -> Operand:
     if isinstance(expr, Keyword):
         inner = describe(scope, expr.value)
         named = Operand(inner.type, inner.rank)
-        named.symbol = inner.symbol
+        named.symbol, named.size = inner.symbol, inner.size
         named.keyword = "" if expr.name.startswith("%") else expr.name
         return named
     if isinstance(expr, Paren):
@@ -201,9 +214,7 @@ def describe(scope: Scope, expr: Expr) -> Operand:
     if isinstance(expr, Conditional):
         return describe(scope, expr.values[0])
     if isinstance(expr, ArrayConstructor):
-        if expr.type is not None:
-            return Operand(spec_type(expr.type, scope), 1)
-        return Operand(describe(scope, expr.items[0]).type if expr.items else sym.UNKNOWN_TYPE, 1)
+        return describe_constructor(scope, expr)
     if isinstance(expr, ImpliedDo) and expr.items:
         return describe(scope, expr.items[0])
     if isinstance(expr, ComplexPair):
@@ -211,6 +222,17 @@ def describe(scope: Scope, expr: Expr) -> Operand:
         kinds = [part.kind for part in parts if part.base != "integer"] or [4]
         return Operand(Type("complex", min(kinds) and max(kinds)), 0)
     return UNKNOWN
+
+
+def describe_constructor(scope: Scope, expr: ArrayConstructor) -> Operand:
+    short = len(expr.items) <= MAX_RANK  # its size matters only as a shape
+    items = operands_of(scope, expr.items if short else expr.items[:1])
+    type = items[0].type if items else sym.UNKNOWN_TYPE
+    operand = Operand(type if expr.type is None else spec_type(expr.type, scope), 1)
+    repeats = short and any(isinstance(item, ImpliedDo) for item in expr.items)
+    if short and not repeats and all(item.rank == 0 for item in items):
+        operand.size = len(items)
+    return operand
 
 
 def operate(scope: Scope, operator: str, operands: list[Operand]) -> Operand:
@@ -254,7 +276,7 @@ def describe_apply(scope: Scope, expr: Apply) -> Operand:
             return UNKNOWN
         if member.kind != sym.VARIABLE:
             call = resolve_binding(scope, receiver, base.name, expr.args)
-            return returned(scope, call, [], [receiver, *operands_of(scope, expr.args)])
+            return returned(scope, call, expr.args, [receiver])
         whole, outer_rank = describe_component(receiver, base.name), receiver.rank
     else:
         whole = describe(scope, base)

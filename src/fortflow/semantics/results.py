@@ -3,7 +3,7 @@
 from typing import Final
 
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import evaluate, named_type
+from fortflow.semantics.constants import element_count, evaluate, named_type
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.modules import absent_module
@@ -80,6 +80,12 @@ def intrinsic_result(
     rule = function.rank
     if function.name == "transfer" and len(ordered) > 1:
         return Operand(type, 1 if len(ordered) > 2 else min(ordered[1].rank, 1))
+    if function.name == "shape" and first.rank != ANY_RANK:
+        shape = Operand(type, 1)
+        shape.size = first.rank
+        return shape
+    if not rule and len(ordered) > 1:
+        return Operand(type, rank_from_second(function.name, first, ordered[1]))
     if rule == "elemental":
         return Operand(type, common_rank(operands))
     if rule in ("reduce", "locate", "bound"):
@@ -90,6 +96,27 @@ def intrinsic_result(
     if (rule == "same" or rule == "spread") and first.rank != ANY_RANK:
         return Operand(type, first.rank + (rule == "spread"))
     return Operand(type, FIXED_RANKS.get(rule, ANY_RANK))
+
+
+def rank_from_second(name: str, first: Operand, second: Operand) -> int:
+    """Return the rank of a result that depends on more than the first argument."""
+    if name == "matmul" and first.rank > 0 and second.rank > 0:
+        return first.rank + second.rank - 2
+    if name == "reshape":
+        size = second.size if second.symbol is None else element_count(second.symbol)
+        return size if size > 0 and second.rank == 1 else ANY_RANK
+    return second.rank if name == "unpack" else ANY_RANK
+
+
+def is_intrinsic_assignment(left: Operand, right: Operand) -> bool:
+    """Tell whether these are certainly operands for which no procedure may define assignment."""
+    if right.rank != 0 and (right.rank != left.rank or left.rank == ANY_RANK):
+        return False
+    if left.type.base in NUMERIC:
+        return right.type.base in NUMERIC
+    if left.type.base == CHARACTER:
+        return right.type.base == CHARACTER and left.type.kind == right.type.kind
+    return left.type.base == LOGICAL and right.type.base == LOGICAL
 
 
 def result_type(

@@ -100,7 +100,7 @@ class Symbol:
         self.shape: list[Expr] | None = None
         self.length: Expr | None = None
         self.initial: Expr | None = None
-        self.type: Type | None = None  # remembered by `typing.type_of`
+        self.type: Type | None = None  # remembered by `constants.type_of`
         self.more: Details | None = None
 
     def details(self) -> "Details":
@@ -126,7 +126,6 @@ class Details:
         self.generic = False
         self.derived: DerivedType | None = None
         self.intrinsic: Intrinsic | None = None
-        self.formula: Assignment | None = None  # of a statement function
         self.interface = ""  # what a binding stands for, or the Cray pointer of a pointee
         self.passed = ""
         self.binding = ""
@@ -162,6 +161,7 @@ class Scope:
         self.file: str = "" if host is None else host.file
         self.unit: Unit | None = None
         self.header: Unit | None = None  # what lists its arguments: the unit, or its interface
+        self.interface: Scope | None = None  # that of the interface, if the header is there
         self.symbols: dict[str, Symbol] = {}
         self.found: dict[str, Symbol | None] = {}  # remembered by `lookup.find`
         self.visible: dict[str, list[Symbol]] = {}  # remembered by `lookup.visible`
@@ -179,7 +179,8 @@ class Scope:
         self.commons: dict[str, list[Symbol]] = {}
         self.equivalences: list[list[Expr]] = []
         self.layout: dict[str, Extent] | None = None
-        self.mentioned: set[str] | None = None
+        self.free: set[str] | None = None  # remembered by `lookup.resolve`
+        self.formulas: dict[str, Assignment] | None = None  # what may be statement functions
         self.fixed = False
 
     def declare(self, name: str) -> Symbol:

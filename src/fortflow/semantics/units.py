@@ -58,7 +58,7 @@ def inherit_interface(scope: Scope, unit: Unit) -> None:
     for name, member in declared.symbols.items():
         if member.attributes & (sym.DUMMY | sym.RESULT):
             scope.symbols[name] = member
-    scope.header = interface
+    scope.header, scope.interface = interface, declared
 
 
 def visible_names(start: Scope) -> list[str]:
