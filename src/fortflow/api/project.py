@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from fortflow.api.accesses import Access
 from fortflow.api.calls import Call
+from fortflow.api.changes import Change, Refusal
 from fortflow.api.names import plain_name, suggestion
 from fortflow.api.positions import FileIndex
 from fortflow.api.regions import Region
@@ -15,6 +17,7 @@ from fortflow.api.reports import MissingRoutine, Problem, Report
 from fortflow.api.routines import Module, Routine
 from fortflow.api.views import View, Views
 from fortflow.project.errors import InputError
+from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
 from fortflow.project.settings import Settings
 from fortflow.trace import Trace
@@ -22,6 +25,7 @@ from fortflow.trace import Trace
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from fortflow.rewrite.revisions import Revision
     from fortflow.source import problems
 
 Path = str | os.PathLike[str]
@@ -72,8 +76,13 @@ class Project:
             config="" if config is True else os.fspath(config) if config else None,
         )
         self._trace = Trace(trace)
-        self._program = Program(settings, executor, self._trace, progress)
-        self._views = Views(self._program)
+        self._revisions: dict[str, Revision] = {}
+        self._refusals: list[Refusal] = []
+        self._look_at(Program(settings, executor, self._trace, progress))
+
+    def _look_at(self, program: Program) -> None:
+        self._program = program
+        self._views = Views(program)
         self._indexes: dict[str, FileIndex] = {}
 
     @property
@@ -105,6 +114,16 @@ class Project:
     def counts(self) -> dict[str, int]:
         """How often each analysis has run so far, here and in workers."""
         return dict(self._trace.counts)
+
+    @property
+    def changed_files(self) -> list[str]:
+        """The files that were edited on the way to this snapshot."""
+        return [file for file in self._program.files if file in self._revisions]
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        """Those of all the changes that were applied on the way to this snapshot."""
+        return list(self._refusals)
 
     def routine(self, name: str) -> Routine:
         """Return a routine by its name or that of an ENTRY. One in `files` hides the context's.
@@ -172,6 +191,46 @@ class Project:
             unresolved_modules=list(totals.unresolved_modules),
             missing_routines=[MissingRoutine(*missing) for missing in totals.missing_routines],
         )
+
+    def apply(self, change: Change) -> Project:
+        """Return a new snapshot, in memory, with a change that was made from this one.
+
+        This one stays valid. It is an `InputError` if edits overlap or the result does not parse.
+        """
+        from fortflow.rewrite.revisions import Revision
+
+        if not isinstance(change, Change):
+            raise TypeError(f"apply takes a Change, not {type(change).__name__}")
+        outcome = change._outcome
+        if outcome.program not in (None, self._program):
+            raise InputError("the change was made from another snapshot; apply it to that one")
+        project = copy(self)
+        project._refusals = self._refusals + change.refusals
+        if drafts := outcome.drafts:
+            with outcome.blaming(), collector_paused():
+                project._look_at(self._program.revised({d.path: d.parse() for d in drafts}))
+            project._revisions = self._revisions | {
+                draft.path: Revision(draft, self._revisions.get(draft.path)) for draft in drafts
+            }
+        return project
+
+    def diff(self) -> str:
+        """Return a unified diff from the files on disk to this snapshot."""
+        return "".join([self._revisions[file].diff() for file in self.changed_files])
+
+    def write(self, output: Path | None = None) -> None:
+        """Write the changed files, all or none. None may have changed since it was read.
+
+        With `output`, a file or a folder, write all of `files` there and leave the sources alone.
+        """
+        from fortflow.rewrite.disk import write_all
+        from fortflow.rewrite.outputs import copies
+
+        if output is not None:
+            write_all(copies(self._program, os.fspath(output)))
+        else:
+            targets = [self._revisions[file].target() for file in self.changed_files]
+            write_all([target for target in targets if target is not None])
 
     def time_trace(self) -> dict[str, Any]:
         """Return the work so far as Chrome trace JSON data. Times need `trace=True`."""

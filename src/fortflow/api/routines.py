@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from fortflow.api.accesses import Accesses
 from fortflow.api.calls import Call, Effects
 from fortflow.api.location import Location
+from fortflow.api.loops import Loop, outermost_loops
 from fortflow.api.names import plain_name, suggestion
 from fortflow.api.regions import Region, statements_on
 from fortflow.api.statements import Statement, parts_of
@@ -79,6 +80,11 @@ class Routine(_Unit):
         view = self._view
         whole = [view.unit.body[index] for index in view.index_of.values()]
         return [Statement(view, *part) for stmt in whole for part in parts_of(stmt)]
+
+    @property
+    def loops(self) -> list[Loop]:
+        """Its outermost DO loops. Each has its own `loops`."""
+        return outermost_loops(self._view)
 
     @property
     def effects(self) -> Effects:

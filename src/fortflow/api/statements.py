@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING
 
 from fortflow.api.accesses import Accesses
+from fortflow.api.changes import Change, change_of
 from fortflow.api.location import Location, written
 from fortflow.project.errors import InputError
+from fortflow.rewrite.edits import AFTER, BEFORE, INSTEAD
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.walk import expressions, header_parts
 
@@ -118,6 +121,38 @@ class Statement:
     def live_after(self) -> list[str]:
         """Return the names whose values, just after it, may be read later."""
         return list(self._view.analyses.liveness.after(self._index()))
+
+    def insert_before(self, text: str) -> Change:
+        """Put lines of free-form Fortran above it and its label, in the file's own form."""
+        return self._request(BEFORE, text)
+
+    def insert_after(self, text: str) -> Change:
+        """Put lines of free-form Fortran below it. After a DO or IF, that is in the construct."""
+        return self._request(AFTER, text)
+
+    def replace(self, text: str) -> Change:
+        """Put lines of free-form Fortran in its place. Its label and its comments are kept."""
+        return self._request(INSTEAD, text)
+
+    def delete(self) -> Change:
+        """Remove it. Its label is kept, on a CONTINUE."""
+        return self._request(INSTEAD, "")
+
+    def _request(self, place: int, text: str) -> Change:
+        from fortflow.rewrite.requests import Request
+        from fortflow.rewrite.snippets import rows_of
+
+        if not isinstance(text, str):
+            raise TypeError(f"the text must be a string, not {type(text).__name__}")
+        view = self._view
+        index = view.index_of.get(self._stmt.line)
+        parts = parts_of(self._stmt if index is None else view.unit.body[index])
+        part = [start for _, start, _ in parts].index(self._start)
+        request = Request(view.analyses, parts, part, place, rows_of(text))
+        author = sys._getframe(2)  # the edit may prove wrong long after this call has returned
+        return change_of(
+            view.views.program, (request, (author.f_code.co_filename, author.f_lineno))
+        )
 
     def _index(self) -> int:
         line = self._stmt.line

@@ -1,6 +1,6 @@
 """The `fortflow` command: finds the subcommand, and turns every ending into an exit code.
 
-Invariant: 0 is done, 2 is bad usage or unusable input, and neither shows a traceback.
+Invariant: 0 is done, 1 is a refusal, 2 is bad usage or unusable input, and none shows a traceback.
 """
 
 import gc
@@ -23,7 +23,7 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 # Each is the function of that name in the module of that name.
-_COMMANDS = ["analyze", "accesses", "flow", "graph", "calls", "effects", "inout"]
+_COMMANDS = ["analyze", "accesses", "flow", "graph", "calls", "effects", "inout", "inline", "run"]
 
 
 class _Commands(click.Group):

@@ -12,6 +12,7 @@ from fortflow.cli import output
 if TYPE_CHECKING:
     from fortflow.cli.progress import Progress
 
+FINDINGS = 1
 UNUSABLE = 2
 
 _MOST_WARNINGS = 20
@@ -24,6 +25,7 @@ class Run:
         self._options = options
         self._project: fortflow.Project | None = None
         self._progress: Progress | None = None
+        self.has_findings = False  # or refusals; either makes the exit code 1
 
     def project(self, paths: Sequence[str]) -> "fortflow.Project":
         options = self._options
@@ -83,6 +85,8 @@ class Run:
             output.write_file(path, output.as_json(project.time_trace()).encode())
         if error is None and project.failed_files:
             click.get_current_context().exit(UNUSABLE)
+        if error is None and self.has_findings:
+            click.get_current_context().exit(FINDINGS)
 
     def _clear_progress(self) -> None:
         if self._progress is not None:

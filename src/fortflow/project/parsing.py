@@ -35,7 +35,7 @@ class Parsed:
         path, flags = input.path, input.flags
         began = trace.begin()
         try:
-            data = _read(path)
+            data = _contents(input)
         except OSError as error:
             raise SourceError(path, 0, f"cannot be read: {error.strerror}") from None
         self.input = input
@@ -100,10 +100,10 @@ def _binds_procedures(unit: Unit) -> bool:
     return any(isinstance(member, Binding) for each in types for member in each.members)
 
 
-def is_current(head: Head, path: str, includes: dict[str, bytes]) -> bool:
+def is_current(head: Head, input: Input, includes: dict[str, bytes]) -> bool:
     """Would the file read as it did for this head? `includes` remembers digests between calls."""
     try:
-        data = _read(path)
+        data = _contents(input)
     except OSError:
         return False
     for probe in head.probes:
@@ -115,6 +115,10 @@ def is_current(head: Head, path: str, includes: dict[str, bytes]) -> bool:
 
 def _combined(data: bytes, probes: list[bytes]) -> bytes:
     return digest(b",".join([digest(data), *probes]))
+
+
+def _contents(input: Input) -> bytes:
+    return _read(input.path) if input.data is None else input.data
 
 
 def _read(path: str) -> bytes:

@@ -13,7 +13,7 @@ from fortflow.project.index import Index
 from fortflow.project.memory import TREE_BUDGET, collector_paused
 from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.notices import Notices
-from fortflow.project.parsing import is_current
+from fortflow.project.parsing import Parsed, is_current
 from fortflow.project.plan import Input, Plan
 from fortflow.project.stages import Result, Task, Workspace
 from fortflow.project.summaries import HEADS, SUMMARIES, TALLIES, Head, Summary, Tally, digest
@@ -51,6 +51,12 @@ class Pipeline:
         reported = [input.path for input in plan.inputs if input.reported]
         if len(reported) == 1:  # the question will be about this file
             self.workspace.wanted.update(reported)
+
+    def inherit(self, earlier: "Pipeline", changed: dict[str, Parsed]) -> None:
+        """Start from what an earlier snapshot knows. Its summaries are checked like any other."""
+        self.heads.update((p, head) for p, head in earlier.heads.items() if p not in changed)
+        self._unchecked.update(earlier._unchecked | earlier._summaries)
+        self.workspace.inherit(earlier.workspace, changed)
 
     def index(self) -> Index:
         """Run stage 1 for all files."""
@@ -135,12 +141,12 @@ class Pipeline:
         includes: dict[str, bytes] = {}
         tasks = []
         for input in self._inputs:
+            if input.path in self.heads:  # from an earlier snapshot
+                continue
             head = workspace.cache.get(input.entry("head"), HEADS)
             loaded = workspace.loaded.get(input.path)
             if head is not None and (
-                head.digest == loaded.parsed.digest
-                if loaded
-                else is_current(head, input.path, includes)
+                head.digest == loaded.parsed.digest if loaded else is_current(head, input, includes)
             ):
                 self.heads[input.path] = head
             else:

@@ -7,6 +7,7 @@ reported files come first. Settings win over compile commands, and those over `f
 import os
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from fortflow.project.configuration import Configuration, find_configuration, read_configuration
 from fortflow.project.discovery import Finder
@@ -27,6 +28,10 @@ class Input(Struct, gc=False):
     flags: Flags
     reported: bool
     stub: bool
+    data: bytes | None = None  # what a snapshot has in the place of the file's own bytes
+
+    def holding(self, data: bytes) -> "Input":
+        return replace(self, size=len(data), data=data)
 
     def entry(self, kind: str) -> str:
         """Return the name in the cache of its head or its summary."""
@@ -41,6 +46,7 @@ class Plan:
         configuration = Configuration() if path is None else read_configuration(path)
         root = os.path.dirname(path or "")
         self.problems: list[Problem] = []  # folders that could not be searched
+        self.roots = settings.paths or configuration.sources
         self.inputs = self._gather(settings, configuration, root)
         self.externals = configuration.externals
         self.distrust_intent = settings.distrust_intent or configuration.distrust_intent
@@ -48,7 +54,7 @@ class Plan:
 
     def _gather(self, settings: Settings, configuration: Configuration, root: str) -> list[Input]:
         finder = Finder(configuration.exclude, root, self.problems)
-        paths = settings.paths or configuration.sources
+        paths = self.roots
         if not paths:
             raise InputError("no sources: give a path, or set 'sources' in fortflow.toml")
         context = settings.context + (configuration.sources if settings.paths else [])

@@ -53,6 +53,12 @@ class Workspace:
         self._kept: dict[str, Parsed] = {}
         self._room = budget
 
+    def inherit(self, earlier: "Workspace", changed: dict[str, Parsed]) -> None:
+        """Share an earlier snapshot's trees, but not its analyses, which depend on other files."""
+        loaded = {path: file.parsed for path, file in earlier.loaded.items()}
+        self._kept = earlier._kept | loaded | changed
+        self._room = earlier._room
+
     def holds(self, path: str) -> bool:
         return path in self._kept or path in self.loaded
 

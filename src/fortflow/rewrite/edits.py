@@ -13,6 +13,11 @@ TRAILING: Final = -1  # belongs to the text before the point
 LEADING: Final = 0
 MARGIN: Final = 1  # begins the line that the text after the point stands on
 
+# Where a recipe's text goes, seen from a statement.
+BEFORE: Final = 0
+INSTEAD: Final = 1
+AFTER: Final = 2
+
 
 class Edit:
     """Puts `text` in the place of the characters `[start:end]` of the decoded file.
@@ -52,6 +57,16 @@ class Refused(Exception):
         super().__init__(code, reason)
         self.code = code
         self.reason = reason
+
+
+class BadEdits(Exception):
+    """Edits that cannot be applied. `edit` is the one to blame, and `text` is its file's."""
+
+    def __init__(self, edit: Edit, text: str, message: str) -> None:
+        super().__init__(message)
+        self.edit = edit
+        self.line = text.count("\n", 0, edit.start) + 1
+        self.message = message
 
 
 class Plan:

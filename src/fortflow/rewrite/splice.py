@@ -4,16 +4,10 @@ Invariant: every character outside the edits stays. Edits that overlap are an er
 order of applying them is the right one.
 """
 
-from fortflow.rewrite.edits import Edit
+from fortflow.rewrite.edits import BadEdits, Edit
 
 
-class Overlap(Exception):
-    def __init__(self, offset: int) -> None:
-        super().__init__(offset)
-        self.offset = offset
-
-
-def ordered(edits: list[Edit]) -> list[Edit]:
+def ordered(text: str, edits: list[Edit]) -> list[Edit]:
     """Return the edits of one file that take effect, from its start to its end."""
     result: list[Edit] = []
     weak: set[tuple[int, int]] = set()
@@ -25,7 +19,7 @@ def ordered(edits: list[Edit]) -> list[Edit]:
                 continue
             weak.add((edit.start, edit.end))
         elif edit.start < reached:
-            raise Overlap(edit.start)
+            raise BadEdits(edit, text, "two edits overlap; apply one, and then make the other")
         result.append(edit)
         reached = edit.end
     return result

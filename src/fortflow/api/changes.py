@@ -1,0 +1,181 @@
+"""Changes, which every rewrite returns, and the refusals in them.
+
+Invariant: a change never alters, and belongs to the snapshot that it was made from. Adding two
+takes constant time; what they come to is worked out once, when it is asked for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from fortflow.api.location import Location
+from fortflow.project.errors import InputError
+from fortflow.rewrite import edits
+from fortflow.rewrite.edits import BadEdits, Edit, Plan, Refused
+from fortflow.source.lines import Line
+
+if TYPE_CHECKING:
+    from fortflow.project.program import Program
+    from fortflow.rewrite.requests import Request
+    from fortflow.rewrite.revisions import Draft
+    from fortflow.source.reader import Source
+
+Author = tuple[str, int]  # the line of Python that asked for an edit
+
+
+class Refusal:
+    """Something that a rewrite left alone: a stable `code`, a `location`, and a `reason`."""
+
+    __slots__ = ("code", "location", "reason")
+
+    def __init__(self, source: Source, refusal: edits.Refusal) -> None:
+        line = Line("")
+        line.file, line.first = refusal.file, refusal.line
+        self.code: str = refusal.code
+        self.location = Location(source, line, refusal.column - 1)
+        self.reason: str = refusal.reason
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Refusal):
+            return NotImplemented
+        return (self.code, self.location) == (other.code, other.location)
+
+    def __hash__(self) -> int:
+        return hash((self.code, self.location))
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.reason} [{self.code}]"
+
+    def __repr__(self) -> str:
+        return f"<Refusal {self.code} at {self.location}>"
+
+
+class Change:
+    """Edits to a project's files, and refusals. It is true if it has edits. `Change()` has none.
+
+    `+` and `sum` combine changes that were made from one snapshot.
+    """
+
+    def __init__(self) -> None:
+        self._program: Program | None = None
+        self._parts: tuple[Change | Plan | tuple[Request, Author], ...] = ()
+
+    @property
+    def files(self) -> list[str]:
+        """The files that it edits."""
+        return list(self._outcome.edits)
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        """What it leaves alone. The rest of it applies all the same."""
+        found = self._outcome.refusals
+        sources = self._program.sources() if self._program and found else {}
+        return [Refusal(sources[each.file], each) for each in found]
+
+    def diff(self) -> str:
+        """Return it as a unified diff, with paths from the working folder."""
+        return "".join([draft.diff() for draft in self._outcome.drafts])
+
+    def __bool__(self) -> bool:
+        return bool(self._outcome.edits)
+
+    def __add__(self, other: Change) -> Change:
+        if not isinstance(other, Change):
+            return NotImplemented
+        if self._program and other._program and self._program is not other._program:
+            raise InputError("changes that were made from different snapshots cannot be combined")
+        return change_of(self._program or other._program, self, other)
+
+    def __radd__(self, other: Literal[0]) -> Change:
+        return self if other == 0 else NotImplemented
+
+    @cached_property
+    def _outcome(self) -> Outcome:
+        outcome = Outcome(self._program)
+        requests: dict[Line, list[tuple[Request, Author]]] = {}
+        pending = list(reversed(self._parts))
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Change):
+                pending += reversed(part._parts)
+            elif isinstance(part, Plan):
+                outcome.add(part)
+            else:
+                requests.setdefault(part[0].line, []).append(part)
+        for line, group in requests.items():
+            outcome.add_requests(line, group)
+        return outcome
+
+    def __repr__(self) -> str:
+        outcome = self._outcome
+        return f"<Change to {list(outcome.edits)}, {len(outcome.refusals)} refused>"
+
+
+def change_of(program: Program | None, *parts: Change | Plan | tuple[Request, Author]) -> Change:
+    change = Change()
+    change._program, change._parts = program, parts
+    return change
+
+
+def in_context(program: Program, file: str) -> Refused | None:
+    """Return why a file cannot be changed, if it is not one of those that are reported on."""
+    if program.input(file).reported:
+        return None
+    return Refused("edit-context-file", f"{file} is only context; give it as a PATH to change it")
+
+
+class Outcome:
+    """What a change comes to."""
+
+    def __init__(self, program: Program | None) -> None:
+        self.program = program
+        self.edits: dict[str, list[Edit]] = {}
+        self.refusals: list[edits.Refusal] = []
+        self._authors: dict[Edit, Author] = {}
+
+    def add(self, plan: Plan) -> None:
+        self.refusals += plan.refusals
+        for edit in plan.edits:
+            self.edits.setdefault(edit.file, []).append(edit)
+
+    def add_requests(self, line: Line, group: list[tuple[Request, Author]]) -> None:
+        from fortflow.rewrite.requests import plan_line
+
+        assert self.program is not None
+        plan = Plan()
+        request, author = group[-1]
+        try:
+            if refused := in_context(self.program, request.owner.file.path):
+                raise refused
+            with self.blaming(author):
+                plan.edits = plan_line([request for request, _ in group])
+        except Refused as error:
+            plan.refuse(line, request.parts[request.part][1], error.code, error.reason)
+        self._authors.update(dict.fromkeys(plan.edits, author))
+        self.add(plan)
+
+    @cached_property
+    def drafts(self) -> list[Draft]:
+        from fortflow.rewrite.revisions import Draft
+
+        drafts = []
+        for file, found in self.edits.items():
+            assert self.program is not None
+            if refused := in_context(self.program, file):
+                raise InputError(refused.reason)
+            with self.blaming():
+                drafts.append(Draft(self.program.load(file), found))
+        return [draft for draft in drafts if draft.after != draft.before]
+
+    @contextmanager
+    def blaming(self, author: Author | None = None) -> Iterator[None]:
+        """Report bad edits at the line of Python that asked for them, if one did."""
+        try:
+            yield
+        except BadEdits as error:
+            found = InputError(error.message, error.edit.file, error.line)
+            author = self._authors.get(error.edit, author)
+            raise (found if author is None else InputError(str(found), *author)) from None

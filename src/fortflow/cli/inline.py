@@ -1,0 +1,75 @@
+"""`fortflow inline`: replaces calls by the bodies that they call."""
+
+from fnmatch import fnmatchcase
+
+import click
+
+import fortflow
+from fortflow.cli.options import paths_argument
+from fortflow.cli.output import counted
+from fortflow.cli.rewriting import Result, rewrite_command
+from fortflow.cli.running import Run
+
+_MOST_LINES = 10
+
+
+@rewrite_command
+@paths_argument
+@click.option(
+    "--callee",
+    "callees",
+    required=True,
+    multiple=True,
+    metavar="NAME",
+    help="What to inline. It may be repeated, or be a glob such as '*'.",
+)
+@click.option(
+    "--line", type=click.IntRange(min=1), metavar="N", help="Only the calls on this line."
+)
+def inline(run: Run, paths: tuple[str, ...], callees: tuple[str, ...], line: int | None) -> Result:
+    """Replace calls by the bodies that they call.
+
+    It prints a diff, unless --write or -o is given.
+    """
+    project = run.project(paths)
+    calls = _chosen(project.calls(), callees)
+    if line is not None:
+        calls = _on_line(calls, line)
+    change = fortflow.inline(calls)
+    return project.apply(change), f"{counted(len(calls) - len(change.refusals), 'call')} inlined"
+
+
+def _chosen(calls: list[fortflow.Call], callees: tuple[str, ...]) -> list[fortflow.Call]:
+    """A call is known by the name that is written, and by those of its specific procedures."""
+    names = {call: {call.name, *call.callees} for call in calls}
+    called = set().union(*names.values())
+    wanted: set[str] = set()
+    for callee in callees:
+        pattern = "".join(callee.lower().split())
+        found = {pattern} & called or {name for name in called if fnmatchcase(name, pattern)}
+        if not found:
+            from difflib import get_close_matches
+
+            close = " or ".join(map(repr, get_close_matches(pattern, sorted(called))))
+            raise fortflow.InputError(
+                f"nothing calls {callee!r}" + f"; did you mean {close}?" * bool(close)
+            )
+        wanted |= found
+    return [call for call in calls if not wanted.isdisjoint(names[call])]
+
+
+def _on_line(calls: list[fortflow.Call], line: int) -> list[fortflow.Call]:
+    """Any line of a continued statement will do, where no call is named on that very line."""
+    found = [call for call in calls if call.location.line == line]
+    found = found or [call for call in calls if line in _lines_of(call.statement)]
+    if not found:
+        lines = sorted({call.location.line for call in calls}, key=lambda each: abs(each - line))
+        nearest = ", ".join(map(str, sorted(lines[:_MOST_LINES])))
+        raise fortflow.InputError(f"no such call is on line {line}; the nearest are on {nearest}")
+    return found
+
+
+def _lines_of(statement: fortflow.Statement) -> range:
+    first = statement.location.line
+    parts = [*statement.accesses, *statement.expressions]
+    return range(first, max([part.location.line for part in parts], default=first) + 1)

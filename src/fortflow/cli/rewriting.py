@@ -1,0 +1,67 @@
+"""What all commands that rewrite share: their options, and what becomes of the result.
+
+Invariant: no file changes without `--write` or `-o`. Refusals make the exit code 1, and do not
+keep the rest from being applied.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+import fortflow
+from fortflow.cli import output
+from fortflow.cli.options import command, format_option
+from fortflow.cli.running import Run
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+Result = tuple[fortflow.Project, str]  # the last snapshot, and a few words on what was done
+
+
+def rewrite_command(function: Callable[..., Result]) -> click.Command:
+    """Make a command of a function that takes a `Run` and its own arguments."""
+
+    @click.option("--write", is_flag=True, help="Change the files, and print no diff.")
+    @click.option(
+        "-o", "target", metavar="FILE|FOLDER", help="Write every file here, changed or not."
+    )
+    @format_option
+    @wraps(function)
+    def rewrite(run: Run, write: bool, target: str | None, as_json: bool, **own: Any) -> None:
+        if write and target is not None:
+            raise click.UsageError("give --write or -o, not both")
+        project, done = function(run, **own)
+        changed = project.changed_files
+        saves = write or target is not None
+        diff = project.diff() if as_json or not saves else ""
+        if saves:
+            project.write(target)
+        refusals = project.refusals
+        if as_json:
+            run.print_json({"files": changed, "refusals": refusals, "diff": diff}, _fields)
+        else:
+            run.print(_shown(diff))
+        for refusal in refusals:
+            output.complain(str(refusal.location), f"refused: {refusal.reason} [{refusal.code}]")
+        files = output.counted(len(changed), "file")
+        parts = [done, f"{len(refusals):,} refused" * bool(refusals)]
+        parts.append(f"{files} changed" if saves else f"{files} would change")
+        output.complain(click.get_current_context().info_name or "", ", ".join(filter(None, parts)))
+        run.has_findings = bool(refusals)
+
+    return command(rewrite)
+
+
+def _shown(diff: str) -> str | bytes:
+    """A terminal gets colours and safe characters. Anything else gets the exact bytes."""
+    if not sys.stdout.isatty():
+        return diff.encode("utf-8", "surrogateescape")
+    lines = output.as_text(diff.expandtabs().split("\n")[:-1]).split("\n")[:-1]
+    return "".join([click.style(line, _COLOURS.get(line[:1])) + "\n" for line in lines])
+
+
+def _fields(refusal: fortflow.Refusal) -> dict[str, object]:
+    return {"code": refusal.code, **output.place_fields(refusal.location), "reason": refusal.reason}
