@@ -104,3 +104,20 @@ def answer(
     if what == "path":
         return lines(unit.effects.write_path(name))
     return getattr(unit.effects, EFFECTS[what])
+
+
+def ask_everything(routine: fortflow.Routine, step: int = 1) -> list[object]:
+    """Return the answer to every kind of question, about every `step`th access and statement."""
+    effects = routine.effects
+    answers: list[object] = [effects.write_path(name) for name in effects.writes[::step]]
+    answers += [(call.callees, call.complete, call.location.line) for call in routine.calls()]
+    for access in routine.accesses[::step]:
+        answers += [access.kind, access.location.column, access.from_entry, access.to_exit]
+        answers += [getattr(access, relation)() for relation in RELATIONS.values()]
+    statements = routine.statements[::step]
+    for first, last in zip(statements, statements[2:] + statements[-2:], strict=False):
+        answers += [first.live_before(), first.live_after()]
+        if first.location.file == last.location.file == routine.location.file:
+            lines = sorted([first.location.line, last.location.line])
+            answers.append(routine.region(*lines).inputs)
+    return answers

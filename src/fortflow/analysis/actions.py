@@ -270,7 +270,7 @@ def anything(rec: Recorder, names: list[Name], hidden: bool) -> None:
                 take_address(rec, access, False)
                 arguments.append(Argument(access))
     for inner in rec.body.unit.contains:
-        callable_key(rec, rec.body.scope.symbols[inner.name.name])
+        callable_key(rec, resolve(rec.body.scope, inner.name.name))
     rec.body.traits |= modes.IO | modes.STOPS
     record_unknown(rec, "missing include" if hidden else "opaque statement", arguments)
 

@@ -7,6 +7,7 @@ from fortflow.analysis.body import Body
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import bits_of
 from fortflow.analysis.places import Place, Variable, make_variable, read_root
+from fortflow.semantics import symbols as sym
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
@@ -59,6 +60,9 @@ def own_blocks(body: Body) -> Blocks:
 class Universe:
     def __init__(self, flow: Flow) -> None:
         body, table = flow.body, flow.solver.table
+        for symbol in body.scope.symbols.values():
+            if symbol.attributes & sym.DUMMY and symbol.kind == sym.VARIABLE:
+                body.variable(symbol, body.scope, symbol.name)
         common = own_blocks(body)
         by_root = {variable.root(): variable for variable in body.variables.values()}
         self.unnamed: set[Variable] = set()  # other names for COMMON that the routine declares

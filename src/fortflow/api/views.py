@@ -61,8 +61,8 @@ class View:
     def declaring(self) -> dict[str, list[Access]]:
         found: dict[str, list[Access]] = {}
         for access in self.analyses.body.accesses:
-            if access.declares:
-                found.setdefault(access.declares, []).append(access)
+            for name in access.declares.split():
+                found.setdefault(name, []).append(access)
         return found
 
     @cached_property
@@ -122,8 +122,7 @@ class View:
         """
         own = self.accesses_on.get(line, [])
         found = self.named(own, name) or [a for a in own if name.startswith(a.name + "%")]
-        for site in self.sites_on.get(line, ()):
-            found += self.analyses.flow.implicit_accesses(site, name)
+        found += self.analyses.flow.implicit_accesses(line, name)
         return list(dict.fromkeys(found))
 
     def misspelling(self, name: str) -> str:
