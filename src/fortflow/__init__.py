@@ -30,6 +30,7 @@ __all__ = [
     "Statement",
     "__version__",
     "inline",
+    "outline",
 ]
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
         Routine,
         Statement,
         inline,
+        outline,
     )
 else:
 

@@ -63,7 +63,7 @@ class FileIndex:
             raise InputError(
                 f"lines {first}-{last} are in more than one routine: {names}", self._path
             )
-        return Region(*found.popitem())
+        return Region(*found.popitem(), (first, last))
 
     def _why_none(self, number: int, name: str) -> str:
         if not self._on_line:

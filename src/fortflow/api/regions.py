@@ -19,8 +19,9 @@ class Region:
     Its lists hold names, or `module::name` for what the routine cannot see.
     """
 
-    def __init__(self, view: View, indexes: range) -> None:
+    def __init__(self, view: View, indexes: range, lines: tuple[int, int] | None = None) -> None:
         self._view = view
+        self._lines = lines  # as they were asked for, with their comments and cpp lines
         self._indexes = indexes
 
     @property

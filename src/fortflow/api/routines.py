@@ -107,7 +107,7 @@ class Routine(_Unit):
             raise InputError(
                 f"{self.name} has no executable statement on lines {first}-{last}", file
             )
-        return Region(self._view, indexes)
+        return Region(self._view, indexes, (first, last))
 
     def graph(self, kind: str = "dataflow", variable: str | None = None) -> str:
         """Return DOT for its `dataflow`, `cfg` or `calls`, narrowed to `variable` if given."""

@@ -23,7 +23,18 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 # Each is the function of that name in the module of that name.
-_COMMANDS = ["analyze", "accesses", "flow", "graph", "calls", "effects", "inout", "inline", "run"]
+_COMMANDS = [
+    "analyze",
+    "accesses",
+    "flow",
+    "graph",
+    "calls",
+    "effects",
+    "inout",
+    "inline",
+    "outline",
+    "run",
+]
 
 
 class _Commands(click.Group):

@@ -1,0 +1,1 @@
+"""Moves runs of statements into a new routine. `planner.plan_outline` is the way in."""
