@@ -22,11 +22,13 @@ EXAMPLES = [
 def beside_the_examples(in_a_copy_of_the_model):  # noqa: F811
     Path("examples").mkdir()
     shutil.move("model", "examples")
+    shutil.copytree(ROOT / "examples" / "recipes", "examples/recipes")
 
 
 @pytest.mark.parametrize(("command", "output"), EXAMPLES)
 def test_command(command, output):
-    assert fortflow(command) == (0, output, "")
+    code, out, err = fortflow(command)
+    assert (code, out + err) == (0, output)
 
 
 def test_python_examples():

@@ -11,8 +11,8 @@ from fortflow.rewrite.constants import HIDDEN
 
 IN_MACRO: Final = "\1"
 
-# A sign after `1e` may be an exponent's, and `/` is a half of too many tokens.
-_MARKS: Final = re.compile(r"[][(),]| +|(?<=[\w)])(?:(?<![0-9.][deqDEQ])[-+]|\*(?!\*))")
+# A sign after `1e` may be an exponent's, and `*` or `/` may be a half of a token.
+_MARKS: Final = re.compile(r"[][(),]| +|(?<=[\w)])(?:(?<![0-9.][deqDEQ])[-+]|\*(?!\*)|/(?=[\w(]))")
 _BRACKET: Final = re.compile(r"[()]")
 _OPERATOR: Final = re.compile(r"[-+]|\.(?:and|or)\.|//", re.IGNORECASE)
 

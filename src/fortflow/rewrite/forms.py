@@ -12,6 +12,7 @@ from fortflow.rewrite.constants import HIDDEN, masked
 from fortflow.source.lines import FIXED, Line
 from fortflow.syntax.parser import parse
 
+_DOTTED: Final = re.compile(r"\.[A-Za-z]+\.")
 _CONSTANT: Final = re.compile(f"[0-9 ]*{HIDDEN}+")
 
 
@@ -19,6 +20,8 @@ _CONSTANT: Final = re.compile(f"[0-9 ]*{HIDDEN}+")
 def reads_the_same(text: str, label: int) -> bool:
     plain = _CONSTANT.sub(" ''", masked(text, True, label != 0)).replace("\t", " ")
     free, fixed = Line(plain, label), Line(plain.replace(" ", ""), label, FIXED)
+    if _DOTTED.findall(free.text) != _DOTTED.findall(fixed.text):  # our lexer allows `. EQ .`
+        return False
     if "function" in fixed.text.lower():  # a header can be told only outside a routine
         return _reading([free]) == _reading([fixed])
     header = Line("subroutine s")

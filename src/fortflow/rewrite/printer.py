@@ -18,7 +18,7 @@ from fortflow.rewrite.style import Style
 from fortflow.source.lines import SENTINEL
 from fortflow.source.rows import DIRECTIVE
 
-_HANG: Final = 4  # columns by which a new continuation line is indented
+HANG: Final = 4  # columns by which a new continuation line is indented
 _LEAST_ROOM: Final = 30  # indentation gives way to keep this much of a line for code
 _LEAST_WRAP: Final = 64  # an `&` that is aligned further left does not shorten the lines
 
@@ -31,6 +31,7 @@ class Printer:
         self._style = style
         self._fixed = style.fixed
         self._limit = style.limit
+        self._laid_out: dict[tuple[object, ...], list[str]] = {}  # copies of a body repeat lines
         self._deepest = max(style.limit - _LEAST_ROOM - (MARGIN_WIDTH if style.fixed else 0), 0)
 
     def lines(self, rows: Iterable[Row], indent: int) -> list[str]:
@@ -54,17 +55,20 @@ class Printer:
         if converted and not reads_the_same(row.text, row.label):
             raise _other_form(row, "depends on it; put blanks between its words, not in them")
 
-    def statement(
-        self, row: Row, indent: int, margin: str = "", goes_on: bool = False
-    ) -> list[str]:
-        """Lay out a statement, or a part that has this `margin` already and perhaps `goes_on`."""
+    def statement(self, row: Row, indent: int) -> list[str]:
         indent = min(max(indent, 0), self._deepest)
-        margin = margin or self._first_margin(row, indent)
-        text = row.text
-        plain = not row.breaks and not row.comment and not goes_on and text.isascii()
-        if plain and self.width(margin) + len(text) <= self._limit:
-            return [margin + text]
-        return self._wrapped(row, indent, margin, goes_on)
+        if row.breaks:
+            return self.part(row, indent, HANG, self._first_margin(row, indent), False)
+        key = (row.text, row.comment, indent, row.label, row.flags, row.form)
+        lines = self._laid_out.get(key)
+        if lines is None:
+            margin = self._first_margin(row, indent)
+            line = margin + row.text + row.comment
+            fits = self.width(line) <= self._limit
+            lines = self._laid_out[key] = (
+                [line] if fits else self.part(row, indent, HANG, margin, False)
+            )
+        return lines
 
     def width(self, line: str) -> int:
         size = len(line) if line.isascii() else len(line.encode("utf-8", "surrogateescape"))
@@ -138,15 +142,15 @@ class Printer:
             text = "! " + text[1:]
         return self._blanks(max(min(indent, max(self._limit - len(text), 0)), 0)) + text
 
-    def _end_line(self, lines: list[str], line: str, comment: str, indent: int) -> None:
-        """Add a line of code. A comment that does not fit after it goes above it."""
+    def _end_line(self, lines: list[str], top: int, line: str, comment: str, indent: int) -> None:
+        """Add a line of code. A comment that does not fit after it goes above `lines[top]`."""
         if comment:
             room = self._limit - self.width(line)
             text = comment.lstrip()
             if len(text) < room:
-                line += comment if len(comment) <= room else " " + text
+                line += comment if len(comment) <= room else text.rjust(room)
             else:
-                lines.append(self._comment(Row(COMMENT, text), indent))
+                lines.insert(top, self._comment(Row(COMMENT, text), indent))
         lines.append(line)
 
     # Continuation.
@@ -154,19 +158,21 @@ class Printer:
     def _continued(self, line: str) -> str:
         return line if self._fixed else (line + " ").ljust(self._style.ampersand_column - 1) + "&"
 
-    def _wrapped(self, row: Row, indent: int, margin: str, goes_on: bool) -> list[str]:
+    def part(self, row: Row, indent: int, hang: int, margin: str, goes_on: bool) -> list[str]:
+        """Lay out code after this first `margin`. If it `goes_on`, its last line is continued."""
         text, breaks = _as_bytes(row)
         breaks.reverse()
         column = self._style.ampersand_column
         edge = (
             self._limit if self._fixed else (column if column >= _LEAST_WRAP else self._limit) - 2
         )
-        hang = next((each.indent for each in row.breaks if each.offset), _HANG)
+        hang = next((each.indent for each in row.breaks if each.offset), hang)
         mask = self._mask(text, row)
         lines: list[str] = []
         while breaks and breaks[0].offset >= len(mask.rstrip(" ")):
             lines += self._orphans(breaks.pop(0), indent)
-        start = 0
+        start = len(mask) - len(mask.lstrip(" "))
+        top = len(lines)  # where the author's present line began
         while True:
             while breaks and _trimmed(mask, start, breaks[-1].offset) <= start:
                 lines += self._orphans(breaks.pop(), indent)
@@ -178,12 +184,12 @@ class Printer:
                 line = margin + _from_bytes(text[start:stop])
                 line = line if last else self._continued(line)
                 if not breaks:
-                    self._end_line(lines, line, row.comment, indent)
+                    self._end_line(lines, top, line, row.comment, indent)
                     return lines
                 kept = breaks.pop()
-                self._end_line(lines, line, kept.comment, indent)
+                self._end_line(lines, top, line, kept.comment, indent)
                 lines += [self._comment(each, indent + each.indent) for each in kept.between]
-                hang = kept.indent
+                top, hang = len(lines), kept.indent
             else:
                 below = edge - self.width(self._next_margin(row.flags, indent, hang, False))
                 end = soft_break(mask, start, max(min(edge - used, stop - start - 1), 0), below)

@@ -5,6 +5,7 @@ Invariant: whatever takes a pass over the file is worked out once, when it is fi
 
 import re
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Final
 
 from fortflow.rewrite.rows import BLANK, COMMENT, CPP, EITHER, FIXED_FORM, FREE, Row
@@ -93,6 +94,19 @@ class Sheet:
     @cached_property
     def indices(self) -> dict[Line, int]:
         return {line: index for index, line in enumerate(self.source.lines)}
+
+    @cached_property
+    def chain_indents(self) -> dict[Line, int]:
+        """For what follows `;` on a continuation line, the indentation of the first statement."""
+        found: dict[Line, int] = {}
+        lines = [line for line in self.source.lines if line.file == self.file.path]
+        head = None
+        for earlier, line in pairwise(lines):
+            head = (head or earlier) if earlier.last == line.first else None
+            if head is not None and head.first < line.first:
+                self.classify(head.first)
+                found[line] = self.column(head.first, self.layout.start)
+        return found
 
     def nearest_code(self, number: int, step: int) -> int:
         """Return the next line of code, active or not, in this direction, or 0."""

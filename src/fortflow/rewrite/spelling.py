@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from fortflow.rewrite.rows import CODE, COMMENT, Break, Row, shifted
 from fortflow.rewrite.sheet import sheet_of
-from fortflow.rewrite.written import KINDS, Piece, Written, interrupted
+from fortflow.rewrite.written import KINDS, Piece, Written, interrupted, written_of
 from fortflow.source.lines import Line
 from fortflow.source.reader import Source
 
@@ -20,7 +20,7 @@ class Spelling:
 
     def __init__(self, source: Source, line: Line) -> None:
         self.line = line
-        self.written = written = Written(source, line)
+        self.written = written = written_of(source, line)
         if written.open_ended or any(piece.barrier for piece in written.pieces):
             raise interrupted(line)
         self.indent = written.indent  # less the margin of fixed form
@@ -42,13 +42,18 @@ class Spelling:
 
     def comments(self) -> list[Row]:
         """Return its trailing and interleaved comments, as rows of their own."""
-        rows: list[Row] = []
-        for piece in self.written.pieces:
-            for row in piece.above + piece.inside:
-                rows.append(Row(COMMENT, row.text, self.indent, form=row.form))
-            if piece.comment:
-                rows.append(Row(COMMENT, piece.comment.lstrip(), self.indent))
-        return rows
+        return comments_of(self.written, self.written.pieces)
+
+
+def comments_of(written: Written, pieces: list[Piece]) -> list[Row]:
+    """Return the comments from the start of the first piece to the end of the last."""
+    rows: list[Row] = []
+    for piece in pieces:
+        for row in piece.inside if piece is pieces[0] else piece.above + piece.inside:
+            rows.append(Row(COMMENT, row.text, written.indent, form=row.form))
+        if piece.comment:
+            rows.append(Row(COMMENT, piece.comment.lstrip(), written.indent))
+    return rows
 
 
 def placed(written: Written, replacements: Replacements) -> Replacements:

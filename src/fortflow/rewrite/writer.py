@@ -10,14 +10,16 @@ from typing import Final
 
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.edits import LEADING, MARGIN, TRAILING, Edit, Refused
-from fortflow.rewrite.printer import Printer
+from fortflow.rewrite.printer import HANG, Printer
 from fortflow.rewrite.rows import CODE, Row, code, shifted, with_flags
 from fortflow.rewrite.sheet import sheet_of
-from fortflow.rewrite.spelling import Replacements, Spelling, placed, row_of
+from fortflow.rewrite.spelling import Replacements, Spelling, comments_of, placed, row_of
 from fortflow.rewrite.style import LONGEST, Style
-from fortflow.rewrite.written import Piece, Written, in_macro, interrupted, unusual
+from fortflow.rewrite.written import Piece, Written, in_macro, interrupted, unusual, written_of
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.source.rows import DIRECTIVE, skip_blanks
+
+_Group = tuple[int, int, list[tuple[int, int, str]]]  # a first and last piece, and replacements
 
 _LOOK_AHEAD: Final = 20  # lines of directives
 
@@ -94,42 +96,41 @@ class Writer:
         if not replacements:
             return []
         self._check_file(line.file)
-        written = Written(self._source, line)
+        written = written_of(self._source, line)
         if written.before >= 0 or written.after >= 0:
             row = self._spelling(line).row(replacements)
             rows = shifted([row], -row.indent)
             return self._overwrite(written, self._printer.lines(rows, written.indent))
-        edits = []
-        for first, last, group in _groups(written, placed(written, replacements)):
-            self._check_certain(written, first, last, group)
-            edits.append(self._change_pieces(written, first, last, group))
-        return edits
+        groups = _groups(written, placed(written, replacements))
+        return [self._change_pieces(written, group) for group in groups]
 
-    def _check_certain(self, written: Written, first: int, last: int, group: Replacements) -> None:
-        """Refuse a change that some configuration would see only a part of, or misplace."""
+    def _check_certain(self, written: Written, group: _Group) -> None:
+        """Refuse a change that some configuration would see only a part of, or would miss."""
+        first, last, replacements = group
         pieces, depths = written.pieces, self._sheet.depths
         if any(piece.barrier for piece in pieces[first + 1 : last + 1]):
             raise interrupted(written.line)
-        if group[-1][0] == len(written.text):
+        if replacements[-1][0] == len(written.text):
             head, tail = pieces[0], pieces[-1]
-            if (
-                written.open_ended
-                or tail.kind != head.kind
-                or depths[tail.first] > depths[head.first]
-            ):
+            conditional = tail.kind != head.kind or depths[tail.first] > depths[head.first]
+            if conditional or written.open_ended:
                 raise interrupted(written.line)
 
-    def _change_pieces(self, written: Written, first: int, last: int, group: Replacements) -> Edit:
-        sheet, pieces = self._sheet, written.pieces[first : last + 1]
-        head, tail = pieces[0], pieces[-1]
-        goes_on = last + 1 < len(written.pieces)
-        end = written.pieces[last + 1].offset if goes_on else len(written.text)
-        row = with_flags(row_of(written, pieces, head.offset, end, group), head.kind)
+    def _change_pieces(self, written: Written, group: _Group) -> Edit:
+        self._check_certain(written, group)
+        first, last, _ = group
+        sheet, pieces = self._sheet, written.pieces
+        head, tail = pieces[first], pieces[last]
+        row = _row(written, group)
         start = sheet.starts[head.first - 1]
         margin = sheet.text[start : head.start]
-        lines = self._in_place(margin, row.text, head) if head.first == tail.last else []
-        if not lines:
-            lines = self._printer.statement(row, written.indent, margin, goes_on)
+        if not row.text.strip():
+            lines = self._printer.lines(comments_of(written, pieces[first : last + 1]), 0)
+        elif head.first < tail.last or not (lines := self._in_place(margin, row.text, head)):
+            model = pieces[first or min(1, len(pieces) - 1)]
+            hang = model.indent - written.indent if len(pieces) > 1 else HANG
+            goes_on = last + 1 < len(pieces)
+            lines = self._printer.part(row, written.indent, hang, margin, goes_on)
         return self._edit(start, sheet.starts[tail.last], lines)
 
     def _in_place(self, margin: str, text: str, piece: Piece) -> list[str]:
@@ -173,7 +174,7 @@ class Writer:
     def _neighbour(self, line: Line) -> Written:
         """Return a statement that begins and ends at the same lines in every configuration."""
         self._check_file(line.file)
-        written = Written(self._source, line)
+        written = written_of(self._source, line)
         depths = self._sheet.depths[line.first : line.last + 1]
         if written.open_ended or not depths[0] == depths[-1] == min(depths):
             raise interrupted(line)
@@ -233,30 +234,54 @@ class Writer:
     def _edit(self, start: int, end: int, lines: list[str], rank: int = LEADING) -> Edit:
         newline = self._style.newline
         text = newline.join([*lines, ""])
-        if end == len(self._sheet.text) and self._sheet.file.decoded[end - 1 : end] != "\n":
+        if 0 < end == len(self._sheet.text) and self._sheet.file.decoded[end - 1 : end] != "\n":
             # The last line has no end, and is to have none afterwards.
             text = newline * (start == end) + text.removesuffix(newline)
             start, end = min(start, end - 1), end - 1
         return Edit(self._path, start, end, text, rank)
 
 
-def _groups(written: Written, replacements: Replacements) -> list[tuple[int, int, Replacements]]:
-    """Return runs of pieces, by their first and last index, with the replacements in each."""
+def _groups(written: Written, replacements: Replacements) -> list[_Group]:
+    """Return the runs of pieces that must be written anew, each with its replacements."""
     offsets = [piece.offset for piece in written.pieces]
-    groups: list[tuple[int, int, list[tuple[int, int, str]]]] = []
+    if written.has_hollerith:  # only the start of the statement shows where its constants are
+        return [(0, len(offsets) - 1, list(replacements))]
+    groups: list[_Group] = []
     for replacement in replacements:
-        start, end, text = replacement
+        start, end, _ = replacement
         first = bisect_right(offsets, start) - 1
         last = bisect_right(offsets, max(start, end - 1)) - 1
-        if not text.strip():  # a line may be left without code, and then joins a neighbour
-            following = offsets[last + 1] if last + 1 < len(offsets) else len(written.text)
-            if not written.text[end:following].strip():
-                last = min(last + 1, len(offsets) - 1) if start == offsets[first] else last
-                first = max(first - 1, 0) if following == len(written.text) else first
-        group = [replacement]
-        while groups and groups[-1][1] >= first:
-            earlier, reached, members = groups.pop()
-            members += group
-            first, last, group = min(first, earlier), max(last, reached), members
-        groups.append((first, last, group))
-    return list(groups)
+        if groups and groups[-1][1] == first:
+            first, _, members = groups.pop()
+            members.append(replacement)
+            groups.append((first, last, members))
+        else:
+            groups.append((first, last, [replacement]))
+    # If the first or last line is left without code, its neighbour must take over that part.
+    while groups[-1][1] == len(offsets) - 1 and groups[-1][0] and _is_empty(written, groups[-1]):
+        first, last, members = groups.pop()
+        if groups and groups[-1][1] == first - 1:
+            first, _, earlier = groups.pop()
+            groups.append((first, last, earlier + members))
+        else:
+            groups.append((first - 1, last, members))
+    while groups[0][0] == 0 and groups[0][1] < len(offsets) - 1 and _is_empty(written, groups[0]):
+        _, last, members = groups[0]
+        if len(groups) > 1 and groups[1][0] == last + 1:
+            _, last, later = groups.pop(1)
+            groups[0] = (0, last, members + later)
+        else:
+            groups[0] = (0, last + 1, members)
+    return groups
+
+
+def _row(written: Written, group: _Group) -> Row:
+    first, last, replacements = group
+    pieces = written.pieces
+    end = pieces[last + 1].offset if last + 1 < len(pieces) else len(written.text)
+    row = row_of(written, pieces[first : last + 1], pieces[first].offset, end, replacements)
+    return with_flags(row, pieces[first].kind)
+
+
+def _is_empty(written: Written, group: _Group) -> bool:
+    return not _row(written, group).text.strip()

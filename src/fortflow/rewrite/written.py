@@ -6,6 +6,7 @@ comments and continuation marks taken out. A statement for which that is in doub
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from typing import Final
 
 from fortflow.rewrite.constants import CONTEXT, HIDDEN, hollerith_length, masked
@@ -69,6 +70,8 @@ class Piece:
 
 
 class Written:
+    """It never changes, so `written_of` can share it."""
+
     def __init__(self, source: Source, line: Line) -> None:
         if line.flags & MISSING_INCLUDE:
             raise Refused("edit-in-include", f"the include file '{line.text}' was not found")
@@ -124,6 +127,8 @@ class Written:
             if line.label and not lead[1]:
                 raise unusual(line)
         self.indent = 0 if kind & DIRECTIVE and sheet.fixed else sheet.column(line.first, column)
+        if self.before >= 0 and not kind:
+            self.indent = sheet.chain_indents.get(line, self.indent)
         self.pieces.append(Piece(0, line.first, start, self.indent, kind))
         return start
 
@@ -317,3 +322,9 @@ class Written:
         at = address - self.sheet.file.base
         index = bisect_right(self._starts, at) - 1
         return self._offsets[index] + at - self._starts[index]
+
+
+@lru_cache(maxsize=4096)
+def written_of(source: Source, line: Line) -> Written:
+    """A body that is copied to many places is scanned once."""
+    return Written(source, line)
