@@ -213,6 +213,21 @@ def test_a_failure_puts_every_file_back(monkeypatch, error, linked):
     assert on_disk() == before and os.stat("a.f90").st_mtime_ns == modified
 
 
+def test_old_text_that_cannot_be_put_back_is_kept(monkeypatch):
+    project = both_changed()
+    replace = os.replace
+
+    def once(source, target):
+        if Path("a.f90").read_text() != A:
+            raise OSError(5, "Input/output error")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", once)
+    with pytest.raises(fortflow.InputError, match=r"a\.f90: cannot be put back") as caught:
+        project.write()
+    assert Path(caught.value.message.rpartition(" in ")[2]).read_text() == A
+
+
 def test_writing_elsewhere_keeps_the_tree_and_the_sources():
     project = project_of({"src/a.f90": A, "src/sub/b.f90": B})
     project = project.apply(statement(project, "x = 1").replace("x = 2"))

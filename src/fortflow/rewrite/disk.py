@@ -70,10 +70,17 @@ class Target:
     def undo(self) -> None:
         if self._is_new:
             _remove(self._real)
-        elif self._staged:
-            os.replace(self._backup, self._real)
-        elif self._backup:
-            shutil.copy2(self._backup, self._real)
+            return
+        try:
+            if not self._staged and self._backup:
+                shutil.copy2(self._backup, self._real)
+            elif self._staged and not os.path.exists(self._staged):
+                os.replace(self._backup, self._real)
+        except OSError as error:
+            kept = self._backup + ".old"  # out of reach of the clearing up
+            os.rename(self._backup, kept)
+            message = f"cannot be put back: {error.strerror}; its old text is in {kept}"
+            raise InputError(message, self.path) from None
 
     def _twin(self, litter: ExitStack, data: bytes, status: os.stat_result) -> str:
         """Make a file beside it that has its permissions and, if we may give it one, its owner."""
