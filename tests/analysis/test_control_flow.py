@@ -292,3 +292,18 @@ def test_an_operand_that_may_be_skipped_kills_nothing():
           set = .true.
         end
     """)
+
+
+def test_a_missing_include_may_touch_the_hosts_variables():
+    check("""
+        subroutine s(y)
+          x = 0                       !@ zero
+          call inner                  !@ call
+          y = x                       !@ defs x: zero call
+        contains
+          subroutine inner
+            y = 0
+            include 'missing.h'
+          end
+        end
+    """)

@@ -137,3 +137,25 @@ def test_liveness_is_not_disturbed_by_later_questions():
         assert [statement.live_before() for statement in statements] == before
         region = project.region(project.files[0], 6, 6)
         assert region.outputs == ["v2%a", "z"]
+
+
+def test_pointers_make_only_their_possible_targets_live():
+    check("""
+        subroutine s(state, wild, y)
+          type t
+            real :: a(3), b(3)
+            integer :: k
+          end type
+          type(t), target :: state
+          integer, pointer :: wild
+          real, target :: mine(3)
+          real, pointer :: p(:), q(:)
+          p => state%a
+          q => mine
+          y = p(1)                    !@ one; inputs one: p state%a
+          y = wild                    !@ two; inputs two: wild state
+          mine = 1                    !@ three; inputs three:; outputs three: mine
+          q = q + 1                   !@ four; inputs four: q mine; outputs four: mine q~
+          y = mine(1)
+        end
+    """)

@@ -392,3 +392,22 @@ def test_parts_of_a_value():
           y = w(3) + v%a              !@ defs w: all; defs v%a: all
         end
     """)
+
+
+def test_a_host_tracks_the_pointers_that_no_internal_procedure_names():
+    check("""
+        subroutine s(y)
+          real, target :: a, b
+          real, pointer :: p, q
+          p => a
+          call aim
+          b = 0                       !@ zero
+          p = 1
+          q = 2                       !@ two
+          y = b                       !@ defs b: zero two
+        contains
+          subroutine aim
+            q => b
+          end
+        end
+    """)

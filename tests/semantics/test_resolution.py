@@ -492,3 +492,14 @@ def test_deeply_nested_generics_are_resolved_once_each():
           end
         end
     """)
+
+
+def test_older_programs_have_routines_with_the_names_of_recent_intrinsics():
+    check("""
+        subroutine s(x, y, c)
+          character(*) :: c
+          call split(x, y, z)         !@ calls: split
+          y = reduce(x, y)            !@ calls: reduce
+          call split(c, ' ', k)       !@ calls:; kinds k: readwrite
+        end
+    """)

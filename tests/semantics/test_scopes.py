@@ -476,3 +476,15 @@ def test_the_kind_of_a_name_from_a_missing_module_is_unknown():
           y = g(x)                !@ calls: g4 g8 ?
         end
     """)
+
+
+def test_a_long_run_of_statement_functions():
+    formulas = "; ".join(f"f{n + 1}(x) = 1 + 2 * sin(f{n}(x))" for n in range(300))
+    check(f"""
+        subroutine s(y)
+          f0(x) = c
+          {formulas}
+          c = 1; d = 1                !@ uses c: last; uses d:
+          y = f300(y)                 !@ last
+        end
+    """)

@@ -19,12 +19,15 @@ from fortflow.analysis.references import (
 )
 from fortflow.analysis.sites import Argument, callable_key, record_call, record_unknown
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import free_names
 from fortflow.semantics.callees import Resolution, resolve_operator
 from fortflow.semantics.constants import length_of
+from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type, resolve
 from fortflow.semantics.procedures import HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.results import is_intrinsic_assignment
+from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import FIXED
 from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, Keyword, Name, Range
 from fortflow.syntax.statements import (
@@ -277,9 +280,19 @@ def anything(rec: Recorder, names: list[Name], hidden: bool) -> None:
 
 def all_names(rec: Recorder) -> list[Name]:
     """Return every variable that text we cannot see could name, as far as it matters here."""
+    names = set(rec.names())
+    scope: Scope | None = rec.scope
+    while scope is not None and scope.kind != sym.MODULE_SCOPE:
+        names.update(scope.symbols)
+        if scope is not rec.body.scope and scope.unit is not None:
+            names.update(free_names(scope, scope.unit))
+        scope = scope.host
     found: list[Name] = []
-    for name in sorted(rec.names() | set(rec.scope.symbols)):
+    for name in sorted(names):
         symbol = find(rec.scope, name)
-        if symbol is not None and symbol.kind == sym.VARIABLE:
+        if symbol is None:
+            if not has_no_implicit_type(rec.scope, name) and intrinsic(name) is None:
+                found.append(Name(0, 0, name))
+        elif symbol.kind == sym.VARIABLE:
             found.append(Name(0, 0, name))
     return found

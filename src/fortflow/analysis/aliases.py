@@ -123,6 +123,11 @@ def untracked_alias(one: Place, other: Place) -> bool:
         return holds(one, other) or holds(other, one)
     if not is_addressable(one) or not is_addressable(other):
         return share_extent(one.variable, other.variable)
+    return may_meet(one, other)
+
+
+def may_meet(one: Place, other: Place) -> bool:
+    """Tell whether two unrelated addressable places may overlap, if their types allow it."""
     if one.pointer is not None or other.pointer is not None:
         return True
     # A TARGET dummy may be any target that existed before the call.

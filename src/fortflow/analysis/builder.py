@@ -144,9 +144,6 @@ class Builder:
         else:
             self.action(stmt)
         rec.uncertain -= optional
-        if rec.give_up:
-            rec.give_up = False
-            actions.anything(rec, actions.all_names(rec), True)
         self.body.ends.append(rec.point())
 
     def branch(self) -> int:

@@ -10,18 +10,15 @@ from fortflow.analysis import modes
 from fortflow.analysis.aliases import (
     is_addressable,
     is_exposed,
-    is_indirect,
-    may_alias,
     outlives,
-    overwrites,
 )
-from fortflow.analysis.blocks import Blocks
 from fortflow.analysis.body import Access, Point
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import KILL, READ, WRITE, bits_of
 from fortflow.analysis.naming import Universe
-from fortflow.analysis.places import Place
+from fortflow.analysis.outcomes import Outcome
 from fortflow.analysis.question import Hit
+from fortflow.analysis.reach import Reach
 
 
 @final
@@ -39,10 +36,7 @@ class Liveness:
         self.flow = flow
         self.body = flow.body
         self.universe = Universe(flow)
-        self.reach: dict[Place, int] = {}
-        self.blocks = Blocks(list(self.universe.offsets))
-        self.targets: list[Place] = []  # what a pointer may reach
-        self.indirect: list[Place] = []  # those of them that may be part of some other variable
+        self.reach = Reach(self.universe)
         self.exposed = self.addressable = at_exit = 0
         for variable in self.universe.offsets:
             for place in variable.places:
@@ -50,10 +44,7 @@ class Liveness:
                 self.exposed |= rest if is_exposed(place) else 0
                 self.addressable |= rest if is_addressable(place) else 0
                 at_exit |= rest if outlives(place) else 0
-                if place.rest and is_addressable(place):
-                    self.targets.append(place)
-                    self.indirect += [place] if is_indirect(place) else []
-        self.unseen: dict[int, Hit] = {}
+        self.unseen: dict[tuple[int, int, int, int], Hit] = {}
         self.live_out = [0] * len(self.body.blocks)
         self.live_in = [0] * len(self.body.blocks)
         pieces = [self.summarise(block.events) for block in self.body.blocks]
@@ -79,53 +70,29 @@ class Liveness:
                         queued[source] = True
                         pending.append(source)
 
-    def may_touch(self, place: Place) -> int:
-        mask = self.reach.get(place)
-        if mask is None:
-            mask = self.universe.mask(place)
-            for variable in self.blocks.overlapping(place.variable.extent):
-                for other in variable.places if variable is not place.variable else []:
-                    mask |= self.universe.rest(other)
-            if is_addressable(place):
-                for other in self.targets if is_indirect(place) else self.indirect:
-                    if may_alias(place, other):
-                        mask |= self.universe.rest(other)
-            self.reach[place] = mask
-        return mask
-
-    def overwritten(self, place: Place) -> int:
-        mask = 0
-        pending = [place] if place.pointer is None else []
-        while pending:
-            part = pending.pop()
-            mask |= self.universe.rest(part)
-            pending += [inner for inner in part.parts if inner.pointer is None]
-        for other in self.blocks.overlapping(place.variable.extent):
-            if other.data.pointer is None and overwrites(place, other):
-                mask |= self.universe.mask(other.data)
-        return mask
-
     def effect(self, event: Access) -> Hit:
         site = event.site
         if event.place is None and site is not None:
-            if site.index not in self.unseen:
-                self.unseen[site.index] = self.call_effect(site.index)
-            return self.unseen[site.index]
+            outcome = self.flow.outcomes[site.index]
+            key = (outcome.reads, outcome.writes, outcome.kills, outcome.traits)
+            if key not in self.unseen:
+                self.unseen[key] = self.call_effect(outcome)
+            return self.unseen[key]
         hit = Hit()
         for touch in self.flow.touches(event):
-            hit.reads |= self.may_touch(touch.place) if touch.flags & READ else 0
-            hit.writes |= self.may_touch(touch.place) if touch.flags & WRITE else 0
-            hit.kills |= self.overwritten(touch.place) if touch.flags & KILL else 0
+            hit.reads |= self.reach.touched(touch.place) if touch.flags & READ else 0
+            hit.writes |= self.reach.touched(touch.place) if touch.flags & WRITE else 0
+            hit.kills |= self.reach.overwritten(touch.place) if touch.flags & KILL else 0
         return hit
 
-    def call_effect(self, index: int) -> Hit:
-        outcome, hit, places = self.flow.outcomes[index], Hit(), self.universe.places
+    def call_effect(self, outcome: Outcome) -> Hit:
+        hit, places = Hit(), self.universe.places
         for bit in bits_of(outcome.reads):
-            hit.reads |= self.may_touch(places[bit])
+            hit.reads |= self.reach.touched(places[bit])
         for bit in bits_of(outcome.writes):
-            hit.writes |= self.may_touch(places[bit])
+            hit.writes |= self.reach.touched(places[bit])
         for bit in bits_of(outcome.kills):
-            hit.kills |= self.overwritten(places[bit])
+            hit.kills |= self.reach.overwritten(places[bit])
         hit.reads |= self.exposed if outcome.traits & modes.READS_ANYTHING else 0
         hit.writes |= self.exposed if outcome.traits & modes.WRITES_ANYTHING else 0
         hit.reads |= self.addressable if outcome.traits & modes.READS_TARGETS else 0

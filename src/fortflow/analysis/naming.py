@@ -13,15 +13,23 @@ from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
 
 
+def new_names(scope: Scope) -> dict[str, list[str]]:
+    """Return the names that USE statements list, by the name that each is declared with."""
+    if scope.new_names is None:
+        scope.new_names = {}
+        host: Scope | None = scope
+        while host is not None:
+            for name in host.imports:
+                symbol = find(scope, name)
+                if symbol is not None and symbol.name != name:
+                    scope.new_names.setdefault(symbol.name, []).append(name)
+            host = host.host
+    return scope.new_names
+
+
 def local_name(scope: Scope, variable: Variable) -> str:
     """Return a name by which the scope sees a variable that a callee touches, or ""."""
-    names = [variable.name]
-    host: Scope | None = scope
-    while host is not None:
-        if host.renamed:
-            names += [name for name, origins in host.imports.items() if origins[0][1] != name]
-        host = host.host
-    for name in names:
+    for name in [variable.name, *new_names(scope).get(variable.name, [])]:
         symbol = find(scope, name)
         if symbol is not None and symbol.name == variable.name and is_same(symbol, variable):
             return name

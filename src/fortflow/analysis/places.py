@@ -12,6 +12,7 @@ overlapping masks.
 from typing import Final, final
 
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import is_incomplete, lineage
@@ -255,7 +256,9 @@ def make_variable(symbol: Symbol, user: Scope, routine: Scope) -> Variable:
         aimed = symbol.initial is not None and not is_null(symbol.initial)
         traits = TRANSIENT | (TRACKED if attributes & sym.POINTER and not aimed else 0)
     if routine.unit is not None and routine.unit.contains:
-        traits = traits & ~TRACKED | ESCAPED | CAPTURED
+        traits |= CAPTURED
+        if attributes & (sym.POINTER | sym.TARGET) and is_named_inside(routine, symbol.name):
+            traits = traits & ~TRACKED | ESCAPED
     traits |= DUMMY if attributes & sym.DUMMY else 0
     traits |= TARGET if attributes & sym.TARGET else 0
     # Any assignment to a Cray pointer moves its pointee.

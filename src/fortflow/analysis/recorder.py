@@ -27,13 +27,13 @@ class Recorder:
         self.declares = ""
         self.derived = False  # the last value that was read may be of a derived type
         self.stand_in = -1  # inside a statement function, the offset of the reference to it
-        self.expanded: list[Assignment] = []  # the statement functions in that reference
+        self.expanded: set[Assignment] = set()  # the statement functions in that reference
+        self.waiting: list[tuple[Assignment, Scope]] = []  # those of them still to be computed
         self.formulas: dict[str, Scope] = {}  # where each that may be one is defined
         self.sliced: Access | None = None  # it was whole until its parent type was selected
         self.mentioned: set[str] | None = None
         self.associations: dict[Symbol, Access | None] = {}  # None for a name with no storage
         self.known_data: set[Symbol] = set()  # names from missing modules that are no functions
-        self.give_up = False  # it met something that may do anything to any variable
         self.asynchronous = False  # it has started a transfer that any later I/O may finish
         self.constructs = 0
         self.anywhere = Symbol("(pointer target)", sym.UNKNOWN, body.scope)

@@ -67,7 +67,6 @@ from fortflow.syntax.statements import Assignment
 from fortflow.syntax.walk import children, control_parts
 
 EFFECT_TRAITS: Final = {"state": modes.STATE, "io": modes.IO, "stop": modes.STOPS}
-MAX_FORMULAS: Final = 40  # statement functions within one reference, which nest on the stack
 GENERIC_NAMES: Final[dict[str, str]] = {}
 
 
@@ -209,17 +208,24 @@ def may_be_array(symbol: Symbol) -> bool:
 
 
 def expand_formula(rec: Recorder, name: Name, home: Scope) -> None:
-    """Compute a statement function as implicit accesses at a reference to it."""
+    """Compute a statement function as implicit accesses at a reference to it.
+
+    Those that it refers to wait their turn, since a long run of them would fill the stack.
+    """
     formula = declare_formulas(home)[name.name]
-    outer = rec.stand_in
-    if outer < 0:
-        rec.stand_in, rec.expanded = name.start, []
-    if formula not in rec.expanded and len(rec.expanded) < MAX_FORMULAS:
-        rec.expanded.append(formula)
-        read_formula(rec, formula, home)
-    elif formula not in rec.expanded:
-        rec.give_up = True
-    rec.stand_in = outer
+    if rec.declaring or formula in rec.expanded:
+        return
+    rec.expanded.add(formula)
+    rec.waiting.append((formula, home))
+    if rec.stand_in < 0:
+        rec.stand_in = name.start
+        rec.uncertain += 1
+        while rec.waiting:
+            formula, home = rec.waiting.pop()
+            read_formula(rec, formula, home)
+        rec.uncertain -= 1
+        rec.stand_in = -1
+        rec.expanded.clear()
 
 
 def read_formula(rec: Recorder, formula: Assignment, home: Scope) -> None:

@@ -1,10 +1,14 @@
-"""The names that a unit's body brings in: statement functions and implicit variables."""
+"""Which names a unit shares with the procedures that it contains, judged by the text alone."""
+
+from typing import Final
 
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Data, Declaration, Interface, TypeDefinition, Unit, Use
 from fortflow.syntax.expressions import Apply, ArrayConstructor, Expr, ImpliedDo, Name
-from fortflow.syntax.walk import children, expressions
+from fortflow.syntax.walk import children, expressions, names_in, own_statements
+
+ANY_NAME: Final = "*"
 
 
 def formula_head(stmt: s.Stmt) -> tuple[str, list[str]]:
@@ -14,6 +18,18 @@ def formula_head(stmt: s.Stmt) -> tuple[str, list[str]]:
         return "", []
     dummies = [arg.name for arg in target.args if isinstance(arg, Name)]
     return (target.base.name, dummies) if len(dummies) == len(target.args) else ("", [])
+
+
+def is_named_inside(scope: Scope, name: str) -> bool:
+    """Tell whether a procedure after CONTAINS may use the name."""
+    if scope.inside is None:
+        scope.inside = set()
+        for inner in [] if scope.unit is None else scope.unit.contains:
+            for stmt in own_statements(inner):
+                if isinstance(stmt, (s.Opaque, s.MissingInclude)):
+                    scope.inside.add(ANY_NAME)
+                scope.inside.update([each.name for each in names_in(expressions(stmt))])
+    return name in scope.inside or ANY_NAME in scope.inside
 
 
 def free_names(scope: Scope, unit: Unit) -> set[str]:

@@ -48,6 +48,7 @@ class Callee:
 class Resolution:
     def __init__(self) -> None:
         self.callees: list[Callee] = []
+        self.keys: set[str] | None = None
         self.unknown = False  # it may reach a procedure that we know nothing of
         self.doubtful = False  # a missing type or kind kept us from choosing
         self.optional = False  # it may be an intrinsic operation or a constructor instead
@@ -56,8 +57,12 @@ class Resolution:
         self.actuals: list[Operand] | None = None  # kept, or nested calls cost exponential time
 
     def add(self, callee: Callee) -> None:
-        if all(callee.key != other.key for other in self.callees):
+        if self.callees and self.keys is None:  # most calls have one callee, and need no set
+            self.keys = {self.callees[0].key}
+        if self.keys is None or callee.key not in self.keys:
             self.callees.append(callee)
+        if self.keys is not None:
+            self.keys.add(callee.key)
 
 
 def callee_of(symbol: Symbol) -> Callee:

@@ -61,6 +61,7 @@ from fortflow.syntax.expressions import (
 )
 
 MAX_RANK: Final = 15
+RECENT: Final = {"split", "tokenize", "reduce"}  # older programs have routines of these names
 
 
 def is_substring(expr: Apply) -> bool:
@@ -91,7 +92,7 @@ def resolve_name(scope: Scope, name: str, args: list[Expr], function: bool) -> R
     if symbol is not None and symbol.attributes & sym.INTRINSIC:
         result.intrinsic = symbol.details().intrinsic or intrinsic(symbol.name)
     elif symbol is None or symbol is PERHAPS or is_only_typed(symbol):
-        builtin = intrinsic(name)
+        builtin = None if name in RECENT and not fits_recent(scope, name, args) else intrinsic(name)
         if builtin is not None and (builtin.function if function else builtin.subroutine):
             result.intrinsic = builtin
             if not builtin.standard:
@@ -107,6 +108,17 @@ def resolve_name(scope: Scope, name: str, args: list[Expr], function: bool) -> R
             result.add(callee_of(symbol))
             add_initial_target(result, symbol, NO_OBJECT)
     return result
+
+
+def fits_recent(scope: Scope, name: str, args: list[Expr]) -> bool:
+    """Tell whether the arguments may be those of the intrinsic, which many compilers lack."""
+    if len(args) < 2 or isinstance(args[1], Keyword):
+        return len(args) >= 2
+    if name == "reduce":
+        operation = find(scope, args[1].name) if isinstance(args[1], Name) else None
+        return operation is not None and operation.kind != sym.VARIABLE
+    textual = [describe(scope, arg).type.base in (CHARACTER, sym.NO_TYPE) for arg in args[:2]]
+    return len(args) > 2 and all(textual)
 
 
 def is_only_typed(symbol: Symbol) -> bool:

@@ -180,6 +180,8 @@ class Scope:
         self.equivalences: list[list[Expr]] = []
         self.layout: dict[str, Extent] | None = None
         self.free: set[str] | None = None  # remembered by `lookup.resolve`
+        self.inside: set[str] | None = None  # remembered by `body_names.is_named_inside`
+        self.new_names: dict[str, list[str]] | None = None  # remembered by `naming.new_names`
         self.formulas: dict[str, Assignment] | None = None  # what may be statement functions
         self.fixed = False
 
