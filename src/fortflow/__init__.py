@@ -30,7 +30,9 @@ __all__ = [
     "Statement",
     "__version__",
     "inline",
+    "localize",
     "outline",
+    "remove",
 ]
 
 if TYPE_CHECKING:
@@ -55,7 +57,9 @@ if TYPE_CHECKING:
         Routine,
         Statement,
         inline,
+        localize,
         outline,
+        remove,
     )
 else:
 

@@ -10,6 +10,7 @@ from fortflow.api.calls import Call, Effects
 from fortflow.api.changes import Change, Refusal
 from fortflow.api.location import Location
 from fortflow.api.loops import Loop
+from fortflow.api.moves import localize, remove
 from fortflow.api.outlining import outline
 from fortflow.api.project import Project
 from fortflow.api.regions import Region
@@ -40,7 +41,9 @@ __all__ = [
     "Routine",
     "Statement",
     "inline",
+    "localize",
     "outline",
+    "remove",
 ]
 
 # Any question can make the project layer read a file, so its error is the public one.

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 import click
 
 import fortflow
+from fortflow.api.moves import callees_in
 from fortflow.cli.options import paths_argument
 from fortflow.cli.output import counted
 from fortflow.cli.rewriting import Result, rewrite_command
@@ -26,20 +27,30 @@ _MOST_LINES = 10
 @click.option(
     "--line", type=click.IntRange(min=1), metavar="N", help="Only the calls on this line."
 )
-def inline(run: Run, paths: tuple[str, ...], callees: tuple[str, ...], line: int | None) -> Result:
+@click.option("--remove", is_flag=True, help="Then delete the routines that were called.")
+def inline(
+    run: Run, paths: tuple[str, ...], callees: tuple[str, ...], line: int | None, remove: bool
+) -> Result:
     """Replace calls by the bodies that they call.
 
     It prints a diff, unless --write or -o is given.
     """
     project = run.project(paths)
-    calls = _chosen(project.calls(), callees)
+    calls = chosen_calls(project.calls(), callees)
     if line is not None:
         calls = _on_line(calls, line)
     change = fortflow.inline(calls)
-    return project.apply(change), f"{counted(len(calls) - len(change.refusals), 'call')} inlined"
+    project = project.apply(change)
+    done = f"{counted(len(calls) - len(change.refusals), 'call')} inlined"
+    if remove:
+        routines = callees_in(project, calls)
+        change = fortflow.remove(routines)
+        project = project.apply(change)
+        done += f", {counted(len(routines) - len(change.refusals), 'routine')} removed"
+    return project, done
 
 
-def _chosen(calls: list[fortflow.Call], callees: tuple[str, ...]) -> list[fortflow.Call]:
+def chosen_calls(calls: list[fortflow.Call], callees: tuple[str, ...]) -> list[fortflow.Call]:
     """A call is known by the name that is written, and by those of its specific procedures."""
     names = {call: {call.name, *call.callees} for call in calls}
     called = set().union(*names.values())

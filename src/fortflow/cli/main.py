@@ -32,6 +32,7 @@ _COMMANDS = [
     "effects",
     "inout",
     "inline",
+    "localize",
     "outline",
     "run",
 ]

@@ -93,6 +93,10 @@ class Program:
     def has(self, path: str) -> bool:
         return self._spelling(path) is not None
 
+    def all_files(self) -> list[str]:
+        """Return `files` and the context."""
+        return list(self._inputs)
+
     def input(self, file: str) -> Input:
         return self._inputs[self.file(file)]
 

@@ -1,0 +1,38 @@
+"""`fortflow localize`: copies routines into the modules that call them."""
+
+import re
+
+import click
+
+import fortflow
+from fortflow.cli.inline import chosen_calls
+from fortflow.cli.options import paths_argument
+from fortflow.cli.output import counted
+from fortflow.cli.rewriting import Result, rewrite_command
+from fortflow.cli.running import Run
+
+
+@rewrite_command
+@paths_argument
+@click.option(
+    "--callee",
+    "callees",
+    required=True,
+    multiple=True,
+    metavar="NAME",
+    help="What to copy. It may be repeated, or be a glob such as '*'.",
+)
+def localize(run: Run, paths: tuple[str, ...], callees: tuple[str, ...]) -> Result:
+    """Copy routines into the modules that call them.
+
+    It prints a diff, unless --write or -o is given.
+    """
+    project = run.project(paths)
+    calls = project.calls()
+    # On a second run, the calls may be to a copy that had to take another name.
+    names = {name for call in calls for name in [call.name, *call.callees]}
+    renamed = {re.sub(r"_local\d*$", "", name) for name in names} - names
+    calls = chosen_calls(calls, tuple(each for each in callees if each.lower() not in renamed))
+    change = fortflow.localize(calls)
+    done = len(calls) - len(change.refusals)
+    return project.apply(change), f"{counted(done, 'call')} local"

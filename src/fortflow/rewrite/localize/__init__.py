@@ -1,0 +1,1 @@
+"""Copies routines into the program units that call them."""

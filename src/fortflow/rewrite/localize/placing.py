@@ -1,0 +1,70 @@
+"""Puts copies, constants and their imports into the home.
+
+Invariant: all that is added is private, and is there in every cpp configuration.
+"""
+
+from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.localize.copies import use_rows
+from fortflow.rewrite.localize.home import Home, preamble_end
+from fortflow.rewrite.localize.hosts import Host
+from fortflow.rewrite.rows import BLANK, Row, code, shifted
+from fortflow.rewrite.sheet import sheet_of
+from fortflow.rewrite.written import KINDS, Written
+from fortflow.syntax import declarations as d
+
+_GAP = Row(BLANK, "")
+
+
+def place(home: Home, hosts: list[Host], names: list[str], copies: list[list[Row]]) -> list[Edit]:
+    """`names` are those of all that is added."""
+    unit, writer, source = home.unit, home.writer, home.loaded.source
+    imports = [
+        (each, local)
+        for host in hosts
+        for word, local in host.names.items()
+        if word not in host.constants and word not in host.shared
+        for each in host.imports[word]
+    ]
+    declarations = [row for host in hosts for row in host.rows()]
+    if unit.kind == d.MODULE and not home.scope.private:
+        declarations.append(code(f"{writer.word('private')} :: {', '.join(names)}"))
+    own = [stmt.line for stmt in unit.declarations + unit.body]
+    first = next((x for x in own if x.file == unit.line.file and not x.flags & KINDS), unit.line)
+    indent, outer = Written(source, first).indent, Written(source, unit.end).indent
+    edits: list[Edit] = []
+    if imports:
+        rows = use_rows(writer, imports)
+        if unit.line is first and unit.kind == d.PROGRAM and own:  # it has no PROGRAM statement
+            edits += writer.before(unit.line, rows)
+        else:
+            edits += writer.after(unit.line, shifted(rows, indent - outer))
+    if declarations:
+        edits += writer.after_line(
+            unit.line.file, preamble_end(home.loaded, unit), declarations, indent
+        )
+    rows = []
+    if not _has_contains(home):
+        rows.append(code(writer.word("contains")))
+    step = Written(source, unit.contains[-1].line).indent if unit.contains else indent
+    sheet = sheet_of(source, unit.end.file)
+    spaced = not rows and sheet.row(unit.end.first - 1).kind == BLANK
+    for copy in copies:
+        moved = shifted(copy, step - outer)
+        rows += [*moved, _GAP] if spaced else [_GAP, *moved]
+    return edits + writer.before(unit.end, rows)
+
+
+def _has_contains(home: Home) -> bool:
+    unit, lines = home.unit, home.loaded.tree.lines
+    line = lines[(unit.contains[0].first if unit.contains else unit.stop - 1) - 1]
+    found = line.text.lower() == "contains"
+    depths = sheet_of(home.loaded.source, unit.line.file).depths
+    depth = depths[unit.line.first]
+    if found:
+        varies = line.file == unit.line.file and depths[line.first] != depth
+    else:
+        varies = "contains" in home.inactive_words
+    if varies or depths[unit.end.first] != depth:
+        reason = f"the CONTAINS or END of {unit.name.name} depends on cpp; move it out of the #if"
+        raise Refused("localize-cpp", reason)
+    return found

@@ -1,0 +1,1 @@
+"""Deletes routines that nothing mentions, and entries from lists of names."""

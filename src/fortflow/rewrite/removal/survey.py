@@ -1,0 +1,172 @@
+"""Finds what stands between some routines and their deletion, in one pass over all files.
+
+Invariant: whatever may name a routine is found, under any rename or generic name. Names are
+looked up, but no call is resolved: a mention of a generic is one of all its specifics.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fortflow.project.errors import InputError
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.program import Program
+from fortflow.rewrite.removal.names import WORD, FileNames, Names, Occurrence, Role, code_of
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
+from fortflow.semantics.procedures import procedure_key
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.syntax import declarations as d
+from fortflow.syntax.walk import own_statements
+
+_DEFINE = re.compile(r"(?im)^[ \t]*#[ \t]*define\b(?:.*\\\r?\n)*.*")
+_NOT_EXTERNAL = sym.DUMMY | sym.RESULT | sym.POINTER | sym.SAVE | sym.INTRINSIC | sym.ALLOCATABLE
+
+
+class Mention(NamedTuple):
+    where: str
+    how: str
+    within: tuple[d.Unit, ...]  # it goes if one of these does
+
+
+class Entry(NamedTuple):
+    loaded: LoadedFile
+    occurrence: Occurrence
+    keys: set[str]  # it goes when all of these do
+    within: tuple[d.Unit, ...]
+
+
+class Survey:
+    def __init__(self, program: Program, routines: list[Analyses]) -> None:
+        self.mentions: dict[str, list[Mention]] = {each.scope.key: [] for each in routines}
+        self.entries: list[Entry] = []
+        self._keys: dict[str, set[str]] = {}  # by each word that may stand for them
+        for key in self.mentions:
+            self._keys.setdefault(key.rpartition("::")[2], set()).add(key)
+        files: list[LoadedFile] = []
+        for path in program.all_files():
+            try:
+                files.append(program.load(path))
+            except InputError:
+                self._note(set(self.mentions), Mention(path, "which cannot be read, may be", ()))
+        self._add_aliases(files)
+        for loaded in files:
+            self._scan(loaded)
+
+    def _note(self, keys: set[str], mention: Mention) -> None:
+        for key in keys & self.mentions.keys():
+            self.mentions[key].append(mention)
+
+    def _add_aliases(self, files: list[LoadedFile]) -> None:
+        aliases: dict[str, list[str]] = {}
+        for loaded in files:
+            for unit, _ in _units(loaded):
+                for name, alias in _aliases(unit):
+                    aliases.setdefault(name, []).append(alias)
+        pending = [(word, key) for word, keys in self._keys.items() for key in keys]
+        while pending:
+            word, key = pending.pop()
+            for alias in aliases.get(word, []):
+                if key not in self._keys.setdefault(alias, set()):
+                    self._keys[alias].add(key)
+                    pending.append((alias, key))
+
+    def _scan(self, loaded: LoadedFile) -> None:
+        source = loaded.source
+        units = list(_units(loaded))
+        for branch in source.inactive:
+            for word in self._keys.keys() & set(WORD.findall(code_of(source, branch))):
+                within = tuple(
+                    unit
+                    for unit, _ in units
+                    if unit.line.file == branch.file
+                    and unit.line.first < branch.first < unit.end.last
+                )
+                where = f"{branch.file}:{branch.first}"
+                self._note(self._keys[word], Mention(where, "in an inactive cpp branch", within))
+        for path, file in source.files.items():
+            for match in _DEFINE.finditer(file.text) if "#" in file.text else ():
+                for word in self._keys.keys() & set(WORD.findall(match[0].lower())):
+                    line = file.text.count("\n", 0, match.start()) + 1
+                    self._note(self._keys[word], Mention(f"{path}:{line}", "in a macro", ()))
+        names = FileNames(loaded)
+        for unit, within in units:
+            own = names.of(unit)
+            for word in self._keys.keys() & own.found.keys():
+                for occurrence in own.found[word]:
+                    self._classify(loaded, own, occurrence, within)
+
+    def _classify(
+        self, loaded: LoadedFile, names: Names, each: Occurrence, within: tuple[d.Unit, ...]
+    ) -> None:
+        word, role = each.name.name, each.role
+        where = f"{each.stmt.line.file}:{each.stmt.line.locate(each.name.start).line}"
+        unsure = role is Role.INNER or names.has_inner_wildcard
+        keys = self._keys[word] if unsure else _reached(each.scope, word)
+        generic = None if each.block is None else each.block.name
+        if role in (Role.SPECIFIC, Role.INTERFACE):
+            symbol = find(each.scope, word)
+            keys = set() if symbol is None else _own_key(symbol, word)
+        if role is Role.OWN or keys.isdisjoint(self.mentions):
+            return
+        if role is Role.MENTION or unsure:
+            self._note(keys, Mention(where, f"as {word}", within))
+        elif generic is not None and "(" in generic.name:
+            self._note(keys, Mention(where, f"in {generic.name}", within))
+        elif not loaded.parsed.input.reported:
+            if keys <= self.mentions.keys():
+                self._note(keys, Mention(where, "in a file that is only context", within))
+        else:
+            self.entries.append(Entry(loaded, each, keys, within))
+
+
+def _units(loaded: LoadedFile) -> Iterator[tuple[d.Unit, tuple[d.Unit, ...]]]:
+    """Yield each unit, with itself and its hosts."""
+    pending: list[tuple[d.Unit, ...]] = [(unit,) for unit in reversed(loaded.tree.units)]
+    while pending:
+        chain = pending.pop()
+        yield chain[-1], chain
+        pending += [(*chain, inner) for inner in reversed(chain[-1].contains)]
+
+
+def _aliases(unit: d.Unit) -> Iterator[tuple[str, str]]:
+    for stmt in own_statements(unit):
+        if isinstance(stmt, d.Use):
+            yield from [(remote, name.name) for name, remote in stmt.items if remote != name.name]
+        elif isinstance(stmt, d.Interface) and stmt.name is not None:
+            for member in stmt.members:
+                if isinstance(member, d.Unit):
+                    yield member.name.name, stmt.name.name
+                elif isinstance(member, d.Binding):
+                    yield from [(name.name, stmt.name.name) for name, _ in member.items]
+
+
+def _reached(scope: Scope, word: str) -> set[str]:
+    """Return the keys of the routines that a name may stand for. A type counts as another."""
+    symbols = find_all(scope, word)
+    keys = set() if symbols else {word}
+    for symbol in symbols:
+        if symbol.kind == sym.TYPE:
+            keys.add(symbol.key())
+        keys |= _own_key(symbol, word)
+        for member in symbol.details().members if is_generic(symbol) else []:
+            specific = find(symbol.scope, member)
+            keys |= {member} if specific is None else _own_key(specific, member)
+    return keys
+
+
+def _own_key(symbol: Symbol, word: str) -> set[str]:
+    if symbol is PERHAPS:
+        return {word}
+    if symbol.kind == sym.UNKNOWN:  # a missing module may hold its interface
+        return {symbol.name, symbol.key()}
+    if symbol.attributes & _NOT_EXTERNAL or symbol.rank:
+        return set()
+    if symbol.kind == sym.PROCEDURE:
+        return {procedure_key(symbol)}
+    return {symbol.name} if symbol.kind == sym.VARIABLE and _is_only_typed(symbol) else set()
+
+
+def _is_only_typed(symbol: Symbol) -> bool:
+    """A name with nothing but a type may be that of an external function."""
+    return symbol.scope.kind != sym.MODULE_SCOPE and symbol.spec is not None
