@@ -18,6 +18,10 @@ def test_binary_file():
     assert failure(b"a\n\x7fELF\0")[:2] == ("a.F90", 2)
 
 
+def test_lone_carriage_returns_are_not_read_as_one_line():
+    assert "lone CR" in failure(b"! a comment\rx = 1\rend\r")[2]
+
+
 def test_error_can_cross_processes():
     assert str(pickle.loads(pickle.dumps(SourceError("a.f", 3, "bad")))) == "a.f:3: bad"
 

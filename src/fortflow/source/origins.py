@@ -31,6 +31,8 @@ class File:
         if nul >= 0:
             line = decoded.count("\n", 0, nul) + 1
             raise SourceError(path, line, "a NUL byte: this is a binary or UTF-16 file")
+        if "\n" not in decoded and "\r" in decoded.rstrip():
+            raise SourceError(path, 1, "its lines end in a lone CR; convert them to LF or CRLF")
         self.path = path
         self.base = base  # the address of its first character
         self.decoded = decoded
