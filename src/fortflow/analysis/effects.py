@@ -170,7 +170,7 @@ class Solver:
             following: list[Node] = []
             for node in pending:
                 queued.remove(node)
-                outcomes: list[Outcome | None] = [self.apply(form) for form in node.sketch.calls]
+                outcomes: list[Outcome | None] = [self.apply(f, False) for f in node.sketch.calls]
                 found = Evaluation(node.sketch, self.table).run(outcomes)
                 if not callers[node]:
                     node.effects = found
@@ -188,14 +188,15 @@ class Solver:
         for node in self.needed(form):
             if not node.solved:
                 self.solve(node)
-        return self.apply(form)
+        return self.apply(form, True)
 
-    def apply(self, form: CallForm) -> Outcome:
+    def apply(self, form: CallForm, locals_too: bool) -> Outcome:
+        """A summary has no use for what happens to the caller's locals, which is most of it."""
         outcome = Outcome(len(form.actuals))
         for target in form.targets:
             nodes = self.definitions(target.key)
             for node in nodes:
-                self.apply_body(outcome, form, target, node)
+                self.apply_body(outcome, form, target, node, locals_too)
             if not nodes:
                 self.apply_missing(outcome, form, target)
         for actual in form.actuals:
@@ -211,12 +212,17 @@ class Solver:
             outcome.returns = True
         return outcome
 
-    def apply_body(self, outcome: Outcome, form: CallForm, target: Target, node: Node) -> None:
+    def apply_body(
+        self, outcome: Outcome, form: CallForm, target: Target, node: Node, locals_too: bool
+    ) -> None:
         effects, sketch = node.effects, node.sketch
         dummies: list[Dummy] = sketch.entries[target.key]
         elemental = sketch.traits & modes.ELEMENTAL != 0
         arguments = [NO_PATHS] * len(form.actuals)
         for index, actual in enumerate(form.actuals):
+            reach = actual.traits & (modes.VARIABLE | modes.WILD | modes.HOLDS_POINTERS)
+            if reach == modes.VARIABLE and not locals_too and not actual.places:
+                continue
             position = position_of(target, index)
             if not 0 <= position < len(dummies):
                 if position != NOT_PASSED and actual.traits & modes.VARIABLE:

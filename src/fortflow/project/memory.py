@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 TREE_BUDGET = 200_000_000  # for the trees that one process keeps
 LITTER_ALLOWANCE = 250_000_000  # what all processes together may drop without collecting
+_LONG_PAUSE = 50_000  # new objects
 
 
 def tree_size(source_bytes: int, statements: int, characters: int) -> int:
@@ -26,6 +27,8 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > _LONG_PAUSE:  # or else the next allocation would visit them all
+            _age_everything()
         gc.enable()
 
 
