@@ -10,7 +10,8 @@ from cli_running import ROOT, fortflow, in_a_copy_of_the_model, needs_dot  # noq
 
 import fortflow as library
 
-COMMANDS = (ROOT / "docs" / "commands.md").read_text()
+README = (ROOT / "README.md").read_text()
+COMMANDS = README + (ROOT / "docs" / "commands.md").read_text()
 API = (ROOT / "docs" / "python-api.md").read_text()
 EXAMPLES = [
     pytest.param(command, output, id=command, marks=[needs_dot] * (".svg" in command))
@@ -35,6 +36,11 @@ def test_python_examples():
     examples = doctest.DocTestParser().get_doctest(API.replace("```", ""), {}, "api", None, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted and not failed
+
+
+def test_the_python_example_in_the_readme(capsys):
+    exec(re.findall(r"```python\n(.*?)```", README, re.S)[0], {})
+    assert "+    deposited = deposited + (loss * dz)" in capsys.readouterr().out
 
 
 def test_the_manual_names_all_that_is_public():
