@@ -325,3 +325,113 @@ def test_write_paths_are_the_shortest():
           end
         end
     """)
+
+
+def test_a_descriptor_behind_a_local_pointer_belongs_to_the_target():
+    check("""
+        module m
+          type t
+            real, pointer :: q
+            real, allocatable :: a(:)
+          end type
+          type(t), target :: g
+        contains
+          subroutine drop(q); real, pointer :: q; nullify (q); end
+          logical function has(a); real, allocatable :: a(:); has = allocated(a); end
+          subroutine change
+            type(t), pointer :: p
+            p => g
+            call drop(p%q)
+          end
+          subroutine ask              !@ reads: g; writes:; flags: io
+            type(t), pointer :: p
+            p => g
+            print *, has(p%a)
+          end
+          subroutine s
+            allocate (g%q)            !@ allocate
+            call change               !@ change
+            print *, associated(g%q)  !@ defs g%q: allocate change
+          end
+        end
+    """)
+
+
+def test_effects_on_recursive_and_deep_structures():
+    check("""
+        module m
+          type node
+            real :: v
+            type(node), pointer :: next
+            type(node), allocatable :: child
+          end type
+        contains
+          recursive subroutine along(n)
+            type(node) :: n
+            if (associated(n%next)) then
+              call along(n%next)
+            else
+              n%v = 1
+            end if
+          end
+          recursive subroutine down(n)
+            type(node) :: n
+            if (allocated(n%child)) then
+              call down(n%child)
+            else
+              n%v = 1
+            end if
+          end
+          subroutine s(a, y)
+            type(node) :: a
+            type(node), target :: far
+            a%next%next%next%next => far
+            far%v = 0                 !@ zero
+            call along(a)             !@ along
+            y = far%v                 !@ defs far%v: zero along
+          end
+          subroutine t(a, y)
+            type(node) :: a
+            a%child%child%child%v = 0 !@ start
+            call down(a)              !@ down
+            y = a%child%child%child%v !@ defs a%child%child%child%v: start down
+          end
+        end
+    """)
+
+
+def test_a_callee_may_write_through_pointers_held_anywhere():
+    check("""
+        module m
+          type t
+            real, pointer :: p
+          end type
+          type box
+            type(t), allocatable :: items(:)
+          end type
+        contains
+          subroutine poke(v); type(t), intent(in) :: v; v%p = 1; end
+          subroutine poke_all(b); type(box) :: b; call poke(b%items(1)); end
+          subroutine on_copy(v); type(t) :: v, copy; copy = v; call poke(copy); end
+          subroutine on_value(x); real, target :: x; call poke(t(x)); end
+          subroutine on_any(x)
+            class(*) :: x
+            select type (x)
+            type is (t)
+              call poke(x)
+            end select
+          end
+          subroutine s(b, v, y)
+            type(box) :: b
+            type(t) :: v
+            real, target :: a
+            v%p => a
+            a = 0; plain = 0          !@ zero
+            call poke_all(b)          !@ one
+            call on_copy(v)           !@ two
+            call on_any(v)            !@ three
+            call on_value(plain)      !@ four
+            y = a + plain             !@ defs a: zero one two three four~; defs plain: zero four
+          end
+        end
+    """)

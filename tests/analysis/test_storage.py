@@ -411,3 +411,77 @@ def test_a_host_tracks_the_pointers_that_no_internal_procedure_names():
           end
         end
     """)
+
+
+def test_an_override_may_write_through_a_pointer_that_only_its_type_has():
+    check("""
+        module m
+          type base
+          contains
+            procedure :: run
+          end type
+          type, extends(base) :: plain
+            real :: v
+          contains
+            procedure :: run => run_plain
+          end type
+          type, extends(base) :: aimed
+            real, pointer :: v
+          contains
+            procedure :: run => run_aimed
+          end type
+          real, target :: g
+          class(base), allocatable :: shared
+        contains
+          subroutine run(self); class(base) :: self; end
+          subroutine run_plain(self); class(plain) :: self; self%v = 1; end
+          subroutine run_aimed(self); class(aimed) :: self; self%v = 1; end
+          subroutine on_shared; call shared%run; end
+          subroutine s(x, y)
+            class(base) :: x
+            g = 0                     !@ zero
+            call x%run                !@ call
+            call on_shared            !@ global
+            y = g                     !@ defs g: zero call global
+          end
+          subroutine guarded(x, y)
+            class(base) :: x
+            g = 0                     !@ start
+            select type (x)
+            type is (plain)
+              x%v = 1
+            type is (aimed)
+              x%v = 2                 !@ two
+            end select
+            y = g                     !@ defs g: start two
+          end
+        end
+    """)
+
+
+def test_extensions_may_give_one_name_to_unlike_components():
+    check("""
+        subroutine s(x, y)
+          type base
+          end type
+          type, extends(base) :: short
+            real :: v(2)
+          end type
+          type, extends(base) :: long
+            real :: v(9)
+          end type
+          class(base) :: x
+          select type (x)
+          type is (short)
+            x%v = 0
+          type is (long)
+            x%v = 0                   !@ zero
+            call two(x%v)             !@ two
+            y = x%v(9)                !@ defs x%v: zero two entry~
+          end select
+        end
+        subroutine two(v)
+          real :: v(2)
+          v = 1
+        end
+    """)

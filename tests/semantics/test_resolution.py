@@ -503,3 +503,21 @@ def test_older_programs_have_routines_with_the_names_of_recent_intrinsics():
           call split(c, ' ', k)       !@ calls:; kinds k: readwrite
         end
     """)
+
+
+def test_an_operand_may_be_the_target_of_a_functions_result():
+    check("""
+        module m
+          type t
+          contains
+            procedure :: plus
+            generic :: operator(+) => plus
+          end type
+        contains
+          real function plus(a, b); class(t), intent(in) :: a; intent(in) :: b; end
+          function aim(); type(t), pointer :: aim; end
+          subroutine s(y)
+            y = aim() + 1.0           !@ calls: aim plus
+          end
+        end
+    """)

@@ -51,7 +51,8 @@ def use(rec: Recorder, access: Access, mode: int) -> None:
     place = access.place
     if place is not None:
         base = access.type().base
-        rec.derived = base == sym.DERIVED or base == sym.UNLIMITED
+        if place.symbol is not rec.anywhere:  # whose type the call has just noted
+            rec.derived = base == sym.DERIVED or base == sym.UNLIMITED
         if mode == READ and place.symbol is not None and place.symbol.kind == sym.PROCEDURE:
             mode = STATUS_READ
     elif access.symbol is not None:

@@ -64,7 +64,9 @@ class Evaluation:
         for path, flags in paths.items():
             beyond = is_indirect(path)
             inexact = actual.traits & (modes.ALIASED | modes.COARSE)
-            if (actual.traits & modes.WILD and path != "@") or (
+            # Callers never see the descriptor of a local pointer itself.
+            outside = path != "@" or actual.traits & modes.REMOTE_STATUS != 0
+            if (actual.traits & modes.WILD and outside) or (
                 beyond and (inexact or not actual.places)
             ):
                 self.effects.traits |= modes.target_traits(flags)
@@ -72,7 +74,7 @@ class Evaluation:
                 if path == "@" and not actual.traits & modes.ALIASED:
                     key = place.rstrip(">?") + path
                     touched.append((key, flags & ~KILL if is_indirect(tail(key)) else flags))
-                elif path == "@" or (inexact and ">" in path):
+                elif not outside or (inexact and ">" in path):
                     continue
                 elif inexact or is_too_deep(tail(place), path):
                     self.effects.traits |= modes.target_traits(flags) if beyond else 0

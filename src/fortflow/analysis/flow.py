@@ -80,7 +80,7 @@ class Flow:
             else:
                 outcome.traits |= modes.target_traits(flags) if is_indirect(path) else 0
                 touches.append(Touch(place, flags & ~KILL))
-            if flags & WRITE and path.endswith("@"):
+            if flags & WRITE and (path.endswith("@") or (not path and place.parts)):
                 place.variable.traits |= MOVED
 
     def touches(self, access: Access) -> list[Touch]:
@@ -150,7 +150,9 @@ class Flow:
         if symbol is None or (symbol.kind != sym.VARIABLE and symbol.kind != sym.UNKNOWN):
             return None
         place = self.body.variable(symbol, self.body.scope, first).data
-        return place.follow("%" + rest) if rest else place
+        for step in rest.split("%") if rest else []:
+            place = place.known(step + ">") or place.follow("%" + step)
+        return place
 
     def implicit_accesses(self, line: Line, name: str) -> list[Access]:
         """Return what a statement may do to a variable without naming it."""

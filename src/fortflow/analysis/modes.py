@@ -34,6 +34,7 @@ WILD: Final = 32  # it is the target of a pointer that may point anywhere
 COARSE: Final = 64  # the dummy is only some part of it
 ALIASED: Final = 128  # it is a local pointer's target, and only some part of its `places`
 FORWARDED: Final = 256  # it is a dummy procedure of the caller
+REMOTE_STATUS: Final = 512  # its descriptor lies in the target of a local pointer
 
 # Traits of a `Dummy`, beside HAS_STATUS and POLYMORPHIC.
 ADAPTS: Final = 1  # it takes the actual's shape

@@ -89,7 +89,8 @@ class Universe:
         # Copies, since a later question may add a place and number its variable afresh.
         self.masks: dict[Place, int] = {}
         self.rests: dict[Place, int] = {}
-        for variable in by_root.values():
+        # Two scopes may declare one member of COMMON alike, and so give it one root.
+        for variable in dict.fromkeys([*body.variables.values(), *by_root.values()]):
             flow.complete(variable)
             self.offsets[variable] = len(self.pieces)
             self.pieces += [place for place in reversed(variable.places) if place.rest]

@@ -52,7 +52,7 @@ class Place:
         self.descriptor: Place | None = None
         self.is_descriptor = False
         self.parts = NO_PLACES  # what is stored inside it
-        self.components: dict[str, Place] | None = None
+        self.components: dict[str, Place] | None = None  # by name and marker
         self.mask = 0  # one bit for each smallest piece; see `Variable.number`
         self.rest = 0  # the bit for what `parts` do not cover
 
@@ -64,21 +64,24 @@ class Place:
 
     def component(self, name: str, symbol: Symbol | None) -> "Place":
         """Return the place of a component. `symbol` is None if its declaration is missing."""
-        if self.components is not None and name in self.components:
-            place = self.components[name]
-        else:
-            place = self.add_component(name, marker_of(symbol))
-        if place.symbol is None and symbol is not None:
+        marker = marker_of(symbol)
+        place = self.known(name + marker) or self.add_component(name, marker)
+        if symbol is not None and place.symbol is not symbol:
+            if place.symbol is not None and not is_alike(place.symbol, symbol):
+                self.variable.traits |= PUNNED | VOLATILE  # two extensions use one name
             place.symbol = symbol
             if symbol.attributes & sym.ALLOCATABLE:
                 place.status()
         return place
 
+    def known(self, step: str) -> "Place | None":
+        return None if self.components is None else self.components.get(step)
+
     def add_component(self, name: str, marker: str) -> "Place":
         place = Place(self.variable, f"{self.path}%{name}{marker}", f"{self.name}%{name}", self)
         if self.components is None:
             self.components = {}
-        self.components[name] = place
+        self.components[name + marker] = place
         if marker != ">":
             self.hold(place)
         place.mark(marker)
@@ -99,14 +102,27 @@ class Place:
         """Return the descriptor, which a place gets when it is first asked for one."""
         if self.descriptor is None:
             path = self.path.rstrip(">?") + "@"
-            descriptor = self.descriptor = Place(self.variable, path, self.name, self.outer)
-            descriptor.is_descriptor = True
-            descriptor.symbol = self.symbol
-            self.variable.add(descriptor)
-            if self.outer is not None:
-                self.outer.hold(descriptor)
-            self.guards = [*self.guards, descriptor]
+            self.descriptor = self.namesakes_descriptor(path) or self.add_descriptor(path)
+            self.guards = [*self.guards, self.descriptor]
         return self.descriptor
+
+    def namesakes_descriptor(self, path: str) -> "Place | None":
+        """Components of one name share a descriptor, since its path does not tell them apart."""
+        name = path[path.rfind("%") + 1 : -1]
+        for marker in ("", ">", "?"):
+            other = None if self.outer is None else self.outer.known(name + marker)
+            if other is not None and other.descriptor is not None:
+                return other.descriptor
+        return None
+
+    def add_descriptor(self, path: str) -> "Place":
+        descriptor = Place(self.variable, path, self.name, self.outer)
+        descriptor.is_descriptor = True
+        descriptor.symbol = self.symbol
+        self.variable.add(descriptor)
+        if self.outer is not None:
+            self.outer.hold(descriptor)
+        return descriptor
 
     def follow(self, path: str) -> "Place":
         """Return the place at a path that starts here, such as `@` or `%a>%b`."""
@@ -114,8 +130,9 @@ class Place:
         for step in path.split("%"):
             name = step.rstrip(">?@")
             if name:
-                known = None if place.components is None else place.components.get(name)
-                place = known or declared_component(place, name, step[len(name) :].strip("@"))
+                marker = step[len(name) :].strip("@")
+                known = place.known(name + marker) or place.known(name + "?")
+                place = known or declared_component(place, name, marker)
             if step.endswith("@"):
                 place = place.status()
         return place
@@ -126,8 +143,8 @@ class Place:
         if self.components is None or type.derived is None or type.polymorphic:
             return False
         for ancestor in lineage(type.derived):
-            for name in ancestor.components:
-                if name not in self.components:
+            for name, symbol in ancestor.components.items():
+                if name + marker_of(symbol) not in self.components:
                     return False
         return not is_incomplete(type.derived)
 
@@ -136,6 +153,12 @@ def marker_of(symbol: Symbol | None) -> str:
     if symbol is None or symbol.kind == sym.UNKNOWN:
         return "?"
     return ">" if symbol.attributes & (sym.POINTER | sym.POINTEE) else ""
+
+
+def is_alike(one: Symbol, other: Symbol) -> bool:
+    """Tell whether two components have one type. A module and its interface each have a symbol."""
+    left, right = type_of(one), type_of(other)
+    return (left.base, left.kind, left.name) == (right.base, right.kind, right.name)
 
 
 def declared_component(place: Place, name: str, marker: str) -> Place:

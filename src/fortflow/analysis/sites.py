@@ -265,6 +265,9 @@ def finish_sites(body: Body) -> None:
                 continue
             actual = form.actuals[index]
             known = summary_places(place)
+            remote = place.descriptor is not None and place.descriptor.pointer is not None
+            if remote and not place.variable.traits & places.SUMMARISED:
+                actual.traits |= modes.REMOTE_STATUS
             if known is None:
                 actual.traits |= modes.WILD
             elif known:
