@@ -1,7 +1,7 @@
 """The summaries that cross processes and go into the cache.
 
-Invariant: they hold plain data and no positions, so an edit that only moves lines leaves
-them equal. This module is never compiled, because msgspec reads its annotations.
+Invariant: they hold plain data and, but for `Shapes`, no positions, so an edit that only moves
+lines leaves them equal. This module is never compiled, because msgspec reads its annotations.
 """
 
 from msgspec import Struct
@@ -76,3 +76,18 @@ class Sketch(Record):
     writes: list[int]
     calls: list[CallForm]
     bindings: list[tuple[str, str]]  # a slot, and the procedure or slot that is assigned to it
+
+
+class Shapes(Record):
+    """A routine's statements, as the search for repeats sees them."""
+
+    unit: int  # its index among the file's units
+    home: int  # that of its host, or its own: where a routine for its copies could go
+    shapes: list[int] = []  # these six have an entry for each statement
+    roles: list[int] = []
+    first_lines: list[int] = []
+    last_lines: list[int] = []
+    variable_ends: list[int] = []
+    constant_ends: list[int] = []
+    variables: list[str] = []  # each mention, in order
+    constants: list[str] = []  # each mention of one that may differ between copies

@@ -8,6 +8,7 @@ from fortflow import trace as _trace
 from fortflow.api.accesses import Access, Accesses
 from fortflow.api.calls import Call, Effects
 from fortflow.api.changes import Change, Refusal
+from fortflow.api.clones import CloneGroup, fold
 from fortflow.api.location import Location
 from fortflow.api.loops import Loop
 from fortflow.api.moves import localize, remove
@@ -26,6 +27,7 @@ __all__ = [
     "Accesses",
     "Call",
     "Change",
+    "CloneGroup",
     "Effects",
     "Expression",
     "InputError",
@@ -40,6 +42,7 @@ __all__ = [
     "Report",
     "Routine",
     "Statement",
+    "fold",
     "inline",
     "localize",
     "outline",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fortflow.api.accesses import Access
 from fortflow.api.calls import Call
 from fortflow.api.changes import Change, Refusal
+from fortflow.api.clones import CloneGroup
 from fortflow.api.names import plain_name, suggestion
 from fortflow.api.positions import FileIndex
 from fortflow.api.regions import Region
@@ -191,6 +192,12 @@ class Project:
             unresolved_modules=list(totals.unresolved_modules),
             missing_routines=[MissingRoutine(*missing) for missing in totals.missing_routines],
         )
+
+    def clones(self, min_statements: int = 6) -> list[CloneGroup]:
+        """Return the repeated runs of statements in `files`, those that save the most first."""
+        if min_statements < 2:
+            raise InputError(f"min_statements must be at least 2, not {min_statements}")
+        return [CloneGroup(self._views, group) for group in self._program.clones(min_statements)]
 
     def apply(self, change: Change) -> Project:
         """Return a new snapshot, in memory, with a change that was made from this one.

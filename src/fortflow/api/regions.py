@@ -25,6 +25,27 @@ class Region:
         self._indexes = indexes
 
     @property
+    def file(self) -> str:
+        """The file that its first statement is in."""
+        return self._place[0]
+
+    @property
+    def first(self) -> int:
+        """The line on which its first statement begins."""
+        return self._place[1]
+
+    @property
+    def last(self) -> int:
+        """The line on which its last statement in `file` ends."""
+        return self._place[2]
+
+    @property
+    def _place(self) -> tuple[str, int, int]:
+        lines = [self._view.unit.body[index].line for index in self._indexes]
+        own = [line for line in lines if line.file == lines[0].file]
+        return own[0].file, own[0].first, own[-1].last
+
+    @property
     def accesses(self) -> Accesses:
         """The accesses of its statements."""
         view = self._view

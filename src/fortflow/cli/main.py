@@ -31,6 +31,7 @@ _COMMANDS = [
     "calls",
     "effects",
     "inout",
+    "clones",
     "inline",
     "localize",
     "outline",

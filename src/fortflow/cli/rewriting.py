@@ -24,35 +24,52 @@ Result = tuple[fortflow.Project, str]  # the last snapshot, and a few words on w
 def rewrite_command(function: Callable[..., Result]) -> click.Command:
     """Make a command of a function that takes a `Run` and its own arguments."""
 
-    @click.option("--write", is_flag=True, help="Change the files, and print no diff.")
-    @click.option(
-        "-o", "target", metavar="FILE|FOLDER", help="Write every file here, changed or not."
-    )
+    @saving_options
     @format_option
     @wraps(function)
     def rewrite(run: Run, write: bool, target: str | None, as_json: bool, **own: Any) -> None:
         if write and target is not None:
             raise click.UsageError("give --write or -o, not both")
         project, done = function(run, **own)
-        changed = project.changed_files
-        saves = write or target is not None
-        diff = project.diff() if as_json or not saves else ""
-        if saves:
-            project.write(target)
-        refusals = project.refusals
-        if as_json:
-            run.print_json({"files": changed, "refusals": refusals, "diff": diff}, _fields)
-        else:
-            run.print(_shown(diff))
-        for refusal in refusals:
-            output.complain(str(refusal.location), f"refused: {refusal.reason} [{refusal.code}]")
-        files = output.counted(len(changed), "file")
-        parts = [done, f"{len(refusals):,} refused" * bool(refusals)]
-        parts.append(f"{files} changed" if saves else f"{files} would change")
-        output.complain(click.get_current_context().info_name or "", ", ".join(filter(None, parts)))
-        run.has_findings = bool(refusals)
+        conclude(run, (project, done), project.refusals, write, target, as_json)
 
     return command(rewrite)
+
+
+def saving_options(function: Callable[..., None]) -> Callable[..., None]:
+    write = click.option("--write", is_flag=True, help="Change the files, and print no diff.")
+    target = click.option(
+        "-o", "target", metavar="FILE|FOLDER", help="Write every file here, changed or not."
+    )
+    return write(target(function))
+
+
+def conclude(
+    run: Run,
+    result: Result,
+    refusals: list[fortflow.Refusal],
+    write: bool,
+    target: str | None,
+    as_json: bool,
+) -> None:
+    """Save or show the last snapshot, and report on it."""
+    project, done = result
+    changed = project.changed_files
+    saves = write or target is not None
+    diff = project.diff() if as_json or not saves else ""
+    if saves:
+        project.write(target)
+    if as_json:
+        run.print_json({"files": changed, "refusals": refusals, "diff": diff}, _fields)
+    else:
+        run.print(_shown(diff))
+    for refusal in refusals:
+        output.complain(str(refusal.location), f"refused: {refusal.reason} [{refusal.code}]")
+    files = output.counted(len(changed), "file")
+    parts = [done, f"{len(refusals):,} refused" * bool(refusals)]
+    parts.append(f"{files} changed" if saves else f"{files} would change")
+    output.complain(click.get_current_context().info_name or "", ", ".join(filter(None, parts)))
+    run.has_findings = bool(refusals)
 
 
 def _shown(diff: str) -> str | bytes:

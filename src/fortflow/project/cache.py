@@ -93,7 +93,7 @@ def _sweep(folder: str) -> None:
     """Remove the entries that are old, and then the oldest until the rest fit."""
     entries: list[tuple[float, int, str]] = []
     for entry in os.scandir(folder):
-        if entry.name.endswith((".head", ".summary", ".tally", ".tmp")):
+        if entry.name.endswith((".head", ".summary", ".shapes", ".tally", ".tmp")):
             with suppress(OSError):  # another run may be sweeping too
                 status = entry.stat()
                 entries.append((status.st_mtime, status.st_size, entry.path))

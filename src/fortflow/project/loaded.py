@@ -13,10 +13,11 @@ from fortflow.analysis.chains import Chains
 from fortflow.analysis.effects import Solver
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.liveness import Liveness
+from fortflow.analysis.shapes import fill_shapes, has_inner_scopes
 from fortflow.analysis.sketch import sketch
 from fortflow.project.memory import collector_paused
 from fortflow.project.parsing import Parsed
-from fortflow.records import Sketch
+from fortflow.records import Shapes, Sketch
 from fortflow.semantics.declare import unit_key
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library, Scope
 from fortflow.semantics.units import declare_file
@@ -64,6 +65,20 @@ class LoadedFile:
             labels = [unit.binding] + [entry.binding for entry in unit.entries]
             for key in keys + ["c:" + label for label in labels if label]:
                 found.setdefault(key, []).append(each)
+        return found
+
+    def shapes(self) -> list[Shapes]:
+        """Return those of each routine whose constructs match."""
+        numbers = {each: number for number, each in enumerate(self.units)}
+        found: list[Shapes] = []
+        for each, number in numbers.items():
+            scope, unit = each.scope, each.scope.unit
+            if unit is not None and unit.body and not unit.irregular:
+                shapes = Shapes(number, numbers[each.host or each])
+                scopes = each.body.scopes if has_inner_scopes(unit) else []
+                arguments = (shapes, scope, scopes, self.source)
+                traced(self.trace, "shapes", scope.key, fill_shapes, *arguments)
+                found.append(shapes)
         return found
 
 

@@ -16,7 +16,18 @@ from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed, is_current
 from fortflow.project.plan import Input, Plan
 from fortflow.project.stages import Result, Task, Workspace
-from fortflow.project.summaries import HEADS, SUMMARIES, TALLIES, Head, Summary, Tally, digest
+from fortflow.project.summaries import (
+    HEADS,
+    SHAPES,
+    SUMMARIES,
+    TALLIES,
+    FileShapes,
+    Head,
+    Summary,
+    Tally,
+    digest,
+)
+from fortflow.records import Shapes
 from fortflow.trace import Trace
 
 if TYPE_CHECKING:
@@ -48,6 +59,7 @@ class Pipeline:
         self._summaries: dict[str, Summary] = {}
         self._unchecked: dict[str, Summary] = {}  # made in stage 1
         self._looked_up: set[str] = set()
+        self._shapes: dict[str, FileShapes] = {}
         reported = [input.path for input in plan.inputs if input.reported]
         if len(reported) == 1:  # the question will be about this file
             self.workspace.wanted.update(reported)
@@ -113,6 +125,24 @@ class Pipeline:
         with self._crew() as crew:
             self._run(crew, "analysing", tasks, graph)
 
+    def shapes(self) -> dict[str, list[Shapes]]:
+        """Return those of each reported file that does not fail."""
+        with self._crew() as crew:
+            graph = (self._index or self._survey(crew, False)).graph
+            inputs = [i for i in self._inputs if i.reported and self.heads[i.path].keys]
+            tasks = []
+            for input in inputs:
+                head = self.heads[input.path]
+                found = self.workspace.cache.get(input.entry("shapes"), SHAPES)
+                if found and found.digest == graph.digest(
+                    head.digest, head.uses, input.path, False
+                ):
+                    self._shapes[input.path] = found
+                else:
+                    tasks.append(Task(input, False, head.digest, head.uses, True))
+            self._run(crew, "comparing", tasks, graph)
+        return {input.path: self._shapes.pop(input.path).routines for input in inputs}
+
     def known_summary(self, input: Input) -> Summary | None:
         """Return the file's summary, unless it has still to be worked out."""
         path = input.path
@@ -176,5 +206,7 @@ class Pipeline:
     def _accept(self, path: str, result: Result) -> None:
         if result.head is not None:
             self.heads[path] = result.head
+        if result.shapes is not None:
+            self._shapes[path] = result.shapes
         if result.summary is not None:
             (self._summaries if result.head is None else self._unchecked)[path] = result.summary

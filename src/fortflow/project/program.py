@@ -31,6 +31,8 @@ from fortflow.trace import Trace
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from fortflow.project.clones import Clones, Group
+
 __all__ = ["Analyses", "LoadedFile", "Program", "Totals"]
 
 
@@ -69,6 +71,7 @@ class Program:
         self._loaded = self._pipeline.workspace.loaded
         self._decoded: dict[bytes, Sketch] = {}
         self._totals: Totals | None = None
+        self._clones: Clones | None = None
         self.files = [input.path for input in plan.inputs if input.reported]
         self.warnings = self._pipeline.notices.warnings
         self.failed = self._pipeline.notices.failed
@@ -212,6 +215,15 @@ class Program:
             with nullcontext() if self._has_executor else collector_paused():
                 self._totals = self._add_up(*self._pipeline.analyze(self._solve))
         return self._totals
+
+    def clones(self, least: int) -> list["Group"]:
+        """Return the repeats of at least so many statements in `files`, the best first."""
+        from fortflow.project.clones import Clones
+
+        if self._clones is None:
+            with nullcontext() if self._has_executor else collector_paused():
+                self._clones = Clones(self._pipeline.shapes(), self._trace)
+        return self._clones.groups(least)
 
     def _solve(self, summaries: list[Summary], digest: bytes) -> Tally:
         began = self._trace.begin()

@@ -15,7 +15,17 @@ from fortflow.project.memory import LITTER_ALLOWANCE, Litter
 from fortflow.project.module_graph import Interfaces, ModuleGraph
 from fortflow.project.parsing import Parsed
 from fortflow.project.plan import Input
-from fortflow.project.summaries import ABSENT, HEADS, SKETCHES, SUMMARIES, Head, Summary, digest
+from fortflow.project.summaries import (
+    ABSENT,
+    HEADS,
+    SHAPES,
+    SKETCHES,
+    SUMMARIES,
+    FileShapes,
+    Head,
+    Summary,
+    digest,
+)
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
 from fortflow.source.problems import SourceError
@@ -29,12 +39,14 @@ class Task(Struct):
     thorough: bool  # it is for `analyze`, which builds all chains
     digest: bytes = ABSENT  # these two are its head's
     uses: list[str] = []
+    shapes: bool = False  # it is for `clones`, and gives shapes in the place of a summary
 
 
 class Result(Struct):
     head: Head | None = None
     summary: Summary | None = None
     kept: bool = False  # the workspace has the tree
+    shapes: FileShapes | None = None
 
 
 class Workspace:
@@ -104,10 +116,20 @@ class Workspace:
         file = self.loaded.get(task.input.path)
         if file is None:
             file = LoadedFile(self.take(task.input, task.digest), self.library, self.trace)
+        if task.shapes:
+            return Result(shapes=self._shapes(file, task.uses))
         summary = self._summarise(file, self._graph(), task.uses, task.thorough)
         if not task.thorough:  # the next question may be about this file
             self._keep(file.parsed)
         return Result(None, summary)
+
+    def _shapes(self, file: LoadedFile, uses: list[str]) -> FileShapes:
+        inputs = self._graph().digest(file.parsed.digest, uses, file.path, False)
+        shapes = FileShapes(inputs, file.shapes())
+        self.cache.put(file.parsed.input.entry("shapes"), SHAPES, shapes)
+        if file.path not in self.loaded:
+            self.litter.add(file.parsed.size)
+        return shapes
 
     def _keep(self, parsed: Parsed) -> bool:
         path = parsed.input.path

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from fortflow.records import ModuleInterface, Record, Sketch
+from fortflow.records import ModuleInterface, Record, Shapes, Sketch
 
 T = TypeVar("T")
 
@@ -56,6 +56,11 @@ class Summary(Record):
     sketches_digest: bytes
 
 
+class FileShapes(Record):
+    digest: bytes  # of all that it depends on
+    routines: list[Shapes]
+
+
 class Tally(Record):
     """What solving the effects of all reported routines found."""
 
@@ -93,6 +98,7 @@ class Codec(Generic[T]):
 
 HEADS = Codec(Head)
 SUMMARIES = Codec(Summary)
+SHAPES = Codec(FileShapes)
 TALLIES = Codec(Tally)
 INTERFACES = Codec(ModuleInterface)
 SKETCHES = Codec(Sketch)

@@ -1,0 +1,118 @@
+"""Groups of repeated statements, and the rewrite that folds them into routines.
+
+Invariant: a group's places and differences are known without loading any file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fortflow.api.changes import Change, change_of
+from fortflow.api.regions import Region
+from fortflow.project.errors import InputError
+from fortflow.project.memory import collector_paused
+from fortflow.rewrite.edits import Plan
+
+if TYPE_CHECKING:
+    from fortflow.api.views import View, Views
+    from fortflow.project.clones import Group, Occurrence
+
+
+class _Copy(Region):
+    """A region whose file is loaded only if more than its place is asked for."""
+
+    def __init__(self, views: Views, occurrence: Occurrence) -> None:
+        self._views = views
+        self._occurrence = occurrence
+        self._indexes = occurrence.indexes
+
+    @cached_property
+    def _view(self) -> View:  # type: ignore[override]
+        return self._views.of_file(self._occurrence.file)[self._occurrence.unit]
+
+    @property
+    def _place(self) -> tuple[str, int, int]:
+        return self._occurrence.file, self._occurrence.first, self._occurrence.last
+
+
+class CloneGroup:
+    """Runs of statements that are the same but for their variables and constants."""
+
+    def __init__(self, views: Views, group: Group) -> None:
+        self._views = views
+        self._group = group
+
+    @property
+    def regions(self) -> list[Region]:
+        """The copies, in the order of the files and of their text."""
+        return [_Copy(self._views, copy) for copy in self._group.copies]
+
+    @property
+    def statements(self) -> int:
+        """The number in each copy."""
+        return self._group.size
+
+    @property
+    def saved(self) -> int:
+        """An estimate of the statements that one routine for all the copies would save."""
+        return self._group.saved
+
+    @property
+    def differences(self) -> list[tuple[str, ...]]:
+        """Each variable or constant that differs, as it is in each of `regions`."""
+        return self._group.differences()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, CloneGroup):
+            return NotImplemented
+        return self._views is other._views and self._group.copies == other._group.copies
+
+    def __hash__(self) -> int:
+        return hash(self._group.copies[0])
+
+    def __repr__(self) -> str:
+        first, count = self._group.copies[0], len(self._group.copies)
+        return f"<CloneGroup of {count} like {first.file}:{first.first}-{first.last}>"
+
+
+def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> Change:
+    """Replace the copies that a group has in one module by calls to one new routine.
+
+    A group is refused if no module holds enough of it to save anything. Give all the groups at
+    once, so that their routines get different names. `name` is for a single group.
+    """
+    from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
+
+    chosen = list(dict.fromkeys([groups] if isinstance(groups, CloneGroup) else groups))
+    if not all(isinstance(group, CloneGroup) for group in chosen):
+        raise TypeError("fold takes a CloneGroup or several, as from Project.clones()")
+    if not chosen:
+        return Change()
+    if name is not None and len(chosen) > 1:
+        raise InputError("a name can be given to the routine of only one group")
+    program = chosen[0]._views.program
+    if any(group._views.program is not program for group in chosen):
+        raise InputError("the groups are from different snapshots")
+
+    def copy_of(place: Occurrence) -> Copy:
+        routine = program.load(place.file).units[place.unit]
+        return Copy(routine, place.indexes.start, place.indexes.stop)
+
+    left = Plan()
+    jobs: list[Job] = []
+    with collector_paused():
+        for group in chosen:
+            families = group._group.families()
+            paying = [copies for copies, saved in families if saved > 0]
+            jobs += [Job(name or "", list(map(copy_of, copies))) for copies in paying]
+            if not paying:
+                first = copy_of(group._group.copies[0])
+                assert first.routine.scope.unit is not None
+                line = first.routine.scope.unit.body[first.first].line
+                left.refuse(line, 0, "clones-apart", _APART)
+        return change_of(program, plan_outline(program, jobs), left)
+
+
+_APART = "no module holds enough of the copies to repay a routine; move them into one"
