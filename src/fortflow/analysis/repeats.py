@@ -14,7 +14,7 @@ from fortflow.analysis.repeats_text import GAP, Text
 SEED: Final = 6  # the statements that a token stands for, unless shorter repeats are wanted
 SEED_LIMIT: Final = 24  # of a long construct, so that deep nesting costs no more than flat text
 ARGUMENTS_PER_STATEMENT: Final = 6  # what a call's length costs: about one line
-WORK_SHARE: Final = 4  # at least one statement in this many must do some
+WORK_SHARE: Final = 3  # at least one action in this many must do some
 
 # How much is known of a candidate.
 SUSPECTED: Final = 0
@@ -56,6 +56,18 @@ def saving(text: Text, firsts: list[int], size: int) -> int:
     copies = len(firsts)
     calls = copies + copies * names // ARGUMENTS_PER_STATEMENT
     return copies * size - calls - (size + names + 2)
+
+
+def is_slice_of_list(text: Text, firsts: list[int], size: int, least: int) -> bool:
+    """Tell whether the copies are cut from a longer list of entries too short to count."""
+    shapes = text.shapes
+    own = shapes[firsts[0] : firsts[0] + size]
+    for period in range(1, min(least, size // 2 + 1)):
+        if own[period:] == own[:-period]:
+            for first in firsts:
+                if shapes[first + size : first + size + period] == own[-period:]:
+                    return True
+    return False
 
 
 def seeds(text: Text, size: int) -> list[int]:
@@ -105,7 +117,8 @@ class Search:
                 self.offer(free, length)
                 self.offer_free_parts(places, length)
             elif candidate.stage == MATCHED:
-                self.push(Candidate(places, length, SCORED, saving(self.text, firsts, size)))
+                if not is_slice_of_list(self.text, firsts, size, self.least):
+                    self.push(Candidate(places, length, SCORED, saving(self.text, firsts, size)))
             else:
                 for first in firsts:
                     self.taken[first : first + size] = b"\1" * size
@@ -181,7 +194,8 @@ class Search:
         text, size = self.text, self.size(places[0], length)
         first = text.firsts[places[0]]
         work = text.work[first + size] - text.work[first]
-        if size >= self.least and work * WORK_SHARE >= size:
+        actions = text.actions[first + size] - text.actions[first]
+        if size >= self.least and work and work * WORK_SHARE >= actions:
             self.push(Candidate(places, length, MATCHED, (len(places) - 1) * size))
 
     def offer_free_parts(self, places: list[int], length: int) -> None:

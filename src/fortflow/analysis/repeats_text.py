@@ -30,7 +30,8 @@ class Text:
     def __init__(self, routines: list[Shapes]) -> None:
         self.routine_starts: list[int] = []
         self.shapes: list[int] = []
-        self.work = [0]  # how many of the statements before each one do any
+        self.actions = [0]  # how many statements before each one are no part of a construct
+        self.work = [0]  # and how many of those do any
         self.variables: list[str] = []
         self.variable_starts = [0]
         self.back: list[int] = []  # how far back each variable was last named, or 0
@@ -46,6 +47,7 @@ class Text:
         self.add_items(routine.roles, len(self.shapes))
         self.shapes += routine.shapes
         for role in routine.roles:
+            self.actions.append(self.actions[-1] + (0 if role & (OPENS | CLOSES) else 1))
             self.work.append(self.work[-1] + (1 if role & WORKS else 0))
         self.variable_starts += [len(self.variables) + end for end in routine.variable_ends]
         self.constant_starts += [len(self.constants) + end for end in routine.constant_ends]
