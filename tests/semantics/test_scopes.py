@@ -488,3 +488,18 @@ def test_a_long_run_of_statement_functions():
           y = f300(y)                 !@ last
         end
     """)
+
+
+def test_a_call_may_touch_what_only_a_block_can_name():
+    check("""
+        module m
+          real :: g
+        end
+        subroutine s(y)
+          block
+            use m
+            g = 0                 !@ zero
+            call lost             !@ defs g: zero
+          end block
+        end
+    """)

@@ -145,8 +145,11 @@ class Flow:
     def place_named(self, name: str) -> Place | None:
         first, _, rest = name.partition("%")
         symbol = find(self.body.scope, first)
-        if symbol is PERHAPS:
-            symbol = resolve(self.body.scope, first)
+        if symbol is None or symbol is PERHAPS:
+            # It may be declared in a BLOCK.
+            named = [each for each, used in self.body.variables.items() if used.data.name == first]
+            if named or symbol is PERHAPS:
+                symbol = named[0] if named else resolve(self.body.scope, first)
         if symbol is None or (symbol.kind != sym.VARIABLE and symbol.kind != sym.UNKNOWN):
             return None
         place = self.body.variable(symbol, self.body.scope, first).data

@@ -320,7 +320,6 @@ def declare_interfaces(scope: Scope, stmt: Interface) -> None:
 
 def declare_type(scope: Scope, stmt: TypeDefinition) -> None:
     derived = DerivedType(stmt.name.name, scope, "" if stmt.parent is None else stmt.parent.name)
-    derived.abstract = "abstract" in stmt.attributes
     symbol = scope.declare(derived.name)
     symbol.kind = sym.TYPE
     symbol.details().derived = derived

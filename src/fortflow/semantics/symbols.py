@@ -143,7 +143,6 @@ class DerivedType:
         self.components: dict[str, Symbol] = {}
         self.bindings: dict[str, Symbol] = {}
         self.finals: list[str] = []
-        self.abstract = False
         self.incomplete = False  # it may have members that we cannot see
         self.lineage: list[DerivedType] | None = None  # itself, then its ancestors
         self.traits = -1
