@@ -307,3 +307,27 @@ def test_a_missing_include_may_touch_the_hosts_variables():
           end
         end
     """)
+
+
+def test_a_call_that_repeats_within_a_statement_sees_itself():
+    check("""
+        module m
+          integer :: g
+        contains
+          integer function next(i)
+            g = g + i
+            next = g
+          end function
+          impure elemental subroutine add(v)
+            integer, intent(in) :: v
+            g = g + v
+          end subroutine
+          subroutine s(a)
+            integer :: a(3)
+            g = 0                       !@ zero
+            a = [(next(i), i = 1, 3)]   !@ each; defs g: zero each
+            g = 1                       !@ one
+            call add(a)                 !@ all; defs g: one all
+          end subroutine
+        end module
+    """)

@@ -135,7 +135,6 @@ class Body:
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach
         self.bindings: list[tuple[str, str]] = []
         self.located: list[Place] = []  # what LOC makes a target, unknown to other routines
-        self.by_statement: dict[Stmt, list[Access]] | None = None
         self.dominators: Dominance | None = None
 
     def variable(self, symbol: Symbol, user: Scope, name: str) -> Variable:
@@ -145,13 +144,6 @@ class Body:
             for place in variable.places:
                 place.name = name
         return variable
-
-    def of_statement(self, stmt: Stmt) -> list[Access]:
-        if self.by_statement is None:
-            self.by_statement = {}
-            for access in self.accesses:
-                self.by_statement.setdefault(access.stmt, []).append(access)
-        return self.by_statement.get(stmt, [])
 
     def dominance(self) -> Dominance:
         if self.dominators is None:

@@ -237,6 +237,7 @@ class Solver:
                     if ">" in path or "?" in path:  # a value can hold pointers too
                         outcome.traits |= modes.target_traits(flags)
         outcome.include(effects)
+        outcome.repeats |= elemental
         for slot in effects.slots:
             self.supply(outcome, form, target, node, slot)
         # An elemental call on an empty array does nothing at all.

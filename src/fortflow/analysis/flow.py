@@ -221,6 +221,9 @@ class Flow:
                 walk = Walk(self, touch, wanted, forward)
                 walk.found = found
                 walk.run(access)
+                site = access.site if access.implicit else None
+                if site and touch.flags & wanted and self.outcomes[site.index].repeats:
+                    found[access] = None
         return sorted(found, key=order_of)
 
 

@@ -57,6 +57,7 @@ class Outcome(Outside):
     def __init__(self, count: int) -> None:
         super().__init__()
         self.arguments = [NO_PATHS] * count
+        self.repeats = False  # it may run once for each element
 
     def alternative(self, arguments: list[dict[str, int]], kills: int, returns: bool) -> None:
         """Add one target's effects on the arguments. One that never returns spoils no kill."""

@@ -159,7 +159,11 @@ def implied_do(rec: Recorder, expr: ImpliedDo) -> None:
         index.type = spec_type(expr.type, outer)
     rec.associations[index] = None
     rec.uncertain += 1
+    start = -1 if rec.static or rec.declaring else rec.start([rec.at])
     read_all(rec, expr.items)
+    if start >= 0:  # a function among the items may see what it did the time before
+        rec.edge(rec.at, start)
+        rec.start([rec.at])
     rec.uncertain -= 1
     rec.scope = outer
 
