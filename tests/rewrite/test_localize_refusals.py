@@ -13,6 +13,16 @@ def in_module(declarations: str, body: str, more: str = "") -> str:
 USER = "module user\ncontains\nsubroutine go()\n{}\nend subroutine\nend module"
 IMPORTED = "use lib, only: f\ncall f()"
 PRIVATE_TYPE = "type t\nprivate\ninteger k\nend type\ntype(t) v"
+BY_KIND = """
+    #ifdef A
+    integer, parameter :: wp = 4
+    #else
+    integer, parameter :: wp = 8
+    #endif
+    interface g
+    module procedure g4, g8
+    end interface
+"""
 
 CASES = [
     ("localize-private-name", in_module("integer, private :: k", "k = 1"), IMPORTED),
@@ -42,6 +52,13 @@ CASES = [
         in_module("", ""),
         "#ifdef A\nuse other, only: f\n#else\nuse lib, only: f\n#endif\ncall f()",
     ),
+    (
+        "localize-cpp",
+        in_module(BY_KIND, "", "subroutine g4(x)\nend\nsubroutine g8(x)\nreal(8) x\nend"),
+        "use lib, only: g, wp\nreal(wp) y\ncall g(y)",
+    ),
+    ("localize-cpp", in_module("integer k", "#ifdef A\nreal k\n#endif\nk = 1"), IMPORTED),
+    ("localize-cpp", in_module("integer k", "#ifndef A\nreal k\n#endif\nk = 1"), IMPORTED),
     ("localize-cycle", "module top\nuse user\nend\nsubroutine f()\nuse top\nend", "call f()"),
     ("localize-unsupported", "subroutine f()\nentry g()\nend", "call f()"),
     ("localize-opaque", "subroutine f()\ninclude 'absent.h'\nend", "call f()"),

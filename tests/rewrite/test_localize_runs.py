@@ -299,3 +299,43 @@ def test_operators_are_imported(tmp_path):
         end module
     """
     localized_main(Sources(tmp_path, [library, "use lib, only: work\ncall work()\nend"]))
+
+
+@pytest.mark.parametrize(
+    "main",
+    [
+        "program p; external norm; print *, norm(1); end",
+        "print *, norm(1)\ngoto 9\nprint *, 0\n9 end",
+        "f(k) = norm(k)\nprint *, f(1)\nend",
+        "print *, norm(1)\ncall s()\ncontains\nsubroutine s()\nreal norm\nnorm = 3\nend\nend",
+        "external norm\nprint *, norm(1), kind(loc(norm))\nend",
+        "block\ninteger norm\nprint *, norm(1)\nend block\nend",
+        "print *, norm(1)\n#ifdef A\nprint *, norm(2)\n#endif\nend",
+    ],
+)
+def test_awkward_callers(tmp_path, main):
+    sources = Sources(tmp_path, [EXTERNALS, main], suffix=".F90")
+    project = sources.project()
+    change = fortflow.localize(project.calls("norm")[1:])
+    assert change.refusals == []
+    sources.check(project, change)
+
+
+def test_includes_and_old_constants(tmp_path):
+    (tmp_path / "rules.h").write_text("      implicit real*8 (a-h)\n")
+    library = """
+        module lib
+        private n, m
+        integer n, m
+        parameter (n = 2, m = n + 1)
+        contains
+        subroutine work()
+        include 'rules.h'
+        a = 1d0 / m
+        k = 2.5
+        print *, a, k
+        end subroutine
+        end module
+    """
+    main = "use lib\nimplicit none\nreal a, k, n\na = 0\ncall work()\nprint *, a\nend"
+    localized_main(Sources(tmp_path, [library, main], "fixed fixed lf"))

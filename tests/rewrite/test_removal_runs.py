@@ -107,8 +107,9 @@ def test_a_mention_keeps_a_routine_and_what_it_calls(tmp_path, body):
 
 
 def test_another_thing_of_the_same_name_is_no_mention(tmp_path):
-    project = Sources(tmp_path, [LIBRARY, "integer gone\ngone = 1\nend"]).project()
-    change = fortflow.remove(project.routine("gone"))
+    main = "integer gone, outside\ngone = 1\noutside = 2\nend"
+    project = Sources(tmp_path, [LIBRARY, main]).project()
+    change = fortflow.remove([project.routine("gone"), project.routine("outside")])
     assert change.refusals == [] and len(change.files) == 1
 
 
@@ -144,3 +145,11 @@ def test_the_localize_command_twice(tmp_path, gfortran):
     once = sources.paths[1].read_text()
     assert run([*command, "--write", "--no-cache"]) == 0
     assert sources.paths[1].read_text() == once and sources.outputs() == [b""]
+
+
+def test_a_file_may_be_left_empty(tmp_path):
+    path = tmp_path / "f.f90"
+    path.write_text("! About f.\nsubroutine f()\nend")
+    project = fortflow.Project(path, config=False, cache=False)
+    project.apply(fortflow.remove(project.routine("f"))).write()
+    assert path.read_text() == ""

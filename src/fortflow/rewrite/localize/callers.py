@@ -23,11 +23,13 @@ from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import CONDITIONAL, SENTINEL
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Name
+from fortflow.syntax.statements import Stmt
 
 
 class Chosen(NamedTuple):
     site: Site
     scope: Scope
+    stmt: Stmt
     name: Name
     callee: Analyses
 
@@ -109,10 +111,10 @@ class Callers:
         home = self._home
         deletions = Deletions([each for found in self._dropped.values() for each in found])
         changes = deletions.parts
-        for site, _, name, callee in self._calls:
+        for _, _, stmt, name, callee in self._calls:
             if names[callee] != name.name:
-                new = like(written(site.stmt, name), names[callee])
-                changes.setdefault(site.stmt.line, []).append((name.start, name.end, new))
+                new = like(written(stmt, name), names[callee])
+                changes.setdefault(stmt.line, []).append((name.start, name.end, new))
         edits = deletions.edits(home.loaded, home.writer)
         for line, replacements in changes.items():
             edits += home.writer.change(line, sorted(set(replacements)))

@@ -3,6 +3,7 @@
 Invariant: a call that passes here names one routine in the sources, by a name in its text.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 from fortflow.analysis import modes
@@ -10,7 +11,7 @@ from fortflow.analysis.body import Site
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.removal.entries import check_line
+from fortflow.rewrite.localize.kinds import varying_name
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import own_entry
 from fortflow.semantics.constants import element_count, type_of
@@ -36,6 +37,7 @@ from fortflow.syntax.walk import children, expressions
 class Reference(NamedTuple):
     """A call as it is written."""
 
+    stmt: s.Stmt
     name: Name
     args: list[Expr]
     is_function: bool
@@ -67,37 +69,50 @@ class Calls:
             raise Refused("localize-unresolved", f"{files} both define {target.name}; exclude one")
         return found[0]
 
-    def name(self, site: Site, callee: Analyses, in_module: bool) -> Name:
-        """Return the name to change, or raise `Refused` if the call cannot reach a copy."""
+    def reference(self, site: Site, callee: Analyses, in_module: bool) -> Reference:
+        """Return the call to change, or raise `Refused` if the call cannot reach a copy."""
         reference = self._written(site.stmt).get(site.offset)
-        if reference is None or reference.name.name != site.name:
-            reason = "is an operator, a binding or an implicit call; call its procedure by name"
+        if reference is not None and reference.name.name != site.name:
+            found = self._in_formulas.get(site.name, [])
+            reference = found[0] if len(found) == 1 else None
+        if reference is None:
+            reason = "is an operator, a binding or an indirect call; call its procedure by name"
             raise Refused("localize-call-form", f"{site.name} {reason}")
         scope = self._scopes.get(site.stmt)
         if scope is None and not in_module:
             reason = "is called in a declaration, as no internal function can be; use a module"
             raise Refused("localize-call-form", f"{site.name} {reason}")
+        scope = scope or self._routine.scope
+        if word := varying_name(self._program, scope, site.name, reference.args):
+            reason = f"cpp decides what {word} is, and so what {site.name} calls; name the specific"
+            raise Refused("localize-cpp", reason)
         if callee.host is None:
-            fault = _fault(scope or self._routine.scope, reference, callee.scope)
+            fault = _fault(scope, reference, callee.scope)
             if fault:
                 reason = f"the copy would have an explicit interface, and {fault}; mend the call"
                 raise Refused("localize-arguments", reason)
-        return reference.name
+        return reference
 
-    def check_editable(self, site: Site) -> None:
-        check_line(self._routine.file, site.stmt.line)
+    @cached_property
+    def _in_formulas(self) -> dict[str, list[Reference]]:
+        """The site of a call in a statement function is where that function is used."""
+        found: dict[str, list[Reference]] = {}
+        for stmt in (self._routine.scope.formulas or {}).values():
+            for each in self._written(stmt).values():
+                found.setdefault(each.name.name, []).append(each)
+        return found
 
     def _written(self, stmt: s.Stmt) -> dict[int, Reference]:
         if stmt not in self._references:
             found = self._references[stmt] = {}
             action = stmt.action if isinstance(stmt, s.Guarded) else stmt
             if isinstance(action, s.Call) and isinstance(action.callee, Name):
-                found[action.callee.start] = Reference(action.callee, action.args, False)
+                found[action.callee.start] = Reference(stmt, action.callee, action.args, False)
             pending = list(expressions(stmt))
             while pending:
                 expr = pending.pop()
                 if isinstance(expr, Apply) and isinstance(expr.base, Name):
-                    found[expr.base.start] = Reference(expr.base, expr.args, True)
+                    found[expr.base.start] = Reference(stmt, expr.base, expr.args, True)
                 pending += children(expr)
         return self._references[stmt]
 
@@ -110,6 +125,10 @@ def _fault(scope: Scope, call: Reference, callee: Scope) -> str:
         return ""
     if call.is_function != (interface.result is not None):
         return "one is a function and the other a subroutine"
+    symbol = find(scope, call.name.name)
+    declared = None if symbol is None else signature(symbol)
+    if declared is not None and declared.pure and not interface.pure:
+        return "only the old interface says that it is PURE"
     if interface.result is not None:
         expected = describe(scope, Apply(0, 0, call.name, call.args)).type
         if match_type(type_of(interface.result), expected) == NO:
@@ -146,8 +165,8 @@ def _mismatch(scope: Scope, actual: Expr, dummy: Symbol) -> str:
         last = whole.shape[-1] if whole.shape else None
         if isinstance(last, Range) and last.high is None and not whole.attributes & sym.ALLOCATABLE:
             return "is an element of an assumed-shape or pointer array"
-    counted = given.symbol if dummy.rank > 0 and given.type.base != CHARACTER else None
-    if counted is not None and 0 <= element_count(counted) < element_count(dummy):
+    array = (whole or given.symbol) if dummy.rank > 0 and given.type.base != CHARACTER else None
+    if array is not None and array.rank and 0 <= element_count(array) < element_count(dummy):
         return "has too few elements"
     if dummy.attributes & sym.INTENT_OUT and not _is_definable(scope, actual):
         return "cannot be written"

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.imports import Import, find_imports
+from fortflow.rewrite.imports import Import, find_imports, meaning
 from fortflow.rewrite.localize.home import Home
 from fortflow.rewrite.localize.obstacles import check_macros
 from fortflow.rewrite.removal.entries import Replacement, combined, without
@@ -85,6 +85,23 @@ class Host:
             pending += [need for need in self.constants[word].needs if need not in found]
             found.update(dict.fromkeys(self.constants[word].needs))
         return list(found)
+
+    def share(self, word: str) -> bool:
+        """Use the home's own import of a name, if it has one in every configuration."""
+        home = self._home
+        lines = [each.line for each in home.unit.declarations if isinstance(each, d.Use)]
+        varies = word in home.inactive_words or any(
+            x.flags & (CONDITIONAL | SENTINEL) for x in lines
+        )
+        if (
+            word in self.constants
+            or varies
+            or meaning(home.scope, word) != meaning(self.scope, word)
+        ):
+            return False
+        self.names[word] = word
+        self.shared.add(word)
+        return True
 
     def _varies(self, word: str) -> Refused:
         reason = f"the private '{word}' of {self.scope.key} depends on cpp; make it public"

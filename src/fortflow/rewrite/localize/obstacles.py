@@ -13,7 +13,7 @@ from fortflow.analysis import modes
 from fortflow.analysis.places import is_saved
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.imports import depends_on, is_protected, private_members
+from fortflow.rewrite.imports import depends_on, private_members
 from fortflow.rewrite.localize.home import Home
 from fortflow.rewrite.removal.entries import check_run
 from fortflow.rewrite.removal.names import WORD
@@ -156,7 +156,7 @@ def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) 
     scope = symbol.scope
     if symbol.kind != sym.VARIABLE:
         return None
-    if scope is host and is_protected(symbol):
+    if scope is host and symbol.name in _protected(scope):
         reason = f"{name} writes {symbol.name}, which is PROTECTED; drop that attribute"
         return Refused("localize-private-name", reason)
     if scope.owner() not in own or any(symbol in each for each in scope.commons.values()):
@@ -170,16 +170,30 @@ def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) 
     return None
 
 
+@lru_cache(maxsize=64)
+def _protected(module: Scope) -> set[str]:
+    statements = [] if module.unit is None else module.unit.declarations
+    own = [x for x in statements if isinstance(x, d.Declaration) and "protected" in x.attributes]
+    return {entity.name.name for stmt in own for entity in stmt.entities}
+
+
+@lru_cache(maxsize=64)
 def _equivalenced(scope: Scope) -> set[str]:
     members = [member for group in scope.equivalences for member in group]
     roots = [each.base if isinstance(each, Apply) else each for each in members]
     return {each.name for each in roots if isinstance(each, Name)}
 
 
-def check_members(unit: d.Unit, host: Scope, inactive: str, home: Home) -> None:
+@lru_cache(maxsize=64)
+def _private_members(host: Scope, user: Scope) -> tuple[dict[str, set[str]], set[str]]:
+    """Return them by type, and all together."""
+    hidden = {each.name: private_members(each, user) for each in defined_types(host)}
+    return hidden, {member for each in hidden.values() for member in each}
+
+
+def check_members(unit: d.Unit, host: Scope, inactive: str, user: Scope) -> None:
     """Refuse what may name a private component of one of the old host's types."""
-    hidden = {each.name: private_members(each, home.scope) for each in defined_types(host)}
-    members = {member for each in hidden.values() for member in each}
+    hidden, members = _private_members(host, user)
     if not members:
         return
     named = set(re.findall(r"%\s*(\w+)", inactive)) & members

@@ -17,7 +17,8 @@ from fortflow.rewrite.localize import obstacles
 from fortflow.rewrite.localize.calls import Calls
 from fortflow.rewrite.localize.home import Home, by_word, holder
 from fortflow.rewrite.localize.hosts import Host
-from fortflow.rewrite.removal.entries import check_entry
+from fortflow.rewrite.localize.kinds import declared_in
+from fortflow.rewrite.removal.entries import check_entry, check_line
 from fortflow.rewrite.removal.names import WORD, FileNames, Occurrence, Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
@@ -70,7 +71,7 @@ class Original:
             raise self.refuse("unsupported", "has a USE without ONLY in a BLOCK; add an ONLY list")
         self.host = None if routine.host is None else hosts(routine.host)
         if self.host is not None:
-            obstacles.check_members(unit, self.host.scope, self.inactive, home)
+            obstacles.check_members(unit, self.host.scope, self.inactive, home.scope)
         obstacles.check_state(self.analyses, self.inactive)
         self.found = by_word(self.family)
         self.calls: dict[str, dict[Name, Analyses]] = {}  # words that only name other routines
@@ -78,6 +79,7 @@ class Original:
         self.imports: dict[str, list[Import]] = {}
         self.constants: list[str] = []
         self.free: list[str] = []  # nothing declares these, so the home must not
+        self.doubtful: set[str] = set()  # free, unless cpp or a missing module declares them
         self._sort_words(self._targets(program))
 
     def refuse(self, code: str, reason: str) -> Refused:
@@ -107,9 +109,9 @@ class Original:
                 with suppress(Refused):  # such a call stays as it is
                     callee = calls.callee(site)
                     if callee.host is None or callee.host.scope.kind == sym.MODULE_SCOPE:
-                        name = calls.name(site, callee, self.home.is_module)
-                        calls.check_editable(site)
-                        targets[name] = callee
+                        call = calls.reference(site, callee, self.home.is_module)
+                        check_line(each.file, call.stmt.line)
+                        targets[call.name] = callee
         return targets
 
     def _sort_words(self, targets: dict[Name, Analyses]) -> None:
@@ -120,10 +122,40 @@ class Original:
                 continue
             self._find_calls(word, targets)
             outer = self.outer(word)
+            self._check_variants(word, outer)
             unseen = word in self.inactive_words or "(" in word
-            if outer or (unseen and holder(self.scope, word) is not self.scope):
+            if outer or (
+                unseen
+                and word not in self._declared_elsewhere
+                and holder(self.scope, word) is not self.scope
+            ):
                 self._from_outside(word, outer)
+        if self.host is not None:
+            self.constants = self.host.closure(self.constants)
         self._check_assignment()
+
+    @cached_property
+    def _declared_elsewhere(self) -> set[str]:
+        return declared_in(self.inactive)
+
+    def _check_variants(self, word: str, outer: list[Occurrence]) -> None:
+        """Refuse a name that is its own in one configuration, and a host's in another."""
+        own = [each for each in self.found.get(word, []) if each.role is not Role.MENTION]
+        optional = bool(own) and all(each.stmt.line.flags & CONDITIONAL for each in own)
+        if word in self._declared_elsewhere:
+            doubtful = not own
+        else:
+            lines = [each.stmt.line for each in self.found.get(word, [])]
+            certain = any(not line.flags & CONDITIONAL for line in lines)
+            doubtful = optional and (certain or word in self.inactive_words)
+        if not doubtful:
+            return
+        hosted = self.host is not None and find(self.host.scope, word) not in (None, PERHAPS)
+        if hosted or (outer and self.home.has(word)):
+            raise self.refuse(
+                "cpp", f"declares {word} only under #if, and a host has it; rename it"
+            )
+        self.doubtful.add(word)
 
     def _find_calls(self, word: str, targets: dict[Name, Analyses]) -> None:
         found = self.found.get(word, [])
@@ -150,7 +182,7 @@ class Original:
         if host is None or symbol is None or (symbol is PERHAPS and (intrinsic(word) or not solid)):
             self._leave_free(word, bool(solid))
         elif host.is_private_constant(word):
-            self.constants += host.closure([word])
+            self.constants.append(word)
         else:
             certain = any(not each.stmt.line.flags & CONDITIONAL for each in outer)
             if not certain and host.is_conditional(word):
@@ -176,9 +208,12 @@ class Original:
     def _leave_free(self, word: str, active: bool) -> None:
         if active:
             self.free.append(word)
+        unseen = self.scope.open or find(self.scope, word) is PERHAPS
+        if unseen or not active:
+            self.doubtful.add(word)
         if not self.home.has(word):
             return
-        if active and self.scope.open | (find(self.scope, word) is PERHAPS) and not intrinsic(word):
+        if active and unseen and not intrinsic(word):
             reason = f"may have {word} from a missing module or from the caller's; add that module"
             raise self.refuse("missing-declaration", reason)
         if not active and word in self._maybe_names and find(self.home.scope, word) is not None:

@@ -9,6 +9,7 @@ from fortflow.rewrite.localize.home import Home, preamble_end
 from fortflow.rewrite.localize.hosts import Host
 from fortflow.rewrite.rows import BLANK, Row, code, shifted
 from fortflow.rewrite.sheet import sheet_of
+from fortflow.rewrite.spelling import Spelling
 from fortflow.rewrite.written import KINDS, Written
 from fortflow.syntax import declarations as d
 
@@ -43,7 +44,8 @@ def place(home: Home, hosts: list[Host], names: list[str], copies: list[list[Row
             unit.line.file, preamble_end(home.loaded, unit), declarations, indent
         )
     rows = []
-    if not _has_contains(home):
+    opens = not _has_contains(home)
+    if opens:
         rows.append(code(writer.word("contains")))
     step = Written(source, unit.contains[-1].line).indent if unit.contains else indent
     sheet = sheet_of(source, unit.end.file)
@@ -51,6 +53,10 @@ def place(home: Home, hosts: list[Host], names: list[str], copies: list[list[Row
     for copy in copies:
         moved = shifted(copy, step - outer)
         rows += [*moved, _GAP] if spaced else [_GAP, *moved]
+    if opens and unit.end.label:  # not every compiler lets a jump pass CONTAINS
+        target = code(writer.word("continue"), label=unit.end.label)
+        end = code(Spelling(source, unit.end).slice(0, len(unit.end.text)))
+        return edits + writer.replace(unit.end, [target, *rows, end])
     return edits + writer.before(unit.end, rows)
 
 

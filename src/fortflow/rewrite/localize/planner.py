@@ -10,7 +10,6 @@ from fortflow.analysis.body import Site
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Edit, Plan, Refused
-from fortflow.rewrite.imports import meaning
 from fortflow.rewrite.localize.callers import Callers, Chosen, by_wildcard, check_configurations
 from fortflow.rewrite.localize.calls import Calls
 from fortflow.rewrite.localize.copies import Copy, like
@@ -69,8 +68,8 @@ class _Move:
                 if _top(callee) is self._top:
                     continue
                 assert routine.scope.unit is not None
-                name = calls.name(site, callee, home.is_module)
-                call = Chosen(site, home.file.scopes[routine.scope.unit], name, callee)
+                stmt, name, _, _ = calls.reference(site, callee, home.is_module)
+                call = Chosen(site, home.file.scopes[routine.scope.unit], stmt, name, callee)
                 self._study(callee)
                 if callee in self._refused:
                     raise self._refused[callee].with_traceback(None)
@@ -163,11 +162,12 @@ class _Move:
             scope for scope in scopes if scope.wildcards or (scope.unit and scope.unit.contains)
         ]
         hidden, pinned = _conflicts(copies)
+        doubtful = {word for each in copies for word in each.doubtful}
         names: dict[Analyses, str] = {}
         spelled: list[str] = []
         for original in copies:
             name, routine = original.name, original.routine
-            if routine in hidden or not callers.allows(routine, name):
+            if routine in hidden or name in doubtful or not callers.allows(routine, name):
                 if routine in pinned or name in original.inactive_words:
                     raise _cannot_rename(name)
                 name = home.fresh(name, scopes, words)
@@ -178,17 +178,11 @@ class _Move:
             host = original.host
             for word in original.constants:
                 assert host is not None
-                if word not in host.names:
-                    same = word not in host.constants and not home.inactive_words & {word}
-                    if same and meaning(home.scope, word) == meaning(host.scope, word):
-                        host.names[word] = word
-                        host.shared.add(word)
-                        continue
-                    host.names[word] = (
-                        word if home.is_spare(word) else home.fresh(word, scopes, words)
-                    )
-                    home.given.add(host.names[word])
-                    spelled.append(host.names[word])
+                if word not in host.names and not host.share(word):
+                    spare = word not in doubtful and home.is_spare(word)
+                    name = host.names[word] = word if spare else home.fresh(word, scopes, words)
+                    home.given.add(name)
+                    spelled.append(name)
                 if host.names[word] != word and word in original.inactive_words:
                     raise _cannot_rename(word)
         rows = [Copy(original, names, own).rows() for original, own in copies.items()]

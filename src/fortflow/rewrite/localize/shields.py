@@ -7,7 +7,6 @@ from itertools import groupby
 from string import ascii_lowercase
 
 from fortflow.rewrite.localize.original import Original
-from fortflow.rewrite.removal.names import Occurrence
 from fortflow.rewrite.rows import Row, code
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
@@ -60,19 +59,10 @@ def implicit_rows(copy: Original) -> list[Row]:
     return [code(copy.home.writer.word("implicit " + ", ".join(rules)))] if rules else []
 
 
-def _is_called(each: Occurrence) -> bool:
-    stmt = each.stmt.action if isinstance(each.stmt, s.Guarded) else each.stmt
-    return isinstance(stmt, s.Call) and stmt.callee is each.name
-
-
-def _is_applied(each: Occurrence) -> bool:
-    return each.stmt.line.text[each.name.end :].lstrip().startswith("(")
-
-
 def _is_procedure(copy: Original, word: str) -> bool:
     """Tell whether a free name is a subroutine or an intrinsic function, and so has no type."""
     found = copy.outer(word)
-    return any(map(_is_called, found)) or (bool(intrinsic(word)) and any(map(_is_applied, found)))
+    return any(each.is_called or (each.is_applied and intrinsic(word)) for each in found)
 
 
 def shield_rows(copy: Original, redirected: set[str]) -> dict[d.Unit, list[Row]]:
@@ -81,7 +71,7 @@ def shield_rows(copy: Original, redirected: set[str]) -> dict[d.Unit, list[Row]]
     lists: dict[d.Unit, dict[str, list[str]]] = {}
     for word in copy.free:
         found = [each for each in copy.outer(word) if not isinstance(each.stmt, s.Directive)]
-        procedure = any(_is_called(each) or _is_applied(each) for each in found)
+        procedure = any(each.is_called or each.is_applied for each in found)
         if word in redirected or not (home.has(word) or (procedure and home.wants_externals)):
             continue
         scopes = dict.fromkeys(each.scope for each in found)

@@ -4,6 +4,7 @@ Invariant: an occurrence that is not certainly a declaration or a list entry is 
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from enum import Enum, auto
 from functools import cached_property
 from typing import Final, NamedTuple
@@ -27,6 +28,7 @@ _NOT_CODE: Final = re.compile(r"""'[^'\n]*'|"[^"\n]*"|!(?!\$).*""")
 _FIXED_COMMENT: Final = re.compile(r"(?m)^[c*](?!\$).*")
 _FIXED_MARK: Final = re.compile(r"\n+ {5}[^\s0]")
 _FREE_MARK: Final = re.compile(r"&\s*\n(?:\s*&)?")
+_BRACKET: Final = re.compile(r"\s*\(")
 _ACCESS: Final = frozenset(("public", "private", "protected"))
 _QUALIFIERS: Final = frozenset(("volatile", "asynchronous"))
 
@@ -48,6 +50,17 @@ class Occurrence(NamedTuple):
     role: Role
     scope: Scope
     block: d.Interface | None = None  # the one that it is a member of
+
+    @property
+    def is_called(self) -> bool:
+        """Whether a CALL names it."""
+        stmt = self.stmt.action if isinstance(self.stmt, s.Guarded) else self.stmt
+        return isinstance(stmt, s.Call) and stmt.callee is self.name
+
+    @property
+    def is_applied(self) -> bool:
+        """Whether a bracket follows it."""
+        return _BRACKET.match(self.stmt.line.text, self.name.end) is not None
 
 
 class Names:
@@ -176,12 +189,18 @@ class FileNames:
         if not source.inactive:
             return ""
         included = {line.file for line in self.loaded.tree.lines[unit.first : unit.stop]} - {file}
-        first, last = unit.line.first, last or unit.end.last
-        return "\n".join(
-            code_of(source, each)
-            for each in source.inactive
-            if each.file in included or (each.file == file and first <= each.first <= last)
-        )
+        own = self._branches.get(file, [])
+        start = bisect_left(own, unit.line.first, key=lambda each: each.first)
+        stop = bisect_right(own, last or unit.end.last, key=lambda each: each.first)
+        others = [each for path in sorted(included) for each in self._branches.get(path, [])]
+        return "\n".join(code_of(source, each) for each in own[start:stop] + others)
+
+    @cached_property
+    def _branches(self) -> dict[str, list[Inactive]]:
+        found: dict[str, list[Inactive]] = {}
+        for branch in sorted(self.loaded.source.inactive, key=lambda each: each.first):
+            found.setdefault(branch.file, []).append(branch)
+        return found
 
 
 def code_of(source: Source, branch: Inactive) -> str:

@@ -5,7 +5,9 @@ looked up, but no call is resolved: a mention of a generic is one of all its spe
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from fortflow.project.errors import InputError
@@ -14,9 +16,11 @@ from fortflow.project.program import Program
 from fortflow.rewrite.removal.names import WORD, FileNames, Names, Occurrence, Role, code_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
+from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import declarations as d
+from fortflow.syntax.statements import Directive, Opaque
 from fortflow.syntax.walk import own_statements
 
 _DEFINE = re.compile(r"(?im)^[ \t]*#[ \t]*define\b(?:.*\\\r?\n)*.*")
@@ -40,6 +44,7 @@ class Survey:
     def __init__(self, program: Program, routines: list[Analyses]) -> None:
         self.mentions: dict[str, list[Mention]] = {each.scope.key: [] for each in routines}
         self.entries: list[Entry] = []
+        self._variables: set[Symbol] = set()  # typed names that turn out to be no functions
         self._keys: dict[str, set[str]] = {}  # by each word that may stand for them
         for key in self.mentions:
             self._keys.setdefault(key.rpartition("::")[2], set()).add(key)
@@ -48,10 +53,24 @@ class Survey:
             try:
                 files.append(program.load(path))
             except InputError:
-                self._note(set(self.mentions), Mention(path, "which cannot be read, may be", ()))
+                self._search(path)
         self._add_aliases(files)
         for loaded in files:
             self._scan(loaded)
+        self.entries = [
+            entry
+            for entry in self.entries
+            if find(entry.occurrence.scope, entry.occurrence.name.name) not in self._variables
+        ]
+
+    def _search(self, path: str) -> None:
+        """Look at the bare text of a file that is not usable as Fortran."""
+        try:
+            words = set(WORD.findall(Path(path).read_text("latin-1").lower()))
+        except OSError:
+            words = set(self._keys)
+        for word in words & self._keys.keys():
+            self._note(self._keys[word], Mention(path, "which cannot be read", ()))
 
     def _note(self, keys: set[str], mention: Mention) -> None:
         for key in keys & self.mentions.keys():
@@ -74,16 +93,14 @@ class Survey:
     def _scan(self, loaded: LoadedFile) -> None:
         source = loaded.source
         units = list(_units(loaded))
+        own_units = [each for each in units if each[0].line.file == loaded.path]
         for branch in source.inactive:
+            index = bisect_left(own_units, branch.first, key=lambda each: each[0].line.first)
+            chain = own_units[index - 1][1] if index and branch.file == loaded.path else ()
+            within = tuple(unit for unit in chain if branch.first < unit.end.last)
+            mention = Mention(f"{branch.file}:{branch.first}", "in an inactive cpp branch", within)
             for word in self._keys.keys() & set(WORD.findall(code_of(source, branch))):
-                within = tuple(
-                    unit
-                    for unit, _ in units
-                    if unit.line.file == branch.file
-                    and unit.line.first < branch.first < unit.end.last
-                )
-                where = f"{branch.file}:{branch.first}"
-                self._note(self._keys[word], Mention(where, "in an inactive cpp branch", within))
+                self._note(self._keys[word], mention)
         for path, file in source.files.items():
             for match in _DEFINE.finditer(file.text) if "#" in file.text else ():
                 for word in self._keys.keys() & set(WORD.findall(match[0].lower())):
@@ -107,6 +124,12 @@ class Survey:
         if role in (Role.SPECIFIC, Role.INTERFACE):
             symbol = find(each.scope, word)
             keys = set() if symbol is None else _own_key(symbol, word)
+        elif role is Role.IMPORT and isinstance(each.stmt, d.Use) and not unsure:
+            module = module_scope(loaded.library, each.stmt.module, loaded.path)
+            remote = next(remote for name, remote in each.stmt.items if name is each.name)
+            keys = _reached(module, remote)
+        elif role is Role.MENTION and not unsure and self._is_variable(each):
+            return
         if role is Role.OWN or keys.isdisjoint(self.mentions):
             return
         if role is Role.MENTION or unsure:
@@ -118,6 +141,16 @@ class Survey:
                 self._note(keys, Mention(where, "in a file that is only context", within))
         else:
             self.entries.append(Entry(loaded, each, keys, within))
+
+    def _is_variable(self, each: Occurrence) -> bool:
+        """Without EXTERNAL or an interface, only a call can name an external routine."""
+        symbol = find(each.scope, each.name.name)
+        if each.is_called or each.is_applied or isinstance(each.stmt, (Opaque, Directive)):
+            return False
+        if symbol is not None and symbol.kind == sym.VARIABLE and not symbol.scope.open:
+            self._variables.add(symbol)
+            return True
+        return symbol is None
 
 
 def _units(loaded: LoadedFile) -> Iterator[tuple[d.Unit, tuple[d.Unit, ...]]]:
@@ -169,4 +202,4 @@ def _own_key(symbol: Symbol, word: str) -> set[str]:
 
 def _is_only_typed(symbol: Symbol) -> bool:
     """A name with nothing but a type may be that of an external function."""
-    return symbol.scope.kind != sym.MODULE_SCOPE and symbol.spec is not None
+    return symbol.spec is not None and not symbol.attributes & sym.TARGET
