@@ -10,6 +10,7 @@ from fortflow.rewrite.imports import Import, find_imports, meaning
 from fortflow.rewrite.inline.caller import use_rows
 from fortflow.rewrite.inline.views import is_assumed_size, is_contiguous
 from fortflow.rewrite.outline.likeness import Column
+from fortflow.rewrite.outline.sequences import sequence_starts
 from fortflow.rewrite.outline.signature import Signature, Slot
 from fortflow.rewrite.rows import Row, code, shifted
 from fortflow.rewrite.spelling import Spelling
@@ -31,6 +32,7 @@ class Declarations:
         self.signature, self.cuts = signature, signature.cuts
         self.cut, self.host = signature.cuts[0], signature.cuts[0].host
         self.word = self.host.writer.word
+        self.sequences = sequence_starts(self.cut)
         self.taken = taken | signature.names.keys()
         self.imports: dict[str, list[Import]] = {}
         self.meanings: dict[str, frozenset[str]] = {}
@@ -320,13 +322,16 @@ class Declarations:
         if explicit and self._is_repeatable(slot, symbol.shape or []):
             return ", ".join(self._repeat(slot, bound) for bound in symbol.shape or [])
         lows = [self._lower(slot, dimension) for dimension in range(rank)]
-        if not any(map(is_assumed_size, slot.symbols)):
+        assumed = set(map(is_assumed_size, slot.symbols))
+        in_sequence = all(map(is_contiguous, slot.symbols)) and symbol in self.sequences
+        if True not in assumed and not in_sequence:
             return ", ".join(f"{low}:" for low in lows)
-        if not explicit or not all(map(is_assumed_size, slot.symbols)):
+        if True in assumed and (not explicit or False in assumed):
             raise Refused(
                 "outline-variable", f"{slot.name} has assumed size, and cannot be passed so"
             )
-        highs = [self._asked(slot, "ubound", dimension) for dimension in range(rank - 1)] + ["*"]
+        highs = [self._asked(slot, "ubound", dimension) for dimension in range(rank - 1)]
+        highs.append("*" if True in assumed else self._asked(slot, "ubound", rank - 1))
         return ", ".join(
             f"{low}:" * bool(low) + high for low, high in zip(lows, highs, strict=True)
         )
