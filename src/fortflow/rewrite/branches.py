@@ -19,6 +19,11 @@ from fortflow.syntax.parser import parse
 
 _CONDITIONAL = re.compile(r"\s*#\s*(if|elif|else|endif)")
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*(define|undef|include)", re.MULTILINE)
+_CONTINUATION = re.compile(r"&[ \t]*\n|\n     [^\sa-z0]")
+_DECLARES_NOTHING = re.compile(
+    r"[\s\d]*(?:[!#]|(?:call|print|write|read|if|do|else|end|stop|return|allocate|deallocate)\b"
+    r"|[\w%]+\s*(?:\([^=]*\))?\s*=[^:]*$)"
+)
 
 
 def cpp_lines(source: Source, file: str, first: int, last: int) -> list[int]:
@@ -47,6 +52,20 @@ def inactive_text(source: Source, file: str, first: int, last: int) -> str:
     return "\n".join(each.text for each in branches if first <= each.first <= last).lower()
 
 
+def declaring_words(text: str) -> set[str]:
+    """Return the words of inactive text, less those of lines that plainly declare nothing."""
+    lines = text.split("\n")
+    # A line that looks like an assignment may be the rest of a declaration, so join them.
+    joined = "\n".join(line for line in lines if not line.lstrip().startswith("!"))
+    kept = [line for line in _CONTINUATION.sub(" ", joined).split("\n") if _may_declare(line)]
+    kept += [line for line in lines if line.lstrip().startswith("!$")]
+    return set(re.findall(r"[a-z][\w$]*", "\n".join(kept)))
+
+
+def _may_declare(line: str) -> bool:
+    return ";" in line or not _DECLARES_NOTHING.match(line)
+
+
 def every_branch(routine: Analyses, unit: Unit, conditionals: list[int]) -> tuple[Source, Body]:
     """Read the routine's file again with these conditional lines blanked."""
     loaded = routine.file
@@ -67,7 +86,8 @@ def every_branch(routine: Analyses, unit: Unit, conditionals: list[int]) -> tupl
     except SourceError as error:
         raise Refused("cpp-branches", f"its cpp branches cannot be read: {error.message}") from None
     for scope in declare_file(parse(source.lines), loaded.path, loaded.library):
-        if scope.unit is not None and scope.unit.line.first == unit.line.first:
-            if scope.unit.end.first == unit.end.first and not scope.unit.irregular:
-                return source, build_body(scope)
+        own = scope.unit
+        same = own and (own.line.first, own.end.first) == (unit.line.first, unit.end.first)
+        if own is not None and same and not own.irregular:
+            return source, build_body(scope)
     raise Refused("cpp-branches", "its cpp branches cut constructs; make each hold whole ones")

@@ -34,6 +34,7 @@ class Nest:
         self.name = directive_name(opener) if isinstance(opener, s.Directive) else ""
         self.end: s.Stmt | None = None
         self.arms: list[s.Arm] = []
+        self._listed: dict[tuple[str, ...], list[str]] = {}
         self.regions: tuple[Nest, ...] = () if outer is None else outer.regions
         self.masked: bool = outer is not None and outer.masked  # only assignments may stand in it
         self.concurrent: bool = outer is not None and outer.concurrent
@@ -61,7 +62,10 @@ class Nest:
     def clause(self, *words: str) -> list[str]:
         """Return the names in the region's clauses of these kinds."""
         clauses = self.opener.clauses if isinstance(self.opener, s.Directive) else []
-        return [name.name for word, names in clauses if word in words for name in names]
+        if words not in self._listed:
+            listed = [name.name for word, names in clauses if word in words for name in names]
+            self._listed[words] = listed
+        return self._listed[words]
 
 
 def nests(body: list[s.Stmt]) -> tuple[list[Nest | None], dict[s.Stmt, Nest]]:

@@ -115,10 +115,11 @@ class ArrayBinding(Binding):
     def whole(self, passing: Passing | None, assigned: bool) -> Text:
         view = self.view
         if passing is Passing.SEQUENCE and (view.is_contiguous or not view.is_element):
-            if not self.adapts or self.covers:
-                return Text(view.text)  # the same sequence, from the same element
+            return Text(view.text)  # the same sequence, from the same element
         symbol = view.symbol
-        resizes = assigned and (symbol is None or symbol.attributes & sym.ALLOCATABLE)
+        resizes = assigned and (
+            not symbol or not symbol.name or symbol.attributes & sym.ALLOCATABLE
+        )
         exact = Role.BOUNDS not in self.roles or self.same_bounds
         if self.covers and (not view.is_whole or (exact and not resizes)):
             return Text(view.text)
@@ -129,8 +130,8 @@ class ArrayBinding(Binding):
     def cannot(self) -> Refused:
         return Refused(
             "inline-reshape",
-            f"{self.dummy.name} has another shape or bounds than its actual, and is used as a whole; "
-            "give the actual TARGET and make it contiguous, or pass a section of that shape",
+            f"{self.dummy.name} has another shape or bounds than its actual, and is used as a "
+            "whole; give the actual TARGET and make it contiguous, or pass that shape",
         )
 
     def _padded(self, subscripts: list[str]) -> list[str]:
@@ -185,7 +186,7 @@ class ArrayBinding(Binding):
         return self.view.element(self._padded(subscripts))
 
     def _divided(self, args: list[Expr]) -> list[str]:
-        """Return the subscripts of the axes after the aligned ones, carrying from each to the next."""
+        """Return the subscripts of the axes after the aligned ones, carrying as digits do."""
         axes, first = self.view.axes, self.aligned
         positions = [self._sum(args[n]) - self.bound(n) for n in range(first, self.rank)]
         subscripts: list[str] = []
@@ -216,16 +217,20 @@ class ArrayBinding(Binding):
             return position - quotient * extent, quotient
         return Sum.of(f"{self.locals.intrinsic('mod')}({position}, {extent})"), quotient
 
-    def inquiry(self, function: str, dimension: int | None) -> Text | None:
+    def inquiry(self, function: str, dimension: Sum | None) -> Text | None:
         if self.covers and (function in ("size", "shape") or self.same_bounds):
             return None
-        if dimension is not None and 0 < dimension <= self.rank:
-            return self._answer(function, dimension - 1).text()
-        if dimension is not None:
-            raise self.renderer.callee.refuse(
-                "unsupported", f"asks {function} of a variable dimension"
-            )
+        if dimension is not None and not dimension.terms and 0 < dimension.constant <= self.rank:
+            return self._answer(function, dimension.constant - 1).text()
         answers = [self._answer(function, n) for n in range(self.rank)]
+        if dimension is not None:
+            chosen = answers.pop().text()
+            for n in reversed(range(len(answers))):
+                test = f"{dimension} == {n + 1}"
+                chosen = Text(
+                    f"{self.locals.intrinsic('merge')}({answers[n]}, {chosen.text}, {test})"
+                )
+            return chosen
         if function != "size":
             return Text(f"(/ {', '.join(map(str, answers))} /)")
         product = ONE
@@ -234,28 +239,29 @@ class ArrayBinding(Binding):
         return product.text()
 
     def _answer(self, function: str, dimension: int) -> Sum:
-        low, intrinsic = self.bound(dimension), self.locals.intrinsic
-        if self.adapts:
-            size = Sum.of(f"{intrinsic('size')}({self.view.text}, {dimension + 1})")
-        elif self._written(dimension, True) is None:
+        low, intrinsic = self._default_kind(self.bound(dimension)), self.locals.intrinsic
+        if not self.adapts and self._written(dimension, True) is None:
             return low
+        if function == "lbound" and low.equals(1):
+            return low
+        size = self.view.axes[dimension].known_extent() if self.adapts else self.extent(dimension)
+        if size is not None and not size.terms:
+            size = Sum(max(size.constant, 0))
+        elif size is None or self.adapts:
+            size = Sum.of(f"{intrinsic('size')}({self.view.text}, {dimension + 1})")
         else:
-            size = self.extent(dimension)
-            size = (
-                Sum.of(f"{intrinsic('max')}({size}, 0)")
-                if size.terms
-                else Sum(max(size.constant, 0))
-            )
-            if self.renderer.callee.has_odd_integers and size.terms:
-                size = Sum.of(
-                    f"{intrinsic('max')}({intrinsic('int')}({self.extent(dimension)}), 0)"
-                )
-        if function in ("size", "shape") or (function == "ubound" and low.equals(1)):
+            size = Sum.of(f"{intrinsic('max')}({self._default_kind(size)}, 0)")
+        if function in ("size", "shape") or low.equals(1):
             return size
         value, empty = (low, 1) if function == "lbound" else (low + size - 1, 0)
-        if low.equals(1) or size.at_least(1):
-            return value
+        if not size.terms:
+            return value if size.constant else Sum(empty)
         return Sum.of(f"{intrinsic('merge')}({value}, {empty}, {size} > 0)")
+
+    def _default_kind(self, value: Sum) -> Sum:
+        if value.terms and self.renderer.callee.has_odd_integers:
+            return Sum.of(f"{self.locals.intrinsic('int')}({value})")
+        return value
 
     def as_pointer(self) -> Binding:
         """Point at the actual with the dummy's own bounds."""

@@ -1,12 +1,10 @@
 """What is worked out once about a routine that is to be inlined.
 
-Making a `Callee` raises `Refused` for whatever no call site could make up for.
+Invariant: its facts hold in every cpp configuration.
 """
 
 import re
 from functools import cached_property
-from itertools import accumulate
-from typing import NamedTuple
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access
@@ -14,24 +12,17 @@ from fortflow.analysis.chains import Chains
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.places import is_saved
 from fortflow.project.loaded import Analyses
-from fortflow.rewrite.branches import (
-    conditional_lines,
-    cpp_lines,
-    defines_macros,
-    every_branch,
-    inactive_text,
-)
+from fortflow.rewrite.branches import declaring_words, defines_macros, inactive_text
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.inline.admission import admit, refusal
+from fortflow.rewrite.inline.layout import Layout, is_return
 from fortflow.rewrite.inline.roles import Role, Roles
-from fortflow.rewrite.labels import label_references
-from fortflow.rewrite.regions import Nest, nests
-from fortflow.rewrite.rows import BLANK, COMMENT, Row, shifted
-from fortflow.rewrite.spelling import Spelling, between
+from fortflow.rewrite.regions import directive_name
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import DerivedType, Scope, Symbol
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.semantics.symbols import DerivedType, Symbol
+from fortflow.source.lines import OPENACC, SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
@@ -53,182 +44,46 @@ from fortflow.syntax.walk import (
     type_parts,
 )
 
-_UNSUPPORTED: dict[type, str] = {
-    d.Equivalence: "an EQUIVALENCE",
-    d.CrayPointer: "a Cray pointer",
-    d.TypeDefinition: "a type of its own",
-    d.Enumeration: "an enumeration",
-    s.Entry: "an ENTRY",
-    s.AssignLabel: "an ASSIGN statement",
-}
-_BARE_ARM = r"else|elsewhere|.*\)(then)?|(case|class|rank)default"  # with no construct name
 
-
-class Item(NamedTuple):
-    """A statement of the body, with the comments and cpp lines above it."""
-
-    above: list[Row]
-    stmt: s.Stmt
-    scope: Scope
-
-
-class Callee:
+class Callee(Layout):
     def __init__(self, routine: Analyses) -> None:
-        unit = routine.scope.unit
-        assert unit is not None
         self.routine = routine
-        self.name = unit.name.name
-        self.source, self.body = routine.file.source, routine.body
-        self.file = unit.line.file
-        self._spellings: dict[Line, Spelling] = {}
-        start = self._read_every_branch(unit)
-        self.scope, self.unit = self.body.scope, self.body.unit
-        self.lines = self.source.lines
-        if self.scope.header is not self.unit:
-            raise self.refuse("unsupported", "takes its arguments from an interface; repeat them")
+        super().__init__(admit(routine), routine.file.source)
+        self.scope, self.name = self.body.scope, self.unit.name.name
         self.dummies = [self.scope.symbols.get(name.name) for name in self.unit.dummies]
         result = (self.unit.result or self.unit.name).name
         self.result = self.scope.symbols[result] if self.unit.kind == d.FUNCTION else None
         self.inner_names: set[str] = set()  # those that its constructs declare
-        self._check()
-        self.items, self.trailer = self._itemise(start)
+        self.hiding = self._find_hiding()
         self.roles = self._find_roles()
         self.written = self._find_written()
 
     def refuse(self, code: str, reason: str) -> Refused:
-        return Refused(f"inline-{code}", f"{self.name} {reason}")
+        return refusal(self.unit, code, reason)
 
-    def spelling(self, line: Line) -> Spelling:
-        if line not in self._spellings:
-            self._spellings[line] = Spelling(self.source, line)
-        return self._spellings[line]
-
-    def _read_every_branch(self, unit: d.Unit) -> int:
-        """Switch to a tree of all the body's cpp branches. Return the last line before the body."""
-        source, file = self.source, self.file
-        first = next((stmt.line for stmt in unit.body if stmt.line.file == file), unit.end)
-        ends = [getattr(stmt, "end", stmt.line) for stmt in unit.declarations]
-        start = max(
-            end.last
-            for end in [unit.line, *ends]
-            if end.file == file and (end.last < first.first or end is unit.line)
-        )
-        conditionals = conditional_lines(source, file, start + 1, unit.end.first)
-        self.varies = bool(conditionals)
-        if conditional_lines(source, file, unit.line.first, start):
-            raise self.refuse("cpp", "has cpp branches among its declarations; move them out")
-        if self.name in inactive_text(source, file, 1, unit.line.first) + inactive_text(
-            source, file, unit.end.last, source.line_count
-        ):
-            raise self.refuse("cpp", "may be another routine in another cpp configuration")
-        if set(cpp_lines(source, file, first.first, unit.end.first)) - set(conditionals):
-            raise self.refuse("cpp", "has #include or #define in its body; move them out")
-        if conditionals:
-            self.source, self.body = every_branch(self.routine, unit, conditionals)
-            lines = [stmt.line for stmt in own_statements(self.body.unit)]
-            cut = [line for line in lines if any(line.first < n < line.last for n in conditionals)]
-            late = [stmt for stmt in self.body.unit.declarations if stmt.line.first > start]
-            if cut or any(stmt.line.file == file for stmt in late):
-                raise self.refuse(
-                    "cpp", "has cpp branches that hold no whole executable statements"
-                )
-        return start
-
-    def _check(self) -> None:
-        unit = self.unit
-        if unit.contains:
-            raise self.refuse("unsupported", "has internal procedures; inline those first")
-        for stmt in own_statements(unit):
-            if isinstance(stmt, s.Opaque) or unit.irregular:
-                raise self.refuse(
-                    "opaque", f"has text that cannot be parsed (line {stmt.line.first})"
-                )
-            if isinstance(stmt, s.MissingInclude):
-                raise self.refuse("opaque", f"includes {stmt.line.text}, which is missing; give -I")
-            what = _UNSUPPORTED.get(type(stmt))
-            if isinstance(stmt, d.Grouping) and stmt.verb == "namelist":
-                what = "a namelist"
-            if what:
-                raise self.refuse("unsupported", f"has {what}, which cannot move; keep the call")
-        for stmt in unit.declarations:
-            words = [word for word, _ in stmt.clauses] if isinstance(stmt, s.Directive) else []
-            if words and "routine" not in words and words[1:2] not in (["target"], ["simd"]):
-                raise self.refuse(
-                    "directive", f"declares data on a directive (line {stmt.line.first})"
-                )
-        for stmt in unit.body:
-            self._check_statement(stmt)
-        for symbol in self.scope.symbols.values():
-            if symbol.kind == sym.STATEMENT_FUNCTION:
-                raise self.refuse("unsupported", f"has the statement function {symbol.name}")
-            if symbol.attributes & (sym.COARRAY | sym.VOLATILE | sym.ASYNCHRONOUS) and (
-                symbol.attributes & (sym.DUMMY | sym.COARRAY)
-            ):
-                raise self.refuse(
-                    "unsupported", f"has a volatile argument or coarray, {symbol.name}"
-                )
-        if self.scope.doubtful:
-            raise self.refuse(
-                "unsupported", "makes a variable VOLATILE or ASYNCHRONOUS by statement"
-            )
-        if any(
-            target.key == self.scope.key for site in self.body.sites for target in site.form.targets
-        ):
-            if self.scope.host is None:
-                raise self.refuse(
-                    "recursive", "calls itself, and has no interface to do so from here"
-                )
-
-    def _check_statement(self, stmt: s.Stmt) -> None:
-        if stmt.line.file != self.file:
-            raise self.refuse("included", f"has statements in {stmt.line.file}; move them into it")
-        names: list[Name] = []
-        if isinstance(stmt, s.Associate):
-            names = [name for name, _ in stmt.pairs]
-        elif isinstance(stmt, s.Select) and stmt.alias is not None:
-            names = [stmt.alias]
-        elif isinstance(stmt, s.Block):
-            for inner in stmt.declarations:
-                if not isinstance(inner, d.Declaration) or any(
-                    "save" in inner.attributes
-                    or (e.initial and "parameter" not in inner.attributes)
-                    for e in inner.entities
-                ):
-                    raise self.refuse("unsupported", "has a BLOCK with more than plain variables")
-                names += [entity.name for entity in inner.entities]
-        for name in names:
-            outer = find(self.scope, name.name)
-            if outer is not None and outer.name and not self.is_local(outer):
-                raise self.refuse("unsupported", f"hides {name.name} inside a construct; rename it")
-            self.inner_names.add(name.name)
+    def _find_hiding(self) -> set[Name]:
+        """Return the mentions of what a construct declares in the place of more than a local."""
+        hiding: set[Name] = set()
+        open_names: list[set[str]] = [set()]
+        for item in self.items:
+            stmt, hides = item.stmt, set()
+            if open_names[-1]:
+                hiding.update(n for n in names_in(expressions(stmt)) if n.name in open_names[-1])
+            for name in _construct_names(stmt):
+                outer = find(self.scope, name.name)
+                if outer is not None and outer.name and not self.is_local(outer):
+                    hides.add(name.name)
+                    hiding.add(name)
+                else:
+                    self.inner_names.add(name.name)
+            if isinstance(stmt, s.Opener):
+                open_names.append(open_names[-1] | hides)
+            elif isinstance(stmt, s.End):
+                open_names.pop()
+        return hiding
 
     def is_local(self, symbol: Symbol) -> bool:
         return symbol.scope is self.scope and not symbol.attributes & (sym.DUMMY | sym.RESULT)
-
-    def _itemise(self, start: int) -> tuple[list[Item], list[Row]]:
-        items: list[Item] = []
-        early = [stmt.line for stmt in self.unit.declarations if stmt.line.file == self.file]
-        for index, stmt in enumerate(self.unit.body):
-            inner = stmt.declarations if isinstance(stmt, s.Block) else []
-            for each in [stmt, *inner]:
-                line = each.line
-                above: list[Row] = []
-                for late in [other for other in early[-8:] if start < other.first < line.first]:
-                    above += between(self.source, self.file, start, late.first)
-                    start = late.last
-                above += between(self.source, self.file, start, line.first)
-                start = max(start, line.last)
-                scopes = self.body.scopes
-                items.append(
-                    Item(above, each, scopes[index + 1] if each is not stmt else scopes[index])
-                )
-        trailer = between(self.source, self.file, start, self.unit.end.first)
-        indents = [self.spelling(i.stmt.line).indent for i in items if not i.stmt.line.label]
-        self.indent = indents[0] if indents else 0
-        items = [item._replace(above=shifted(item.above, -self.indent)) for item in items]
-        if items:
-            items[0] = items[0]._replace(above=_without_padding(items[0].above, 0))
-        return items, _without_padding(shifted(trailer, -self.indent), -1)
 
     def _find_roles(self) -> Roles:
         roles = Roles()
@@ -240,12 +95,13 @@ class Callee:
             if isinstance(stmt, s.End):
                 loops.pop()
             roles.guarded = left or jumps or bool(loops)
-            roles.repeated = jumps or any(loops) or isinstance(stmt, s.Do) and stmt.control is None
+            roles.repeated = jumps or any(loops) or (isinstance(stmt, s.Do) and not stmt.control)
             roles.statement(stmt, item.scope)
             if isinstance(stmt, s.Opener):
                 loops.append(isinstance(stmt, (s.Do, s.Concurrent)))
             left = left or is_return(stmt)
         roles.scope = self.scope
+        roles.guarded = roles.repeated = False
         for stmt in self.unit.declarations:
             for expr in self._specification(stmt):
                 roles.visit(expr)
@@ -262,7 +118,7 @@ class Callee:
     def _find_written(self) -> set[Symbol]:
         """Return the variables that it, or what it calls, may write by their own names."""
         flow, host = self.routine.flow, self.routine.host
-        if self.varies:
+        if self.body is not self.routine.body:
             outer = host.body if host and host.scope.kind == sym.ROUTINE_SCOPE else None
             flow = Flow(self.body, Chains(self.body), flow.solver, outer)
         written: set[Symbol] = set()
@@ -278,6 +134,8 @@ class Callee:
                     if not external and touch.place.pointer is None:
                         self.assigned.add(symbol)
         for symbol in self.scope.symbols.values():
+            if symbol.attributes & sym.DUMMY and Role.DEFINED in self.roles.of[symbol.name]:
+                self.assigned.add(symbol)
             if is_saved(symbol) and symbol in written and not self.in_common(symbol):
                 raise self.refuse(
                     "saved", f"keeps {symbol.name} between calls; move it to a module, as public"
@@ -297,6 +155,10 @@ class Callee:
             for stmt in [] if unit is None else [unit, *unit.declarations]:
                 lines.update(dict.fromkeys(expressions(stmt), stmt.line))
         return lines
+
+    @cached_property
+    def own_declared(self) -> set[Expr]:
+        return {e for stmt in [self.unit, *self.unit.declarations] for e in expressions(stmt)}
 
     @cached_property
     def spelled(self) -> dict[str, str]:
@@ -324,6 +186,12 @@ class Callee:
         if not alone or any(each and self.is_variable(each) for each in local):
             return None
         return only if self.roles.counts[result] == 1 else None
+
+    @cached_property
+    def is_arithmetic(self) -> bool:
+        """Tell whether it calls nothing and reads no variable but its dummies."""
+        variables = [access.symbol for access in self.body.accesses if access.place is not None]
+        return not self.body.calls and all(each and each.scope is self.scope for each in variables)
 
     def is_variable(self, symbol: Symbol) -> bool:
         """Tell whether a name is a local variable, and not a function that it gives a type."""
@@ -367,6 +235,19 @@ class Callee:
         return {each.name for each in self.roles.passing if isinstance(each, Name)}
 
     @cached_property
+    def directives(self) -> set[str]:
+        """The names of those that open something, with `acc` before OpenACC's."""
+        stmts = [item.stmt for item in self.items if isinstance(item.stmt, s.Directive)]
+        named = [("acc" * bool(each.line.flags & OPENACC), directive_name(each)) for each in stmts]
+        return {prefix + name for prefix, name in named if not name.startswith("end")}
+
+    @cached_property
+    def counters(self) -> set[str]:
+        """The variables of its DO loops, less those that its constructs declare."""
+        counters = {name for name, roles in self.roles.of.items() if Role.COUNTER in roles}
+        return counters - self.indexes - self.inner_names
+
+    @cached_property
     def has_default_clause(self) -> bool:
         directives = [item.stmt for item in self.items if isinstance(item.stmt, s.Directive)]
         clauses = [
@@ -399,7 +280,7 @@ class Callee:
         roles = Roles()
         roles.guarded = True
         roles.statement(self.items[0].stmt, self.scope)
-        return any(each & {Role.RISKY, Role.DIVISOR} for each in roles.of.values())
+        return any(each & {Role.RISKY, Role.DIVISOR, Role.FACTOR} for each in roles.of.values())
 
     def is_elementwise(self, dummy: Symbol | None) -> bool:
         """Tell whether an array can stand in for a scalar dummy in its one expression."""
@@ -421,62 +302,6 @@ class Callee:
         """Tell whether a word on a directive is one of its names."""
         return name in self.inner_names or find(self.scope, name) not in (None, PERHAPS)
 
-    @cached_property
-    def _constructs(self) -> dict[s.Stmt, Nest]:
-        return nests(self.unit.body)[1]
-
-    @cached_property
-    def closes(self) -> dict[s.Stmt, str]:
-        """The construct name that each END or arm repeats."""
-        found: dict[s.Stmt, str] = {}
-        for nest in self._constructs.values():
-            name = getattr(nest.opener, "name", "")
-            for stmt in [*nest.arms, nest.end] if name else []:
-                bare = stmt is None or re.fullmatch(
-                    _BARE_ARM, stmt.line.text.lower().replace(" ", "")
-                )
-                if stmt is not None and not (isinstance(stmt, s.Arm) and bare):
-                    found[stmt] = name
-        return found
-
-    @cached_property
-    def foldable(self) -> set[s.Stmt]:
-        """The IF constructs that can lose arms: they hold no label and no cpp line."""
-        if not self.has_optionals or self.varies:
-            return set()
-        position = {stmt: index for index, stmt in enumerate(self.unit.body)}
-        labels = list(accumulate(stmt.line.label != 0 for stmt in self.unit.body))
-        return {
-            opener
-            for opener, nest in self._constructs.items()
-            if isinstance(opener, s.If)
-            and not (opener.masked or opener.name or opener.line.label)
-            and nest.end is not None
-            and labels[position[nest.end]] == labels[position[opener]]
-            and not any(stmt.line.flags & SENTINEL for stmt in [opener, *nest.arms])
-        }
-
-    @cached_property
-    def used_labels(self) -> set[int]:
-        stmts = self.unit.body
-        return {int(stmt.line.text[a:b]) for stmt in stmts for a, b in label_references(stmt)}
-
-    @cached_property
-    def final_returns(self) -> set[int]:
-        """The items that are a plain RETURN with nothing but FORMATs after it."""
-        for index in reversed(range(len(self.items))):
-            stmt = self.items[index].stmt
-            if not (isinstance(stmt, s.Simple) and stmt.verb == "format"):
-                plain = isinstance(stmt, s.Simple) and is_return(stmt) and not stmt.args
-                return {index} if plain else set()
-        return set()
-
-    @cached_property
-    def step(self) -> int:
-        """How far it indents a construct's body."""
-        indents = [self.spelling(item.stmt.line).indent - self.indent for item in self.items]
-        return min([indent for indent in indents if indent > 0], default=0)
-
     def calls_something(self, expr: Expr) -> bool:
         return expr in self.roles.calls or any(map(self.calls_something, children(expr)))
 
@@ -490,10 +315,31 @@ class Callee:
         return {name for name, roles in self.roles.of.items() if Role.INDEX in roles}
 
     @cached_property
-    def sentinels(self) -> dict[str, int]:
-        """The flags of the line that gives each name its type."""
-        typed = [s for s in self.unit.declarations if isinstance(s, d.Declaration) and s.type]
-        return {entity.name.name: stmt.line.flags for stmt in typed for entity in stmt.entities}
+    def typed(self) -> dict[str, Line]:
+        """The line that gives each name its type."""
+        stmts = [each for each in self.unit.declarations if isinstance(each, d.Declaration)]
+        return {e.name.name: stmt.line for stmt in stmts if stmt.type for e in stmt.entities}
+
+    @cached_property
+    def equivalences(self) -> dict[str, list[s.Stmt]]:
+        """The EQUIVALENCE statements that name each variable."""
+        found: dict[str, list[s.Stmt]] = {}
+        for stmt in self.unit.declarations:
+            for name in names_in(expressions(stmt)) if isinstance(stmt, d.Equivalence) else []:
+                if self.is_variable(self.scope.symbols.get(name.name) or PERHAPS):
+                    found.setdefault(name.name, []).append(stmt)
+        return found
+
+    @cached_property
+    def unseen_names(self) -> set[str]:
+        """What its host may declare in another cpp configuration."""
+        host = None if self.scope.host is None else self.scope.host.unit
+        source = self.routine.file.source
+        if host is None:
+            return set()
+        before = inactive_text(source, self.file, host.line.first, self.unit.line.first)
+        after = inactive_text(source, self.file, self.unit.end.last, host.end.last)
+        return declaring_words(before + "\n" + after)
 
     @cached_property
     def inactive_words(self) -> set[str]:
@@ -517,17 +363,10 @@ def has_odd_integers(accesses: list[Access]) -> bool:
     )
 
 
-def is_return(stmt: s.Stmt) -> bool:
-    action = stmt.action if isinstance(stmt, s.Guarded) else stmt
-    return isinstance(action, s.Simple) and action.verb == "return"
-
-
-def _without_padding(rows: list[Row], end: int) -> list[Row]:
-    """Drop the blank lines and empty comments at one end."""
-    rows = list(rows)
-    while rows and (
-        rows[end].kind == BLANK
-        or (rows[end].kind == COMMENT and len(rows[end].text.strip(" .")) < 2)
-    ):
-        del rows[end]
-    return rows
+def _construct_names(stmt: s.Stmt) -> list[Name]:
+    if isinstance(stmt, s.Associate):
+        return [name for name, _ in stmt.pairs]
+    if isinstance(stmt, s.Select) and stmt.alias is not None:
+        return [stmt.alias]
+    inner = stmt.declarations if isinstance(stmt, s.Block) else []
+    return [e.name for each in inner if isinstance(each, d.Declaration) for e in each.entities]

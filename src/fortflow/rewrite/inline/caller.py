@@ -12,10 +12,17 @@ from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access, Site
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
-from fortflow.rewrite.branches import conditional_lines, defines_macros, inactive_text
+from fortflow.rewrite.branches import (
+    conditional_lines,
+    declaring_words,
+    defines_macros,
+    inactive_text,
+)
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.imports import Import
 from fortflow.rewrite.inline.callee import has_odd_integers
+from fortflow.rewrite.inline.terms import Sum
+from fortflow.rewrite.labels import label_references
 from fortflow.rewrite.regions import Nest, nests
 from fortflow.rewrite.rows import Row, code
 from fortflow.rewrite.spelling import Spelling, cpp_depths, decoded
@@ -23,10 +30,10 @@ from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import PROGRAM, Use
+from fortflow.syntax.declarations import MODULE, PROGRAM, Unit, Use
 from fortflow.syntax.expressions import Expr
 from fortflow.syntax.walk import expressions, own_names
 
@@ -58,6 +65,9 @@ class Caller:
         self.names: dict[tuple[object, ...], str] = {}
         self._counters: dict[str, int] = {}
         self._label = 0
+        self._reserved: list[tuple[str, str, int]] = []  # a name, its model, and that one's count
+        self._spellings: dict[Line, Spelling] = {}
+        self.bounds: dict[tuple[Expr, Scope], Sum | None] = {}  # remembered by `views`
         self.taken = self._taken()
 
     def _taken(self) -> set[str]:
@@ -78,13 +88,36 @@ class Caller:
 
     def fresh(self, wanted: str) -> str:
         """Return a new name like this one, and reserve it."""
-        name = wanted
+        name, count = wanted, self._counters.get(wanted, 0)
         while not self.is_free(name.lower()) or intrinsic(name.lower()) is not None:
             number = self._counters[wanted] = self._counters.get(wanted, 0) + 1
             suffix = f"_{number}"
             name = wanted[: MAX_NAME - len(suffix)] + suffix
-        self.taken.add(name.lower())
+        self.reserve(name.lower(), wanted, count)
         return name
+
+    def reserve(self, name: str, wanted: str = "", count: int = 0) -> None:
+        if name not in self.taken:
+            self.taken.add(name)
+            self._reserved.append((name, wanted, count))
+
+    def mark(self) -> tuple[int, int, int]:
+        return len(self._reserved), len(self.names), self._label
+
+    def release(self, mark: tuple[int, int, int]) -> None:
+        """Free the names and labels that were handed out since `mark`."""
+        reserved, named, self._label = mark
+        while len(self._reserved) > reserved:
+            name, wanted, count = self._reserved.pop()
+            self.taken.remove(name)
+            self._counters[wanted] = count
+        while len(self.names) > named:
+            self.names.popitem()
+
+    def spelling(self, line: Line) -> Spelling:
+        if line not in self._spellings:
+            self._spellings[line] = Spelling(self.source, line)
+        return self._spellings[line]
 
     def named(self, key: tuple[object, ...], wanted: str) -> str:
         """Return the one new name for this purpose, which later calls use again."""
@@ -107,6 +140,13 @@ class Caller:
                 raise Refused("inline-labels", "the caller has no statement labels left; split it")
             if self._label not in self._labels:
                 return self._label
+
+    @cached_property
+    def jumped_to(self) -> set[int]:
+        """The labels that more than DO statements may name."""
+        stmts = [stmt for stmt in self.unit.body if not isinstance(stmt, s.Do)]
+        named = [stmt.line.text[a:b] for stmt in stmts for a, b in label_references(stmt)]
+        return {int(number[:6]) for number in named + re.findall(r"\d+", self.inactive)}
 
     @cached_property
     def _sites(self) -> dict[s.Stmt, list[Site]]:
@@ -138,18 +178,31 @@ class Caller:
 
     @cached_property
     def declared(self) -> dict[Expr, Line]:
-        """The line of each expression in the declarations."""
-        return {expr: stmt.line for stmt in self.unit.declarations for expr in expressions(stmt)}
+        """The line of each expression in the declarations, its hosts' included."""
+        stmts = [stmt for unit in self._units for stmt in unit.declarations]
+        return {expr: stmt.line for stmt in stmts for expr in expressions(stmt)}
+
+    @cached_property
+    def _units(self) -> list[Unit]:
+        units: list[Unit] = []
+        scope: Scope | None = self.scope
+        while scope is not None and scope.unit is not None and scope.file == self.scope.file:
+            units.append(scope.unit)
+            scope = scope.host
+        return units
+
+    @cached_property
+    def has_conditional_uses(self) -> bool:
+        """Tell whether a name that it imports may be missing in another configuration."""
+        stmts = [stmt for unit in self._units for stmt in unit.declarations]
+        lines = [stmt.line for stmt in stmts if isinstance(stmt, Use)]
+        return any(line.file == self.file and self.cpp_depth(line) > 0 for line in lines)
 
     @cached_property
     def has_odd_bounds(self) -> bool:
-        accesses = [access for access in self.body.accesses if access.declares]
+        declaring = [access for access in self.body.accesses if access.declares]
         return has_odd_integers(
-            [
-                each
-                for each in accesses
-                if not each.mode & modes.STATIC or each.symbol and each.symbol.kind == sym.CONSTANT
-            ]
+            [each for each in declaring if each.symbol and each.symbol.rank == 0]
         )
 
     @cached_property
@@ -165,6 +218,21 @@ class Caller:
         for access in self.body.accesses:
             found.setdefault(access.stmt, []).append(access)
         return found
+
+    @cached_property
+    def hides_directives(self) -> bool:
+        return "$omp" in self.inactive or "$acc" in self.inactive
+
+    @cached_property
+    def later_modules(self) -> set[str]:
+        """Those that are compiled after the routine, because they follow it in its file."""
+        units = self.routine.file.tree.units
+        return {u.name.name for u in units if u.kind == MODULE and u.first >= self.unit.stop}
+
+    @cached_property
+    def is_pure(self) -> bool:
+        prefixes = self.unit.prefixes
+        return "pure" in prefixes or ("elemental" in prefixes and "impure" not in prefixes)
 
     @cached_property
     def defines_macros(self) -> bool:
@@ -193,8 +261,11 @@ class Caller:
 
     @cached_property
     def first_statement(self) -> Line:
-        unit = self.unit
-        return unit.body[0].line if unit.body else unit.end
+        """FORMAT and ENTRY may stand among the declarations, and do not count."""
+        for stmt in self.unit.body:
+            if not isinstance(stmt, s.Entry) and getattr(stmt, "verb", "") != "format":
+                return stmt.line
+        return self.unit.end
 
     @cached_property
     def conditional_declarations(self) -> set[str]:
@@ -205,9 +276,9 @@ class Caller:
         host = self.scope.host
         while host is not None and host.unit is not None and host.unit.contains:
             stop = (host.unit.body or host.unit.contains)[0].line.first
-            text += inactive_text(self.source, self.file, host.unit.line.first, stop)
+            text += "\n" + inactive_text(self.source, self.file, host.unit.line.first, stop)
             host = host.host
-        return set(_WORD.findall(text))
+        return declaring_words(text)
 
     @cached_property
     def declaration_point(self) -> int | None:

@@ -15,13 +15,15 @@ from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.callee import Callee, has_odd_integers
 from fortflow.rewrite.inline.caller import Caller, Needs
 from fortflow.rewrite.inline.terms import Sum, Text, level_of, operand_level, sum_of
-from fortflow.rewrite.spelling import Spelling
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import member_of
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.resolver import describe
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Operation, Unary
-from fortflow.syntax.walk import children, expressions
+from fortflow.syntax.walk import children, expressions, names_in
 
 
 class Statement:
@@ -32,20 +34,28 @@ class Statement:
         self.position = caller.index[stmt]
         self.scope = caller.body.scopes[self.position]
         self.nest = caller.inside[self.position]
-        self.spelling = Spelling(caller.source, stmt.line)
+        self.spelling = caller.spelling(stmt.line)
         self.needs = Needs({}, {}, {})
         self.replaced: dict[Expr, Text] = {}
         self.hoisted: list[Expr] = []  # references whose values are in variables by now
-        self.accesses = sorted(caller.accesses.get(stmt, []), key=lambda each: each.offset)
-        self._offsets = [access.offset for access in self.accesses]
+        self.dissolved: set[int] = set()  # the offsets of those that became plain arithmetic
+
+    @cached_property
+    def accesses(self) -> list[Access]:
+        return sorted(self.caller.accesses.get(self.stmt, []), key=lambda each: each.offset)
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [access.offset for access in self.accesses]
+
+    def is_gone(self, offset: int) -> bool:
+        """Tell whether what stood at an offset is no longer computed by the statement."""
+        hoisted = any(done.start <= offset < done.end for done in self.hoisted)
+        return hoisted or offset in self.dissolved
 
     def accesses_in(self, expr: Expr) -> list[Access]:
-        first, stop = (bisect_left(self._offsets, at) for at in (expr.start, expr.end))
-        return [
-            access
-            for access in self.accesses[first:stop]
-            if not any(done.start <= access.offset < done.end for done in self.hoisted)
-        ]
+        first, stop = bisect_left(self._offsets, expr.start), bisect_left(self._offsets, expr.end)
+        return [access for access in self.accesses[first:stop] if not self.is_gone(access.offset)]
 
     def replacements(self, exprs: list[Expr]) -> list[tuple[int, int, str]]:
         found: list[tuple[int, int, str]] = []
@@ -66,8 +76,8 @@ class Statement:
         return Text(text, level_of(expr))
 
     def sum(self, expr: Expr) -> Sum:
-        if expr in self.replaced:
-            return Sum.of(self.replaced[expr])
+        if expr in self.replaced or self.spelling.has_macro:
+            return Sum.of(self.text(expr))
         return sum_of(expr, lambda term: Sum.of(self.text(term)))
 
     def reference(self, site: Site) -> tuple[s.Call | Apply, list[Expr]]:
@@ -103,6 +113,8 @@ class CallSite:
         self.node, self.outer = statement.reference(site)
         self.outcome = self.caller.flow.outcomes[site.index]
         self.actuals = self._match()
+        self.is_confined = False  # no statement can go before it
+        self.aliases: dict[str, str] = {}  # for the caller's names that the callee's code hides
 
     def _match(self) -> list[Expr | None]:
         """Return the actual argument of each dummy."""
@@ -110,7 +122,9 @@ class CallSite:
         procedure = node.callee if isinstance(node, s.Call) else node.base
         args = list(node.args)
         if isinstance(procedure, Component):
-            if self.describe(procedure.base).type.polymorphic:
+            type = self.describe(procedure.base).type
+            binding = member_of(type, procedure.name)
+            if type.polymorphic and not (binding and binding.attributes & sym.NON_OVERRIDABLE):
                 raise Refused("inline-dispatch", "the object is polymorphic, so overrides may run")
             args.insert(0, procedure.base)
         actuals: list[Expr | None] = [None] * len(self.callee.dummies)
@@ -122,6 +136,27 @@ class CallSite:
             if position != NOT_PASSED:
                 actuals[position] = arg.value if isinstance(arg, Keyword) else arg
         return actuals
+
+    @cached_property
+    def names(self) -> list[Name]:
+        return names_in([actual for actual in self.actuals if actual is not None])
+
+    @cached_property
+    def has_arrays(self) -> bool:
+        return any(actual and self.describe(actual).rank != 0 for actual in self.actuals)
+
+    def alias(self, name: str) -> None:
+        """Let the actuals reach one of the caller's variables under another name."""
+        symbol = find(self.scope, name)
+        if (
+            symbol is None
+            or symbol.kind not in (sym.VARIABLE, sym.CONSTANT)
+            or symbol.attributes & (sym.OPTIONAL | sym.ALLOCATABLE | sym.POINTER)
+            or name in self.caller.called
+        ):
+            raise Refused("hidden-name", f"'{name}' means something else here; rename it")
+        alias = self.aliases[name] = self.caller.named(("alias", name), name)
+        self.statement.replaced.update({n: Text(alias) for n in self.names if n.name == name})
 
     def describe(self, expr: Expr) -> Operand:
         return describe(self.scope, expr)
@@ -141,12 +176,12 @@ class CallSite:
     def has_restricted_names(self) -> bool:
         """Tell whether the actuals name something that a specification expression may not."""
         symbols = [a.symbol for a in self.statement.accesses if a.symbol is not None]
-        return any(
-            symbol.attributes & sym.OPTIONAL
-            or symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
-            and symbol.rank == 0
-            for symbol in symbols
-        )
+        for symbol in symbols:
+            out = symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
+            sizes = symbol.rank == 0 or type_of(symbol).base in ("integer", sym.DERIVED)
+            if symbol.attributes & sym.OPTIONAL or (out and sizes):
+                return True
+        return False
 
     @cached_property
     def has_odd_integers(self) -> bool:
@@ -164,13 +199,11 @@ class CallSite:
 
     def has_call(self, expr: Expr) -> bool:
         """Tell whether computing an expression calls anything but intrinsic functions."""
-        sites = self.caller.sites_of(self.statement.stmt)
-        hoisted = self.statement.hoisted
+        statement = self.statement
         return any(
-            expr.start <= site.offset < expr.end
-            and not any(done.start <= site.offset < done.end for done in hoisted)
-            for site in sites
-        ) or any(access.mode & modes.CALL for access in self.statement.accesses_in(expr))
+            expr.start <= site.offset < expr.end and not statement.is_gone(site.offset)
+            for site in self.caller.sites_of(statement.stmt)
+        ) or any(access.mode & modes.CALL for access in statement.accesses_in(expr))
 
     def is_stable(self, expr: Expr) -> bool:
         """Tell whether an expression has the same value wherever the callee would compute it."""
@@ -188,9 +221,19 @@ class CallSite:
             access.place or access.mode & modes.CALL for access in accesses
         )
 
+    def argument(self, expr: Expr) -> Access | None:
+        """Return the access of an actual that is a variable, or may be, or is a pointer result."""
+        return next((a for a in self.site.arguments if a and a.offset == expr.start), None)
+
     def variable(self, expr: Expr) -> Access | None:
         """Return the access of an actual argument that is a variable."""
-        if expr in self.statement.replaced:
+        access = self.argument(expr)
+        if access is None or (expr in self.statement.replaced and not isinstance(expr, Name)):
             return None
-        found = [a for a in self.site.arguments if a is not None and a.offset == expr.start]
-        return found[0] if found and not found[0].implicit and found[0].twin is None else None
+        certain = access.twin is None or self.is_defined(expr)
+        return access if certain and not access.implicit else None
+
+    def is_defined(self, actual: Expr) -> bool:
+        """Tell whether a compiler accepts only a variable here, with no vector subscript."""
+        dummy = self.callee.dummies[self.actuals.index(actual)]
+        return dummy is not None and dummy.attributes & sym.INTENT_OUT != 0

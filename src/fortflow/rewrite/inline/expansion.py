@@ -5,8 +5,11 @@ from typing import NamedTuple
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import meaning, private_members
 from fortflow.rewrite.inline.arguments import bind_arguments
-from fortflow.rewrite.inline.caller import use_rows
+from fortflow.rewrite.inline.caller import Needs, use_rows
 from fortflow.rewrite.inline.callsite import CallSite
+from fortflow.rewrite.inline.elemental import declare_results
+from fortflow.rewrite.inline.frame import listed
+from fortflow.rewrite.inline.locals import Hides
 from fortflow.rewrite.inline.parallel import check_regions
 from fortflow.rewrite.inline.render import Binding, Renderer
 from fortflow.rewrite.inline.statements import Copier
@@ -17,6 +20,7 @@ from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.procedures import HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import CHARACTER, Apply, Component, Mark, Name, Range
+from fortflow.syntax.statements import Assignment, Associate, Select
 
 
 class Expansion(NamedTuple):
@@ -25,7 +29,8 @@ class Expansion(NamedTuple):
     opening: list[Row]
     closing: list[Row]
     depth: int  # how far the statement between them is indented
-    value: Text | None  # what replaces a function reference
+    value: Text | None = None  # what replaces a function reference
+    is_repeatable: bool = False  # it holds no label and no construct name
 
 
 def _start(call: CallSite, elementwise: bool = False) -> Renderer:
@@ -33,11 +38,11 @@ def _start(call: CallSite, elementwise: bool = False) -> Renderer:
     check_regions(call)
     if callee.routine is caller.routine:
         raise callee.refuse("recursive", "would be inlined into itself")
-    if callee.varies and callee.file != caller.file:
-        if not caller.writer.has_cpp or callee.defines_macros or caller.defines_macros:
-            raise callee.refuse(
-                "cpp", "has cpp branches that would mean something else in this file"
-            )
+    moves_branches = callee.varies and callee.file != caller.file
+    if moves_branches and (
+        not caller.writer.has_cpp or callee.defines_macros or caller.defines_macros
+    ):
+        raise callee.refuse("cpp", "has cpp branches that would mean something else in this file")
     if callee.name in caller.conditional_declarations:
         raise Refused(
             "inline-cpp", f"{callee.name} may be another routine in another configuration"
@@ -51,9 +56,9 @@ def _start(call: CallSite, elementwise: bool = False) -> Renderer:
     renderer = Renderer(call, elementwise)
     for name in callee.generics:
         renderer.locals.name(name)
-    if callee.assigns_structures:
-        if meaning(call.scope, "assignment(=)") - meaning(callee.scope, "assignment(=)"):
-            raise Refused("hidden-name", "a defined assignment here could capture the callee's own")
+    name = "assignment(=)"
+    if callee.assigns_structures and meaning(call.scope, name) - meaning(callee.scope, name):
+        raise Refused("hidden-name", "a defined assignment here could capture the callee's own")
     bind_arguments(renderer)
     return renderer
 
@@ -79,41 +84,64 @@ def substitute(call: CallSite) -> Text | None:
         if actual in arrays
     ):
         return None
-    replaced = dict(statement.replaced)
-    renderer = _start(call, elementwise)
-    renderer.spelling = callee.spelling(formula.line)
-    renderer.check_macros(renderer.spelling)
-    value, locals = renderer.text(formula.value), renderer.locals
-    if locals.prelude or locals.outer or locals.inner or locals.imports or locals.associations:
+    replaced, mark = dict(statement.replaced), call.caller.mark()
+    declarations = dict(statement.needs.declarations)
+    imports = dict(statement.needs.imports)
+    value = _formula(call, formula, elementwise)
+    if value is None:
+        call.caller.release(mark)
         statement.replaced = replaced
+        statement.needs = Needs(imports, declarations, statement.needs.shared)
         return None
-    constant = all(actual is None or call.is_constant(actual) for actual in call.actuals)
-    if constant and callee.is_fragile:
-        return None
-    if value.level == PRIMARY and isinstance(formula.value, Name | Apply | Component):
-        if formula.value not in callee.roles.intrinsics:
-            return Text(f"({value.text})")  # it is a value, and no longer a variable
+    if callee.is_arithmetic:
+        statement.dissolved.add(call.site.offset)
+    designator = isinstance(formula.value, (Name, Apply, Component))
+    if designator and formula.value not in callee.roles.intrinsics and value.level == PRIMARY:
+        return Text(f"({value.text})")  # it is a value, and no longer a variable
     exact = wanted.base not in ("real", "complex") or value.level == PRIMARY
     return value if exact else Text(value.text, LOOSEST)
 
 
+def _formula(call: CallSite, formula: Assignment, elementwise: bool) -> Text | None:
+    """Return the expression, unless it needs a statement or a BLOCK."""
+    callee = call.callee
+    try:
+        renderer = _start(call, elementwise)
+        renderer.spelling = callee.spelling(formula.line)
+        renderer.check_macros(renderer.spelling)
+        value, frame = renderer.text(formula.value), renderer.locals
+    except Refused:
+        return None  # `expand` may do better, or gives the reason
+    declared = frame.outer or frame.inner or frame.imports or frame.shadows
+    constant = all(actual is None or call.is_constant(actual) for actual in call.actuals)
+    if declared or frame.prelude or frame.associations or (constant and callee.is_fragile):
+        return None
+    return value
+
+
 def expand(call: CallSite, ordinal: int) -> Expansion:
     """Return the callee's body for one call. `ordinal` tells apart the calls in a statement."""
+    while True:
+        replaced = dict(call.statement.replaced)
+        try:
+            return _expand(call, ordinal)
+        except Hides as hides:
+            call.statement.replaced = replaced
+            call.alias(hides.name)
+
+
+def _expand(call: CallSite, ordinal: int) -> Expansion:
     renderer = _start(call)
-    locals, callee = renderer.locals, call.callee
+    callee = call.callee
     value, stays_open = None, False
     if callee.result is not None:
         value, stays_open = _result(renderer, ordinal)
     copier = Copier(renderer, not stays_open)
     body = copier.copy()
-    for key, rows in locals.pending_data:
-        if locals.inner or locals.outer:
-            (locals.inner or locals.outer).extend(rows)
-        else:
-            call.statement.needs.declarations.setdefault(key, rows)
-    if stays_open and (locals.shadows or callee.has_finalisers):
+    if stays_open and (renderer.locals.shadows or callee.has_finalisers):
         raise callee.refuse("unsupported", "has a result and locals that cannot share one BLOCK")
-    return _assemble(renderer, body, copier.block_name, stays_open)._replace(value=value)
+    expansion = _assemble(renderer, body, copier.block_name, stays_open)
+    return expansion._replace(value=value, is_repeatable=copier.is_repeatable)
 
 
 def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
@@ -129,7 +157,13 @@ def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
         )
     wanted = callee.spelled.get(result.name, result.name)
     wanted += "_value" * (result.name == callee.name)
-    name = locals.caller.named((callee, "result", ordinal), wanted)
+    stmt = locals.statement.stmt
+    # A selector's value must last while the construct's own calls are made.
+    owner = stmt if isinstance(stmt, (Associate, Select)) else None
+    name = locals.caller.named((callee, "result", ordinal, owner, renderer.loops), wanted)
+    if renderer.loops:
+        renderer.bindings[result.name] = Binding(declare_results(renderer, result, name))
+        return Text(name), False
     renderer.bindings[result.name] = Binding(Text(name))
     stays_open = locals.declare_like(result, name)
     odd = any(isinstance(bound, Range) for bound in result.shape or [])
@@ -140,9 +174,10 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
     locals, writer = renderer.locals, renderer.call.caller.writer
     word, step = writer.word, writer.step
     outer = use_rows(locals.imports, writer) + locals.outer
-    inner, prelude = locals.inner, locals.prelude + locals.resets
+    inner = locals.inner + locals.data
     is_function = renderer.callee.result is not None
-    if not prelude and not locals.associations and not (is_function and not stays_open):
+    between = locals.prelude or locals.resets or locals.associations or locals.loops
+    if not between and (stays_open or not is_function):
         outer, inner = [], outer + inner
     opening: list[Row] = []
     closers: list[str] = []
@@ -159,19 +194,28 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
         closer = closers.pop()
         return code(closer, step * len(closers))
 
+    aliases = [f"{alias} => {hidden}" for hidden, alias in renderer.call.aliases.items()]
+    if aliases:
+        begin(f"{word('associate')} ({', '.join(aliases)})", word("end associate"), [])
     if outer:
-        begin(word("block"), word("end block"), outer)
+        begin(word("block"), word("end block"), listed(outer))
     kept = len(closers)
+    if locals.shadows:
+        begin(word("block"), word("end block"), locals.shadows)
     add(locals.prelude)
     if locals.associations:
         begin(f"{word('associate')} ({', '.join(locals.associations)})", word("end associate"), [])
+    for index, extent in reversed(locals.loops):
+        begin(f"{word('do')} {index} = 1, {extent}", word("end do"), [])
     add(locals.resets)
     if inner or name:
         begin(
-            f"{name}: " * bool(name) + word("block"), f"{word('end block')} {name}".strip(), inner
+            f"{name}: " * bool(name) + word("block"),
+            f"{word('end block')} {name}".strip(),
+            listed(inner),
         )
     add(body)
     while len(closers) > (0 if not is_function else len(closers) if stays_open else kept):
         opening.append(end())
     depth = step * len(closers)
-    return Expansion(opening, [end() for _ in range(len(closers))], depth, None)
+    return Expansion(opening, [end() for _ in range(len(closers))], depth)

@@ -11,14 +11,17 @@ from typing import TYPE_CHECKING
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import is_threadprivate
 from fortflow.rewrite.inline.callsite import CallSite
-from fortflow.rewrite.inline.roles import Role
-from fortflow.rewrite.regions import PRIVATISING
+from fortflow.rewrite.regions import PRIVATISING, Nest
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
-from fortflow.syntax import statements as s
 
 if TYPE_CHECKING:
     from fortflow.rewrite.inline.locals import Locals
+
+
+# These may stand in any region but a SIMD one or one of their own name.
+_NEST_FREELY = ("atomic", "critical", "flush", "simd", "parallel")
 
 
 def check_regions(call: CallSite) -> None:
@@ -26,14 +29,36 @@ def check_regions(call: CallSite) -> None:
     regions = () if nest is None else nest.regions
     if not regions:
         return
-    if any(isinstance(item.stmt, s.Directive) for item in callee.items):
-        if any(region.name != "parallel" or region.is_device for region in regions):
+    for name in callee.directives:
+        if not all(_may_nest(name, region) for region in regions):
             raise callee.refuse("directive", "has directives that cannot nest in this region")
-    for name, roles in callee.roles.of.items():
+    for name in callee.counters:
         symbol = callee.scope.symbols.get(name)
-        if Role.COUNTER in roles and Role.INDEX not in roles and name not in callee.inner_names:
-            if symbol is None or not callee.is_local(symbol) or callee.in_common(symbol):
-                raise callee.refuse("directive", f"counts with {name}, which would become private")
+        if symbol is None or not callee.is_local(symbol) or callee.in_common(symbol):
+            raise callee.refuse("directive", f"counts with {name}, which would become private")
+
+
+def _may_nest(name: str, region: Nest) -> bool:
+    # A task copies its routine's dummies, but would share the actuals with the team.
+    if region.is_device or name.startswith(("task", "target", "acc")):
+        return name.startswith("acc") and name.endswith("atomic")
+    if region.name == "parallel" or name.startswith("atomic"):
+        return True
+    return name.startswith(_NEST_FREELY) and "simd" not in region.name and region.name != "critical"
+
+
+def can_name(call: CallSite, symbol: Symbol, name: str) -> bool:
+    """Tell whether new code in the call's regions can read a variable with no new clause."""
+    nest = call.statement.nest
+    return symbol.kind == sym.CONSTANT or all(
+        name in region.clause("shared")
+        or (
+            not region.is_device
+            and not region.clause("default")
+            and name not in region.clause(*PRIVATISING)
+        )
+        for region in (() if nest is None else nest.regions)
+    )
 
 
 def share(locals: Locals, symbol: Symbol, name: str, spelled: str, visible: bool) -> None:
@@ -46,7 +71,9 @@ def share(locals: Locals, symbol: Symbol, name: str, spelled: str, visible: bool
             "inline-directive", "a DEFAULT clause under cpp may apply; switch it on with -D"
         )
     for region in () if statement.nest is None else statement.nest.regions:
-        if name in region.clause(*PRIVATISING) or name in caller.counters(region):
+        private = [*region.clause(*PRIVATISING), *caller.counters(region)]
+        found = [find(statement.scope, each) for each in private]
+        if name in private or any(each and each.key() == symbol.key() for each in found):
             raise Refused(
                 "inline-directive",
                 f"the region makes {symbol.name} private, and the callee uses it",

@@ -12,8 +12,7 @@ from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.inline.callsite import CallSite, Statement
-from fortflow.rewrite.inline.expansion import expand, substitute
-from fortflow.rewrite.labels import label_references
+from fortflow.rewrite.inline.expansion import Expansion, expand, substitute
 from fortflow.rewrite.rows import CODE, Row, code, shifted
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
@@ -22,6 +21,8 @@ from fortflow.syntax.walk import expressions
 
 _WHILE = re.compile(r"\s*,?\s*while\s*\(\s*$", re.IGNORECASE)
 _ORDERED = modes.IO | modes.STOPS | modes.STATE | modes.WRITES_ANYTHING | modes.WRITES_TARGETS
+
+Known = dict[tuple[object, ...], Expansion]  # of the calls that a routine may repeat
 
 
 class SiteRefused(Exception):
@@ -42,11 +43,15 @@ class Code:
 
 
 class Placement:
-    def __init__(self, caller: Caller, stmt: s.Stmt, calls: list[tuple[Site, Callee]]) -> None:
+    def __init__(
+        self, caller: Caller, stmt: s.Stmt, calls: list[tuple[Site, Callee]], known: Known
+    ) -> None:
         self.caller, self.stmt, self.line = caller, stmt, stmt.line
         self.writer, self.word = caller.writer, caller.writer.word
         self.statement = Statement(caller, stmt)
         self.first, self.second = Code(), Code()  # for the statement, and for the action of an IF
+        self.known = known
+        self.learned: Known = {}
         self.is_replaced = False  # its CALL is gone
         self.ends: list[tuple[s.Stmt, list[Row], bool]] = []  # rows for before or after an END
         for ordinal, (site, callee) in enumerate(calls):
@@ -57,13 +62,16 @@ class Placement:
 
     def _inline(self, call: CallSite, ordinal: int) -> None:
         statement, node = self.statement, call.node
+        obstacle = self._obstacle(call)
+        call.is_confined = obstacle != ""
         value = substitute(call) if isinstance(node, Expr) else None
         if isinstance(node, Expr) and value is not None:
             statement.replaced[node] = value
             return
-        self._check_position(call)
+        if obstacle:
+            raise Refused("inline-position", obstacle)
         self._check_order(call)
-        expansion = expand(call, ordinal)
+        expansion = self._expand(call, ordinal)
         stmt = self.stmt
         in_action = isinstance(stmt, s.Guarded) and call.site.offset >= stmt.condition.end
         part = self.second if in_action else self.first
@@ -76,21 +84,46 @@ class Placement:
         else:
             self.is_replaced = True
 
-    def _check_position(self, call: CallSite) -> None:
+    def _expand(self, call: CallSite, ordinal: int) -> Expansion:
+        """A CALL that is written alike in like surroundings is worked out once."""
+        statement = self.statement
+        if isinstance(call.node, Expr) or statement.replaced:
+            return expand(call, ordinal)
+        counters: list[str] = []
+        nest = statement.nest
+        while nest is not None:
+            if isinstance(nest.opener, s.Do) and nest.opener.control is not None:
+                counters.append(nest.opener.control.variable.name)
+            nest = nest.outer
+        nest, line = statement.nest, self.line
+        regions = ((), False) if nest is None else (nest.regions, nest.concurrent)
+        text = statement.spelling.slice(call.site.offset, len(line.text))
+        condition = (self.caller.cpp_depth(line), line.flags)
+        key = (call.callee, text, statement.scope, regions, condition, *counters)
+        expansion = self.known.get(key) or expand(call, ordinal)
+        if expansion.is_repeatable:
+            self.learned[key] = expansion
+        return expansion
+
+    def _obstacle(self, call: CallSite) -> str:
+        """Return why no statement can go before a call, or nothing."""
         stmt, nest, body = self.stmt, self.statement.nest, self.caller.unit.body
         action = stmt.action if isinstance(stmt, s.Guarded) else stmt
         previous = body[self.statement.position - 1] if self.statement.position else None
-        if self.line.flags & SENTINEL:
-            raise Refused("inline-position", "the call is behind !$; put it under #ifdef _OPENMP")
+        if self.line.flags & SENTINEL and isinstance(stmt, (s.Opener, s.Arm)):
+            return "the call is behind !$; put it under #ifdef _OPENMP"
         masked = (nest is not None and nest.masked) or getattr(stmt, "masked", False)
         masked = masked or isinstance(action, (s.ForallStatement, s.Concurrent, s.Guarded))
         masked = masked or any(isinstance(each, (ImpliedDo, Conditional)) for each in call.outer)
         masked = masked or (isinstance(action, s.Io) and action.verb == "read")
         if isinstance(stmt, s.Arm):
             construct = self.caller.constructs[stmt]
-            named = any(
-                not arm.line.text.lower().endswith(("then", "else")) for arm in construct.arms
+            later = (
+                construct.arms[construct.arms.index(stmt) + 1 :]
+                if getattr(construct.opener, "name", "")
+                else []
             )
+            named = any(not arm.line.text.lower().endswith(("then", "else")) for arm in later)
             masked = masked or named or not isinstance(construct.opener, s.If)
         if isinstance(stmt, s.Do) and nest is not None and nest.regions:
             nested = isinstance(previous, s.Do) and nest.regions[-1].clause_words & {
@@ -100,10 +133,8 @@ class Placement:
             }
             masked = masked or bool(nest.name and nest.takes_loop) or bool(nested)
         if masked or isinstance(stmt, s.Directive):
-            raise Refused(
-                "inline-position",
-                "no statement can go before this reference; assign its result to a variable first",
-            )
+            return "no statement can go before this reference; assign its result to a variable"
+        return ""
 
     def _check_order(self, call: CallSite) -> None:
         """Refuse to move a body before something else in the statement that it conflicts with."""
@@ -118,6 +149,7 @@ class Placement:
             for site in self.caller.sites_of(stmt)
             if start <= site.offset < stop
             and site.index < call.site.index
+            and site.offset not in self.statement.dissolved
             and not any(each.start <= site.offset < each.end for each in moved)
         ]
         inside = [
@@ -160,7 +192,8 @@ class Placement:
         if isinstance(stmt, s.Opener) and first.closing:
             self._at_end(first.closing, False)
             first.closing, first.depth = [], 0
-        if not (self.is_replaced or self.second.opening or line.label or first.depth):
+        marked = line.label or line.flags & SENTINEL
+        if not (self.is_replaced or self.second.opening or marked or first.depth):
             return writer.before(line, self._safe(first.opening)) + writer.change(line, changes)
         return writer.replace(line, self._labelled(self._safe(first.round(self._core()))))
 
@@ -175,7 +208,7 @@ class Placement:
         return [head, *shifted(action, self.writer.step), code(word("end if"))]
 
     def _safe(self, rows: list[Row]) -> list[Row]:
-        """A BLOCK straight after a directive would be all of its region, and an empty one is none."""
+        """A BLOCK straight after a directive would be all of its region."""
         position, body = self.statement.position, self.caller.unit.body
         first = next((row.text.lower() for row in rows if row.kind == CODE), "block")
         if position and isinstance(body[position - 1], s.Directive) and first.endswith("block"):
@@ -190,14 +223,8 @@ class Placement:
         following = body[position + 1] if position + 1 < len(body) else None
         if not (isinstance(following, s.End) and following.implied):
             return [mark, *rows]
-        for other in body:
-            numbers = [int(other.line.text[a:b]) for a, b in label_references(other)]
-            if (label in numbers and not isinstance(other, s.Do)) or str(
-                label
-            ) in self.caller.inactive:
-                raise Refused(
-                    "inline-labels", "its label ends a loop and is jumped to; add a CONTINUE"
-                )
+        if label in self.caller.jumped_to:
+            raise Refused("inline-labels", "its label ends a loop and is jumped to; add a CONTINUE")
         return [*rows, mark]
 
     def _while(self, condition: Expr) -> list[Edit]:

@@ -11,7 +11,8 @@ from fortflow.project.program import Program
 from fortflow.rewrite.edits import Edit, Plan, Refused
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.inline.caller import Caller
-from fortflow.rewrite.inline.placement import Placement, SiteRefused
+from fortflow.rewrite.inline.frame import listed
+from fortflow.rewrite.inline.placement import Known, Placement, SiteRefused
 from fortflow.rewrite.writer import Writer
 from fortflow.syntax.statements import Stmt
 
@@ -43,7 +44,7 @@ class _Planner:
         if len(form.targets) > 1 or form.traits & modes.DOUBTFUL or target.traits & modes.INDIRECT:
             raise Refused(
                 "inline-unresolved",
-                f"{site.name} may reach several procedures; call one by name, or add missing modules",
+                f"{site.name} may reach several procedures; name one, or add missing modules",
             )
         found = self.program.definitions(target.key)
         own = [each for each in found if each.file is routine.file]
@@ -70,6 +71,7 @@ class _Planner:
         edits: list[Edit] = []
         ends: list[list[Edit]] = []
         done: list[Site] = []
+        known: Known = {}
         for stmt in sorted(statements, key=lambda stmt: caller.index.get(stmt, -1)):
             calls: list[tuple[Site, Callee]] = []
             for site in sorted(statements[stmt], key=lambda site: site.index):
@@ -79,8 +81,9 @@ class _Planner:
                 except Refused as refused:
                     self.refuse(site, refused)
             while calls:
+                mark = caller.mark()
                 try:
-                    placement = Placement(caller, stmt, calls)
+                    placement = Placement(caller, stmt, calls, known)
                     made = placement.edits()
                     closing = [
                         (caller.writer.before if before else caller.writer.after)(end.line, rows)
@@ -96,7 +99,12 @@ class _Planner:
                     ends += closing
                     caller.commit(placement.statement.needs)
                     done += [site for site, _ in calls]
+                    known |= placement.learned
                     break
+                caller.release(mark)
+        declared = caller.needs.declarations
+        if rows := listed([row for each in declared.values() for row in each]):
+            caller.needs = caller.needs._replace(declarations={"": rows})
         try:
             # Constructs that begin later end sooner.
             edits = caller.finish() + [edit for each in reversed(ends) for edit in each] + edits

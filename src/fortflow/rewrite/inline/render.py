@@ -43,7 +43,7 @@ class Binding:
         """Return what stands for `dummy(args)`, or None if replacing the name does."""
         return None
 
-    def inquiry(self, function: str, dimension: int | None) -> Text | None:
+    def inquiry(self, function: str, dimension: Sum | None) -> Text | None:
         """Return the answer to SIZE, SHAPE, LBOUND or UBOUND, or None to ask the actual."""
         return None
 
@@ -52,10 +52,12 @@ class Renderer:
     def __init__(self, call: CallSite, elementwise: bool) -> None:
         self.call, self.callee = call, call.callee
         self.elementwise = elementwise  # arrays stand in for the scalars of an elemental function
+        self.loops = not elementwise and call.callee.is_elemental and call.has_arrays
         self.bindings: dict[str, Binding] = {}
         self.locals = Locals(call, self)
         self.spelling: Spelling
         self.target: Expr | None = None  # the left side of the assignment at hand
+        self.in_host = False  # the text at hand stands in the declarations of the callee's host
         self.bind: dict[str, Callable[[], Binding]] = {}
 
     def binding(self, name: str) -> Binding | None:
@@ -63,6 +65,16 @@ class Renderer:
         if name in self.bind:
             self.bindings[name] = self.bind.pop(name)()
         return self.bindings.get(name)
+
+    def bound_to(self, expr: Expr | None) -> Binding | None:
+        """Return the binding of a name, if the caller has another name or a value for it."""
+        if not isinstance(expr, Name):
+            return None
+        if self.in_host:
+            return Binding(Text(self.locals.host_name(expr.name)))
+        if expr in self.callee.hiding:
+            return Binding(Text(self.locals.own_name(expr.name, "inner")))
+        return self.binding(expr.name)
 
     def changes(
         self, spelling: Spelling, exprs: list[Expr], args: list[Expr] | None = None
@@ -86,10 +98,10 @@ class Renderer:
         return Text(self.spelling.slice(expr.start, expr.end, sorted(found)), level_of(expr))
 
     def sum(self, expr: Expr) -> Sum:
-        return sum_of(expr, self._term)
+        return Sum.of(self.text(expr)) if self.spelling.has_macro else sum_of(expr, self._term)
 
     def _term(self, expr: Expr) -> Sum:
-        binding = self.binding(expr.name) if isinstance(expr, Name) else None
+        binding = self.bound_to(expr)
         return binding.sum if binding and binding.sum else Sum.of(self.text(expr))
 
     @contextmanager
@@ -98,11 +110,12 @@ class Renderer:
         line = self.callee.declared.get(expr)
         if line is None:
             raise self.callee.refuse("unsupported", "has a declaration that cannot be repeated")
-        outer = getattr(self, "spelling", None)
+        outer, in_host = getattr(self, "spelling", None), self.in_host
         self.spelling = self.callee.spelling(line)
+        self.in_host = expr not in self.callee.own_declared
         self.check_macros(self.spelling)
         yield
-        self.spelling = outer or self.spelling
+        self.spelling, self.in_host = outer or self.spelling, in_host
 
     def check_macros(self, spelling: Spelling) -> None:
         if spelling.has_macro and self.callee.file != self.call.caller.file:
@@ -123,9 +136,8 @@ class Renderer:
     def _specified(self, expr: Expr) -> str:
         """No declaration may name the caller's OPTIONAL or INTENT(OUT) dummies."""
         text = self.text(expr).text
-        if self.call.has_restricted_names and any(
-            self.binding(name.name) for name in names_in([expr])
-        ):
+        restricted = not self.in_host and self.call.has_restricted_names
+        if restricted and any(map(self.bound_to, names_in([expr]))):
             return self.capture("extent", text)
         return text
 
@@ -190,20 +202,20 @@ class Renderer:
         value = arg.value if isinstance(arg, Keyword) else arg
         if not isinstance(value, Name) or value not in self.callee.roles.optional:
             return False
-        binding = self.binding(value.name)
+        binding = self.bound_to(value)
         return binding is not None and binding.present is False
 
     def _replacement(self, expr: Expr) -> Text | None:
         """Return what replaces all of an expression, or None if at most parts of it change."""
         if isinstance(expr, Name):
-            binding = self.binding(expr.name)
+            binding = self.bound_to(expr)
             if binding is not None:
                 text = binding.whole(self.callee.roles.passing.get(expr), expr is self.target)
             else:
                 text = Text(self.locals.name(expr.name))
             return None if text.text.lower() == expr.name else text
         if isinstance(expr, Apply):
-            if isinstance(expr.base, Name) and (binding := self.binding(expr.base.name)):
+            if binding := self.bound_to(expr.base):
                 return binding.applied(expr, self)
             return self._inquiry(expr)
         if isinstance(expr, (Operation, Unary, Paren)) and self.callee.has_optionals:
@@ -220,18 +232,13 @@ class Renderer:
             )
             for index, arg in enumerate(expr.args[: len(builtin.keywords)])
         }
-        subject = given.get(builtin.keywords[0])
-        binding = self.binding(subject.name) if isinstance(subject, Name) else None
+        binding = self.bound_to(given.get(builtin.keywords[0]))
         if binding is None:
             return None
         if builtin.name == "present":
             present = binding.present
             return Text(present) if isinstance(present, str) else self._logical(present)
-        if "dim" not in given:
-            answer = binding.inquiry(builtin.name, None)
-        else:
-            dimension = self.sum(given["dim"])
-            answer = binding.inquiry(builtin.name, 0 if dimension.terms else dimension.constant)
+        answer = binding.inquiry(builtin.name, self.sum(given["dim"]) if "dim" in given else None)
         if answer is not None and "kind" in given:
             kind = self.text(given["kind"]).text
             return Text(f"{self.locals.intrinsic('int')}({answer.text}, {kind})")

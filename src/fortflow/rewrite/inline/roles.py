@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from enum import Enum, auto
 
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedures import signature
@@ -28,6 +29,12 @@ from fortflow.syntax.walk import children, expressions, names_in
 SHAPE_INQUIRIES = {"size", "shape", "lbound", "ubound"}
 # A constant argument of these is never an error at compile time.
 _TOTAL = {"abs", "max", "min", "real", "dble", "merge", "trim", "len", "len_trim", "present"}
+# How many arguments come before the optional ones, where an absent dummy may be passed on.
+_REQUIRED = {
+    **dict.fromkeys(["date_and_time", "random_seed", "system_clock", "get_command"], 0),
+    **dict.fromkeys(["sum", "product", "maxval", "minval", "maxloc", "minloc", "associated"], 1),
+    **dict.fromkeys(["max", "min", "index", "scan", "verify", "pack", "reshape", "eoshift"], 2),
+}
 _KEYWORD_CLAUSES = {"default", "proc_bind", "critical", "order", "bind", "device_type"}
 
 
@@ -36,12 +43,19 @@ class Role(Enum):
     COUNTER = auto()  # it controls a loop
     INDEX = auto()  # of an implied DO or a concurrent header
     PARTS = auto()  # a component or a substring is taken of it
+    SUBSTRING = auto()
     ALL = auto()  # it is used as a whole, other than for its shape or as a sequence
     SECTION = auto()
     BOUNDS = auto()  # its lower bounds are passed on
     SEQUENCE = auto()  # an element of it is passed on as the start of an array
     RISKY = auto()  # a constant here may fail to compile in a branch that never runs
     DIVISOR = auto()  # the same, but only zero does
+    FACTOR = auto()  # the same, but only one of extreme size does
+    DEFINED = auto()  # it is passed to an INTENT(OUT) or INTENT(INOUT) dummy
+    AIMED = auto()  # a pointer may be aimed at it, or at a part of it
+    RECEIVER = auto()  # it is used where its dynamic type decides, and not its declared one
+    OMITTED = auto()  # an intrinsic gets it as an optional argument
+    LISTED = auto()  # a directive names it
     REPEATED = auto()  # it is used in a loop
     KEYWORDS = auto()  # it is called with keywords
     OBJECT = auto()  # it is used other than through a data component
@@ -79,6 +93,7 @@ class Roles:
         self.intrinsics: dict[Apply, Intrinsic] = {}  # by the reference
         self.subroutines: set[str] = set()  # the intrinsic ones
         self.optional: set[Expr] = set()  # arguments that their callee can do without
+        self.receivers: set[Expr] = set()  # arguments for polymorphic dummies of specific names
         self.calls: set[Apply] = set()  # references to other functions
         self.components: list[tuple[Scope, Component]] = []
         self.scope: Scope
@@ -96,7 +111,7 @@ class Roles:
             self.call(stmt.callee, stmt.args, None)
         elif isinstance(stmt, s.Directive):
             for name in directive_names(stmt):
-                self.mark([name], Role.NAME)
+                self.mark([name], Role.NAME, Role.LISTED)
         else:
             self.special(stmt)
             for expr in expressions(stmt):
@@ -115,8 +130,10 @@ class Roles:
             self.mark([stmt.selector], Role.BOUNDS, *[Role.NAME] * (stmt.alias is None))
         elif isinstance(stmt, s.Associate):
             self.mark([selector for _, selector in stmt.pairs], Role.BOUNDS)
+            self.mark([_root(selector) for _, selector in stmt.pairs], Role.AIMED)
         elif isinstance(stmt, s.PointerAssignment):
             self.mark([stmt.value], Role.BOUNDS, Role.PARTS)
+            self.mark([_root(stmt.value)], Role.AIMED)
         elif isinstance(stmt, s.Allocate):
             self.mark([option.value for option in stmt.options], Role.BOUNDS)
         elif isinstance(stmt, s.Assignment) and not isinstance(stmt.target, Apply):
@@ -130,8 +147,10 @@ class Roles:
                 self.of[expr.name].update(roles)
 
     def risk(self, expr: Expr | None, role: Role = Role.RISKY) -> None:
-        if expr is not None and self.guarded:
-            self.mark(names_in([expr]), role if isinstance(expr, Name) else Role.RISKY)
+        if isinstance(expr, Name) and role is Role.DIVISOR:
+            self.mark([expr], role)  # the call itself may be in a branch that never runs
+        elif expr is not None and self.guarded:
+            self.mark(names_in([expr]), role if role is Role.FACTOR else Role.RISKY)
 
     def use(self, name: Name, *roles: Role) -> None:
         self.counts[name.name] += 1
@@ -140,7 +159,8 @@ class Roles:
     def visit(self, expr: Expr) -> None:
         if isinstance(expr, Name):
             passed_on = self.passing.get(expr) is Passing.SEQUENCE
-            self.use(expr, Role.OBJECT, *[Role.ALL] * (not passed_on))
+            role = Role.RECEIVER if expr in self.receivers else Role.OBJECT
+            self.use(expr, role, *[Role.ALL] * (not passed_on))
         elif isinstance(expr, Apply):
             self.apply(expr)
         elif isinstance(expr, Component):
@@ -160,6 +180,9 @@ class Roles:
                 for index, operator in enumerate(expr.operators):
                     if operator in ("/", "**"):
                         self.risk(expr.operands[index + 1], Role.DIVISOR)
+                    if operator in ("*", "/", "**"):
+                        self.risk(expr.operands[index], Role.FACTOR)
+                        self.risk(expr.operands[index + 1], Role.FACTOR)
                     if operator == "**" and not _is_small_literal(expr.operands[index + 1]):
                         self.risk(expr.operands[index])
             for child in children(expr):
@@ -172,11 +195,15 @@ class Roles:
             self.call(base, expr.args, expr)
             return
         whole = describe(self.scope, base)
-        if isinstance(base, Component) and (whole.symbol is None or whole.symbol.rank == 0):
-            if not any(isinstance(arg, Range) for arg in expr.args):
-                self.call(base, expr.args, expr)
-                return
+        bound = isinstance(base, Component) and (whole.symbol is None or whole.symbol.rank == 0)
+        if bound and not any(isinstance(arg, Range) for arg in expr.args):
+            self.call(base, expr.args, expr)
+            return
+        is_table = whole.symbol is not None and whole.symbol.kind == sym.CONSTANT
         is_substring = whole.rank == 0 or isinstance(base, Apply)
+        if is_substring:
+            self.mark([_root(base)], Role.SUBSTRING)
+            self.risk(_root(base))
         if isinstance(base, Name):
             self.use(base, Role.PARTS)
             if not is_substring and describe(self.scope, expr).rank != 0:
@@ -186,13 +213,13 @@ class Roles:
         else:
             self.visit(base)
         for arg in expr.args:
-            self.risk(arg if is_substring else None)
+            self.risk(arg if is_substring or is_table else None)
             self.visit(arg)
 
     def call(self, callee: Expr, args: list[Expr], reference: Apply | None) -> None:
         values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
-        dummies: list[Symbol | None] | None = None
-        default = Passing.UNKNOWN
+        dummies: list[Symbol | None] = [None] * len(args)
+        passing: Passing | None = Passing.UNKNOWN  # None where each dummy tells
         if isinstance(callee, Name):
             self.use(callee, *[Role.KEYWORDS] * (values != args))
             call = resolve_name(self.scope, callee.name, args, reference is not None)
@@ -204,29 +231,38 @@ class Roles:
                 target = call.callees[0].symbol
                 interface = signature(target)
                 if interface is None:
-                    default = Passing.UNKNOWN if target.kind == sym.UNKNOWN else Passing.SEQUENCE
-                elif interface.elemental or (symbol is not None and is_generic(symbol)):
-                    default = Passing.SHAPE
+                    passing = Passing.UNKNOWN if target.kind == sym.UNKNOWN else Passing.SEQUENCE
                 else:
+                    by_rank = interface.elemental or (symbol is not None and is_generic(symbol))
+                    passing = Passing.SHAPE if by_rank else None
                     by_name = {dummy.name: dummy for dummy in interface.dummies}
-                    listed = [*interface.dummies, *[None] * len(args)]
+                    listed = [*interface.dummies, *dummies]
                     dummies = [
                         by_name.get(arg.name) if isinstance(arg, Keyword) else listed[index]
                         for index, arg in enumerate(args)
                     ]
         else:
             self.visit(callee)
-            self.mark([callee.base] if isinstance(callee, Component) else [], Role.OBJECT)
+            self.mark([callee.base] if isinstance(callee, Component) else [], Role.RECEIVER)
         if reference is not None:
             self.calls.add(reference)
-        for index, value in enumerate(values):
-            self.passing[value] = default if dummies is None else _passing(dummies[index])
-            dummy = None if dummies is None else dummies[index]
-            if dummy is not None and dummy.attributes & sym.OPTIONAL:
-                self.optional.add(value)
-            if self.passing[value] in (Passing.BOUNDS, Passing.UNKNOWN):
-                self.mark([value], Role.BOUNDS)
-            self.visit(value)
+        for value, dummy in zip(values, dummies, strict=True):
+            self.passing[value] = passing or _passing(dummy)
+            if dummy is not None and passing is None and type_of(dummy).polymorphic:
+                self.receivers.add(value)
+            self.argument(value, 0 if dummy is None else dummy.attributes)
+
+    def argument(self, value: Expr, attributes: int) -> None:
+        """`attributes` are those of the dummy that gets it."""
+        if attributes & sym.OPTIONAL:
+            self.optional.add(value)
+        if attributes & sym.INTENT_OUT and not attributes & sym.POINTER:
+            self.mark([_root(value)], Role.DEFINED)
+        if attributes & sym.POINTER or self.passing[value] is Passing.UNKNOWN:
+            self.mark([_root(value)], Role.AIMED)
+        if self.passing[value] in (Passing.BOUNDS, Passing.UNKNOWN):
+            self.mark([value], Role.BOUNDS)
+        self.visit(value)
 
     def intrinsic(self, builtin: Intrinsic, values: list[Expr], reference: Apply | None) -> None:
         if reference is not None:
@@ -238,11 +274,22 @@ class Roles:
             if asked and isinstance(value, Name):
                 self.use(value)
                 continue
+            if index >= _REQUIRED.get(builtin.name, len(values)):
+                self.optional.add(value)
+                self.mark([value], Role.OMITTED)
+            if builtin.name in ("associated", "c_loc"):
+                self.mark([_root(value)], Role.AIMED)
             if builtin.name in ("mod", "modulo"):
                 self.risk(value if index else None, Role.DIVISOR)
             elif builtin.name not in _TOTAL:
                 self.risk(value)
             self.visit(value)
+
+
+def _root(expr: Expr) -> Expr:
+    while isinstance(expr, (Apply, Component)):
+        expr = expr.base
+    return expr
 
 
 def _is_small_literal(expr: Expr) -> bool:

@@ -7,17 +7,20 @@ from fortflow.rewrite.imports import meaning
 from fortflow.rewrite.inline.render import Binding, Renderer
 from fortflow.rewrite.inline.roles import Passing, Role
 from fortflow.rewrite.inline.terms import LOOSEST, PRIMARY, Sum, Text
-from fortflow.rewrite.inline.views import ONE
+from fortflow.rewrite.inline.views import ONE, parts_of
 from fortflow.rewrite.rows import code
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of, type_of
+from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.procedures import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.expressions import (
     CHARACTER,
     INTEGER,
+    REAL,
     Apply,
+    ArrayConstructor,
     Expr,
     Literal,
     Mark,
@@ -27,6 +30,8 @@ from fortflow.syntax.expressions import (
     Unary,
 )
 from fortflow.syntax.walk import names_in
+
+_MODEST = 1 << 15  # the square of a smaller number is still a default integer
 
 
 def check_copy(renderer: Renderer, symbol: Symbol) -> None:
@@ -46,18 +51,16 @@ def check_copy(renderer: Renderer, symbol: Symbol) -> None:
         )
 
 
-def bind_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
+def bind_value(
+    renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand, must_copy: bool
+) -> Binding:
     """Bind a scalar dummy to an expression, or to the value of a variable."""
     call, locals = renderer.call, renderer.locals
     text, type = call.statement.text(actual), type_of(dummy)
-    if operand.symbol and operand.symbol.attributes & (
-        sym.OPTIONAL | sym.ALLOCATABLE | sym.POINTER
-    ):
-        if dummy.attributes & sym.OPTIONAL:
-            raise Refused(
-                "inline-mismatch", f"the value for {dummy.name} may be absent; test it first"
-            )
-    if _can_substitute(renderer, dummy, actual, operand):
+    may_lack = sym.OPTIONAL | sym.ALLOCATABLE | sym.POINTER
+    if dummy.attributes & sym.OPTIONAL and operand.symbol and operand.symbol.attributes & may_lack:
+        return _bind_optional_value(renderer, dummy, actual, operand.symbol)
+    if not must_copy and _can_substitute(renderer, dummy, actual, operand):
         if type.base == CHARACTER:
             return StringBinding(renderer, dummy, actual, text)
         is_plain = call.variable(actual) is None or not dummy.attributes & sym.VALUE
@@ -69,9 +72,10 @@ def bind_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand
         if type.base == INTEGER:
             binding.sum = call.statement.sum(actual)
         return binding
-    if renderer.elementwise:
+    if renderer.elementwise or (renderer.loops and dummy in renderer.callee.written):
         raise Refused("inline-elemental", f"the argument for {dummy.name} needs a variable first")
-    check_copy(renderer, dummy)
+    if operand.type.base in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE):
+        check_copy(renderer, dummy)
     deferred = type.base == CHARACTER and not _has_constant_length(dummy)
     declared = locals.type_text(dummy, ":" * deferred)
     attributes = ["allocatable"] * (deferred or type.polymorphic)
@@ -81,6 +85,45 @@ def bind_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand
     locals.prelude.append(code(f"{name} = {text.text}"))
     binding = StringBinding(renderer, dummy, None, Text(name)) if deferred else Binding(Text(name))
     binding.changes = dummy in renderer.callee.written
+    return binding
+
+
+def presence(renderer: Renderer, dummy: Symbol, actual: Expr) -> bool | str:
+    """Return whether an argument that is given is present, or the test that tells."""
+    call = renderer.call
+    symbol = call.describe(actual).symbol if dummy.attributes & sym.OPTIONAL else None
+    if symbol is None:
+        return True
+    if symbol.kind == sym.UNKNOWN:
+        raise Refused(
+            "missing-declaration",
+            f"{symbol.name} may be unallocated, and so absent; add its module",
+        )
+    tests = ["present"] * bool(symbol.attributes & sym.OPTIONAL)
+    if not dummy.attributes & (sym.ALLOCATABLE | sym.POINTER):
+        tests += ["allocated"] * bool(symbol.attributes & sym.ALLOCATABLE)
+        tests += ["associated"] * bool(symbol.attributes & sym.POINTER)
+    # gfortran's intrinsics take only an absent dummy as absent, and no unallocated variable.
+    stands_in = tests and (tests != ["present"] or dummy.attributes & sym.VALUE)
+    if len(tests) > 1 or (stands_in and Role.OMITTED in renderer.callee.roles.of[dummy.name]):
+        raise Refused("inline-mismatch", f"{symbol.name} may be absent; test it first")
+    return not tests or f"{renderer.locals.intrinsic(tests[0])}({call.statement.text(actual).text})"
+
+
+def _bind_optional_value(
+    renderer: Renderer, dummy: Symbol, actual: Expr, symbol: Symbol
+) -> Binding:
+    """Copy a value that may be absent to a variable that is then unallocated."""
+    locals, word = renderer.locals, renderer.locals.word
+    if renderer.elementwise or renderer.loops or type_of(dummy).base == CHARACTER:
+        raise Refused("inline-mismatch", f"{symbol.name} may be absent; test it first")
+    check_copy(renderer, dummy)
+    present = presence(renderer, dummy, actual)
+    name = locals.temporary(dummy.name, f"{locals.type_text(dummy)}, {word('allocatable')}")
+    value = renderer.call.statement.text(actual).text
+    locals.prelude.append(code(f"{word('if')} ({present}) {name} = {value}"))
+    binding = Binding(Text(name))
+    binding.present, binding.changes = f"{locals.intrinsic('allocated')}({name})", True
     return binding
 
 
@@ -102,13 +145,10 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
         callee.has_default_clause and not isinstance(actual, Literal)
     ):
         return False
-    if call.is_constant(actual):
-        nonzero = bool(evaluate(actual, call.scope)) or (
-            isinstance(actual, Literal)
-            and actual.text.lower().partition("e")[0].partition("d")[0].strip("0.") != ""
-        )
-        if Role.RISKY in roles or (Role.DIVISOR in roles and not nonzero):
-            return False
+    if dummy.attributes & sym.TARGET and Role.AIMED in roles:
+        return False
+    if call.is_constant(actual) and not _is_harmless(actual, call.scope, roles):
+        return False
     if operand.type.base == CHARACTER:
         is_string = named or isinstance(actual, Literal)
         return is_string or (
@@ -124,7 +164,32 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
         or named
         or (count <= 1 and Role.REPEATED not in roles)
         or renderer.elementwise
+        or call.is_confined
     )
+
+
+def _is_harmless(constant: Expr, scope: Scope, roles: set[Role]) -> bool:
+    """Tell whether a compiler can fold the callee's arithmetic on a constant without an error."""
+    if Role.RISKY in roles or not roles & {Role.DIVISOR, Role.FACTOR}:
+        return Role.RISKY not in roles
+    size = _magnitude(constant, scope)
+    if size is None or (Role.DIVISOR in roles and size == 0):
+        return False
+    return Role.FACTOR not in roles or size == 0 or 1 / _MODEST < size < _MODEST
+
+
+def _magnitude(expr: Expr, scope: Scope, depth: int = 0) -> float | None:
+    value = evaluate(expr, scope)
+    if value is not None:
+        return abs(value)
+    if isinstance(expr, Literal) and expr.type == REAL:
+        return float(expr.text.lower().replace("d", "e").replace("q", "e"))
+    if isinstance(expr, Unary) and expr.operator in "+-":
+        return _magnitude(expr.operand, scope, depth)
+    symbol = find(scope, expr.name) if isinstance(expr, Name) and depth < 8 else None
+    if symbol is None or symbol.initial is None:
+        return None
+    return _magnitude(symbol.initial, symbol.scope, depth + 1)
 
 
 def _is_cheap(actual: Expr, operand: Operand) -> bool:
@@ -145,7 +210,8 @@ def string_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> tup
     if not stays:
         mine = Sum.of(renderer.capture(f"{dummy.name}_length", str(mine)))
     if isinstance(actual, Literal):
-        return mine, Sum(len(actual.text)) if actual.text.isascii() else None
+        plain = actual.text.isascii() and not renderer.call.statement.spelling.has_macro
+        return mine, Sum(len(actual.text)) if plain else None
     while isinstance(actual, Apply) and not _is_substring(renderer, actual):
         actual = actual.base
     symbol = None if actual is None else renderer.call.describe(actual).symbol
@@ -154,17 +220,40 @@ def string_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> tup
     length = length_of(symbol)
     if length is None:
         return mine, ONE
+    value = evaluate(length, symbol.scope)
+    if value is None:
+        return mine, None
     if isinstance(length, Name) and isinstance(declared, Name):
-        if meaning(symbol.scope, length.name) == meaning(dummy.scope, declared.name):
-            return mine, mine if evaluate(length, symbol.scope) is not None else None
-    value = None if names_in([length]) else evaluate(length, symbol.scope)
-    return mine, None if value is None else Sum(value)
+        same = meaning(symbol.scope, length.name) == meaning(dummy.scope, declared.name)
+        return mine, mine if same else None
+    line = renderer.call.caller.declared.get(length)
+    varies = names_in([length]) or (line and renderer.call.caller.spelling(line).has_macro)
+    return mine, None if varies else Sum(value)
+
+
+def has_its_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> bool:
+    """Tell whether the elements of an array are certainly as long as the dummy's."""
+    if isinstance(actual, ArrayConstructor) and actual.type is None and actual.items:
+        actual = actual.items[0]
+    mine, theirs = string_length(renderer, dummy, actual)
+    if theirs is not None and mine.equals(theirs):
+        return True
+    parts = parts_of(renderer.locals, actual) if actual and theirs is None else []
+    symbol = parts[-1].symbol if parts else None
+    lengths = [length_of(each) for each in (dummy, symbol) if each is not None]
+    if symbol is None or None in lengths or renderer.call.caller.writer.has_cpp:
+        return False
+    values = {
+        evaluate(n, each.scope) for n, each in zip(lengths, (dummy, symbol), strict=True) if n
+    }
+    whole = not isinstance(actual, Apply) or not _is_substring(renderer, actual)
+    return whole and len(values) == 1 and None not in values
 
 
 def _is_substring(renderer: Renderer, expr: Apply) -> bool:
     whole = renderer.call.describe(expr.base)
     ranged = len(expr.args) == 1 and isinstance(expr.args[0], Range)
-    return ranged and (whole.symbol is None or whole.symbol.rank <= 0)
+    return ranged and (isinstance(expr.base, Apply) or not whole.symbol or whole.symbol.rank <= 0)
 
 
 class StringBinding(Binding):
@@ -193,11 +282,11 @@ class StringBinding(Binding):
             raise Refused("inline-mismatch", f"the argument for {dummy.name} is too short; pad it")
         self.last, self.resizes = str(self.first + mine - 1), False
         self.text = Text(f"{self.parent}({self.first}:{self.last})")
-        if isinstance(actual, Literal) and actual.kind is None and not mine.terms:
-            if actual.text.isascii():
-                value = actual.text[: max(mine.constant, 0)].replace("'", "''")
-                self.parent, self.last = f"'{value}'", ""
-                self.text = Text(self.parent)
+        plain = not mine.terms and not statement.spelling.has_macro
+        if plain and isinstance(actual, Literal) and actual.kind is None and actual.text.isascii():
+            value = actual.text[: max(mine.constant, 0)].replace("'", "''")
+            self.parent, self.last = f"'{value}'", ""
+            self.text = Text(self.parent)
 
     def whole(self, passing: Passing | None, assigned: bool) -> Text:
         return Text(f"{self.parent}(:)") if assigned and self.resizes else self.text

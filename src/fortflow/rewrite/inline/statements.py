@@ -3,7 +3,7 @@
 Branches that only an absent or a present argument could take are left out.
 """
 
-from fortflow.rewrite.inline.callee import Item, is_return
+from fortflow.rewrite.inline.layout import Item, is_return
 from fortflow.rewrite.inline.render import Change, Renderer
 from fortflow.rewrite.inline.roles import directive_names
 from fortflow.rewrite.labels import label_references
@@ -41,6 +41,11 @@ class Copier:
             self.labels[old] = self.caller.label()
         return self.labels[old]
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Tell whether the copy can stand twice in one routine."""
+        return not (self.labels or self.constructs or self.block_name)
+
     def copy(self) -> list[Row]:
         items = self.callee.items
         for old in sorted(self.callee.used_labels - {self.callee.unit.end.label}):
@@ -59,7 +64,7 @@ class Copier:
         if not skipping:
             self.rows += shifted(item.above, -dedent) if dedent else item.above
         if isinstance(stmt, s.Opener):
-            folds.append(Fold(stmt in self.callee.foldable, skipping))
+            folds.append(Fold(self.callee.has_optionals and stmt in self.callee.foldable, skipping))
         if isinstance(stmt, (s.Opener, s.Arm)) and folds[-1].folds and not folds[-1].outside:
             self._arm(stmt, folds[-1], dedent - folds[-1].dedent)
         elif isinstance(stmt, s.End):
@@ -112,11 +117,11 @@ class Copier:
     def _leave(self, stmt: s.Simple) -> str:
         if stmt.args:
             labels = [a.label for a in self.renderer.call.actuals if isinstance(a, AlternateReturn)]
-            number = self.renderer.sum(stmt.args[0]) if isinstance(stmt.args[0], Literal) else None
-            if number is None or number.terms:
+            number = stmt.args[0]
+            if not isinstance(number, Literal) or not number.text.isdigit():
                 raise self.callee.refuse("unsupported", "computes its alternate return")
-            if 0 < number.constant <= len(labels):
-                return f"{self.word('go to')} {labels[number.constant - 1]}"
+            if 0 < int(number.text) <= len(labels):
+                return f"{self.word('go to')} {labels[int(number.text) - 1]}"
         if not self.may_exit:
             return f"{self.word('go to')} {self.label(-1)}"
         self.block_name = self.block_name or self.caller.fresh(f"{self.callee.name[:50]}_body")
@@ -136,7 +141,8 @@ class Copier:
         args = action.args if isinstance(action, s.Call) else []
         changes = changes + renderer.changes(spelling, exprs[: len(exprs) - len(args)], args)
         for start, end in label_references(stmt):
-            changes.append((start, end, str(self.label(int(line.text[start:end])))))
+            if not any(first <= start < last for first, last, _ in changes):
+                changes.append((start, end, str(self.label(int(line.text[start:end])))))
         changes += self._construct_names(action)
         row = spelling.row(sorted(changes))
         if line.label:

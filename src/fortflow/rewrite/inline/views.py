@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.locals import Locals
+from fortflow.rewrite.inline.parallel import can_name
 from fortflow.rewrite.inline.terms import Sum, Text, level_of, sum_of
-from fortflow.rewrite.spelling import Spelling
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import evaluate
+from fortflow.semantics.constants import evaluate, type_of
+from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
-from fortflow.syntax.expressions import Apply, Component, Expr, Mark, Name, Range
+from fortflow.syntax.expressions import CHARACTER, Apply, Component, Expr, Mark, Name, Range
 from fortflow.syntax.walk import names_in
 
 ONE = Sum(1)
@@ -32,13 +35,13 @@ class Axis:
         section = self.section
         return section is None or (section.low, section.high, section.step) == (None, None, None)
 
-    @property
+    @cached_property
     def origin(self) -> Sum:
         if self.section is None or self.section.low is None:
             return self.view.lower_bound(self.dimension)
         return self.view.locals.statement.sum(self.section.low)
 
-    @property
+    @cached_property
     def offset(self) -> Sum:
         return (
             Sum()
@@ -63,7 +66,7 @@ class Axis:
 
     def extent(self) -> Sum:
         known = self.known_extent()
-        if known is not None and (not known.terms or self.view.may_name_bounds):
+        if known is not None:
             return known
         size = self.view.locals.intrinsic("size")
         if self.is_full:
@@ -90,19 +93,22 @@ class View:
         self.text = self.array = text  # all of the actual, and its array without subscripts
         self.suffix = ""
         self.symbol = symbol  # None for an array of ours, whose lower bounds are 1
+        self._declared: dict[int, tuple[Sum | None, Sum | None]] = {}
         self.fixed: dict[int, str] = {}  # the subscripts that do not run
         self.axes = [Axis(self, dimension, None) for dimension in range(rank)]
         self.is_whole, self.is_element, self.is_contiguous = True, False, True
-        nest = locals.statement.nest
-        # In a parallel region another variable would need a clause of its own.
-        self.may_name_bounds = nest is None or not nest.regions
 
     def declared(self, dimension: int) -> tuple[Sum | None, Sum | None]:
         """Return the bounds of a dimension, where they can be written here."""
+        if dimension not in self._declared:
+            self._declared[dimension] = self._find_bounds(dimension)
+        return self._declared[dimension]
+
+    def _find_bounds(self, dimension: int) -> tuple[Sum | None, Sum | None]:
         symbol = self.symbol
         if symbol is None:
             return ONE, None
-        if symbol.shape is None or symbol.attributes & (sym.ALLOCATABLE | sym.POINTER):
+        if not symbol.shape or symbol.attributes & (sym.ALLOCATABLE | sym.POINTER | sym.ASSOCIATE):
             return None, None
         bound = symbol.shape[dimension]
         low, high = (bound.low, bound.high) if isinstance(bound, Range) else (None, bound)
@@ -112,28 +118,22 @@ class View:
         )
 
     def _value(self, expr: Expr, bound: Expr) -> Sum | None:
-        symbol, caller = self.symbol, self.locals.caller
+        call, symbol = self.locals.call, self.symbol
         assert symbol is not None
-        names = names_in([expr])
-        if not names:
-            value = evaluate(expr, symbol.scope)
-            return None if value is None else Sum(value)
-        for name in names:
-            meant = find(symbol.scope, name.name)
-            there = find(self.locals.call.scope, name.name)
-            if meant is None or there is None or meant.key() != there.key():
+        key, remembered = (expr, call.scope), call.caller.bounds
+        if key not in remembered:
+            remembered[key] = _bound_here(call, symbol, expr, bound)
+        value = remembered[key]
+        for name in names_in([expr]) if value is not None else []:
+            there = find(call.scope, name.name)
+            hidden = name.name in call.callee.procedures or intrinsic(name.name) is not None
+            if there is None or hidden or not can_name(call, there, name.name):
                 return None
-            if not caller.never_changes(there):
-                return None
-        line = caller.declared.get(bound)
-        if line is None:
-            return Sum.of(expr.name) if isinstance(expr, Name) else None
-        spelling = Spelling(caller.source, line)
-        return sum_of(expr, lambda t: Sum.of(Text(spelling.slice(t.start, t.end), level_of(t))))
+        return value
 
     def lower_bound(self, dimension: int) -> Sum:
         low = self.declared(dimension)[0]
-        if low is not None and (not low.terms or self.may_name_bounds):
+        if low is not None:
             return low
         return Sum.of(f"{self.locals.intrinsic('lbound')}({self.array}, {dimension + 1})")
 
@@ -146,6 +146,28 @@ class View:
         return Text(f"{self.array}({', '.join(listed[n] for n in sorted(listed))}){self.suffix}")
 
 
+def _bound_here(call: CallSite, array: Symbol, expr: Expr, bound: Expr) -> Sum | None:
+    """Return a declared bound, if its text still has that value at the call."""
+    caller, names = call.caller, names_in([expr])
+    for name in names:
+        meant, there = find(array.scope, name.name), find(call.scope, name.name)
+        if meant is None or there is None or meant.key() != there.key():
+            return None
+        if not caller.never_changes(there):
+            return None
+    line = caller.declared.get(bound)
+    if line is not None:
+        spelling = caller.spelling(line)
+        if spelling.has_macro:
+            return None
+        return sum_of(expr, lambda t: Sum.of(Text(spelling.slice(t.start, t.end), level_of(t))))
+    if isinstance(expr, Name):
+        return Sum.of(expr.name)
+    # A number in another module's declaration may have come from a macro.
+    value = None if names or caller.writer.has_cpp else evaluate(expr, array.scope)
+    return None if value is None else Sum(value)
+
+
 def parts_of(locals: Locals, expr: Expr) -> list[Part]:
     """Return the parts of `a(i)%b(j)(1:2)` from the left, without the substring."""
     parts: list[Part] = []
@@ -154,7 +176,7 @@ def parts_of(locals: Locals, expr: Expr) -> list[Part]:
         while isinstance(expr, Apply):
             subscripts, expr = expr, expr.base
         symbol = locals.call.describe(expr).symbol
-        parts.insert(0, Part(expr, symbol, subscripts if symbol and symbol.rank else None))
+        parts.insert(0, Part(expr, symbol, subscripts if not symbol or symbol.rank else None))
         if not isinstance(expr, Component):
             break
         expr = expr.base
@@ -173,12 +195,30 @@ def is_assumed_size(symbol: Symbol) -> bool:
     return isinstance(last.high if isinstance(last, Range) else last, Mark)
 
 
-def view_of(locals: Locals, actual: Expr) -> View:
+def _inferred(locals: Locals, actual: Expr, part: Part, dummy: Symbol) -> Part:
+    """Return the last part of an actual from a missing module, with the rank that it must have."""
+    args = [] if part.subscripts is None else part.subscripts.args
+    symbol = Symbol("", sym.UNKNOWN, locals.call.scope)
+    symbol.rank = len(args)
+    if any(isinstance(arg, Range) for arg in args):
+        known = len(args) > 1 or type_of(dummy).base != CHARACTER
+    elif args:
+        # Were it a function with a pointer result, asking for its extents would not compile.
+        known = len(args) > 1 and is_contiguous(dummy) and locals.call.is_defined(actual)
+    else:
+        symbol.rank = dummy.rank
+        known = isinstance(actual, Name) and dummy.rank > 0 and not is_contiguous(dummy)
+    if not known:
+        raise Refused("missing-declaration", "an array argument's rank is unknown; add its module")
+    return part._replace(symbol=symbol)
+
+
+def view_of(locals: Locals, actual: Expr, dummy: Symbol) -> View:
     """Return the view of an actual that is an array, a section or an element."""
     statement = locals.statement
     parts = parts_of(locals, actual)
     if any(part.symbol is None or part.symbol.rank == sym.ANY_RANK for part in parts):
-        raise Refused("missing-declaration", "an array argument's rank is unknown; add its module")
+        parts = [_inferred(locals, actual, parts[-1], dummy)]
     running = [
         part
         for part in parts
@@ -194,7 +234,7 @@ def view_of(locals: Locals, actual: Expr) -> View:
     end = (subscripts or name).end
     inside = [each for each in statement.replacements([actual]) if each[0] >= end]
     view.suffix = statement.spelling.slice(end, actual.end, inside) if end < actual.end else ""
-    view.is_contiguous = is_contiguous(symbol) and not view.suffix
+    view.is_contiguous = (is_contiguous(symbol) or not (running or symbol.name)) and not view.suffix
     view.is_whole = subscripts is None and not view.suffix
     view.is_element = not running
     if subscripts is not None and view.is_element:
