@@ -9,17 +9,21 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from fortflow.rewrite.branches import conditional_lines, cpp_lines, inactive_text
+from fortflow.rewrite.branches import conditional_lines, cpp_lines
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.roles import directive_names
-from fortflow.rewrite.outline.host import JUMPS, Host, contains_line, labels_named, used_names
-from fortflow.rewrite.regions import Nest, directive_name
+from fortflow.rewrite.outline.conditions import JUMPS, words_of
+from fortflow.rewrite.outline.host import Host, action_of, contains_line, labels_named, used_names
+from fortflow.rewrite.outline.runs import Runs
+from fortflow.rewrite.outline.threads import check_directive, counter_of, sharing_region
+from fortflow.rewrite.regions import Nest
 from fortflow.rewrite.rows import COMMENT, Row
 from fortflow.rewrite.spelling import Spelling, between, cpp_depths
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Expr, Literal, Name
+from fortflow.syntax.expressions import CHARACTER, Expr, ImpliedDo, Literal, Name
 from fortflow.syntax.walk import children, expressions
 
 _ASSIGNED = re.compile(r"go\s*to\s*[a-z]", re.IGNORECASE)
@@ -33,137 +37,68 @@ class Piece(NamedTuple):
     leaves: list[Name | Literal]
 
 
+def parts_of(exprs: list[Expr]) -> list[Expr]:
+    """Return the expressions and all that they are made of, outermost first."""
+    found = list(exprs)
+    for expr in found:
+        found += children(expr)
+    return found
+
+
 def leaves_of(exprs: list[Expr]) -> list[Name | Literal]:
-    found: list[Name | Literal] = []
-    pending = list(exprs)
-    while pending:
-        expr = pending.pop()
-        if isinstance(expr, (Name, Literal)):
-            found.append(expr)
-        pending += children(expr)
+    found = [expr for expr in parts_of(exprs) if isinstance(expr, (Name, Literal))]
     return sorted(found, key=lambda leaf: (leaf.start, -leaf.end))
-
-
-def action_of(stmt: s.Stmt) -> s.Stmt:
-    return stmt.action if isinstance(stmt, s.Guarded) else stmt
-
-
-def depth_of(nest: Nest | None) -> list[Nest]:
-    found = []
-    while nest is not None:
-        found.append(nest)
-        nest = nest.outer
-    return found[::-1]
 
 
 class Cut:
     def __init__(self, host: Host, first: int, stop: int, lines: tuple[int, int] | None) -> None:
         self.host, self.caller = host, host.caller
-        body = host.unit.body
-        self.first, self.stop = first, self._with_directive_ends(stop)
-        self.stmts = body[self.first : self.stop]
+        runs = Runs(host.unit.body, self.caller.inside)
+        self.first, self.stop = first, runs.with_directive_end(stop)
+        if not runs.is_whole(first, self.stop):
+            raise Refused("outline-cuts-construct", _advice(host, runs, first, self.stop))
+        self.stmts = host.unit.body[first : self.stop]
         self.scope = host.body.scopes[first]
         self.nest = self.caller.inside[first]
         self.regions = () if self.nest is None else self.nest.regions
-        self._check_nesting()
+        self.team = sharing_region(self.regions)
         self.top, self.bottom = self._lines(lines)
-        self.inactive = inactive_text(host.source, host.file, self.top, self.bottom)
+        self.guards = host.conditions.guards(self.top)
+        self.inactive = host.conditions.hidden(self.top, self.bottom)
+        self.hidden = words_of(self.inactive)
         self.labels = {stmt.line.label for stmt in self.stmts} - {0}
         self.label_uses = Counter(label for stmt in self.stmts for label in labels_named(stmt))
-        self.has_directives = any(isinstance(stmt, s.Directive) for stmt in self.stmts)
+        self.directives = [stmt for stmt in self.stmts if isinstance(stmt, s.Directive)]
+        self.counters = set(map(counter_of, self.stmts))
         self._check_statements()
+        self._check_cpp()
 
-    def _with_directive_ends(self, stop: int) -> int:
-        """Take in the optional END directive of a loop directive that the run holds."""
-        body, inside = self.host.unit.body, self.caller.inside
-        after = body[stop] if stop < len(body) else None
-        if isinstance(after, s.Directive) and isinstance(body[stop - 1], s.End):
-            loop = inside[stop - 1]
-            region = None if loop is None else loop.outer
-            if (
-                region
-                and region.takes_loop
-                and directive_name(after).startswith("end" + region.name)
-            ):
-                return stop + 1
-        return stop
-
-    def _nest_at(self, index: int) -> Nest | None:
-        inside = self.caller.inside
-        return inside[index] if index < len(inside) else None
-
-    def _is_whole(self, first: int, stop: int) -> bool:
-        nest, body, inside = self._nest_at(first), self.host.unit.body, self.caller.inside
-        if nest is not self._nest_at(stop) or (nest is not None and nest.masked):
-            return False
-        if nest is not None and nest.takes_loop:
-            return False
-        if nest is not None and nest.regions and isinstance(body[first], s.Do):
-            joined = nest.regions[-1].clause_words & {"collapse", "tile", "ordered"}
-            if joined and isinstance(body[first - 1], s.Do):
-                return False
-        opening = body[first]
-        if isinstance(opening, s.Directive) and directive_name(opening).startswith("end"):
-            return False
-        for index in range(first, stop):
-            stmt = body[index]
-            is_section = isinstance(stmt, s.Directive) and directive_name(stmt) == "section"
-            if inside[index] is nest and (is_section or isinstance(stmt, (s.Arm, s.End))):
-                return False
-        return True
-
-    def _check_nesting(self) -> None:
-        if self._is_whole(self.first, self.stop):
-            return
-        body = self.host.unit.body
-        ranges = [f"{body[a].line.first}-{body[b - 1].line.last}" for a, b in self._nearest()]
-        advice = f"lines {' or '.join(ranges)} would do" if ranges else "choose whole constructs"
-        raise Refused("outline-cuts-construct", f"the range cuts a construct; {advice}")
-
-    def _nearest(self) -> list[tuple[int, int]]:
-        """Return the largest whole run inside the range, and the smallest round it."""
-        first, stop, count = self.first, self.stop, len(self.host.unit.body)
-        starts: dict[Nest | None, int] = {}
-        inner = (0, 0)
-        for index in range(first, stop + 1):
-            nest = self._nest_at(index)
-            start = starts.setdefault(nest, index)
-            if index - start > inner[1] - inner[0] and not (
-                nest and (nest.masked or nest.takes_loop)
-            ):
-                inner = (start, index)
-            if index < stop and isinstance(self.host.unit.body[index], s.Arm):
-                del starts[nest]
-        found = [inner] if inner[1] and self._is_whole(*inner) else []
-        shared = depth_of(self._nest_at(first))
-        for level in [*shared[::-1], None]:
-            low, high = first, stop
-            while low > 0 and self._nest_at(low) is not level:
-                low -= 1
-            while high < count and self._nest_at(high) is not level:
-                high += 1
-            high = self._with_directive_ends(high)
-            if self._is_whole(low, high):
-                return [*found, (low, high)]
-        return found
+    def _neighbours(self) -> tuple[int, int]:
+        """Return the nearest lines above and below it that hold a statement."""
+        host, body = self.host, self.host.unit.body
+        before, after = self.first - 1, self.stop
+        while before >= 0 and body[before].line.file != host.file:
+            before -= 1
+        while after < len(body) and body[after].line.file != host.file:
+            after += 1
+        last = body[after].line if after < len(body) else contains_line(host.routine)
+        floor = body[before].line.last if before >= 0 else host.last_declaration
+        return floor, (last or host.unit.end).first
 
     def _lines(self, asked: tuple[int, int] | None) -> tuple[int, int]:
         """Return the physical lines that move, with the cpp lines that close its branches."""
-        host, body = self.host, self.host.unit.body
+        host = self.host
         lines = [stmt.line for stmt in self.stmts if stmt.line.file == host.file]
         if not lines or host.unit.line.file != host.file or host.unit.end.file != host.file:
             raise Refused(
                 "edit-in-include", "the statements are in an include file; move them here"
             )
-        before = (stmt.line for stmt in map(body.__getitem__, range(self.first - 1, -1, -1)))
-        after = (stmt.line for stmt in map(body.__getitem__, range(self.stop, len(body))))
-        floor = next((line.last for line in before if line.file == host.file), 0)
-        floor = floor or (host.caller.declaration_point or lines[0].first - 1)
-        ceiling = next((line.first for line in after if line.file == host.file), 0)
-        ceiling = ceiling or (contains_line(host.routine) or host.unit.end).first
+        floor, ceiling = self._neighbours()
         top, bottom = lines[0].first, lines[-1].last
         if top <= floor or bottom >= ceiling:
-            raise Refused("outline-cuts-construct", "it shares a line with another statement")
+            raise Refused(
+                "outline-cuts-construct", "it shares a line with another statement; part them"
+            )
         if asked is not None:
             top, bottom = (
                 max(min(top, asked[0]), floor + 1),
@@ -183,31 +118,53 @@ class Cut:
 
     def _check_statements(self) -> None:
         host = self.host
-        for stmt in self.stmts:
-            action = action_of(stmt)
+        is_concurrent = self.nest is not None and self.nest.concurrent
+        for index, stmt in enumerate(self.stmts, self.first):
+            action, nest = action_of(stmt), self.caller.inside[index]
             assigned = isinstance(action, s.Jump) and _ASSIGNED.search(stmt.line.text)
             if assigned or isinstance(action, (s.Opaque, s.MissingInclude, s.Entry, s.AssignLabel)):
-                raise Refused(
-                    "outline-statement", f"line {stmt.line.first} cannot move; leave it out"
-                )
+                raise _stays(stmt, "cannot move")
             if stmt in self.caller.formulas:
-                raise Refused(
-                    "outline-statement", f"line {stmt.line.first} defines a statement function"
-                )
+                raise _stays(stmt, "defines a statement function")
+            if is_concurrent and _is_impure(self.scope, action):
+                raise _stays(stmt, "is not pure, as a routine in DO CONCURRENT must be")
+            if isinstance(stmt, s.Directive):
+                check_directive(stmt, () if nest is None else nest.regions[len(self.regions) :])
         if host.unit.irregular:
             raise Refused("outline-statement", "the routine's constructs do not match; mend them")
         if any(self.top <= number <= self.bottom for number in host.late_declarations):
             raise Refused("outline-statement", "a declaration stands in the range; move it up")
-        for label in self.labels - host.formats.keys() - {self.stmts[0].line.label}:
-            hidden = re.search(rf"\b{label}\b", self.caller.inactive)
-            if hidden or host.label_uses[label] > self.label_uses[label]:
+        for label in sorted(self.labels - {self.stmts[0].line.label}):
+            if label not in host.formats and self.is_wanted(label):
                 raise Refused("outline-jump-in", f"a jump from outside reaches the label {label}")
+
+    def is_wanted(self, label: int) -> bool:
+        """Tell whether a statement that stays behind may name one of its labels."""
+        hidden = label in self.host.conditions.numbers
+        return hidden or self.host.label_uses[label] > self.label_uses[label]
+
+    def _check_cpp(self) -> None:
+        host = self.host
         if JUMPS.search(self.inactive):
             raise Refused("outline-cpp", "a branch that cpp switches off has a jump or a label")
-        others = set(cpp_lines(host.source, host.file, self.top, self.bottom))
-        others -= set(conditional_lines(host.source, host.file, self.top, self.bottom))
-        if others or host.last_definition > self.top:
+        if host.conditions.last_definition >= self.top:
             raise Refused("outline-cpp", "#define or #include stands in or after the range")
+
+    @cached_property
+    def formats(self) -> list[s.Stmt]:
+        """The FORMAT statements that it may use, wherever they stand."""
+        labels = {*self.label_uses, *map(int, re.findall(r"\b\d{1,5}\b", self.inactive))}
+        return [self.host.formats[n] for n in sorted(labels) if n in self.host.formats]
+
+    @cached_property
+    def indexes(self) -> set[str]:
+        """The variables of its implied loops, FORALLs and DO CONCURRENTs."""
+        parts = parts_of([expr for piece in self.pieces for expr in expressions(piece.stmt)])
+        controls = [part.control for part in parts if isinstance(part, ImpliedDo)]
+        for action in map(action_of, self.stmts):
+            if isinstance(action, (s.Concurrent, s.ForallStatement)):
+                controls += action.header.controls
+        return {control.variable.name for control in controls}
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -282,7 +239,7 @@ class Cut:
     @cached_property
     def outer_labels(self) -> list[int]:
         """The labels outside it that it jumps to."""
-        return sorted(self.label_uses.keys() - self.labels - self.host.formats.keys())
+        return sorted(n for n in self.label_uses.keys() - self.labels if n not in self.host.formats)
 
 
 def _is_left(nest: Nest, leave: s.Leave) -> bool:
@@ -290,3 +247,29 @@ def _is_left(nest: Nest, leave: s.Leave) -> bool:
     if leave.construct:
         return isinstance(opener, s.Opener) and opener.name == leave.construct
     return isinstance(opener, (s.Do, s.Concurrent))
+
+
+def _stays(stmt: s.Stmt, why: str) -> Refused:
+    return Refused("outline-statement", f"line {stmt.line.first} {why}; leave it out")
+
+
+def _is_impure(scope: Scope, action: s.Stmt) -> bool:
+    if isinstance(action, s.Io):
+        units = [describe(scope, each.value) for each in action.controls if each.name == "unit"]
+        return not units or units[0].type.base != CHARACTER
+    return isinstance(action, s.Simple) and action.verb in ("stop", "pause")
+
+
+def _advice(host: Host, runs: Runs, first: int, stop: int) -> str:
+    """Name the largest range inside a run, and the smallest round it, that can be cut out."""
+    ranges = []
+    for candidates in (runs.inside_of(first, stop), runs.round(first, stop)):
+        for low, high in candidates:
+            try:
+                cut = Cut(host, low, high, None)
+            except Refused:
+                continue
+            ranges.append(f"{cut.top}-{cut.bottom}")
+            break
+    advice = f"lines {' or '.join(ranges)} would do" if ranges else "choose whole constructs"
+    return f"the range cuts a construct; {advice}"

@@ -1,34 +1,45 @@
 """What is worked out once about a routine that regions are cut from.
 
-Invariant: `is_uncertain` is true of every name whose liveness another cpp configuration
-could change.
+Invariant: after the first cut, no question here costs more than the size of its answer.
 """
 
-import re
-from collections import Counter
+from __future__ import annotations
+
+from collections import Counter, defaultdict
 from functools import cached_property
 
+from fortflow.analysis.body import Point
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
-from fortflow.rewrite.branches import conditional_lines, cpp_lines, inactive_text
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.labels import label_references
+from fortflow.rewrite.outline.conditions import Conditions, Macro
+from fortflow.rewrite.outline.selectors import Selectors
+from fortflow.rewrite.outline.threads import Threads
 from fortflow.rewrite.spelling import Spelling
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.procedures import procedure_key
-from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, SENTINEL, Line
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import Declaration, Use
-from fortflow.syntax.expressions import Component, Name
-from fortflow.syntax.walk import entity_parts, expressions, names_in, nested, own_names, type_parts
-
-JUMPS = re.compile(
-    r"\b(go\s*to|exit|cycle|return|entry|format|end\s*=|eo?r\s*=|err\s*=)|^\s*\d", re.M
+from fortflow.syntax.declarations import Declaration
+from fortflow.syntax.expressions import Expr, Name, Range
+from fortflow.syntax.walk import (
+    entity_parts,
+    expressions,
+    names_in,
+    nested,
+    own_names,
+    own_statements,
+    type_parts,
 )
+
+
+def action_of(stmt: s.Stmt) -> s.Stmt:
+    return stmt.action if isinstance(stmt, s.Guarded) else stmt
 
 
 def labels_named(stmt: s.Stmt) -> list[int]:
@@ -58,12 +69,25 @@ def contains_line(routine: Analyses) -> Line | None:
 
 
 class Host:
-    def __init__(self, program: Program, routine: Analyses, writer: Writer) -> None:
-        self.routine, self.writer = routine, writer
-        self.caller = Caller(program, routine, writer)
+    """`outer` is the routine that contains it, if it is an internal procedure."""
+
+    def __init__(
+        self,
+        program: Program,
+        routine: Analyses,
+        writer: Writer,
+        macros: dict[str, Macro],
+        outer: Host | None,
+    ) -> None:
+        self.routine, self.writer, self.outer = routine, writer, outer
+        self.caller = caller = Caller(program, routine, writer)
+        self.conditions, self.threads = Conditions(caller, macros), Threads(caller)
+        self.selectors = Selectors(caller)
         self.body, self.scope, self.unit = routine.body, routine.scope, routine.body.unit
         self.source, self.file = routine.file.source, routine.file.path
         self.moved: Counter[str] = Counter()  # the mentions that have gone into new routines
+        self._live: dict[int, dict[int, int]] = {}
+        self._lines: dict[Scope, dict[Expr, Line]] = {}
 
     @cached_property
     def mentions(self) -> Counter[str]:
@@ -71,12 +95,34 @@ class Host:
         found = Counter(name for stmt in unit.declarations + unit.body for name in used_names(stmt))
         found.update(name for inner in unit.contains for name in own_names(inner))
         found.update(name.name for name in unit.dummies)
-        found.update(self.caller.inactive_words)
+        found.update(self.conditions.words)
         return found
+
+    @cached_property
+    def first_mentions(self) -> dict[str, int]:
+        """The first statement that names each name, or -1 where a declaration does."""
+        found = {name: -1 for stmt in self.unit.declarations for name in used_names(stmt)}
+        for index, stmt in enumerate(self.unit.body):
+            for name in used_names(stmt):
+                found.setdefault(name, index)
+        return found
+
+    @cached_property
+    def first_target(self) -> int:
+        """The first statement that control may reach other than through those above it."""
+        body = self.unit.body
+        jumps = [stmt for stmt in body if not isinstance(stmt, (s.Do, s.Concurrent))]
+        labels = {label for stmt in jumps for label in labels_named(stmt)} - self.formats.keys()
+        targets = [index for index, stmt in enumerate(body) if stmt.line.label in labels]
+        return min(targets, default=len(body))
 
     @cached_property
     def shared_with_internals(self) -> set[str]:
         return {name for inner in self.unit.contains for name in own_names(inner)}
+
+    @cached_property
+    def internals(self) -> set[str]:
+        return {inner.name.name for inner in self.unit.contains}
 
     @cached_property
     def label_uses(self) -> Counter[int]:
@@ -88,41 +134,75 @@ class Host:
         return {stmt.line.label: stmt for stmt in simple if stmt.verb == "format"}
 
     @cached_property
-    def conditional_names(self) -> set[str]:
-        """The names that may be declared otherwise, or not at all, in another configuration."""
-        unit, caller = self.unit, self.caller
-        text = inactive_text(self.source, self.file, unit.line.first, caller.first_statement.first)
-        names = set(re.findall(r"[a-z][\w$]*", text))
-        for stmt in unit.declarations:
-            conditional = stmt.line.file == self.file and caller.cpp_depth(stmt.line)
-            if conditional and isinstance(stmt, Declaration):
-                names.update(entity.name.name for entity in stmt.entities)
-            elif conditional and isinstance(stmt, Use):
-                names.update(name.name for name, _ in stmt.items)
-            elif stmt.line.flags & SENTINEL and isinstance(stmt, Declaration):
-                names.update(entity.name.name for entity in stmt.entities)
-        return names
+    def _boundaries(self) -> dict[int, set[int]]:
+        found: defaultdict[int, set[int]] = defaultdict(set)
+        for point in self.body.starts + self.body.ends:
+            found[point.block].add(point.index)
+        return found
+
+    def _live_at(self, point: Point) -> int:
+        """One backward pass serves all the statements of a block."""
+        if point.block not in self._live:
+            liveness, events = self.routine.liveness, self.body.blocks[point.block].events
+            found = self._live[point.block] = {}
+            live, stop = liveness.live_out[point.block], len(events)
+            for start in sorted(self._boundaries[point.block], reverse=True):
+                part = liveness.summarise(events[start:stop])
+                live = found[start] = part.reads | live & ~part.kills
+                stop = start
+        return self._live[point.block][point.index]
+
+    def live_round(self, start: Point, end: Point) -> tuple[int, int]:
+        """Return what is live on the way into a run of statements, and on any way out."""
+        leaving, live_in = self._live_at(end), self.routine.liveness.live_in
+        for number in range(start.block, end.block):
+            for target in self.body.blocks[number].successors:
+                leaving |= 0 if start.block < target <= end.block else live_in[target]
+        return self._live_at(start), leaving
+
+    def mask(self, symbol: Symbol | None) -> int:
+        """Return a variable's bits in the masks of live values, or 0 if it has none."""
+        variable = None if symbol is None else self.body.variables.get(symbol)
+        universe, mask = self.routine.liveness.universe, 0
+        for place in variable.places if variable and variable in universe.offsets else []:
+            mask |= universe.rest(place)
+        return mask
 
     @cached_property
-    def _uncertain(self) -> set[str] | None:
-        """The names that cpp branches touch, or None if those branches may touch any."""
-        caller = self.caller
-        if JUMPS.search(caller.inactive) or self.scope.open and not self.scope.implicit_none:
-            return None
-        names = set(caller.inactive_words)
-        for stmt in self.unit.body:
-            if stmt.line.file == self.file and caller.cpp_depth(stmt.line):
-                action = stmt.action if isinstance(stmt, s.Guarded) else stmt
-                stops = isinstance(action, s.Simple) and action.verb.endswith(("return", "stop"))
-                if stops or isinstance(action, (s.Jump, s.Leave)):
-                    return None
-                names.update(
-                    access.name.partition("%")[0] for access in caller.accesses.get(stmt, [])
-                )
-        return names
+    def _outlasting(self) -> set[str]:
+        """The names that are read after a region in which each thread writes only its own."""
+        found: set[str] = set()
+        for region, last in self.threads.last_statements.items():
+            live = self._live_at(self.body.ends[last])
+            names = [*region.clause("private", "firstprivate"), *self.caller.counters(region)]
+            if {"private", "firstprivate"} & {*region.clause("default")}:
+                names = list(self.scope.symbols)
+            found.update(name for name in names if live & self.mask(self.scope.symbols.get(name)))
+        return found
 
     def is_uncertain(self, name: str) -> bool:
-        return self._uncertain is None or name in self._uncertain
+        """Tell whether another configuration could change where a name is live."""
+        varies = bool(self.conditions.lines) and name in self.shared_with_internals
+        return varies or name in self._outlasting or self.conditions.is_uncertain(name)
+
+    def line_of(self, scope: Scope, expr: Expr) -> Line | None:
+        """Return the statement that holds a part of one of a scope's declarations."""
+        scope = scope.owner()
+        if scope not in self._lines:
+            lines = self._lines[scope] = {}
+            units = [unit for unit in (scope.header, scope.unit) if unit is not None]
+            for stmt in [stmt for unit in units for stmt in own_statements(unit)]:
+                parts = expressions(stmt)
+                ends = [
+                    end for p in parts if isinstance(p, Range) for end in (p.low, p.high) if end
+                ]
+                lines.update(dict.fromkeys(parts + ends, stmt.line))
+        return self._lines[scope].get(expr)
+
+    @cached_property
+    def subroutines(self) -> set[str]:
+        calls = [stmt for stmt in map(action_of, self.unit.body) if isinstance(stmt, s.Call)]
+        return {call.callee.name for call in calls if isinstance(call.callee, Name)}
 
     @cached_property
     def functions(self) -> set[str]:
@@ -135,25 +215,30 @@ class Host:
         unused = [each for each in typed if each not in self.body.variables and not each.rank]
         return {each.name for each in unused if intrinsic(each.name) and not each.attributes}
 
+    def is_data(self, symbol: Symbol | None) -> bool:
+        if symbol is None or symbol.kind != sym.VARIABLE:
+            return False
+        return symbol.rank != 0 or symbol.name not in self.functions
+
     def is_external(self, symbol: Symbol) -> bool:
         called = symbol.kind == sym.PROCEDURE or symbol.name in self.caller.called
         return called and symbol.kind != sym.GENERIC and procedure_key(symbol) == symbol.name
 
-    @cached_property
-    def sections(self) -> set[Symbol]:
-        """The associate names whose selectors are no whole arrays, and so start at 1."""
-        found: set[Symbol] = set()
-        for index, stmt in enumerate(self.unit.body):
-            for name, selector in stmt.pairs if isinstance(stmt, s.Associate) else []:
-                if not isinstance(selector, (Name, Component)):
-                    found.add(self.body.scopes[index + 1].declare(name.name))
-        return found
+    def _given(self, attribute: str) -> set[str]:
+        stmts = [each for each in self.unit.declarations if isinstance(each, Declaration)]
+        return {
+            e.name.name for each in stmts if attribute in each.attributes for e in each.entities
+        }
 
     @cached_property
     def contiguous(self) -> set[Symbol | None]:
-        stmts = [each for each in self.unit.declarations if isinstance(each, Declaration)]
-        entities = [e for each in stmts if "contiguous" in each.attributes for e in each.entities]
-        return {self.scope.symbols.get(entity.name.name) for entity in entities}
+        own = {self.scope.symbols.get(name) for name in self._given("contiguous")}
+        return own if self.outer is None else own | self.outer.contiguous
+
+    @cached_property
+    def bound_names(self) -> set[str]:
+        """The variables and COMMON blocks that have BIND(C)."""
+        return self._given("bind")
 
     @cached_property
     def late_declarations(self) -> list[int]:
@@ -162,11 +247,14 @@ class Host:
         return [line.first for line in lines if line.first >= self.caller.first_statement.first]
 
     @cached_property
-    def last_definition(self) -> int:
-        """The last line of the routine on which cpp defines a macro or may do so."""
-        first, last = self.unit.line.first, self.unit.end.last
-        conditionals = conditional_lines(self.source, self.file, first, last)
-        return max({0, *cpp_lines(self.source, self.file, first, last)} - {*conditionals})
+    def last_declaration(self) -> int:
+        """The last line before the executable part that is not the executable part's own."""
+        first = self.caller.first_statement
+        if (point := self.caller.declaration_point) is not None:
+            return point
+        lines = self.routine.file.tree.lines[self.unit.first : self.unit.stop]
+        above = [line.last for line in lines[: lines.index(first)] if line.file == self.file]
+        return max([*above, first.first - 1 if first.file == self.file else 0])
 
     @cached_property
     def indents_bodies(self) -> bool:
@@ -181,6 +269,10 @@ class Host:
         return Spelling(self.source, stmt.line).slice(
             len(text) - len(text[start:].lstrip()), len(text)
         )
+
+    @property
+    def is_recursive(self) -> bool:
+        return "recursive" in self.unit.prefixes or bool(self.outer and self.outer.is_recursive)
 
     def is_pure(self) -> bool:
         prefixes = (self.scope.header or self.unit).prefixes

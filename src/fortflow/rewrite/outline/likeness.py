@@ -7,7 +7,8 @@ constant differs only where a variable could stand in its place and give the sam
 from typing import NamedTuple
 
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.outline.cut import Cut, Piece, action_of
+from fortflow.rewrite.outline.cut import Cut, Piece
+from fortflow.rewrite.outline.host import action_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
 from fortflow.semantics.intrinsics import intrinsic
@@ -35,21 +36,18 @@ def _differ(why: str) -> Refused:
     return Refused("outline-unlike", f"the copies differ in {why}")
 
 
-def _symbol(cut: Cut, piece: Piece, leaf: Name | Literal) -> Symbol | None:
+def _symbol(piece: Piece, leaf: Name | Literal) -> Symbol | None:
     symbol = find(piece.scope, leaf.name) if isinstance(leaf, Name) else None
     return None if symbol is PERHAPS else symbol
 
 
-def _is_own(cut: Cut, symbol: Symbol | None) -> bool:
-    """Tell whether a construct inside the cut declares it."""
-    in_construct = symbol is not None and symbol.scope.kind == sym.CONSTRUCT_SCOPE
-    return symbol is not None and in_construct and symbol.scope not in cut.outer_scopes
-
-
-def _is_data(cut: Cut, symbol: Symbol | None) -> bool:
-    if symbol is None or symbol.kind != sym.VARIABLE:
+def _is_own(cut: Cut, symbol: Symbol | None, name: str) -> bool:
+    """Tell whether a construct inside the cut declares or imports it."""
+    if symbol is None or symbol.scope.kind in (sym.ROUTINE_SCOPE, sym.INTERFACE_SCOPE):
         return False
-    return symbol.rank != 0 or symbol.name not in cut.host.functions
+    if symbol.scope.kind == sym.CONSTRUCT_SCOPE:
+        return symbol.scope not in cut.outer_scopes
+    return find(cut.scope, name.lower()) is not symbol
 
 
 def _skeleton(piece: Piece) -> str:
@@ -75,14 +73,11 @@ def align(cuts: list[Cut]) -> tuple[dict[str, Column], list[Column]]:
         for leaves in zip(*[piece.leaves for piece in pieces], strict=True):
             rows = list(zip(cuts, pieces, leaves, strict=True))
             texts = [piece.stmt.line.text[leaf.start : leaf.end] for _, piece, leaf in rows]
-            symbols = [_symbol(*row) for row in rows]
+            symbols = [_symbol(piece, leaf) for _, piece, leaf in rows]
             first = leaves[0]
-            data = [_is_data(cut, symbol) for cut, symbol in zip(cuts, symbols, strict=True)]
-            if any(map(_is_own, cuts, symbols)):
-                if len({text.lower() for text in texts}) > 1 or not all(
-                    map(_is_own, cuts, symbols)
-                ):
-                    raise _differ(f"the construct's own name {texts[0]}")
+            data = [cut.host.is_data(symbol) for cut, symbol in zip(cuts, symbols, strict=True)]
+            if any(map(_is_own, cuts, symbols, texts)):
+                _check_own(cuts, texts, symbols)
             elif isinstance(first, Name) and all(data):
                 column = names.setdefault(first.name, Column(texts, symbols, []))
                 owners = [
@@ -103,18 +98,22 @@ def align(cuts: list[Cut]) -> tuple[dict[str, Column], list[Column]]:
     return names, list(constants.values())
 
 
+def _check_own(cuts: list[Cut], texts: list[str], symbols: list[Symbol | None]) -> None:
+    if len({text.lower() for text in texts}) > 1 or not all(map(_is_own, cuts, symbols, texts)):
+        raise _differ(f"the construct's own name {texts[0]}")
+    first = symbols[0]
+    lasts = first and first.kind == sym.VARIABLE and first.attributes & (sym.SAVE | sym.INITIALISED)
+    if len(cuts) > 1 and lasts and first and first.scope.kind == sym.CONSTRUCT_SCOPE:
+        raise _differ(f"the value of {texts[0]}, which each saves")
+
+
 def _check_text(cuts: list[Cut]) -> None:
     shapes = {tuple(map(_skeleton, cut.pieces)) for cut in cuts}
-    formats = {
-        tuple(
-            cut.host.formats[n].line.text for n in sorted(cut.label_uses) if n in cut.host.formats
-        )
-        for cut in cuts
-    }
-    exits = {tuple(map(cut.stmts.index, cut.departures)) for cut in cuts}
+    formats = {tuple(stmt.line.text for stmt in cut.formats) for cut in cuts}
+    exits = {tuple(cut.caller.index[stmt] - cut.first for stmt in cut.departures) for cut in cuts}
     if len(shapes) > 1 or len(formats) > 1 or len(exits) > 1:
         raise _differ("their statements")
-    if any(cut.has_cpp or cut.is_included for cut in cuts):
+    if any(cut.has_cpp or cut.inactive or cut.is_included for cut in cuts):
         raise Refused("outline-cpp", "a copy has cpp lines or included statements")
     callees = {
         tuple(
@@ -158,9 +157,8 @@ def _is_same(rows: Rows, texts: list[str], symbols: list[Symbol | None]) -> bool
     leaf = rows[0][2]
     if isinstance(leaf, Literal):
         return len(set(texts if leaf.type == "character" else map(str.lower, texts))) == 1
-    if len({text.lower() for text in texts}) > 1 or any(
-        map(_is_data, [row[0] for row in rows], symbols)
-    ):
+    data = [cut.host.is_data(symbol) for (cut, _, _), symbol in zip(rows, symbols, strict=True)]
+    if len({text.lower() for text in texts}) > 1 or any(data):
         return False
     # Externals are one by their name. A routine's own constant is that routine's alone.
     keys = {
@@ -180,7 +178,9 @@ def _constant_type(rows: Rows, symbols: list[Symbol | None]) -> Type:
             types.append(type_of(symbol))
         else:
             raise _differ(f"the name {leaf.name}")
-    _, piece, leaf = rows[0]
+    cut, piece, leaf = rows[0]
+    if any(clause == "default" for stmt in cut.directives for clause, _ in stmt.clauses):
+        raise _differ("a constant, which a DEFAULT clause would not cover as a variable")
     if len(set(map(_identity, types))) > 1 or not types[0].kind or _needs_constant(piece, leaf):
         raise _differ("a kind, or a constant that must stay one")
     return types[0]
@@ -190,7 +190,8 @@ def _needs_constant(piece: Piece, leaf: Expr) -> bool:
     action = action_of(piece.stmt)
     if isinstance(action, s.Arm) and not action.line.text.lower().startswith("else"):
         return True
-    if not isinstance(
+    is_tested = isinstance(piece.stmt, s.Guarded) and leaf.end <= piece.stmt.condition.end
+    if not is_tested and not isinstance(
         action, (s.Assignment, s.Call, s.If, s.Do, s.Arm, s.Io, s.Allocate, s.Select)
     ):
         return True

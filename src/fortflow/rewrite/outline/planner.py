@@ -1,7 +1,5 @@
 """Plans any number of new routines from one analysis of each routine that they come from.
 
-A new routine goes beside the old one, into its module or host. Where it needs what only the
-old one has, or there is no module, it becomes an internal procedure of the old one.
 Invariant: a job is done whole or refused, and a refusal leaves no trace in the edits.
 """
 
@@ -12,18 +10,19 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Edit, Plan, Refused
+from fortflow.rewrite.outline.conditions import Macro, varying_macros
 from fortflow.rewrite.outline.cut import Cut
-from fortflow.rewrite.outline.host import Host, contains_line
+from fortflow.rewrite.outline.declarations import Undeclarable
+from fortflow.rewrite.outline.host import Host
+from fortflow.rewrite.outline.placement import Placement, containers
 from fortflow.rewrite.outline.routine import Routine
 from fortflow.rewrite.outline.signature import Signature
 from fortflow.rewrite.outline.values import Values
-from fortflow.rewrite.rows import BLANK, Row, code, shifted
-from fortflow.rewrite.spelling import Spelling, cpp_depths
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.symbols import Scope
-from fortflow.syntax.declarations import MODULE
+from fortflow.syntax import statements as s
 from fortflow.syntax.walk import own_names
 
 _NAME = re.compile(r"[A-Za-z]\w{0,62}", re.ASCII)
@@ -61,18 +60,20 @@ class _Planner:
     def __init__(self, program: Program) -> None:
         self.program, self.plan = program, Plan()
         self.hosts: dict[Analyses, Host] = {}
-        self.writers: dict[LoadedFile, Writer] = {}
+        self.files: dict[LoadedFile, tuple[Writer, dict[str, Macro]]] = {}
         self.names: dict[Scope, set[str]] = {}  # all that a program unit mentions
         self.used: dict[Host, set[int]] = {}  # the statements that have moved
-        self.contained: set[Host] = set()  # those that have been given a CONTAINS
-        self.private: dict[Scope, tuple[Host, list[str]]] = {}
+        self.counters: dict[s.Stmt, tuple[Host, dict[str, str]]] = {}  # to list as private
+        self.placement = Placement()
         self.count = 0
 
     def host(self, routine: Analyses) -> Host:
         if routine not in self.hosts:
-            if routine.file not in self.writers:
-                self.writers[routine.file] = Writer(routine.file)
-            self.hosts[routine] = Host(self.program, routine, self.writers[routine.file])
+            file, above = routine.file, routine.host
+            if file not in self.files:
+                self.files[file] = Writer(file), varying_macros(file.source)
+            outer = self.host(above) if above and above.scope.kind != sym.MODULE_SCOPE else None
+            self.hosts[routine] = Host(self.program, routine, *self.files[file], outer)
         return self.hosts[routine]
 
     def taken(self, host: Host) -> set[str]:
@@ -107,77 +108,62 @@ class _Planner:
             if not self.used.setdefault(cut.host, set()).isdisjoint(range(cut.first, cut.stop)):
                 raise Refused("outline-overlap", "it overlaps another range of the same change")
         name, values = self.name(job.name, cuts), [Values(cut) for cut in cuts]
-        containers = self.containers(cuts)
-        for container in containers:
+        *better, last = containers(cuts)
+        for container in better:
             try:
-                routine = Routine(name, Signature(cuts, values, container))
-                edits = [edit for index in range(len(cuts)) for edit in routine.call(index)]
-                edits += self.place(routine)
-                break
+                return self.attempt(name, values, container)
             except Refused:
-                if container is containers[-1]:
-                    raise
+                continue
+        return self.attempt(name, values, last)
+
+    def attempt(self, name: str, values: list[Values], container: Scope) -> None:
+        cuts = [each.cut for each in values]
+        routine = _routine(name, values, container)
+        edits = [edit for index in range(len(cuts)) for edit in routine.call(index)]
+        counters = [(cut, routine.counters(index)) for index, cut in enumerate(cuts)]
+        for cut, names in counters:
+            if names and cut.team is not None:
+                _privatise(cut.host, cut.team.opener, names)  # to be refused now, if at all
+        edits += self.placement.place(routine)
         self.plan.edits += edits
         self.plan.done += 1
+        self.taken(cuts[0].host).add(name.lower())
         for cut, status, row in routine.hoisted:
             cut.caller.needs.declarations[status] = [row]
-        self.taken(cuts[0].host).add(name.lower())
-        for index, cut in enumerate(cuts):
+        for index, (cut, names) in enumerate(counters):
             self.used[cut.host].update(range(cut.first, cut.stop))
+            if names and cut.team is not None:
+                listed = self.counters.setdefault(cut.team.opener, (cut.host, {}))[1]
+                listed.update({each.lower(): each for each in names})
+                cut.host.mentions.update(map(str.lower, names))
             for slot in routine.signature.slots.values():
                 symbol = slot.symbols[index]
                 if slot.is_local and symbol.scope is cut.host.scope:
                     cut.host.moved[symbol.name] += cut.mentions[symbol.name]
-
-    def containers(self, cuts: list[Cut]) -> list[Scope]:
-        """Return where the routine may go, best first."""
-        hosts = {cut.host for cut in cuts}
-        outer = {host.scope.host for host in hosts}
-        found = [scope for scope in outer if scope is not None and len(outer) == 1]
-        scope = cuts[0].host.scope
-        if len(hosts) == 1 and (scope.host is None or scope.host.kind == sym.MODULE_SCOPE):
-            found.append(scope)
-        if not found:
-            raise Refused("outline-unlike", "the copies are not in one module")
-        return found
-
-    def place(self, routine: Routine) -> list[Edit]:
-        host, container, writer = routine.host, routine.signature.container, routine.writer
-        unit, blank = host.unit, Row(BLANK, "")
-        depths = cpp_depths(host.source, host.file)
-        if depths[unit.end.first] != depths[unit.line.first] or any(
-            depths[cut.host.unit.line.first] != depths[host.unit.line.first]
-            or (
-                cut.host is not host
-                and container.unit
-                and depths[unit.line.first] != depths[container.unit.line.first]
-            )
-            for cut in routine.signature.cuts
-        ):
-            raise Refused("outline-cpp", "the routine is under a cpp condition of its own")
-        if routine.signature.is_internal:
-            rows = [blank, *shifted(routine.rows, writer.step * host.indents_bodies)]
-            has_contains = contains_line(host.routine) is not None or host in self.contained
-            edits = writer.before(
-                unit.end, [code(writer.word("contains"))] * (not has_contains) + rows
-            )
-            self.contained.add(host)
-            return edits
-        edits = writer.after(unit.end, [blank, *routine.rows])
-        if container.unit is not None and container.unit.kind == MODULE and not container.private:
-            if depths[unit.line.first] == depths[container.unit.line.first]:
-                self.private.setdefault(container, (host, []))[1].append(routine.name)
-        return edits
+                elif symbol.name not in cut.mentions:
+                    cut.host.mentions[symbol.name] += 1  # the call is the first to name it
 
     def finish(self) -> None:
-        """Add what is done once for each routine and module."""
+        """Add what is done once for each directive, routine and module."""
+        for directive, (host, names) in self.counters.items():
+            self.plan.edits += _privatise(host, directive, list(names.values()))
         for host in self.hosts.values():
             self.plan.edits += host.caller.finish() + host.remove_declarations()
-        for container, (host, names) in self.private.items():
-            assert host.routine.host is not None and container.unit is not None
-            line = contains_line(host.routine.host)
-            if line is not None and line.file == host.file:
-                above = [d.line for d in container.unit.declarations if d.line.file == host.file]
-                indent = Spelling(host.source, (above or [line])[0]).indent
-                row = code(f"{host.writer.word('private')} :: {', '.join(names)}")
-                self.plan.edits += host.writer.after_line(host.file, line.first - 1, [row], indent)
+        self.plan.edits += self.placement.finish()
+
+
+def _routine(name: str, values: list[Values], container: Scope) -> Routine:
+    """Write the routine, leaving to host association what cannot be declared in it."""
+    kept: dict[str, Refused] = {}
+    while True:
+        try:
+            return Routine(name, Signature([each.cut for each in values], values, container, kept))
+        except Undeclarable as refused:
+            if refused.name in kept or container.kind == sym.MODULE_SCOPE:
+                raise
+            kept[refused.name] = Refused(refused.code, refused.reason)
+
+
+def _privatise(host: Host, directive: s.Stmt, names: list[str]) -> list[Edit]:
+    end, clause = len(directive.line.text), f" {host.writer.word('private')}({', '.join(names)})"
+    return host.writer.change(directive.line, [(end, end, clause)])

@@ -6,11 +6,13 @@ A way out of the cut sets a status argument and returns, and the caller then tak
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.declarations import Declarations
+from fortflow.rewrite.outline.host import action_of
 from fortflow.rewrite.outline.signature import Signature
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, code, shifted, with_flags, with_label
 from fortflow.rewrite.spelling import Spelling, between
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
 from fortflow.syntax import statements as s
+from fortflow.syntax.walk import names_in
 
 
 class Routine:
@@ -20,20 +22,19 @@ class Routine:
         self.writer, self.word = self.host.writer, self.host.writer.word
         cut = self.cut
         constructs = {stmt.name for stmt in cut.stmts if isinstance(stmt, s.Opener)}
-        self.declarations = Declarations(
-            signature, {name.lower(), *constructs, *cut.caller.inactive_words}
-        )
+        self.declarations = Declarations(signature, {name.lower(), *constructs})
         self.exits = list(dict.fromkeys(text.lower() for text in cut.departures.values()))
         self.status = ""
         self.hoisted: list[tuple[Cut, str, Row]] = []  # the callers' status variables
         if self.exits or cut.outer_labels:
             self.status = self.declarations.extra("exit_status", [], intent="out")
         self.rows = self._rows()
+        self.kept_comments = {row.text.strip() for row in cut.comments}
 
     def _rows(self) -> list[Row]:
         word, cuts, step = self.word, self.signature.cuts, self.writer.step
         prefixes = ["pure"] * self.signature.is_pure
-        prefixes += ["recursive"] * any("recursive" in cut.host.unit.prefixes for cut in cuts)
+        prefixes += ["recursive"] * any(cut.host.is_recursive for cut in cuts)
         dummies = ", ".join(dummy for dummy, _ in self.declarations.arguments)
         header = code(f"{word(' '.join([*prefixes, 'subroutine']))} {self.name}({dummies})")
         body = [*self.declarations.rows(), *self._device_rows(), Row(BLANK, ""), *self._body()]
@@ -42,18 +43,13 @@ class Routine:
 
     def _device_rows(self) -> list[Row]:
         regions = [r for cut in self.signature.cuts for r in cut.regions if r.is_device]
-        declared = [
-            stmt
-            for stmt in self.host.unit.declarations
-            if isinstance(stmt, s.Directive)
-            and {"routine", "target"} & {word for word, _ in stmt.clauses}
-        ]
+        declared = self.host.threads.device_directives
         kinds = {
             stmt.line.flags & (OPENMP | OPENACC)
             for stmt in [*declared, *(r.opener for r in regions)]
         }
         if kinds and (
-            self.cut.has_directives or self.signature.is_internal or self.signature.has_globals
+            self.cut.directives or self.signature.is_internal or self.signature.has_globals
         ):
             raise Refused(
                 "outline-directive", "it runs on a device, and needs directives of its own"
@@ -84,24 +80,36 @@ class Routine:
             row if row.indent >= cut.indent else shifted([row], cut.indent - row.indent)[0]
             for row in rows
         ]
-        rows = shifted(rows, -cut.indent)
+        rows = self._associated(shifted(rows, -cut.indent))
         if self.status:
             rows.insert(0, code(f"{self.status} = 0"))
         for number, label in enumerate(cut.outer_labels, len(self.exits) + 1):
             rows += [code(word("return")), code(f"{self.status} = {number}", 0, label)]
-        for label in sorted(cut.label_uses.keys() & host.formats.keys() - cut.labels):
-            stmt = host.formats[label]
-            if cut.caller.cpp_depth(stmt.line):
-                raise Refused("outline-cpp", f"the FORMAT {label} is under a cpp condition")
+        for stmt in [each for each in cut.formats if each.line.label not in cut.labels]:
+            if stmt.line.file == host.file and cut.caller.cpp_depth(stmt.line):
+                raise Refused(
+                    "outline-cpp", f"the FORMAT {stmt.line.label} is under a cpp condition"
+                )
             row = Spelling(host.source, stmt.line).row()
             rows += shifted([row], -row.indent)
         return rows
 
+    def _associated(self, rows: list[Row]) -> list[Row]:
+        """Make anew the associate names that cannot be passed beside their variables."""
+        pairs = []
+        for selector in self.signature.values[0].rebound.values():
+            spelling = Spelling(self.host.source, selector.stmt.line)
+            pairs.append(spelling.slice(selector.name.start, selector.expr.end))
+        if not pairs:
+            return rows
+        opening = code(f"{self.word('associate')} ({', '.join(pairs)})")
+        return [opening, *shifted(rows, self.writer.step), code(self.word("end associate"))]
+
     def _departure(self, stmt: s.Stmt, spelling: Spelling) -> list[Row]:
         line, word = stmt.line, self.word
-        action = stmt.action if isinstance(stmt, s.Guarded) else stmt
-        if isinstance(action, s.Simple) and action.args:
-            raise Refused("outline-statement", f"line {line.first} has an alternate return")
+        action = action_of(stmt)
+        if isinstance(action, s.Simple) and names_in(action.args):
+            raise Refused("outline-statement", f"line {line.first} computes an alternate return")
         number = self.exits.index(self.cut.departures[stmt].lower()) + 1
         rows = [code(f"{self.status} = {number}"), code(word("return"))]
         if isinstance(stmt, s.Guarded):
@@ -132,16 +140,11 @@ class Routine:
         concurrent = cut.regions or (cut.nest is not None and cut.nest.concurrent)
         if status and (concurrent or cut.caller.declaration_point is None):
             inner = shifted([declaration, *rows], self.writer.step)
-            rows = [code(word("continue"))] * bool(cut.regions)
+            rows = [code(word("continue"))] * bool(cut.regions)  # or BLOCK would end the region
             rows += [code(word("block")), *inner, code(word("end block"))]
         elif status:
             self.hoisted.append((cut, status, declaration))
-        wanted = [
-            n
-            for n in sorted(cut.labels)
-            if host.label_uses[n] > cut.label_uses[n] or str(n) in cut.caller.inactive
-        ]
-        for label in wanted:
+        for label in filter(cut.is_wanted, sorted(cut.labels)):
             if label in host.formats:
                 row = Spelling(host.source, host.formats[label].line).row()
                 rows += shifted([row], -row.indent)
@@ -149,16 +152,30 @@ class Routine:
                 rows[0] = with_label(rows[0], label)
         starts = host.source.files[host.file].line_starts()
         removal = Edit(host.file, starts[cut.top - 1], starts[cut.bottom], "")
-        rows = self._lost_comments(cut) * (index > 0) + rows
+        rows = (self._lost_comments(cut) if index else []) + rows
         return [*self.writer.after_line(host.file, cut.top - 1, rows, cut.indent), removal]
+
+    def counters(self, index: int) -> list[str]:
+        """Return the variables that must be listed as private, once a cut's loops have gone."""
+        cut, values = self.signature.cuts[index], self.signature.values[index]
+        found = []
+        for slot in self.signature.slots.values():
+            name = slot.actuals[index].lower()
+            if cut.team is None or not values.is_counter(name):
+                continue
+            beyond = cut.host.threads.is_used_beyond(cut.team, name, cut.first, cut.stop)
+            if beyond or not slot.is_local:
+                if cut.team.is_device:
+                    raise Refused("outline-directive", f"{name} must stay private; list it so")
+                found.append(slot.actuals[index])
+        return found
 
     def _lost_comments(self, cut: Cut) -> list[Row]:
         """Return the comments of a later copy that the first one does not have."""
-        kept = {row.text.strip() for row in self.cut.comments}
         return [
             Row(COMMENT, row.text, form=row.form)
             for row in cut.comments
-            if row.text.strip() not in kept
+            if row.text.strip() not in self.kept_comments
         ]
 
 

@@ -1,0 +1,71 @@
+"""What a cut's statements demand of the declarations of the variables that they pass on."""
+
+from fortflow.analysis.body import Site
+from fortflow.rewrite.outline.cut import Cut, parts_of
+from fortflow.rewrite.outline.host import action_of
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.declare import root_name
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.resolver import describe, is_subscripted, resolve_name
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Apply, Expr, Keyword, Name, Range
+from fortflow.syntax.walk import expressions
+
+
+class Passing:
+    def __init__(self, cut: Cut, sites: list[Site]) -> None:
+        self.definable: set[str] = set()  # they may go to a dummy that is declared as written
+        self.sequences: set[str] = set()  # an element may stand for the rest of the array
+        self.aims = False  # it has a pointer assignment
+        for piece in cut.pieces:
+            action = action_of(piece.stmt)
+            if isinstance(action, s.Call):
+                self._call(piece.scope, action.callee, action.args, False)
+            elif isinstance(action, s.PointerAssignment):
+                self.aims = True
+                if isinstance(action.target, Apply):  # new bounds may need contiguous storage
+                    self.sequences.add(root_name(action.value))
+            for expr in parts_of(expressions(piece.stmt)):
+                if isinstance(expr, Apply) and not _is_data(piece.scope, expr):
+                    self._call(piece.scope, expr.base, expr.args, True)
+        for site in sites:
+            if site.name == "assignment(=)" and site.arguments and site.arguments[0]:
+                self.definable.add(site.arguments[0].name.partition("%")[0])
+
+    def _call(self, scope: Scope, callee: Expr, args: list[Expr], function: bool) -> None:
+        values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
+        if not isinstance(callee, Name):
+            self.definable.update(map(root_name, [callee, *values]))
+            self.sequences.update(map(_element_of, values))
+            return
+        if intrinsic(callee.name) and find(scope, callee.name) in (None, PERHAPS):
+            return
+        targets = resolve_name(scope, callee.name, args, function).callees
+        for interface in [signature(target.symbol) for target in targets] or [None]:
+            for index, (arg, value) in enumerate(zip(args, values, strict=True)):
+                dummy: Symbol | None = None
+                if interface is not None:
+                    position = interface.position(arg.name) if isinstance(arg, Keyword) else index
+                    dummy = next(iter(interface.dummies[position : position + 1]), None)
+                if dummy is not None and dummy.attributes & sym.INTENT_OUT:
+                    self.definable.add(root_name(value))
+                if dummy is None or dummy.rank:
+                    self.sequences.add(_element_of(value))
+
+
+def _is_data(scope: Scope, reference: Apply) -> bool:
+    base = reference.base
+    if isinstance(base, Name):
+        symbol = find(scope, base.name)
+        return symbol is not None and is_subscripted(symbol, reference)
+    whole = describe(scope, base).symbol
+    return whole is not None and whole.kind == sym.VARIABLE
+
+
+def _element_of(expr: Expr) -> str:
+    if isinstance(expr, Apply) and isinstance(expr.base, Name):
+        return "" if any(isinstance(arg, Range) for arg in expr.args) else expr.base.name
+    return ""
