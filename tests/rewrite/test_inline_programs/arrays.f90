@@ -57,6 +57,9 @@ contains
     call callee_elements(c(2, 1, 1), 4)
     call callee_changes_bound(a, k)
     call callee_changes_bound(h(0:), k)
+    call callee_lines(e(2:), 2)
+    call callee_lines(d(-1:, 2), 2)
+    call callee_lines(h(-1), 3)
     call callee_ranks(b)
     call callee_ranks(c(:, 3:1:-1, 2))
     associate (q => a(3:9:2), r => h)
@@ -119,6 +122,13 @@ contains
     limit = limit - 1
     x(n) = size(x)
     x = x + lbound(x, 1)
+  end subroutine
+  subroutine callee_lines(x, m)
+    integer, intent(in) :: m
+    integer, intent(inout) :: x(m, 0:1)
+    x(:, 1) = x(m:1:-1, 0) + m
+    x(2, :) = x(1, 1:0:-1)*2
+    print *, x(2:1, 0), x(1, :0)
   end subroutine
   subroutine callee_ranks(x)
     integer, intent(inout) :: x(2:, :)

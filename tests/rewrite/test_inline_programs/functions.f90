@@ -69,7 +69,7 @@ contains
     if (none /= 0) k = callee_ratio(6, none)
     call callee_passes(3, .false.)
     call callee_unused(callee_next(), a(callee_abs(-1)))
-    print *, k, a, b, p, ps, count
+    print *, k, a, b, p, ps, callee_next(), count
     print *, (callee_abs(i), i = 1, 2) != inline-position
     k = noisy() + callee_next() != inline-order
   end subroutine

@@ -19,6 +19,9 @@
    30 CALL CALLEE4('Long text', T)
       IF (CALLEE5(4) .GT. 3) CALL CALLEE6
       PRINT *, A, N, TOTAL, F(T)
+      CALL CALLEE7(T)
+      CALL CALLEE7(A(1, 1))
+      PRINT *, T, A(1, 1)
       CALL OTHER
       END
       SUBROUTINE OTHER
@@ -91,4 +94,11 @@ C     Single precision, by the default rules.
       L = 0
       M(1, 2) = 7
       PRINT *, L
+      END
+      SUBROUTINE CALLEE7(Y)
+      DOUBLE PRECISION Y, X
+      F(X) = X*W
+      G(X, J) = F(X) + ABS(J)
+      W = 1.5
+      Y = G(Y, -2)
       END

@@ -156,7 +156,7 @@ subroutine objects()
   implicit none
   type(base) :: b
   type(child) :: c, cs(2)
-  class(base), allocatable :: any
+  class(base), allocatable :: any, many(:)
   integer :: k
   any = c; k = 2
   call b%bump(1)
@@ -168,6 +168,8 @@ subroutine objects()
   call callee_which(b)
   call callee_which(c)
   call callee_which(any)
+  many = cs
+  call callee_which(many(k))
   call callee_any(k)
   call callee_any(k + 1)
   call callee_sliced(any) != inline-mismatch

@@ -115,7 +115,14 @@ def may_move(renderer: Renderer, dummy: Symbol, place: places.Place) -> bool:
     pointer = place.pointer
     if pointer is place and dummy.attributes & sym.POINTER:
         pointer = None if place.outer is None else place.outer.pointer
-    return pointer is not None and any(map(renderer.call.changes, pointer.guards))
+    if pointer is None:
+        return False
+    call = renderer.call
+    holds_pointers = any(
+        each.attributes & sym.POINTER or type_of(each).base in (sym.DERIVED, sym.UNLIMITED)
+        for each in filter(None, call.callee.dummies)
+    )
+    return any(call.changes(guard, holds_pointers) for guard in pointer.guards)
 
 
 def is_definable(renderer: Renderer, actual: Expr) -> bool:

@@ -88,8 +88,6 @@ def _check_statement(unit: d.Unit, stmt: s.Stmt) -> None:
 
 def _check_symbols(unit: d.Unit, scope: Scope) -> None:
     for symbol in scope.symbols.values():
-        if symbol.kind == sym.STATEMENT_FUNCTION:
-            raise refusal(unit, "unsupported", f"has the statement function {symbol.name}")
         restless = symbol.attributes & (sym.VOLATILE | sym.ASYNCHRONOUS)
         if symbol.attributes & sym.COARRAY or (restless and symbol.attributes & sym.DUMMY):
             reason = f"has a volatile argument or coarray, {symbol.name}"

@@ -176,9 +176,12 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     if renderer.loops and present is not True:
         raise Refused("inline-elemental", f"the argument for {dummy.name} may be absent")
     text = call.statement.text(actual)
+    roles = call.callee.roles.of[dummy.name]
+    if Role.NAME in roles and Role.LISTED not in roles and not isinstance(actual, Name):
+        moves = True  # an associate name serves where a loop or SELECT TYPE wants a name
     if moves:
         if present is not True or dummy.attributes & _STATUS or (view and view.is_element):
-            raise mismatch(dummy, "is reached through a pointer that the callee may change")
+            raise mismatch(dummy, "needs a name of its own; give it one with ASSOCIATE")
         name = call.caller.named((call.callee, dummy.name, "associate"), dummy.name)
         if view is not None:
             section = view.element([":"] * len(view.axes)).text if view.is_whole else text.text

@@ -43,11 +43,29 @@ class ArrayBinding(Binding):
         """Return a declared bound as it was on entry."""
         if (dimension, upper) not in self._bounds:
             value, stays = self._on_entry(dimension, upper)
+            if upper and self.is_veiled:
+                size = f"{self.locals.intrinsic('size')}({self.view.text}, {dimension + 1})"
+                value, stays = self.bound(dimension) + Sum.of(size) - 1, False
             if not stays:
                 wanted = f"{self.dummy.name}_{'upper' if upper else 'lower'}"
                 value = Sum.of(self.renderer.capture(wanted, str(value)))
             self._bounds[dimension, upper] = value
         return self._bounds[dimension, upper]
+
+    @cached_property
+    def is_veiled(self) -> bool:
+        """Tell whether a variable must give the extents that the dummy takes from its actual."""
+        optional = self.dummy.attributes & sym.OPTIONAL
+        if not self.adapts or optional:
+            return False
+        if self.roles >= {Role.ASKED, Role.SIZED}:
+            return any(axis.known_extent() is not None for axis in self.view.axes)
+        return self.renderer.call.veils_constants
+
+    def extents(self) -> list[Sum | None]:
+        if not self.adapts:
+            return [self.known_extent(n) for n in range(self.rank)]
+        return [None if self.is_veiled else axis.known_extent() for axis in self.view.axes]
 
     def extent(self, dimension: int) -> Sum:
         return self.bound(dimension, True) - self.bound(dimension) + 1
@@ -90,7 +108,7 @@ class ArrayBinding(Binding):
     def covers(self) -> bool:
         """Tell whether the dummy is exactly the actual's elements, in the actual's shape."""
         view = self.view
-        if view.is_element or len(view.axes) != self.rank:
+        if view.is_element or len(view.axes) != self.rank or self.is_veiled:
             return False
         return self.adapts or all(self.same_extent(n) for n in range(self.rank))
 
@@ -108,13 +126,15 @@ class ArrayBinding(Binding):
         """Tell whether the callee does something that no subscripts on the actual can express."""
         roles = self.roles
         if not self.is_direct:
-            return bool(roles & {Role.ALL, Role.SECTION, Role.NAME})
+            linear = self.aligned == len(self.view.axes) - 1
+            return bool(roles & {Role.ALL, Role.NAME, Role.SLAB if linear else Role.SECTION})
         odd = any(not self.bound(n).equals(1) for n in range(self.rank))
         return Role.BOUNDS in roles and odd and not (self.covers and self.same_bounds)
 
     def whole(self, passing: Passing | None, assigned: bool) -> Text:
         view = self.view
-        if passing is Passing.SEQUENCE and (view.is_contiguous or not view.is_element):
+        in_sequence = passing is Passing.SEQUENCE and not self.is_veiled
+        if in_sequence and (view.is_contiguous or not view.is_element):
             return Text(view.text)  # the same sequence, from the same element
         symbol = view.symbol
         resizes = assigned and (
@@ -160,7 +180,10 @@ class ArrayBinding(Binding):
         axis = self.view.axes[dimension]
         low, high, step = (section.low, section.high, section.step) if section else (None,) * 3
         fills = self.adapts or (axis.start is None and self.same_extent(dimension))
-        first = "" if fills and axis.is_full else self._along(dimension, self.bound(dimension))
+        fills = fills and not self.is_veiled
+        # For ALLOCATE's SOURCE, gfortran takes `a(:)` to have the bounds of `a`.
+        bare = fills and axis.is_full and (Role.BOUNDS not in self.roles or self.same_bounds)
+        first = "" if bare else self._along(dimension, self.bound(dimension))
         if high is not None:
             last = self._index(dimension, high)
         else:
@@ -180,15 +203,37 @@ class ArrayBinding(Binding):
             for n, arg in enumerate(args[: self.aligned])
         ]
         if not self.is_direct:
-            if any(isinstance(arg, Range) for arg in args[self.aligned :]):
-                raise self.cannot()
-            subscripts += self._divided(args)
+            rest = args[self.aligned :]
+            if any(isinstance(arg, Range) for arg in rest):
+                subscripts.append(self._line(args))
+            else:
+                subscripts += self._divided([self._sum(arg) for arg in rest])
         return self.view.element(self._padded(subscripts))
 
-    def _divided(self, args: list[Expr]) -> list[str]:
+    def _line(self, args: list[Expr]) -> str:
+        """Return the triplet for a row or a column that lies along the actual's last axis."""
+        firsts: list[Sum] = []
+        lasts: list[Sum] = []
+        strides: list[Sum] = []
+        for n, arg in list(enumerate(args))[self.aligned :]:
+            if not isinstance(arg, Range):
+                firsts.append(self._sum(arg))
+                lasts.append(firsts[-1])
+                continue
+            firsts.append(self.bound(n) if arg.low is None else self._sum(arg.low))
+            lasts.append(self.bound(n, True) if arg.high is None else self._sum(arg.high))
+            strides.append(self.view.axes[-1].step * (self._sum(arg.step) if arg.step else ONE))
+            for earlier in range(self.aligned, n):
+                strides[-1] *= self.extent(earlier)
+        if len(strides) > 1 or self.aligned != len(self.view.axes) - 1:
+            raise self.cannot()
+        text = f"{self._divided(firsts)[0]}:{self._divided(lasts)[0]}"
+        return text if strides[0].equals(1) else f"{text}:{strides[0]}"
+
+    def _divided(self, indexes: list[Sum]) -> list[str]:
         """Return the subscripts of the axes after the aligned ones, carrying as digits do."""
         axes, first = self.view.axes, self.aligned
-        positions = [self._sum(args[n]) - self.bound(n) for n in range(first, self.rank)]
+        positions = [index - self.bound(n) for n, index in enumerate(indexes, first)]
         subscripts: list[str] = []
         carry = Sum()
         for index in range(first, len(axes)):
@@ -245,7 +290,9 @@ class ArrayBinding(Binding):
         if function == "lbound" and low.equals(1):
             return low
         size = self.view.axes[dimension].known_extent() if self.adapts else self.extent(dimension)
-        if size is not None and not size.terms:
+        if self.is_veiled:
+            size = self.extent(dimension)
+        elif size is not None and not size.terms:
             size = Sum(max(size.constant, 0))
         elif size is None or self.adapts:
             size = Sum.of(f"{intrinsic('size')}({self.view.text}, {dimension + 1})")

@@ -102,6 +102,8 @@ class Callee(Layout):
             left = left or is_return(stmt)
         roles.scope = self.scope
         roles.guarded = roles.repeated = False
+        for function in self.statement_functions.values():
+            roles.visit(function.value)
         for stmt in self.unit.declarations:
             for expr in self._specification(stmt):
                 roles.visit(expr)
@@ -177,7 +179,9 @@ class Callee(Layout):
         stmts = [item.stmt for item in self.items if not isinstance(item.stmt, s.Directive)]
         if stmts and isinstance(stmts[-1], s.Simple) and is_return(stmts[-1]):
             stmts.pop()
-        only = stmts[0] if len(stmts) == 1 and not self.varies else None
+        only = (
+            stmts[0] if len(stmts) == 1 and not (self.varies or self.statement_functions) else None
+        )
         if self.result is None or not isinstance(only, s.Assignment) or only.line.flags & SENTINEL:
             return None
         result = self.result.name

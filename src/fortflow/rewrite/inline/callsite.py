@@ -113,6 +113,7 @@ class CallSite:
         self.node, self.outer = statement.reference(site)
         self.outcome = self.caller.flow.outcomes[site.index]
         self.actuals = self._match()
+        self.veils_constants = False  # variables hide them and the actuals' shapes from a compiler
         self.is_confined = False  # no statement can go before it
         self.aliases: dict[str, str] = {}  # for the caller's names that the callee's code hides
 
@@ -187,7 +188,7 @@ class CallSite:
     def has_odd_integers(self) -> bool:
         return has_odd_integers(self.statement.accesses) or self.caller.has_odd_bounds
 
-    def changes(self, place: Place) -> bool:
+    def changes(self, place: Place, by_arguments: bool = True) -> bool:
         traits = place.variable.traits
         if traits & places.VOLATILE:
             return True
@@ -195,7 +196,8 @@ class CallSite:
         if self.callee.varies and (is_exposed(place) or traits & places.CAPTURED):
             return True
         unseen = question.unseen(self.outcome).writes
-        return bool(unseen) or any(question.overlap(other) for other in self.written)
+        written = self.written if by_arguments else []
+        return bool(unseen) or any(question.overlap(other) for other in written)
 
     def has_call(self, expr: Expr) -> bool:
         """Tell whether computing an expression calls anything but intrinsic functions."""

@@ -7,6 +7,7 @@ from fortflow.rewrite.imports import meaning, private_members
 from fortflow.rewrite.inline.arguments import bind_arguments
 from fortflow.rewrite.inline.caller import Needs, use_rows
 from fortflow.rewrite.inline.callsite import CallSite
+from fortflow.rewrite.inline.conformance import Misfit
 from fortflow.rewrite.inline.elemental import declare_results
 from fortflow.rewrite.inline.frame import listed
 from fortflow.rewrite.inline.locals import Hides
@@ -128,6 +129,10 @@ def expand(call: CallSite, ordinal: int) -> Expansion:
         except Hides as hides:
             call.statement.replaced = replaced
             call.alias(hides.name)
+        except Misfit:
+            if call.veils_constants:
+                raise
+            call.statement.replaced, call.veils_constants = replaced, True
 
 
 def _expand(call: CallSite, ordinal: int) -> Expansion:

@@ -13,7 +13,7 @@ from fortflow.rewrite.labels import label_references
 from fortflow.rewrite.regions import Nest, nests
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, shifted
 from fortflow.rewrite.spelling import Spelling, between
-from fortflow.semantics.symbols import Scope
+from fortflow.semantics.symbols import STATEMENT_FUNCTION, Scope
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
@@ -35,6 +35,12 @@ class Layout:
         self.source, self.body, start, self.varies = admitted
         self.unit, self.file = self.body.unit, self.body.unit.line.file
         self._spellings: dict[Line, Spelling] = {}
+        symbols = self.body.scope.symbols
+        self.statement_functions = {
+            name: stmt
+            for name, stmt in (self.body.scope.formulas or {}).items()
+            if name in symbols and symbols[name].kind == STATEMENT_FUNCTION
+        }
         self.items, self.trailer = self._itemise(start)
 
     def spelling(self, line: Line) -> Spelling:
@@ -46,6 +52,9 @@ class Layout:
         items: list[Item] = []
         early = [stmt.line for stmt in self.unit.declarations if stmt.line.file == self.file]
         for index, stmt in enumerate(self.unit.body):
+            if stmt in self.statement_functions.values():
+                start = stmt.line.last
+                continue
             inner = stmt.declarations if isinstance(stmt, s.Block) else []
             for each in [stmt, *inner]:
                 line = each.line

@@ -31,7 +31,7 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import CONDITIONAL
 from fortflow.syntax.declarations import Data, Unit
 from fortflow.syntax.statements import Stmt
-from fortflow.syntax.walk import expressions, names_in
+from fortflow.syntax.walk import children, expressions, names_in
 
 if TYPE_CHECKING:
     from fortflow.rewrite.inline.render import Renderer
@@ -98,6 +98,8 @@ class Locals(Frame):
             return self.own_name(name) if typed else self._variable(callee.scope.declare(name))
         elif symbol is None and find(callee.scope, name) is PERHAPS:
             self._need_unseen(name)
+        elif symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
+            return self._statement_function(symbol)
         elif symbol is None or (callee.is_local(symbol) and not self._has_storage(symbol)):
             self._need_external(name, symbol)
         elif not callee.is_local(symbol):
@@ -278,6 +280,25 @@ class Locals(Frame):
         share(self, symbol, "", "", False)
         self.declare(block, [code(f"{self.word(f'common {block}')} {listed}")], True)
         return self.names[symbol.name]
+
+    def _statement_function(self, symbol: Symbol) -> str:
+        """Repeat it among the caller's declarations, once for all calls."""
+        callee = self.callee
+        stmt = callee.statement_functions.get(symbol.name)
+        names = [] if stmt is None else [name.name for name in names_in(expressions(stmt))]
+        found = [callee.scope.symbols.get(name) for name in names]
+        per_call = any(each and not callee.is_local(each) for each in found)
+        if stmt is not None and symbol.scope is callee.scope and not per_call:
+            name = self.names[symbol.name] = self.own_name(symbol.name)
+            self.declare(name, [code(f"{self.type_text(symbol)} :: {name}")], True)
+            for each in names_in(children(stmt.target)[1:]):
+                if find(callee.scope, each.name) is None and each.name not in self.names:
+                    self._variable(callee.scope.declare(each.name))
+            self.declare(*self._copy_statement(stmt), True)
+            is_hoisted = self.can_hoist and self.inside.isdisjoint(map(self.name, names))
+            if is_hoisted and self.call.scope is self.caller.scope:
+                return name
+        raise callee.refuse("unsupported", f"has the statement function {symbol.name}")
 
     def _equivalenced(self, symbol: Symbol) -> str:
         """Declare a variable with those that share its storage, which no BLOCK may do."""

@@ -143,6 +143,10 @@ class Placement:
             return
         split = stmt.condition.end if isinstance(stmt, s.Guarded) else 0
         start, stop = (0, split) if node.start < split else (split, len(self.line.text))
+        action = stmt.action if isinstance(stmt, s.Guarded) and start else stmt
+        for item in action.items if isinstance(action, s.Io) else []:
+            if item.start <= node.start < item.end:
+                stop = item.end  # later items come after the call in any case
         moved = [node, *self.statement.hoisted]
         others = [
             site

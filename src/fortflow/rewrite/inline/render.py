@@ -43,6 +43,10 @@ class Binding:
         """Return what stands for `dummy(args)`, or None if replacing the name does."""
         return None
 
+    def extents(self) -> list[Sum | None]:
+        """Return an array's extents, as far as the caller's text shows them."""
+        return []
+
     def inquiry(self, function: str, dimension: Sum | None) -> Text | None:
         """Return the answer to SIZE, SHAPE, LBOUND or UBOUND, or None to ask the actual."""
         return None
@@ -102,7 +106,10 @@ class Renderer:
 
     def _term(self, expr: Expr) -> Sum:
         binding = self.bound_to(expr)
-        return binding.sum if binding and binding.sum else Sum.of(self.text(expr))
+        if binding and binding.sum:
+            return binding.sum
+        text = self.text(expr)
+        return Sum(int(text.text)) if text.text.isdigit() else Sum.of(text)
 
     @contextmanager
     def declaration_of(self, expr: Expr) -> Iterator[None]:

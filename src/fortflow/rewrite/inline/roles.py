@@ -46,6 +46,7 @@ class Role(Enum):
     SUBSTRING = auto()
     ALL = auto()  # it is used as a whole, other than for its shape or as a sequence
     SECTION = auto()
+    SLAB = auto()  # a section of it has a vector subscript, or more than one triplet
     BOUNDS = auto()  # its lower bounds are passed on
     SEQUENCE = auto()  # an element of it is passed on as the start of an array
     RISKY = auto()  # a constant here may fail to compile in a branch that never runs
@@ -55,6 +56,9 @@ class Role(Enum):
     AIMED = auto()  # a pointer may be aimed at it, or at a part of it
     RECEIVER = auto()  # it is used where its dynamic type decides, and not its declared one
     OMITTED = auto()  # an intrinsic gets it as an optional argument
+    ASKED = auto()  # its extents are asked for
+    SIZED = auto()  # in a branch, it goes where a compiler checks its extents
+    UNIT = auto()  # of an I/O statement, where a string must be a variable
     LISTED = auto()  # a directive names it
     REPEATED = auto()  # it is used in a loop
     KEYWORDS = auto()  # it is called with keywords
@@ -96,6 +100,7 @@ class Roles:
         self.receivers: set[Expr] = set()  # arguments for polymorphic dummies of specific names
         self.calls: set[Apply] = set()  # references to other functions
         self.components: list[tuple[Scope, Component]] = []
+        self.array_assignments: set[s.Assignment] = set()
         self.scope: Scope
         self.guarded = False  # the statement may not run
         self.repeated = False
@@ -118,7 +123,12 @@ class Roles:
                 self.visit(expr)
 
     def special(self, stmt: s.Stmt) -> None:
-        if isinstance(stmt, s.Do) and stmt.control is not None:
+        if isinstance(stmt, s.Assignment) and describe(self.scope, stmt.value).rank > 0:
+            self.array_assignments.add(stmt)
+        if isinstance(stmt, s.Io):
+            units = [control.value for control in stmt.controls if control.name == "unit"]
+            self.mark([_root(unit) for unit in units], Role.UNIT)
+        elif isinstance(stmt, s.Do) and stmt.control is not None:
             self.mark([stmt.control.variable], Role.NAME, Role.COUNTER)
             self.risk(stmt.control.step, Role.DIVISOR)
         elif isinstance(stmt, (s.Concurrent, s.ForallStatement)):
@@ -207,7 +217,9 @@ class Roles:
         if isinstance(base, Name):
             self.use(base, Role.PARTS)
             if not is_substring and describe(self.scope, expr).rank != 0:
-                self.mark([base], Role.SECTION)
+                triplets = [arg for arg in expr.args if isinstance(arg, Range)]
+                is_line = len(triplets) == describe(self.scope, expr).rank == 1
+                self.mark([base], Role.SECTION, *[Role.SLAB] * (not is_line))
             elif self.passing.get(expr) in (Passing.SEQUENCE, Passing.UNKNOWN):
                 self.mark([base], Role.SEQUENCE)
         else:
@@ -250,6 +262,8 @@ class Roles:
             self.passing[value] = passing or _passing(dummy)
             if dummy is not None and passing is None and type_of(dummy).polymorphic:
                 self.receivers.add(value)
+            if self.guarded and dummy is not None and self.passing[value] is Passing.SEQUENCE:
+                self.mark([value], Role.SIZED)
             self.argument(value, 0 if dummy is None else dummy.attributes)
 
     def argument(self, value: Expr, attributes: int) -> None:
@@ -272,8 +286,10 @@ class Roles:
         for index, value in enumerate(values):
             asked = index == 0 and builtin.name in (*SHAPE_INQUIRIES, "present")
             if asked and isinstance(value, Name):
-                self.use(value)
+                self.use(value, *[Role.ASKED] * (builtin.name != "present"))
                 continue
+            if self.guarded and builtin.name in ("reshape", "dot_product", "matmul", "merge"):
+                self.mark([value], Role.SIZED)
             if index >= _REQUIRED.get(builtin.name, len(values)):
                 self.optional.add(value)
                 self.mark([value], Role.OMITTED)

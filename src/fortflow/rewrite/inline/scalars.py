@@ -147,9 +147,13 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
         return False
     if dummy.attributes & sym.TARGET and Role.AIMED in roles:
         return False
-    if call.is_constant(actual) and not _is_harmless(actual, call.scope, roles):
+    if call.is_constant(actual) and (
+        call.veils_constants or not _is_harmless(actual, call.scope, roles)
+    ):
         return False
     if operand.type.base == CHARACTER:
+        if Role.UNIT in roles:
+            return actual in call.statement.hoisted
         is_string = named or isinstance(actual, Literal)
         return is_string or (
             isinstance(length_of(dummy), Mark)
@@ -263,6 +267,7 @@ class StringBinding(Binding):
         super().__init__(text)
         statement = renderer.call.statement
         self.parent, self.first, self.last = text.text, ONE, ""
+        self.dummy, self.actual = dummy, actual
         if isinstance(actual, Apply) and actual not in statement.replaced:
             section = actual.args[0] if actual.args else None
             if isinstance(section, Range) and _is_substring(renderer, actual):
@@ -302,7 +307,17 @@ class StringBinding(Binding):
                 (section.high, self.last),
             )
         ]
+        if high.isdigit() and self._is_shorter(int(high), renderer):
+            high = renderer.capture(f"{self.dummy.name}_end", high)
         return Text(f"{self.parent}({low}:{high})")
+
+    def _is_shorter(self, end: int, renderer: Renderer) -> bool:
+        """A compiler rejects a constant past the end, even in a branch that never runs."""
+        parts = [] if self.actual is None else parts_of(renderer.locals, self.actual)
+        symbol = parts[-1].symbol if parts else None
+        length = None if symbol is None else length_of(symbol)
+        value = 1 if length is None or symbol is None else evaluate(length, symbol.scope)
+        return symbol is not None and value is not None and value < end
 
     def _shifted(self, part: Expr, renderer: Renderer) -> str:
         if self.first.equals(1):

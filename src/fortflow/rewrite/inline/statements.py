@@ -3,6 +3,7 @@
 Branches that only an absent or a present argument could take are left out.
 """
 
+from fortflow.rewrite.inline.conformance import check_shapes
 from fortflow.rewrite.inline.layout import Item, is_return
 from fortflow.rewrite.inline.render import Change, Renderer
 from fortflow.rewrite.inline.roles import directive_names
@@ -135,6 +136,9 @@ class Copier:
         while isinstance(action, (s.Guarded, s.ForallStatement)):
             action = action.action
         renderer.target = action.target if isinstance(action, s.Assignment) else None
+        if isinstance(action, s.Assignment) and action in self.callee.roles.array_assignments:
+            renderer.spelling = spelling
+            check_shapes(renderer, action)
         exprs = expressions(stmt)
         if isinstance(stmt, s.Directive):
             exprs = [name for name in directive_names(stmt) if self.callee.knows(name.name)]

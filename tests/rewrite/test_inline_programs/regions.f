@@ -1,0 +1,62 @@
+      MODULE M
+      IMPLICIT NONE
+      INTEGER :: G = 2
+      CONTAINS
+      SUBROUTINE CALLEE(N, TOTAL)
+      INTEGER N, TOTAL, I, T
+      T = 0
+      DO 10 I = 1, 5000*N
+         T = MOD(T*G + I, 1009)
+         IF (I .GT. 90000) RETURN
+         TOTAL = T
+   10 CONTINUE
+      END SUBROUTINE
+      ELEMENTAL INTEGER FUNCTION CALLEE2(N)
+      INTEGER, INTENT(IN) :: N
+      INTEGER T
+      T = N + 1
+      CALLEE2 = T*T
+      END FUNCTION
+      SUBROUTINE ORPHAN(A)
+      INTEGER A(4, 5), I, J
+!$OMP DO COLLAPSE(2)
+      DO J = 1, 5
+         DO I = 1, 4
+            CALL CALLEE(I + J, A(I, J))
+         END DO
+      END DO
+      END SUBROUTINE
+      END MODULE
+      PROGRAM MAIN
+      USE M, ONLY: CALLEE, CALLEE2, ORPHAN
+      IMPLICIT NONE
+      INTEGER A(4, 5), B(20), C(4, 5), I, J
+C$OMP PARALLEL DEFAULT(NONE) SHARED(A, B, C)
+C$OMP&  PRIVATE(I, J)
+      CALL ORPHAN(A)
+C$OMP DO
+      DO 10 J = 1, 20
+   10 CALL CALLEE(J, B(J))
+C$OMP SINGLE
+      DO J = 1, 5
+C$OMP TASK FIRSTPRIVATE(J) SHARED(C)
+         C(:, J) = CALLEE2(A(:, J))
+         CALL CALLEE(J, C(1, J))
+C$OMP END TASK
+      END DO
+C$OMP END SINGLE
+C$OMP DO SIMD
+      DO I = 1, 20
+         B(I) = CALLEE2(B(I))
+      END DO
+C$OMP END PARALLEL
+C$OMP PARALLEL DO DEFAULT(NONE) SHARED(B)
+      DO I = 1, 20
+C$OMP PARALLEL DO DEFAULT(NONE) SHARED(B, I)
+         DO J = 1, 1
+            IF (I .GT. 15) CALL CALLEE(J + I, B(I))
+         END DO
+      END DO
+      CALL CALLEE(3, B(1))
+      PRINT *, A, B, C
+      END
