@@ -5,7 +5,7 @@ procedures, or in their inactive cpp branches.
 """
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from fortflow.analysis import modes, places
@@ -43,6 +43,11 @@ _WORD = re.compile(r"[a-z][\w$]*")
 _MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 
 
+@lru_cache(maxsize=16)  # every routine of a file asks
+def _macro_names(text: str) -> frozenset[str]:
+    return frozenset(name.lower() for name in _MACRO.findall(text))
+
+
 class Needs(NamedTuple):
     """What one statement's expansions add outside it. Keys are the names that they declare."""
 
@@ -78,8 +83,8 @@ class Caller:
         taken.update(entry.name.name for entry in self.unit.entries)
         taken.update(self.scope.key.split("::"), self.scope.wildcards, self.scope.commons)
         taken.update(module for origins in self.scope.imports.values() for module, _ in origins)
-        for file in {self.file} | {line.file for line in self.source.lines}:
-            taken.update(name.lower() for name in _MACRO.findall(decoded(self.source, file)))
+        for file in self.source.files:
+            taken.update(_macro_names(decoded(self.source, file)))
         defines = self.routine.file.parsed.input.flags.defines
         return taken | {name.partition("(")[0].lower() for name in defines}
 
