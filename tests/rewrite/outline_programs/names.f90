@@ -106,6 +106,23 @@ contains
     print *, a, s
   end subroutine
 
+  subroutine never_declared()
+    implicit character*2 (c)
+    !< internal
+    t = 1
+    c = 'abc'
+    call look()
+    !>
+    !< c2=local
+    c2 = 'xyz'
+    print *, c2
+    !>
+  contains
+    subroutine look()
+      print *, t, c
+    end subroutine
+  end subroutine
+
   subroutine formulas(x)
     real :: x, scale, f, g, u
     integer :: i
@@ -288,6 +305,7 @@ program main
   call imports()
   call renames()
   call implied()
+  call never_declared()
   call formulas(x)
   call groups()
   call procedures(square, square, outside, touch)

@@ -149,7 +149,7 @@ contains
     integer, pointer :: p(:), q
     allocate (moved(2:3), source=7)
     grown = [1]
-    !< work=local q=local
+    !< work=local q=local kept=out moved=inout p=out
     allocate (work(3), p(0:1), q)
     work = 1
     q = 4

@@ -124,7 +124,7 @@ class Cut:
             assigned = isinstance(action, s.Jump) and _ASSIGNED.search(stmt.line.text)
             if assigned or isinstance(action, (s.Opaque, s.MissingInclude, s.Entry, s.AssignLabel)):
                 raise _stays(stmt, "cannot move")
-            if stmt in self.caller.formulas:
+            if stmt in host.formulas:
                 raise _stays(stmt, "defines a statement function")
             if is_concurrent and _is_impure(self.scope, action):
                 raise _stays(stmt, "is not pure, as a routine in DO CONCURRENT must be")

@@ -121,6 +121,13 @@ class Host:
         return {name for inner in self.unit.contains for name in own_names(inner)}
 
     @cached_property
+    def formulas(self) -> set[s.Stmt]:
+        """The statements that define statement functions."""
+        stmts, symbols = self.scope.formulas or {}, self.scope.symbols.values()
+        certain = [each.name for each in symbols if each.kind == sym.STATEMENT_FUNCTION]
+        return {*self.caller.formulas, *map(stmts.__getitem__, certain)}
+
+    @cached_property
     def internals(self) -> set[str]:
         return {inner.name.name for inner in self.unit.contains}
 
@@ -161,11 +168,11 @@ class Host:
         return self._live_at(start), leaving
 
     def mask(self, symbol: Symbol | None) -> int:
-        """Return a variable's bits in the masks of live values, or 0 if it has none."""
+        """Return a variable's bits in the masks of live values, without its pointers' targets."""
         variable = None if symbol is None else self.body.variables.get(symbol)
         universe, mask = self.routine.liveness.universe, 0
         for place in variable.places if variable and variable in universe.offsets else []:
-            mask |= universe.rest(place)
+            mask |= 0 if ">" in place.path else universe.rest(place)
         return mask
 
     @cached_property

@@ -142,7 +142,7 @@ class Names:
             )
         else:
             is_function = symbol.name in host.functions and symbol.name not in host.subroutines
-            type = [self.type_text(symbol, self._length(symbol))] if spec or is_function else []
+            type = [self.declared_type(symbol)] if spec or is_function else []
             self._add(code(", ".join([*type, word("external"), *carried]) + f" :: {name}"))
         if is_indirect(symbol):
             self.procedures.append(name)
@@ -188,15 +188,15 @@ class Names:
             return line.text[expr.start : expr.end]
         return Spelling(self.host.source, line).slice(expr.start, expr.end)
 
-    def _length(self, symbol: Symbol) -> str:
+    def declared_type(self, symbol: Symbol) -> str:
         length = length_of(symbol)
-        return "" if length is None else self.text(symbol.scope, length)
+        return self.type_text(symbol, "" if length is None else self.text(symbol.scope, length))
 
     def _constant(self, symbol: Symbol) -> None:
         scope, initial, entity = symbol.scope, symbol.initial, self._spelled(symbol.name)
         if initial is None or self.signature.is_conditional(symbol.name):
             raise Refused("outline-variable", f"the constant {symbol.name} cannot be repeated")
-        type = self.type_text(symbol, self._length(symbol))
+        type = self.declared_type(symbol)
         if symbol.shape is not None:
             entity += f"({', '.join(self.text(scope, bound) for bound in symbol.shape)})"
         counted = value_of(symbol) if self.host.line_of(scope, initial) is None else None

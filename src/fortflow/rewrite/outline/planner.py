@@ -128,8 +128,8 @@ class _Planner:
         self.plan.edits += edits
         self.plan.done += 1
         self.taken(cuts[0].host).add(name.lower())
-        for cut, status, row in routine.hoisted:
-            cut.caller.needs.declarations[status] = [row]
+        for cut, declared, row in routine.hoisted:
+            cut.caller.needs.declarations[declared] = [row]
         for index, (cut, names) in enumerate(counters):
             self.used[cut.host].update(range(cut.first, cut.stop))
             if names and cut.team is not None:

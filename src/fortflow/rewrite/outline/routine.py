@@ -10,6 +10,7 @@ from fortflow.rewrite.outline.host import action_of
 from fortflow.rewrite.outline.signature import Signature
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, code, shifted, with_flags, with_label
 from fortflow.rewrite.spelling import Spelling, between
+from fortflow.semantics.layout import extent_of
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import names_in
@@ -25,11 +26,26 @@ class Routine:
         self.declarations = Declarations(signature, {name.lower(), *constructs})
         self.exits = list(dict.fromkeys(text.lower() for text in cut.departures.values()))
         self.status = ""
-        self.hoisted: list[tuple[Cut, str, Row]] = []  # the callers' status variables
+        self.hoisted: list[tuple[Cut, str, Row]] = []  # declarations for the callers
         if self.exits or cut.outer_labels:
             self.status = self.declarations.extra("exit_status", [], intent="out")
+        self._declare_shared()
         self.rows = self._rows()
         self.kept_comments = {row.text.strip() for row in cut.comments}
+
+    def _declare_shared(self) -> None:
+        """A host shares an implicit variable only while it names it, and it may no longer."""
+        host = self.host
+        for name, symbol in self.signature.others.items():
+            if symbol is None or symbol.scope is not host.scope or not host.is_data(symbol):
+                continue
+            is_declared = symbol.spec or symbol.rank or symbol.attributes or extent_of(symbol)
+            if not is_declared and host.first_mentions.get(name, -1) >= 0:
+                if host.caller.declaration_point is None:
+                    raise Refused("outline-variable", f"{name} is not declared; declare it")
+                type = self.declarations.names.declared_type(symbol)
+                row = code(f"{type} :: {self.signature.spelled[name]}")
+                self.hoisted.append((self.cut, name, row))
 
     def _rows(self) -> list[Row]:
         word, cuts, step = self.word, self.signature.cuts, self.writer.step

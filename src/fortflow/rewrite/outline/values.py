@@ -29,7 +29,7 @@ from fortflow.syntax.expressions import Name
 from fortflow.syntax.walk import names_in
 
 _NEVER_LOCAL = sym.DUMMY | sym.RESULT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY
-_NEVER_OUT = sym.POINTER | sym.ALLOCATABLE | sym.OPTIONAL | sym.ASSOCIATE | sym.VOLATILE
+_NEVER_OUT = sym.OPTIONAL | sym.ASSOCIATE | sym.VOLATILE
 
 
 def common_of(symbol: Symbol) -> str | None:
@@ -132,10 +132,12 @@ class Values:
         return found
 
     def _is_undefined(self, symbol: Symbol) -> bool:
-        """Tell whether an array has no value yet, since nothing that names it can have run."""
+        """Tell whether an array or allocatable has no value yet: nothing that names it has run."""
         host, name = self.host, symbol.name
         intent = symbol.attributes & (sym.DUMMY | sym.RESULT | sym.INTENT_IN | sym.INTENT_OUT)
-        if intent not in (0, sym.RESULT, sym.DUMMY | sym.INTENT_OUT) or not symbol.rank:
+        if intent not in (0, sym.RESULT, sym.DUMMY | sym.INTENT_OUT):
+            return False
+        if not symbol.rank and not symbol.attributes & sym.ALLOCATABLE:
             return False
         if (
             symbol.scope is not host.scope
@@ -178,6 +180,8 @@ class Values:
             return False  # a main program's arrays are static, and might not fit the stack
         if cut.regions and cut.directives and not (self.is_private(name) or self.is_counter(name)):
             return False  # threads pass values to each other through it
+        if symbol.spec is None and name in host.shared_with_internals:
+            return False  # internal procedures share it only while their host names it
         is_alone = cut.mentions[name] == host.mentions[name]
         if not self.accesses.get(symbol):
             return is_alone
@@ -197,7 +201,10 @@ class Values:
                 return False
             if symbol.scope is not self.host.scope or common_of(symbol) is not None:
                 return False
-        return is_inside(self.cut.scope, symbol.scope) or not is_protected(symbol)
+        is_foreign = symbol.scope.kind == sym.MODULE_SCOPE and not is_inside(
+            self.cut.scope, symbol.scope
+        )
+        return not (is_foreign and is_protected(symbol))
 
     def _selects_definable(self, symbol: Symbol) -> bool:
         selector = self.host.selectors.of.get(symbol)
@@ -223,11 +230,14 @@ class Values:
             return "in"
         if not self.is_definable(symbol):
             return "in" if self.is_pure else ""
-        special = attributes & _NEVER_OUT or traits or self.is_target(symbol)
+        is_deferred = attributes & (sym.POINTER | sym.ALLOCATABLE)
+        special = attributes & _NEVER_OUT or (traits and not is_deferred) or self.is_target(symbol)
         shared = self.cut.regions or name in self.directed or self._is_equivalenced(symbol)
         if special or shared or not written or is_assumed_size(symbol):
             return "inout"
-        return "out" if not self.liveness(symbol)[0] or self._is_undefined(symbol) else "inout"
+        # INTENT(OUT) deallocates, which must not happen sooner than it did.
+        is_dead = not attributes & sym.ALLOCATABLE and not self.liveness(symbol)[0]
+        return "out" if is_dead or self._is_undefined(symbol) else "inout"
 
     def _is_equivalenced(self, symbol: Symbol) -> bool:
         return bool(symbol.scope.equivalences) and extent_of(symbol) is not None

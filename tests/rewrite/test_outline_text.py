@@ -1,0 +1,282 @@
+"""What the outliner writes, what it refuses, and how much work it does."""
+
+import re
+import sys
+from textwrap import dedent
+
+import pytest
+
+import fortflow
+from fortflow.api.changes import change_of
+from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
+
+
+def load(tmp_path, text, name="a.f90"):
+    path = tmp_path / name
+    path.write_bytes(text.encode())
+    return fortflow.Project(path, jobs=1, cache=False, config=False, trace=True), path
+
+
+def outline(tmp_path, text, name="a.f90", new="part"):
+    """Outline the lines that end in `!@`, and return the new text and the refusals."""
+    marked = [n for n, line in enumerate(text.splitlines(), 1) if line.endswith("!@")]
+    project, path = load(tmp_path, text.replace(" !@", ""), name)
+    change = fortflow.outline(project.region(path, marked[0], marked[-1]), new)
+    project.apply(change).write()
+    return path.read_bytes().decode(), change.refusals
+
+
+def in_module(declarations, body):
+    lines = ["module m", "contains", "subroutine s(n)", *declarations, *body]
+    return "\n".join([*lines, "end subroutine", "end module", ""])
+
+
+PLAIN = """\
+module m
+  implicit none
+contains
+  subroutine step(n, u, total)
+    integer, intent(in) :: n
+    real, intent(inout) :: u(0:n)
+    real, intent(out) :: total
+    real, parameter :: half = 0.5
+    real :: mean, scale
+    integer :: i
+    scale = 2
+    total = 0 !@
+    do i = 1, n
+      ! Between neighbours.
+      mean = half*(u(i - 1) + u(i))  ! exact
+      if (mean < 0) return
+      total = total + scale*mean
+    end do !@
+    u = u/total
+  end subroutine step
+end module m
+"""
+OUTLINED = """\
+module m
+  implicit none
+  private :: part
+contains
+  subroutine step(n, u, total)
+    integer, intent(in) :: n
+    real, intent(inout) :: u(0:n)
+    real, intent(out) :: total
+    real, parameter :: half = 0.5
+    real :: scale
+    integer :: exit_status
+    scale = 2
+    call part(total, n, u, scale, exit_status)
+    if (exit_status == 1) return
+    u = u/total
+  end subroutine step
+
+  subroutine part(total, n, u, scale, exit_status)
+    implicit none
+    real, parameter :: half = 0.5
+    real, intent(out) :: total
+    integer, intent(in) :: n
+    real, intent(in) :: scale
+    integer, intent(out) :: exit_status
+    real, intent(in) :: u(0:n)
+    integer :: i
+    real :: mean
+
+    exit_status = 0
+    total = 0
+    do i = 1, n
+      ! Between neighbours.
+      mean = half*(u(i - 1) + u(i))  ! exact
+      if (mean < 0) then
+        exit_status = 1
+        return
+      end if
+      total = total + scale*mean
+    end do
+  end subroutine part
+end module m
+"""
+
+
+def test_a_region_becomes_a_module_procedure(tmp_path):
+    assert outline(tmp_path, PLAIN) == (OUTLINED, [])
+
+
+def test_line_ends_are_kept(tmp_path):
+    assert outline(tmp_path, PLAIN.replace("\n", "\r\n")) == (OUTLINED.replace("\n", "\r\n"), [])
+
+
+def test_fixed_form_without_a_module_gets_an_internal_procedure(tmp_path):
+    old = """\
+      SUBROUTINE S(N, X)
+      DIMENSION X(*)
+      DO 10 I = 1, N !@
+         X(I) = 0
+   10 CONTINUE !@
+      END
+"""
+    new = """\
+      SUBROUTINE S(N, X)
+      DIMENSION X(*)
+      CALL ZERO(N, X)
+      CONTAINS
+
+      SUBROUTINE ZERO(N, X)
+      IMPLICIT NONE
+      INTEGER, INTENT(IN) :: N
+      REAL, INTENT(INOUT) :: X(*)
+      INTEGER :: I
+
+      DO 10 I = 1, N
+         X(I) = 0
+   10 CONTINUE
+      END SUBROUTINE ZERO
+      END
+"""
+    assert outline(tmp_path, old, "a.f", "ZERO") == (new, [])
+
+
+def test_a_counter_that_is_read_after_its_loop_stays_private(tmp_path):
+    body = ["!$omp parallel", "do j = 1, n !@", "end do !@", "print *, j", "!$omp end parallel"]
+    text, _ = outline(tmp_path, in_module([], body))
+    assert "!$omp parallel private(j)\n" in text
+
+
+REFUSALS = {
+    "outline-cuts-construct": ([], ["do i = 1, n !@", "end do"]),
+    "outline-jump-in": ([], ["goto 1", "n = 1 !@", "1 n = 2 !@"]),
+    "outline-statement": ([], ["assign 1 to k !@", "1 continue"]),
+    "outline-cpp": ([], ["n = 1 !@", "#define A 1", "n = A"]),
+    "outline-directive": ([], ["!$omp task !@", "n = 1", "!$omp end task !@"]),
+    "outline-variable": (
+        ["block", "type t", "integer i", "end type", "type(t) x"],
+        ["x%i = n !@", "print *, x", "end block"],
+    ),
+    "edit-in-include": ([], ["n = 1 !@", "include 'leave.inc'", "n = 2 !@"]),
+}
+
+
+@pytest.mark.parametrize("code", REFUSALS)
+def test_a_refusal_has_its_code_and_changes_nothing(code, tmp_path):
+    (tmp_path / "leave.inc").write_text("if (n > 0) return\n")
+    text = in_module(*REFUSALS[code])
+    new, refusals = outline(tmp_path, text, "a.F90")
+    assert ([each.code for each in refusals], new) == ([code], text.replace(" !@", ""))
+
+
+@pytest.mark.parametrize("name", ["n", "s", "m", "sqrt", "two words", "x" * 64])
+def test_a_name_must_be_free(name, tmp_path):
+    _, refusals = outline(tmp_path, in_module([], ["n = 1 !@"]), new=name)
+    assert [each.code for each in refusals] == ["outline-name"]
+
+
+def test_the_second_of_two_overlapping_regions_is_refused(tmp_path):
+    project, path = load(tmp_path, in_module([], ["n = 1", "n = 2", "n = 3"]))
+    regions = [project.region(path, 4, 5), project.region(path, 5, 6)]
+    change = fortflow.outline(regions, ["one", "two"])
+    assert [(each.code, each.location.line) for each in change.refusals] == [("outline-overlap", 5)]
+
+
+NESTED = """\
+    subroutine s(n, a)
+      real a(n, n)
+      n = 1
+      do 10 j = 1, n
+        do 10 i = 1, n
+          a(i, j) = 0
+    10 a(j, i) = 1
+      if (n > 1) then
+        n = 2; do i = 1, n
+          n = 3
+        end do
+      else
+        where (a > 0)
+          a = 1
+        end where
+        n = 4
+      end if
+      !$omp parallel do collapse(2)
+      do j = 1, n
+        do i = 1, n
+          a(i, j) = 2
+        end do
+      end do
+      !$omp end parallel do
+      select case (n)
+      case (1)
+        n = 5
+      case default
+        n = 6
+      end select
+    end
+"""
+
+
+def test_every_range_that_cuts_a_construct_is_offered_ranges_that_do(tmp_path):
+    project, path = load(tmp_path, dedent(NESTED))
+    ranges = [(first, last) for first in range(3, 31) for last in range(first, 31)]
+    refusals = {r: fortflow.outline(project.region(path, *r), "part").refusals for r in ranges}
+    offers = {
+        lines: [(int(a), int(b)) for a, b in re.findall(r"(\d+)-(\d+)", found[0].reason)]
+        for lines, found in refusals.items()
+        if found
+    }
+    for (first, last), offered in offers.items():
+        assert offered and offered[-1][0] <= first and last <= offered[-1][1], (first, last)
+        assert not any(refusals[lines] for lines in offered)
+    assert offers[3, 6] == [(3, 3), (3, 7)]
+    assert offers[20, 22] == [(21, 21), (18, 24)]
+
+
+def repeated(count):
+    body = [f"t = a({n % 9 + 1}) + {n}\na(n) = t*w{n}" for n in range(count)]
+    return in_module(["real a(9), t", *[f"real w{n}" for n in range(count)]], body)
+
+
+def regions_of(project, path, count):
+    return [project.region(path, count + 5 + 2 * n, count + 6 + 2 * n) for n in range(count)]
+
+
+def test_200_regions_of_a_routine_build_its_liveness_once(tmp_path):
+    project, path = load(tmp_path, repeated(200))
+
+    change = fortflow.outline(regions_of(project, path, 200), [f"p{n}" for n in range(200)])
+
+    events = project.time_trace()["traceEvents"]
+    counts = {e["name"]: e["args"]["count"] for e in events if "count" in e.get("args", {})}
+    assert change and not change.refusals
+    assert [count for name, count in counts.items() if "liveness" in name] == [1]
+
+
+def steps(work):
+    """Count the lines of Python that it runs, which unlike time is the same in every run."""
+    count, previous = 0, sys.gettrace()
+
+    def trace(*_):
+        nonlocal count
+        count += 1
+        return trace
+
+    sys.settrace(trace)
+    try:
+        work()
+    finally:
+        sys.settrace(previous)
+    return count
+
+
+@pytest.mark.parametrize("as_copies", [False, True])
+def test_the_work_follows_the_number_of_regions(as_copies, tmp_path):
+    def cost(count):
+        project, path = load(tmp_path, repeated(count))
+        regions = regions_of(project, path, count)
+        program = regions[0]._view.views.program
+        copies = [Copy(r._view.analyses, r._indexes.start, r._indexes.stop) for r in regions]
+        jobs = [Job("", copies)] if as_copies else [Job("", [copy]) for copy in copies]
+        changes = []
+        found = steps(lambda: changes.append(change_of(program, plan_outline(program, jobs))))
+        assert changes[0] and not changes[0].refusals
+        return found
+
+    assert cost(200) <= 4.2 * cost(50)
