@@ -116,7 +116,7 @@ REFUSED = {
     "inline-position": module("print *, (callee(k), i = 1, 2)", COUNT),
     "inline-order": module("j = k + callee(k)", COUNT),
     "inline-labels": module(
-        "do 10 i = 1, 2\nif (y > 0) go to 10\n10 call callee(y)", subroutine("", "x = 1")
+        "do 10 i = 1, last()\nif (y > 0) go to 10\n10 call callee(y)", subroutine("", "x = 1")
     ),
     "inline-common": module("common /b/ k\ncall callee(y)", subroutine("common /b/ z", "x = z")),
     "inline-copy": module(

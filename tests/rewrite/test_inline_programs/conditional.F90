@@ -30,9 +30,19 @@ contains
     call callee_branches(a(k), k, k + g)
     call callee_debug(t)
     t = callee_pick(t) + callee_pick(1)
-#ifdef OTHER
+#ifndef OTHER
+    if (t < 0) then
+      t = 0
+    else if (callee_pick(t) > 7) then
+      t = t + 1
+    end if
+#else
     j = 4
-    t = t + j
+    if (t < 0) then
+      t = 0
+    else if (callee_pick(j) > 7) then
+      t = t + j
+    end if
 #endif
     print *, a, k, t, g
   end subroutine

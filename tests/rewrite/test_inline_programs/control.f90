@@ -10,7 +10,9 @@ program main
 10 call callee_search(k)
   i = i + 1
   if (i < 2) go to 10
-  do 20 i = 1, 2
+  do 20 i = 1, 3
+    if (i == 2) go to 20
+    a(i) = 4
 20 call callee_search(a(i))
   outer: do i = 1, 3
     call callee_loops(k, &

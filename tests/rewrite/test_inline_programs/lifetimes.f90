@@ -83,7 +83,8 @@ contains
     k = k + 1
   end subroutine
   subroutine callee_external(k)
-    use iso_fortran_env
+    use, intrinsic :: iso_fortran_env
+    use, intrinsic :: iso_c_binding, only: c_int
     integer, intent(inout) :: k
     integer(int64) :: wide
     interface
@@ -92,7 +93,7 @@ contains
         integer, intent(in), optional :: by
       end subroutine
     end interface
-    call outside(by=2, x=k)
+    call outside(by=2_c_int, x=k)
     wide = k*3000000000_int64
     write (output_unit, *) wide
   end subroutine
@@ -156,6 +157,7 @@ program main
   call callee_maybe(k, bump)
   call callee_maybe(k, hook)
   call callee_external(k)
+  !$ call callee_external(k)
   call callee_move(b%v)
   c = b
   call callee_move(b%v, c%v)

@@ -178,8 +178,8 @@ def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
 def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) -> Expansion:
     locals, writer = renderer.locals, renderer.call.caller.writer
     word, step = writer.word, writer.step
-    outer = use_rows(locals.imports, writer) + locals.outer
-    inner = locals.inner + locals.data
+    outer = use_rows(locals.imports, writer) + listed(locals.outer)
+    inner = listed(locals.inner) + locals.data
     is_function = renderer.callee.result is not None
     between = locals.prelude or locals.resets or locals.associations or locals.loops
     if not between and (stays_open or not is_function):
@@ -203,7 +203,7 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
     if aliases:
         begin(f"{word('associate')} ({', '.join(aliases)})", word("end associate"), [])
     if outer:
-        begin(word("block"), word("end block"), listed(outer))
+        begin(word("block"), word("end block"), outer)
     kept = len(closers)
     if locals.shadows:
         begin(word("block"), word("end block"), locals.shadows)
@@ -217,7 +217,7 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
         begin(
             f"{name}: " * bool(name) + word("block"),
             f"{word('end block')} {name}".strip(),
-            listed(inner),
+            inner,
         )
     add(body)
     while len(closers) > (0 if not is_function else len(closers) if stays_open else kept):

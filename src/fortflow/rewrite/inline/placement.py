@@ -8,11 +8,13 @@ import re
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Site
+from fortflow.rewrite.branches import conditional_lines
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.inline.callsite import CallSite, Statement
 from fortflow.rewrite.inline.expansion import Expansion, expand, substitute
+from fortflow.rewrite.labels import label_references
 from fortflow.rewrite.rows import CODE, Row, code, shifted
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
@@ -52,6 +54,7 @@ class Placement:
         self.first, self.second = Code(), Code()  # for the statement, and for the action of an IF
         self.known = known
         self.learned: Known = {}
+        self.headers: list[Edit] = []  # to the DO statements that end on its label
         self.is_replaced = False  # its CALL is gone
         self.ends: list[tuple[s.Stmt, list[Row], bool]] = []  # rows for before or after an END
         for ordinal, (site, callee) in enumerate(calls):
@@ -199,7 +202,8 @@ class Placement:
         marked = line.label or line.flags & SENTINEL
         if not (self.is_replaced or self.second.opening or marked or first.depth):
             return writer.before(line, self._safe(first.opening)) + writer.change(line, changes)
-        return writer.replace(line, self._labelled(self._safe(first.round(self._core()))))
+        rows = self._labelled(self._safe(first.round(self._core())))
+        return self.headers + writer.replace(line, rows)
 
     def _core(self) -> list[Row]:
         stmt, end, word = self.stmt, len(self.line.text), self.word
@@ -227,9 +231,26 @@ class Placement:
         following = body[position + 1] if position + 1 < len(body) else None
         if not (isinstance(following, s.End) and following.implied):
             return [mark, *rows]
-        if label in self.caller.jumped_to:
-            raise Refused("inline-labels", "its label ends a loop and is jumped to; add a CONTINUE")
-        return [*rows, mark]
+        if label not in self.caller.jumped_to:
+            return [*rows, mark]
+        return [mark, *rows, code(self.word("continue"), 0, self._relabel_loops(label))]
+
+    def _relabel_loops(self, label: int) -> int:
+        """Give the loops that end on a label a new one, so that jumps can keep the old."""
+        caller, nest = self.caller, self.statement.nest
+        new = caller.label()
+        while nest is not None:
+            opener = nest.opener
+            for start, end in label_references(opener):
+                if int(opener.line.text[start:end]) != label:
+                    continue
+                if caller.sites_of(opener) or str(label) in caller.inactive:
+                    raise Refused(
+                        "inline-labels", "its label ends a loop and is jumped to; add a CONTINUE"
+                    )
+                self.headers += self.writer.change(opener.line, [(start, end, str(new))])
+            nest = nest.outer
+        return new
 
     def _while(self, condition: Expr) -> list[Edit]:
         """`do while (c)` becomes `do`, and the test opens the loop's body."""
@@ -258,7 +279,9 @@ class Placement:
             raise Refused(
                 "inline-position", "the construct's end is shared; give it one of its own"
             )
-        if caller.cpp_depth(end.line) or caller.cpp_depth(self.line):
+        conditional = caller.cpp_depth(end.line) or caller.cpp_depth(self.line)
+        first = caller.constructs[self.stmt].opener.line.first
+        if conditional and conditional_lines(caller.source, caller.file, first, end.line.last):
             raise Refused(
                 "inline-cpp", "the construct is under a cpp condition; assign the result first"
             )
