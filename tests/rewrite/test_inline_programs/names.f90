@@ -127,6 +127,12 @@ contains
     class(base), intent(in) :: self
     callee_plus = self%v + n
   end function
+  subroutine callee_twice(x, by)
+    type(base), intent(inout) :: x
+    integer, intent(in) :: by
+    x%v = x%v + by
+    x%v = x%v + by
+  end subroutine
   subroutine callee_hello()
     print *, 'hello'
   end subroutine
@@ -174,6 +180,7 @@ subroutine objects()
   call callee_any(k + 1)
   call callee_sliced(any) != inline-mismatch
   call callee_sliced(c%base)
+  call callee_twice(b, b%plus(1))
   print *, b, c, cs, any%plus(3), c%plus(1), any%v
 end subroutine
 program main

@@ -94,7 +94,8 @@ def substitute(call: CallSite) -> Text | None:
         statement.replaced = replaced
         statement.needs = Needs(imports, declarations, statement.needs.shared)
         return None
-    if callee.is_arithmetic:
+    # The object of a binding stands at the call's own offset, and is still read.
+    if callee.is_arithmetic and isinstance(call.node, Apply) and isinstance(call.node.base, Name):
         statement.dissolved.add(call.site.offset)
     designator = isinstance(formula.value, (Name, Apply, Component))
     if designator and formula.value not in callee.roles.intrinsics and value.level == PRIMARY:
