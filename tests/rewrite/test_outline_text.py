@@ -143,6 +143,11 @@ def test_a_counter_that_is_read_after_its_loop_stays_private(tmp_path):
     assert "!$omp parallel private(j)\n" in text
 
 
+def test_the_status_is_declared_above_a_call_that_comes_first(tmp_path):
+    text, _ = outline(tmp_path, in_module(["integer n"], ["if (n > 0) return !@", "n = 1"]))
+    assert "integer n\ninteger :: exit_status\ncall part(n, exit_status)\n" in text
+
+
 REFUSALS = {
     "outline-cuts-construct": ([], ["do i = 1, n !@", "end do"]),
     "outline-jump-in": ([], ["goto 1", "n = 1 !@", "1 n = 2 !@"]),

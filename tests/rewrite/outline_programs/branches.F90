@@ -135,6 +135,30 @@ contains
     print *, x, v, n
   end subroutine
 
+  subroutine sometimes(set, shown)
+    integer :: set, shown
+#ifdef OTHER
+    print *, shown
+#else
+    set = 0
+#endif
+  end subroutine
+
+  subroutine relay(set, shown)
+    integer :: set, shown
+    call sometimes(set, shown)
+  end subroutine
+
+  subroutine in_a_callee()
+    integer :: t, u
+    !< t=inout u=inout
+    t = 1
+    u = 2
+    !>
+    call relay(t, u)
+    print *, t
+  end subroutine
+
   subroutine associated_kind()
     use kinds, only: state
     type(state) :: s
@@ -154,5 +178,6 @@ program main
   call outside()
   call declared()
   call macros()
+  call in_a_callee()
   call associated_kind()
 end program

@@ -1,4 +1,18 @@
-C     Fixed form, with no modules.
+C     Fixed form, with and without a module.
+      MODULE M
+      CONTAINS
+      SUBROUTINE NEWER(A_RATHER_LONG_NAME, ANOTHER_RATHER_LONG_NAME)
+      REAL A_RATHER_LONG_NAME, ANOTHER_RATHER_LONG_NAME(2)
+!<
+      DO 10 I = 1, 2                                                    SEQ00010
+         IF (ANOTHER_RATHER_LONG_NAME(I) .GT. 3) GO TO 20
+         ANOTHER_RATHER_LONG_NAME(I) = ANOTHER_RATHER_LONG_NAME(I) + A_R
+     &ATHER_LONG_NAME
+   10 CONTINUE
+!>
+   20 PRINT *, I, ANOTHER_RATHER_LONG_NAME
+      END SUBROUTINE
+      END MODULE
       SUBROUTINE OLD(N, A, LDA, NAME)
       IMPLICIT DOUBLE PRECISION (A-H, O-Z)
       CHARACTER*(*) NAME
@@ -51,8 +65,11 @@ C           A comment between the statements.
       PRINT *, 'entered'
 !>
       END
+      USE M
       DOUBLE PRECISION A(2, 2)
       INTEGER V(1)
+      REAL W(2) /1, 5/
+      CALL NEWER(1., W)
       CALL OLD(2, A, 2, 'keep')
       CALL OLD(2, A, 2, 'skip')
       CALL FIRST(1, V)

@@ -7,7 +7,7 @@ module vectors
     real(rk) :: x = 0, y(0:2) = 0
     character(4) :: tag = 'none'
   contains
-    procedure :: grow
+    procedure :: grow, dot
   end type
   type, extends(vec) :: more
     integer :: z = 3
@@ -35,7 +35,7 @@ contains
     add%x = a%x + b%x
   end function
   real function dot(a, b)
-    type(vec), intent(in) :: a, b
+    class(vec), intent(in) :: a, b
     dot = real(a%x*b%x)
   end function
   subroutine fill(a, n)
@@ -75,8 +75,8 @@ contains
     level = level + 1
     print *, a .dot. b
     !>
-    !<
-    print *, b
+    !< b=in
+    print *, b, b%dot(b)
     !>
   end subroutine
 
@@ -273,11 +273,26 @@ contains
       print *, own
     end block
     !>
+    !< c=inout list=inout grid=inout s=in
+    select type (d => c)
+    type is (more)
+      associate (z => d%z, l => list, copy => (s%x))
+        z = 8
+        l = l + int(copy)
+      end associate
+    end select
+    associate (row => grid(1, :))
+      associate (cell => row(2))
+        cell = 4
+      end associate
+    end associate
+    !>
     block
+      use vectors, only: twice => square
       integer, parameter :: two = 2
       integer :: inner(two), t
       !<
-      t = 4
+      t = twice(4)
       inner = t*two
       !>
       print *, inner

@@ -35,11 +35,11 @@ contains
     !$ use omp_lib, only: omp_get_max_threads
     integer, intent(in) :: n
     integer :: i, t, total, a(n), threads
-    !<
+    !< n=in
     total = 0
     threads = 1
     !$ threads = omp_get_max_threads()
-    !$omp parallel do private(t) reduction(+:total)
+    !$omp parallel do shared(n) private(t) reduction(+:total)
     do i = 1, n
       t = i*i
       a(i) = t

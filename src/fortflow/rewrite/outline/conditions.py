@@ -1,6 +1,6 @@
 """What other cpp configurations may make of a routine that regions are cut from.
 
-Invariant: `is_uncertain` is true of every name whose liveness the routine's own branches and
+Invariant: `is_uncertain` is true of every name whose liveness the file's branches and
 macros could change, and `declared` holds every name that they could declare otherwise.
 """
 
@@ -10,6 +10,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.branches import conditional_lines, cpp_lines, inactive_text
 from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.rows import CPP, Row
@@ -18,6 +19,7 @@ from fortflow.source.lines import SENTINEL
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Implicit, Use
+from fortflow.syntax.walk import own_names
 
 JUMPS = re.compile(
     r"\bgo\s*to\s*\d*\b|\b(exit|cycle|return|entry)\b|\b(end|eor|err)\s*=|^[ \t]*\d+[ \t]+[a-z]",
@@ -42,7 +44,7 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(_WORD.findall(text)))
 
 
-def varying_macros(source: Source) -> dict[str, Macro]:
+def _macros(source: Source) -> dict[str, Macro]:
     """Return the macros that the file and its includes define more than once."""
     bodies: defaultdict[str, list[Macro]] = defaultdict(list)
     for file in {source.path: None, **source.files}:
@@ -57,14 +59,42 @@ def varying_macros(source: Source) -> dict[str, Macro]:
     }
 
 
+def _routines(file: LoadedFile) -> set[str]:
+    """Return the names of the file's routines that have cpp branches, or call those that do."""
+    source, tree = file.source, file.tree
+    lines = conditional_lines(source, source.path, 1, source.line_count)
+    units = list(tree.units) if lines else []
+    users: defaultdict[str, list[str]] = defaultdict(list)
+    pending = []
+    for unit in units:
+        units += unit.contains
+        for name in own_names(unit) if unit.body else ():
+            users[name].append(unit.name.name)
+        if unit.body and bisect_left(lines, unit.line.first) < bisect_left(lines, unit.end.first):
+            pending.append(unit.name.name)
+    found = set(pending)
+    while pending:
+        callers = set(users.pop(pending.pop(), []))
+        pending += callers - found
+        found |= callers
+    return found
+
+
+class Varying:
+    """What cpp may change in one file."""
+
+    def __init__(self, file: LoadedFile) -> None:
+        self.macros, self.routines = _macros(file.source), _routines(file)
+
+
 def guarded(guards: Guards, rows: list[Row]) -> list[Row]:
     opening = [Row(CPP, line) for lines in guards for line in lines]
     return [*opening, *rows, *[Row(CPP, "#endif")] * len(guards)]
 
 
 class Conditions:
-    def __init__(self, caller: Caller, macros: dict[str, Macro]) -> None:
-        self.caller, self.macros = caller, macros
+    def __init__(self, caller: Caller, varying: Varying) -> None:
+        self.caller, self.varying, self.macros = caller, varying, varying.macros
         self.source, self.file, self.unit = caller.source, caller.file, caller.unit
         self.first, self.last = self.unit.line.first, self.unit.end.last
         self.lines = conditional_lines(self.source, self.file, self.first, self.last)
@@ -143,6 +173,9 @@ class Conditions:
             if JUMPS.search(text) or len(_OPENS.findall(text)) != len(_CLOSES.findall(text)):
                 return None
         names = set(self.words)
+        for site in caller.body.sites if self.varying.routines else []:
+            if any(each.key.split(":")[-1] in self.varying.routines for each in site.form.targets):
+                names.update(each.name.partition("%")[0] for each in site.arguments if each)
         for stmt in self.unit.body:
             if stmt.line.file == self.file and caller.cpp_depth(stmt.line):
                 action = stmt.action if isinstance(stmt, s.Guarded) else stmt

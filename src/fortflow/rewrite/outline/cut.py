@@ -105,6 +105,9 @@ class Cut:
                 min(max(bottom, asked[1]), ceiling - 1),
             )
         depths = cpp_depths(host.source, host.file)
+        shallowest = min(depths[top - 1 : bottom + 1])
+        while depths[top - 1] > shallowest and top - 1 > floor:
+            top -= 1
         while depths[bottom] > depths[top - 1] and bottom + 1 < ceiling:
             bottom += 1
         base = depths[top - 1]

@@ -14,7 +14,7 @@ from fortflow.project.program import Program
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.labels import label_references
-from fortflow.rewrite.outline.conditions import Conditions, Macro
+from fortflow.rewrite.outline.conditions import Conditions, Varying
 from fortflow.rewrite.outline.selectors import Selectors
 from fortflow.rewrite.outline.threads import Threads
 from fortflow.rewrite.spelling import Spelling
@@ -76,12 +76,12 @@ class Host:
         program: Program,
         routine: Analyses,
         writer: Writer,
-        macros: dict[str, Macro],
+        varying: Varying,
         outer: Host | None,
     ) -> None:
         self.routine, self.writer, self.outer = routine, writer, outer
         self.caller = caller = Caller(program, routine, writer)
-        self.conditions, self.threads = Conditions(caller, macros), Threads(caller)
+        self.conditions, self.threads = Conditions(caller, varying), Threads(caller)
         self.selectors = Selectors(caller)
         self.body, self.scope, self.unit = routine.body, routine.scope, routine.body.unit
         self.source, self.file = routine.file.source, routine.file.path

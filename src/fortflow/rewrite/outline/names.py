@@ -14,7 +14,7 @@ from fortflow.rewrite.spelling import Spelling
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of, value_of
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, find, implicit_rule
+from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, visible
 from fortflow.semantics.procedures import is_indirect
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.declarations import Declaration, Interface, Unit
@@ -103,7 +103,9 @@ class Names:
         host = self.host
         is_called = symbol.kind == sym.VARIABLE and not host.is_data(symbol)
         if symbol.scope.kind in (sym.MODULE_SCOPE, sym.MISSING_SCOPE):
-            imports = self.imports[name] = find_imports(scope, name, self.signature.container)
+            in_block = any(symbol in visible(each, name) for each in self.cut.outer_scopes)
+            source = (symbol.scope, symbol.name) if in_block else (scope, name)
+            imports = self.imports[name] = find_imports(*source, self.signature.container)
             modules = {module for each in self.signature.left for module in each.conditions.modules}
             if any(each.module in modules for each in imports):
                 raise Refused("outline-cpp", f"'{name}' is imported under a cpp condition")

@@ -7,11 +7,12 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import signature
-from fortflow.semantics.resolver import describe, is_subscripted, resolve_name
-from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.resolver import describe, is_subscripted, resolve_binding, resolve_name
+from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Apply, Expr, Keyword, Name, Range
+from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
 from fortflow.syntax.walk import expressions
 
 
@@ -20,10 +21,13 @@ class Passing:
         self.definable: set[str] = set()  # they may go to a dummy that is declared as written
         self.sequences: set[str] = set()  # an element may stand for the rest of the array
         self.aims = False  # it has a pointer assignment
+        self._varying = cut.host.conditions.varying.routines
         for piece in cut.pieces:
             action = action_of(piece.stmt)
             if isinstance(action, s.Call):
                 self._call(piece.scope, action.callee, action.args, False)
+            elif isinstance(action, s.Concurrent):
+                self.definable.update(name.name for _, name in action.header.locality)
             elif isinstance(action, s.PointerAssignment):
                 self.aims = True
                 if isinstance(action.target, Apply):  # new bounds may need contiguous storage
@@ -36,24 +40,32 @@ class Passing:
                 self.definable.add(site.arguments[0].name.partition("%")[0])
 
     def _call(self, scope: Scope, callee: Expr, args: list[Expr], function: bool) -> None:
+        if isinstance(callee, Component):
+            call = resolve_binding(scope, describe(scope, callee.base), callee.name, args)
+        elif isinstance(callee, Name) and not _is_intrinsic(scope, callee.name):
+            call = resolve_name(scope, callee.name, args, function)
+        else:
+            return
         values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
-        if not isinstance(callee, Name):
-            self.definable.update(map(root_name, [callee, *values]))
+        keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
+        if not call.callees:
             self.sequences.update(map(_element_of, values))
-            return
-        if intrinsic(callee.name) and find(scope, callee.name) in (None, PERHAPS):
-            return
-        targets = resolve_name(scope, callee.name, args, function).callees
-        for interface in [signature(target.symbol) for target in targets] or [None]:
-            for index, (arg, value) in enumerate(zip(args, values, strict=True)):
-                dummy: Symbol | None = None
-                if interface is not None:
-                    position = interface.position(arg.name) if isinstance(arg, Keyword) else index
-                    dummy = next(iter(interface.dummies[position : position + 1]), None)
-                if dummy is not None and dummy.attributes & sym.INTENT_OUT:
+        for target in call.callees:
+            interface = signature(target.symbol)
+            dummies = [] if interface is None else interface.dummies
+            pairs = [*zip(positions(interface, keywords, target.passed), values, strict=True)]
+            for position, value in [(target.passed, callee), *pairs]:
+                dummy = dummies[position] if 0 <= position < len(dummies) else None
+                intent = 0 if dummy is None else dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT)
+                may_vary = dummy is not None and not intent and target.name in self._varying
+                if intent & sym.INTENT_OUT or may_vary:
                     self.definable.add(root_name(value))
                 if dummy is None or dummy.rank:
                     self.sequences.add(_element_of(value))
+
+
+def _is_intrinsic(scope: Scope, name: str) -> bool:
+    return intrinsic(name) is not None and find(scope, name) in (None, PERHAPS)
 
 
 def _is_data(scope: Scope, reference: Apply) -> bool:

@@ -10,7 +10,7 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Edit, Plan, Refused
-from fortflow.rewrite.outline.conditions import Macro, varying_macros
+from fortflow.rewrite.outline.conditions import Varying
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.declarations import Undeclarable
 from fortflow.rewrite.outline.host import Host
@@ -60,9 +60,9 @@ class _Planner:
     def __init__(self, program: Program) -> None:
         self.program, self.plan = program, Plan()
         self.hosts: dict[Analyses, Host] = {}
-        self.files: dict[LoadedFile, tuple[Writer, dict[str, Macro]]] = {}
+        self.files: dict[LoadedFile, tuple[Writer, Varying]] = {}
         self.names: dict[Scope, set[str]] = {}  # all that a program unit mentions
-        self.used: dict[Host, set[int]] = {}  # the statements that have moved
+        self.used: dict[Host, set[int]] = {}  # the lines that have moved
         self.counters: dict[s.Stmt, tuple[Host, dict[str, str]]] = {}  # to list as private
         self.placement = Placement()
         self.count = 0
@@ -71,7 +71,7 @@ class _Planner:
         if routine not in self.hosts:
             file, above = routine.file, routine.host
             if file not in self.files:
-                self.files[file] = Writer(file), varying_macros(file.source)
+                self.files[file] = Writer(file), Varying(file)
             outer = self.host(above) if above and above.scope.kind != sym.MODULE_SCOPE else None
             self.hosts[routine] = Host(self.program, routine, *self.files[file], outer)
         return self.hosts[routine]
@@ -105,7 +105,7 @@ class _Planner:
     def job(self, job: Job) -> None:
         cuts = [Cut(self.host(c.routine), c.first, c.stop, c.lines) for c in job.copies]
         for cut in cuts:
-            if not self.used.setdefault(cut.host, set()).isdisjoint(range(cut.first, cut.stop)):
+            if not self.used.setdefault(cut.host, set()).isdisjoint(range(cut.top, cut.bottom + 1)):
                 raise Refused("outline-overlap", "it overlaps another range of the same change")
         name, values = self.name(job.name, cuts), [Values(cut) for cut in cuts]
         *better, last = containers(cuts)
@@ -119,7 +119,7 @@ class _Planner:
     def attempt(self, name: str, values: list[Values], container: Scope) -> None:
         cuts = [each.cut for each in values]
         routine = _routine(name, values, container)
-        edits = [edit for index in range(len(cuts)) for edit in routine.call(index)]
+        edits = [routine.call(index) for index in range(len(cuts))]
         counters = [(cut, routine.counters(index)) for index, cut in enumerate(cuts)]
         for cut, names in counters:
             if names and cut.team is not None:
@@ -131,7 +131,7 @@ class _Planner:
         for cut, declared, row in routine.hoisted:
             cut.caller.needs.declarations[declared] = [row]
         for index, (cut, names) in enumerate(counters):
-            self.used[cut.host].update(range(cut.first, cut.stop))
+            self.used[cut.host].update(range(cut.top, cut.bottom + 1))
             if names and cut.team is not None:
                 listed = self.counters.setdefault(cut.team.opener, (cut.host, {}))[1]
                 listed.update({each.lower(): each for each in names})

@@ -142,8 +142,8 @@ class Routine:
         rows = [with_flags(row, line.flags & SENTINEL) for row in rows]
         return spelling.comments() + shifted(rows, spelling.indent)
 
-    def call(self, index: int) -> list[Edit]:
-        """Return the edits that replace one of the cuts."""
+    def call(self, index: int) -> Edit:
+        """Return the edit that replaces one of the cuts."""
         cut = self.signature.cuts[index]
         host, word = cut.host, self.word
         status = cut.caller.named(("status",), "exit_status") if self.status else ""
@@ -167,9 +167,10 @@ class Routine:
             else:
                 rows[0] = with_label(rows[0], label)
         starts = host.source.files[host.file].line_starts()
-        removal = Edit(host.file, starts[cut.top - 1], starts[cut.bottom], "")
         rows = (self._lost_comments(cut) if index else []) + rows
-        return [*self.writer.after_line(host.file, cut.top - 1, rows, cut.indent), removal]
+        # As one replacement, it comes after the declarations that are inserted at the same place.
+        (new,) = self.writer.after_line(host.file, cut.top - 1, rows, cut.indent)
+        return Edit(host.file, starts[cut.top - 1], starts[cut.bottom], new.text)
 
     def counters(self, index: int) -> list[str]:
         """Return the variables that must be listed as private, once a cut's loops have gone."""

@@ -49,6 +49,27 @@ class Selectors:
         arms = zip(self.caller.unit.body, self.caller.body.scopes[1:], strict=False)
         return {scope: stmt for stmt, scope in arms if isinstance(stmt, s.Arm) and stmt.type}
 
+    @cached_property
+    def _selections(self) -> dict[Scope, Symbol | None]:
+        """The variable of each SELECT TYPE and SELECT RANK, by the scope of its associate name."""
+        scopes = self.caller.body.scopes
+        return {
+            scopes[index + 1]: find(scopes[index], root_name(stmt.selector))
+            for index, stmt in enumerate(self.caller.unit.body)
+            if isinstance(stmt, s.Select) and stmt.what != "case"
+        }
+
+    def variable(self, symbol: Symbol) -> Symbol | None:
+        """Return the variable that an associate name stands for a part of, unless it is a value."""
+        if not symbol.attributes & sym.ASSOCIATE:
+            return None
+        scope = symbol.scope if symbol.scope in self._selections else symbol.scope.host
+        if symbol in self.of:
+            return None if symbol in self.caller.body.variables else self.of[symbol].root
+        if scope is None or scope.symbols.get(symbol.name) in self.caller.body.variables:
+            return None
+        return self._selections.get(scope)
+
     def starts_at_one(self, symbol: Symbol) -> bool:
         """Tell whether it stands for a section or a value, and not for a whole array."""
         return symbol in self.of and not isinstance(self.of[symbol].expr, (Name, Component))

@@ -30,6 +30,7 @@ from fortflow.syntax.walk import names_in
 
 _NEVER_LOCAL = sym.DUMMY | sym.RESULT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY
 _NEVER_OUT = sym.OPTIONAL | sym.ASSOCIATE | sym.VOLATILE
+_READING = {"shared", "if", "num_threads", "schedule", "collapse", "copyin", "present"}  # clauses
 
 
 def common_of(symbol: Symbol) -> str | None:
@@ -57,14 +58,35 @@ class Values:
                         self.unseen.add(event.symbol)
         self.hidden = set(cut.hidden)
         self.passing = Passing(cut, self.sites)
+        self._follow_associations()
         leaves = [leaf for p in cut.pieces if isinstance(p.stmt, s.Directive) for leaf in p.leaves]
         self.directed = {leaf.name for leaf in leaves if isinstance(leaf, Name)}
+        clauses = [clause for stmt in cut.directives for clause in stmt.clauses]
+        self._defined = {n.name for word, names in clauses if word not in _READING for n in names}
         self.rebound: dict[Symbol, Selector] = {}  # associate names that the new routine makes anew
         self.selected: set[Symbol | None] = set()  # what their selectors name
         self.clashing: set[Symbol | None] = set()  # those that it would have to, and cannot
         self._aliased: dict[Symbol, bool] = {}
         if cut.outer_scopes:
             self._rebind()
+
+    def _follow_associations(self) -> None:
+        """Charge to each variable what is done to it through the cut's own associate names."""
+        for symbol in [each for each in self.accesses if each is not None]:
+            root: Symbol | None = symbol
+            while (
+                root and root.attributes & sym.ASSOCIATE and root.scope not in self.cut.outer_scopes
+            ):
+                root = self.host.selectors.variable(root)
+            if root is not None and root is not symbol:
+                self._merge(symbol, root)
+
+    def _merge(self, name: Symbol, variable: Symbol) -> None:
+        self.accesses[variable] += self.accesses.pop(name)
+        if name.name in self.passing.definable or name.name in self.hidden:
+            self.passing.definable.add(variable.name)
+        if name.name in self.passing.sequences:
+            self.passing.sequences.add(variable.name)
 
     def _rebind(self) -> None:
         """Pass a variable once where an associate name and another name both reach it."""
@@ -84,23 +106,18 @@ class Values:
                 self.rebound[symbol] = selector
                 self.selected.update(names.values())
         for symbol, selector in self.rebound.items():
-            self.accesses[selector.root] += self.accesses.pop(symbol)
-            if selector.root and symbol.name in self.passing.definable | self.hidden:
-                self.passing.definable.add(selector.root.name)
+            if selector.root is not None:
+                self._merge(symbol, selector.root)
         self._aliased.clear()
 
     def _overlaps(self, symbol: Symbol) -> bool:
         """Tell whether it shares storage with another argument, even if not the part in use."""
-        root = self.host.selectors.of[symbol].root
-        if self.is_target(symbol) or not self._is_variable(symbol):
+        root = self.host.selectors.variable(symbol)
+        if root is None or self.is_target(symbol):
             return False
         if root in self.accesses and (self.is_written(root) or self.is_written(symbol)):
             return True
         return self.is_aliased(symbol)
-
-    def _is_variable(self, symbol: Symbol) -> bool:
-        """An associate name for a value has storage of its own."""
-        return symbol not in self.host.body.variables
 
     def touched(self, symbol: Symbol | None, flags: int) -> list[Place]:
         accesses = self.accesses.get(symbol, [])
@@ -192,7 +209,12 @@ class Values:
         if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT | sym.VALUE) == sym.INTENT_IN:
             return False
         if symbol.scope.kind == sym.CONSTRUCT_SCOPE:
-            return bool(symbol.spec) or self.is_written(symbol) or self._selects_definable(symbol)
+            root = self.host.selectors.variable(symbol)
+            return bool(
+                symbol.spec
+                or self.is_written(symbol)
+                or (root and self.is_pure and self.is_definable(root))
+            )
         if any(counter_of(nest.opener) == symbol.name for nest in self._nests):
             return False
         if self.host.is_pure():
@@ -206,22 +228,12 @@ class Values:
         )
         return not (is_foreign and is_protected(symbol))
 
-    def _selects_definable(self, symbol: Symbol) -> bool:
-        selector = self.host.selectors.of.get(symbol)
-        root = None if selector is None else selector.root
-        return (
-            self.is_pure
-            and root is not None
-            and self._is_variable(symbol)
-            and self.is_definable(root)
-        )
-
     def intent(self, symbol: Symbol, name: str) -> str:
         """Return `in`, `out`, `inout`, or nothing where only no intent at all will compile."""
         attributes, traits = symbol.attributes, type_traits(type_of(symbol))
         changed = self.touched(symbol, modes.WRITE)
         written = any(place.is_descriptor or not attributes & sym.POINTER for place in changed)
-        offered = name in self.passing.definable or name in self.hidden or name in self.directed
+        offered = name in self.passing.definable or name in self.hidden or name in self._defined
         if self.is_pure and (attributes & (sym.POINTER | sym.TARGET) or traits):
             # A pure routine may not copy a pointer out of INTENT(IN), nor write through one.
             offered = offered or bool(changed) or self.passing.aims or bool(traits & HAS_POINTERS)
@@ -280,7 +292,7 @@ class Values:
         if self.hidden & self.host.internals and name in self.host.shared_with_internals:
             return True
         writes = self.is_written(symbol)
-        own = {symbol, None, *(s_ for s_, each in self.rebound.items() if each.root is symbol)}
+        own = {symbol, None}
         users = self._users[modes.UPDATE if writes else modes.WRITE]
         theirs = [place for place, names in users.items() if not names <= own]
         for place in dict.fromkeys(self.touched(symbol, modes.UPDATE)):
