@@ -55,7 +55,8 @@ def loki(files: list[Path]) -> dict:
     from loki.analyse import DataflowAnalysis
 
     def analyse(file: Path) -> None:
-        routines = list(Sourcefile.from_file(file).all_subroutines)
+        source = Sourcefile.from_file(file)  # routines hold their module only weakly
+        routines = list(source.all_subroutines)
         while routines:
             routine = routines.pop()
             DataflowAnalysis().attach_dataflow_analysis(routine)
