@@ -116,6 +116,20 @@ contains
     print *, x, n
   end subroutine
 
+  subroutine imported_kind()
+#ifdef OTHER
+    use iso_fortran_env, only: wp => real64
+#else
+    use iso_fortran_env, only: wp => real32
+#endif
+    real(wp) :: x
+    !< internal x=out
+    x = 1
+    x = x/3
+    !>
+    print *, x
+  end subroutine
+
   subroutine macros()
     WIDE :: x
     integer :: v(LOW:3), n, step, seen
@@ -178,6 +192,7 @@ program main
   call outside()
   call declared()
   call macros()
+  call imported_kind()
   call in_a_callee()
   call associated_kind()
 end program

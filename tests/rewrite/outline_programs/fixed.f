@@ -57,6 +57,12 @@ C           A comment between the statements.
 !>
       RETURN
       END
+      RECURSIVE INTEGER FUNCTION DEPTH(N) RESULT(K)
+      K = 0
+!< internal
+      IF (N .GT. 0) K = DEPTH(N - 1) + 1
+!>
+      END
       SUBROUTINE FIRST(N, V)
       INTEGER N, V(N), K
       V(1) = 1
@@ -67,12 +73,13 @@ C           A comment between the statements.
       END
       USE M
       DOUBLE PRECISION A(2, 2)
-      INTEGER V(1)
+      INTEGER V(1), DEPTH
       REAL W(2) /1, 5/
       CALL NEWER(1., W)
       CALL OLD(2, A, 2, 'keep')
       CALL OLD(2, A, 2, 'skip')
       CALL FIRST(1, V)
+      PRINT *, DEPTH(3)
 !< internal
       DO 10 I = 1, 2
          IF (I .EQ. 2) GOTO 11

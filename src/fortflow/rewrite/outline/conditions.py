@@ -135,9 +135,15 @@ class Conditions:
     def declared(self) -> set[str]:
         """The names that may be declared otherwise, or not at all, in another configuration."""
         names = set(words_of(self._specification))
+        branched = {each.file for each in self.source.inactive}
         for stmt in self.unit.declarations:
             line = stmt.line
-            conditional = line.file == self.file and self.caller.cpp_depth(line)
+            if line.file == self.file:
+                conditional = self.caller.cpp_depth(line) > 0
+            else:  # a guard against a second inclusion switches nothing off
+                conditional = (
+                    line.file in branched and cpp_depths(self.source, line.file)[line.first] > 0
+                )
             if isinstance(stmt, Use) and conditional:
                 names.update(name.name for name, _ in stmt.items)
             elif isinstance(stmt, Declaration):

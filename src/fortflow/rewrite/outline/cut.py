@@ -27,6 +27,7 @@ from fortflow.syntax.expressions import CHARACTER, Expr, ImpliedDo, Literal, Nam
 from fortflow.syntax.walk import children, expressions
 
 _ASSIGNED = re.compile(r"go\s*to\s*[a-z]", re.IGNORECASE)
+_UNNAMED = re.compile(r"\b(exit|cycle)[ \t\r]*(;|$)", re.MULTILINE)
 
 
 class Piece(NamedTuple):
@@ -148,10 +149,21 @@ class Cut:
 
     def _check_cpp(self) -> None:
         host = self.host
-        if JUMPS.search(self.inactive):
+        if JUMPS.search(self.inactive) and self._has_hidden_way_out():
             raise Refused("outline-cpp", "a branch that cpp switches off has a jump or a label")
         if host.conditions.last_definition >= self.top:
             raise Refused("outline-cpp", "#define or #include stands in or after the range")
+
+    def _has_hidden_way_out(self) -> bool:
+        """Tell whether hidden code has a jump other than EXIT or CYCLE in one of its own loops."""
+        hidden, reached, texts = self.host.conditions.hidden, self.top - 1, []
+        for stmt in self.stmts:
+            end = self.caller.constructs[stmt].end if isinstance(stmt, s.Do) else None
+            if end is not None and stmt.line.first > reached and not self.is_included:
+                texts.append(hidden(reached + 1, stmt.line.last))
+                texts.append(_UNNAMED.sub("", hidden(stmt.line.last + 1, end.line.first - 1)))
+                reached = end.line.first - 1
+        return any(map(JUMPS.search, [*texts, hidden(reached + 1, self.bottom)]))
 
     @cached_property
     def formats(self) -> list[s.Stmt]:
@@ -206,7 +218,7 @@ class Cut:
     def has_cpp(self) -> bool:
         return bool(cpp_lines(self.host.source, self.host.file, self.top, self.bottom))
 
-    @property
+    @cached_property
     def is_included(self) -> bool:
         return any(stmt.line.file != self.host.file for stmt in self.stmts)
 

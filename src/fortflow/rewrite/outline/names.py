@@ -78,6 +78,8 @@ class Names:
         self.meanings[name] = wanted
         self.taken.add(name)
         signature, host, symbol = self.signature, self.host, find(scope, name)
+        if any(name in each.conditions.declared for each in signature.left):
+            raise Refused("outline-cpp", f"'{name}' is declared under a cpp condition")
         if symbol is PERHAPS:
             hides = any(each.scope.wildcards or each.scope.open for each in signature.left)
             if intrinsic(name) is None and (
@@ -87,7 +89,10 @@ class Names:
                     "missing-declaration", f"'{name}' is declared out of sight; add its module"
                 )
         elif symbol is None:
-            if name in host.functions and name not in host.subroutines and not intrinsic(name):
+            unit = (host.outer or host).unit
+            is_own = name == unit.name.name or any(name == e.name.name for e in unit.entries)
+            is_function = name in host.functions and name not in host.subroutines
+            if is_function and not is_own and not intrinsic(name):
                 self._procedure(Symbol(name, sym.VARIABLE, scope.owner()))
         elif meaning(signature.container, name) != wanted:
             self._repeat(scope, name, symbol)
@@ -209,6 +214,8 @@ class Names:
         scope: Scope | None = symbol.scope
         spec = symbol.spec
         if spec is None and symbol.scope.kind != sym.CONSTRUCT_SCOPE:
+            if self.host.conditions.has_unlisted_names:
+                raise Refused("outline-cpp", f"cpp may change the implicit type of {symbol.name}")
             scope, spec = implicit_rule(symbol.scope, symbol.name)
         elif spec is None:
             model = self.host.selectors.model(symbol)
