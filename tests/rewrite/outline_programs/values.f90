@@ -105,6 +105,16 @@ contains
     print *, n
   end subroutine
 
+  subroutine maybe_by_value(n)
+    integer, value, optional :: n
+    !< internal
+    if (present(n)) n = n + 1
+    !>
+    !< n=in
+    if (present(n)) print *, n
+    !>
+  end subroutine
+
   subroutine zero_trips(n)
     integer :: n, i, t, status
     character(8) :: text
@@ -252,6 +262,8 @@ program main
   print *, by_name(1), factorial(5), spread_out(2, 'ab'), doubled(2, primed())
   call structures()
   call by_value(1, 2)
+  call maybe_by_value()
+  call maybe_by_value(1)
   call zero_trips(0)
   call indexes()
   call allocations()

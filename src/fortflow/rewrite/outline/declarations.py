@@ -25,6 +25,7 @@ from fortflow.syntax.walk import names_in
 
 _CARRIED: Final = {sym.ALLOCATABLE: "allocatable", sym.POINTER: "pointer", sym.VOLATILE: "volatile"}
 _DEFERRED: Final = sym.ALLOCATABLE | sym.POINTER
+_OPTIONAL_VALUE: Final = sym.OPTIONAL | sym.VALUE
 _ARITHMETIC: Final = {"max", "min", "abs", "mod", "modulo", "int"}
 _INQUIRIES: Final = {"size", "lbound", "ubound", "len"}
 _NOUNS: Final = {"integer": "number", "real": "amount", "logical": "switch", CHARACTER: "text"}
@@ -250,6 +251,11 @@ class Declarations:
         if not slot.is_local:
             parts += [word(f"intent({slot.intent})")] * bool(slot.intent)
             parts += [word("optional")] * bool(symbol.attributes & sym.OPTIONAL)
+            if any(each.attributes & _OPTIONAL_VALUE == _OPTIONAL_VALUE for each in slot.symbols):
+                # gfortran takes an absent one for present if it is passed on by reference.
+                if slot.intent != "in" or len(set(slot.symbols)) > 1:
+                    raise Refused("outline-variable", f"{slot.name} is an OPTIONAL with VALUE")
+                parts.append(word("value"))
         group = LOCAL if slot.is_local else ARRAY if symbol.rank else SCALAR
         return Entry(group, ", ".join(parts), slot.spelled + f"({shape})" * bool(shape))
 
