@@ -85,6 +85,20 @@ PLAIN = {
         """,
         "integer :: k\nk = 0",
     ),
+    "automatic array in a region": (
+        "!$omp parallel\ncall callee(k)\n!$omp end parallel",
+        "subroutine callee(n)\nreal :: w(n)\nw = 1\nend subroutine",
+        """
+        !$omp parallel
+        continue
+        block
+          real, allocatable :: w(:)
+          allocate(w(k))
+          w = 1
+        end block
+        !$omp end parallel
+        """,
+    ),
     "known bounds": (
         "integer :: a(5)\ncall callee(a)",
         "subroutine callee(x)\ninteger :: x(0:)\nx(lbound(x, 1)) = ubound(x, 1)\nend subroutine",

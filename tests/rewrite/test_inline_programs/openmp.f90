@@ -7,12 +7,13 @@ contains
   subroutine callee_work(n, total)
     integer, intent(in) :: n
     integer, intent(out) :: total
-    integer :: i, work(n)
+    integer :: i, work(n), twice(0:2*size(work))
     own = n
+    twice = 1
     do i = 1, n
       work(i) = i*factor + three
     end do
-    total = sum(work) + own
+    total = sum(work) + own + sum(twice) + lbound(twice, 1)
     if (n > 30) return
     !$omp atomic
     hits = hits + 1
@@ -52,6 +53,11 @@ contains
     t = n*n
     callee_square = t + factor
   end function
+  function callee_ramp(n) result(r)
+    integer, intent(in) :: n
+    integer :: r(n), i
+    r = [(i, i = 1, n)]
+  end function
   subroutine callee_quiet(k)
     !$ use omp_lib, only: omp_in_parallel
     integer, intent(inout) :: k
@@ -60,6 +66,7 @@ contains
 end module
 subroutine run(n)
   use m, only: callee_work, callee_orphan, callee_team, callee_flat, callee_square, callee_quiet
+  use m, only: callee_ramp
   implicit none
   integer, intent(in) :: n
   integer :: a(40), b(n, 10), j, total
@@ -69,6 +76,7 @@ subroutine run(n)
   do j = 1, 40
     call callee_work(j + 1, a(j))
     call callee_flat(b, j)
+    total = total + sum(callee_ramp(j))
     if (callee_square(j) > 9) total = total + callee_square(j + 1)
   end do
   !$omp parallel default(private) shared(a)

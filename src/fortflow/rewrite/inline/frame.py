@@ -55,10 +55,12 @@ class Frame:
         self.inner: list[Row] = []  # declared round the body
         self.inside: set[str] = set()  # the names that `inner` declares
         self.data: list[Row] = []  # the DATA statements that follow `inner`
+        self.allocations: dict[str, Row] = {}  # of the automatic arrays that became allocatable
         nest, line, caller = self.statement.nest, self.statement.line, self.caller
         self.is_conditional = caller.cpp_depth(line) != 0 or line.flags & SENTINEL != 0
         parallel = nest is not None and (bool(nest.regions) or nest.concurrent)
         unsafe = parallel or self.is_conditional or caller.hides_directives
+        self._in_region = caller.hides_directives or (nest is not None and bool(nest.regions))
         self._hoists = not unsafe and caller.declaration_point is not None
 
     @property
@@ -95,8 +97,13 @@ class Frame:
             raise self.callee.refuse(
                 "saved", f"keeps the target {symbol.name}; move it to a module"
             )
-        row = self._declaration(symbol, name)
         automatic, is_constant = self.is_automatic(symbol), symbol.kind == sym.CONSTANT
+        sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
+        sized = sized and not symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
+        # gfortran shares the bounds of a BLOCK's automatic array among a region's threads.
+        row = self._declaration(symbol, name, sized and self._in_region)
+        if not self.allocations.keys().isdisjoint(set(_WORD.findall(row.text)) - {name}):
+            raise self.callee.refuse("directive", f"declares {symbol.name} by an automatic array")
         static = is_constant or is_saved(symbol) or self.callee.in_common(symbol)
         lively = symbol.attributes & sym.ALLOCATABLE or type_traits(type_of(symbol))
         large = symbol.rank != 0 and "recursive" in self.caller.unit.prefixes
@@ -108,12 +115,16 @@ class Frame:
         self.declare(name, [row], not automatic)
         return False
 
-    def _declaration(self, symbol: Symbol, name: str) -> Row:
+    def _declaration(self, symbol: Symbol, name: str, allocates: bool) -> Row:
         callee, word = self.callee, self.word
         attributes = [word(each) for bit, each in _ATTRIBUTES.items() if symbol.attributes & bit]
+        attributes += [word("allocatable")] * allocates
         text = f"{', '.join([self.type_text(symbol), *attributes])} :: {name}"
         if symbol.shape is not None:
-            text += f"({', '.join(self.renderer.bound(bound) for bound in symbol.shape)})"
+            shape = ", ".join(self.renderer.bound(bound) for bound in symbol.shape)
+            text += f"({', '.join(':' * symbol.rank) if allocates else shape})"
+            if allocates:
+                self.allocations[name] = code(f"{word('allocate')}({name}({shape}))")
         if symbol.kind == sym.CONSTANT and symbol.initial not in callee.declared:
             value = evaluate(Name(0, 0, symbol.name), symbol.scope)  # an enumerator
             if value is None:
