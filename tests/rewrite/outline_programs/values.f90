@@ -130,6 +130,10 @@ contains
     text = 'no'
     !< t=inout status=out text=in
     read (text, *, iostat=status) t
+    select case (t)
+    case (len(text))
+      t = 0
+    end select
     !>
     print *, t, status /= 0
   end subroutine

@@ -215,9 +215,18 @@ class Declarations:
             raise Refused("outline-unlike", f"the copies differ in the length of {slot.name}")
         if deferred.pop():
             return ":"
-        if not slot.is_local:
+        if not slot.is_local and not self._has_constant_length(slot, lengths[0]):
             return "*"
         return "" if lengths[0] is None else self._repeat(slot, lengths[0])
+
+    def _has_constant_length(self, slot: Slot, length: Expr | None) -> bool:
+        """Such a length is repeated, so that LEN stays a constant expression."""
+        if any(each.attributes & sym.ASSOCIATE or element_width(each) < 0 for each in slot.symbols):
+            return False
+        parts = [] if length is None else [length]
+        found = [find(slot.symbols[0].scope, name.name) for name in names_in(parts)]
+        is_constant = all(each is not None and each.kind == sym.CONSTANT for each in found)
+        return is_constant and self._is_repeatable(slot, parts)
 
     def _can_be_sized(self, slot: Slot) -> bool:
         symbol, length = slot.symbols[0], length_of(slot.symbols[0])
