@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fortflow.source.lines import OPENACC
 from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Name
 
 _LOOPS = ("do", "simd", "loop", "distribute")
 _REGIONS = (
@@ -12,6 +13,7 @@ _REGIONS = (
 )
 _STANDALONE = ("targetupdate", "targetenter", "targetexit", "targetdata", "taskwait", "taskyield")
 _WORDS = {*_REGIONS, "end", "taskloop", "taskgroup", "data", "update", "enter", "exit", "capture"}
+_KEYWORD_CLAUSES = {"default", "proc_bind", "critical", "order", "bind", "device_type"}
 PRIVATISING = {"private", "firstprivate", "lastprivate", "reduction", "linear", "in_reduction"}
 
 
@@ -23,6 +25,20 @@ def directive_name(stmt: s.Directive) -> str:
             break
         words.append(word)
     return "".join(words)
+
+
+def directive_names(stmt: s.Directive) -> list[Name]:
+    """Return the words of a directive that may be variables, and not modifiers."""
+    text = stmt.line.text
+    found: list[Name] = []
+    for clause, names in stmt.clauses:
+        for index, name in enumerate([] if clause in _KEYWORD_CLAUSES else names):
+            before, after = text[: name.start].rstrip(), text[name.end :].lstrip()
+            leading = index == 0 and before.endswith("(") and clause == "schedule"
+            modifier = after.startswith(":") and before.count("(") - before.count(")") == 1
+            if not leading and not modifier and not before.endswith("."):
+                found.append(name)
+    return found
 
 
 class Nest:

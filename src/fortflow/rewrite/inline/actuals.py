@@ -7,9 +7,9 @@ from fortflow.analysis import places
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import is_inside, is_protected
 from fortflow.rewrite.inline.render import Renderer
-from fortflow.rewrite.inline.terms import Text
 from fortflow.rewrite.inline.views import parts_of
 from fortflow.rewrite.rows import code
+from fortflow.rewrite.terms import Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of

@@ -29,9 +29,10 @@ from fortflow.rewrite.inline.scalars import (
     has_its_length,
     presence,
 )
-from fortflow.rewrite.inline.terms import Text
-from fortflow.rewrite.inline.views import View, is_contiguous, view_of
+from fortflow.rewrite.inline.views import View, view_of
 from fortflow.rewrite.rows import code
+from fortflow.rewrite.terms import Text
+from fortflow.rewrite.traits import is_contiguous
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.matching import NO, YES, Operand, match_type

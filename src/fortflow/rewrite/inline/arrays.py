@@ -10,9 +10,10 @@ from functools import cached_property
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.render import Binding, Renderer
 from fortflow.rewrite.inline.roles import Passing, Role
-from fortflow.rewrite.inline.terms import Sum, Text
-from fortflow.rewrite.inline.views import ONE, View, is_assumed_size, is_contiguous
+from fortflow.rewrite.inline.views import ONE, View
 from fortflow.rewrite.rows import code
+from fortflow.rewrite.terms import Sum, Text
+from fortflow.rewrite.traits import is_assumed_size, is_contiguous
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Apply, Expr, Mark, Range

@@ -7,7 +7,6 @@ import re
 from functools import cached_property
 
 from fortflow.analysis import modes
-from fortflow.analysis.body import Access
 from fortflow.analysis.chains import Chains
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.places import is_saved
@@ -18,6 +17,7 @@ from fortflow.rewrite.inline.admission import admit, refusal
 from fortflow.rewrite.inline.layout import Layout, is_return
 from fortflow.rewrite.inline.roles import Role, Roles
 from fortflow.rewrite.regions import directive_name
+from fortflow.rewrite.traits import has_odd_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
@@ -350,21 +350,6 @@ class Callee(Layout):
         """The words of all that cpp switches off in its file."""
         source = self.routine.file.source
         return set(re.findall(r"\w+", inactive_text(source, self.file, 1, source.line_count)))
-
-
-def has_odd_integers(accesses: list[Access]) -> bool:
-    """Tell whether an integer among the accesses may have another kind than the default."""
-    symbols = {
-        access.symbol if access.place is None else access.place.symbol for access in accesses
-    }
-    named = [s for s in symbols if s and s.kind in (sym.VARIABLE, sym.CONSTANT, sym.UNKNOWN)]
-    return any(
-        symbol.kind == sym.UNKNOWN
-        or (
-            symbol.spec and symbol.spec.base == "integer" and (symbol.spec.kind or symbol.spec.size)
-        )
-        for symbol in named
-    )
 
 
 def _construct_names(stmt: s.Stmt) -> list[Name]:

@@ -11,10 +11,11 @@ from fortflow.analysis.aliases import is_exposed
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.places import Place
 from fortflow.analysis.sites import NOT_PASSED
+from fortflow.rewrite.caller import Caller, Needs
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inline.callee import Callee, has_odd_integers
-from fortflow.rewrite.inline.caller import Caller, Needs
-from fortflow.rewrite.inline.terms import Sum, Text, level_of, operand_level, sum_of
+from fortflow.rewrite.inline.callee import Callee
+from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
+from fortflow.rewrite.traits import has_odd_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import member_of
 from fortflow.semantics.constants import type_of

@@ -6,7 +6,7 @@ Only constant extents are compared, since only those stop a compiler.
 
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.render import Renderer
-from fortflow.rewrite.inline.terms import Sum
+from fortflow.rewrite.terms import Sum
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe

@@ -2,9 +2,9 @@
 
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.render import Renderer
-from fortflow.rewrite.inline.terms import Sum, Text
 from fortflow.rewrite.inline.views import View
 from fortflow.rewrite.rows import code
+from fortflow.rewrite.terms import Sum, Text
 from fortflow.semantics.symbols import Symbol
 
 

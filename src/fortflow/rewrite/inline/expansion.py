@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from fortflow.rewrite.caller import Needs, use_rows
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import meaning, private_members
 from fortflow.rewrite.inline.arguments import bind_arguments
-from fortflow.rewrite.inline.caller import Needs, use_rows
 from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.conformance import Misfit
 from fortflow.rewrite.inline.elemental import declare_results
@@ -14,8 +14,8 @@ from fortflow.rewrite.inline.locals import Hides
 from fortflow.rewrite.inline.parallel import check_regions
 from fortflow.rewrite.inline.render import Binding, Renderer
 from fortflow.rewrite.inline.statements import Copier
-from fortflow.rewrite.inline.terms import LOOSEST, PRIMARY, Text
 from fortflow.rewrite.rows import Row, code, shifted
+from fortflow.rewrite.terms import LOOSEST, PRIMARY, Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.procedures import HAS_FINALISER, HAS_UNKNOWN, type_traits

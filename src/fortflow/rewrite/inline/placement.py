@@ -9,9 +9,9 @@ import re
 from fortflow.analysis import modes
 from fortflow.analysis.body import Site
 from fortflow.rewrite.branches import conditional_lines
+from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.inline.callee import Callee
-from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.inline.callsite import CallSite, Statement
 from fortflow.rewrite.inline.expansion import Expansion, expand, substitute
 from fortflow.rewrite.labels import label_references

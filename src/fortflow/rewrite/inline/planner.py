@@ -8,9 +8,9 @@ from fortflow.analysis.body import Site
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
+from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Edit, Plan, Refused
 from fortflow.rewrite.inline.callee import Callee
-from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.inline.frame import listed
 from fortflow.rewrite.inline.placement import Known, Placement, SiteRefused
 from fortflow.rewrite.writer import Writer

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.locals import Locals
 from fortflow.rewrite.inline.roles import SHAPE_INQUIRIES, Passing
-from fortflow.rewrite.inline.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.syntax.expressions import (

@@ -6,6 +6,7 @@ Invariant: a role that is absent certainly does not occur, in any cpp branch.
 from collections import Counter, defaultdict
 from enum import Enum, auto
 
+from fortflow.rewrite.regions import directive_names
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.intrinsics import Intrinsic
@@ -35,7 +36,6 @@ _REQUIRED = {
     **dict.fromkeys(["sum", "product", "maxval", "minval", "maxloc", "minloc", "associated"], 1),
     **dict.fromkeys(["max", "min", "index", "scan", "verify", "pack", "reshape", "eoshift"], 2),
 }
-_KEYWORD_CLAUSES = {"default", "proc_bind", "critical", "order", "bind", "device_type"}
 
 
 class Role(Enum):
@@ -73,20 +73,6 @@ class Passing(Enum):
     SHAPE = auto()
     BOUNDS = auto()
     UNKNOWN = auto()
-
-
-def directive_names(stmt: s.Directive) -> list[Name]:
-    """Return the words of a directive that may be variables, and not modifiers."""
-    text = stmt.line.text
-    found: list[Name] = []
-    for clause, names in stmt.clauses:
-        for index, name in enumerate([] if clause in _KEYWORD_CLAUSES else names):
-            before, after = text[: name.start].rstrip(), text[name.end :].lstrip()
-            leading = index == 0 and before.endswith("(") and clause == "schedule"
-            modifier = after.startswith(":") and before.count("(") - before.count(")") == 1
-            if not leading and not modifier and not before.endswith("."):
-                found.append(name)
-    return found
 
 
 class Roles:

@@ -6,9 +6,9 @@ from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import meaning
 from fortflow.rewrite.inline.render import Binding, Renderer
 from fortflow.rewrite.inline.roles import Passing, Role
-from fortflow.rewrite.inline.terms import LOOSEST, PRIMARY, Sum, Text
 from fortflow.rewrite.inline.views import ONE, parts_of
 from fortflow.rewrite.rows import code
+from fortflow.rewrite.terms import LOOSEST, PRIMARY, Sum, Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of, type_of
 from fortflow.semantics.lookup import find

@@ -6,8 +6,8 @@ Branches that only an absent or a present argument could take are left out.
 from fortflow.rewrite.inline.conformance import check_shapes
 from fortflow.rewrite.inline.layout import Item, is_return
 from fortflow.rewrite.inline.render import Change, Renderer
-from fortflow.rewrite.inline.roles import directive_names
 from fortflow.rewrite.labels import label_references
+from fortflow.rewrite.regions import directive_names
 from fortflow.rewrite.rows import Row, code, shifted, with_label
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal

@@ -9,7 +9,8 @@ from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.locals import Locals
 from fortflow.rewrite.inline.parallel import can_name
-from fortflow.rewrite.inline.terms import Sum, Text, level_of, sum_of
+from fortflow.rewrite.terms import Sum, Text, level_of, sum_of
+from fortflow.rewrite.traits import is_contiguous
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, type_of
 from fortflow.semantics.intrinsics import intrinsic
@@ -181,18 +182,6 @@ def parts_of(locals: Locals, expr: Expr) -> list[Part]:
             break
         expr = expr.base
     return parts
-
-
-def is_contiguous(symbol: Symbol) -> bool:
-    if symbol.attributes & sym.ALLOCATABLE:
-        return True
-    last = symbol.shape[-1] if symbol.shape else None
-    return last is not None and not (isinstance(last, Range) and last.high is None)
-
-
-def is_assumed_size(symbol: Symbol) -> bool:
-    last = symbol.shape[-1] if symbol.shape else None
-    return isinstance(last.high if isinstance(last, Range) else last, Mark)
 
 
 def _inferred(locals: Locals, actual: Expr, part: Part, dummy: Symbol) -> Part:

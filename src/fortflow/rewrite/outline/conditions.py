@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.branches import conditional_lines, cpp_lines, inactive_text
-from fortflow.rewrite.inline.caller import Caller
+from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.rows import CPP, Row
 from fortflow.rewrite.spelling import cpp_depths, decoded
 from fortflow.source.lines import SENTINEL

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from fortflow.rewrite.branches import conditional_lines, cpp_lines
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inline.roles import directive_names
 from fortflow.rewrite.outline.conditions import JUMPS, words_of
 from fortflow.rewrite.outline.host import Host, action_of, contains_line, labels_named, used_names
 from fortflow.rewrite.outline.runs import Runs
 from fortflow.rewrite.outline.threads import check_directive, counter_of, sharing_region
-from fortflow.rewrite.regions import Nest
+from fortflow.rewrite.regions import Nest, directive_names
 from fortflow.rewrite.rows import COMMENT, Row
 from fortflow.rewrite.spelling import Spelling, between, cpp_depths
 from fortflow.semantics import symbols as sym

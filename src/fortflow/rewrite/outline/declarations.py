@@ -6,15 +6,15 @@ repeated only where it still has the value that sized the array, and is passed o
 
 from typing import Final
 
+from fortflow.rewrite.caller import use_rows
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inline.caller import use_rows
-from fortflow.rewrite.inline.views import is_assumed_size, is_contiguous
 from fortflow.rewrite.outline.cut import parts_of
 from fortflow.rewrite.outline.likeness import Column
 from fortflow.rewrite.outline.names import ARRAY, LOCAL, SCALAR, Entry, Names
 from fortflow.rewrite.outline.signature import Signature, Slot
 from fortflow.rewrite.rows import Row, code, shifted
 from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.traits import is_assumed_size, is_contiguous
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds, element_width, length_of, type_of
 from fortflow.semantics.lookup import PERHAPS, find

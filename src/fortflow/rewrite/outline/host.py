@@ -11,8 +11,8 @@ from functools import cached_property
 from fortflow.analysis.body import Point
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
+from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Edit, Refused
-from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.labels import label_references
 from fortflow.rewrite.outline.conditions import Conditions, Varying
 from fortflow.rewrite.outline.selectors import Selectors

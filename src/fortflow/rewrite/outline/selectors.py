@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.places import Place
-from fortflow.rewrite.inline.caller import Caller
+from fortflow.rewrite.caller import Caller
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name

@@ -6,8 +6,8 @@ cut is refused.
 
 from functools import cached_property
 
+from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inline.caller import Caller
 from fortflow.rewrite.regions import PRIVATISING, Nest, directive_name
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import expressions, names_in

@@ -11,12 +11,12 @@ from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access
 from fortflow.analysis.places import Place, is_saved
 from fortflow.rewrite.imports import is_inside, is_protected
-from fortflow.rewrite.inline.views import is_assumed_size
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.passing import Passing
 from fortflow.rewrite.outline.selectors import Selector
 from fortflow.rewrite.outline.threads import counter_of, is_private
 from fortflow.rewrite.regions import Nest
+from fortflow.rewrite.traits import is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of

@@ -1,4 +1,4 @@
-"""What all the calls that are inlined into one routine share: names, labels and declarations.
+"""What all the rewrites within one routine share: new names, labels and declarations.
 
 Invariant: a name or label that it hands out occurs nowhere in the routine, in its internal
 procedures, or in their inactive cpp branches.
@@ -20,12 +20,12 @@ from fortflow.rewrite.branches import (
 )
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.imports import Import
-from fortflow.rewrite.inline.callee import has_odd_integers
-from fortflow.rewrite.inline.terms import Sum
 from fortflow.rewrite.labels import label_references
 from fortflow.rewrite.regions import Nest, nests
 from fortflow.rewrite.rows import Row, code
 from fortflow.rewrite.spelling import Spelling, cpp_depths, decoded
+from fortflow.rewrite.terms import Sum
+from fortflow.rewrite.traits import has_odd_integers
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
