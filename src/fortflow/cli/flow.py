@@ -10,7 +10,7 @@ import click
 import fortflow
 from fortflow.cli.excerpts import excerpt, in_context, label, table
 from fortflow.cli.options import command, format_option, split_place
-from fortflow.cli.output import access_fields, counted
+from fortflow.cli.output import SCHEMA, access_fields, counted
 from fortflow.cli.running import Run
 
 _MOST_LINES = 10
@@ -30,15 +30,35 @@ def flow(run: Run, place: str, name: str, whole: bool, as_json: bool) -> None:
     file, (line,) = split_place(place, "FILE:LINE")
     accesses = run.project([file]).accesses_at(file, line, name)
     if as_json:
-        # Most accesses are in several of the lists.
-        run.print_json({"accesses": list(map(_fields, accesses))}, cache(access_fields))
+        run.print(_json(accesses))
     else:
         run.print_lines(list(_text(accesses, whole))[1:])
 
 
-def _fields(access: fortflow.Access) -> dict[str, object]:
+def _json(accesses: list[fortflow.Access]) -> bytes:
+    """An answer can hold 100,000 accesses, each in several lists, so each is encoded once.
+
+    msgspec does that, but only json can escape the surrogates in a file's name.
+    """
+    import json
+
+    from msgspec import Raw
+    from msgspec.json import encode
+
+    quoted = cache(lambda file: Raw(json.dumps(file)))
+
+    def fields(access: fortflow.Access) -> dict[str, object]:
+        found = access_fields(access)
+        found["file"] = quoted(found["file"])
+        return found
+
+    answers = [fields(access) | _relation_fields(access) for access in accesses]
+    encoded = cache(lambda access: Raw(encode(fields(access))))
+    return encode({"schema": SCHEMA, "accesses": answers}, enc_hook=encoded) + b"\n"
+
+
+def _relation_fields(access: fortflow.Access) -> dict[str, object]:
     return {
-        **access_fields(access),
         "defs": list(access.defs()),
         "uses": list(access.uses()),
         "next": list(access.next_accesses()),
