@@ -16,6 +16,7 @@ from fortflow.semantics.procedures import HAS_POINTERS, type_traits
 
 SHARED: Final = 0
 LINK_BUDGET: Final = 64  # links for each event and block that `build_all` spends
+SHORT_CLIMB: Final = 4  # dominators to try before searching, which misses the processor's cache
 NO_LINKS: Final[list["Link"]] = []
 
 
@@ -171,7 +172,6 @@ class Chains:
                 reigning.append(stack[-1] if stack else None)
             link = at[dominance.node_at[position]] if position < len(at) else None
             if link is not None:
-                at[link.block] = None
                 if stack and not link.merges:
                     above = stack[-1]
                     if above.alone is NO_LINKS:
@@ -182,7 +182,25 @@ class Chains:
                 reigning.append(link)
         for link in links:
             if link.merges:
-                link.sources = self.merged(link.block, changes, reigning)
+                link.sources = self.nearby(link.block) or self.merged(link.block, changes, reigning)
+        for link in links:
+            at[link.block] = None
+
+    def nearby(self, join: int) -> list[Link]:
+        """Return the links that reach a two-way join, if each is a short climb away."""
+        predecessors = self.dominance.predecessors[join]
+        if len(predecessors) != 2:
+            return NO_LINKS
+        one, other = self.above(predecessors[0]), self.above(predecessors[1])
+        return NO_LINKS if one is None or other is None else [one, other]
+
+    def above(self, block: int) -> Link | None:
+        for _ in range(SHORT_CLIMB):
+            link = self.at[block]
+            if link is not None:
+                return link
+            block = self.dominance.parent[block]
+        return None
 
     def merged(self, join: int, changes: list[int], reigning: list[Link | None]) -> list[Link]:
         """Return the links that reach a join, skipping predecessors that bring the same one."""

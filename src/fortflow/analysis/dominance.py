@@ -72,7 +72,7 @@ class Dominance:
         tree: list[int] = []
         visited = self.search(successors, number, tree)
         semi = list(range(count))
-        best = list(range(count))
+        best = semi.copy()
         ancestor = [-1] * count
         dominator = [0] * count
         bucket = [-1] * count  # linked lists of the nodes with one semidominator
@@ -114,7 +114,8 @@ class Dominance:
         """Return each node's dominance frontier, or None if they are too large to be worth it."""
         if not self.has_frontiers:
             self.has_frontiers = True
-            frontiers: list[list[int]] = [[] for _ in range(self.root + 1)]
+            empty: list[int] = []
+            frontiers = [empty] * (self.root + 1)
             budget = FRONTIER_BUDGET * (self.root + 100)
             for join in range(self.root):
                 if len(self.predecessors[join]) < 2:
@@ -124,7 +125,10 @@ class Dominance:
                         frontier = frontiers[node]
                         if frontier and frontier[-1] == join:
                             break
-                        frontier.append(join)
+                        if frontier is empty:
+                            frontiers[node] = [join]
+                        else:
+                            frontier.append(join)
                         budget -= 1
                         node = self.parent[node]
                 if budget < 0:

@@ -62,6 +62,9 @@ class Sketcher:
         return State(len(self.steps) - 1, 0)
 
     def meet(self, states: list[State]) -> State:
+        first, last = states[0], states[-1]
+        if len(states) <= 2 and first.step == last.step:
+            return State(first.step, first.kills & last.kills)
         by_step: dict[int, int] = {}
         for state in states:
             by_step[state.step] = by_step.get(state.step, -1) & state.kills

@@ -3,6 +3,7 @@
 Invariant: each analysis is built when it is first asked for, once, and counted in the trace.
 """
 
+import gc
 from collections.abc import Callable
 from functools import cached_property
 from typing import ParamSpec, TypeVar
@@ -134,7 +135,10 @@ def traced(
     trace: Trace, phase: str, detail: str, make: Callable[P, T], *args: P.args, **named: P.kwargs
 ) -> T:
     began = trace.begin()
-    with collector_paused():
+    if gc.isenabled():
+        with collector_paused():
+            result = make(*args, **named)
+    else:  # entering a pause costs more than most routines do
         result = make(*args, **named)
     trace.end(phase, detail, began)
     return result
