@@ -62,6 +62,7 @@ class Workspace:
         self.wanted: set[str] = set()  # those to keep whatever their size
         self.litter = Litter(LITTER_ALLOWANCE)
         self._graph = graph
+        self._last: LoadedFile | None = None  # held only so that it is not freed
         self._kept: dict[str, Parsed] = {}
         self._room = budget
 
@@ -142,6 +143,8 @@ class Workspace:
         self, file: LoadedFile, graph: ModuleGraph, uses: list[str], thorough: bool
     ) -> Summary:
         loaded = file.path in self.loaded
+        # With one file to report on nothing else needs the room, and freeing takes time.
+        keeps = loaded or (thorough and file.path in self.wanted)
         file.library.asked_for_subtypes = False
         accesses = 0
         sketches: list[bytes] = []
@@ -152,7 +155,7 @@ class Workspace:
                 continue
             if thorough:
                 unit.complete_chains()
-                if not loaded:
+                if not keeps:
                     del unit.chains  # so that a long file needs room for only one routine's
             for key in unit.sketch.entries:
                 keys.setdefault(key, []).append(len(sketches))
@@ -162,7 +165,9 @@ class Workspace:
         inputs = graph.digest(file.parsed.digest, uses, file.path, overrides)
         summary = Summary(inputs, overrides, accesses, sketches, keys, digest(b"".join(sketches)))
         self.cache.put(file.parsed.input.entry("summary"), SUMMARIES, summary)
-        if not loaded:
+        if keeps:
+            self._last = file
+        else:
             file.units.clear()
             self.litter.add(file.parsed.size * (1 if self.holds(file.path) else 2))
         return summary
