@@ -20,7 +20,7 @@ from fortflow.source.reader import Source
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Unit
-from fortflow.syntax.walk import children, expressions, names_in, type_parts
+from fortflow.syntax.walk import action_of, children, expressions, names_in, type_parts
 
 # Bits of a statement's role.
 OPENS: Final = 1
@@ -219,10 +219,6 @@ def has_inner_scopes(unit: Unit) -> bool:
         if isinstance(stmt, s.Select) and stmt.what != "case":
             return True
     return False
-
-
-def action_of(stmt: s.Stmt) -> s.Stmt:
-    return stmt.action if isinstance(stmt, s.Guarded) else stmt
 
 
 def is_verb(stmt: s.Stmt, verb: str) -> bool:

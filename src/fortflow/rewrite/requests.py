@@ -17,6 +17,7 @@ from fortflow.rewrite.spelling import Spelling, decoded
 from fortflow.rewrite.writer import Writer
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.declarations import Unit
+from fortflow.syntax.walk import action_of
 
 Part = tuple[syntax.Stmt, int, int]  # a guard or an action, and its span in the line's text
 
@@ -55,7 +56,7 @@ class _Labels:
         self.ending_loops: set[int] = set()
         self.targets: set[int] = set()  # it errs toward too many
         for stmt in unit.body:
-            stmt = stmt.action if isinstance(stmt, syntax.Guarded) else stmt
+            stmt = action_of(stmt)
             if isinstance(stmt, syntax.End) and stmt.implied:
                 self.ending_loops.add(stmt.line.label)
             elif isinstance(stmt, (syntax.Jump, syntax.Opaque)):

@@ -9,8 +9,8 @@ from fortflow.source.lines import FIXED
 from fortflow.source.preprocessor import Inactive
 from fortflow.syntax.declarations import Declaration, Tree, Unit, Use
 from fortflow.syntax.expressions import Expr, Name, Operation, Unary
-from fortflow.syntax.statements import Assignment, Guarded, Opaque, Stmt
-from fortflow.syntax.walk import children, expressions, own_statements
+from fortflow.syntax.statements import Assignment, Opaque, Stmt
+from fortflow.syntax.walk import action_of, children, expressions, own_statements
 
 
 def mentions(scope: Scope, tree: Tree, inactive: list[Inactive], name: str) -> bool:
@@ -50,7 +50,7 @@ def statement_mentions(stmt: Stmt, name: str) -> bool:
     if isinstance(stmt, Opaque) and stmt.line.flags & FIXED:
         return name in stmt.line.text.lower()  # keywords and names are run together
     if name == "assignment(=)":
-        return isinstance(stmt.action if isinstance(stmt, Guarded) else stmt, Assignment)
+        return isinstance(action_of(stmt), Assignment)
     declared: list[Expr] = []
     if isinstance(stmt, Declaration):
         declared = [entity.name for entity in stmt.entities if entity.name.name == name]

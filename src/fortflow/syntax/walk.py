@@ -117,6 +117,11 @@ def children(expr: Expr) -> list[Expr]:
     return []
 
 
+def action_of(stmt: Stmt) -> Stmt:
+    """Return what a one-line IF or WHERE guards, and any other statement itself."""
+    return stmt.action if isinstance(stmt, Guarded) else stmt
+
+
 def expressions(stmt: Stmt) -> list[Expr]:
     """Return the outermost expressions on the statement's own line, declared names included."""
     if isinstance(stmt, (Assignment, PointerAssignment)):

@@ -24,7 +24,7 @@ from fortflow.semantics.matching import Operand
 from fortflow.semantics.resolver import describe
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Operation, Unary
-from fortflow.syntax.walk import children, expressions, names_in
+from fortflow.syntax.walk import action_of, children, expressions, names_in
 
 
 class Statement:
@@ -83,7 +83,7 @@ class Statement:
 
     def reference(self, site: Site) -> tuple[s.Call | Apply, list[Expr]]:
         """Return the call that a site stands for, and the expressions round it."""
-        action = self.stmt.action if isinstance(self.stmt, s.Guarded) else self.stmt
+        action = action_of(self.stmt)
         if isinstance(action, s.Call) and _spelled(action.callee) == (site.offset, site.name):
             return action, []
         pending: list[tuple[Expr, list[Expr]]] = [(expr, []) for expr in expressions(self.stmt)]

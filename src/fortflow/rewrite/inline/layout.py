@@ -17,6 +17,7 @@ from fortflow.semantics.symbols import STATEMENT_FUNCTION, Scope
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
+from fortflow.syntax.walk import action_of
 
 _BARE_ARM = r"else|elsewhere|.*\)(then)?|(case|class|rank)default"  # with no construct name
 
@@ -134,7 +135,7 @@ class Layout:
 
 
 def is_return(stmt: s.Stmt) -> bool:
-    action = stmt.action if isinstance(stmt, s.Guarded) else stmt
+    action = action_of(stmt)
     return isinstance(action, s.Simple) and action.verb == "return"
 
 

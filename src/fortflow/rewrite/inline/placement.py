@@ -19,7 +19,7 @@ from fortflow.rewrite.rows import CODE, Row, code, shifted
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Conditional, Expr, ImpliedDo
-from fortflow.syntax.walk import expressions
+from fortflow.syntax.walk import action_of, expressions
 
 _WHILE = re.compile(r"\s*,?\s*while\s*\(\s*$", re.IGNORECASE)
 _ORDERED = modes.IO | modes.STOPS | modes.STATE | modes.WRITES_ANYTHING | modes.WRITES_TARGETS
@@ -111,7 +111,7 @@ class Placement:
     def _obstacle(self, call: CallSite) -> str:
         """Return why no statement can go before a call, or nothing."""
         stmt, nest, body = self.stmt, self.statement.nest, self.caller.unit.body
-        action = stmt.action if isinstance(stmt, s.Guarded) else stmt
+        action = action_of(stmt)
         previous = body[self.statement.position - 1] if self.statement.position else None
         if self.line.flags & SENTINEL and isinstance(stmt, (s.Opener, s.Arm)):
             return "the call is behind !$; put it under #ifdef _OPENMP"

@@ -11,7 +11,7 @@ from fortflow.rewrite.regions import directive_names
 from fortflow.rewrite.rows import Row, code, shifted, with_label
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal
-from fortflow.syntax.walk import expressions
+from fortflow.syntax.walk import action_of, expressions
 
 
 class Fold:
@@ -107,7 +107,7 @@ class Copier:
             start = line.text.index(")", stmt.condition.end) + 1
             changes.append((0, len(line.text) - len(line.text[start:].lstrip()), ""))
             stmt = stmt.action
-        action = stmt.action if isinstance(stmt, s.Guarded) else stmt
+        action = action_of(stmt)
         if is_return(action) and isinstance(action, s.Simple):
             start = line.text.lower().rindex(
                 "return", 0, action.args[0].start if action.args else None

@@ -31,7 +31,7 @@ from fortflow.syntax.expressions import (
     Name,
     Range,
 )
-from fortflow.syntax.walk import children, expressions
+from fortflow.syntax.walk import action_of, children, expressions
 
 
 class Reference(NamedTuple):
@@ -105,7 +105,7 @@ class Calls:
     def _written(self, stmt: s.Stmt) -> dict[int, Reference]:
         if stmt not in self._references:
             found = self._references[stmt] = {}
-            action = stmt.action if isinstance(stmt, s.Guarded) else stmt
+            action = action_of(stmt)
             if isinstance(action, s.Call) and isinstance(action.callee, Name):
                 found[action.callee.start] = Reference(stmt, action.callee, action.args, False)
             pending = list(expressions(stmt))

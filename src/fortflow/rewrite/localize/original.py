@@ -28,6 +28,7 @@ from fortflow.source.lines import CONDITIONAL, SENTINEL
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Name
+from fortflow.syntax.walk import action_of
 
 
 def can_drop(file: FileNames, each: Occurrence) -> bool:
@@ -227,7 +228,7 @@ class Original:
         extra = meaning(self.home.scope, "assignment(=)") - meaning(self.scope, "assignment(=)")
         for each in self.analyses if extra else []:
             for access in each.body.accesses:
-                stmt = access.stmt.action if isinstance(access.stmt, s.Guarded) else access.stmt
+                stmt = action_of(access.stmt)
                 assigned = isinstance(stmt, s.Assignment) and access.offset == stmt.target.start
                 if assigned and access.type().base in (sym.DERIVED, sym.NO_TYPE):
                     reason = "assigns structures, and the caller defines ASSIGNMENT(=)"

@@ -19,7 +19,7 @@ from fortflow.source.lines import SENTINEL
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Implicit, Use
-from fortflow.syntax.walk import own_names
+from fortflow.syntax.walk import action_of, own_names
 
 JUMPS = re.compile(
     r"\bgo\s*to\s*\d*\b|\b(exit|cycle|return|entry)\b|\b(end|eor|err)\s*=|^[ \t]*\d+[ \t]+[a-z]",
@@ -184,7 +184,7 @@ class Conditions:
                 names.update(each.name.partition("%")[0] for each in site.arguments if each)
         for stmt in self.unit.body:
             if stmt.line.file == self.file and caller.cpp_depth(stmt.line):
-                action = stmt.action if isinstance(stmt, s.Guarded) else stmt
+                action = action_of(stmt)
                 stops = isinstance(action, s.Simple) and action.verb.endswith(("return", "stop"))
                 if stops or isinstance(action, (s.Jump, s.Leave)):
                     return None

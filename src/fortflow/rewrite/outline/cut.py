@@ -12,7 +12,7 @@ from typing import NamedTuple
 from fortflow.rewrite.branches import conditional_lines, cpp_lines
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.outline.conditions import JUMPS, words_of
-from fortflow.rewrite.outline.host import Host, action_of, contains_line, labels_named, used_names
+from fortflow.rewrite.outline.host import Host, contains_line, labels_named, used_names
 from fortflow.rewrite.outline.runs import Runs
 from fortflow.rewrite.outline.threads import check_directive, counter_of, sharing_region
 from fortflow.rewrite.regions import Nest, directive_names
@@ -23,7 +23,7 @@ from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import CHARACTER, Expr, ImpliedDo, Literal, Name
-from fortflow.syntax.walk import children, expressions
+from fortflow.syntax.walk import action_of, children, expressions
 
 _ASSIGNED = re.compile(r"go\s*to\s*[a-z]", re.IGNORECASE)
 _UNNAMED = re.compile(r"\b(exit|cycle)[ \t\r]*(;|$)", re.MULTILINE)

@@ -28,6 +28,7 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import Expr, Name, Range
 from fortflow.syntax.walk import (
+    action_of,
     entity_parts,
     expressions,
     names_in,
@@ -36,10 +37,6 @@ from fortflow.syntax.walk import (
     own_statements,
     type_parts,
 )
-
-
-def action_of(stmt: s.Stmt) -> s.Stmt:
-    return stmt.action if isinstance(stmt, s.Guarded) else stmt
 
 
 def labels_named(stmt: s.Stmt) -> list[int]:

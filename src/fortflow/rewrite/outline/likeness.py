@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.outline.cut import Cut, Piece
-from fortflow.rewrite.outline.host import action_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
 from fortflow.semantics.intrinsics import intrinsic
@@ -17,7 +16,7 @@ from fortflow.semantics.symbols import Symbol, Type
 from fortflow.source.lines import Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, ComplexPair, Expr, Keyword, Literal, Name, Operation
-from fortflow.syntax.walk import children, expressions, names_in
+from fortflow.syntax.walk import action_of, children, expressions, names_in
 
 _CARRIED = sym.ALLOCATABLE | sym.POINTER | sym.OPTIONAL | sym.VOLATILE
 

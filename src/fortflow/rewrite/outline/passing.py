@@ -2,7 +2,6 @@
 
 from fortflow.analysis.body import Site
 from fortflow.rewrite.outline.cut import Cut, parts_of
-from fortflow.rewrite.outline.host import action_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.intrinsics import intrinsic
@@ -13,7 +12,7 @@ from fortflow.semantics.resolver import describe, is_subscripted, resolve_bindin
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
-from fortflow.syntax.walk import expressions
+from fortflow.syntax.walk import action_of, expressions
 
 
 class Passing:

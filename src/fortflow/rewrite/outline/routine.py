@@ -6,14 +6,13 @@ A way out of the cut sets a status argument and returns, and the caller then tak
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.declarations import Declarations
-from fortflow.rewrite.outline.host import action_of
 from fortflow.rewrite.outline.signature import Signature
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, code, shifted, with_flags, with_label
 from fortflow.rewrite.spelling import Spelling, between
 from fortflow.semantics.layout import extent_of
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import names_in
+from fortflow.syntax.walk import action_of, names_in
 
 
 class Routine:

@@ -21,7 +21,7 @@ from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr, Name
-from fortflow.syntax.walk import expressions, names_in, nested, own_statements
+from fortflow.syntax.walk import action_of, expressions, names_in, nested, own_statements
 
 WORD: Final = re.compile(r"[a-z_]\w*")
 _NOT_CODE: Final = re.compile(r"""'[^'\n]*'|"[^"\n]*"|!(?!\$).*""")
@@ -54,7 +54,7 @@ class Occurrence(NamedTuple):
     @property
     def is_called(self) -> bool:
         """Whether a CALL names it."""
-        stmt = self.stmt.action if isinstance(self.stmt, s.Guarded) else self.stmt
+        stmt = action_of(self.stmt)
         return isinstance(stmt, s.Call) and stmt.callee is self.name
 
     @property
