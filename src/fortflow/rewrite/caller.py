@@ -19,10 +19,10 @@ from fortflow.rewrite.branches import (
     inactive_text,
 )
 from fortflow.rewrite.edits import Edit, Refused
-from fortflow.rewrite.imports import Import
+from fortflow.rewrite.imports import Import, use_statements
 from fortflow.rewrite.labels import label_references
 from fortflow.rewrite.regions import Nest, nests
-from fortflow.rewrite.rows import Row, code
+from fortflow.rewrite.rows import Row
 from fortflow.rewrite.spelling import Spelling, cpp_depths, decoded
 from fortflow.rewrite.terms import Sum
 from fortflow.rewrite.traits import has_odd_integers
@@ -31,7 +31,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.lines import Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import MODULE, PROGRAM, Unit, Use
 from fortflow.syntax.expressions import Expr
@@ -355,13 +355,5 @@ class Caller:
 
 def use_rows(imports: dict[str, list[Import]], writer: Writer) -> list[Row]:
     """Return one USE statement for each module."""
-    items: dict[tuple[str, bool, int], list[str]] = {}
-    for local, origins in imports.items():
-        for origin in origins:
-            key = (origin.module, origin.intrinsic, origin.flags & SENTINEL)
-            items.setdefault(key, []).append(origin.item(local))
-    rows = []
-    for (module, is_intrinsic, flags), names in items.items():
-        use = writer.word("use, intrinsic ::" if is_intrinsic else "use")
-        rows.append(code(f"{use} {module}, {writer.word('only')}: {', '.join(names)}", flags=flags))
-    return rows
+    pairs = [(origin, local) for local, origins in imports.items() for origin in origins]
+    return use_statements(writer, pairs)

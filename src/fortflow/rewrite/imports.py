@@ -4,10 +4,13 @@ Invariant: an import that is offered compiles. It names a public entity, and nev
 cycle of modules.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.rows import Row, code
+from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.lookup import ANYWHERE, PERHAPS, exports, find_all, lineage, visible
@@ -26,6 +29,21 @@ class Import(NamedTuple):
 
     def item(self, local: str) -> str:
         return local if local.lower() == self.name else f"{local} => {self.name}"
+
+
+def use_statements(writer: Writer, imports: Iterable[tuple[Import, str]]) -> list[Row]:
+    """Return USE statements for imports, each given with its local name."""
+    lists: dict[tuple[str, bool, int], list[str]] = {}
+    for each, local in imports:
+        key = (each.module, each.intrinsic, each.flags & SENTINEL)
+        lists.setdefault(key, []).append(each.item(local))
+    rows = []
+    for (module, intrinsic, flags), items in lists.items():
+        head = writer.word("use, intrinsic ::" if intrinsic else "use")
+        rows.append(
+            code(f"{head} {module}, {writer.word('only')}: {', '.join(items)}", flags=flags)
+        )
+    return rows
 
 
 def meaning(scope: Scope, name: str) -> frozenset[str]:

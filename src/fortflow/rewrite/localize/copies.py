@@ -1,37 +1,21 @@
 """The text of a copy: the author's own, but for the names and declarations that must change."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.imports import Import
+from fortflow.rewrite.imports import use_statements
 from fortflow.rewrite.localize.home import preamble_end
 from fortflow.rewrite.localize.original import Original
 from fortflow.rewrite.localize.shields import implicit_rows, shield_rows, written
 from fortflow.rewrite.removal.entries import Deletions, Replacement, combined
 from fortflow.rewrite.removal.names import Occurrence, Role, comments_above
-from fortflow.rewrite.rows import CPP, Row, code, shifted
+from fortflow.rewrite.rows import CPP, Row, shifted
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.spelling import Spelling
-from fortflow.rewrite.writer import Writer
 from fortflow.rewrite.written import KINDS, Written
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
-
-
-def use_rows(writer: Writer, imports: Iterable[tuple[Import, str]]) -> list[Row]:
-    """Return USE statements for imports, each given with its local name."""
-    lists: dict[tuple[str, bool, int], list[str]] = {}
-    for each, local in imports:
-        key = (each.module, each.intrinsic, each.flags & SENTINEL)
-        lists.setdefault(key, []).append(each.item(local))
-    rows = []
-    for (module, intrinsic, flags), items in lists.items():
-        head = writer.word("use, intrinsic ::" if intrinsic else "use")
-        rows.append(
-            code(f"{head} {module}, {writer.word('only')}: {', '.join(items)}", flags=flags)
-        )
-    return rows
 
 
 def like(old: str, new: str) -> str:
@@ -100,7 +84,7 @@ class Copy:
         if imports:
             if Written(self._source, unit.line).after >= 0:
                 raise original.refuse("unsupported", "shares its first line; part it at the `;`")
-            self._add(unit, unit.line.last, use_rows(self._writer, imports))
+            self._add(unit, unit.line.last, use_statements(self._writer, imports))
         shields = shield_rows(original, redirected)
         shields[unit] = implicit_rows(original) + shields.get(unit, [])
         for each, rows in shields.items():

@@ -4,7 +4,7 @@ Invariant: all that is added is private, and is there in every cpp configuration
 """
 
 from fortflow.rewrite.edits import Edit, Refused
-from fortflow.rewrite.localize.copies import use_rows
+from fortflow.rewrite.imports import use_statements
 from fortflow.rewrite.localize.home import Home, preamble_end
 from fortflow.rewrite.localize.hosts import Host
 from fortflow.rewrite.rows import BLANK, Row, code, shifted
@@ -34,7 +34,7 @@ def place(home: Home, hosts: list[Host], names: list[str], copies: list[list[Row
     indent, outer = Written(source, first).indent, Written(source, unit.end).indent
     edits: list[Edit] = []
     if imports:
-        rows = use_rows(writer, imports)
+        rows = use_statements(writer, imports)
         if unit.line is first and unit.kind == d.PROGRAM and own:  # it has no PROGRAM statement
             edits += writer.before(unit.line, rows)
         else:
