@@ -5,9 +5,10 @@ needs, and nothing is done twice for a file that has been loaded.
 """
 
 import os.path
+from collections.abc import Callable
 from contextlib import nullcontext
 from copy import copy
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
     from fortflow.project.clones import Clones, Group
 
 __all__ = ["Analyses", "LoadedFile", "Program", "Totals"]
+
+T = TypeVar("T")
 
 
 class Totals(Struct, kw_only=True):
@@ -215,6 +218,28 @@ class Program:
             with nullcontext() if self._has_executor else collector_paused():
                 self._totals = self._add_up(*self._pipeline.analyze(self._solve))
         return self._totals
+
+    def sweep(self, job: Callable[[LoadedFile], T]) -> dict[str, T]:
+        """Call `job` on each of `files` that can be read, and return the results in order.
+
+        It may run in a worker, so it and its result must be picklable. It must not keep the file.
+        """
+        pipeline = self._pipeline
+        workspace = pipeline.workspace
+        pipeline.index()
+        results: dict[str, T] = {}
+        with collector_paused():
+            for path in self.files:
+                head = pipeline.heads[path]
+                if not head.failure:
+                    workspace.litter.collect_if_due()
+                    parsed = workspace.take(self._inputs[path], head.digest)
+                    results[path] = job(
+                        self._loaded.get(path)
+                        or LoadedFile(parsed, workspace.library, self._trace, self.solver)
+                    )
+                    workspace.litter.add(2 * parsed.size)
+        return results
 
     def clones(self, least: int) -> list["Group"]:
         """Return the repeats of at least so many statements in `files`, the best first."""
