@@ -1,0 +1,1 @@
+"""The rules of `fortflow check`, and what runs them."""

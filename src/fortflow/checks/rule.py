@@ -1,0 +1,157 @@
+"""What a rule is, and what it is given to report and to fix with.
+
+Invariant: finding needs one file at a time and yields plain data, so it can run in a worker.
+Nothing here imports the rewrite machinery, which only a fix needs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec import Struct
+
+from fortflow.checks.allowances import Allowances
+from fortflow.rewrite.edits import Edit, Refused
+
+if TYPE_CHECKING:
+    from fortflow.project.loaded import Analyses, LoadedFile
+    from fortflow.project.program import Program
+    from fortflow.source.lines import Line
+
+T = TypeVar("T")
+
+
+class Spot(Struct, frozen=True):
+    """A place in a user's file, with the text of its line."""
+
+    file: str
+    line: int
+    column: int
+    text: str
+
+
+class Note(Struct, frozen=True):
+    """Another place that bears on a finding."""
+
+    spot: Spot
+    message: str
+
+
+class Hit(Struct, eq=False):
+    """One finding. Its message names no line or file, so that a baseline survives moves."""
+
+    rule: str
+    spot: Spot
+    message: str
+    origin: str  # the file that was checked, which may include the spot's
+    unit: str  # the key of the module or routine
+    notes: list[Note]
+    data: Any = None  # plain data, for `Rule.conclude`
+    subject: Any = None  # live objects, for `Rule.fix`; None at any other time
+
+
+def spot_of(file: LoadedFile, line: Line, offset: int) -> Spot:
+    at = line.locate(offset)
+    return Spot(at.file, at.line, at.column, file.source.physical(at.file, at.line))
+
+
+def note(file: LoadedFile, line: Line, offset: int, message: str) -> Note:
+    return Note(spot_of(file, line, offset), message)
+
+
+class Inspection:
+    """One file, as the rules look at it one after another."""
+
+    def __init__(
+        self, file: LoadedFile, selected: frozenset[str], size_threshold: int, fixing: bool = False
+    ) -> None:
+        self.file = file
+        self.selected = selected  # the names of the rules that run
+        self.size_threshold = size_threshold  # the elements that make an array large
+        self.hits: list[Hit] = []
+        self.facts: dict[str, Any] = {}
+        self._fixing = fixing
+        self._allowances = Allowances(file.source)
+        self._shared: dict[tuple[object, ...], Any] = {}
+
+    def run(self, rule: Rule) -> None:
+        self._rule = rule
+        fact = rule.find(self)
+        if fact is not None:
+            self.facts[rule.name] = fact
+
+    def report(
+        self,
+        unit: Analyses,
+        line: Line,
+        offset: int,
+        message: str,
+        *,
+        notes: Iterable[Note] = (),
+        data: object = None,
+        subject: object = None,
+    ) -> None:
+        """Report `line.text[offset]`, unless a comment allows it."""
+        rule, file = self._rule, self.file
+        if self._allowances.at(line).isdisjoint((rule.name, rule.group)):
+            spot = spot_of(file, line, offset)
+            kept = subject if self._fixing else None
+            self.hits.append(
+                Hit(rule.name, spot, message, file.path, unit.scope.key, list(notes), data, kept)
+            )
+
+    def shared(self, make: Callable[..., T], *arguments: object) -> T:
+        """Return `make(*arguments)`, which is worked out once for all the rules."""
+        key = (make, *arguments)
+        if key not in self._shared:
+            self._shared[key] = make(*arguments)
+        found: T = self._shared[key]
+        return found
+
+
+class Fix:
+    """The edits that cure some findings. They apply together or not at all."""
+
+    def __init__(self, hits: list[Hit]) -> None:
+        self.hits = hits
+        self.edits: list[Edit] = []
+        self.unsafe = ""  # why it needs `--unsafe-fixes`, as in "it changes the ABI of f"
+        self.refused: Refused | None = None
+
+
+class Fixer:
+    """Collects the fixes of one rule in one round."""
+
+    def __init__(self, program: Program, size_threshold: int) -> None:
+        self.program = program
+        self.size_threshold = size_threshold
+        self.fixes: list[Fix] = []
+
+    @contextmanager
+    def fixing(self, *hits: Hit) -> Iterator[Fix]:
+        """Plan one fix. Raising `Refused` gives up this one alone."""
+        fix = Fix(list(hits))
+        try:
+            yield fix
+        except Refused as refused:
+            fix.refused = refused
+        self.fixes.append(fix)
+
+
+class Rule(Struct, kw_only=True, frozen=True):
+    """`find` reports what it sees in one file, and may return a fact about it, as plain data.
+
+    `conclude` then gets the rule's hits and the facts by file, and returns the hits that stand.
+    `fix` gets those that are to be fixed, each with its `subject`.
+    """
+
+    name: str
+    group: str
+    summary: str  # one sentence
+    page: str  # Markdown without headings, for `explain` and the manual
+    find: Callable[[Inspection], object]
+    default: bool = True
+    conclude: Callable[[Program, list[Hit], dict[str, Any]], list[Hit]] | None = None
+    fix: Callable[[Fixer, list[Hit]], None] | None = None
