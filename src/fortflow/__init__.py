@@ -1,9 +1,10 @@
-"""Data-flow questions about Fortran. Start with `Project`.
+"""Data-flow questions about Fortran, and safe rewrites of it. Start with `Project`.
 
-`__all__` is the whole public API. It is loaded on first use, so that a worker process or
-`fortflow --help` does not pay for what it never needs.
+`__all__` is the whole public API. Each part is loaded on first use, so that a command or a
+worker process does not pay for what it never needs.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fortflow._version import __version__
@@ -17,63 +18,79 @@ __all__ = [
     "CloneGroup",
     "Effects",
     "Expression",
+    "Finding",
     "InputError",
     "Location",
     "Loop",
     "MissingRoutine",
     "Module",
+    "Note",
     "Problem",
     "Project",
+    "Reason",
     "Refusal",
     "Region",
     "Report",
     "Routine",
     "Statement",
+    "Verdict",
     "__version__",
     "fold",
     "inline",
     "localize",
     "outline",
+    "parallelize",
     "remove",
+    "verdicts",
 ]
 
 if TYPE_CHECKING:
-    from fortflow.api import (
-        COMPILED,
-        Access,
-        Accesses,
-        Call,
-        Change,
-        CloneGroup,
-        Effects,
-        Expression,
-        InputError,
-        Location,
-        Loop,
-        MissingRoutine,
-        Module,
-        Problem,
-        Project,
-        Refusal,
-        Region,
-        Report,
-        Routine,
-        Statement,
-        fold,
-        inline,
-        localize,
-        outline,
-        remove,
-    )
+    from fortflow.api import COMPILED, InputError
+    from fortflow.api.accesses import Access, Accesses
+    from fortflow.api.calls import Call, Effects
+    from fortflow.api.changes import Change, Refusal
+    from fortflow.api.clones import CloneGroup, fold
+    from fortflow.api.findings import Finding, Note
+    from fortflow.api.location import Location
+    from fortflow.api.loops import Loop
+    from fortflow.api.moves import localize, remove
+    from fortflow.api.outlining import outline
+    from fortflow.api.parallel import parallelize
+    from fortflow.api.project import Project
+    from fortflow.api.regions import Region
+    from fortflow.api.reports import MissingRoutine, Problem, Report
+    from fortflow.api.rewrites import inline
+    from fortflow.api.routines import Module, Routine
+    from fortflow.api.statements import Expression, Statement
+    from fortflow.api.verdicts import Reason, Verdict, verdicts
 else:
+    _HOMES = {
+        "api": ["COMPILED", "InputError"],
+        "api.accesses": ["Access", "Accesses"],
+        "api.calls": ["Call", "Effects"],
+        "api.changes": ["Change", "Refusal"],
+        "api.clones": ["CloneGroup", "fold"],
+        "api.findings": ["Finding", "Note"],
+        "api.location": ["Location"],
+        "api.loops": ["Loop"],
+        "api.moves": ["localize", "remove"],
+        "api.outlining": ["outline"],
+        "api.parallel": ["parallelize"],
+        "api.project": ["Project"],
+        "api.regions": ["Region"],
+        "api.reports": ["MissingRoutine", "Problem", "Report"],
+        "api.rewrites": ["inline"],
+        "api.routines": ["Module", "Routine"],
+        "api.statements": ["Expression", "Statement"],
+        "api.verdicts": ["Reason", "Verdict", "verdicts"],
+    }
 
     def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module 'fortflow' has no attribute {name!r}")
-        import fortflow.api
-
-        value = globals()[name] = getattr(fortflow.api, name)
-        return value
+        for home, names in _HOMES.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"fortflow.{home}"), name)
+                return value
+        raise AttributeError(f"module 'fortflow' has no attribute {name!r}")
 
     def __dir__():
         return __all__

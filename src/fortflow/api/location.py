@@ -11,7 +11,7 @@ class Location:
 
     def __init__(self, source: Source, line: Line, offset: int) -> None:
         position = line.locate(offset)
-        self._source = source
+        self._source: Source | str = source  # or just the text of the line
         self.file: str = position.file
         self.line: int = position.line
         self.column: int = position.column
@@ -19,7 +19,8 @@ class Location:
     @property
     def source_line(self) -> str:
         """The whole line as it is in the file, without its end."""
-        return self._source.physical(self.file, self.line)
+        source = self._source
+        return source if isinstance(source, str) else source.physical(self.file, self.line)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Location):
@@ -34,6 +35,14 @@ class Location:
 
     def __repr__(self) -> str:
         return f"<Location {self}>"
+
+
+def location_at(file: str, line: int, column: int, source_line: str) -> Location:
+    """Make one for a file that need not be loaded."""
+    location = Location.__new__(Location)
+    location.file, location.line, location.column = file, line, column
+    location._source = source_line
+    return location
 
 
 def written(source: Source, line: Line, start: int, end: int) -> str:

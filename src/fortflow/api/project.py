@@ -17,6 +17,7 @@ from fortflow.api.regions import Region
 from fortflow.api.reports import MissingRoutine, Problem, Report
 from fortflow.api.routines import Module, Routine
 from fortflow.api.views import View, Views
+from fortflow.project.configuration import find_configuration
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
@@ -26,6 +27,7 @@ from fortflow.trace import Trace
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from fortflow.api.findings import Finding
     from fortflow.rewrite.revisions import Revision
     from fortflow.source import problems
 
@@ -76,6 +78,7 @@ class Project:
             distrust_intent=distrust_intent,
             config="" if config is True else os.fspath(config) if config else None,
         )
+        self._config = find_configuration() if settings.config == "" else settings.config
         self._trace = Trace(trace)
         self._revisions: dict[str, Revision] = {}
         self._refusals: list[Refusal] = []
@@ -198,6 +201,41 @@ class Project:
         if min_statements < 2:
             raise InputError(f"min_statements must be at least 2, not {min_statements}")
         return [CloneGroup(self._views, group) for group in self._program.clones(min_statements)]
+
+    def check(
+        self,
+        *,
+        select: str | Iterable[str] | None = None,
+        ignore: str | Iterable[str] = (),
+        size_threshold: int | None = None,
+        baseline: Path | bool = True,
+    ) -> list[Finding]:
+        """Return what the rules find in `files`, in the order of the text.
+
+        `select` and `ignore` name rules and groups. `size_threshold` is the number of elements
+        that makes an array large. `baseline` is the path of one, True for the configuration's,
+        or False for none. What is not given comes from the configuration's `[check]` table.
+        """
+        from fortflow.api.checking import Checker
+
+        return Checker(self, select, ignore, size_threshold, baseline).check().findings
+
+    def fix(
+        self,
+        *,
+        select: str | Iterable[str] | None = None,
+        ignore: str | Iterable[str] = (),
+        size_threshold: int | None = None,
+        baseline: Path | bool = True,
+        unsafe: bool = False,
+    ) -> Project:
+        """Return a snapshot in which all is fixed that `check` finds and can fix.
+
+        An `unsafe` fix may change an ABI or thread safety. `refusals` has the fixes not made.
+        """
+        from fortflow.api.checking import Checker
+
+        return Checker(self, select, ignore, size_threshold, baseline).fix(unsafe).project
 
     def apply(self, change: Change) -> Project:
         """Return a new snapshot, in memory, with a change that was made from this one.

@@ -50,6 +50,7 @@ class Hit(Struct, eq=False):
     notes: list[Note]
     data: Any = None  # plain data, for `Rule.conclude`
     subject: Any = None  # live objects, for `Rule.fix`; None at any other time
+    number: int = 0  # among those of its rule in its origin
 
 
 def spot_of(file: LoadedFile, line: Line, offset: int) -> Spot:
@@ -72,12 +73,12 @@ class Inspection:
         self.size_threshold = size_threshold  # the elements that make an array large
         self.hits: list[Hit] = []
         self.facts: dict[str, Any] = {}
+        self.allowances = Allowances(file.source)
         self._fixing = fixing
-        self._allowances = Allowances(file.source)
         self._shared: dict[tuple[object, ...], Any] = {}
 
     def run(self, rule: Rule) -> None:
-        self._rule = rule
+        self._rule, self._before = rule, len(self.hits)
         fact = rule.find(self)
         if fact is not None:
             self.facts[rule.name] = fact
@@ -95,12 +96,12 @@ class Inspection:
     ) -> None:
         """Report `line.text[offset]`, unless a comment allows it."""
         rule, file = self._rule, self.file
-        if self._allowances.at(line).isdisjoint((rule.name, rule.group)):
+        if not self.allowances.cover(unit.scope, line, rule.name, rule.group, "all"):
             spot = spot_of(file, line, offset)
-            kept = subject if self._fixing else None
-            self.hits.append(
-                Hit(rule.name, spot, message, file.path, unit.scope.key, list(notes), data, kept)
-            )
+            hit = Hit(rule.name, spot, message, file.path, unit.scope.key, list(notes), data)
+            hit.subject = subject if self._fixing else None
+            hit.number = len(self.hits) - self._before
+            self.hits.append(hit)
 
     def shared(self, make: Callable[..., T], *arguments: object) -> T:
         """Return `make(*arguments)`, which is worked out once for all the rules."""

@@ -8,7 +8,7 @@ import fortflow
 from fortflow.cli import output
 from fortflow.cli.options import command, format_option, paths_argument
 from fortflow.cli.output import counted
-from fortflow.cli.rewriting import conclude, saving_options
+from fortflow.cli.rewriting import conclude, saves, saving_options
 from fortflow.cli.running import Run
 
 # What is shown of a group, unless it was picked.
@@ -49,12 +49,10 @@ def clones(
 
     With --outline it prints a diff, unless --write or -o is given.
     """
-    if not outline and (write or target is not None or name is not None):
+    if (saves(write, target) or name is not None) and not outline:
         raise click.UsageError("--name, --write and -o need --outline")
     if name is not None and group is None:
         raise click.UsageError("--name needs --group")
-    if write and target is not None:
-        raise click.UsageError("give --write or -o, not both")
     project = run.project(paths)
     groups = dict(enumerate(project.clones(min_statements=min_statements), 1))
     if group is not None:

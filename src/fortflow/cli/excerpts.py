@@ -1,11 +1,13 @@
-"""Source lines, as text output shows them beside accesses."""
+"""Source lines, as text output shows them beside accesses and findings."""
 
+import re
 from collections.abc import Iterable
 
 import fortflow
 
 _WIDTH = 88
 _BEFORE = 30  # of a name, kept when its line is too long to show
+_NAME = re.compile(r"[\w$%]+")
 
 
 def excerpt(location: fortflow.Location) -> tuple[str, int]:
@@ -18,6 +20,25 @@ def excerpt(location: fortflow.Location) -> tuple[str, int]:
     else:
         text = line[start : start + _WIDTH + 1]
     return (text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "..."), start
+
+
+def width_at(location: fortflow.Location) -> int:
+    """Return the length of the name that stands there, or else 1."""
+    name = _NAME.match(location.source_line, location.column - 1)
+    return len(name[0]) if name else 1
+
+
+def underlined(locations: list[fortflow.Location], indent: str) -> list[str]:
+    """Return the line that they all stand on, and one that marks their names."""
+    text, shift = excerpt(locations[0])
+    marks = [" "] * len(text)
+    for location in locations:
+        start = location.column - 1 - shift
+        if 0 <= start < len(text):
+            width = min(width_at(location), len(text) - start)
+            marks[start : start + width] = "^" * width
+    number = str(locations[0].line)
+    return [f"{indent}{number} | {text}", f"{indent}{' ' * len(number)} | {''.join(marks)}"]
 
 
 def in_context(access: fortflow.Access) -> str:

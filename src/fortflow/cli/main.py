@@ -1,6 +1,7 @@
 """The `fortflow` command: finds the subcommand, and turns every ending into an exit code.
 
-Invariant: 0 is done, 1 is a refusal, 2 is bad usage or unusable input, and none shows a traceback.
+Invariant: 0 is done, 1 is a finding or a refusal, 2 is bad usage or unusable input, and
+none shows a traceback.
 """
 
 import gc
@@ -31,10 +32,14 @@ _COMMANDS = [
     "calls",
     "effects",
     "inout",
+    "loops",
     "clones",
+    "check",
+    "explain",
     "inline",
     "localize",
     "outline",
+    "parallelize",
     "run",
 ]
 
@@ -99,8 +104,14 @@ def run(arguments: Sequence[str], kept: list[object] | None = None) -> int:
     except click.ClickException as error:
         error.show()
         return UNUSABLE
-    except click.Abort:
+    except click.Abort as abort:
+        for note in getattr(abort.__cause__, "__notes__", []):  # what became of the files
+            complain("interrupted", note)
         return INTERRUPTED
+    except MemoryError as error:
+        error.__traceback__ = None  # frees what the frames hold
+        complain("error", "out of memory; try fewer --jobs, or fewer files at a time")
+        return UNUSABLE
     except fortflow.InputError as error:
         complain("error", str(error))
         return UNUSABLE

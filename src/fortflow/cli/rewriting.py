@@ -28,8 +28,7 @@ def rewrite_command(function: Callable[..., Result]) -> click.Command:
     @format_option
     @wraps(function)
     def rewrite(run: Run, write: bool, target: str | None, as_json: bool, **own: Any) -> None:
-        if write and target is not None:
-            raise click.UsageError("give --write or -o, not both")
+        saves(write, target)
         project, done = function(run, **own)
         conclude(run, (project, done), project.refusals, write, target, as_json)
 
@@ -44,6 +43,13 @@ def saving_options(function: Callable[..., None]) -> Callable[..., None]:
     return write(target(function))
 
 
+def saves(write: bool, target: str | None) -> bool:
+    """Return whether files are to be written. Ask before the work, since it checks the usage."""
+    if write and target is not None:
+        raise click.UsageError("give --write or -o, not both")
+    return write or target is not None
+
+
 def conclude(
     run: Run,
     result: Result,
@@ -54,31 +60,43 @@ def conclude(
 ) -> None:
     """Save or show the last snapshot, and report on it."""
     project, done = result
-    changed = project.changed_files
-    saves = write or target is not None
-    diff = project.diff() if as_json or not saves else ""
-    if saves:
+    saving = saves(write, target)
+    diff = project.diff() if as_json or not saving else ""
+    if saving:
         project.write(target)
     if as_json:
-        run.print_json({"files": changed, "refusals": refusals, "diff": diff}, _fields)
+        run.print_json(fields(project, refusals, diff))
     else:
-        run.print(_shown(diff))
-    for refusal in refusals:
-        output.complain(str(refusal.location), f"refused: {refusal.reason} [{refusal.code}]")
-    files = output.counted(len(changed), "file")
-    parts = [done, f"{len(refusals):,} refused" * bool(refusals)]
-    parts.append(f"{files} changed" if saves else f"{files} would change")
-    output.complain(click.get_current_context().info_name or "", ", ".join(filter(None, parts)))
+        run.print(shown(diff))
+    report(project, done, refusals, saving)
     run.has_findings = bool(refusals)
 
 
-def _shown(diff: str) -> str | bytes:
+def fields(
+    project: fortflow.Project, refusals: list[fortflow.Refusal], diff: str
+) -> dict[str, object]:
+    refused = [
+        {"code": each.code, **output.place_fields(each.location), "reason": each.reason}
+        for each in refusals
+    ]
+    return {"files": project.changed_files, "refusals": refused, "diff": diff}
+
+
+def report(
+    project: fortflow.Project, done: str, refusals: list[fortflow.Refusal], saved: bool
+) -> None:
+    """Give each refusal, and then a summary, on standard error."""
+    for refusal in refusals:
+        output.complain(str(refusal.location), f"refused: {refusal.reason} [{refusal.code}]")
+    files = output.counted(len(project.changed_files), "file")
+    parts = [done, f"{len(refusals):,} refused" * bool(refusals)]
+    parts.append(f"{files} changed" if saved else f"{files} would change")
+    output.complain(click.get_current_context().info_name or "", ", ".join(filter(None, parts)))
+
+
+def shown(diff: str) -> str | bytes:
     """A terminal gets colours and safe characters. Anything else gets the exact bytes."""
     if not sys.stdout.isatty():
         return diff.encode("utf-8", "surrogateescape")
     lines = output.as_text(diff.expandtabs().split("\n")[:-1]).split("\n")[:-1]
     return "".join([click.style(line, _COLOURS.get(line[:1])) + "\n" for line in lines])
-
-
-def _fields(refusal: fortflow.Refusal) -> dict[str, object]:
-    return {"code": refusal.code, **output.place_fields(refusal.location), "reason": refusal.reason}

@@ -16,6 +16,15 @@ FILE_NAME = "fortflow.toml"
 EXTERNAL_KINDS = ("arguments", "reads-arguments", "nothing")
 
 
+class CheckTable(msgspec.Struct, rename="kebab", kw_only=True):
+    """The table `[check]`."""
+
+    select: list[str] = msgspec.field(default_factory=lambda: ["default"])
+    ignore: list[str] = []
+    size_threshold: Annotated[int, msgspec.Meta(ge=1)] = 1000
+    baseline: str = ""
+
+
 class Configuration(msgspec.Struct, rename="kebab", kw_only=True):
     """One field for each key of the file. The format is promised for ever."""
 
@@ -29,6 +38,7 @@ class Configuration(msgspec.Struct, rename="kebab", kw_only=True):
     stubs: list[str] = []
     externals: dict[str, str] = {}
     compile_commands: str | None = None  # empty for none, None for the usual places
+    check: CheckTable = msgspec.field(default_factory=CheckTable)
 
 
 def find_configuration() -> str | None:
@@ -54,7 +64,14 @@ def read_configuration(path: str) -> Configuration:
     found.include = [document.resolve(entry) for entry in found.include]
     if found.compile_commands:
         found.compile_commands = document.existing("compile-commands", found.compile_commands)
+    if found.check.baseline:
+        found.check.baseline = document.resolve(found.check.baseline)
     return found
+
+
+def error_at(path: str, key: str, message: str) -> InputError:
+    """Blame a key whose value only a higher layer can judge."""
+    return _Document(path).error(key, message)
 
 
 class _Document:
@@ -71,17 +88,22 @@ class _Document:
 
     def convert(self) -> Configuration:
         table = self._table()
-        keys = Configuration.__struct_encode_fields__
-        for key in table:
-            if key not in keys:
-                raise self.error(key, f"unknown key '{key}'; {suggestion(key, keys)}")
+        self._check_keys(table, Configuration)
+        if isinstance(table.get("check"), dict):
+            self._check_keys(table["check"], CheckTable)
         try:
             return msgspec.convert(table, Configuration)
         except msgspec.ValidationError as error:
             problem, _, place = str(error).rpartition(" - at `$.")
-            key = re.split(r"[\[`]", place)[0]
+            key = re.split(r"[\[`]", place)[0].removeprefix("check.")
             advice = "expected 'free' or 'fixed'" if key == "form" else problem.lower()
             raise self.error(key, f"bad value for '{key}': {advice}") from None
+
+    def _check_keys(self, table: dict[str, Any], form: type[msgspec.Struct]) -> None:
+        keys = form.__struct_encode_fields__
+        for key in table:
+            if key not in keys:
+                raise self.error(key, f"unknown key '{key}'; {suggestion(key, keys)}")
 
     def _table(self) -> dict[str, Any]:
         import tomllib
@@ -105,7 +127,7 @@ class _Document:
 
     def error(self, key: str, message: str) -> InputError:
         # tomllib keeps no positions.
-        pattern = rf"""(?:^|[{{,])[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=.\]]"""
+        pattern = rf"""(?:^|[{{,]|^[ \t]*check\.)[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=.\]]"""
         found = re.search(pattern, self._text, re.MULTILINE)
         line = self._text.count("\n", 0, found.start()) + 1 if found else 0
         return InputError(message, self._path, line)

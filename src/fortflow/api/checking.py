@@ -1,0 +1,134 @@
+"""Checking and fixing a project, by the caller's wishes over those of the configuration.
+
+Invariant: fixing ends at a snapshot in which nothing more can be fixed, so a second run changes
+nothing. What the baseline holds is neither reported nor fixed.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Final
+
+from msgspec import Struct
+
+from fortflow.api.changes import change_of
+from fortflow.api.findings import Finding, Note
+from fortflow.api.location import Location, location_at
+from fortflow.checks import catalog
+from fortflow.checks.catalog import GROUPS, RULES, split_names
+from fortflow.checks.rule import Hit, Rule, Spot
+from fortflow.checks.survey import Choice, Survey, survey
+from fortflow.project.configuration import CheckTable, error_at, read_configuration
+from fortflow.project.errors import InputError
+
+if TYPE_CHECKING:
+    from fortflow.api.project import Path, Project
+    from fortflow.checks.baseline import Baseline
+
+__all__ = ["GROUPS", "RULES", "Checked", "Checker", "Rule", "split_names"]
+
+_MOST_ROUNDS: Final = 100
+
+Names = str | Iterable[str]
+
+
+class Checked(Struct):
+    project: Project  # the last snapshot
+    findings: list[Finding]  # those that remain in it
+    known: int  # how many more the baseline holds
+    fixed: int = 0
+
+
+class Checker:
+    def __init__(
+        self,
+        project: Project,
+        select: Names | None,
+        ignore: Names,
+        size_threshold: int | None,
+        baseline: Path | bool,
+    ) -> None:
+        if size_threshold is not None and size_threshold < 1:
+            raise InputError(f"the size threshold must be at least 1, not {size_threshold}")
+        table = _table(project._config)
+        # A selection is complete in itself, so the table's exceptions to another do not apply.
+        selected = table.select if select is None else _names(select)
+        ignored = _names(ignore) + (table.ignore if select is None else [])
+        self.rules = catalog.chosen(selected, ignored)
+        self.baseline = table.baseline if baseline is True else os.fspath(baseline or "")
+        self._choice = Choice(self.rules, size_threshold or table.size_threshold)
+        self._project = project
+
+    def check(self) -> Checked:
+        hits, known = self._new_hits(self._project, self._read_baseline())
+        return Checked(self._project, [_finding(hit) for hit in hits], known)
+
+    def fix(self, unsafe: bool) -> Checked:
+        from fortflow.checks.fixing import plan_round
+
+        project, baseline, fixed = self._project, self._read_baseline(), 0
+        for _ in range(_MOST_ROUNDS):
+            hits, known = self._new_hits(project, baseline)
+            plan = plan_round(project._program, hits, self._choice, unsafe)
+            if not plan.edits:
+                project = project.apply(change_of(project._program, plan))
+                return Checked(project, [_finding(hit) for hit in hits], known, fixed)
+            plan.refusals = []  # a later round meets them again, where the text then has them
+            project = project.apply(change_of(project._program, plan))
+            fixed += plan.done
+        message = f"fixes are still changing it after {_MOST_ROUNDS} rounds, so nothing was changed"
+        raise InputError(f"{message}; --select fewer rules", plan.edits[0].file)
+
+    def update_baseline(self) -> int:
+        """Record all that is found in the baseline, and return how many that is."""
+        from fortflow.checks.baseline import Baseline
+
+        baseline = Baseline(self.baseline, must_exist=False)
+        found = self._survey(self._project)
+        baseline.update(found, self.rules)
+        return len(found.hits)
+
+    def _read_baseline(self) -> Baseline | None:
+        if not self.baseline:
+            return None
+        from fortflow.checks.baseline import Baseline
+
+        return Baseline(self.baseline)
+
+    def _new_hits(self, project: Project, baseline: Baseline | None) -> tuple[list[Hit], int]:
+        hits = self._survey(project).hits
+        new = hits if baseline is None else baseline.unknown(hits)
+        return new, len(hits) - len(new)
+
+    def _survey(self, project: Project) -> Survey:
+        found = survey(project._program, self._choice)
+        warnings = project._program.warnings
+        told = {(each.file, each.line, each.message) for each in warnings}
+        warnings += [w for w in found.warnings if (w.file, w.line, w.message) not in told]
+        return found
+
+
+def _table(config: str | None) -> CheckTable:
+    if config is None:
+        return CheckTable()
+    table = read_configuration(config).check
+    for key in ("select", "ignore"):
+        try:
+            setattr(table, key, split_names(getattr(table, key)))
+        except InputError as error:
+            raise error_at(config, key, error.message) from None
+    return table
+
+
+def _names(given: Names) -> list[str]:
+    return split_names([given] if isinstance(given, str) else given)
+
+
+def _finding(hit: Hit) -> Finding:
+    notes = tuple(Note(_location(note.spot), note.message) for note in hit.notes)
+    return Finding(hit.rule, _location(hit.spot), hit.message, notes)
+
+
+def _location(spot: Spot) -> Location:
+    return location_at(spot.file, spot.line, spot.column, spot.text)

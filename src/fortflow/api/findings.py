@@ -1,0 +1,27 @@
+"""Plain results: what `Project.check` found."""
+
+from msgspec import Struct
+
+from fortflow.api.location import Location
+
+
+class Note(Struct, frozen=True):
+    """Another place that bears on a finding, such as a call on the way to a write."""
+
+    location: Location
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message}"
+
+
+class Finding(Struct, frozen=True):
+    """What one `rule` has to say of one place."""
+
+    rule: str
+    location: Location
+    message: str
+    notes: tuple[Note, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message} [{self.rule}]"

@@ -1,0 +1,49 @@
+"""All the rules, and the choice among them that names and groups make.
+
+Invariant: the narrower name wins, so `--select all --ignore dataflow` and `--select dead-store
+--ignore dataflow` both do what they say. Between equals, ignoring wins.
+"""
+
+from collections.abc import Iterable
+from typing import Final
+
+from fortflow.checks import compile_time, dataflow
+from fortflow.checks.rule import Rule
+from fortflow.project.errors import InputError, suggestion
+
+RULES: Final = {rule.name: rule for rule in [*dataflow.RULES, *compile_time.RULES]}
+GROUPS: Final = ("dataflow", "compile-time")
+ALL: Final = "all"
+DEFAULT: Final = "default"
+
+
+def known_names() -> list[str]:
+    return [*RULES, *GROUPS, DEFAULT, ALL]
+
+
+def unknown(name: str) -> str:
+    """Return what to say of a name that is no rule or group."""
+    return f"unknown rule '{name}'; {suggestion(name, known_names())}"
+
+
+def split_names(entries: Iterable[str]) -> list[str]:
+    """Return the names in lists such as `a,b`. It is an `InputError` if one is unknown."""
+    names = [name for entry in entries for name in entry.lower().replace(",", " ").split()]
+    for name in names:
+        if name not in known_names():
+            raise InputError(unknown(name))
+    return names
+
+
+def chosen(select: list[str], ignore: list[str]) -> list[str]:
+    """Return the names of the rules to run. One that is off by default needs its name or `all`."""
+
+    def closeness(rule: Rule, names: list[str], by_group: bool) -> int:
+        matches = [ALL, DEFAULT * rule.default, rule.group * by_group, rule.name]
+        return max([rank for rank, name in enumerate(matches) if name in names], default=-1)
+
+    return [
+        name
+        for name, rule in RULES.items()
+        if closeness(rule, select, rule.default) > closeness(rule, ignore, True)
+    ]

@@ -1,0 +1,97 @@
+"""Plans one round of fixes.
+
+Invariant: a fix applies whole or not at all. In a round only one rule edits a file, and no two
+fixes overlap, so each was planned from the text that it changes. The rest wait for a later round.
+"""
+
+from bisect import bisect_left, insort
+from typing import Final
+
+from msgspec.structs import replace
+
+from fortflow.checks import catalog
+from fortflow.checks.rule import Fix, Fixer, Hit, Inspection, Rule, Spot
+from fortflow.checks.survey import Choice
+from fortflow.project.memory import collector_paused
+from fortflow.project.program import Program
+from fortflow.rewrite.edits import Edit, Plan, Refusal, Refused
+
+UNSAFE: Final = "fix-unsafe"
+
+
+def plan_round(program: Program, hits: list[Hit], choice: Choice, unsafe: bool) -> Plan:
+    """`Plan.done` counts the findings that are cured. The refusals are whole if that is 0."""
+    planner = _Round(program, choice, unsafe)
+    with collector_paused():
+        for name in choice.rules:
+            planner.add(catalog.RULES[name], [hit for hit in hits if hit.rule == name])
+    planner.plan.refusals.sort(key=lambda each: (each.file, each.line, each.column))
+    return planner.plan
+
+
+class _Round:
+    def __init__(self, program: Program, choice: Choice, unsafe: bool) -> None:
+        self.plan = Plan()
+        self._program = program
+        self._choice = choice
+        self._unsafe = unsafe
+        self._reported = set(program.files)
+        self._editors: dict[str, str] = {}  # the rule that edits each file
+        self._spans: dict[str, list[tuple[int, int]]] = {}  # of the edits so far, sorted
+
+    def add(self, rule: Rule, hits: list[Hit]) -> None:
+        hits = [hit for hit in hits if hit.origin not in self._editors]
+        if rule.fix is None or not hits:
+            return
+        fixer = Fixer(self._program, self._choice.size_threshold)
+        rule.fix(fixer, self._with_subjects(rule, hits))
+        for fix in fixer.fixes:
+            if refused := self._obstacle(fix):
+                self.plan.refusals += [_refusal(hit.spot, refused) for hit in fix.hits]
+            elif fix.edits and not any(self._collides(rule, edit) for edit in fix.edits):
+                self._accept(rule, fix)
+
+    def _with_subjects(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
+        """Find them again in this process, since live objects cannot leave a worker."""
+        subjects: dict[str, list[Hit]] = {}
+        choice = self._choice
+        for origin in dict.fromkeys(hit.origin for hit in hits):
+            file = self._program.load(origin)
+            inspection = Inspection(file, frozenset(choice.rules), choice.size_threshold, True)
+            inspection.run(rule)
+            subjects[origin] = inspection.hits
+        return [replace(hit, subject=subjects[hit.origin][hit.number].subject) for hit in hits]
+
+    def _obstacle(self, fix: Fix) -> Refused | None:
+        if fix.refused is not None:
+            return fix.refused
+        for edit in fix.edits:
+            if edit.file in self._reported:
+                continue
+            if self._program.has(edit.file):
+                reason = f"the fix would change {edit.file}, which is context; give it as a PATH"
+                return Refused("edit-context-file", reason)
+            return Refused("edit-in-include", f"the fix would change the include file {edit.file}")
+        if fix.unsafe and not self._unsafe:
+            return Refused(UNSAFE, f"{fix.unsafe}; --unsafe-fixes allows that")
+        return None
+
+    def _collides(self, rule: Rule, edit: Edit) -> bool:
+        if self._editors.get(edit.file, rule.name) != rule.name:
+            return True
+        # The spans are disjoint, so the last that starts before the edit's end reaches furthest.
+        spans = self._spans.get(edit.file, [])
+        index = bisect_left(spans, (edit.end, 0))
+        return not edit.weak and index > 0 and spans[index - 1][1] > edit.start
+
+    def _accept(self, rule: Rule, fix: Fix) -> None:
+        self.plan.edits += fix.edits
+        self.plan.done += len(fix.hits)
+        for edit in fix.edits:
+            self._editors[edit.file] = rule.name
+            if not edit.weak:
+                insort(self._spans.setdefault(edit.file, []), (edit.start, edit.end))
+
+
+def _refusal(spot: Spot, refused: Refused) -> Refusal:
+    return Refusal(refused.code, spot.file, spot.line, spot.column, refused.reason)

@@ -1,0 +1,81 @@
+"""Runs the chosen rules over a program.
+
+Invariant: each finding appears once, however many files include its line, in the order of the
+files and then of their text. The order does not depend on the number of workers.
+"""
+
+import os.path
+from functools import partial
+from typing import Any
+
+from msgspec import Struct
+
+from fortflow.checks import catalog
+from fortflow.checks.rule import Hit, Inspection
+from fortflow.project.loaded import LoadedFile
+from fortflow.project.memory import collector_paused
+from fortflow.project.program import Program
+from fortflow.source.problems import Problem
+
+
+class Choice(Struct, frozen=True):
+    """What to check for."""
+
+    rules: list[str]
+    size_threshold: int
+
+
+class Survey(Struct):
+    hits: list[Hit]
+    files: list[str]  # those that were checked, and all that they include
+    warnings: list[Problem]
+
+
+class _Result(Struct):
+    hits: list[Hit]
+    facts: dict[str, Any]
+    files: list[str]
+    allowed: list[tuple[str, int, str]]
+
+
+def survey(program: Program, choice: Choice) -> Survey:
+    results = program.sweep(partial(_inspect, choice))
+    by_rule: dict[str, list[Hit]] = {name: [] for name in choice.rules}
+    for result in results.values():
+        for hit in result.hits:
+            by_rule[hit.rule].append(hit)
+    with collector_paused():
+        for name, hits in by_rule.items():
+            if conclude := catalog.RULES[name].conclude:
+                facts = {file: r.facts[name] for file, r in results.items() if name in r.facts}
+                by_rule[name] = conclude(program, hits, facts)
+    numbers = _numbered([*results, *(f for result in results.values() for f in result.files)])
+    unique: dict[tuple[int, int, int, str, str], Hit] = {}
+    for hits in by_rule.values():
+        for hit in hits:
+            spot = hit.spot
+            key = (numbers[spot.file], spot.line, spot.column, hit.rule, hit.message)
+            unique.setdefault(key, hit)
+    known = set(catalog.known_names())
+    allowed = {each: None for result in results.values() for each in result.allowed}
+    warnings = [Problem(f, n, catalog.unknown(name)) for f, n, name in allowed if name not in known]
+    return Survey([unique[key] for key in sorted(unique)], list(numbers), warnings)
+
+
+def _inspect(choice: Choice, file: LoadedFile) -> _Result:
+    inspection = Inspection(file, frozenset(choice.rules), choice.size_threshold)
+    for name in choice.rules:
+        began = file.trace.begin()
+        inspection.run(catalog.RULES[name])
+        file.trace.end(name, file.path, began)
+    files = list(file.source.files)
+    return _Result(inspection.hits, inspection.facts, files, inspection.allowances.names)
+
+
+def _numbered(paths: list[str]) -> dict[str, int]:
+    """Number the files, so that `a/../x.h` and `b/../x.h` get one number."""
+    numbers: dict[str, int] = {}
+    return {
+        path: numbers.setdefault(os.path.realpath(path), len(numbers))
+        for path in dict.fromkeys(paths)
+    }
