@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pytest
 from project_runs import MODEL, Run, edit, write
 
 import fortflow
-from fortflow.project import stages
+from fortflow.project import spawned, stages
 from fortflow.project.errors import WorkerError
 from fortflow.project.parsing import Parsed
 from fortflow.project.workers import Workers
@@ -28,6 +29,22 @@ def model(empty_folder: None, eager_workers: None) -> None:
     write(MODEL)
 
 
+@pytest.fixture(autouse=True)
+def no_worker_is_left_behind(monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
+    pids = []
+    fork = os.fork
+
+    def recorded() -> int:
+        pids.append(fork())
+        return pids[-1]
+
+    monkeypatch.setattr(os, "fork", recorded)
+    yield
+    for pid in pids:
+        with pytest.raises(ChildProcessError):
+            os.waitpid(pid, os.WNOHANG)
+
+
 def serial_answers() -> dict[str, object]:
     return Run("src", cache=False).answers()
 
@@ -37,7 +54,6 @@ def test_workers_agree_and_parse_nothing_twice(jobs: int) -> None:
     run = Run("src", jobs=jobs).analyzed()
     assert len(run.processes()) == min(jobs, len(FILES))
     assert run.did("parse") == run.did("declare") == FILES
-    assert multiprocessing.active_children() == []
     assert run.answers() == serial_answers()
     assert Run("src").analyzed().did("parse") == []
 
@@ -75,8 +91,7 @@ def test_workers_summarise_all_that_may_supply_a_procedure() -> None:
 
 
 def test_workers_that_are_not_forked_agree(monkeypatch: pytest.MonkeyPatch) -> None:
-    spawned = multiprocessing.get_context("spawn").Process
-    monkeypatch.setattr("fortflow.project.workers._Process", spawned)
+    monkeypatch.setattr("fortflow.project.workers.processes", spawned)
     assert Run("src", jobs=2).answers() == serial_answers()
 
 
@@ -154,7 +169,6 @@ def test_a_killed_worker_is_an_error(monkeypatch: pytest.MonkeyPatch) -> None:
     in_workers(monkeypatch, lambda: signal.raise_signal(signal.SIGKILL))
     with pytest.raises(WorkerError, match="a worker process was killed by signal 9"):
         Run("src", jobs=3).analyzed()
-    assert multiprocessing.active_children() == []
 
 
 @forked
@@ -187,7 +201,6 @@ def test_an_interrupt_ends_busy_workers_and_the_run_can_be_repeated(
     with monkeypatch.context() as patches, pytest.raises(KeyboardInterrupt):
         in_workers(patches, signal.pause)
         run.analyzed()
-    assert multiprocessing.active_children() == []
     assert gc.isenabled()
     assert run.answers() == serial_answers()
 

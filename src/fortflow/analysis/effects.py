@@ -28,7 +28,6 @@ from fortflow.analysis.outcomes import (
 from fortflow.analysis.sites import NOT_PASSED
 from fortflow.analysis.table import Table
 from fortflow.records import CallForm, Dummy, Sketch, Target
-from fortflow.syntax.declarations import Unit
 
 
 @final
@@ -63,7 +62,7 @@ class Solver:
         self.missing_names: dict[str, int] = {}
         self.descriptions: dict[str, str] = {}
         self.supplied: dict[str, list[str]] | None = None
-        self.escaped: dict[Unit, Effects] = {}
+        self.escaped: dict[tuple[str, int], Effects] = {}  # by file and unit, holding no tree
         self.visits = 0
 
     def definitions(self, key: str) -> list[Node]:
@@ -93,7 +92,8 @@ class Solver:
 
     def handed_out(self, host: Body) -> Effects:
         """Return what an unknown call may do through internal procedures that have escaped."""
-        total = self.escaped.get(host.unit)
+        where = (host.scope.file, host.unit.first)
+        total = self.escaped.get(where)
         if total is None:
             keys = set(host.escapes)
             for inner in host.unit.contains:
@@ -104,7 +104,7 @@ class Solver:
             for key in sorted(keys):
                 for effects in self.effects(key):
                     total.include(effects)
-            self.escaped[host.unit] = total
+            self.escaped[where] = total
         return total
 
     def needed(self, form: CallForm) -> list[Node]:

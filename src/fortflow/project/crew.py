@@ -6,14 +6,13 @@ Invariant: the results are the same wherever they are computed. A small job star
 import os
 import sys
 from bisect import bisect_left
-from collections.abc import Callable
 from heapq import heapify, heapreplace
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING
 
 from fortflow.project.memory import LITTER_ALLOWANCE, collector_paused
-from fortflow.project.module_graph import ModuleGraph
-from fortflow.project.stages import Result, Task, Workspace
+from fortflow.project.stages import Workspace
+from fortflow.project.tasks import Briefing, Deliver, Task
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -24,11 +23,9 @@ MIN_SHARE = 250_000  # bytes of source that repay starting a process
 SPARE_FRACTION = 0.3  # of the source, held back to even out the processes
 BATCHES_PER_JOB = 4  # for an executor
 
-Deliver = Callable[[str, Result], None]  # takes a file's path
-
 
 class Crew:
-    """Runs one or both stages. A file's second stage goes to the process that has its tree."""
+    """Runs one stage after another. A file's later stages go to the process that has its tree."""
 
     def __init__(self, workspace: Workspace, jobs: int, executor: "Executor | None") -> None:
         self._workspace = workspace
@@ -48,8 +45,8 @@ class Crew:
         if self._workers is not None:
             self._workers.dismiss()
 
-    def run(self, tasks: list[Task], graph: ModuleGraph | None, deliver: Deliver) -> None:
-        """Deliver each result, in any order. Stage 2 needs the graph."""
+    def run(self, tasks: list[Task], briefing: Briefing, deliver: Deliver) -> None:
+        """Deliver each result, in any order."""
         workspace = self._workspace
         owners = {} if self._workers is None else self._workers.owners
         bound: dict[int, list[Task]] = {}
@@ -64,7 +61,7 @@ class Crew:
             from fortflow.project.executors import run_batches
 
             batches = _share(free, [[] for _ in range(self._jobs * BATCHES_PER_JOB)])
-            run_batches(self._executor, batches, graph, workspace, deliver)
+            run_batches(self._executor, batches, briefing, workspace, deliver)
             free = []
         else:
             self._hire(free, 0 in bound)
@@ -73,7 +70,7 @@ class Crew:
             if self._workers is None:
                 self._run_here(bound.get(0, []) + free, deliver)
             else:
-                self._run_together(self._workers, bound, free, graph, deliver)
+                self._run_together(self._workers, bound, free, briefing, deliver)
 
     def _run_here(self, tasks: list[Task], deliver: Deliver) -> None:
         for task in tasks:
@@ -84,7 +81,7 @@ class Crew:
         workers: "Workers",
         bound: dict[int, list[Task]],
         free: list[Task],
-        graph: ModuleGraph | None,
+        briefing: Briefing,
         deliver: Deliver,
     ) -> None:
         """Share out the large files at once, and leave the small to whoever is ready first."""
@@ -92,7 +89,8 @@ class Crew:
         cut = bisect_left(sizes, sizes[-1] * (1 - SPARE_FRACTION))
         shares = _share(free[:cut], [bound.get(n, []) for n in range(1 + workers.count())])
         self._workspace.litter.allowance = LITTER_ALLOWANCE // len(shares)
-        workers.begin([_chunks(tasks) for tasks in shares[1:]], _chunks(free[cut:]), graph)
+        spare = _chunks(free[cut:], 4 * len(shares))
+        workers.begin([_chunks(tasks) for tasks in shares[1:]], spare, briefing)
         for chunk in chain(_chunks(shares[0]), iter(workers.take_spare, None)):
             self._run_here(chunk, deliver)
             workers.receive(deliver, False)
@@ -120,16 +118,21 @@ def _share(tasks: list[Task], shares: list[list[Task]]) -> list[list[Task]]:
     return shares
 
 
-def _chunks(tasks: list[Task]) -> list[list[Task]]:
-    """Group small tasks, so that each group repays a message."""
+def _chunks(tasks: list[Task], parts: int = 1) -> list[list[Task]]:
+    """Group small tasks, so that each group repays a message.
+
+    None gets more than one in `parts` of what is left, so that the last ones are short.
+    """
     chunks: list[list[Task]] = []
+    left = sum([task.input.size for task in tasks])
     room = 0
     for task in tasks:
         if task.input.size >= room:
             chunks.append([])
-            room = MIN_SHARE // 2
+            room = min(MIN_SHARE // 2, left // parts)
         chunks[-1].append(task)
         room -= task.input.size
+        left -= task.input.size
     return chunks
 
 

@@ -6,6 +6,7 @@ taken, whatever its suffix and whatever is excluded.
 
 import os
 import re
+import stat
 from fnmatch import translate
 from operator import attrgetter
 
@@ -29,12 +30,17 @@ class Finder:
 
     def files(self, path: str) -> list[tuple[str, str]]:
         """Return each file as the user would spell it, and its real path."""
-        if os.path.isfile(path):
-            return [(path, os.path.realpath(path))]
-        if os.path.isdir(path):
+        try:
+            mode = os.stat(path).st_mode
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            raise InputError("no such file or folder", path) from None
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror}", path) from None
+        if stat.S_ISDIR(mode):
             return self._search(path)
-        there = os.path.exists(path)
-        raise InputError("not a regular file" if there else "no such file or folder", path)
+        if not stat.S_ISREG(mode):
+            raise InputError("not a regular file", path)
+        return [(path, os.path.realpath(path))]
 
     def _search(self, top: str) -> list[tuple[str, str]]:
         found: list[tuple[str, str]] = []

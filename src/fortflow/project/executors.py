@@ -4,29 +4,30 @@ Invariant: a batch shares nothing that changes with its caller or with another b
 keeps no trees. The executor is the caller's, and is never shut down.
 """
 
-from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 
 from fortflow.project.cache import Cache
+from fortflow.project.catalog import join_sweep
 from fortflow.project.errors import WorkerError
 from fortflow.project.memory import collector_paused
 from fortflow.project.module_graph import ModuleGraph
-from fortflow.project.stages import Result, Task, Workspace
+from fortflow.project.stages import Workspace
+from fortflow.project.tasks import Briefing, Deliver, Result, Task
 from fortflow.trace import Event, Trace
 
 
 def run_batches(
     executor: Executor,
     batches: list[list[Task]],
-    graph: ModuleGraph | None,
+    briefing: Briefing,
     parent: Workspace,
-    deliver: Callable[[str, Result], None],
+    deliver: Deliver,
 ) -> None:
     futures = {}
     try:
         for batch in filter(None, batches):
-            future = executor.submit(run_batch, batch, graph, parent.cache, parent.trace.enabled)
-            futures[future] = batch
+            arguments = (batch, briefing, parent.cache, parent.trace.enabled)
+            futures[executor.submit(run_batch, *arguments)] = batch
         for future in as_completed(futures):
             results, counts, events = future.result()
             parent.trace.absorb(counts, events)
@@ -40,10 +41,11 @@ def run_batches(
 
 
 def run_batch(
-    tasks: list[Task], graph: ModuleGraph | None, cache: Cache, timed: bool
+    tasks: list[Task], briefing: Briefing, cache: Cache, timed: bool
 ) -> tuple[list[Result], dict[str, int], list[Event]]:
     trace = Trace(timed)
-    workspace = Workspace(cache, trace, lambda: graph or ModuleGraph([]), 0)
+    workspace = Workspace(cache, trace, lambda: briefing.graph or ModuleGraph([]), 0)
+    join_sweep(workspace, briefing)
     workspace.litter.allowance = 0  # there is no telling how many batches run at once
     with collector_paused():
         return [workspace.run(task) for task in tasks], trace.counts, trace.events

@@ -14,7 +14,8 @@ from fortflow.project.summaries import Head, Module, Note
 
 class Index:
     def __init__(self, inputs: list[Input], heads: dict[str, Head]) -> None:
-        self._heads = heads
+        self.inputs = {input.path: input for input in inputs}
+        self.heads = heads
         self._stubs = {input.path for input in inputs if input.stub}
         self.routines: dict[str, list[tuple[str, int]]] = {}  # by key: file and line
         self.modules: dict[str, list[tuple[str, Module]]] = {}
@@ -41,11 +42,16 @@ class Index:
                 keys.setdefault(key.rpartition("::")[2], []).append(key)
         return keys
 
+    def digest(self, path: str, overrides: bool) -> bytes:
+        """Return a digest of a file and of the interfaces that it depends on."""
+        head = self.heads[path]
+        return self.graph.digest(head.digest, head.uses, path, overrides)
+
     def files_with(self, key: str) -> list[str]:
         return list(dict.fromkeys([path for path, _ in self.routines.get(key, [])]))
 
     def is_callable(self, key: str) -> bool:
-        return any(key not in self._heads[path].uncallable for path in self.files_with(key))
+        return any(key not in self.heads[path].uncallable for path in self.files_with(key))
 
     def duplicates(self) -> Iterator[Note]:
         """Give a warning for each second definition, but not for the routines within it."""
@@ -67,7 +73,7 @@ class Index:
 
     def _stands_out(self, key: str, path: str) -> bool:
         """Is it callable, and not inside another unit of that file that shares its key?"""
-        head = self._heads[path]
+        head = self.heads[path]
         host = key.rpartition("::")[0]
         if not host:
             return key not in head.uncallable

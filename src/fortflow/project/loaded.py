@@ -68,6 +68,11 @@ class LoadedFile:
                 found.setdefault(key, []).append(each)
         return found
 
+    def release(self) -> None:
+        """Let go of the analyses, so that all but their cycles are freed at once."""
+        self.__dict__.pop("units", None)
+        self.__dict__.pop("routines", None)
+
     def shapes(self) -> list[Shapes]:
         """Return those of each routine whose constructs match."""
         numbers = {each: number for number, each in enumerate(self.units)}

@@ -104,12 +104,12 @@ def is_current(head: Head, input: Input, includes: dict[str, bytes]) -> bool:
     """Would the file read as it did for this head? `includes` remembers digests between calls."""
     try:
         data = _contents(input)
+        for probe in head.probes:
+            if probe not in includes:
+                found = _read_include(probe)
+                includes[probe] = ABSENT if found is None else digest(found)
     except OSError:
         return False
-    for probe in head.probes:
-        if probe not in includes:
-            found = _read_include(probe)
-            includes[probe] = ABSENT if found is None else digest(found)
     return head.digest == _combined(data, [includes[probe] for probe in head.probes])
 
 
@@ -132,7 +132,12 @@ def _read(path: str) -> bytes:
 
 
 def _read_include(path: str) -> bytes | None:
+    """Return None if no file is there. One that cannot be read is an `OSError`."""
     try:
         return _read(path)
-    except (OSError, ValueError):  # the second is for a name that no file can have
+    except (FileNotFoundError, ValueError):  # the second is for a name that no file can have
         return None
+    except OSError:
+        if os.path.isdir(path) or not os.path.lexists(path):
+            return None
+        raise

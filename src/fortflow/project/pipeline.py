@@ -1,4 +1,4 @@
-"""Gets each file's head and summary: from memory, from the cache, or by working them out.
+"""Runs the stages over all files: heads, then summaries or shapes, then the job of a sweep.
 
 Invariant: a cached record is used only if its digest matches what is on disk now, and
 nothing is worked out before it is needed.
@@ -8,25 +8,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fortflow.project.cache import Cache
+from fortflow.project.catalog import Catalog
 from fortflow.project.crew import Crew
 from fortflow.project.index import Index
 from fortflow.project.memory import TREE_BUDGET, collector_paused
-from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed, is_current
-from fortflow.project.plan import Input, Plan
-from fortflow.project.stages import Result, Task, Workspace
-from fortflow.project.summaries import (
-    HEADS,
-    SHAPES,
-    SUMMARIES,
-    TALLIES,
-    FileShapes,
-    Head,
-    Summary,
-    Tally,
-    digest,
-)
+from fortflow.project.plan import Plan
+from fortflow.project.stages import Workspace
+from fortflow.project.summaries import HEADS, SHAPES, TALLIES, FileShapes, Head, Tally, digest
+from fortflow.project.tasks import Briefing, Goal, Job, Result, Sweep, Task
 from fortflow.records import Shapes
 from fortflow.trace import Trace
 
@@ -50,16 +41,16 @@ class Pipeline:
         self.workspace = Workspace(
             Cache(plan.cache), trace, lambda: self.index().graph, TREE_BUDGET
         )
+        self.catalog = Catalog(
+            self.workspace, self.index, plan.externals, plan.distrust_intent, self._summarise_all
+        )
+        self.workspace.solver = self.catalog.solver
         self._plan = plan
         self._inputs = plan.inputs
         self._jobs = jobs
         self._executor = executor
         self._progress = progress
         self._index: Index | None = None
-        self._summaries: dict[str, Summary] = {}
-        self._unchecked: dict[str, Summary] = {}  # made in stage 1
-        self._looked_up: set[str] = set()
-        self._shapes: dict[str, FileShapes] = {}
         reported = [input.path for input in plan.inputs if input.reported]
         if len(reported) == 1:  # the question will be about this file
             self.workspace.wanted.update(reported)
@@ -67,7 +58,7 @@ class Pipeline:
     def inherit(self, earlier: "Pipeline", changed: dict[str, Parsed]) -> None:
         """Start from what an earlier snapshot knows. Its summaries are checked like any other."""
         self.heads.update((p, head) for p, head in earlier.heads.items() if p not in changed)
-        self._unchecked.update(earlier._unchecked | earlier._summaries)
+        self.catalog.unchecked.update(earlier.catalog.unchecked | earlier.catalog.summaries)
         self.workspace.inherit(earlier.workspace, changed)
 
     def index(self) -> Index:
@@ -75,97 +66,66 @@ class Pipeline:
         if self._index is not None:
             return self._index
         with self._crew() as crew:
-            return self._survey(crew, False)
+            return self._survey(crew, "sketches")
 
-    def analyze(
-        self, solve: Callable[[list[Summary], bytes], Tally]
-    ) -> tuple[list[Summary], Tally]:
-        """Run both stages, with chains, for the reported files that do not fail.
+    def analyze(self) -> Tally:
+        """Build the summaries and chains of the usable files, and solve their effects.
 
-        `solve` is spared if no sketch has changed, as after most edits.
+        The solver is spared if no sketch has changed, as after most edits.
         """
+        cache = self.workspace.cache
         with self._crew() as crew:
-            index = self._index or self._survey(crew, True)
-            inputs = [i for i in self._inputs if i.reported and not self.heads[i.path].failure]
-            tasks = [self._task(input, True) for input in inputs if not self.known_summary(input)]
-            self._run(crew, "analysing", tasks, index.graph)
+            index = self._index or self._survey(crew, "chains")
+            paths = self.usable()
+            self._summarise(crew, paths, "chains")
             crew.dismiss()
-            summaries = [self._summaries[input.path] for input in inputs]
-            name = digest("".join([input.entry("") for input in inputs]).encode()).hex() + ".tally"
-            expected = self._effects_digest(index.graph)
-            tally = self.workspace.cache.get(name, TALLIES)
+            entries = "".join([index.inputs[path].entry("") for path in paths])
+            name = digest(entries.encode()).hex() + ".tally"
+            expected = self._effects_digest(index)
+            tally = cache.get(name, TALLIES)
             if tally is None or tally.digest != expected:
-                tally = solve(summaries, expected)
-                self.workspace.cache.put(name, TALLIES, tally)
-        return summaries, tally
+                tally = self._solve(paths, expected)
+                cache.put(name, TALLIES, tally)
+        return tally
 
-    def _effects_digest(self, graph: ModuleGraph) -> bytes:
-        """Return a digest of all that the solver may see. The context is not summarised for it."""
-        parts: list[object] = [self._plan.externals, self._plan.distrust_intent]
-        for input in self._inputs:
-            head = self.heads[input.path]
-            if input.reported and not head.failure:
-                parts += [self._summaries[input.path].sketches_digest, head.uncallable, input.stub]
-            else:
-                parts += [input.entry(""), graph.digest(head.digest, head.uses, input.path, True)]
-        return digest(ascii(parts).encode())
-
-    def summary(self, input: Input) -> Summary:
-        """Run stage 2 for one file, without chains."""
-        if self.known_summary(input) is None:
-            with collector_paused():
-                self._accept(input.path, self.workspace.run(self._task(input, False)))
-        return self._summaries[input.path]
-
-    def summarise_all(self) -> None:
-        """Run stage 2, without chains, for every file that needs it, sharing out the work."""
-        graph = self.index().graph
-        inputs = [input for input in self._inputs if self.heads[input.path].keys]
-        tasks = [self._task(input, False) for input in inputs if not self.known_summary(input)]
+    def sweep(self, job: Job) -> dict[str, object]:
+        """Return what the job says of each usable file."""
+        plan, catalog = self._plan, self.catalog
         with self._crew() as crew:
-            self._run(crew, "analysing", tasks, graph)
+            index = self._index or self._survey(crew, "bodies")
+            paths = self.usable()
+            self._summarise(crew, paths, "bodies")
+            trust = (plan.externals, plan.distrust_intent)
+            sweep = Sweep(job, self._inputs, self.heads, catalog.summaries.copy(), *trust)
+            tasks = [catalog.task(path, "answer") for path in paths]
+            self.workspace.job = job
+            results = self._run(crew, "examining", tasks, Briefing(index.graph, sweep))
+        return {path: results[path].answer for path in paths}
 
     def shapes(self) -> dict[str, list[Shapes]]:
-        """Return those of each reported file that does not fail."""
+        """Return those of each usable file that has routines."""
         with self._crew() as crew:
-            graph = (self._index or self._survey(crew, False)).graph
-            inputs = [i for i in self._inputs if i.reported and self.heads[i.path].keys]
-            tasks = []
-            for input in inputs:
-                head = self.heads[input.path]
-                found = self.workspace.cache.get(input.entry("shapes"), SHAPES)
-                if found and found.digest == graph.digest(
-                    head.digest, head.uses, input.path, False
-                ):
-                    self._shapes[input.path] = found
-                else:
-                    tasks.append(Task(input, False, head.digest, head.uses, True))
-            self._run(crew, "comparing", tasks, graph)
-        return {input.path: self._shapes.pop(input.path).routines for input in inputs}
+            index = self._index or self._survey(crew, "shapes")
+            found: dict[str, FileShapes | None] = {}
+            for path in self.usable():
+                if self.heads[path].keys:
+                    cached = self.workspace.cache.get(index.inputs[path].entry("shapes"), SHAPES)
+                    current = cached is not None and cached.digest == index.digest(path, False)
+                    found[path] = cached if current else None
+            tasks = [self.catalog.task(path, "shapes") for path in found if found[path] is None]
+            for path, result in self._run(crew, "comparing", tasks, Briefing(index.graph)).items():
+                found[path] = result.shapes
+        return {path: shapes.routines for path, shapes in found.items() if shapes is not None}
 
-    def known_summary(self, input: Input) -> Summary | None:
-        """Return the file's summary, unless it has still to be worked out."""
-        path = input.path
-        if path not in self._summaries and path not in self._looked_up:
-            graph = self.index().graph
-            self._looked_up.add(path)
-            head = self.heads[path]
-            found = self._unchecked.pop(path, None)
-            found = found or self.workspace.cache.get(input.entry("summary"), SUMMARIES)
-            if found is not None:
-                expected = graph.digest(head.digest, head.uses, path, found.overrides)
-                if found.digest == expected:
-                    self._summaries[path] = found
-        return self._summaries.get(path)
+    def usable(self) -> list[str]:
+        """Return the reported files that do not fail. The index must have been built."""
+        return [i.path for i in self._inputs if i.reported and not self.heads[i.path].failure]
 
     def _crew(self) -> Crew:
         return Crew(self.workspace, self._jobs, self._executor)
 
-    def _task(self, input: Input, thorough: bool) -> Task:
-        head = self.heads[input.path]
-        return Task(input, thorough, head.digest, head.uses)
-
-    def _survey(self, crew: Crew, thorough: bool) -> Index:
+    def _survey(self, crew: Crew, goal: Goal) -> Index:
+        """Run stage 1. `goal` is what will be asked of the reported files next."""
         workspace = self.workspace
         began = workspace.trace.begin()
         includes: dict[str, bytes] = {}
@@ -180,9 +140,9 @@ class Pipeline:
             ):
                 self.heads[input.path] = head
             else:
-                tasks.append(Task(input, thorough and input.reported))
+                tasks.append(Task(input, goal if input.reported else "sketches"))
         workspace.trace.end("cache", "", began)
-        self._run(crew, "reading", tasks, None)
+        self._run(crew, "reading", tasks, Briefing())
         self._index = Index(self._inputs, self.heads)
         for input in self._inputs:
             head = self.heads[input.path]
@@ -190,23 +150,54 @@ class Pipeline:
         self.notices.warn(self._index.duplicates())
         return self._index
 
-    def _run(self, crew: Crew, phase: str, tasks: list[Task], graph: ModuleGraph | None) -> None:
-        done = 0
+    def _summarise(self, crew: Crew, paths: list[str], goal: Goal) -> None:
+        """Run stage 2 for those of the files that need it."""
+        tasks = [self.catalog.task(path, goal) for path in paths if not self.catalog.known(path)]
+        self._run(crew, "analysing", tasks, Briefing(self.index().graph))
+
+    def _summarise_all(self) -> None:
+        paths = [path for path, head in self.index().heads.items() if head.keys]
+        with self._crew() as crew:
+            self._summarise(crew, paths, "sketches")
+
+    def _effects_digest(self, index: Index) -> bytes:
+        """Return a digest of all that the solver may see. The context is not summarised for it."""
+        parts: list[object] = [self._plan.externals, self._plan.distrust_intent]
+        for input in self._inputs:
+            head = self.heads[input.path]
+            if input.reported and not head.failure:
+                sketches = self.catalog.summaries[input.path].sketches_digest
+                parts += [sketches, head.uncallable, input.stub]
+            else:
+                parts += [input.entry(""), index.digest(input.path, True)]
+        return digest(ascii(parts).encode())
+
+    def _solve(self, paths: list[str], digest: bytes) -> Tally:
+        catalog, solver, trace = self.catalog, self.catalog.solver, self.workspace.trace
+        began = trace.begin()
+        with collector_paused():
+            encoded = [data for path in paths for data in catalog.summaries[path].sketches]
+            sketches = [catalog.decode(data) for data in encoded]
+            tally = Tally(digest, solver.missing(sketches), solver.count_calls(sketches))
+        trace.end("effects", "", began)
+        return tally
+
+    def _run(
+        self, crew: Crew, phase: str, tasks: list[Task], briefing: Briefing
+    ) -> dict[str, Result]:
+        """Return the results by file, and remember the heads and summaries among them."""
+        results: dict[str, Result] = {}
 
         def deliver(path: str, result: Result) -> None:
-            nonlocal done
-            done += 1
-            self._accept(path, result)
+            results[path] = result
+            if result.head is not None:
+                self.heads[path] = result.head
+            if result.summary is not None:
+                alone = result.head is not None
+                (self.catalog.unchecked if alone else self.catalog.summaries)[path] = result.summary
             if self._progress is not None:
-                self._progress(phase, done, len(tasks))
+                self._progress(phase, len(results), len(tasks))
 
         if tasks:
-            crew.run(tasks, graph, deliver)
-
-    def _accept(self, path: str, result: Result) -> None:
-        if result.head is not None:
-            self.heads[path] = result.head
-        if result.shapes is not None:
-            self._shapes[path] = result.shapes
-        if result.summary is not None:
-            (self._summaries if result.head is None else self._unchecked)[path] = result.summary
+            crew.run(tasks, briefing, deliver)
+        return results

@@ -6,13 +6,12 @@ needs, and nothing is done twice for a file that has been loaded.
 
 import os.path
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from msgspec import Struct
 
-from fortflow.analysis.effects import Solver
 from fortflow.analysis.flow import Flow
 from fortflow.project.errors import InputError
 from fortflow.project.flags import SUFFIXES
@@ -22,8 +21,7 @@ from fortflow.project.parsing import Parsed
 from fortflow.project.pipeline import Pipeline, Progress
 from fortflow.project.plan import Input, Plan
 from fortflow.project.settings import Settings
-from fortflow.project.summaries import ABSENT, SKETCHES, Summary, Tally
-from fortflow.records import Sketch
+from fortflow.project.summaries import ABSENT, Tally
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.source.problems import Problem, SourceError
 from fortflow.source.reader import Source
@@ -72,15 +70,12 @@ class Program:
         self._by_real_path = {input.real: input.path for input in plan.inputs}
         self._pipeline = Pipeline(plan, settings.jobs, executor, trace, progress)
         self._loaded = self._pipeline.workspace.loaded
-        self._decoded: dict[bytes, Sketch] = {}
         self._totals: Totals | None = None
         self._clones: Clones | None = None
         self.files = [input.path for input in plan.inputs if input.reported]
         self.warnings = self._pipeline.notices.warnings
         self.failed = self._pipeline.notices.failed
-        self.solver = Solver(
-            self._callable_sketches, self._all_sketches, plan.externals, plan.distrust_intent
-        )
+        self.solver = self._pipeline.catalog.solver
 
     def revised(self, changed: dict[str, Parsed]) -> "Program":
         """Return a snapshot in which these loaded files have other trees. This one stays valid."""
@@ -184,39 +179,13 @@ class Program:
     def flows(self, key: str) -> list[Flow]:
         return [unit.flow for unit in self.definitions(key)]
 
-    def _callable_sketches(self, key: str) -> list[Sketch]:
-        return self._sketches(key) if self._pipeline.index().is_callable(key) else []
-
-    def _sketches(self, key: str) -> list[Sketch]:
-        sketches: list[Sketch] = []
-        for file in self._pipeline.index().files_with(key):
-            input = self._inputs[file]
-            if file in self._loaded and self._pipeline.known_summary(input) is None:
-                sketches += [unit.sketch for unit in self._loaded[file].routines[key]]
-            else:
-                summary = self._pipeline.summary(input)
-                sketches += [self._decode(summary.sketches[i]) for i in summary.keys.get(key, [])]
-        return sketches
-
-    def _all_sketches(self) -> list[Sketch]:
-        self._pipeline.summarise_all()
-        routines = self._pipeline.index().routines
-        return list({id(each): each for key in routines for each in self._sketches(key)}.values())
-
-    def _decode(self, data: bytes) -> Sketch:
-        found = self._decoded.get(data)
-        if found is None:
-            found = self._decoded[data] = SKETCHES.decode(data)
-        return found
-
     # The whole.
 
     def analyze(self) -> Totals:
         """Build the chains of every routine in `files`, and solve their effects."""
         if self._totals is None:
-            # An executor that forked during a pause would never collect again.
-            with nullcontext() if self._has_executor else collector_paused():
-                self._totals = self._add_up(*self._pipeline.analyze(self._solve))
+            with self._paused():
+                self._totals = self._add_up(self._pipeline.analyze())
         return self._totals
 
     def sweep(self, job: Callable[[LoadedFile], T]) -> dict[str, T]:
@@ -224,41 +193,31 @@ class Program:
 
         It may run in a worker, so it and its result must be picklable. It must not keep the file.
         """
-        pipeline = self._pipeline
-        workspace = pipeline.workspace
-        pipeline.index()
-        results: dict[str, T] = {}
-        with collector_paused():
-            for path in self.files:
-                head = pipeline.heads[path]
-                if not head.failure:
-                    workspace.litter.collect_if_due()
-                    parsed = workspace.take(self._inputs[path], head.digest)
-                    results[path] = job(
-                        self._loaded.get(path)
-                        or LoadedFile(parsed, workspace.library, self._trace, self.solver)
-                    )
-                    workspace.litter.add(2 * parsed.size)
-        return results
+        if len(self.files) == 1:  # it needs no summary, and perhaps no index
+            try:
+                file = self.load(self.files[0])
+            except InputError:
+                return {}
+            with self._paused():
+                return {file.path: job(file)}
+        with self._paused():
+            return cast("dict[str, T]", self._pipeline.sweep(job))
 
     def clones(self, least: int) -> list["Group"]:
         """Return the repeats of at least so many statements in `files`, the best first."""
         from fortflow.project.clones import Clones
 
         if self._clones is None:
-            with nullcontext() if self._has_executor else collector_paused():
+            with self._paused():
                 self._clones = Clones(self._pipeline.shapes(), self._trace)
         return self._clones.groups(least)
 
-    def _solve(self, summaries: list[Summary], digest: bytes) -> Tally:
-        began = self._trace.begin()
-        with collector_paused():
-            sketches = [self._decode(data) for summary in summaries for data in summary.sketches]
-            tally = Tally(digest, self.solver.missing(sketches), self.solver.count_calls(sketches))
-        self._trace.end("effects", "", began)
-        return tally
+    def _paused(self) -> AbstractContextManager[None]:
+        # An executor that forked during a pause would never collect again.
+        return nullcontext() if self._has_executor else collector_paused()
 
-    def _add_up(self, summaries: list[Summary], tally: Tally) -> Totals:
+    def _add_up(self, tally: Tally) -> Totals:
+        summaries = [self._pipeline.catalog.summaries[path] for path in self._pipeline.usable()]
         heads = [self._pipeline.heads[file] for file in self.files]
         used = {name for head in heads for name in head.uses}
         unknown = used - self._pipeline.index().modules.keys()

@@ -6,8 +6,7 @@ what the workspace happens to hold. Kept trees save time and nothing else.
 
 from collections.abc import Callable
 
-from msgspec import Struct
-
+from fortflow.analysis.effects import Solver
 from fortflow.project.cache import Cache
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import LoadedFile
@@ -26,31 +25,15 @@ from fortflow.project.summaries import (
     Summary,
     digest,
 )
+from fortflow.project.tasks import Goal, Job, Result, Task
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
 from fortflow.source.problems import SourceError
 from fortflow.trace import Trace
 
 
-class Task(Struct):
-    """Stage 1 if there is no `digest` yet, and otherwise stage 2."""
-
-    input: Input
-    thorough: bool  # it is for `analyze`, which builds all chains
-    digest: bytes = ABSENT  # these two are its head's
-    uses: list[str] = []
-    shapes: bool = False  # it is for `clones`, and gives shapes in the place of a summary
-
-
-class Result(Struct):
-    head: Head | None = None
-    summary: Summary | None = None
-    kept: bool = False  # the workspace has the tree
-    shapes: FileShapes | None = None
-
-
 class Workspace:
-    """What one process holds between tasks. Only stage 2 calls `graph`."""
+    """What one process holds between tasks. Stage 1 never calls `graph`."""
 
     def __init__(
         self, cache: Cache, trace: Trace, graph: Callable[[], ModuleGraph], budget: int
@@ -61,7 +44,11 @@ class Workspace:
         self.loaded: dict[str, LoadedFile] = {}  # those that the user has asked about
         self.wanted: set[str] = set()  # those to keep whatever their size
         self.litter = Litter(LITTER_ALLOWANCE)
+        self.job: Job | None = None  # these two are for a sweep
+        self.solver: Solver | None = None
         self._graph = graph
+        self._built: dict[str, LoadedFile] = {}  # those that wait for the job
+        self._answering = False
         self._last: LoadedFile | None = None  # held only so that it is not freed
         self._kept: dict[str, Parsed] = {}
         self._room = budget
@@ -87,13 +74,16 @@ class Workspace:
         return parsed
 
     def run(self, task: Task) -> Result:
-        self.litter.collect_if_due()
+        if not self._answering:  # or else the job's file would survive, and grow old
+            self.litter.collect_if_due()
         try:
-            return self._second_stage(task) if task.digest else self._first_stage(task)
+            if not task.digest:
+                return self._first_stage(task)
+            return self._third_stage(task) if task.goal == "answer" else self._second_stage(task)
         except SourceError as error:
             if task.digest:
                 raise InputError(error.message, error.file, error.line) from None
-            return Result(Head(ABSENT, [], failure=(error.file, error.line, error.message)))
+            return Result(head=Head(ABSENT, [], failure=(error.file, error.line, error.message)))
         except Exception as error:
             error.add_note(f"while analysing {task.input.path}")
             raise
@@ -103,33 +93,59 @@ class Workspace:
         parsed = self.take(input, ABSENT)
         head = parsed.head()
         self.cache.put(input.entry("head"), HEADS, head)
-        if input.path in self.loaded:
-            return Result(head)
-        if task.thorough and _stands_alone(head):
+        if input.path in self.loaded or (task.goal != "chains" and self._keep(parsed)):
+            return Result(head=head, kept=True)
+        if task.goal in ("chains", "bodies") and _stands_alone(head):
             # Its own modules are all that it needs. If the whole program proves otherwise,
             # the summary's digest will not match.
             graph = ModuleGraph([(input.path, module) for module in head.modules])
             file = LoadedFile(parsed, Library(Interfaces(lambda: graph)), self.trace)
-            return Result(head, self._summarise(file, graph, head.uses, True))
-        return Result(head, None, self._keep(parsed))
+            summary = self._summarise(file, graph, head.uses, task.goal)
+            self._drop(file)
+            return Result(head=head, summary=summary)
+        return Result(head=head, kept=self._keep(parsed))
 
     def _second_stage(self, task: Task) -> Result:
-        file = self.loaded.get(task.input.path)
-        if file is None:
-            file = LoadedFile(self.take(task.input, task.digest), self.library, self.trace)
-        if task.shapes:
-            return Result(shapes=self._shapes(file, task.uses))
-        summary = self._summarise(file, self._graph(), task.uses, task.thorough)
-        if not task.thorough:  # the next question may be about this file
-            self._keep(file.parsed)
-        return Result(None, summary)
+        file = self._open(task)
+        if task.goal == "shapes":
+            result = Result(shapes=self._shapes(file, task.uses))
+        else:
+            result = Result(summary=self._summarise(file, self._graph(), task.uses, task.goal))
+        if task.goal in ("sketches", "bodies"):  # the next question may be about this file
+            result.kept = self._keep(file.parsed)
+        if task.goal == "bodies" and result.kept:
+            self._built[file.path] = file
+        else:
+            self._drop(file)
+        return result
+
+    def _third_stage(self, task: Task) -> Result:
+        assert self.job is not None
+        file = self._built.pop(task.input.path, None) or self._open(task)
+        file.solver = self.solver
+        self._answering = True
+        try:
+            return Result(answer=self.job(file))
+        finally:
+            self._answering = False
+            self._drop(file)
+
+    def _open(self, task: Task) -> LoadedFile:
+        return self.loaded.get(task.input.path) or LoadedFile(
+            self.take(task.input, task.digest), self.library, self.trace
+        )
+
+    def _drop(self, file: LoadedFile) -> None:
+        if file.path in self.wanted:
+            self._last = file  # nothing else needs the room, and freeing takes time
+        elif file.path not in self.loaded:
+            file.release()
+            self.litter.add(file.parsed.size * (1 if self.holds(file.path) else 2))
 
     def _shapes(self, file: LoadedFile, uses: list[str]) -> FileShapes:
         inputs = self._graph().digest(file.parsed.digest, uses, file.path, False)
         shapes = FileShapes(inputs, file.shapes())
         self.cache.put(file.parsed.input.entry("shapes"), SHAPES, shapes)
-        if file.path not in self.loaded:
-            self.litter.add(file.parsed.size)
         return shapes
 
     def _keep(self, parsed: Parsed) -> bool:
@@ -140,11 +156,10 @@ class Workspace:
         return self.holds(path)
 
     def _summarise(
-        self, file: LoadedFile, graph: ModuleGraph, uses: list[str], thorough: bool
+        self, file: LoadedFile, graph: ModuleGraph, uses: list[str], goal: Goal
     ) -> Summary:
         loaded = file.path in self.loaded
-        # With one file to report on nothing else needs the room, and freeing takes time.
-        keeps = loaded or (thorough and file.path in self.wanted)
+        keeps = loaded or file.path in self.wanted
         file.library.asked_for_subtypes = False
         accesses = 0
         sketches: list[bytes] = []
@@ -153,7 +168,7 @@ class Workspace:
             accesses += len(unit.body.accesses)
             if unit.scope.kind != ROUTINE_SCOPE:
                 continue
-            if thorough:
+            if goal == "chains":
                 unit.complete_chains()
                 if not keeps:
                     del unit.chains  # so that a long file needs room for only one routine's
@@ -165,11 +180,6 @@ class Workspace:
         inputs = graph.digest(file.parsed.digest, uses, file.path, overrides)
         summary = Summary(inputs, overrides, accesses, sketches, keys, digest(b"".join(sketches)))
         self.cache.put(file.parsed.input.entry("summary"), SUMMARIES, summary)
-        if keeps:
-            self._last = file
-        else:
-            file.units.clear()
-            self.litter.add(file.parsed.size * (1 if self.holds(file.path) else 2))
         return summary
 
 

@@ -1,0 +1,98 @@
+"""Gives a solver the sketches of a program: from memory, from the cache, or by working them out.
+
+Invariant: a summary is used only if its digest matches the program as it is now, and none
+is worked out before it is needed.
+"""
+
+from collections.abc import Callable
+
+from fortflow.analysis.effects import Solver
+from fortflow.project.index import Index
+from fortflow.project.memory import collector_paused
+from fortflow.project.stages import Workspace
+from fortflow.project.summaries import SKETCHES, SUMMARIES, Summary
+from fortflow.project.tasks import Briefing, Goal, Task
+from fortflow.records import Sketch
+
+
+class Catalog:
+    """`prepare_all` may work out the summaries ahead, when all of them are about to be needed."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        index: Callable[[], Index],
+        externals: dict[str, str],
+        distrust_intent: bool,
+        prepare_all: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.summaries: dict[str, Summary] = {}
+        self.unchecked: dict[str, Summary] = {}  # made in stage 1, or for an earlier snapshot
+        self.solver = Solver(self._callable, self._everything, externals, distrust_intent)
+        self._workspace = workspace
+        self._index = index
+        self._prepare_all = prepare_all
+        self._looked_up: set[str] = set()
+        self._decoded: dict[bytes, Sketch] = {}
+
+    def known(self, path: str) -> Summary | None:
+        """Return the file's summary, unless it has still to be worked out."""
+        if path not in self.summaries and path not in self._looked_up:
+            index = self._index()
+            self._looked_up.add(path)
+            found = self.unchecked.pop(path, None)
+            found = found or self._workspace.cache.get(
+                index.inputs[path].entry("summary"), SUMMARIES
+            )
+            if found is not None and found.digest == index.digest(path, found.overrides):
+                self.summaries[path] = found
+        return self.summaries.get(path)
+
+    def task(self, path: str, goal: Goal) -> Task:
+        index = self._index()
+        head = index.heads[path]
+        return Task(index.inputs[path], goal, head.digest, head.uses)
+
+    def decode(self, data: bytes) -> Sketch:
+        found = self._decoded.get(data)
+        if found is None:
+            found = self._decoded[data] = SKETCHES.decode(data)
+        return found
+
+    def _callable(self, key: str) -> list[Sketch]:
+        return self._sketches(key) if self._index().is_callable(key) else []
+
+    def _everything(self) -> list[Sketch]:
+        self._prepare_all()
+        found = {id(each): each for key in self._index().routines for each in self._sketches(key)}
+        return list(found.values())
+
+    def _sketches(self, key: str) -> list[Sketch]:
+        sketches: list[Sketch] = []
+        loaded = self._workspace.loaded
+        for path in self._index().files_with(key):
+            summary = self.known(path)
+            if summary is None and path in loaded:
+                sketches += [unit.sketch for unit in loaded[path].routines[key]]
+            else:
+                summary = summary or self._work_out(path)
+                sketches += [self.decode(summary.sketches[i]) for i in summary.keys.get(key, [])]
+        return sketches
+
+    def _work_out(self, path: str) -> Summary:
+        with collector_paused():
+            summary = self._workspace.run(self.task(path, "sketches")).summary
+        assert summary is not None
+        self.summaries[path] = summary
+        return summary
+
+
+def join_sweep(workspace: Workspace, briefing: Briefing) -> None:
+    """Give the workspace of a worker the job of a sweep, if there is one, and its own solver."""
+    sweep = briefing.sweep
+    if sweep is not None and briefing.graph is not None:
+        index = Index(sweep.inputs, sweep.heads)
+        index.graph = briefing.graph
+        catalog = Catalog(workspace, lambda: index, sweep.externals, sweep.distrust_intent)
+        catalog.summaries.update(sweep.summaries)
+        workspace.job, workspace.solver = sweep.job, catalog.solver
