@@ -83,9 +83,10 @@ def every_branch(routine: Analyses, unit: Unit, conditionals: list[int]) -> tupl
     data = "\n".join(lines).encode("utf-8", "surrogateescape")
     try:
         source = read_source(loaded.path, data, options, include)
+        tree = parse(source.lines)
     except SourceError as error:
         raise Refused("cpp-branches", f"its cpp branches cannot be read: {error.message}") from None
-    for scope in declare_file(parse(source.lines), loaded.path, loaded.library):
+    for scope in declare_file(tree, loaded.path, loaded.library):
         own = scope.unit
         same = own and (own.line.first, own.end.first) == (unit.line.first, unit.end.first)
         if own is not None and same and not own.irregular:

@@ -5,7 +5,7 @@ procedures, or in their inactive cpp branches.
 """
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from fortflow.analysis import modes, places
@@ -20,12 +20,14 @@ from fortflow.rewrite.branches import (
 )
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.imports import Import, use_statements
-from fortflow.rewrite.labels import label_references
-from fortflow.rewrite.regions import Nest, nests
+from fortflow.rewrite.labels import labels_named
+from fortflow.rewrite.macros import definitions
+from fortflow.rewrite.regions import Nest, counter_of, nests
 from fortflow.rewrite.rows import Row
-from fortflow.rewrite.spelling import Spelling, cpp_depths, decoded
+from fortflow.rewrite.spelling import Spelling, cpp_depths
 from fortflow.rewrite.terms import Sum
 from fortflow.rewrite.traits import has_odd_integers
+from fortflow.rewrite.units import is_pure
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
@@ -40,12 +42,6 @@ from fortflow.syntax.walk import expressions, own_names
 MAX_NAME = 63
 MAX_LABEL = 99999
 _WORD = re.compile(r"[a-z][\w$]*")
-_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
-
-
-@lru_cache(maxsize=16)  # every routine of a file asks
-def _macro_names(text: str) -> frozenset[str]:
-    return frozenset(name.lower() for name in _MACRO.findall(text))
 
 
 class Needs(NamedTuple):
@@ -83,8 +79,7 @@ class Caller:
         taken.update(entry.name.name for entry in self.unit.entries)
         taken.update(self.scope.key.split("::"), self.scope.wildcards, self.scope.commons)
         taken.update(module for origins in self.scope.imports.values() for module, _ in origins)
-        for file in self.source.files:
-            taken.update(_macro_names(decoded(self.source, file)))
+        taken.update(each.name.lower() for each in definitions(self.source))
         defines = self.routine.file.parsed.input.flags.defines
         return taken | {name.partition("(")[0].lower() for name in defines}
 
@@ -150,8 +145,8 @@ class Caller:
     def jumped_to(self) -> set[int]:
         """The labels that more than DO statements may name."""
         stmts = [stmt for stmt in self.unit.body if not isinstance(stmt, s.Do)]
-        named = [stmt.line.text[a:b] for stmt in stmts for a, b in label_references(stmt)]
-        return {int(number[:6]) for number in named + re.findall(r"\d+", self.inactive)}
+        hidden = {int(number[:6]) for number in re.findall(r"\d+", self.inactive)}
+        return hidden | {label for stmt in stmts for label in labels_named(stmt)}
 
     @cached_property
     def _sites(self) -> dict[s.Stmt, list[Site]]:
@@ -172,9 +167,9 @@ class Caller:
     def _loop_variables(self) -> dict[Nest, set[str]]:
         found: dict[Nest, set[str]] = {}
         for stmt, nest in zip(self.unit.body, self.inside, strict=True):
-            if isinstance(stmt, s.Do) and stmt.control is not None and nest is not None:
+            if nest is not None and (counter := counter_of(stmt)):
                 for region in nest.regions:
-                    found.setdefault(region, set()).add(stmt.control.variable.name)
+                    found.setdefault(region, set()).add(counter)
         return found
 
     def counters(self, region: Nest) -> set[str]:
@@ -236,8 +231,7 @@ class Caller:
 
     @cached_property
     def is_pure(self) -> bool:
-        prefixes = self.unit.prefixes
-        return "pure" in prefixes or ("elemental" in prefixes and "impure" not in prefixes)
+        return is_pure(self.scope.header or self.unit)
 
     @cached_property
     def defines_macros(self) -> bool:

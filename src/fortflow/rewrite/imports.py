@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.regions import Nest, active_counters
 from fortflow.rewrite.rows import Row, code
+from fortflow.rewrite.traits import common_of
+from fortflow.rewrite.units import names_with
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX
-from fortflow.semantics.lookup import ANYWHERE, PERHAPS, exports, find_all, lineage, visible
+from fortflow.semantics.lookup import ANYWHERE, PERHAPS, exports, find, find_all, lineage, visible
 from fortflow.semantics.modules import host_of, module_scope
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
 from fortflow.source.lines import CONDITIONAL, SENTINEL
@@ -125,13 +128,16 @@ def is_inside(scope: Scope, module: Scope) -> bool:
 
 
 def is_protected(symbol: Symbol) -> bool:
-    unit = symbol.scope.unit
-    return any(
-        isinstance(stmt, Declaration)
-        and "protected" in stmt.attributes
-        and any(entity.name.name == symbol.name for entity in stmt.entities)
-        for stmt in ([] if unit is None else unit.declarations)
-    )
+    return symbol.name in names_with(symbol.scope.unit, "protected")
+
+
+def is_read_only(symbol: Symbol, user: Scope, nest: Nest | None) -> bool:
+    """Tell whether a compiler forbids a statement in this scope and nest to write a variable."""
+    if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT | sym.VALUE) == sym.INTENT_IN:
+        return True
+    if any(name == symbol.name or find(user, name) is symbol for name in active_counters(nest)):
+        return True
+    return not is_inside(user, symbol.scope) and is_protected(symbol)
 
 
 def private_members(derived: DerivedType, user: Scope) -> set[str]:
@@ -171,9 +177,9 @@ def is_threadprivate(program: Program, symbol: Symbol) -> bool:
     units = [scope.unit]
     for file, key in program.find_module(scope.key):
         units += [each.scope.unit for each in program.load(file).units if each.scope.key == key]
-    blocks = [name for name, members in scope.commons.items() if symbol in members]
+    listed = (symbol.name, common_of(symbol))
     return any(
-        clause == "threadprivate" and any(n.name in [symbol.name, *blocks] for n in names)
+        clause == "threadprivate" and any(n.name in listed for n in names)
         for unit in units
         for stmt in ([] if unit is None else unit.declarations)
         if isinstance(stmt, Directive)

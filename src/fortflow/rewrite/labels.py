@@ -9,6 +9,20 @@ _DO_LABEL = re.compile(r"(?:[\w$]+\s*:\s*)?do\s*(\d+)", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 
 
+def labels_named(stmt: s.Stmt) -> list[int]:
+    if isinstance(stmt, s.Opaque):
+        return stmt.labels
+    if isinstance(stmt, s.AssignLabel):
+        return [stmt.label]
+    return [int(stmt.line.text[start:end]) for start, end in label_references(stmt)]
+
+
+def ends_loop(body: list[s.Stmt], index: int) -> bool:
+    """Tell whether the label of `body[index]` is one that a DO statement ends on."""
+    following = body[index + 1] if index + 1 < len(body) else None
+    return isinstance(following, s.End) and following.implied
+
+
 def label_references(stmt: s.Stmt) -> list[tuple[int, int]]:
     """Return where a statement names labels."""
     text, start = stmt.line.text, 0

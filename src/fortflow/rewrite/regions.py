@@ -84,6 +84,25 @@ class Nest:
         return self._listed[words]
 
 
+def enclosing(nest: Nest | None) -> list[Nest]:
+    """Return a nest and all those round it, from the inside out."""
+    found = []
+    while nest is not None:
+        found.append(nest)
+        nest = nest.outer
+    return found
+
+
+def counter_of(stmt: s.Stmt) -> str:
+    """Return the variable of a counted DO, and nothing for other statements."""
+    return stmt.control.variable.name if isinstance(stmt, s.Do) and stmt.control else ""
+
+
+def active_counters(nest: Nest | None) -> list[str]:
+    """Return the variables that the loops round a statement count with, which it may not write."""
+    return [name for each in enclosing(nest) if (name := counter_of(each.opener))]
+
+
 def nests(body: list[s.Stmt]) -> tuple[list[Nest | None], dict[s.Stmt, Nest]]:
     """Return what each statement lies in, and the construct of each opener and arm."""
     inside: list[Nest | None] = []

@@ -5,23 +5,19 @@ one. Text next to the action of `if (c) x = 1` stays under its condition, and no
 could be a target is lost.
 """
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Final
 
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.rewrite.edits import AFTER, BEFORE, INSTEAD, BadEdits, Edit, Refused
+from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.rows import CODE, CPP, Row, code, shifted, with_label
 from fortflow.rewrite.spelling import Spelling, decoded
 from fortflow.rewrite.writer import Writer
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.declarations import Unit
-from fortflow.syntax.walk import action_of
 
 Part = tuple[syntax.Stmt, int, int]  # a guard or an action, and its span in the line's text
-
-_TARGET: Final = re.compile(r"(?i)(?:\b(?:err|end|eor) *=|[(,] *[*&]) *([0-9]+)")
 
 
 class Request:
@@ -56,15 +52,10 @@ class _Labels:
         self.ending_loops: set[int] = set()
         self.targets: set[int] = set()  # it errs toward too many
         for stmt in unit.body:
-            stmt = action_of(stmt)
             if isinstance(stmt, syntax.End) and stmt.implied:
                 self.ending_loops.add(stmt.line.label)
-            elif isinstance(stmt, (syntax.Jump, syntax.Opaque)):
-                self.targets.update(stmt.labels)
-            elif isinstance(stmt, syntax.AssignLabel):
-                self.targets.add(stmt.label)
-            elif isinstance(stmt, (syntax.Io, syntax.Call)):
-                self.targets.update(map(int, _TARGET.findall(stmt.line.text)))
+            elif not isinstance(stmt, (syntax.Do, syntax.Concurrent)):
+                self.targets.update(labels_named(stmt))
 
 
 _labels = lru_cache(maxsize=64)(_Labels)

@@ -59,3 +59,7 @@ def with_label(row: Row, label: int) -> Row:
 
 def with_flags(row: Row, flags: int) -> Row:
     return replace(row, flags=flags)
+
+
+def unindented(row: Row) -> Row:
+    return replace(row, indent=0)

@@ -11,8 +11,10 @@ from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.written import KINDS, Piece, Written, interrupted, written_of
 from fortflow.source.lines import Line
 from fortflow.source.reader import Source
+from fortflow.syntax.statements import Guarded, Stmt
 
-Replacements = Sequence[tuple[int, int, str]]
+Replacement = tuple[int, int, str]  # a start, an end, and the new text
+Replacements = Sequence[Replacement]
 
 
 class Spelling:
@@ -109,6 +111,14 @@ def _replaced(text: str, start: int, end: int, replacements: Replacements) -> st
         start = last
     parts.append(text[start:end])
     return "".join(parts)
+
+
+def action_start(stmt: Stmt) -> int:
+    """Return where the action of a one-line IF or WHERE starts, and 0 for other statements."""
+    if not isinstance(stmt, Guarded):
+        return 0
+    text = stmt.line.text
+    return len(text) - len(text[text.index(")", stmt.condition.end) + 1 :].lstrip())
 
 
 def between(source: Source, file: str, after: int, before: int) -> list[Row]:

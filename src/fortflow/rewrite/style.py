@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Final, TypeVar
 
+from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.sheet import Sheet
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
 
@@ -27,7 +28,6 @@ _AMPERSAND: Final = re.compile(r"\n([^!\n]*)& *(?=\n)")
 _CONTINUATION: Final = re.compile(r"& *\n[ \t]*([^ \t!#\n])")
 _MARK: Final = re.compile(r"\n {5}([^\s0!#])")
 _DIRECTIVE: Final = re.compile(r"(?im)^([ \t]*)([!c*])\$(omp|acc|(?= ))(&?)")
-_MACRO: Final = re.compile(r"#[ \t]*define[ \t]+(\w+)\(")
 
 
 class Style:
@@ -118,8 +118,7 @@ class Style:
     @cached_property
     def macro_calls(self) -> re.Pattern[str] | None:
         """Matches the name and opening bracket of a macro that takes arguments."""
-        files = self._sheet.source.files.values()
-        names = sorted({name for file in files for name in _MACRO.findall(file.text)})
+        names = sorted({each.name for each in definitions(self._sheet.source) if each.arguments})
         return re.compile(rf"\b(?:{'|'.join(names)}) *\(") if names else None
 
 

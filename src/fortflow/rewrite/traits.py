@@ -1,7 +1,8 @@
-"""What a declaration says of an array or an integer, as planners ask it."""
+"""What a declaration says of a variable, as planners ask it."""
 
 from fortflow.analysis.body import Access
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Mark, Range
 
@@ -31,3 +32,10 @@ def has_odd_integers(accesses: list[Access]) -> bool:
         )
         for symbol in named
     )
+
+
+def common_of(symbol: Symbol) -> str | None:
+    """Return the name of the COMMON block that lists it, which is empty for blank COMMON."""
+    extent = extent_of(symbol)
+    name = "" if extent is None else extent.block.strip("/")
+    return name if extent and symbol in symbol.scope.commons.get(name, []) else None

@@ -9,17 +9,32 @@ from collections.abc import Sequence
 from typing import Final
 
 from fortflow.project.loaded import LoadedFile
-from fortflow.rewrite.edits import LEADING, MARGIN, TRAILING, Edit, Refused
+from fortflow.rewrite.edits import LEADING, MARGIN, TRAILING, Edit
 from fortflow.rewrite.printer import HANG, Printer
-from fortflow.rewrite.rows import CODE, Row, code, shifted, with_flags
+from fortflow.rewrite.rows import CODE, Row, code, unindented, with_flags
 from fortflow.rewrite.sheet import sheet_of
-from fortflow.rewrite.spelling import Replacements, Spelling, comments_of, placed, row_of
+from fortflow.rewrite.spelling import (
+    Replacement,
+    Replacements,
+    Spelling,
+    comments_of,
+    placed,
+    row_of,
+)
 from fortflow.rewrite.style import LONGEST, Style
-from fortflow.rewrite.written import Piece, Written, in_macro, interrupted, unusual, written_of
+from fortflow.rewrite.written import (
+    Piece,
+    Written,
+    check_not_included,
+    in_macro,
+    interrupted,
+    unusual,
+    written_of,
+)
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.source.rows import DIRECTIVE, skip_blanks
 
-_Group = tuple[int, int, list[tuple[int, int, str]]]  # a first and last piece, and replacements
+_Group = tuple[int, int, list[Replacement]]  # a first and last piece, and replacements
 
 _LOOK_AHEAD: Final = 20  # lines of directives
 
@@ -84,7 +99,7 @@ class Writer:
 
     def after_line(self, file: str, number: int, rows: Sequence[Row], indent: int) -> list[Edit]:
         """Insert after a physical line, which must not be continued."""
-        self._check_file(file)
+        check_not_included(file, self._path)
         lines = self._printer.lines(rows, indent)
         end = self._sheet.starts[number]
         return [self._edit(end, end, lines, TRAILING)] if lines else []
@@ -95,12 +110,11 @@ class Writer:
         """Replace parts of it in place. Two changes to one physical line overlap."""
         if not replacements:
             return []
-        self._check_file(line.file)
+        check_not_included(line.file, self._path)
         written = written_of(self._source, line)
         if written.before >= 0 or written.after >= 0:
             row = self._spelling(line).row(replacements)
-            rows = shifted([row], -row.indent)
-            return self._overwrite(written, self._printer.lines(rows, written.indent))
+            return self._overwrite(written, self._printer.lines([unindented(row)], written.indent))
         groups = _groups(written, placed(written, replacements))
         return [self._change_pieces(written, group) for group in groups]
 
@@ -159,13 +173,8 @@ class Writer:
 
     # Positions.
 
-    def _check_file(self, file: str) -> None:
-        if file != self._path:
-            reason = f"the code is in the include file {file}; move it into {self._path}"
-            raise Refused("edit-in-include", reason)
-
     def _spelling(self, line: Line) -> Spelling:
-        self._check_file(line.file)
+        check_not_included(line.file, self._path)
         spelling = Spelling(self._source, line)
         if spelling.has_macro and line.address(0) == line.address(len(line.text) - 1):
             raise in_macro()
@@ -173,7 +182,7 @@ class Writer:
 
     def _neighbour(self, line: Line) -> Written:
         """Return a statement that begins and ends at the same lines in every configuration."""
-        self._check_file(line.file)
+        check_not_included(line.file, self._path)
         written = written_of(self._source, line)
         depths = self._sheet.depths[line.first : line.last + 1]
         if written.open_ended or not depths[0] == depths[-1] == min(depths):

@@ -328,3 +328,10 @@ class Written:
 def written_of(source: Source, line: Line) -> Written:
     """A body that is copied to many places is scanned once."""
     return Written(source, line)
+
+
+def check_not_included(file: str, path: str) -> None:
+    """Refuse to edit a `file` that the one at `path` only includes."""
+    if file != path:
+        reason = f"the code is in the include file {file}; move it into {path}"
+        raise Refused("edit-in-include", reason)

@@ -5,7 +5,7 @@ Invariant: an actual counts as a variable, definable or a target only where that
 
 from fortflow.analysis import places
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.imports import is_inside, is_protected
+from fortflow.rewrite.imports import is_read_only
 from fortflow.rewrite.inline.render import Renderer
 from fortflow.rewrite.inline.views import parts_of
 from fortflow.rewrite.rows import code
@@ -16,7 +16,6 @@ from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.symbols import Symbol
-from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
     Apply,
     Coindexed,
@@ -133,12 +132,4 @@ def is_definable(renderer: Renderer, actual: Expr) -> bool:
     symbol = access.place.variable.data.symbol
     if symbol is None or access.place.pointer is not None:
         return True
-    if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT | sym.VALUE) == sym.INTENT_IN:
-        return False
-    nest = call.statement.nest
-    while nest is not None:
-        control = nest.opener.control if isinstance(nest.opener, s.Do) else None
-        if control is not None and control.variable.name == access.name:
-            return False
-        nest = nest.outer
-    return is_inside(call.scope, symbol.scope) or not is_protected(symbol)
+    return not is_read_only(symbol, call.scope, call.statement.nest)

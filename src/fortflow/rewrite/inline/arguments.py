@@ -23,16 +23,16 @@ from fortflow.rewrite.inline.render import Binding, Renderer
 from fortflow.rewrite.inline.roles import Passing, Role
 from fortflow.rewrite.inline.scalars import (
     AbsentBinding,
-    StringBinding,
     bind_value,
     check_copy,
-    has_its_length,
     presence,
 )
+from fortflow.rewrite.inline.strings import StringBinding, has_its_length
 from fortflow.rewrite.inline.views import View, view_of
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.terms import Text
 from fortflow.rewrite.traits import is_contiguous
+from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.matching import NO, YES, Operand, match_type
@@ -232,7 +232,7 @@ def _bind_pointer(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Oper
         raise mismatch(dummy, "needs a pointer; aim one at it first, and pass that")
     rank = dummy.rank if is_pointer else operand.rank
     type = f"{locals.type_text(dummy, ':')}, {locals.word('pointer')}"
-    name = locals.temporary(dummy.name, type, f"({', '.join(':' * rank)})" * bool(rank))
+    name = locals.temporary(dummy.name, type, deferred_shape(rank))
     bounds = f"({', '.join(['1:'] * rank)})" if rank and not is_pointer else ""
     locals.prelude.append(code(f"{name}{bounds} => {call.statement.text(actual).text}"))
     binding = Binding(Text(name))
@@ -288,7 +288,7 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
     aimed = {Role.BOUNDS, Role.ALL, Role.SECTION, Role.AIMED}
     if renderer.loops or not renderer.callee.roles.of[dummy.name] & aimed:
         type = type.rpartition(",")[0]
-    name = locals.temporary(dummy.name, type, f"({', '.join(':' * operand.rank)})")
+    name = locals.temporary(dummy.name, type, deferred_shape(operand.rank))
     value = renderer.call.statement.text(actual)
     # Brackets give a variable's copy the lower bounds of an expression.
     locals.prelude.append(code(f"{name} = {f'({value.text})' if operand.symbol else value.text}"))

@@ -14,6 +14,7 @@ from fortflow.rewrite.inline.views import ONE, View
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.terms import Sum, Text
 from fortflow.rewrite.traits import is_assumed_size, is_contiguous
+from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Apply, Expr, Mark, Range
@@ -321,7 +322,7 @@ class ArrayBinding(Binding):
         ):
             raise self.cannot()
         type = f"{locals.type_text(dummy, ':')}, {word('pointer')}"
-        name = locals.temporary(dummy.name, type, f"({', '.join(':' * self.rank)})")
+        name = locals.temporary(dummy.name, type, deferred_shape(self.rank))
         target = view.text
         if view.is_element:
             if view.symbol is None or is_assumed_size(view.symbol):

@@ -17,7 +17,7 @@ from fortflow.rewrite.inline.admission import admit, refusal
 from fortflow.rewrite.inline.layout import Layout, is_return
 from fortflow.rewrite.inline.roles import Role, Roles
 from fortflow.rewrite.regions import directive_name
-from fortflow.rewrite.traits import has_odd_integers
+from fortflow.rewrite.traits import common_of, has_odd_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
@@ -138,15 +138,11 @@ class Callee(Layout):
         for symbol in self.scope.symbols.values():
             if symbol.attributes & sym.DUMMY and Role.DEFINED in self.roles.of[symbol.name]:
                 self.assigned.add(symbol)
-            if is_saved(symbol) and symbol in written and not self.in_common(symbol):
+            if is_saved(symbol) and symbol in written and common_of(symbol) is None:
                 raise self.refuse(
                     "saved", f"keeps {symbol.name} between calls; move it to a module, as public"
                 )
         return written
-
-    def in_common(self, symbol: Symbol) -> str | None:
-        blocks = [name for name, members in self.scope.commons.items() if symbol in members]
-        return f"/{blocks[0]}/" if blocks else None
 
     @cached_property
     def declared(self) -> dict[Expr, Line]:

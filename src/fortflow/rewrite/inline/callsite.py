@@ -14,6 +14,7 @@ from fortflow.analysis.sites import NOT_PASSED
 from fortflow.rewrite.caller import Caller, Needs
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.callee import Callee
+from fortflow.rewrite.spelling import Replacement
 from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.rewrite.traits import has_odd_integers
 from fortflow.semantics import symbols as sym
@@ -58,8 +59,8 @@ class Statement:
         first, stop = bisect_left(self._offsets, expr.start), bisect_left(self._offsets, expr.end)
         return [access for access in self.accesses[first:stop] if not self.is_gone(access.offset)]
 
-    def replacements(self, exprs: list[Expr]) -> list[tuple[int, int, str]]:
-        found: list[tuple[int, int, str]] = []
+    def replacements(self, exprs: list[Expr]) -> list[Replacement]:
+        found: list[Replacement] = []
         pending = [(expr, -1) for expr in exprs] if self.replaced else []
         while pending:
             expr, level = pending.pop()

@@ -5,6 +5,7 @@ from fortflow.rewrite.inline.render import Renderer
 from fortflow.rewrite.inline.views import View
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.terms import Sum, Text
+from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.semantics.symbols import Symbol
 
 
@@ -28,8 +29,8 @@ def declare_results(renderer: Renderer, result: Symbol, name: str) -> Text:
     if locals.is_automatic(result):
         raise Refused("inline-elemental", "the result's length varies; call it in a loop")
     indexes, extents = zip(*locals.loops, strict=True)
-    shape = ", ".join(":" * len(indexes))
-    declaration = f"{locals.type_text(result)}, {word('allocatable')} :: {name}({shape})"
+    shape = deferred_shape(len(indexes))
+    declaration = f"{locals.type_text(result)}, {word('allocatable')} :: {name}{shape}"
     locals.outer.append(code(declaration))
     locals.prelude.append(code(f"{word('allocate')}({name}({', '.join(extents)}))"))
     return Text(f"{name}({', '.join(indexes)})")

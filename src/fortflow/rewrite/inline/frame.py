@@ -14,13 +14,21 @@ from fortflow.analysis.places import is_saved
 from fortflow.rewrite.imports import Import
 from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.rows import CODE, Row, code
+from fortflow.rewrite.traits import common_of
+from fortflow.rewrite.typespecs import (
+    attribute_words,
+    can_write,
+    deferred_shape,
+    spec_of,
+    spec_text,
+)
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of, type_of
-from fortflow.semantics.lookup import find, implicit_rule
+from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import type_traits
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import SENTINEL
-from fortflow.syntax.expressions import Name, TypeSpec
+from fortflow.syntax.expressions import CHARACTER, Name
 from fortflow.syntax.walk import names_in
 
 if TYPE_CHECKING:
@@ -28,14 +36,6 @@ if TYPE_CHECKING:
 
 _WORD = re.compile(r"[A-Za-z][\w$]*")
 _LIST_WIDTH = 60  # a list of declared names grows no longer, so that it fits a line
-_ATTRIBUTES = {
-    sym.PARAMETER: "parameter",
-    sym.ALLOCATABLE: "allocatable",
-    sym.POINTER: "pointer",
-    sym.TARGET: "target",
-    sym.VOLATILE: "volatile",
-    sym.ASYNCHRONOUS: "asynchronous",
-}
 
 
 class Frame:
@@ -104,7 +104,7 @@ class Frame:
         row = self._declaration(symbol, name, sized and self._in_region)
         if not self.allocations.keys().isdisjoint(set(_WORD.findall(row.text)) - {name}):
             raise self.callee.refuse("directive", f"declares {symbol.name} by an automatic array")
-        static = is_constant or is_saved(symbol) or self.callee.in_common(symbol)
+        static = is_constant or is_saved(symbol) or common_of(symbol) is not None
         lively = symbol.attributes & sym.ALLOCATABLE or type_traits(type_of(symbol))
         large = symbol.rank != 0 and "recursive" in self.caller.unit.prefixes
         needs_inner = self.shadows or not self.inside.isdisjoint(_WORD.findall(row.text))
@@ -117,12 +117,11 @@ class Frame:
 
     def _declaration(self, symbol: Symbol, name: str, allocates: bool) -> Row:
         callee, word = self.callee, self.word
-        attributes = [word(each) for bit, each in _ATTRIBUTES.items() if symbol.attributes & bit]
-        attributes += [word("allocatable")] * allocates
+        attributes = attribute_words(symbol.attributes, word) + [word("allocatable")] * allocates
         text = f"{', '.join([self.type_text(symbol), *attributes])} :: {name}"
         if symbol.shape is not None:
             shape = ", ".join(self.renderer.bound(bound) for bound in symbol.shape)
-            text += f"({', '.join(':' * symbol.rank) if allocates else shape})"
+            text += deferred_shape(symbol.rank) if allocates else f"({shape})"
             if allocates:
                 self.allocations[name] = code(f"{word('allocate')}({name}({shape}))")
         if symbol.kind == sym.CONSTANT and symbol.initial not in callee.declared:
@@ -141,23 +140,13 @@ class Frame:
 
     def type_text(self, symbol: Symbol, length: str = "") -> str:
         """Return a symbol's type as the caller must write it, with another length if given."""
-        spec = symbol.spec or implicit_rule(symbol.scope, symbol.name)[1]
-        spec = spec or TypeSpec(type_of(symbol).base)
-        text, word = self.renderer.specification, self.word
-        if spec.base in ("typeof", "classof", "procedure") or spec.parameters:
-            raise self.callee.refuse(
-                "unsupported", f"declares {symbol.name} in a way that cannot move"
-            )
-        if spec.base in ("type", "class"):
-            return f"{word(spec.base)}({'*' if spec.name is None else text(spec.name)})"
-        if spec.base != "character":
-            kind = f"*{spec.size}" if spec.size else ""
-            return word(spec.base) + (kind if spec.kind is None else f"({text(spec.kind)})")
-        declared = length_of(symbol)
-        length = length or ("" if declared is None else self.renderer.bound(declared))
-        parts = [f"{word('len')}={length}"] * bool(length)
-        parts += [] if spec.kind is None else [f"{word('kind')}={text(spec.kind)}"]
-        return word("character") + (f"({', '.join(parts)})" if parts else "")
+        spec, declared = spec_of(symbol), length_of(symbol)
+        if not can_write(spec):
+            reason = f"declares {symbol.name} in a way that cannot move"
+            raise self.callee.refuse("unsupported", reason)
+        if spec.base == CHARACTER and not length and declared is not None:
+            length = self.renderer.bound(declared)
+        return spec_text(spec, self.word, self.renderer.specification, length)
 
 
 def has_data(symbol: Symbol) -> bool:

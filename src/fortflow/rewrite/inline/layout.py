@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from fortflow.rewrite.inline.admission import Admitted
-from fortflow.rewrite.labels import label_references
+from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.regions import Nest, nests
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, shifted
 from fortflow.rewrite.spelling import Spelling, between
@@ -114,8 +114,7 @@ class Layout:
 
     @cached_property
     def used_labels(self) -> set[int]:
-        stmts = self.unit.body
-        return {int(stmt.line.text[a:b]) for stmt in stmts for a, b in label_references(stmt)}
+        return {label for stmt in self.unit.body for label in labels_named(stmt)}
 
     @cached_property
     def final_returns(self) -> set[int]:

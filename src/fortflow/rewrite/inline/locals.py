@@ -20,7 +20,9 @@ from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.frame import Frame, has_data
 from fortflow.rewrite.inline.parallel import share
 from fortflow.rewrite.inline.roles import Role
-from fortflow.rewrite.rows import Row, code, shifted
+from fortflow.rewrite.rows import Row, code
+from fortflow.rewrite.traits import common_of
+from fortflow.rewrite.units import interface_rows
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds, element_count, element_width, type_of
 from fortflow.semantics.intrinsics import intrinsic
@@ -104,7 +106,7 @@ class Locals(Frame):
             self._need_external(name, symbol)
         elif not callee.is_local(symbol):
             return self._from_outside(callee.scope, name, symbol)
-        elif callee.in_common(symbol):
+        elif common_of(symbol) is not None:
             return self._from_common(symbol)
         elif name in callee.equivalences:
             return self._equivalenced(symbol)
@@ -215,9 +217,7 @@ class Locals(Frame):
             raise self.callee.refuse(
                 "unsupported", f"imports names into the interface of {unit.name.name}"
             )
-        rows = [self.callee.spelling(line).row() for line in lines]
-        body = shifted(rows, self.caller.writer.step - rows[0].indent)
-        return [code(self.word("interface")), *body, code(self.word("end interface"))]
+        return interface_rows(self.callee.source, unit, self.caller.writer)
 
     def _from_outside(self, source: Scope, name: str, symbol: Symbol) -> str:
         callee, scope = self.callee, self.call.scope
@@ -255,20 +255,19 @@ class Locals(Frame):
 
     def _from_common(self, symbol: Symbol) -> str:
         callee, caller = self.callee, self.caller
-        block = callee.in_common(symbol) or ""
+        label = common_of(symbol) or ""
+        block = f"/{label}/"
         scope: Scope | None = caller.scope
-        while scope is not None and block[1:-1] not in scope.commons:
+        while scope is not None and label not in scope.commons:
             scope = scope.host
-        members = callee.scope.commons[block[1:-1]]
-        twin = None if scope is None else _counterpart(symbol, members, scope.commons[block[1:-1]])
-        certain = block[1:-1] not in caller.conditional_declarations
+        members = callee.scope.commons[label]
+        twin = None if scope is None else _counterpart(symbol, members, scope.commons[label])
+        certain = label not in caller.conditional_declarations
         if twin is not None and certain and find(self.call.scope, twin.name) is twin:
             share(self, twin, twin.name, self.word(twin.name), True)
             return self.word(twin.name)
         owner = caller.names.setdefault(("common", block), callee.scope.key)
-        taken = (
-            scope is not None or owner != callee.scope.key or block[1:-1] in caller.inactive_words
-        )
+        taken = scope is not None or owner != callee.scope.key or label in caller.inactive_words
         overlaid = any(member.name in callee.equivalences for member in members)
         if taken or overlaid or not self.can_hoist:
             raise callee.refuse("common", f"lays out COMMON {block} otherwise than the caller can")

@@ -12,6 +12,7 @@ from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import is_threadprivate
 from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.regions import PRIVATISING, Nest
+from fortflow.rewrite.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
@@ -34,7 +35,7 @@ def check_regions(call: CallSite) -> None:
             raise callee.refuse("directive", "has directives that cannot nest in this region")
     for name in callee.counters:
         symbol = callee.scope.symbols.get(name)
-        if symbol is None or not callee.is_local(symbol) or callee.in_common(symbol):
+        if symbol is None or not callee.is_local(symbol) or common_of(symbol) is not None:
             raise callee.refuse("directive", f"counts with {name}, which would become private")
 
 

@@ -14,8 +14,10 @@ from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.inline.callsite import CallSite, Statement
 from fortflow.rewrite.inline.expansion import Expansion, expand, substitute
-from fortflow.rewrite.labels import label_references
+from fortflow.rewrite.labels import ends_loop, label_references
+from fortflow.rewrite.regions import active_counters, enclosing
 from fortflow.rewrite.rows import CODE, Row, code, shifted
+from fortflow.rewrite.spelling import action_start
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Conditional, Expr, ImpliedDo
@@ -92,17 +94,11 @@ class Placement:
         statement = self.statement
         if isinstance(call.node, Expr) or statement.replaced:
             return expand(call, ordinal)
-        counters: list[str] = []
-        nest = statement.nest
-        while nest is not None:
-            if isinstance(nest.opener, s.Do) and nest.opener.control is not None:
-                counters.append(nest.opener.control.variable.name)
-            nest = nest.outer
         nest, line = statement.nest, self.line
         regions = ((), False) if nest is None else (nest.regions, nest.concurrent)
         text = statement.spelling.slice(call.site.offset, len(line.text))
         condition = (self.caller.cpp_depth(line), line.flags)
-        key = (call.callee, text, statement.scope, regions, condition, *counters)
+        key = (call.callee, text, statement.scope, regions, condition, *active_counters(nest))
         expansion = self.known.get(key) or expand(call, ordinal)
         if expansion.is_repeatable:
             self.learned[key] = expansion
@@ -209,8 +205,7 @@ class Placement:
         stmt, end, word = self.stmt, len(self.line.text), self.word
         if not isinstance(stmt, s.Guarded) or not (self.second.opening or self.is_replaced):
             return [] if self.is_replaced else [code(self._text(0, end))]
-        split = self.line.text.index(")", stmt.condition.end) + 1
-        start = end - len(self.line.text[split:].lstrip())
+        split, start = self.line.text.index(")", stmt.condition.end) + 1, action_start(stmt)
         action = self.second.round([] if self.is_replaced else [code(self._text(start, end))])
         head = code(f"{self._text(0, split)} {word('then')}")
         return [head, *shifted(action, self.writer.step), code(word("end if"))]
@@ -228,8 +223,7 @@ class Placement:
         if not label:
             return rows
         mark = code(self.word("continue"), 0, label)
-        following = body[position + 1] if position + 1 < len(body) else None
-        if not (isinstance(following, s.End) and following.implied):
+        if not ends_loop(body, position):
             return [mark, *rows]
         if label not in self.caller.jumped_to:
             return [*rows, mark]
@@ -237,9 +231,9 @@ class Placement:
 
     def _relabel_loops(self, label: int) -> int:
         """Give the loops that end on a label a new one, so that jumps can keep the old."""
-        caller, nest = self.caller, self.statement.nest
+        caller = self.caller
         new = caller.label()
-        while nest is not None:
+        for nest in enclosing(self.statement.nest):
             opener = nest.opener
             for start, end in label_references(opener):
                 if int(opener.line.text[start:end]) != label:
@@ -249,7 +243,6 @@ class Placement:
                         "inline-labels", "its label ends a loop and is jumped to; add a CONTINUE"
                     )
                 self.headers += self.writer.change(opener.line, [(start, end, str(new))])
-            nest = nest.outer
         return new
 
     def _while(self, condition: Expr) -> list[Edit]:

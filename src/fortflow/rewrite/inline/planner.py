@@ -3,7 +3,6 @@
 Invariant: each call is either replaced or refused, and a refusal leaves no trace in the edits.
 """
 
-from fortflow.analysis import modes
 from fortflow.analysis.body import Site
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
@@ -13,6 +12,7 @@ from fortflow.rewrite.edits import Edit, Plan, Refused
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.inline.frame import listed
 from fortflow.rewrite.inline.placement import Known, Placement, SiteRefused
+from fortflow.rewrite.targets import called_routine
 from fortflow.rewrite.writer import Writer
 from fortflow.syntax.statements import Stmt
 
@@ -39,27 +39,13 @@ class _Planner:
         self.plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
 
     def callee(self, routine: Analyses, site: Site) -> Callee:
-        form = site.form
-        target = form.targets[0]
-        if len(form.targets) > 1 or form.traits & modes.DOUBTFUL or target.traits & modes.INDIRECT:
-            raise Refused(
-                "inline-unresolved",
-                f"{site.name} may reach several procedures; name one, or add missing modules",
-            )
-        found = self.program.definitions(target.key)
-        own = [each for each in found if each.file is routine.file]
-        found = own or found
-        if not found or found[0].file.parsed.input.stub:
-            raise Refused("inline-no-body", f"{target.name} is not in the sources; add it with -p")
-        if len(found) > 1:
-            files = " and ".join(each.file.path for each in found[:2])
-            raise Refused("inline-unresolved", f"{files} both define {target.name}; exclude one")
-        if found[0] not in self.callees:
+        target = called_routine(self.program, routine, site, "inline")
+        if target not in self.callees:
             try:
-                self.callees[found[0]] = Callee(found[0])
+                self.callees[target] = Callee(target)
             except Refused as refused:
-                self.callees[found[0]] = refused
-        callee = self.callees[found[0]]
+                self.callees[target] = refused
+        callee = self.callees[target]
         if isinstance(callee, Refused):
             raise Refused(callee.code, callee.reason)
         return callee

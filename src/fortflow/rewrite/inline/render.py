@@ -7,7 +7,7 @@ from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.locals import Locals
 from fortflow.rewrite.inline.roles import SHAPE_INQUIRIES, Passing
 from fortflow.rewrite.rows import code
-from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.spelling import Replacement, Spelling
 from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
@@ -23,8 +23,6 @@ from fortflow.syntax.expressions import (
     Unary,
 )
 from fortflow.syntax.walk import children, names_in
-
-Change = tuple[int, int, str]
 
 
 class Binding:
@@ -82,10 +80,10 @@ class Renderer:
 
     def changes(
         self, spelling: Spelling, exprs: list[Expr], args: list[Expr] | None = None
-    ) -> list[Change]:
+    ) -> list[Replacement]:
         outer = getattr(self, "spelling", spelling)
         self.spelling = spelling
-        found: list[Change] = []
+        found: list[Replacement] = []
         for expr in exprs:
             self._collect(expr, -1, found)
         self.arguments(args or [], found)
@@ -97,7 +95,7 @@ class Renderer:
         whole = self._replacement(expr)
         if whole is not None:
             return whole
-        found: list[Change] = []
+        found: list[Replacement] = []
         self._descend(expr, found)
         return Text(self.spelling.slice(expr.start, expr.end, sorted(found)), level_of(expr))
 
@@ -173,14 +171,14 @@ class Renderer:
         self.locals.prelude.append(code(f"{name} = {value}"))
         return name
 
-    def _collect(self, expr: Expr, level: int, found: list[Change]) -> None:
+    def _collect(self, expr: Expr, level: int, found: list[Replacement]) -> None:
         whole = self._replacement(expr)
         if whole is None:
             self._descend(expr, found)
         else:
             found.append((expr.start, expr.end, whole.above(level)))
 
-    def _descend(self, expr: Expr, found: list[Change]) -> None:
+    def _descend(self, expr: Expr, found: list[Replacement]) -> None:
         if isinstance(expr, Apply):
             self._collect(expr.base, -1, found)
             self.arguments(expr.args, found)
@@ -189,7 +187,7 @@ class Renderer:
         for child in children(expr):
             self._collect(child, level, found)
 
-    def arguments(self, args: list[Expr], found: list[Change]) -> None:
+    def arguments(self, args: list[Expr], found: list[Replacement]) -> None:
         """Collect the changes to a list. An absent dummy that is passed on is left out."""
         for index, arg in enumerate(args):
             if not self._is_absent(arg):

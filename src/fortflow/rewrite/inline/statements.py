@@ -5,10 +5,11 @@ Branches that only an absent or a present argument could take are left out.
 
 from fortflow.rewrite.inline.conformance import check_shapes
 from fortflow.rewrite.inline.layout import Item, is_return
-from fortflow.rewrite.inline.render import Change, Renderer
+from fortflow.rewrite.inline.render import Renderer
 from fortflow.rewrite.labels import label_references
 from fortflow.rewrite.regions import directive_names
 from fortflow.rewrite.rows import Row, code, shifted, with_label
+from fortflow.rewrite.spelling import Replacement, action_start
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal
 from fortflow.syntax.walk import action_of, expressions
@@ -104,8 +105,7 @@ class Copier:
                 self.rows.append(code(self.word("continue"), 0, self.label(line.label)))
             return
         if value and isinstance(stmt, s.Guarded):
-            start = line.text.index(")", stmt.condition.end) + 1
-            changes.append((0, len(line.text) - len(line.text[start:].lstrip()), ""))
+            changes.append((0, action_start(stmt), ""))
             stmt = stmt.action
         action = action_of(stmt)
         if is_return(action) and isinstance(action, s.Simple):
@@ -128,7 +128,7 @@ class Copier:
         self.block_name = self.block_name or self.caller.fresh(f"{self.callee.name[:50]}_body")
         return f"{self.word('exit')} {self.block_name}"
 
-    def _emit(self, stmt: s.Stmt, changes: list[Change], dedent: int) -> None:
+    def _emit(self, stmt: s.Stmt, changes: list[Replacement], dedent: int) -> None:
         renderer, line = self.renderer, stmt.line
         spelling = self.callee.spelling(line)
         renderer.check_macros(spelling)
@@ -153,7 +153,7 @@ class Copier:
             row = with_label(row, self.labels.get(line.label, 0))
         self.rows += shifted([row], max(-self.callee.indent - dedent, -row.indent))
 
-    def _construct_names(self, stmt: s.Stmt) -> list[Change]:
+    def _construct_names(self, stmt: s.Stmt) -> list[Replacement]:
         text = stmt.line.text
         if isinstance(stmt, s.Opener) and stmt.name:
             self.constructs[stmt.name] = self.caller.fresh(text[: len(stmt.name)])

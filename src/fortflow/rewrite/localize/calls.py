@@ -6,12 +6,12 @@ Invariant: a call that passes here names one routine in the sources, by a name i
 from functools import cached_property
 from typing import NamedTuple
 
-from fortflow.analysis import modes
 from fortflow.analysis.body import Site
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.localize.kinds import varying_name
+from fortflow.rewrite.targets import called_routine
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import own_entry
 from fortflow.semantics.constants import element_count, type_of
@@ -54,20 +54,7 @@ class Calls:
         self._references: dict[s.Stmt, dict[int, Reference]] = {}
 
     def callee(self, site: Site) -> Analyses:
-        form = site.form
-        target = form.targets[0]
-        if len(form.targets) > 1 or form.traits & modes.DOUBTFUL or target.traits & modes.INDIRECT:
-            reason = "may reach several procedures; call one by name, or add the missing modules"
-            raise Refused("localize-unresolved", f"{site.name} {reason}")
-        found = self._program.definitions(target.key)
-        found = [each for each in found if each.file is self._routine.file] or found
-        if not found or found[0].file.parsed.input.stub:
-            reason = f"{target.name} is not in the sources; add it with -p"
-            raise Refused("localize-no-body", reason)
-        if len(found) > 1:
-            files = " and ".join(each.file.path for each in found[:2])
-            raise Refused("localize-unresolved", f"{files} both define {target.name}; exclude one")
-        return found[0]
+        return called_routine(self._program, self._routine, site, "localize")
 
     def reference(self, site: Site, callee: Analyses, in_module: bool) -> Reference:
         """Return the call to change, or raise `Refused` if the call cannot reach a copy."""

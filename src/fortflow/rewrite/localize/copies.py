@@ -8,11 +8,11 @@ from fortflow.rewrite.imports import use_statements
 from fortflow.rewrite.localize.home import preamble_end
 from fortflow.rewrite.localize.original import Original
 from fortflow.rewrite.localize.shields import implicit_rows, shield_rows, written
-from fortflow.rewrite.removal.entries import Deletions, Replacement, combined
+from fortflow.rewrite.removal.entries import Deletions, combined
 from fortflow.rewrite.removal.names import Occurrence, Role, comments_above
 from fortflow.rewrite.rows import CPP, Row, shifted
 from fortflow.rewrite.sheet import sheet_of
-from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.spelling import Replacement, Spelling
 from fortflow.rewrite.written import KINDS, Written
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d

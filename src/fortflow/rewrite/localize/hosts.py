@@ -13,10 +13,10 @@ from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import Import, find_imports, meaning
 from fortflow.rewrite.localize.home import Home
 from fortflow.rewrite.localize.obstacles import check_macros
-from fortflow.rewrite.removal.entries import Replacement, combined, without
+from fortflow.rewrite.removal.entries import combined, without
 from fortflow.rewrite.removal.names import WORD, FileNames, Role
-from fortflow.rewrite.rows import Row, shifted
-from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.rows import Row, unindented
+from fortflow.rewrite.spelling import Replacement, Spelling
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, exports, find
@@ -147,8 +147,7 @@ class Host:
             for name in {*kept, *(each for own in kept for each in _mentioned(stmt, own.name))}:
                 if self.names.get(name.name, name.name) != name.name:
                     edits.append((name.start, name.end, self.names[name.name]))
-            row = Spelling(self._source, stmt.line).row(combined(edits))
-            rows += shifted([row], -row.indent)
+            rows.append(unindented(Spelling(self._source, stmt.line).row(combined(edits))))
         return rows
 
 

@@ -13,11 +13,13 @@ from fortflow.analysis import modes
 from fortflow.analysis.places import is_saved
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.imports import depends_on, private_members
+from fortflow.rewrite.imports import depends_on, is_protected, private_members
 from fortflow.rewrite.localize.home import Home
+from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.removal.entries import check_run
 from fortflow.rewrite.removal.names import WORD
 from fortflow.rewrite.sheet import sheet_of
+from fortflow.rewrite.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.lookup import find
@@ -31,7 +33,6 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Name
 from fortflow.syntax.walk import children, expressions, own_statements
 
-_MACRO: Final = re.compile(r"(?m)^[ \t]*#[ \t]*(?:define|undef)[ \t]+(\w+)")
 _USE: Final = re.compile(r"\buse\b(?:\s*,\s*\w+)?[\s:]*(\w+)")
 _STATE: Final = re.compile(r"(?m)\bsave\b|^\s*(?:data|entry)\b|^(?!.*parameter).*::[^=\n]*=")
 
@@ -85,7 +86,7 @@ def check_cpp(routine: Analyses, unit: d.Unit, home: Home) -> None:
 def check_macros(routine: Analyses, name: str, first: Line, last: Line, home: Home) -> None:
     """Refuse lines with a word that is a macro in only one of the two files, or differs."""
     source, target = routine.file.source, home.loaded.source
-    mine, theirs = _macros(source), _macros(target)
+    mine, theirs = _definers(source), _definers(target)
     given = dict(routine.file.parsed.input.flags.defines)
     wanted = dict(home.loaded.parsed.input.flags.defines) if home.writer.has_cpp else {}
     if not (mine or theirs or given or wanted):
@@ -98,12 +99,11 @@ def check_macros(routine: Analyses, name: str, first: Line, last: Line, home: Ho
 
 
 @lru_cache(maxsize=256)
-def _macros(source: Source) -> dict[str, set[str]]:
+def _definers(source: Source) -> dict[str, set[str]]:
     """Return the files that define each macro."""
     found: dict[str, set[str]] = {}
-    for path, file in source.files.items():
-        for name in _MACRO.findall(file.text):
-            found.setdefault(name, set()).add(os.path.realpath(path))
+    for each in definitions(source):
+        found.setdefault(each.name, set()).add(os.path.realpath(each.file))
     return found
 
 
@@ -156,10 +156,10 @@ def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) 
     scope = symbol.scope
     if symbol.kind != sym.VARIABLE:
         return None
-    if scope is host and symbol.name in _protected(scope):
+    if scope is host and is_protected(symbol):
         reason = f"{name} writes {symbol.name}, which is PROTECTED; drop that attribute"
         return Refused("localize-private-name", reason)
-    if scope.owner() not in own or any(symbol in each for each in scope.commons.values()):
+    if scope.owner() not in own or common_of(symbol) is not None:
         return None
     shares = scope.equivalences and any(
         is_saved(other) and other.kind == sym.VARIABLE for other in scope.symbols.values()
@@ -171,13 +171,6 @@ def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) 
 
 
 @lru_cache(maxsize=64)
-def _protected(module: Scope) -> set[str]:
-    statements = [] if module.unit is None else module.unit.declarations
-    own = [x for x in statements if isinstance(x, d.Declaration) and "protected" in x.attributes]
-    return {entity.name.name for stmt in own for entity in stmt.entities}
-
-
-@lru_cache(maxsize=64)
 def _equivalenced(scope: Scope) -> set[str]:
     members = [member for group in scope.equivalences for member in group]
     roots = [each.base if isinstance(each, Apply) else each for each in members]
@@ -185,15 +178,15 @@ def _equivalenced(scope: Scope) -> set[str]:
 
 
 @lru_cache(maxsize=64)
-def _private_members(host: Scope, user: Scope) -> tuple[dict[str, set[str]], set[str]]:
-    """Return them by type, and all together."""
+def _hidden_by_type(host: Scope, user: Scope) -> tuple[dict[str, set[str]], set[str]]:
+    """Return the members of a module's types that a user may not name: by type, and together."""
     hidden = {each.name: private_members(each, user) for each in defined_types(host)}
     return hidden, {member for each in hidden.values() for member in each}
 
 
 def check_members(unit: d.Unit, host: Scope, inactive: str, user: Scope) -> None:
     """Refuse what may name a private component of one of the old host's types."""
-    hidden, members = _private_members(host, user)
+    hidden, members = _hidden_by_type(host, user)
     if not members:
         return
     named = set(re.findall(r"%\s*(\w+)", inactive)) & members

@@ -10,6 +10,7 @@ from fortflow.rewrite.localize.hosts import Host
 from fortflow.rewrite.rows import BLANK, Row, code, shifted
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.units import contains_line
 from fortflow.rewrite.written import KINDS, Written
 from fortflow.syntax import declarations as d
 
@@ -61,16 +62,15 @@ def place(home: Home, hosts: list[Host], names: list[str], copies: list[list[Row
 
 
 def _has_contains(home: Home) -> bool:
-    unit, lines = home.unit, home.loaded.tree.lines
-    line = lines[(unit.contains[0].first if unit.contains else unit.stop - 1) - 1]
-    found = line.text.lower() == "contains"
+    unit = home.unit
+    line = contains_line(home.loaded.tree, unit)
     depths = sheet_of(home.loaded.source, unit.line.file).depths
     depth = depths[unit.line.first]
-    if found:
+    if line is not None:
         varies = line.file == unit.line.file and depths[line.first] != depth
     else:
         varies = "contains" in home.inactive_words
     if varies or depths[unit.end.first] != depth:
         reason = f"the CONTAINS or END of {unit.name.name} depends on cpp; move it out of the #if"
         raise Refused("localize-cpp", reason)
-    return found
+    return line is not None

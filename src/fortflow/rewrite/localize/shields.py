@@ -8,6 +8,7 @@ from string import ascii_lowercase
 
 from fortflow.rewrite.localize.original import Original
 from fortflow.rewrite.rows import Row, code
+from fortflow.rewrite.typespecs import spec_text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.intrinsics import intrinsic
@@ -25,11 +26,9 @@ def _type_text(copy: Original, scope: Scope, word: str) -> str:
         return "integer" if "i" <= word[0] <= "n" else "real"
     if spec is None:
         return ""
-    if spec.name is None and spec.length is None:
-        if spec.kind is None:
-            return spec.base + f"*{spec.size}" * bool(spec.size)
-        if isinstance(spec.kind, Literal):
-            return f"{spec.base}({evaluate(spec.kind, governing)})"
+    is_literal = spec.kind is None or isinstance(spec.kind, Literal)
+    if is_literal and spec.name is None and spec.length is None:
+        return spec_text(spec, str.lower, lambda kind: str(evaluate(kind, governing)))
     reason = f"takes a type with a named kind or a length from IMPLICIT; declare {word}"
     raise copy.refuse("implicit", reason)
 

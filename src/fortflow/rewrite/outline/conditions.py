@@ -13,8 +13,9 @@ from typing import NamedTuple
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.branches import conditional_lines, cpp_lines, inactive_text
 from fortflow.rewrite.caller import Caller
+from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.rows import CPP, Row
-from fortflow.rewrite.spelling import cpp_depths, decoded
+from fortflow.rewrite.spelling import cpp_depths
 from fortflow.source.lines import SENTINEL
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
@@ -27,7 +28,6 @@ JUMPS = re.compile(
 )
 _WORD = re.compile(r"(?<![\w$])[a-z][\w$]*|(?<=[\d.]_)[a-z][\w$]*")
 _NO_CODE = re.compile(r"'[^'\n]*'|\"[^\"\n]*\"|!(?!\$).*")
-_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)]*\))?((?:.*\\\r?\n)*.*)", re.MULTILINE)
 _ADDS_NAMES = re.compile(r"\b(include|implicit)\b|\buse\b(?!.*\bonly\b)")
 _OPENS = re.compile(r"^\s*(\w+\s*:\s*)?(do\b|if\b.*\bthen\s*$)", re.MULTILINE)
 _CLOSES = re.compile(r"\bend\s*(do|if)\b")
@@ -44,14 +44,14 @@ def words_of(text: str) -> list[str]:
     return list(dict.fromkeys(_WORD.findall(text)))
 
 
-def _macros(source: Source) -> dict[str, Macro]:
+def _redefined(source: Source) -> dict[str, Macro]:
     """Return the macros that the file and its includes define more than once."""
     bodies: defaultdict[str, list[Macro]] = defaultdict(list)
-    for file in {source.path: None, **source.files}:
-        for name, arguments, body in _DEFINE.findall(decoded(source, file)):
-            own = set(re.findall(r"\w+", arguments))
-            parts = [part for part in re.split(r"(\w+)", body) if part not in own]
-            bodies[name].append(Macro(bool(arguments), "".join(parts)))
+    for each in definitions(source):
+        if each.body is not None:
+            own = set(re.findall(r"\w+", each.arguments))
+            parts = [part for part in re.split(r"(\w+)", each.body) if part not in own]
+            bodies[each.name].append(Macro(bool(each.arguments), "".join(parts)))
     return {
         name: Macro(found[0].has_arguments, " ; ".join(each.bodies for each in found))
         for name, found in bodies.items()
@@ -84,7 +84,7 @@ class Varying:
     """What cpp may change in one file."""
 
     def __init__(self, file: LoadedFile) -> None:
-        self.macros, self.routines = _macros(file.source), _routines(file)
+        self.macros, self.routines = _redefined(file.source), _routines(file)
 
 
 def guarded(guards: Guards, rows: list[Row]) -> list[Row]:

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from fortflow.rewrite.branches import conditional_lines, cpp_lines
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.outline.conditions import JUMPS, words_of
-from fortflow.rewrite.outline.host import Host, contains_line, labels_named, used_names
+from fortflow.rewrite.outline.host import Host, used_names
 from fortflow.rewrite.outline.runs import Runs
-from fortflow.rewrite.outline.threads import check_directive, counter_of, sharing_region
-from fortflow.rewrite.regions import Nest, directive_names
+from fortflow.rewrite.outline.threads import check_directive, sharing_region
+from fortflow.rewrite.regions import Nest, counter_of, directive_names
 from fortflow.rewrite.rows import COMMENT, Row
 from fortflow.rewrite.spelling import Spelling, between, cpp_depths
 from fortflow.semantics import symbols as sym
@@ -81,7 +82,7 @@ class Cut:
             before -= 1
         while after < len(body) and body[after].line.file != host.file:
             after += 1
-        last = body[after].line if after < len(body) else contains_line(host.routine)
+        last = body[after].line if after < len(body) else host.contains
         floor = body[before].line.last if before >= 0 else host.last_declaration
         return floor, (last or host.unit.end).first
 

@@ -12,9 +12,10 @@ from fortflow.rewrite.outline.cut import parts_of
 from fortflow.rewrite.outline.likeness import Column
 from fortflow.rewrite.outline.names import ARRAY, LOCAL, SCALAR, Entry, Names
 from fortflow.rewrite.outline.signature import Signature, Slot
-from fortflow.rewrite.rows import Row, code, shifted
-from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.rows import Row, code, unindented
+from fortflow.rewrite.spelling import Replacement, Spelling
 from fortflow.rewrite.traits import is_assumed_size, is_contiguous
+from fortflow.rewrite.typespecs import attribute_words
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds, element_width, length_of, type_of
 from fortflow.semantics.lookup import PERHAPS, find
@@ -23,7 +24,7 @@ from fortflow.source.lines import Line
 from fortflow.syntax.expressions import CHARACTER, Apply, Expr, Literal, Name, Range
 from fortflow.syntax.walk import names_in
 
-_CARRIED: Final = {sym.ALLOCATABLE: "allocatable", sym.POINTER: "pointer", sym.VOLATILE: "volatile"}
+_CARRIED: Final = sym.ALLOCATABLE | sym.POINTER | sym.VOLATILE
 _DEFERRED: Final = sym.ALLOCATABLE | sym.POINTER
 _OPTIONAL_VALUE: Final = sym.OPTIONAL | sym.VALUE
 _ARITHMETIC: Final = {"max", "min", "abs", "mod", "modulo", "int"}
@@ -45,7 +46,7 @@ class Declarations:
         self.cut, self.host = signature.cut, signature.host
         self.word = self.host.writer.word
         self.names = names = Names(signature, taken, self._require)
-        self.renamed: dict[Line, list[tuple[int, int, str]]] = {}
+        self.renamed: dict[Line, list[Replacement]] = {}
         self._extras: list[tuple[str, list[str]]] = []
         self._declared: set[str] = set()
         self._is_ordered = False  # a kind or a constant depends on a variable
@@ -90,8 +91,7 @@ class Declarations:
             listed = ", ".join(signature.spelled.get(member, member) for member in members)
             rows.append(code(f"{word(verb)} /{name or ' '}/ {listed}"))
         for stmt in sorted(signature.formulas, key=self.host.caller.index.__getitem__):
-            row = Spelling(self.host.source, stmt.line).row()
-            rows += shifted([row], -row.indent)
+            rows.append(unindented(Spelling(self.host.source, stmt.line).row()))
         return rows
 
     def extra(self, wanted: str, actuals: list[str], type: str = "", intent: str = "in") -> str:
@@ -253,7 +253,7 @@ class Declarations:
                 raise Refused("outline-variable", f"the size of {slot.name} cannot be repeated")
             self.signature.make_argument(slot)
         parts = [self.names.type_text(symbol, self._length(slot))]
-        parts += [word(text) for bit, text in _CARRIED.items() if symbol.attributes & bit]
+        parts += attribute_words(symbol.attributes & _CARRIED, word)
         parts += [word("target")] * (slot.is_target and not symbol.attributes & sym.POINTER)
         shape, is_dense = self._shape(slot) if symbol.rank else ("", False)
         parts += [word("contiguous")] * is_dense

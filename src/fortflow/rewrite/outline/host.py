@@ -13,17 +13,19 @@ from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Edit, Refused
-from fortflow.rewrite.labels import label_references
+from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.outline.conditions import Conditions, Varying
 from fortflow.rewrite.outline.selectors import Selectors
 from fortflow.rewrite.outline.threads import Threads
-from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.removal.entries import without
+from fortflow.rewrite.spelling import Spelling, action_start
+from fortflow.rewrite.units import contains_line, names_with
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, Line
+from fortflow.source.lines import Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import Expr, Name, Range
@@ -39,14 +41,6 @@ from fortflow.syntax.walk import (
 )
 
 
-def labels_named(stmt: s.Stmt) -> list[int]:
-    if isinstance(stmt, s.Opaque):
-        return stmt.labels
-    if isinstance(stmt, s.AssignLabel):
-        return [stmt.label]
-    return [int(stmt.line.text[start:end]) for start, end in label_references(stmt)]
-
-
 def used_names(stmt: s.Stmt) -> list[str]:
     """Return the names in a statement and in what it holds, other than those that it declares."""
     parts = expressions(stmt)
@@ -55,14 +49,6 @@ def used_names(stmt: s.Stmt) -> list[str]:
         parts += [part for entity in stmt.entities for part in entity_parts(entity)]
     inner = [name for member in nested(stmt) for name in used_names(member)]
     return [name.name for name in names_in(parts)] + inner
-
-
-def contains_line(routine: Analyses) -> Line | None:
-    unit, lines = routine.body.unit, routine.file.tree.lines
-    index = (unit.contains[0].first if unit.contains else unit.stop - 1) - 1
-    while index > unit.first and lines[index].flags & (OPENMP | OPENACC | MISSING_INCLUDE):
-        index -= 1
-    return lines[index] if lines[index].text.lower() == "contains" else None
 
 
 class Host:
@@ -82,6 +68,7 @@ class Host:
         self.selectors = Selectors(caller)
         self.body, self.scope, self.unit = routine.body, routine.scope, routine.body.unit
         self.source, self.file = routine.file.source, routine.file.path
+        self.contains = contains_line(routine.file.tree, self.unit)
         self.moved: Counter[str] = Counter()  # the mentions that have gone into new routines
         self._live: dict[int, dict[int, int]] = {}
         self._lines: dict[Scope, dict[Expr, Line]] = {}
@@ -228,21 +215,15 @@ class Host:
         called = symbol.kind == sym.PROCEDURE or symbol.name in self.caller.called
         return called and symbol.kind != sym.GENERIC and procedure_key(symbol) == symbol.name
 
-    def _given(self, attribute: str) -> set[str]:
-        stmts = [each for each in self.unit.declarations if isinstance(each, Declaration)]
-        return {
-            e.name.name for each in stmts if attribute in each.attributes for e in each.entities
-        }
-
     @cached_property
     def contiguous(self) -> set[Symbol | None]:
-        own = {self.scope.symbols.get(name) for name in self._given("contiguous")}
+        own = {self.scope.symbols.get(name) for name in names_with(self.unit, "contiguous")}
         return own if self.outer is None else own | self.outer.contiguous
 
     @cached_property
-    def bound_names(self) -> set[str]:
+    def bound_names(self) -> frozenset[str]:
         """The variables and COMMON blocks that have BIND(C)."""
-        return self._given("bind")
+        return names_with(self.unit, "bind")
 
     @cached_property
     def late_declarations(self) -> list[int]:
@@ -268,20 +249,11 @@ class Host:
 
     def action_text(self, stmt: s.Stmt) -> str:
         """Return a statement as it is written, without its IF."""
-        text = stmt.line.text
-        start = text.index(")", stmt.condition.end) + 1 if isinstance(stmt, s.Guarded) else 0
-        return Spelling(self.source, stmt.line).slice(
-            len(text) - len(text[start:].lstrip()), len(text)
-        )
+        return Spelling(self.source, stmt.line).slice(action_start(stmt), len(stmt.line.text))
 
     @property
     def is_recursive(self) -> bool:
         return "recursive" in self.unit.prefixes or bool(self.outer and self.outer.is_recursive)
-
-    def is_pure(self) -> bool:
-        prefixes = (self.scope.header or self.unit).prefixes
-        elemental = "elemental" in prefixes and "impure" not in prefixes
-        return elemental or "pure" in prefixes or "simple" in prefixes
 
     def remove_declarations(self) -> list[Edit]:
         """Return the edits that take out the variables that nothing here names any more."""
@@ -296,13 +268,7 @@ class Host:
         return edits
 
     def _without(self, stmt: Declaration, gone: set[str]) -> list[Edit]:
-        entities, line = stmt.entities, stmt.line
-        kept = [index for index, entity in enumerate(entities) if entity.name.name not in gone]
-        if not kept:
-            return self.writer.delete(line)
-        starts = [entity.name.start for entity in entities]
-        runs = zip([-1, *kept], kept, strict=False)
-        changes = [(starts[last + 1], starts[next], "") for last, next in runs if next > last + 1]
-        if kept[-1] + 1 < len(entities):
-            changes.append((line.text.rindex(",", 0, starts[kept[-1] + 1]), len(line.text), ""))
-        return self.writer.change(line, changes)
+        cuts = without(stmt, {each.name for each in stmt.entities if each.name.name in gone})
+        return (
+            self.writer.delete(stmt.line) if cuts is None else self.writer.change(stmt.line, cuts)
+        )

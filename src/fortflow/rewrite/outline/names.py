@@ -4,13 +4,16 @@ Invariant: every name in the moved statements means what it meant in the routine
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Final, NamedTuple
 
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import Import, find_imports, meaning
 from fortflow.rewrite.outline.signature import Signature
-from fortflow.rewrite.rows import Row, code, shifted
+from fortflow.rewrite.rows import Row, code
 from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.typespecs import can_write, character_text, spec_text
+from fortflow.rewrite.units import interface_rows
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of, value_of
 from fortflow.semantics.intrinsics import intrinsic
@@ -168,13 +171,9 @@ class Names:
         is_abstract = any(
             isinstance(d, Interface) and d.abstract and unit in d.members for d in outer
         )
-        lines = host.routine.file.tree.lines[unit.first : unit.stop]
         if unit.line.file == host.file and host.conditions.hidden(unit.line.first, unit.end.last):
             raise Refused("outline-cpp", f"the interface of {symbol.name} has cpp branches")
-        rows = [Spelling(host.source, line).row() for line in lines]
-        rows = shifted(rows, host.writer.step - rows[0].indent)
-        opening = code(self.word("abstract " * is_abstract + "interface"))
-        self._add(opening, *rows, code(self.word("end interface")))
+        self._add(*interface_rows(host.source, unit, host.writer, is_abstract))
 
     def text(self, scope: Scope, expr: Expr, is_bound: bool = False) -> str:
         """Return a part of a declaration, and bring in what it names."""
@@ -223,21 +222,9 @@ class Names:
                 scope, spec = model.scope, model.spec
         if spec is None or scope is None:
             return self.computed_type(type_of(symbol), length)
-        if spec.parameters or spec.base == "procedure":
+        if not can_write(spec):
             raise Refused("outline-variable", f"the type of {symbol.name} cannot be repeated")
-        word = self.word(spec.base)
-        if spec.base in ("type", "class"):
-            return f"{word}({'*' if spec.name is None else self.text(scope, spec.name)})"
-        kind = "" if spec.kind is None else self.text(scope, spec.kind)
-        if spec.base == CHARACTER:
-            return self._character(length, kind)
-        return f"{word}({kind})" if kind else f"{word}*{spec.size}" if spec.size else word
-
-    def _character(self, length: str, kind: str) -> str:
-        parts = [
-            f"{self.word(key)}={value}" for key, value in (("len", length), ("kind", kind)) if value
-        ]
-        return self.word(CHARACTER) + (f"({', '.join(parts)})" if parts else "")
+        return spec_text(spec, self.word, partial(self.text, scope), length)
 
     def computed_type(self, type: Type, length: str) -> str:
         """Write the type of what has no declaration: an associate name or a literal."""
@@ -249,7 +236,7 @@ class Names:
         if not type.kind:
             raise Refused("missing-declaration", "a type or a kind is unknown; add its module")
         if type.base == CHARACTER:
-            return self._character(length, "" if type.kind == 1 else str(type.kind))
+            return character_text(self.word, length, "" if type.kind == 1 else str(type.kind))
         return self.word(type.base) + ("" if type.kind == 4 else f"({type.kind})")
 
     def _can_name_kind(self, model: Symbol) -> bool:

@@ -48,7 +48,7 @@ class Passing:
         values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
         keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
         if not call.callees:
-            self.sequences.update(map(_element_of, values))
+            self.sequences.update(map(_array_of, values))
         for target in call.callees:
             interface = signature(target.symbol)
             dummies = [] if interface is None else interface.dummies
@@ -60,7 +60,7 @@ class Passing:
                 if intent & sym.INTENT_OUT or may_vary:
                     self.definable.add(root_name(value))
                 if dummy is None or dummy.rank:
-                    self.sequences.add(_element_of(value))
+                    self.sequences.add(_array_of(value))
 
 
 def _is_intrinsic(scope: Scope, name: str) -> bool:
@@ -76,7 +76,8 @@ def _is_data(scope: Scope, reference: Apply) -> bool:
     return whole is not None and whole.kind == sym.VARIABLE
 
 
-def _element_of(expr: Expr) -> str:
+def _array_of(expr: Expr) -> str:
+    """Return the name of the array that an expression is an element of, or nothing."""
     if isinstance(expr, Apply) and isinstance(expr.base, Name):
         return "" if any(isinstance(arg, Range) for arg in expr.args) else expr.base.name
     return ""

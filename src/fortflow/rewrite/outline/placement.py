@@ -10,10 +10,11 @@ from typing import Final
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.outline.conditions import Guards, guarded
 from fortflow.rewrite.outline.cut import Cut
-from fortflow.rewrite.outline.host import Host, contains_line
+from fortflow.rewrite.outline.host import Host
 from fortflow.rewrite.outline.routine import Routine
 from fortflow.rewrite.rows import BLANK, Row, code, shifted
 from fortflow.rewrite.spelling import Spelling, cpp_depths
+from fortflow.rewrite.units import contains_line
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax.declarations import MODULE
@@ -68,7 +69,7 @@ class Placement:
 
     def _inside(self, host: Host, rows: list[Row]) -> list[Edit]:
         writer, end, edits = host.writer, host.unit.end, []
-        contains = contains_line(host.routine)
+        contains = host.contains
         if contains is not None and host.caller.cpp_depth(contains):
             raise Refused("outline-cpp", "CONTAINS is included, or under a cpp condition")
         if contains is None and host not in self.contained:
@@ -85,8 +86,11 @@ class Placement:
         """Keep the new names from the users of their modules, where they might clash."""
         edits: list[Edit] = []
         for (container, guards), (host, names) in self.private.items():
-            assert host.routine.host is not None and container.unit is not None
-            line, size = contains_line(host.routine.host), _NAMES_TO_A_STATEMENT
+            assert container.unit is not None
+            line, size = (
+                contains_line(host.routine.file.tree, container.unit),
+                _NAMES_TO_A_STATEMENT,
+            )
             if line is None or line.file != host.file:
                 continue
             above = [d.line for d in container.unit.declarations if d.line.file == host.file]

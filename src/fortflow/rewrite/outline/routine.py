@@ -4,10 +4,20 @@ A way out of the cut sets a status argument and returns, and the caller then tak
 """
 
 from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.labels import ends_loop
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.declarations import Declarations
 from fortflow.rewrite.outline.signature import Signature
-from fortflow.rewrite.rows import BLANK, COMMENT, Row, code, shifted, with_flags, with_label
+from fortflow.rewrite.rows import (
+    BLANK,
+    COMMENT,
+    Row,
+    code,
+    shifted,
+    unindented,
+    with_flags,
+    with_label,
+)
 from fortflow.rewrite.spelling import Spelling, between
 from fortflow.semantics.layout import extent_of
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
@@ -105,8 +115,7 @@ class Routine:
                 raise Refused(
                     "outline-cpp", f"the FORMAT {stmt.line.label} is under a cpp condition"
                 )
-            row = Spelling(host.source, stmt.line).row()
-            rows += shifted([row], -row.indent)
+            rows.append(unindented(Spelling(host.source, stmt.line).row()))
         return rows
 
     def _associated(self, rows: list[Row]) -> list[Row]:
@@ -133,7 +142,8 @@ class Routine:
             test = spelling.slice(condition.start, condition.end, changes)
             head = code(f"{word('if')} ({test}) {word('then')}")
             rows = [head, *shifted(rows, self.writer.step), code(word("end if"))]
-        if line.label and stmt is not self.cut.stmts[-1] and _ends_loop(self.cut, stmt):
+        is_inner = line.label and stmt is not self.cut.stmts[-1]
+        if is_inner and ends_loop(self.host.unit.body, self.cut.caller.index[stmt]):
             raise Refused(
                 "outline-statement", f"line {line.first} ends a loop and leaves the range"
             )
@@ -161,8 +171,7 @@ class Routine:
             self.hoisted.append((cut, status, declaration))
         for label in filter(cut.is_wanted, sorted(cut.labels)):
             if label in host.formats:
-                row = Spelling(host.source, host.formats[label].line).row()
-                rows += shifted([row], -row.indent)
+                rows.append(unindented(Spelling(host.source, host.formats[label].line).row()))
             else:
                 rows[0] = with_label(rows[0], label)
         starts = host.source.files[host.file].line_starts()
@@ -193,8 +202,3 @@ class Routine:
             for row in cut.comments
             if row.text.strip() not in self.kept_comments
         ]
-
-
-def _ends_loop(cut: Cut, stmt: s.Stmt) -> bool:
-    following = cut.host.unit.body[cut.caller.index[stmt] + 1]
-    return isinstance(following, s.End) and following.implied

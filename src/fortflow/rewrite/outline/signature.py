@@ -9,7 +9,8 @@ from fortflow.rewrite.imports import is_threadprivate
 from fortflow.rewrite.outline.cut import Cut, leaves_of
 from fortflow.rewrite.outline.host import Host
 from fortflow.rewrite.outline.likeness import Column, align
-from fortflow.rewrite.outline.values import Values, common_of
+from fortflow.rewrite.outline.values import Values
+from fortflow.rewrite.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type

@@ -8,17 +8,13 @@ from functools import cached_property
 
 from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.regions import PRIVATISING, Nest, directive_name
+from fortflow.rewrite.regions import PRIVATISING, Nest, counter_of, directive_name
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import expressions, names_in
 
 _TEAMS = ("parallel", "teams", "target")
 _NEEDS_ITS_REGION = ("task", "cancel", "scan", "mastertask", "maskedtask")
 _WAITS = ("taskwait", "taskyield", "taskgroup")
-
-
-def counter_of(stmt: s.Stmt) -> str:
-    return stmt.control.variable.name if isinstance(stmt, s.Do) and stmt.control else ""
 
 
 def sharing_region(regions: tuple[Nest, ...]) -> Nest | None:

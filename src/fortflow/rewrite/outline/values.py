@@ -10,13 +10,13 @@ from functools import cached_property
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access
 from fortflow.analysis.places import Place, is_saved
-from fortflow.rewrite.imports import is_inside, is_protected
+from fortflow.rewrite.imports import is_read_only
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.passing import Passing
 from fortflow.rewrite.outline.selectors import Selector
-from fortflow.rewrite.outline.threads import counter_of, is_private
-from fortflow.rewrite.regions import Nest
-from fortflow.rewrite.traits import is_assumed_size
+from fortflow.rewrite.outline.threads import is_private
+from fortflow.rewrite.regions import enclosing
+from fortflow.rewrite.traits import common_of, is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of
@@ -31,13 +31,6 @@ from fortflow.syntax.walk import names_in
 _NEVER_LOCAL = sym.DUMMY | sym.RESULT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY
 _NEVER_OUT = sym.OPTIONAL | sym.ASSOCIATE | sym.VOLATILE
 _READING = {"shared", "if", "num_threads", "schedule", "collapse", "copyin", "present"}  # clauses
-
-
-def common_of(symbol: Symbol) -> str | None:
-    """Return the name of the COMMON block that lists it."""
-    extent = extent_of(symbol)
-    name = "" if extent is None else extent.block.strip("/")
-    return name if extent and symbol in symbol.scope.commons.get(name, []) else None
 
 
 class Values:
@@ -140,14 +133,6 @@ class Values:
             return True, True
         return bool(self._live[0] & mask), bool(self._live[1] & mask)
 
-    @cached_property
-    def _nests(self) -> list[Nest]:
-        found, nest = [], self.cut.nest
-        while nest is not None:
-            found.append(nest)
-            nest = nest.outer
-        return found
-
     def _is_undefined(self, symbol: Symbol) -> bool:
         """Tell whether an array or allocatable has no value yet: nothing that names it has run."""
         host, name = self.host, symbol.name
@@ -164,7 +149,9 @@ class Values:
             return False
         if host.is_uncertain(name) or name in host.shared_with_internals or host.unit.entries:
             return False
-        repeats = any(isinstance(nest.opener, (s.Do, s.Concurrent)) for nest in self._nests)
+        repeats = any(
+            isinstance(nest.opener, (s.Do, s.Concurrent)) for nest in enclosing(self.cut.nest)
+        )
         is_first = host.first_mentions.get(name, -1) >= self.cut.first
         return is_first and not repeats and host.first_target > self.cut.first
 
@@ -206,7 +193,7 @@ class Values:
         return not live_out and (is_alone or not live_in)
 
     def is_definable(self, symbol: Symbol) -> bool:
-        if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT | sym.VALUE) == sym.INTENT_IN:
+        if is_read_only(symbol, self.cut.scope, self.cut.nest):
             return False
         if symbol.scope.kind == sym.CONSTRUCT_SCOPE:
             root = self.host.selectors.variable(symbol)
@@ -215,18 +202,12 @@ class Values:
                 or self.is_written(symbol)
                 or (root and self.is_pure and self.is_definable(root))
             )
-        if any(counter_of(nest.opener) == symbol.name for nest in self._nests):
+        if not self.host.caller.is_pure:
+            return True
+        given = symbol.attributes & sym.DUMMY and self.host.unit.kind == FUNCTION
+        if given and not symbol.attributes & sym.VALUE:
             return False
-        if self.host.is_pure():
-            given = symbol.attributes & sym.DUMMY and self.host.unit.kind == FUNCTION
-            if given and not symbol.attributes & sym.VALUE:
-                return False
-            if symbol.scope is not self.host.scope or common_of(symbol) is not None:
-                return False
-        is_foreign = symbol.scope.kind == sym.MODULE_SCOPE and not is_inside(
-            self.cut.scope, symbol.scope
-        )
-        return not (is_foreign and is_protected(symbol))
+        return symbol.scope is self.host.scope and common_of(symbol) is None
 
     def intent(self, symbol: Symbol, name: str) -> str:
         """Return `in`, `out`, `inout`, or nothing where only no intent at all will compile."""
@@ -256,7 +237,7 @@ class Values:
 
     @cached_property
     def is_pure(self) -> bool:
-        return self.host.is_pure() or (self.cut.nest is not None and self.cut.nest.concurrent)
+        return self.host.caller.is_pure or (self.cut.nest is not None and self.cut.nest.concurrent)
 
     def is_target(self, symbol: Symbol) -> bool:
         if not symbol.attributes & sym.ASSOCIATE:

@@ -9,15 +9,13 @@ from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.removal.names import Occurrence, Role
 from fortflow.rewrite.sheet import sheet_of
-from fortflow.rewrite.spelling import Spelling
+from fortflow.rewrite.spelling import Replacement, Spelling
 from fortflow.rewrite.writer import Writer
-from fortflow.rewrite.written import Written, unusual
+from fortflow.rewrite.written import Written, check_not_included, unusual
 from fortflow.source.lines import FIXED, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.statements import Stmt
-
-Replacement = tuple[int, int, str]
 
 
 def _listed(stmt: Stmt) -> list[Name]:
@@ -118,15 +116,15 @@ def check_entry(loaded: LoadedFile, entry: Occurrence) -> None:
 
 
 def check_line(loaded: LoadedFile, line: Line) -> None:
-    _check_file(loaded, line)
+    check_not_included(line.file, loaded.path)
     if Spelling(loaded.source, line).has_macro:
         raise Refused("edit-in-macro", f"line {line.first} uses a macro; write it out in full")
 
 
 def check_run(loaded: LoadedFile, first: Line, last: Line) -> None:
     """Raise `Refused` unless the statements have their lines, and any cpp groups, to themselves."""
-    _check_file(loaded, first)
-    _check_file(loaded, last)
+    check_not_included(first.file, loaded.path)
+    check_not_included(last.file, loaded.path)
     source = loaded.source
     if Written(source, first).before >= 0 or Written(source, last).after >= 0:
         raise unusual(first)
@@ -138,12 +136,6 @@ def check_run(loaded: LoadedFile, first: Line, last: Line) -> None:
         if here < depth or switches or (number == last.last and here > depth):
             reason = f"a cpp branch cuts lines {first.first}-{last.last}; let it hold all or none"
             raise Refused("edit-conditional-part", reason)
-
-
-def _check_file(loaded: LoadedFile, line: Line) -> None:
-    if line.file != loaded.path:
-        reason = f"the code is in the include file {line.file}; move it into {loaded.path}"
-        raise Refused("edit-in-include", reason)
 
 
 def cut_lines(loaded: LoadedFile, first: int, last: int) -> Edit:

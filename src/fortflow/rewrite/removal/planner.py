@@ -12,6 +12,7 @@ from fortflow.rewrite.removal.names import Occurrence, comments_above
 from fortflow.rewrite.removal.survey import Survey
 from fortflow.rewrite.rows import BLANK
 from fortflow.rewrite.sheet import sheet_of
+from fortflow.rewrite.units import contains_line
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics.declare import is_separate
 from fortflow.syntax import declarations as d
@@ -121,12 +122,12 @@ def _idle_contains(loaded: LoadedFile, host: d.Unit, going: dict[d.Unit, Analyse
     """Return the line of a CONTAINS that nothing will follow in any configuration."""
     if not all(unit in going for unit in host.contains):
         return []
-    line = loaded.tree.lines[host.contains[0].first - 1]
-    if line.file != loaded.path or loaded.source.physical(line.file, line.first).count(";"):
+    line = contains_line(loaded.tree, host)
+    if not line or line.file != loaded.path or ";" in loaded.source.physical(line.file, line.first):
         return []
     cpp = sheet_of(loaded.source, loaded.path).cpp_lines
     varies = any(number in cpp for number in range(line.first, host.end.first))
-    return [line.first] if line.text.lower() == "contains" and not varies else []
+    return [] if varies else [line.first]
 
 
 def _cuts(loaded: LoadedFile, lines: set[int]) -> list[Edit]:

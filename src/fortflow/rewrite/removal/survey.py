@@ -4,7 +4,6 @@ Invariant: whatever may name a routine is found, under any rename or generic nam
 looked up, but no call is resolved: a mention of a generic is one of all its specifics.
 """
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
+from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.removal.names import WORD, FileNames, Names, Occurrence, Role, code_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
@@ -23,7 +23,6 @@ from fortflow.syntax import declarations as d
 from fortflow.syntax.statements import Directive, Opaque
 from fortflow.syntax.walk import own_statements
 
-_DEFINE = re.compile(r"(?im)^[ \t]*#[ \t]*define\b(?:.*\\\r?\n)*.*")
 _NOT_EXTERNAL = sym.DUMMY | sym.RESULT | sym.POINTER | sym.SAVE | sym.INTRINSIC | sym.ALLOCATABLE
 
 
@@ -101,11 +100,13 @@ class Survey:
             mention = Mention(f"{branch.file}:{branch.first}", "in an inactive cpp branch", within)
             for word in self._keys.keys() & set(WORD.findall(code_of(source, branch))):
                 self._note(self._keys[word], mention)
-        for path, file in source.files.items():
-            for match in _DEFINE.finditer(file.text) if "#" in file.text else ():
-                for word in self._keys.keys() & set(WORD.findall(match[0].lower())):
-                    line = file.text.count("\n", 0, match.start()) + 1
-                    self._note(self._keys[word], Mention(f"{path}:{line}", "in a macro", ()))
+        for macro in definitions(source):
+            words = (
+                WORD.findall(f"{macro.name} {macro.body}".lower()) if macro.body is not None else []
+            )
+            for word in self._keys.keys() & set(words):
+                mention = Mention(f"{macro.file}:{macro.line}", "in a macro", ())
+                self._note(self._keys[word], mention)
         names = FileNames(loaded)
         for unit, within in units:
             own = names.of(unit)
