@@ -53,13 +53,11 @@ if TYPE_CHECKING:
     from fortflow.api.findings import Finding, Note
     from fortflow.api.location import Location
     from fortflow.api.loops import Loop
-    from fortflow.api.moves import localize, remove
-    from fortflow.api.outlining import outline
     from fortflow.api.parallel import parallelize
     from fortflow.api.project import Project
     from fortflow.api.regions import Region
     from fortflow.api.reports import MissingRoutine, Problem, Report
-    from fortflow.api.rewrites import inline
+    from fortflow.api.rewrites import inline, localize, outline, remove
     from fortflow.api.routines import Module, Routine
     from fortflow.api.statements import Expression, Statement
     from fortflow.api.verdicts import Reason, Verdict, verdicts
@@ -73,13 +71,11 @@ else:
         "api.findings": ["Finding", "Note"],
         "api.location": ["Location"],
         "api.loops": ["Loop"],
-        "api.moves": ["localize", "remove"],
-        "api.outlining": ["outline"],
         "api.parallel": ["parallelize"],
         "api.project": ["Project"],
         "api.regions": ["Region"],
         "api.reports": ["MissingRoutine", "Problem", "Report"],
-        "api.rewrites": ["inline"],
+        "api.rewrites": ["inline", "localize", "outline", "remove"],
         "api.routines": ["Module", "Routine"],
         "api.statements": ["Expression", "Statement"],
         "api.verdicts": ["Reason", "Verdict", "verdicts"],

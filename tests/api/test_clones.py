@@ -185,3 +185,9 @@ def test_fold_checks_what_it_is_given():
         fortflow.fold(first.clones() + second.clones())
     with pytest.raises(fortflow.InputError, match="one group"):
         fortflow.fold(first.clones() + second.clones(), name="mix")
+
+
+def test_one_copy_can_be_outlined():
+    project = project_of(RUN, RUN, RUN)
+    change = fortflow.outline(project.clones()[0].regions[1], "mix")
+    assert [call.caller.name for call in project.apply(change).calls("mix")] == ["s1"]

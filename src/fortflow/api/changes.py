@@ -6,10 +6,10 @@ takes constant time; what they come to is worked out once, when it is asked for.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from fortflow.api.location import Location
 from fortflow.project.errors import InputError
@@ -18,11 +18,13 @@ from fortflow.rewrite.edits import BadEdits, Edit, Plan, Refused
 from fortflow.source.lines import Line
 
 if TYPE_CHECKING:
+    from fortflow.api.views import Views
     from fortflow.project.program import Program
     from fortflow.rewrite.requests import Request
     from fortflow.rewrite.revisions import Draft
     from fortflow.source.reader import Source
 
+T = TypeVar("T")
 Author = tuple[str, int]  # the line of Python that asked for an edit
 
 
@@ -118,6 +120,21 @@ def change_of(program: Program | None, *parts: Change | Plan | tuple[Request, Au
     change = Change()
     change._program, change._parts = program, parts
     return change
+
+
+def one_or_several(given: T | Iterable[T], kind: type[T], verb: str, source: str) -> list[T]:
+    """Return what a rewrite was given, each once. `source` says where such things come from."""
+    chosen = list(dict.fromkeys(given if isinstance(given, Iterable) else [given]))
+    if not all(isinstance(each, kind) for each in chosen):
+        raise TypeError(f"{verb} takes a {kind.__name__} or several, as from {source}")
+    return chosen
+
+
+def program_of(owners: list[Views], what: str) -> Program:
+    """Return the one snapshot that all of a rewrite's `what` belong to."""
+    if any(views is not owners[0] for views in owners):
+        raise InputError(f"the {what} are from different snapshots")
+    return owners[0].program
 
 
 def in_context(program: Program, file: str) -> Refused | None:

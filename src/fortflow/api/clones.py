@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fortflow.api.changes import Change, change_of
+from fortflow.api.changes import Change, change_of, one_or_several, program_of
 from fortflow.api.regions import Region
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
@@ -27,6 +27,7 @@ class _Copy(Region):
         self._views = views
         self._occurrence = occurrence
         self._indexes = occurrence.indexes
+        self._lines = None
 
     @cached_property
     def _view(self) -> View:  # type: ignore[override]
@@ -85,16 +86,12 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
     """
     from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
 
-    chosen = list(dict.fromkeys([groups] if isinstance(groups, CloneGroup) else groups))
-    if not all(isinstance(group, CloneGroup) for group in chosen):
-        raise TypeError("fold takes a CloneGroup or several, as from Project.clones()")
+    chosen = one_or_several(groups, CloneGroup, "fold", "Project.clones()")
     if not chosen:
         return Change()
     if name is not None and len(chosen) > 1:
         raise InputError("a name can be given to the routine of only one group")
-    program = chosen[0]._views.program
-    if any(group._views.program is not program for group in chosen):
-        raise InputError("the groups are from different snapshots")
+    program = program_of([group._views for group in chosen], "groups")
 
     def copy_of(place: Occurrence) -> Copy:
         routine = program.load(place.file).units[place.unit]

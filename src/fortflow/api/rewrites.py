@@ -1,12 +1,23 @@
-"""The rewrites. Each plans a `Change` and alters nothing. A planner is imported when first used."""
+"""The rewrites of calls, routines and regions. Each plans a `Change` and alters nothing.
 
-from collections.abc import Iterable
+A planner is imported when it is first used.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from fortflow.api.calls import Call
-from fortflow.api.changes import Change, change_of, in_context
+from fortflow.api.changes import Change, change_of, in_context, one_or_several, program_of
+from fortflow.api.regions import Region
+from fortflow.api.routines import Routine
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
 from fortflow.rewrite.edits import Plan
+
+if TYPE_CHECKING:
+    from fortflow.analysis.body import Site
+    from fortflow.api.project import Project
+    from fortflow.project.program import Analyses, Program
 
 
 def inline(calls: Call | Iterable[Call]) -> Change:
@@ -17,21 +28,86 @@ def inline(calls: Call | Iterable[Call]) -> Change:
     """
     from fortflow.rewrite.inline.planner import plan_inline
 
-    chosen = list(dict.fromkeys([calls] if isinstance(calls, Call) else calls))
-    if not all(isinstance(call, Call) for call in chosen):
-        raise TypeError("inline takes a Call or several, as from Routine.calls(name)")
+    return _rewrite_calls("inline", calls, plan_inline)
+
+
+def localize(calls: Call | Iterable[Call]) -> Change:
+    """Copy the routines that are called into their callers' modules, and call the copies.
+
+    Give all the calls at once: the changes of two `localize`s in one module do not know of each
+    other's copies.
+    """
+    from fortflow.rewrite.localize.planner import plan_localize
+
+    return _rewrite_calls("localize", calls, plan_localize)
+
+
+def _rewrite_calls(
+    verb: str,
+    calls: Call | Iterable[Call],
+    planner: "Callable[[Program, list[tuple[Analyses, Site]]], Plan]",
+) -> Change:
+    chosen = one_or_several(calls, Call, verb, "Routine.calls(name)")
     if not chosen:
         return Change()
-    program = chosen[0]._view.views.program
-    outside = Plan()
-    sites = []
+    program = program_of([call._view.views for call in chosen], "calls")
+    outside, sites = Plan(), []
     for call in chosen:
-        view, site = call._view, call._site
-        if view.views.program is not program:
-            raise InputError("the calls are from different snapshots")
-        if refused := in_context(program, view.analyses.file.path):
+        analyses, site = call._view.analyses, call._site
+        if refused := in_context(program, analyses.file.path):
             outside.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
         else:
-            sites.append((view.analyses, site))
+            sites.append((analyses, site))
     with collector_paused():
-        return change_of(program, plan_inline(program, sites), outside)
+        return change_of(program, planner(program, sites), outside)
+
+
+def remove(routines: Routine | Iterable[Routine]) -> Change:
+    """Delete routines that nothing else mentions, with their PUBLIC, USE and interface entries.
+
+    Give them all at once: a mention inside another that goes does not count.
+    """
+    from fortflow.rewrite.removal.planner import plan_removal
+
+    chosen = one_or_several(routines, Routine, "remove", "Project.routine(name)")
+    if not chosen:
+        return Change()
+    program = program_of([routine._view.views for routine in chosen], "routines")
+    with collector_paused():
+        return change_of(program, plan_removal(program, [each._view.analyses for each in chosen]))
+
+
+def callees_in(project: "Project", calls: list[Call]) -> list[Routine]:
+    """Return the routines of a snapshot that some calls, perhaps of an earlier one, name."""
+    keys = {target.key: None for call in calls for target in call._site.form.targets}
+    found = [each for key in keys for each in project._program.definitions(key)]
+    return [Routine(project._views.of_scope(each.scope)) for each in found]
+
+
+def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> Change:
+    """Make a subroutine of each region, under the name that goes with it, or refuse it.
+
+    Give all the regions of a routine at once: they then share one analysis of it, and one
+    edit of its declarations.
+    """
+    from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
+
+    chosen = [regions] if isinstance(regions, Region) else list(regions)
+    given = [names] if isinstance(names, str) else list(names)
+    if not all(isinstance(region, Region) for region in chosen):
+        raise TypeError("outline takes a Region or several, as from Routine.region(first, last)")
+    if len(chosen) != len(given) or not all(given):
+        raise InputError("outline needs one name for each region")
+    if not chosen:
+        return Change()
+    program = program_of([region._view.views for region in chosen], "regions")
+    outside, jobs = Plan(), []
+    for region, name in zip(chosen, given, strict=True):
+        view, indexes = region._view, region._indexes
+        if refused := in_context(program, view.analyses.file.path):
+            outside.refuse(view.unit.body[indexes.start].line, 0, refused.code, refused.reason)
+        else:
+            lines = region._lines
+            jobs.append(Job(name, [Copy(view.analyses, indexes.start, indexes.stop, lines)]))
+    with collector_paused():
+        return change_of(program, plan_outline(program, jobs), outside)

@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 import click
 
 import fortflow
-from fortflow.api.moves import callees_in
+from fortflow.api.names import suggestion
+from fortflow.api.rewrites import callees_in
 from fortflow.cli.options import paths_argument
 from fortflow.cli.output import counted
 from fortflow.cli.rewriting import Result, rewrite_command
@@ -59,12 +60,7 @@ def chosen_calls(calls: list[fortflow.Call], callees: tuple[str, ...]) -> list[f
         pattern = "".join(callee.lower().split())
         found = {pattern} & called or {name for name in called if fnmatchcase(name, pattern)}
         if not found:
-            from difflib import get_close_matches
-
-            close = " or ".join(map(repr, get_close_matches(pattern, sorted(called))))
-            raise fortflow.InputError(
-                f"nothing calls {callee!r}" + f"; did you mean {close}?" * bool(close)
-            )
+            raise fortflow.InputError(f"nothing calls {callee!r}{suggestion(pattern, called)}")
         wanted |= found
     return [call for call in calls if not wanted.isdisjoint(names[call])]
 
