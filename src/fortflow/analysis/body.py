@@ -132,6 +132,7 @@ class Body:
         self.scopes: list[Scope] = []  # the innermost one that each statement stands in
         self.branches: dict[int, Point] = {}  # where a statement branches, if not at its end
         self.traits = 0  # I/O, STOP and hidden state
+        self.effects: list[tuple[Stmt, int]] = []  # the traits of each intrinsic call that has any
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach
         self.bindings: list[tuple[str, str]] = []
         self.located: list[Place] = []  # what LOC makes a target, unknown to other routines

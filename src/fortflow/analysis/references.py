@@ -70,6 +70,12 @@ EFFECT_TRAITS: Final = {"state": modes.STATE, "io": modes.IO, "stop": modes.STOP
 GENERIC_NAMES: Final[dict[str, str]] = {}
 
 
+def note_effect(rec: Recorder, traits: int) -> None:
+    if traits:
+        rec.body.traits |= traits
+        rec.body.effects.append((rec.stmt, traits))
+
+
 def read_all(rec: Recorder, exprs: list[Expr]) -> None:
     for expr in exprs:
         read(rec, expr)
@@ -347,7 +353,7 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
         return None
     arguments = prepare(rec, args)
     if builtin is not None:
-        rec.body.traits |= EFFECT_TRAITS.get(builtin.effect, 0)
+        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, 0))
     if call.optional:
         for index, each in enumerate(arguments):
             role = "read" if builtin is None else builtin.role(index, each.keyword)
@@ -438,7 +444,7 @@ def intrinsic_call(rec: Recorder, builtin: Intrinsic, args: list[Expr]) -> None:
     for access, mode in writes:
         rec.emit(access, mode)
     if builtin.effect:
-        rec.body.traits |= EFFECT_TRAITS.get(builtin.effect, modes.STATE)
+        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, modes.STATE))
     if called or builtin.effect == "sync":
         record_unknown(rec, builtin.name, called)
     rec.derived = derived
