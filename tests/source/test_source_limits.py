@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from source_reading import failure, read, texts
 
-from fortflow.source.reader import SourceError
+from fortflow.source.reader import Options, SourceError, read_source
 
 
 def test_empty_file():
@@ -18,8 +18,22 @@ def test_binary_file():
     assert failure(b"a\n\x7fELF\0")[:2] == ("a.F90", 2)
 
 
-def test_lone_carriage_returns_are_not_read_as_one_line():
-    assert "lone CR" in failure(b"! a comment\rx = 1\rend\r")[2]
+@pytest.mark.parametrize("last", [b"", b"\r", b"\n", b"\r\n"])
+def test_lone_carriage_returns_are_not_read_as_one_line(last):
+    assert "lone CR" in failure(b"! a comment\rx = 1\rend" + last)[2]
+
+
+def test_stray_carriage_returns_are_blanks():
+    assert texts(b"x = 1\r\r\ny = 2 ! a\rb\r\r\nend\r") == ["x = 1", "y = 2", "end"]
+
+
+def test_an_include_that_cannot_be_read_is_not_a_missing_one():
+    def load(path):
+        raise PermissionError(13, "Permission denied")
+
+    with pytest.raises(SourceError) as caught:
+        read_source("a.f90", b"\ninclude 'a.h'", Options(), load)
+    assert str(caught.value) == "a.f90:2: the include file 'a.h' cannot be read: Permission denied"
 
 
 def test_error_can_cross_processes():

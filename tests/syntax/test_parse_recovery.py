@@ -16,6 +16,7 @@ from syntax_trees import (
     show_all,
 )
 
+from fortflow.syntax.nesting import MAX_CONSTRUCT_DEPTH
 from fortflow.syntax.parse_expressions import MAX_BRACKETS, MAX_DEPTH
 from fortflow.syntax.parser import MAX_UNIT_DEPTH, parse
 
@@ -170,9 +171,9 @@ def test_length_is_not_depth():
     n = 3000
     tree, unit = parse_routine(
         f"x = {'a(1)%b*c+' * n}a; x = [{'(a),' * n}a]; x = {'a**' * n}a; x = ({'a?b:' * n}c);"
-        + "if (a) then;" * n
+        + "if (a) then;" * MAX_CONSTRUCT_DEPTH
         + "else if (a) then;" * n
-        + "end if;" * n
+        + "end if;" * MAX_CONSTRUCT_DEPTH
     )
     assert tree.opaque == []
     assert len(unit.body[0].value.operands) == len(unit.body[1].value.items) == n + 1

@@ -9,10 +9,12 @@ macro, and all of it is blamed on `a`.
 from bisect import bisect_right
 from typing import Final, final
 
+from fortflow.source.patterns import Pattern
 from fortflow.source.problems import MAX_FILE_BYTES, SourceError
 
 _BOM: Final = "\ufeff"
 _DOS_END: Final = "\x1a"
+_LONE_CR: Final = Pattern(r"\r[ \t\f]*\S")
 
 
 @final
@@ -31,14 +33,13 @@ class File:
         if nul >= 0:
             line = decoded.count("\n", 0, nul) + 1
             raise SourceError(path, line, "a NUL byte: this is a binary or UTF-16 file")
-        if "\n" not in decoded and "\r" in decoded.rstrip():
-            raise SourceError(path, 1, "its lines end in a lone CR; convert them to LF or CRLF")
         self.path = path
         self.base = base  # the address of its first character
         self.decoded = decoded
         self.start = 1 if decoded.startswith(_BOM) else 0
         text = decoded.removesuffix(_DOS_END)
         if "\r" in text:
+            _check_line_ends(path, text)
             text = text.replace("\r", " ")
         self.text = text if len(text) == self.start or text.endswith("\n") else text + "\n"
         self._starts: list[int] = []
@@ -59,6 +60,13 @@ class File:
         if not 0 < line < len(starts):
             return ""
         return self.decoded[starts[line - 1] : starts[line] - 1].removesuffix("\r")
+
+
+def _check_line_ends(path: str, text: str) -> None:
+    """A stray CR is a blank. Where most lines end in one, the first comment would hide the rest."""
+    lone = len(_LONE_CR.get().findall(text))
+    if lone and lone >= text.count("\n"):
+        raise SourceError(path, 1, "its lines end in a lone CR; convert them to LF or CRLF")
 
 
 @final

@@ -78,7 +78,10 @@ class Source:
 def read_source(
     path: str, data: bytes, options: Options, load: Callable[[str], bytes | None]
 ) -> Source:
-    """`load` returns the bytes at a path where an include may be, or None if there are none."""
+    """`load` returns the bytes at a path where an include may be, or None if there is no file.
+
+    It raises `OSError` for a file that is there but cannot be read.
+    """
     return _Reader(path, options, load).read(data)
 
 
@@ -180,7 +183,11 @@ class _Reader:
             if file is not None:
                 return file
             if path not in self._absent:
-                data = self._load(path)
+                try:
+                    data = self._load(path)
+                except OSError as error:
+                    message = f"the include file '{path}' cannot be read: {error.strerror}"
+                    raise SourceError(include.path, include.line, message) from None
                 if data is not None:
                     return self._origins.add(path, data)
                 self._absent.add(path)

@@ -7,6 +7,7 @@ each costs constant time. Where the nesting had to be guessed, the unit is `irre
 from typing import Final, final
 
 from fortflow.source.lines import Line
+from fortflow.source.problems import SourceError
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.lexer import ParseError
 from fortflow.syntax.statements import (
@@ -24,6 +25,9 @@ from fortflow.syntax.statements import (
     Stmt,
 )
 from fortflow.syntax.unparsed import opaque
+
+# Analyses take time in proportion to the depth for each statement, so it needs a bound.
+MAX_CONSTRUCT_DEPTH: Final = 2000
 
 _CONSTRUCT_OF_ARM: Final = {
     "else": "if",
@@ -106,6 +110,9 @@ class Body:
         self.specifying = False
 
     def open(self, opener: Opener, index: int, label: int) -> None:
+        if len(self._open) == MAX_CONSTRUCT_DEPTH:
+            message = f"constructs nest more than {MAX_CONSTRUCT_DEPTH:,} deep"
+            raise SourceError(opener.line.file, opener.line.first, message)
         self.add(opener)
         construct = _Construct(opener, index, label, self.declarations)
         self._open.append(construct)

@@ -1,7 +1,8 @@
 """From logical lines to the units of a file.
 
-Invariant: `parse` returns for every input. A statement that is not understood becomes
-`Opaque` and costs only itself. Every loop here takes a line or ends a unit or a definition.
+Invariant: a statement that is not understood becomes `Opaque` and costs only itself. `parse`
+returns for every input but constructs nested beyond their limit, which are a `SourceError`.
+Every loop here takes a line or ends a unit or a definition.
 """
 
 from typing import Final, final
