@@ -58,15 +58,29 @@ def test_workers_agree_and_parse_nothing_twice(jobs: int) -> None:
     assert Run("src").analyzed().did("parse") == []
 
 
+def wait_for_workers(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Make the parent as slow as can be: after each file it waits for all that is handed out."""
+    receive = Workers._receive
+    monkeypatch.setattr(Workers, "_receive", lambda *arguments: receive(*arguments[:-1], True))
+
+
 def test_a_slow_process_is_given_less(monkeypatch: pytest.MonkeyPatch) -> None:
     write({f"many/{n}.f90": f"subroutine s{n:02}()\nend\n" for n in range(40)})
-    # The parent is as slow as can be: after each file it waits for all that is handed out.
-    receive = Workers.receive
-    monkeypatch.setattr(Workers, "receive", lambda self, deliver, _: receive(self, deliver, True))
+    wait_for_workers(monkeypatch)
     run = Run("many", jobs=2).analyzed()
     parsers = [event[4] for event in run.trace.events if event[0] == "parse"]
     assert len(parsers) == 40
-    assert parsers.count(os.getpid()) == 14
+    assert parsers.count(os.getpid()) == 13
+
+
+def test_an_idle_worker_takes_over_files_that_the_parent_holds(monkeypatch) -> None:
+    write({f"many/{n}.f90": f"subroutine s{n:02}()\nuse gone\nend\n" for n in range(40)})
+    truth = Run("many", cache=False).answers()
+    monkeypatch.setattr("fortflow.project.schedule.MIN_BACKLOG", 1)
+    wait_for_workers(monkeypatch)
+    run = Run("many", jobs=2).analyzed()
+    assert len(run.did("parse")) > len(run.did("body")) == 40
+    assert run.answers() == truth
 
 
 def test_workers_can_start_for_the_second_stage_alone() -> None:

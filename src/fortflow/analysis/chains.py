@@ -32,6 +32,8 @@ class Link:
         self.sources = NO_LINKS
         self.targets = NO_LINKS
         self.alone: list[Link] = NO_LINKS  # a list of itself, shared by all that follow only it
+        self.walk = 0  # the last walk that came here, and the pieces that it has brought
+        self.seen = 0
 
 
 @final
@@ -92,6 +94,7 @@ class Chains:
                 self.chains[SHARED if place is None else place.variable.chain].events.append(event)
         self.at: list[Link | None] = [None] * (len(body.blocks) + 1)  # empty between builds
         self.arrivals: dict[int, list[int]] = {}
+        self.walks = 0
 
     def build_all(self) -> int:
         """Link every chain, and return the number of links.
@@ -107,6 +110,14 @@ class Chains:
                 self.build(chain)
             total += len(chain.links)
         return total
+
+    def release(self) -> None:
+        """Undo `build_all`. Links form cycles, which would otherwise wait for the collector."""
+        for chain in self.chains:
+            for link in chain.links:
+                link.sources = link.targets = link.alone = NO_LINKS
+            chain.links = NO_LINKS
+            chain.by_block.clear()
 
     def ready(self, variable: places.Variable) -> Chain:
         """Return a variable's chain, linked both ways."""

@@ -6,7 +6,6 @@ not run the user's script again; `multiprocessing` could make one, but takes 15 
 
 import fcntl
 import os
-import pickle
 import select
 import signal
 import sys
@@ -26,23 +25,24 @@ class Channel:
         with suppress(PermissionError):  # the user's pipes have had their quota
             fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
-    def send(self, message: object) -> None:
-        data = pickle.dumps(message)
-        left = memoryview(len(data).to_bytes(_LENGTH_BYTES) + data)
+    def send_bytes(self, data: bytes) -> None:
+        for part in (len(data).to_bytes(_LENGTH_BYTES), data):
+            left = memoryview(part)
+            while left:
+                left = left[os.write(self._writing, left) :]
+
+    def recv_bytes(self) -> bytearray:
+        return self._read(int.from_bytes(self._read(_LENGTH_BYTES)))
+
+    def _read(self, size: int) -> bytearray:
+        data = bytearray(size)
+        left = memoryview(data)
         while left:
-            left = left[os.write(self._writing, left) :]
-
-    def recv(self) -> object:
-        return pickle.loads(self._read(int.from_bytes(self._read(_LENGTH_BYTES))))
-
-    def _read(self, size: int) -> bytes:
-        parts = []
-        while size:
-            parts.append(os.read(self.reading, min(size, _PIPE_BYTES)))
-            if not parts[-1]:
+            count = os.readv(self.reading, [left])
+            if not count:
                 raise EOFError
-            size -= len(parts[-1])
-        return b"".join(parts)
+            left = left[count:]
+        return data
 
     def close(self) -> None:
         os.close(self.reading)

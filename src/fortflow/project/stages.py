@@ -74,6 +74,7 @@ class Workspace:
         return parsed
 
     def run(self, task: Task) -> Result:
+        path = task.input.path
         if not self._answering:  # or else the job's file would survive, and grow old
             self.litter.collect_if_due()
         try:
@@ -81,12 +82,15 @@ class Workspace:
                 return self._first_stage(task)
             return self._third_stage(task) if task.goal == "answer" else self._second_stage(task)
         except SourceError as error:
-            if task.digest:
-                raise InputError(error.message, error.file, error.line) from None
-            return Result(head=Head(ABSENT, [], failure=(error.file, error.line, error.message)))
+            file, line, message = error.file, error.line, error.message
+        except MemoryError:  # leaving the handler frees the frames; raising here can hang
+            file, line, message = path, 0, "out of memory; try fewer jobs, or a higher limit"
         except Exception as error:
-            error.add_note(f"while analysing {task.input.path}")
+            error.add_note(f"while analysing {path}")
             raise
+        if task.digest:
+            raise InputError(message, file, line)
+        return Result(head=Head(ABSENT, [], failure=(file, line, message)))
 
     def _first_stage(self, task: Task) -> Result:
         input = task.input
@@ -171,7 +175,8 @@ class Workspace:
             if goal == "chains":
                 unit.complete_chains()
                 if not keeps:
-                    del unit.chains  # so that a long file needs room for only one routine's
+                    unit.chains.release()  # so that the next routine's reuse their memory
+                    del unit.chains
             for key in unit.sketch.entries:
                 keys.setdefault(key, []).append(len(sketches))
             sketches.append(SKETCHES.encode(unit.sketch))

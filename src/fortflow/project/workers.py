@@ -17,6 +17,7 @@ from fortflow.project.cache import Cache
 from fortflow.project.catalog import join_sweep
 from fortflow.project.errors import WorkerError
 from fortflow.project.memory import TREE_BUDGET
+from fortflow.project.schedule import Schedule
 from fortflow.project.stages import Workspace
 from fortflow.project.tasks import Briefing, Deliver, Result, Task
 from fortflow.trace import Trace
@@ -26,8 +27,6 @@ if sys.platform == "linux":
 else:
     from fortflow.project import spawned as processes
 
-Chunk = list[Task]
-
 _CHUNKS_IN_HAND = 2  # so that a worker need not wait for the parent to finish a chunk of its own
 
 
@@ -35,20 +34,24 @@ class _Worker:
     def __init__(self, number: int, child: processes.Child) -> None:
         self.number = number
         self.child = child
-        self.pending: deque[Chunk] = deque()  # it answers each with one message, in order
+        self.pending: deque[int] = deque()  # it answers each chunk with one message, in order
 
-    def send(self, message: object, chunks: list[Chunk]) -> None:
+    def give(self, chunks: list[int]) -> None:
         self.pending += chunks
+        self.send(pickle.dumps(chunks))
+
+    def send(self, data: bytes) -> None:
         try:
-            self.child.channel.send(message)
+            self.child.channel.send_bytes(data)
         except OSError:
             self._lost()
 
     def receive(self) -> Any:
         try:
-            return self.child.channel.recv()
+            data = self.child.channel.recv_bytes()
         except (EOFError, OSError):
             self._lost()
+        return pickle.loads(data)
 
     def _lost(self) -> NoReturn:
         code = self.child.join()
@@ -60,10 +63,9 @@ class Workers:
     """They are numbered from 1, since the parent is 0."""
 
     def __init__(self, parent: Workspace) -> None:
-        self.owners: dict[str, int] = {}  # which worker has a file's tree
+        self.owners: dict[str, int] = {}  # which process last kept a file's tree
         self._parent = parent
         self._workers: dict[processes.Child, _Worker] = {}
-        self._spare: deque[tuple[int, Chunk]] = deque()
 
     def count(self) -> int:
         return len(self._workers)
@@ -78,47 +80,53 @@ class Workers:
                 raise WorkerError(message) from None
             self._workers[child] = _Worker(len(self._workers) + 1, child)
 
-    def begin(self, shares: list[list[Chunk]], spare: list[Chunk], briefing: Briefing) -> None:
-        """Give each worker its share. The spare chunks go to whoever runs short.
+    def run(self, schedule: Schedule, briefing: Briefing, deliver: Deliver) -> None:
+        """Run one stage, and take a share of it.
 
-        All get a copy of those now. A busy worker is then sent only numbers, which cannot fill
-        its pipe while it is waiting to write to ours.
+        All get a copy of every chunk now. A busy worker is then sent only numbers, which cannot
+        fill its pipe while it is waiting to write to ours.
         """
-        common = pickle.dumps((spare, briefing, self._parent.litter.allowance))
-        self._spare = deque(enumerate(spare))
-        for worker, chunks in zip(self._workers.values(), shares, strict=True):
-            worker.send((chunks, common), chunks)
-        self._top_up()
+        stage = pickle.dumps((schedule.chunks, briefing, self._parent.litter.allowance))
+        for worker in self._workers.values():
+            worker.send(stage)
+            worker.give(schedule.first[worker.number])
+        self._top_up(schedule)
+        own = deque(schedule.first[0])
+        while (chunk := own.popleft() if own else schedule.next(0, True)) is not None:
+            for task in schedule.chunks[chunk]:
+                self._accept(0, task, self._parent.run(task), deliver)
+                self._receive(schedule, deliver, False)
+        self._receive(schedule, deliver, True)
 
-    def take_spare(self) -> Chunk | None:
-        return self._spare.popleft()[1] if self._spare else None
-
-    def _top_up(self) -> None:
+    def _top_up(self, schedule: Schedule) -> None:
         for level in range(_CHUNKS_IN_HAND):
             for worker in self._workers.values():
-                if self._spare and len(worker.pending) <= level:
-                    number, chunk = self._spare.popleft()
-                    worker.send(number, [chunk])
+                if len(worker.pending) <= level:
+                    chunk = schedule.next(worker.number, not worker.pending)
+                    if chunk is not None:
+                        worker.give([chunk])
 
-    def receive(self, deliver: Deliver, everything: bool) -> None:
+    def _receive(self, schedule: Schedule, deliver: Deliver, everything: bool) -> None:
         """Deliver the results that are ready, or wait for all."""
         while busy := [child for child, worker in self._workers.items() if worker.pending]:
             ready = processes.ready(busy, everything)
             if not ready:
                 return
             for child in ready:
-                self._receive_from(self._workers[child], deliver)
-            self._top_up()
+                worker = self._workers[child]
+                results, counts, events = worker.receive()
+                if isinstance(results, Exception):
+                    raise results
+                self._parent.trace.absorb(counts, events)
+                tasks = schedule.chunks[worker.pending.popleft()]
+                for task, result in zip(tasks, results, strict=True):
+                    self._accept(worker.number, task, result, deliver)
+            self._top_up(schedule)
 
-    def _receive_from(self, worker: _Worker, deliver: Deliver) -> None:
-        results, counts, events = worker.receive()
-        if isinstance(results, Exception):
-            raise results
-        self._parent.trace.absorb(counts, events)
-        for task, result in zip(worker.pending.popleft(), results, strict=True):
-            if result.kept:
-                self.owners[task.input.path] = worker.number
-            deliver(task.input.path, result)
+    def _accept(self, process: int, task: Task, result: Result, deliver: Deliver) -> None:
+        if result.kept:
+            self.owners[task.input.path] = process
+        deliver(task.input.path, result)
 
     def dismiss(self) -> None:
         for child in self._workers:
@@ -137,23 +145,22 @@ def _serve(cache: Cache, timed: bool, channel: processes.Channel) -> None:
     trace = Trace(timed)
     workspace = Workspace(cache, trace, lambda: briefing.graph, TREE_BUDGET)
     briefing: Any = None
-    spare: list[Chunk] = []
+    chunks: list[list[Task]] = []
     with suppress(EOFError, ConnectionError):  # the parent has gone
         while True:
-            message: Any = channel.recv()
-            if isinstance(message, int):
-                chunks = [spare[message]]
-            else:
-                chunks, common = message
-                spare, briefing, workspace.litter.allowance = pickle.loads(common)
+            message = pickle.loads(channel.recv_bytes())
+            if isinstance(message, tuple):
+                chunks, briefing, workspace.litter.allowance = message
                 join_sweep(workspace, briefing)
-            for chunk in chunks:
-                channel.send((_attempt(workspace, chunk), trace.counts, trace.events))
+                continue
+            for number in message:
+                results = _attempt(workspace, chunks[number])
+                channel.send_bytes(pickle.dumps((results, trace.counts, trace.events)))
                 trace.counts.clear()
                 trace.events.clear()
 
 
-def _attempt(workspace: Workspace, chunk: Chunk) -> list[Result] | Exception:
+def _attempt(workspace: Workspace, chunk: list[Task]) -> list[Result] | Exception:
     try:
         return [workspace.run(task) for task in chunk]
     except Exception as error:
