@@ -14,7 +14,7 @@ from fortflow.analysis.chains import Chain, Chains, Link
 from fortflow.analysis.effects import Solver
 from fortflow.analysis.modes import HIDDEN, KILL, READ, UPDATE, WRITE
 from fortflow.analysis.outcomes import Outcome
-from fortflow.analysis.places import MOVED, Place, Variable
+from fortflow.analysis.places import MOVED, VOLATILE, Place, Variable
 from fortflow.analysis.question import Hit, Question
 from fortflow.analysis.table import is_indirect
 from fortflow.semantics import symbols as sym
@@ -22,6 +22,7 @@ from fortflow.semantics.lookup import PERHAPS, find, resolve
 from fortflow.source.lines import Line
 
 KINDS: Final = ["inquiry", "read", "write", "readwrite"]
+NO_TOUCHES: Final[list[Touch]] = []
 
 
 @final
@@ -33,6 +34,7 @@ class Flow:
         self.outcomes = [solver.outcome(site.form) for site in body.calls]
         self.questions: dict[Place, Question] = {}
         self.unseen: dict[tuple[int, Place], Access] = {}
+        self.alike: dict[Place, dict[int, list[Touch]]] = {}  # see `plain_touches`
         self.touched = 0  # the table's places that any call touches
         self.implicit: dict[Line, list[Access]] | None = None
         everything = Outcome(0)
@@ -84,9 +86,25 @@ class Flow:
                 place.variable.traits |= MOVED
 
     def touches(self, access: Access) -> list[Touch]:
+        """Return what an access does. The list may be shared, and must not be changed."""
         if access.touches is None:
-            access.touches = access.given or own_touches(access)
+            access.touches = access.given or self.plain_touches(access)
         return access.touches
+
+    def plain_touches(self, access: Access) -> list[Touch]:
+        """Return `own_touches`, in one list for all the accesses that it cannot tell apart."""
+        place = access.place
+        if place is None:
+            return NO_TOUCHES
+        known = self.alike.get(place)
+        if known is None:
+            known = self.alike[place] = {}
+        key = len(place.guards) << 8 | (access.mode & (modes.DATA | modes.STATUS)) << 2
+        key |= (2 if access.whole else 0) | (1 if place.variable.traits & VOLATILE else 0)
+        touches = known.get(key)
+        if touches is None:
+            touches = known[key] = own_touches(access)
+        return touches
 
     def all_touches(self, access: Access) -> list[Touch]:
         """Return those of an access and of the hidden event that continues it."""
@@ -267,18 +285,24 @@ class Walk:
                     and self.moves(self.group(link, index))
                 )
                 pending.append((link, self.past(link, index), self.place.mask, detached))
-        seen: list[dict[Link, int]] = [{}, {}]
+        chains = self.flow.chains
+        walk = chains.walks = chains.walks + 1
+        seen_moved: dict[Link, int] = {}
         while pending:
             link, index, mask, self.moved = pending.pop()
             mask = self.scan(link, index, mask)
             if not mask:
                 continue
             reached = reached or link.block == goal
-            visited = seen[self.moved]
             for neighbour in link.targets if self.forward else link.sources:
-                fresh = mask & ~visited.get(neighbour, 0)
+                if self.moved:
+                    seen = seen_moved.get(neighbour, 0)
+                    seen_moved[neighbour] = seen | mask
+                else:
+                    seen = neighbour.seen if neighbour.walk == walk else 0
+                    neighbour.walk, neighbour.seen = walk, seen | mask
+                fresh = mask & ~seen
                 if fresh:
-                    visited[neighbour] = visited.get(neighbour, 0) | fresh
                     index = neighbour.first if self.forward else neighbour.stop - 1
                     pending.append((neighbour, index, fresh, self.moved))
         return reached

@@ -1,6 +1,5 @@
 """`fortflow flow`: where a value comes from, and where it goes."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from heapq import nsmallest
@@ -8,12 +7,13 @@ from heapq import nsmallest
 import click
 
 import fortflow
-from fortflow.cli.excerpts import excerpt, in_context, label, table
+from fortflow.cli.excerpts import excerpt, in_context, label, table, underlined
 from fortflow.cli.options import command, format_option, split_place
 from fortflow.cli.output import SCHEMA, access_fields, counted
 from fortflow.cli.running import Run
 
 _MOST_LINES = 10
+_BATCH = 1000  # accesses that are written at once
 
 
 @command
@@ -30,12 +30,13 @@ def flow(run: Run, place: str, name: str, whole: bool, as_json: bool) -> None:
     file, (line,) = split_place(place, "FILE:LINE")
     accesses = run.project([file]).accesses_at(file, line, name)
     if as_json:
-        run.print(_json(accesses))
+        for piece in _json(accesses):
+            run.print(piece)
     else:
         run.print_lines(list(_text(accesses, whole))[1:])
 
 
-def _json(accesses: list[fortflow.Access]) -> bytes:
+def _json(accesses: list[fortflow.Access]) -> Iterator[bytes]:
     """An answer can hold 100,000 accesses, each in several lists, so each is encoded once.
 
     msgspec does that, but only json can escape the surrogates in a file's name.
@@ -47,25 +48,30 @@ def _json(accesses: list[fortflow.Access]) -> bytes:
 
     quoted = cache(lambda file: Raw(json.dumps(file)))
 
-    def fields(access: fortflow.Access) -> dict[str, object]:
-        found = access_fields(access)
-        found["file"] = quoted(found["file"])
-        return found
+    @cache
+    def encoded(access: fortflow.Access) -> bytes:
+        fields = access_fields(access)
+        fields["file"] = quoted(fields["file"])
+        return encode(fields)
 
-    answers = [fields(access) | _relation_fields(access) for access in accesses]
-    encoded = cache(lambda access: Raw(encode(fields(access))))
-    return encode({"schema": SCHEMA, "accesses": answers}, enc_hook=encoded) + b"\n"
-
-
-def _relation_fields(access: fortflow.Access) -> dict[str, object]:
-    return {
-        "defs": list(access.defs()),
-        "uses": list(access.uses()),
-        "next": list(access.next_accesses()),
-        "prev": list(access.prev_accesses()),
-        "from_entry": access.from_entry,
-        "to_exit": access.to_exit,
-    }
+    yield b'{"schema":%d,"accesses":[' % SCHEMA
+    for number, access in enumerate(accesses):
+        yield b"," * bool(number) + encoded(access).removesuffix(b"}")
+        for name, related in [
+            (b"defs", access.defs()),
+            (b"uses", access.uses()),
+            (b"next", access.next_accesses()),
+            (b"prev", access.prev_accesses()),
+        ]:
+            yield b',"%b":[' % name
+            for start in range(0, len(related), _BATCH):
+                yield b"," * bool(start) + b",".join(map(encoded, related[start : start + _BATCH]))
+            yield b"]"
+        yield b',"from_entry":%b,"to_exit":%b}' % (
+            encode(access.from_entry),
+            encode(access.to_exit),
+        )
+    yield b"]}\n"
 
 
 def _text(accesses: list[fortflow.Access], whole: bool) -> Iterator[str]:
@@ -89,16 +95,8 @@ def _heading(group: list[fortflow.Access]) -> Iterator[str]:
     opening = first.statement.location
     if (opening.file, opening.line) not in lines:
         yield f"  {opening.line} | {excerpt(opening)[0]}"
-    for (_, line), on_line in lines.items():
-        text, shift = excerpt(on_line[0].location)
-        marks = [" "] * len(text)
-        for access in on_line:
-            start = access.location.column - 1 - shift
-            if 0 <= start < len(text):
-                width = max(1, len(re.split(r"[^\w$%]", text[start:], maxsplit=1)[0]))
-                marks[start : start + width] = "^" * width
-        yield f"  {line} | {text}"
-        yield f"  {' ' * len(str(line))} | {''.join(marks)}"
+    for on_line in lines.values():
+        yield from underlined([access.location for access in on_line], "  ")
 
 
 def _relations(group: list[fortflow.Access], whole: bool) -> Iterator[str]:
