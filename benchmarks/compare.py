@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import Run, command_line, fortran_files, measure, version
+from measure import ALONE, Run, command_line, fortran_files, measure, version
 
 HERE = Path(__file__).resolve().parent
 TOOLS = ["fortflow", "psyclone", "loki"]
@@ -62,7 +62,7 @@ def preprocessed(file: Path, folder: Path) -> Path:
 
 
 def analyse_with_fortflow(fortflow: list[str], path: Path) -> tuple[Run, dict | None]:
-    command = [*fortflow, "analyze", str(path), "--jobs", "1", "--no-cache", "--format", "json"]
+    command = [*fortflow, "analyze", str(path), *ALONE, "--format", "json"]
     run = min((measure(command) for _ in range(REPEATS)), key=lambda run: run.cpu)
     if not run.output:
         return run, None

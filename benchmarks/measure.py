@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 FIXED_SUFFIXES = {".f", ".for", ".ftn", ".f77"}
 FREE_SUFFIXES = {".f90", ".f95", ".f03", ".f08", ".f18", ".f23"}
+ALONE = ["--jobs", "1", "--no-cache"]
 
 
 class Run(NamedTuple):
@@ -40,6 +41,14 @@ def measure(command: list[str], folder: Path | None = None) -> Run:
         cpu = usage.ru_utime + usage.ru_stime
         megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
         return Run(wall, cpu, megabytes, child.returncode, output.read(), errors.read())
+
+
+def checked(command: list[str], folder: Path | None = None) -> Run:
+    """Measure a command, and end the benchmark if it fails. Findings are no failure."""
+    run = measure(command, folder)
+    if run.status not in (0, 1) or "Traceback" in run.errors:
+        sys.exit(f"{shlex.join(command)} failed with {run.complaint()}")
+    return run
 
 
 def command_line(text: str) -> list[str]:

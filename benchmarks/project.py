@@ -7,13 +7,12 @@ the largest process. Cached runs use all cores, as the command does by default.
 import argparse
 import re
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from measure import FIXED_SUFFIXES, Run, command_line, fortran_files, measure, version
+from measure import FIXED_SUFFIXES, Run, checked, command_line, fortran_files, version
 
 CACHE = ".fortflow_cache"
 EDITED_FILES = 3
@@ -80,10 +79,7 @@ class Benchmark:
         self.repeats = range(repeats)
 
     def analyze(self, *options: str) -> Run:
-        run = measure([*self.fortflow, "analyze", ".", *options], self.folder)
-        if run.status not in (0, 1):
-            sys.exit(f"fortflow failed with {run.complaint()}")
-        return run
+        return checked([*self.fortflow, "analyze", ".", *options], self.folder)
 
     def after(self, change: Callable[[Path], None], path: Path) -> list[Run]:
         runs = []
