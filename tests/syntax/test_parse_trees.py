@@ -4,7 +4,7 @@ import pytest
 from syntax_cases import ACTIONS, CONSTRUCTS, EXPRESSIONS, SPECIFICATIONS, UNITS
 from syntax_trees import parse_routine, parse_text, show, show_all
 
-from fortflow.syntax.lexer import words
+from fortflow.syntax.unparsed import words
 
 both_forms = pytest.mark.parametrize("fixed", [False, True], ids=["free", "fixed"])
 

@@ -86,6 +86,16 @@ def skip_digits(text: str, at: int) -> int:
     return at
 
 
+def skip_exponent(text: str, at: int) -> int:
+    """Pass over `e5`, `d-3` or their like, if one stands here."""
+    char = ord(text[at])
+    if char != ord("e") and char != ord("d") and char != ord("q"):
+        return at
+    sign = ord(text[at + 1])
+    digit = at + 2 if sign == PLUS or sign == MINUS else at + 1
+    return skip_digits(text, digit) if is_digit(ord(text[digit])) else at
+
+
 def closing_quote(text: str, at: int) -> int:
     """Return the offset of the quote that ends the string opened at `at`, or -1."""
     quote = ord(text[at])

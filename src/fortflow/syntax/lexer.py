@@ -20,6 +20,7 @@ from fortflow.syntax.characters import (
     match_phrase,
     skip_blanks,
     skip_digits,
+    skip_exponent,
     skip_letters,
     skip_name,
 )
@@ -256,17 +257,11 @@ class Scanner:
             if after == at + 1 or ord(text[after]) != ch.DOT:  # not `1.eq.2`
                 self.type = REAL
                 at = skip_digits(text, at + 1)
-                char = ord(text[at])
-        if char == ord("e") or char == ord("d") or char == ord("q"):
-            after = at + 1
-            if ord(text[after]) == ch.PLUS or ord(text[after]) == ch.MINUS:
-                after += 1
-            if is_digit(ord(text[after])):
-                self.type = REAL
-                at = skip_digits(text, after)
         self.kind = LITERAL
-        self.end = at
-        self.value = self._spelling(self.start, at)
+        self.end = skip_exponent(text, at)
+        if self.end > at:
+            self.type = REAL
+        self.value = self._spelling(self.start, self.end)
         self._kind_suffix()
 
     def _kind_suffix(self) -> None:
@@ -407,48 +402,3 @@ def small_number(text: str, start: int, end: int) -> int:
         if value > MAX_LABEL:
             return -1
     return value
-
-
-def words(text: str) -> list[Name]:
-    """Return the identifiers outside strings, in lower case.
-
-    The text need not be Fortran, so this errs toward more: the letters of `.and.` are a
-    word, and a quote that is never closed hides nothing.
-    """
-    folded = fold(text)
-    found: list[Name] = []
-    at = 0
-    while at < len(text):
-        char = ord(folded[at])
-        if is_quote(char):
-            at = max(at, closing_quote(folded, at)) + 1
-        elif is_digit(char):
-            at = _skip_numeral(folded, at)
-        elif in_name(char):
-            end = skip_name(folded, at)
-            if char == ch.UNDERSCORE and at > 0 and ord(folded[at - 1]) == ch.DOT:
-                at += 1  # the kind of `.true._k`
-            if end - at > 1 and ord(folded[end - 1]) == ch.UNDERSCORE:
-                last = end - 1 if is_quote(ord(folded[end])) else end  # the kind of `k_'a'`
-            else:
-                last = end
-            if at < last and not is_digit(ord(folded[at])):
-                found.append(Name(at, last, folded[at:last]))
-            at = end
-        else:
-            at += 1
-    return found
-
-
-def _skip_numeral(text: str, at: int) -> int:
-    """Pass over a number with its exponent, and stop at the name of its kind."""
-    at = skip_digits(text, at)
-    if ord(text[at]) == ch.DOT:
-        at = skip_digits(text, at + 1)
-    char = ord(text[at])
-    if char == ord("e") or char == ord("d") or char == ord("q"):
-        sign = ord(text[at + 1])
-        digit = at + 2 if sign == ch.PLUS or sign == ch.MINUS else at + 1
-        if is_digit(ord(text[digit])):
-            at = skip_digits(text, digit)
-    return at + 1 if ord(text[at]) == ch.UNDERSCORE else at

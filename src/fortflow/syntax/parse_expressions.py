@@ -427,10 +427,7 @@ def intrinsic_type(s: Scanner, base: str, bracket_selects: bool) -> TypeSpec:
         type.base = "integer"
         type.size = 1
     elif s.accept(tk.STAR):
-        if base == "character":
-            type.length = star_length(s)
-        else:
-            type.size = s.digits()
+        star_selector(s, type)
     elif s.kind == tk.OPEN and bracket_selects:
         has_length = base == "character"
         for index, value in enumerate(arguments(s)):
@@ -445,6 +442,14 @@ def intrinsic_type(s: Scanner, base: str, bracket_selects: bool) -> TypeSpec:
             else:
                 raise ParseError("the type has no such parameter")
     return type
+
+
+def star_selector(s: Scanner, type: TypeSpec) -> None:
+    """Parse what follows the `*` of `real*8` or `character*8` into the type."""
+    if type.base == "character":
+        type.length = star_length(s)
+    else:
+        type.size = s.digits()
 
 
 def star_length(s: Scanner) -> Expr:

@@ -19,10 +19,11 @@ from fortflow.syntax.declarations import (
 )
 from fortflow.syntax.expressions import Name, TypeSpec
 from fortflow.syntax.keywords import classify, keyword
-from fortflow.syntax.lexer import Scanner, words
-from fortflow.syntax.parse_expressions import arguments, star_length
+from fortflow.syntax.lexer import Scanner
+from fortflow.syntax.parse_expressions import arguments, star_selector
 from fortflow.syntax.parse_specification import c_name, declared_type
 from fortflow.syntax.statements import Entry
+from fortflow.syntax.unparsed import words
 
 
 def header(s: Scanner, may_be_module: bool) -> Unit | None:
@@ -60,10 +61,7 @@ def header(s: Scanner, may_be_module: bool) -> Unit | None:
     unit.prefixes = prefixes
     unit.type = type
     if type is not None and s.accept(tk.STAR):
-        if type.base == "character":
-            type.length = star_length(s)
-        else:
-            type.size = s.digits()
+        star_selector(s, type)
     if unit.kind == FUNCTION and s.kind != tk.OPEN:
         raise s.unexpected()
     signature = _signature(s, unit.name)

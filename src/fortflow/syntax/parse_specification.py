@@ -16,12 +16,10 @@ from fortflow.syntax.declarations import (
     Data,
     Declaration,
     Entity,
-    Enumeration,
     Equivalence,
     Grouping,
     Implicit,
     Import,
-    TypeDefinition,
     Use,
 )
 from fortflow.syntax.expressions import (
@@ -118,11 +116,15 @@ def _declaration(s: Scanner, type: TypeSpec) -> Stmt:
     declaration = Declaration(s.line, type, [], [])
     if s.kind == tk.COMMA and type.length is not None and "::" not in s.text:
         s.advance()  # `character*8, a`
+    attribute_list(s, declaration)
+    s.accept_double_colon()
+    declaration.entities = entity_list(s)
+    return declaration
+
+
+def attribute_list(s: Scanner, declaration: Declaration) -> None:
     while s.accept(tk.COMMA):
         _attribute(s, s.word(), declaration)
-    s.accept_double_colon()
-    declaration.entities = _entities(s)
-    return declaration
 
 
 def _attribute(s: Scanner, word: str, declaration: Declaration) -> None:
@@ -164,7 +166,7 @@ def c_name(s: Scanner, default: str) -> str:
     return default
 
 
-def _entities(s: Scanner) -> list[Entity]:
+def entity_list(s: Scanner) -> list[Entity]:
     entities = [_entity(s)]
     while s.accept(tk.COMMA):
         entities.append(_entity(s))
@@ -387,8 +389,7 @@ def binding(s: Scanner, verb: str) -> Binding:
         statement.interface = s.name()
         s.expect(tk.CLOSE)
     attributes = Declaration(s.line, None, statement.attributes, [])
-    while s.accept(tk.COMMA):
-        _attribute(s, s.word(), attributes)
+    attribute_list(s, attributes)
     statement.passed = attributes.passed
     s.accept_double_colon()
     if verb == "generic":
@@ -400,40 +401,3 @@ def binding(s: Scanner, verb: str) -> Binding:
         name = s.name()
         statement.items.append((name, [s.name() if s.accept(tk.ARROW) else name]))
     return statement
-
-
-def type_definition(s: Scanner) -> TypeDefinition:
-    attributes: list[str] = []
-    parent: Name | None = None
-    while s.accept(tk.COMMA):
-        word = s.word()
-        if word == "extends":
-            s.expect(tk.OPEN)
-            parent = s.name()
-            s.expect(tk.CLOSE)
-        elif word == "bind":
-            c_name(s, "")
-        elif word not in ("abstract", "public", "private"):
-            raise ParseError(f"unknown attribute {word!r}")
-        attributes.append(word)
-    s.accept_double_colon()
-    definition = TypeDefinition(s.line, s.name(), attributes, parent)
-    if s.accept(tk.OPEN):
-        s.names()  # the members declare these again, as KIND or LEN
-        s.expect(tk.CLOSE)
-    return definition
-
-
-def enumeration(s: Scanner) -> Enumeration:
-    attributes = Declaration(s.line, None, [], [])
-    while s.accept(tk.COMMA):
-        _attribute(s, s.word(), attributes)
-    s.accept_double_colon()
-    definition = Enumeration(s.line, s.name() if s.kind == tk.NAME else None)
-    definition.attributes = attributes.attributes
-    return definition
-
-
-def enumerator(s: Scanner) -> Stmt:
-    s.accept_double_colon()
-    return Declaration(s.line, TypeSpec("integer"), ["parameter", "enumerator"], _entities(s))

@@ -7,9 +7,10 @@ Every loop here takes a line or ends a unit or a definition.
 
 from typing import Final, final
 
-from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, Line
+from fortflow.source.lines import MISSING_INCLUDE, Line
 from fortflow.syntax import keywords as kw
 from fortflow.syntax import lexer as tk
+from fortflow.syntax.cursor import NOT_FORTRAN, Cursor
 from fortflow.syntax.declarations import (
     FUNCTION,
     MODULE,
@@ -17,33 +18,23 @@ from fortflow.syntax.declarations import (
     PROGRAM,
     SUBMODULE,
     SUBROUTINE,
-    Declaration,
-    Enumeration,
     Interface,
     Tree,
-    TypeDefinition,
     Unit,
 )
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.keywords import Phrase, after_construct_name, classify, keyword
-from fortflow.syntax.lexer import ParseError, Scanner
-from fortflow.syntax.nesting import Body, Problems
+from fortflow.syntax.lexer import ParseError
+from fortflow.syntax.nesting import Body
+from fortflow.syntax.parse_definitions import enumeration, member, type_definition, type_statement
 from fortflow.syntax.parse_executable import arm, end, executable, loop
 from fortflow.syntax.parse_headers import entry, guess_header, header
-from fortflow.syntax.parse_specification import (
-    binding,
-    enumeration,
-    enumerator,
-    generic_name,
-    specification,
-    type_definition,
-)
-from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple, Stmt
+from fortflow.syntax.parse_specification import generic_name, specification
+from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple
 from fortflow.syntax.unparsed import directive, only_declares
 
 MAX_UNIT_DEPTH: Final = 20  # of contained procedures and interface bodies
 
-_NOT_FORTRAN: Final = OPENMP | OPENACC | MISSING_INCLUDE
 _TOO_DEEP: Final = f"procedures are nested more than {MAX_UNIT_DEPTH} deep"
 
 _TYPE: Final = Phrase(kw.DERIVED_TYPE, "type")
@@ -67,12 +58,9 @@ def _is_debris(unit: Unit) -> bool:
 
 
 @final
-class _Parser:
+class _Parser(Cursor):
     def __init__(self, lines: list[Line]) -> None:
-        self.lines = lines
-        self.index = 0  # of the first line not yet taken
-        self.scanner = Scanner()
-        self.problems = Problems()
+        super().__init__(lines)
         self.endings: list[str] = []  # what would close each open unit and interface
         self.depth = 0
 
@@ -87,21 +75,6 @@ class _Parser:
             if not _is_debris(unit):
                 units.append(unit)
         return Tree(self.lines, units, self.problems.in_order())
-
-    def next_statement(self, members: list[Stmt] | None) -> bool:
-        """Load the next Fortran statement, in a place where directives mean nothing."""
-        while self.index < len(self.lines):
-            line = self.lines[self.index]
-            if not line.flags & _NOT_FORTRAN:
-                self.scanner.load(line)
-                return True
-            if members is not None and line.flags & MISSING_INCLUDE:
-                members.append(MissingInclude(line))
-            self.index += 1
-        return False
-
-    def report(self, reason: str) -> Opaque:
-        return self.problems.report(self.index, self.lines[self.index], reason)
 
     # Units.
 
@@ -135,7 +108,7 @@ class _Parser:
             if phrase.code == kw.ASSIGNMENT:
                 executable(s, phrase, "")
             elif phrase.text == "type" and s.kind != tk.OPEN:
-                type_definition(s)
+                type_statement(s)
             else:
                 specification(s, phrase)
         except ParseError:
@@ -216,7 +189,7 @@ class _Parser:
         s = self.scanner
         while self.index < len(self.lines):
             line = self.lines[self.index]
-            if line.flags & _NOT_FORTRAN:
+            if line.flags & NOT_FORTRAN:
                 self.aside(line, body)
                 self.index += 1
                 continue
@@ -303,9 +276,9 @@ class _Parser:
         elif code == kw.INTERFACE:
             body.declarations.append(self.interface(phrase.text != "interface"))
         elif code == kw.ENUM:
-            body.declarations.append(self.enumeration())
+            body.declarations.append(enumeration(self))
         elif code == kw.DERIVED_TYPE and phrase.text == "type" and s.kind != tk.OPEN:
-            body.declarations.append(self.type_definition())
+            body.declarations.append(type_definition(self))
         else:
             statement = specification(s, phrase)
             s.finish()
@@ -321,9 +294,8 @@ class _Parser:
         if kw.DO <= phrase.code <= kw.END_CONSTRUCT:
             body.unit.irregular = True
 
-    # Definitions that span statements. Each stops on its own last line.
-
     def interface(self, abstract: bool) -> Interface:
+        """Parse an interface block, and stop on its last line."""
         s = self.scanner
         if self.depth >= MAX_UNIT_DEPTH:
             raise ParseError(_TOO_DEEP)
@@ -345,7 +317,7 @@ class _Parser:
             if phrase.code == kw.PROCEDURE or (
                 phrase.text == MODULE and s.accept_phrase("procedure")
             ):
-                self.member(Phrase(kw.PROCEDURE, "procedure"), True, block.members)
+                member(self, Phrase(kw.PROCEDURE, "procedure"), True, block.members)
                 continue
             unit = self.header(False)
             if unit is not None:
@@ -356,74 +328,3 @@ class _Parser:
         self.endings.pop()
         block.end = self.end_definition(first, closed)
         return block
-
-    def type_definition(self) -> TypeDefinition:
-        s = self.scanner
-        try:
-            definition = type_definition(s)
-            s.finish()
-        except ParseError as error:
-            # If the members were left outside, they would pass for variables.
-            colons = s.text.find("::")
-            if colons < 0:
-                raise
-            s.seek(colons + 2)
-            definition = TypeDefinition(s.line, s.name(), [], None)
-            definition.members.append(self.report(str(error)))
-        definition.end = self.members(definition.members, False)
-        return definition
-
-    def enumeration(self) -> Enumeration:
-        definition = enumeration(self.scanner)
-        self.scanner.finish()
-        definition.end = self.members(definition.members, True)
-        return definition
-
-    def members(self, members: list[Stmt], enumerates: bool) -> Line:
-        s = self.scanner
-        first = self.index
-        self.index += 1
-        bound = False
-        while self.next_statement(members):
-            phrase = keyword(s, 0)
-            code = phrase.code
-            if phrase.text.startswith("end enum" if enumerates else "end type"):
-                return self.end_definition(first, True)
-            if code == kw.CONTAINS and not enumerates:
-                bound = True
-                self.index += 1
-            elif code >= kw.END_DEFINITION or code == kw.INTERFACE:
-                break
-            elif enumerates != (phrase.text == "enumerator"):
-                members.append(self.report("it cannot stand in this definition"))
-                self.index += 1
-            else:
-                self.member(phrase, bound, members)
-        return self.end_definition(first, False)
-
-    def member(self, phrase: Phrase, bound: bool, members: list[Stmt]) -> None:
-        s = self.scanner
-        code = phrase.code
-        word = phrase.text
-        try:
-            if word == "private" or word == "sequence":
-                statement: Stmt = Declaration(s.line, None, [word], [])
-            elif word == "enumerator":
-                statement = enumerator(s)
-            elif bound and word in ("procedure", "generic", "final"):
-                statement = binding(s, word)
-            elif not bound and kw.INTRINSIC_TYPE <= code <= kw.PROCEDURE:
-                statement = specification(s, phrase)
-            else:
-                raise ParseError("it cannot stand in this definition")
-            s.finish()
-        except ParseError as error:
-            statement = self.report(str(error))
-        members.append(statement)
-        self.index += 1
-
-    def end_definition(self, first: int, closed: bool) -> Line:
-        if not closed:
-            self.problems.report(first, self.lines[first], "its END is missing")
-            self.index -= 1
-        return self.lines[self.index]

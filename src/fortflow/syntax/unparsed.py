@@ -10,10 +10,50 @@ from fortflow.source.lines import Line
 from fortflow.syntax import characters as ch
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.keywords import NO_PHRASE, keyword
-from fortflow.syntax.lexer import Scanner, small_number, words
+from fortflow.syntax.lexer import Scanner, small_number
 from fortflow.syntax.statements import Directive, Opaque
 
 _DECLARING: Final = ("threadprivate", "groupprivate", "declare", "routine", "requires")
+
+
+def words(text: str) -> list[Name]:
+    """Return the identifiers outside strings, in lower case.
+
+    The text need not be Fortran, so this errs toward more: the letters of `.and.` are a
+    word, and a quote that is never closed hides nothing.
+    """
+    folded = ch.fold(text)
+    found: list[Name] = []
+    at = 0
+    while at < len(text):
+        char = ord(folded[at])
+        if ch.is_quote(char):
+            at = max(at, ch.closing_quote(folded, at)) + 1
+        elif ch.is_digit(char):
+            at = _skip_numeral(folded, at)
+        elif ch.in_name(char):
+            end = ch.skip_name(folded, at)
+            if char == ch.UNDERSCORE and at > 0 and ord(folded[at - 1]) == ch.DOT:
+                at += 1  # the kind of `.true._k`
+            if end - at > 1 and ord(folded[end - 1]) == ch.UNDERSCORE:
+                last = end - 1 if ch.is_quote(ord(folded[end])) else end  # the kind of `k_'a'`
+            else:
+                last = end
+            if at < last and not ch.is_digit(ord(folded[at])):
+                found.append(Name(at, last, folded[at:last]))
+            at = end
+        else:
+            at += 1
+    return found
+
+
+def _skip_numeral(text: str, at: int) -> int:
+    """Pass over a number with its exponent, and stop at the name of its kind."""
+    at = ch.skip_digits(text, at)
+    if ord(text[at]) == ch.DOT:
+        at = ch.skip_digits(text, at + 1)
+    at = ch.skip_exponent(text, at)
+    return at + 1 if ord(text[at]) == ch.UNDERSCORE else at
 
 
 def _previous(text: str, at: int) -> int:

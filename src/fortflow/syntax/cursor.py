@@ -1,0 +1,43 @@
+"""The parser's place among the statements of a file.
+
+Invariant: a problem is filed under the index of its line, so problems come out in file order.
+"""
+
+from typing import Final
+
+from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, Line
+from fortflow.syntax.lexer import Scanner
+from fortflow.syntax.nesting import Problems
+from fortflow.syntax.statements import MissingInclude, Opaque, Stmt
+
+NOT_FORTRAN: Final = OPENMP | OPENACC | MISSING_INCLUDE
+
+
+class Cursor:
+    def __init__(self, lines: list[Line]) -> None:
+        self.lines = lines
+        self.index = 0  # of the first line not yet taken
+        self.scanner = Scanner()
+        self.problems = Problems()
+
+    def next_statement(self, members: list[Stmt] | None) -> bool:
+        """Load the next Fortran statement, in a place where directives mean nothing."""
+        while self.index < len(self.lines):
+            line = self.lines[self.index]
+            if not line.flags & NOT_FORTRAN:
+                self.scanner.load(line)
+                return True
+            if members is not None and line.flags & MISSING_INCLUDE:
+                members.append(MissingInclude(line))
+            self.index += 1
+        return False
+
+    def report(self, reason: str) -> Opaque:
+        return self.problems.report(self.index, self.lines[self.index], reason)
+
+    def end_definition(self, first: int, closed: bool) -> Line:
+        """Return the last line of the definition begun at `first`, and stop on it."""
+        if not closed:
+            self.problems.report(first, self.lines[first], "its END is missing")
+            self.index -= 1
+        return self.lines[self.index]
