@@ -21,6 +21,7 @@ class Allowances:
         self.names: list[tuple[str, int, str]] = []  # each with its file and line
         self._source = source
         self._by_line: dict[tuple[str, int], set[str]] = {}
+        self._by_statement: dict[Line, set[str]] = {}
         for path, file in source.files.items():
             if "fortflow" in file.text.lower():
                 self._read(path)
@@ -35,11 +36,14 @@ class Allowances:
             if unit is not None and (unit.kind != "program" or _is_program(unit.line)):
                 lines.append(unit.line)
             scope = scope.host
-        return any(
-            not self._by_line.get((each.file, number), set()).isdisjoint(names)
-            for each in lines
-            for number in range(each.first, each.last + 1)
-        )
+        return any(not self._allowed(each).isdisjoint(names) for each in lines)
+
+    def _allowed(self, line: Line) -> set[str]:
+        if line not in self._by_statement:
+            numbers = range(line.first, line.last + 1)
+            found = [self._by_line.get((line.file, number), ()) for number in numbers]
+            self._by_statement[line] = set().union(*found)
+        return self._by_statement[line]
 
     def _read(self, path: str) -> None:
         source = self._source

@@ -23,7 +23,7 @@ VERSION: Final = 1
 
 class _Entry(msgspec.Struct, frozen=True, order=True):
     file: str  # from the baseline's folder
-    unit: str
+    unit: str  # empty in an include file, which many may share
     rule: str
     name: str  # the first that the message quotes
     code: str  # the line, in lower case and with single blanks
@@ -87,7 +87,8 @@ class Baseline:
         quoted = re.search(r"`([^`]*)`", hit.message)
         name = quoted[1].lower() if quoted else ""
         code = " ".join(hit.spot.text.lower().split())
-        return _Entry(self._relative(hit.spot.file), hit.unit, hit.rule, name, code)
+        unit = hit.unit if hit.spot.file == hit.origin else ""
+        return _Entry(self._relative(hit.spot.file), unit, hit.rule, name, code)
 
 
 def _loose(entry: _Entry) -> _Entry:

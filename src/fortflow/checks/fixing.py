@@ -53,14 +53,15 @@ class _Round:
 
     def _with_subjects(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
         """Find them again in this process, since live objects cannot leave a worker."""
-        subjects: dict[str, list[Hit]] = {}
+        subjects: dict[tuple[str, Spot, str], object] = {}
         choice = self._choice
         for origin in dict.fromkeys(hit.origin for hit in hits):
             file = self._program.load(origin)
             inspection = Inspection(file, frozenset(choice.rules), choice.size_threshold, True)
             inspection.run(rule)
-            subjects[origin] = inspection.hits
-        return [replace(hit, subject=subjects[hit.origin][hit.number].subject) for hit in hits]
+            for hit in inspection.hits:
+                subjects.setdefault((origin, hit.spot, hit.found_as), hit.subject)
+        return [replace(hit, subject=subjects[hit.origin, hit.spot, hit.found_as]) for hit in hits]
 
     def _obstacle(self, fix: Fix) -> Refused | None:
         if fix.refused is not None:

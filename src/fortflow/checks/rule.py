@@ -50,7 +50,7 @@ class Hit(Struct, eq=False):
     notes: list[Note]
     data: Any = None  # plain data, for `Rule.conclude`
     subject: Any = None  # live objects, for `Rule.fix`; None at any other time
-    number: int = 0  # among those of its rule in its origin
+    found_as: str = ""  # the message, before `Rule.conclude` could change it
 
 
 def spot_of(file: LoadedFile, line: Line, offset: int) -> Spot:
@@ -78,7 +78,7 @@ class Inspection:
         self._shared: dict[tuple[object, ...], Any] = {}
 
     def run(self, rule: Rule) -> None:
-        self._rule, self._before = rule, len(self.hits)
+        self._rule = rule
         fact = rule.find(self)
         if fact is not None:
             self.facts[rule.name] = fact
@@ -100,7 +100,7 @@ class Inspection:
             spot = spot_of(file, line, offset)
             hit = Hit(rule.name, spot, message, file.path, unit.scope.key, list(notes), data)
             hit.subject = subject if self._fixing else None
-            hit.number = len(self.hits) - self._before
+            hit.found_as = message
             self.hits.append(hit)
 
     def shared(self, make: Callable[..., T], *arguments: object) -> T:
