@@ -110,6 +110,7 @@ def test_calls():
         (31, "step", "vfall", ["vfall"], True),
         (46, "step", "deposit", ["deposit"], True),
     ]
+    assert ask("calls model --routine step")["calls"] == calls
 
 
 def test_effects():
@@ -192,6 +193,7 @@ def test_time_trace():
         ("analyze model -D=1", "-D NAME"),
         ("analyze model --time-trace absent/t.json", "cannot write absent/t.json"),
         ("accesses model --routine stpe", "did you mean 'step'"),
+        ("accesses model --routine state", "'state' is a module"),
         ("flow model/state.f90 z", "expected FILE:LINE"),
         ("flow model/state.f90:0 z", "expected FILE:LINE"),
         ("flow model/state.f90:1-2 z", "expected FILE:LINE"),

@@ -28,23 +28,26 @@ def test_version():
 def test_help_lists_every_command():
     code, out, _ = fortflow("--help")
     commands = re.findall(r"^  (\w+) +\w", out.partition("Commands:")[2], re.MULTILINE)
-    assert code == 0 and {"analyze", "flow", "inout"} <= set(commands)
-    for command in commands:
+    assert code == 0 and {"analyze", "flow", "explain"} <= set(commands)
+    for command in set(commands) - {"explain"}:
         assert "--time-trace" in fortflow(f"{command} --help").out
 
 
-@pytest.mark.parametrize("command", ["analyze model", "flow model/main.f90:24 rho"])
+@pytest.mark.parametrize("command", ["analyze model", "flow model/main.f90:24 rho", "check model"])
 def test_the_common_path_imports_nothing_heavy(command):
     # Not by -p, because click imports difflib to parse any one-letter option.
     Path("fortflow.toml").write_text('sources = ["model"]')
 
     def imported(*arguments):
         done = subprocess.run([sys.executable, "-X", "importtime", *arguments], capture_output=True)
-        assert done.returncode == 0
-        return set(re.findall(r"\| +(\w+)$", done.stderr.decode(), re.MULTILINE))
+        assert done.returncode < 2 and b"Traceback" not in done.stderr
+        return set(re.findall(r"\| +([\w.]+)$", done.stderr.decode(), re.MULTILINE))
 
     ours = imported("-m", "fortflow", *command.split()) - imported("-c", "import click, msgspec")
-    assert not ours & {"pathlib", "dataclasses", "graphviz", "difflib", "rich"}
+    assert not ours & {"pathlib", "dataclasses", "graphviz", "difflib", "rich", "islpy"}
+    assert {name for name in ours if name.startswith("fortflow.rewrite.")} <= {
+        "fortflow.rewrite.edits"
+    }
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])

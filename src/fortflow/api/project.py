@@ -138,6 +138,8 @@ class Project:
         found = self._program.find(name.removeprefix("::"))
         if name.startswith("::"):
             found = [(file, key) for file, key in found if "::" not in key]
+        if not found and self._program.find_module(name):
+            raise InputError(f"{name!r} is a module; name one of its routines")
         if not found:
             raise self._not_found("routine", name, self._program.routine_names())
         units = [

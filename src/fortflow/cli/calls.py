@@ -1,5 +1,7 @@
 """`fortflow calls`: each call, and the procedures that it may reach."""
 
+import click
+
 import fortflow
 from fortflow.cli.options import command, format_option, paths_argument
 from fortflow.cli.output import place_fields
@@ -8,10 +10,12 @@ from fortflow.cli.running import Run
 
 @command
 @paths_argument
+@click.option("--routine", "name", metavar="NAME", help="Only the calls in this routine.")
 @format_option
-def calls(run: Run, paths: tuple[str, ...], as_json: bool) -> None:
+def calls(run: Run, paths: tuple[str, ...], name: str | None, as_json: bool) -> None:
     """List the calls, and the procedures that each may reach."""
-    found = run.project(paths).calls()
+    project = run.project(paths)
+    found = project.calls() if name is None else project.routine(name).calls()
     if as_json:
         run.print_json({"calls": found}, _fields)
     else:

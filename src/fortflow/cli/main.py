@@ -89,9 +89,10 @@ def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     help="Show the version, and whether the core is compiled.",
 )
 def _fortflow() -> None:
-    """Answer questions about data flow in Fortran programs.
+    """Answer questions about data flow in Fortran programs, and rewrite them safely.
 
-    An answer may include too much, and never too little.
+    An answer may include too much, and never too little. A rewrite prints a diff, and changes
+    files only when told to. Start with `fortflow analyze FOLDER`.
     """
 
 
