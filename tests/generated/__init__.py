@@ -1,0 +1,1 @@
+"""Random Fortran programs, and checks of fortflow against their runs. See docs/testing.md."""

@@ -1,0 +1,169 @@
+"""Loops of each kind, and regular loops: those that are parallel or nearly so.
+
+Invariant: every loop ends. Nothing in its body can write its counter.
+"""
+
+from ..tree import Block, Either, Line, Read, Ref, Statement, Tagged
+from . import actions, calls, control
+from .actions import one, scalar_store
+from .control import jumping, nested, new_label
+from .expressions import condition, element, holding, known, leaf, renewed, store, store_line, value
+from .scope import require
+
+
+def free_counter(scope, names):
+    counters = [scope.procedure.visible[name] for name in names]
+    return scope.pick([each for each in counters if each.storage not in scope.frozen][:1])
+
+
+def limits(scope):
+    """Return a loop's control, its counter's range, and whether it certainly makes a trip."""
+    low = scope.pick([1, 1, 1, 2, 0])
+    high = scope.pick([3, 4, 4] if scope.counters else [4, 4, 6, 7, 8, 8])
+    form = scope.rng.randrange(12)
+    if form == 0:
+        return (known(scope, high), f", {low}, -1"), low, high, True
+    if form == 1:
+        return (low, ", ", known(scope, high), ", 2"), low, high, True
+    if form == 2:
+        return (low, ", modulo(", leaf(scope), f", {high + 1})"), low, high, False
+    if form == 3 and scope.counters:
+        outer, _, most = scope.counters[-1]
+        return (low, ", ", outer()), low, max(low, most), False
+    return (low, ", ", known(scope, high)), low, high, True
+
+
+def counted(scope, fill, bounds=None, **changes):
+    """Return a counted DO whose body is `fill(scope, counter, name)`, and the scope at its end."""
+    counter = free_counter(scope, "ijk")
+    parts, low, high, certain = bounds or limits(scope)
+    inner = nested(scope, frozen=scope.frozen | {counter.storage}, **changes)
+    inner.counters += ((lambda: Read(Ref(counter)), low, high),)
+    inner.trips *= high - low + 1
+    inner.defined.add(counter)
+    name = f"loop{next(scope.serial)}" if scope.chance(0.25) else ""
+    label = new_label(scope) if not name and scope.chance(0.2) else 0
+    # A counter cannot carry a mark, so the twin counts with another variable.
+    ref, own = Ref(counter, writes=(counter.storage,)), counter.name + "_"
+    copy = Line(Either(twin=(counter.name, " = ", Tagged(ref, own))))
+    opening = f"{name}: do " if name else f"do {label} " if label else "do "
+    first = Line((opening, Either(ref, own), " = ", parts))
+    last = Line("continue", label) if label else Line(f"end do {name}".strip())
+    body = fill(inner, counter, name)
+    scope.defined.add(counter)
+    return Statement([first, copy, body, last, copy]), inner.defined if certain else set()
+
+
+def counted_loop(scope):
+    def fill(inner, counter, name):
+        # The unnamed forms would be taken for those of a loop further in.
+        inner.jumps = tuple(each for each in inner.jumps if each not in ("exit", "cycle"))
+        inner.jumps += (f"cycle {name}".strip(), f"exit {name}".strip())
+        return jumping(inner, inner.jumps[-1]) if inner.chance(0.3) else inner.block()
+
+    return counted(scope, fill, habits=None)[0]
+
+
+def uncounted_loop(scope):
+    """DO WHILE, an endless DO, or a backward GO TO. Each runs on fuel."""
+    fuel = free_counter(scope, ["fuel"])
+    inner = nested(scope, frozen=scope.frozen | {fuel.storage}, trips=scope.trips * 3)
+    start = store_line(fuel, scope.rng.randint(0, 3))
+    burn = store_line(fuel, (Read(Ref(fuel)), " - 1"))
+    left = (Read(Ref(fuel)), " > 0")
+    form = scope.rng.randrange(3)
+    if form == 0:
+        label = new_label(scope)
+        again = Line(("if (", left, f") go to {label}"))
+        return Statement([start, Line("continue", label), inner.block(), burn, again])
+    inner.jumps += ("exit", "cycle")
+    if form == 1:
+        more = (" .and. ", leaf(scope), " /= 5") if scope.chance(0.3) else ""
+        head = [Line(("do while (", left, more, ")"))]
+    else:
+        head = [Line("do"), Line(("if (.not. ", left, ") exit"))]
+    return Statement([start, *head, burn, inner.block(), Line("end do")])
+
+
+def element_store(scope):
+    arrays = holding(scope.writable(), (4,))
+    require(arrays)
+    parts = scalar_store(scope, arrays)
+    return one(("if (", condition(scope), ") ", parts) if scope.chance(0.2) else parts)
+
+
+def temporary(scope):
+    """A scalar that is set and then used. Now and then it is set only on some trips."""
+    variable = scope.pick([each for each in scope.writable() if each.name in ("t1", "t2", "x1")])
+    parts = store(Ref(variable), value(scope))
+    if variable in scope.defined and scope.chance(0.15):
+        parts = ("if (", condition(scope), ") ", parts)
+    return then_used(scope, variable, one(parts))
+
+
+def then_used(scope, variable, first):
+    scope.defined.add(variable)
+    ref = element(scope, scope.pick([e for e in holding(scope.writable(), (4,)) if e != variable]))
+    parts = ("mod(", Read(element(scope, variable)), " + ", leaf(scope), ", 997)")
+    return Statement([*first.items, Line(store(ref, parts))])
+
+
+def work_array(scope):
+    """An array that is filled, wholly or nearly, and then used."""
+    variable = scope.pick([each for each in scope.writable() if each.name == "w1"])
+    ((low, high),) = variable.bounds
+    if variable in scope.defined and scope.chance(0.25):
+        high -= 1
+    if scope.chance(0.3):
+        return then_used(
+            scope, variable, one(store(Ref(variable, (f"{low}:{high}",)), leaf(scope)))
+        )
+
+    def fill(inner, counter, name):
+        return Block([one(store(Ref(variable, (Read(Ref(counter)),)), value(inner)))])
+
+    bounds = ((low, ", ", known(scope, high)), low, high, True)
+    return then_used(scope, variable, counted(scope, fill, bounds, habits=dict(scope.habits))[0])
+
+
+def reduction(scope):
+    variables = [each for each in scope.writable() if each in scope.defined]
+    if scope.chance(0.85):
+        variables = [each for each in variables if not each.bounds]
+    ref = element(scope, scope.pick(variables))
+    old, new = Read(renewed(ref)), ("mod(", leaf(scope), ", 97)")
+    forms = [(old, " + ", new), (new, " + ", old), (old, " - ", new), (new, " - ", old)]
+    forms += [(name, old, ", ", new, ")") for name in ("max(", "min(", "ieor(")]
+    parts = store(ref, scope.pick(forms + forms[:1] * 3))
+    return one(("if (", condition(scope), ") ", parts) if scope.chance(0.2) else parts)
+
+
+def skip(scope):
+    return one(("if (", condition(scope), ") cycle"))
+
+
+def regular_loop(scope):
+    def fill(inner, counter, name):
+        body = inner.block(1, 3)
+        if inner.chance(0.1):
+            inner.defined = set(scope.defined)
+            body.statements.insert(0, skip(scope))
+        return body
+
+    habits = dict(scope.habits or {}) if scope.chance(0.3) else {}
+    loop, defined = counted(scope, fill, habits=habits, makers=REGULAR, jumps=())
+    scope.defined |= defined
+    return loop
+
+
+REGULAR = {
+    element_store: 10,
+    temporary: 4,
+    reduction: 3,
+    work_array: 2,
+    regular_loop: 3,
+    calls.call_statement: 2,
+    control.if_construct: 1.5,
+    actions.array_assignment: 0.5,
+    actions.assignment: 0.5,
+}

@@ -1,0 +1,31 @@
+"""Lays statements out in either source form, and says where each marked word ends up."""
+
+import re
+
+MARK = "\0"  # stands on both sides of a number, before the word that it marks
+_PIECE = re.compile(r"\0(\d+)\0|[^\0 ]+ *| +")
+
+
+def lay_out(rows, fixed, upper):
+    """Return the text of (depth, label, text) rows, and the line and column of each mark."""
+    lines, positions = [], {}
+    width = 72 if fixed else 98
+    for depth, label, text in rows:
+        if text.startswith("#"):
+            lines.append(text)
+            continue
+        indent = "  " * depth
+        line = f"{label or '':>5} {indent}" if fixed else f"{label or ''} ".lstrip() + indent
+        marks = []
+        for piece in _PIECE.finditer(text.upper() if upper else text):
+            if piece[1]:
+                marks.append(int(piece[1]))
+                continue
+            if len(line) + len(piece[0]) > width:
+                lines.append(line.rstrip() if fixed else line + "&")
+                line = f"     &{indent}  " if fixed else f"{indent}    &"
+            while marks:
+                positions[marks.pop()] = len(lines) + 1, len(line) + 1
+            line += piece[0]
+        lines.append(line)
+    return "\n".join(lines) + "\n", positions

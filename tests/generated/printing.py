@@ -1,0 +1,222 @@
+"""Writes a program, or its twin, as Fortran.
+
+Invariant: only what the main program can reach is written, and only the variables that it names.
+The twin computes the same values. Each of its procedures has one more argument, its frame.
+"""
+
+from .layout import MARK, lay_out
+from .tree import Block, Call, Either, Module, Procedure, Read, Ref, Tagged, Value, find
+
+
+class Listing:
+    """The text of a program and of its twin. A node has the same number in both."""
+
+    def __init__(self, program):
+        self.program = program
+        self.nodes = [None]  # by number; 0 stands for a temporary
+        self.numbers = {None: 0}
+        self.procedure_of = {}  # for each node
+        self.used = set()  # procedures and variables
+        self.names = {}
+        for each in [program.main, *program.unused]:
+            self.reach(each)
+        self.text, positions = lay_out(Printer(self, False).rows, program.fixed, program.upper)
+        self.positions = {self.nodes[number]: at for number, at in positions.items()}
+        self.twin, _ = lay_out(Printer(self, True).rows, False, False)
+
+    @property
+    def suffix(self):
+        suffix = ".f" if self.program.fixed else ".f90"
+        return suffix.upper() if "#if" in self.text else suffix
+
+    def reach(self, thing):
+        if thing in self.used:
+            return
+        self.used.add(thing)
+        if isinstance(thing, Procedure):
+            parts, others = thing.body, [*thing.dummies, *filter(None, [thing.result])]
+        else:
+            parts, others = thing.setup, thing.needs
+        for each in others + named_in(parts):
+            self.reach(each)
+
+    def number(self, node):
+        if node not in self.numbers:
+            self.numbers[node] = len(self.nodes)
+            self.nodes.append(node)
+        return self.numbers[node]
+
+    def kept(self, things):
+        return [each for each in things if each in self.used]
+
+    def sees(self, procedure, variable):
+        """Tell whether a variable can be named in a procedure as that is written."""
+        top = procedure.host if isinstance(procedure.host, Procedure) else procedure
+        root = variable.root
+        imported = (top.host and (top.host.uses or top.host is root.owner)) or root in self.named(
+            top
+        )
+        declared = imported or not isinstance(root.owner, Module)
+        return declared and procedure.visible.get(root.name) is root
+
+    def named(self, procedure):
+        """Return the variables and procedures that a procedure, or one inside it, names."""
+        if procedure not in self.names:
+            procedures = [procedure, *self.kept(procedure.procedures)]
+            self.names[procedure] = set(named_in([self.statements(each) for each in procedures]))
+            for variable in self.kept([v for each in procedures for v in each.variables]):
+                self.names[procedure].update(variable.needs)
+        return self.names[procedure]
+
+    def statements(self, procedure):
+        variables = procedure.variables
+        if procedure is self.program.main:
+            variables = self.program.modules[0].variables + variables
+        first = [statement for each in self.kept(variables) for statement in each.setup]
+        last = [statement for each in self.kept(variables) for statement in each.report]
+        return first + procedure.body.statements + last
+
+
+def named_in(parts):
+    nodes = find((Ref, Call), parts)
+    found = [each.procedure if isinstance(each, Call) else each.variable.root for each in nodes]
+    calls = [each for each in nodes if isinstance(each, Call)]
+    given = [dummy for call in calls for dummy in call.actuals if dummy.name == "callback"]
+    return found + [dummy.needs[0] for dummy in given]
+
+
+class Printer:
+    def __init__(self, listing, twin):
+        self.listing, self.twin = listing, twin
+        self.rows = []  # (depth, label, text)
+        self.current = None
+        program = listing.program
+        for module in program.modules:
+            self.module(module)
+        for procedure in [*listing.kept(program.externals), program.main]:
+            self.procedure(procedure, 0)
+
+    def row(self, depth, text, label=0):
+        if text:
+            self.rows.append((depth, label, text))
+
+    def module(self, module):
+        self.row(0, f"module {module.name}")
+        self.row(1, module.uses and f"use {module.uses.name}")
+        self.row(1, self.twin and "use tracing")
+        self.row(1, "implicit none")
+        for text in module.types:
+            self.row(1 + text.startswith("integer"), text)
+        self.declare(module.variables, 1)
+        for each in self.listing.kept(module.procedures):
+            if each.generic:
+                self.row(1, f"interface {each.generic}")
+                self.row(2, f"module procedure {each.name}")
+                self.row(1, "end interface")
+        self.contains(module, 0)
+        self.row(0, f"end module {module.name}")
+
+    def contains(self, host, depth):
+        procedures = self.listing.kept(host.procedures)
+        self.row(depth, procedures and "contains")
+        for procedure in procedures:
+            self.procedure(procedure, depth + 1)
+
+    def declare(self, variables, depth):
+        variables = self.listing.kept(variables)
+        for each in variables:
+            initial = each.initial and f" = {each.initial}"
+            head = ", ".join([each.type, *each.attributes])
+            self.row(depth, f"{head} :: {each.name}{each.shape}{initial}")
+        for each in variables:
+            self.row(depth, each.specification)
+
+    def imports(self, procedure, named, depth):
+        """Write the USE statements of a procedure, for its internal procedures too."""
+        host, (data, _) = procedure.host, self.listing.program.modules
+        if isinstance(host, Procedure) or (host and host.uses):
+            return
+        names = {}
+        for each in named:
+            home = each.host if isinstance(each, Procedure) else each.owner
+            if isinstance(home, Module):
+                names.setdefault(home, set()).update(
+                    {each.name, getattr(each, "generic", "")} - {""}
+                )
+        for each in [procedure, *procedure.procedures]:
+            if any(variable.components for variable in self.listing.kept(each.variables)):
+                names.setdefault(data, set()).add("rec")
+        for module, listed in sorted(names.items(), key=lambda each: each[0].name):
+            if module is not host:
+                self.row(depth, f"use {module.name}, only: {', '.join(sorted(listed))}")
+
+    def procedure(self, procedure, depth):
+        listing, main = self.listing, procedure.kind == "program"
+        dummies = ", ".join(["at"] * self.twin + [each.name for each in procedure.dummies])
+        header = f"{procedure.prefix} {procedure.kind} {procedure.name}".strip()
+        result = procedure.result and procedure.result.name != procedure.name
+        self.row(depth, header + f"({dummies})" * (not main) + " result(res)" * bool(result))
+        named = listing.named(procedure)
+        self.imports(procedure, named, depth + 1)
+        if procedure.host is None:
+            self.row(depth + 1, self.twin and "use tracing")
+            self.row(depth + 1, "implicit none")
+            for each in listing.program.externals:
+                if each in named and each.result:
+                    self.row(depth + 1, f"integer, external :: {each.name}")
+        self.declare(procedure.variables, depth + 1)
+        if self.twin:
+            frame = "integer, parameter :: at = 1" if main else "integer, intent(in) :: at"
+            self.row(depth + 1, frame)
+            self.row(depth + 1, "integer :: i_, j_, k_")
+            for each in procedure.dummies:
+                if each.mode == "out" and not each.setup:
+                    self.row(depth + 1, f"{each.name} = undefined")
+        self.current = procedure
+        self.statements(listing.statements(procedure), depth + 1)
+        self.contains(procedure, depth)
+        self.row(depth, f"end {procedure.kind} {procedure.name}")
+
+    def statements(self, statements, depth):
+        for statement in statements:
+            for item in statement.items:
+                if isinstance(item, Block):
+                    self.statements(item.statements, depth + 1)
+                else:
+                    self.row(depth, self.text(item.parts), item.label)
+
+    def mark(self, node):
+        self.listing.procedure_of[node] = self.current
+        return "" if self.twin else f"{MARK}{self.listing.number(node)}{MARK}"
+
+    def traced(self, function, text, node):
+        return f"{function}({text}, at, {self.listing.number(node)})" if self.twin else text
+
+    def text(self, parts):
+        match parts:
+            case str() | int():
+                return str(parts)
+            case tuple() | list():
+                return "".join([self.text(part) for part in parts])
+            case Value():
+                return self.text(parts.parts)
+            case Either():
+                return self.text(parts.twin if self.twin else parts.plain)
+            case Read():
+                return self.traced("got", parts.moved_to or self.text(parts.ref), parts.ref)
+            case Tagged():
+                return self.traced("put", self.text(parts.value), parts.ref)
+            case Ref():
+                variable = parts.variable
+                subscripts = ", ".join([self.text(each) for each in parts.subscripts])
+                subscripts = subscripts and f"({subscripts})"
+                return f"{self.mark(parts)}{variable.name}{subscripts}{variable.suffix}"
+        return self.call(parts)
+
+    def call(self, call):
+        actuals = [f"enter(at, {self.listing.number(call)})"] * self.twin
+        for index, (dummy, actual) in enumerate(call.actuals.items()):
+            actuals.append(f"{dummy.name}=" * (index >= call.positional) + self.text(actual))
+        name = self.text(call.through or call.procedure.generic or call.procedure.name)
+        text = f"{self.mark(call)}{name}({', '.join(actuals)})"
+        return self.traced("got", text, None) if call.procedure.result else text

@@ -1,0 +1,84 @@
+"""Compiles many programs with one gfortran call, and runs each in a process of its own."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).parent
+COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp", "-DON"]
+WIDE = ["-fdefault-integer-8"]
+FLAGS = {
+    "twin": [*WIDE, f"-finit-integer={-(2**40)}", "-finit-derived", "-frecursive"],
+    "serial": ["-finit-integer=-77777", "-finit-derived"],
+    "omp": [
+        "-fopenmp",
+        "-foffload=disable",
+        "-fsanitize-coverage=trace-pc",
+        "-finit-integer=-77777",
+    ],
+    "acc": ["-fopenacc", "-foffload=disable", "-finit-integer=-77777"],
+}
+OBJECTS = {"twin": ["tracer.o"], "omp": ["threads.o"]}
+TEAMS = {"omp": (3, 16)}
+PROGRAM = re.compile(r"^( *(?:end )?)program (\w+)", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass
+class Run:
+    output: list  # the words that were printed
+    error: str = ""  # the compiler's or the program's
+    log: str = ""  # a twin's
+
+
+class Runner:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.extra_flags = []
+        sources = [HERE / name for name in ("tracing.f90", "tracer.f90")]
+        subprocess.run(["gfortran", "-c", "-O1", *WIDE, *sources], cwd=folder, check=True)
+        subprocess.run(["gcc", "-c", "-O1", HERE / "threads.c"], cwd=folder, check=True)
+
+    def run(self, texts, mode, fixed=False):
+        """Return a Run for each text. They have one source form, and no global name in common."""
+        error = self.compile(texts, mode, fixed) if texts else ""
+        if not error:
+            return [self.execute(number, mode) for number in range(len(texts))]
+        if len(texts) == 1:
+            return [Run([], error)]
+        half = len(texts) // 2
+        return self.run(texts[:half], mode, fixed) + self.run(texts[half:], mode, fixed)
+
+    def compile(self, texts, mode, fixed):
+        driver = ["character(8) number", "call get_command_argument(1, number)"]
+        for number, text in enumerate(texts):
+            driver.append(f"if (number == '{number}') call {PROGRAM.search(text)[2]}")
+        units = [PROGRAM.sub(r"\1subroutine \2", text) for text in texts]
+        units += [f"      {line}\n" for line in [*driver, "end"]]
+        source = self.folder / ("batch.f" if fixed else "batch.f90")
+        source.write_text("".join(units))
+        flags = [*COMMON, *FLAGS[mode], *self.extra_flags]
+        command = ["gfortran", *flags, source.name, *OBJECTS.get(mode, []), "-o", "batch"]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        for module in [*self.folder.glob("data*.mod"), *self.folder.glob("work*.mod")]:
+            module.unlink()
+        return done.stderr if done.returncode else ""
+
+    def execute(self, number, mode):
+        runs = [self.once(number, team) for team in TEAMS.get(mode, (1,))]
+        if runs[0].output != runs[-1].output:
+            return Run([], "the output depends on the number of threads")
+        return runs[0]
+
+    def once(self, number, team):
+        log = self.folder / "fort.9"
+        log.write_text("")
+        env = {"OMP_NUM_THREADS": str(team), "GFORTRAN_ERROR_BACKTRACE": "0"}
+        # The limit is on CPU time, so that a busy machine does not look like an endless loop.
+        command = ["sh", "-c", f"ulimit -t 5; exec ./batch {number}"]
+        done = subprocess.run(
+            command, cwd=self.folder, env=os.environ | env, capture_output=True, text=True
+        )
+        error = f"exit status {done.returncode}: {done.stderr.strip()}" if done.returncode else ""
+        return Run(done.stdout.split(), error, log.read_text())

@@ -1,0 +1,76 @@
+"""Makes a faulty program small, by changes to its tree that keep it legal."""
+
+from .printing import Listing
+from .tree import Block, Value, find
+from .trials import try_programs
+
+
+def smallest(trial, runner, parts):
+    """Return the trial of a small program with the same kind of fault. The tree is changed."""
+    program, found = trial.listing.program, [trial]
+    parts = ["chains"] if trial.fault == "chains" else parts
+
+    def still_fails(program):
+        (again,) = try_programs([program], runner, parts)
+        found.extend([again] * (again.fault == trial.fault))
+        return again.fault == trial.fault
+
+    for part in list(parts):
+        others, parts = parts, [each for each in parts if each != part]
+        if not still_fails(program):
+            parts = others
+    while any([attempt(program, still_fails) for attempt in (remove, unwrap, simplify)]):
+        pass
+    found[-1].detail += f"\nwith {', '.join(parts)}"
+    return found[-1]
+
+
+def bodies(program):
+    """Return the bodies of the procedures that are written, the main program's first."""
+    listing = Listing(program)
+    return [each.body for each in reversed(dict.fromkeys(listing.procedure_of.values()))]
+
+
+def replaced(holder, attribute, value, program, still_fails):
+    """Keep a new value of an attribute, if it changes the text and the fault stays."""
+    old, before = getattr(holder, attribute), Listing(program).text
+    setattr(holder, attribute, value)
+    if Listing(program).text != before and still_fails(program):
+        return True
+    setattr(holder, attribute, old)
+    return False
+
+
+def remove(program, still_fails):
+    changed = False
+    for block in find(Block, bodies(program)):
+        for statement in reversed(block.statements):
+            rest = [each for each in block.statements if each is not statement]
+            changed |= replaced(block, "statements", rest, program, still_fails)
+    return changed
+
+
+def unwrap(program, still_fails):
+    """Replace constructs by one of their blocks."""
+    changed = False
+    for block in reversed(find(Block, bodies(program))):
+        for statement in list(block.statements):
+            index = block.statements.index(statement)
+            for inner in [item for item in statement.items if isinstance(item, Block)]:
+                flat = [
+                    *block.statements[:index],
+                    *inner.statements,
+                    *block.statements[index + 1 :],
+                ]
+                if replaced(block, "statements", flat, program, still_fails):
+                    changed = True
+                    break
+    return changed
+
+
+def simplify(program, still_fails):
+    changed = False
+    for value in find(Value, bodies(program)):
+        if value.parts != 1:
+            changed |= replaced(value, "parts", 1, program, still_fails)
+    return changed

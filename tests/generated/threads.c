@@ -1,0 +1,61 @@
+/* Runs OpenMP threads one at a time, and switches among them in a fixed, scrambled order.
+ *
+ * The program is compiled with -fsanitize-coverage=trace-pc, which calls the hook below in every
+ * basic block. So a race shows on any number of cores, and on every run.
+ */
+#include <stdlib.h>
+#include <ucontext.h>
+
+enum { MOST = 16, STACK = 1 << 18 };
+
+static ucontext_t home, threads[MOST];
+static char stacks[MOST][STACK], finished[MOST];
+static int team = 1, current, nested, locked;
+static unsigned state = 1;
+static void (*body)(void *), *shared;
+
+static unsigned draw(void) { return (state = state * 1103515245 + 12345) >> 16; }
+
+int omp_get_num_threads(void) { return nested ? 1 : team; }
+int omp_get_thread_num(void) { return nested ? 0 : current; }
+void GOMP_atomic_start(void) { locked++; }
+void GOMP_atomic_end(void) { locked--; }
+
+void __sanitizer_cov_trace_pc(void) {
+    if (team > 1 && !nested && !locked && draw() % 2) swapcontext(&threads[current], &home);
+}
+
+static int waiting, barriers;
+
+void GOMP_barrier(void) {
+    int before = barriers;
+    if (nested) return;
+    if (++waiting == team) waiting = 0, barriers++;
+    while (barriers == before) swapcontext(&threads[current], &home);
+}
+
+static void start(void) {
+    body(shared);
+    finished[current] = 1;
+}
+
+void GOMP_parallel(void (*function)(void *), void *data, unsigned wanted, unsigned flags) {
+    if (team > 1 || wanted == 1) {
+        nested++, function(data), nested--;
+        return;
+    }
+    team = atoi(getenv("OMP_NUM_THREADS")), body = function, shared = data;
+    for (int each = 0; each < team; each++) {
+        getcontext(&threads[each]);
+        threads[each].uc_stack = (stack_t){.ss_sp = stacks[each], .ss_size = STACK};
+        threads[each].uc_link = &home;
+        makecontext(&threads[each], start, 0);
+        finished[each] = 0;
+    }
+    for (int left = team; left;) {
+        if (finished[current = draw() % team]) continue;
+        swapcontext(&home, &threads[current]);
+        left -= finished[current];
+    }
+    team = 1, current = 0;
+}
