@@ -4,7 +4,7 @@ Invariant: a value that may be read before it is certainly overwritten is live. 
 mask is the nth piece of all the variables that the routine or its callees touch.
 """
 
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis import modes
 from fortflow.analysis.aliases import (
@@ -12,13 +12,15 @@ from fortflow.analysis.aliases import (
     is_exposed,
     outlives,
 )
-from fortflow.analysis.body import Access, Point
+from fortflow.analysis.body import Access, Point, Touch
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import KILL, READ, WRITE, bits_of
 from fortflow.analysis.naming import Universe
 from fortflow.analysis.outcomes import Outcome
 from fortflow.analysis.question import Hit
 from fortflow.analysis.reach import Reach
+
+NOTHING: Final = Hit()
 
 
 @final
@@ -45,6 +47,7 @@ class Liveness:
                 self.addressable |= rest if is_addressable(place) else 0
                 at_exit |= rest if outlives(place) else 0
         self.unseen: dict[tuple[int, int, int, int], Hit] = {}
+        self.hits: dict[Touch, Hit] = {}
         self.live_out = [0] * len(self.body.blocks)
         self.live_in = [0] * len(self.body.blocks)
         pieces = [self.summarise(block.events) for block in self.body.blocks]
@@ -75,14 +78,19 @@ class Liveness:
         if event.place is None and site is not None:
             outcome = self.flow.outcomes[site.index]
             key = (outcome.reads, outcome.writes, outcome.kills, outcome.traits)
-            if key not in self.unseen:
-                self.unseen[key] = self.call_effect(outcome)
-            return self.unseen[key]
-        hit = Hit()
-        for touch in self.flow.touches(event):
-            hit.reads |= self.reach.touched(touch.place) if touch.flags & READ else 0
-            hit.writes |= self.reach.touched(touch.place) if touch.flags & WRITE else 0
-            hit.kills |= self.reach.overwritten(touch.place) if touch.flags & KILL else 0
+            known = self.unseen.get(key)
+            if known is None:
+                known = self.unseen[key] = self.call_effect(outcome)
+            return known
+        touches = self.flow.touches(event)
+        # No two lists share their last touch, and many accesses share a list.
+        hit = self.hits.get(touches[-1]) if touches else NOTHING
+        if hit is None:
+            hit = self.hits[touches[-1]] = Hit()
+            for touch in touches:
+                hit.reads |= self.reach.touched(touch.place) if touch.flags & READ else 0
+                hit.writes |= self.reach.touched(touch.place) if touch.flags & WRITE else 0
+                hit.kills |= self.reach.overwritten(touch.place) if touch.flags & KILL else 0
         return hit
 
     def call_effect(self, outcome: Outcome) -> Hit:
@@ -107,9 +115,12 @@ class Liveness:
             if event.site is None or index == 0 or events[index - 1].site is not event.site:
                 settled = total.kills
             hit = self.effect(event)
-            total.reads |= hit.reads & ~settled
-            total.writes |= hit.writes
-            total.kills |= hit.kills
+            if hit.reads:  # even `| 0` copies a long mask
+                total.reads |= hit.reads & ~settled if settled else hit.reads
+            if hit.writes:
+                total.writes |= hit.writes
+            if hit.kills:
+                total.kills |= hit.kills
         return total
 
     def live_at(self, point: Point) -> int:

@@ -22,16 +22,17 @@ MAX_AGE = 30 * 24 * 3600
 MAX_BYTES = 500_000_000
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_UNRELATED = {"__pycache__", "api", "checks", "cli", "rewrite"}
 _MARKER = ".gitignore"  # its age is the time since the last sweep
 _CHECKSUM_BYTES = len(digest(b""))
 
 
 @cache
 def code_digest() -> bytes:
-    """Return a digest of our own sources, since a checkout changes without a new version."""
+    """Return a digest of the code that makes records: a checkout changes within a version."""
     parts = [__version__.encode()]
     for folder, children, names in os.walk(_PACKAGE):
-        children[:] = sorted(set(children) - {"__pycache__", "api", "cli"})
+        children[:] = sorted(set(children) - _UNRELATED)
         for name in sorted(names):
             if name.endswith(".py") and not name.startswith("."):
                 with open(os.path.join(folder, name), "rb", buffering=0) as stream:

@@ -29,14 +29,16 @@ class Input(Struct, gc=False):
     reported: bool
     stub: bool
     data: bytes | None = None  # what a snapshot has in the place of the file's own bytes
+    _name: str = ""  # remembered by `entry`
 
     def holding(self, data: bytes) -> "Input":
         return replace(self, size=len(data), data=data)
 
     def entry(self, kind: str) -> str:
-        """Return the name in the cache of its head or its summary."""
-        identity = ascii((self.path, self.real, self.flags, self.stub))
-        return f"{digest(identity.encode()).hex()}.{kind}"
+        """Return the name in the cache of one of its records."""
+        if not self._name:
+            self._name = digest(ascii((self.path, self.real, self.flags, self.stub)).encode()).hex()
+        return f"{self._name}.{kind}"
 
 
 class Plan:
