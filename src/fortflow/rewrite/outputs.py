@@ -1,9 +1,10 @@
 """Where the files go when they are written elsewhere, as for a build.
 
-Invariant: every reported file gets a place of its own, and none of the places is a source.
+Invariant: every reported file that can be read gets a place of its own, and none of the places
+is a source.
 """
 
-import os.path
+import os
 
 from fortflow.project.errors import InputError
 from fortflow.project.program import Program
@@ -25,6 +26,19 @@ def copies(program: Program, output: str) -> list[disk.Target]:
         path = os.path.join(output, os.path.relpath(file, top)) if to_folder else output
         if program.has(path):
             raise InputError("it is one of the sources, so it cannot be an output", path)
-        data = program.input(file).data
-        targets.append(disk.Target(path, disk.read(file) if data is None else data))
+        if (data := _contents(program, file)) is not None:
+            targets.append(disk.Target(path, data))
     return targets
+
+
+def _contents(program: Program, file: str) -> bytes | None:
+    """Return None for a failed file with nothing to copy, such as a pipe or a broken link."""
+    data = program.input(file).data
+    if data is not None:
+        return data
+    if not (os.path.isfile(file) and os.access(file, os.R_OK)):
+        try:
+            program.load(file)  # so that it is listed as failed
+        except InputError:
+            return None
+    return disk.read(file)
