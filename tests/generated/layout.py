@@ -15,7 +15,11 @@ def lay_out(rows, fixed, upper):
             lines.append(text)
             continue
         indent = "  " * depth
-        line = f"{label or '':>5} {indent}" if fixed else f"{label or ''} ".lstrip() + indent
+        line = (
+            f"{label or '':>5} {indent}"
+            if fixed
+            else (f"{label} " if label else "").ljust(len(indent))
+        )
         marks = []
         for piece in _PIECE.finditer(text.upper() if upper else text):
             if piece[1]:

@@ -105,8 +105,13 @@ class Printer:
         self.row(1, module.uses and f"use {module.uses.name}")
         self.row(1, self.twin and "use tracing")
         self.row(1, "implicit none")
-        for text in module.types:
-            self.row(1 + text.startswith("integer"), text)
+        types = {getattr(each, "type", "") for each in self.listing.used}
+        for name, components in module.types.items():
+            if f"type({name})" in types:
+                self.row(1, f"type {name}")
+                for text in components:
+                    self.row(2, text)
+                self.row(1, "end type")
         self.declare(module.variables, 1)
         for each in self.listing.kept(module.procedures):
             if each.generic:
@@ -169,8 +174,8 @@ class Printer:
             frame = "integer, parameter :: at = 1" if main else "integer, intent(in) :: at"
             self.row(depth + 1, frame)
             self.row(depth + 1, "integer :: i_, j_, k_")
-            for each in procedure.dummies:
-                if each.mode == "out" and not each.setup:
+            for each in [*procedure.dummies, *filter(None, [procedure.result])]:
+                if each is procedure.result or (each.mode == "out" and not each.setup):
                     self.row(depth + 1, f"{each.name} = undefined")
         self.current = procedure
         self.statements(listing.statements(procedure), depth + 1)

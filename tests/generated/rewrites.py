@@ -29,13 +29,14 @@ class Rewriter:
         self.project, self.seed = project, seed
         self.counts = Counter()
         self.mode = "serial"
-        self.steps = 0
+        self.done = []  # the steps so far
 
     def draw(self, text):
-        return crc32(f"{text} {self.seed} {self.steps}".encode()) * 2654435761 % 2**32 / 2**32
+        key = f"{text} {self.seed} {self.done[-1]} {self.done.count(self.done[-1])}"
+        return crc32(key.encode()) * 2654435761 % 2**32 / 2**32
 
     def apply(self, step):
-        self.steps += 1
+        self.done.append(step)
         before = self.project
         self.project = self.parallelize(step) if step in TARGETS else getattr(self, step)()
         refusals = self.project.refusals[len(before.refusals) :]
@@ -52,7 +53,7 @@ class Rewriter:
 
     def outline(self):
         regions = [region for each in self.project.routines for region in self.regions(each)]
-        names = [f"cut{self.steps}{chr(97 + index)}" for index in range(len(regions))]
+        names = [f"cut{len(self.done)}{chr(97 + index)}" for index in range(len(regions))]
         change = fortflow.outline(regions, names)
         self.counts["regions outlined"] += len(regions) - len(change.refusals)
         return self.project.apply(change)

@@ -9,16 +9,12 @@ from pathlib import Path
 HERE = Path(__file__).parent
 COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp", "-DON"]
 WIDE = ["-fdefault-integer-8"]
+POISON = ["-finit-integer=-77777", "-finit-derived"]
 FLAGS = {
     "twin": [*WIDE, f"-finit-integer={-(2**40)}", "-finit-derived", "-frecursive"],
-    "serial": ["-finit-integer=-77777", "-finit-derived"],
-    "omp": [
-        "-fopenmp",
-        "-foffload=disable",
-        "-fsanitize-coverage=trace-pc",
-        "-finit-integer=-77777",
-    ],
-    "acc": ["-fopenacc", "-foffload=disable", "-finit-integer=-77777"],
+    "serial": POISON,
+    "omp": [*POISON, "-fopenmp", "-foffload=disable", "-fsanitize-coverage=trace-pc"],
+    "acc": [*POISON, "-fopenacc", "-foffload=disable"],
 }
 OBJECTS = {"twin": ["tracer.o"], "omp": ["threads.o"]}
 TEAMS = {"omp": (3, 16)}

@@ -1,7 +1,7 @@
 """Makes a faulty program small, by changes to its tree that keep it legal."""
 
 from .printing import Listing
-from .tree import Block, Value, find
+from .tree import Block, Call, Ref, Value, find
 from .trials import try_programs
 
 
@@ -19,7 +19,8 @@ def smallest(trial, runner, parts):
         others, parts = parts, [each for each in parts if each != part]
         if not still_fails(program):
             parts = others
-    while any([attempt(program, still_fails) for attempt in (remove, unwrap, simplify)]):
+    replaced(program, "unused", [], program, still_fails)
+    while sum(attempt(program, still_fails) for attempt in (remove, unwrap, simplify, prune)):
         pass
     found[-1].detail += f"\nwith {', '.join(parts)}"
     return found[-1]
@@ -73,4 +74,27 @@ def simplify(program, still_fails):
     for value in find(Value, bodies(program)):
         if value.parts != 1:
             changed |= replaced(value, "parts", 1, program, still_fails)
+    return changed
+
+
+def prune(program, still_fails):
+    """Take away the dummies that are not named, and what is printed at the end."""
+    listing, changed = Listing(program), False
+    calls = find(Call, bodies(program))
+    named = {ref.variable.root for ref in find(Ref, bodies(program))}
+    for variable in listing.kept(program.modules[0].variables + program.main.variables):
+        changed |= replaced(variable, "report", [], program, still_fails)
+    for procedure in dict.fromkeys(call.procedure for call in calls):
+        for dummy in [each for each in procedure.dummies if each not in named and not each.value]:
+            users = [call for call in calls if dummy in call.actuals]
+            old = [(call, call.actuals, call.positional) for call in users]
+            for call in users:
+                call.positional -= list(call.actuals).index(dummy) < call.positional
+                call.actuals = {key: each for key, each in call.actuals.items() if key is not dummy}
+            rest = [each for each in procedure.dummies if each is not dummy]
+            if replaced(procedure, "dummies", rest, program, still_fails):
+                changed = True
+                continue
+            for call, actuals, positional in old:
+                call.actuals, call.positional = actuals, positional
     return changed

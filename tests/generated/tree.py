@@ -129,7 +129,7 @@ class Statement:
 class Module:
     name: str
     variables: list = field(default_factory=list)
-    types: list = field(default_factory=list)  # lines
+    types: dict = field(default_factory=dict)  # the lines that declare the components of each
     procedures: list = field(default_factory=list)
     uses: "Module | None" = None  # wholly; otherwise each procedure imports what it names
 

@@ -110,7 +110,9 @@ def concurrent(scope):
     ref = Ref(variable, ("m", *(each for each, _ in variable.bounds[1:])))
     parts = value(inner)
     mask = (", ", test(inner, leaf(inner))) if scope.chance(0.3) else ""
-    check_overlap(ref, (parts, mask))
+    # gfortran 12 makes no temporary for a FORALL that reads its array under another name.
+    reads = [each.variable for each in find(Ref, (parts, mask))]
+    require(all(each is variable or each.storage != variable.storage for each in reads))
     header = ("(", Ref(scope.procedure.visible["m"]), f" = {low}:", known(scope, high), mask, ")")
     if variable.storage not in effects((parts, mask))[0] and scope.chance(0.5):
         first, last = "do concurrent ", "end do"

@@ -135,7 +135,7 @@ def associate(scope):
         extents = (4,) if holding(variables, (4,)) and scope.chance(0.5) else ()
         selector = designator(scope, variables, extents)
         parent = selector.variable
-        require(not parent.has("allocatable") and not parent.has("pointer"))
+        require(not {"allocatable", "pointer", "parameter"} & set(parent.attributes))
         bounds = tuple((1, each) for each in extents) if selector.subscripts else parent.bounds
         alias = Variable(name, bounds, parent=parent)
         ref = Ref(alias)

@@ -52,8 +52,7 @@ def generate(seed):
     specials = rng.sample(SPECIALS, 2) + [""] * rng.randint(1, 4)
     world = World(rng.choice(list(TYPES)), specials, f"shared{seed}", rng.choice([0, 0, 0.7]))
     data = Module(f"data{seed}", module_variables(rng, world))
-    data.types = ["type rec", *TYPES[world.flavour], "end type"]
-    data.types += ["type pair", "integer :: a, b", "end type"]
+    data.types = {"rec": TYPES[world.flavour], "pair": ["integer :: a, b"]}
     work = Module(f"work{seed}", uses=data if rng.random() < 0.5 else None)
     main = Procedure(f"main{seed}", "program")
     outer = Scope(rng, main, [], [], {})
