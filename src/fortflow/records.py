@@ -74,8 +74,9 @@ class Sketch(Record):
     places: list[str]
     steps: list[Step]  # in an order in which sources come first; the last is the exit
     writes: list[int]
-    calls: list[CallForm]
+    calls: list[CallForm]  # most calls repeat another, and are listed once
     bindings: list[tuple[str, str]]  # a slot, and the procedure or slot that is assigned to it
+    counts: list[int]  # the sites of each call
 
 
 class Shapes(Record):

@@ -305,10 +305,10 @@ class Solver:
         for sketch in sketches:
             mask = self.effects_of(sketch).missing
             sets[mask] = sets.get(mask, 0) + 1
-            for form in sketch.calls:
+            for form, count in zip(sketch.calls, sketch.counts, strict=True):
                 for target in form.targets:
                     if not target.traits & modes.INDIRECT and not self.definitions(target.key):
-                        sites[target.name] = sites.get(target.name, 0) + 1
+                        sites[target.name] = sites.get(target.name, 0) + count
         affected = [0] * len(self.missing_names)
         for mask, count in sets.items():
             for index in bits_of(mask):
@@ -323,13 +323,13 @@ class Solver:
     def count_calls(self, sketches: list[Sketch]) -> dict[str, int]:
         counts = {"total": 0, "resolved": 0, "several": 0, "missing": 0}
         for sketch in sketches:
-            for form in sketch.calls:
+            for form, count in zip(sketch.calls, sketch.counts, strict=True):
                 if not form.traits & modes.UNLISTED:
-                    counts["total"] += 1
+                    counts["total"] += count
                     if not all(self.definitions(target.key) for target in form.targets):
-                        counts["missing"] += 1
+                        counts["missing"] += count
                     else:
-                        counts["resolved" if len(form.targets) == 1 else "several"] += 1
+                        counts["resolved" if len(form.targets) == 1 else "several"] += count
         return counts
 
     def callees(self, form: CallForm) -> tuple[list[tuple[str, str]], bool]:

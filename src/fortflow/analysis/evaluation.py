@@ -101,27 +101,37 @@ class Evaluation:
         shift = len(self.own)
         reads, writes = 0, self.mask(sketch.writes, numbers)
         killed: list[int] = []  # after each step; -1 where control never arrives
+        # The masks are thousands of bits long, and even `| 0` copies one. Hence the tests.
         for step in sketch.steps:
             kills = -1 if killed else 0
             for index, source in enumerate(step.sources):
-                kills &= killed[source] | self.mask(step.kills[index], numbers)
-            outcome = outcomes[step.call] if step.call >= 0 else None
+                arriving, own = killed[source], step.kills[index]
+                if own:
+                    arriving |= self.mask(own, numbers)
+                kills = kills & arriving if index else arriving
+            call = step.call
+            outcome = outcomes[call] if call >= 0 else None
             if outcome is not None:
                 effects.traits |= outcome.traits
                 effects.missing |= outcome.missing
                 if outcome.slots:
                     effects.slots |= outcome.slots
-                reads |= outcome.reads << shift & ~kills
-                writes |= outcome.writes << shift
-                after = kills | outcome.kills << shift
-                for key, flags in touches[step.call]:
+                if outcome.reads:
+                    reads |= outcome.reads << shift & ~kills
+                if outcome.writes:
+                    writes |= outcome.writes << shift
+                after = kills | outcome.kills << shift if outcome.kills else kills
+                for key, flags in touches[call]:
                     bit = self.bit(self.numbers[key])
-                    if flags & READ and not kills & (bit | self.holders(key)):
+                    if flags & READ and not (kills & bit or kills & self.holders(key)):
                         reads |= bit
-                    writes |= bit if flags & WRITE else 0
-                    after |= bit if flags & KILL else 0
+                    if flags & WRITE:
+                        writes |= bit
+                    if flags & KILL:
+                        after |= bit
                 kills = after if outcome.returns else -1
-            reads |= self.mask(step.reads, numbers) & ~kills
+            if step.reads:
+                reads |= self.mask(step.reads, numbers) & ~kills
             killed.append(kills)
         effects.returns = killed[-1] >= 0 or sketch.traits & modes.STUB != 0
         self.split(reads, writes, max(killed[-1], 0))

@@ -35,8 +35,8 @@ class Outside:
 
     def include(self, other: "Outside") -> None:
         """Add what the other may do."""
-        self.reads |= other.reads
-        self.writes |= other.writes
+        self.reads = self.reads | other.reads if self.reads else other.reads  # spares a copy
+        self.writes = self.writes | other.writes if self.writes else other.writes
         self.traits |= other.traits
         self.missing |= other.missing
 

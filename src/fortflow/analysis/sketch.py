@@ -37,7 +37,23 @@ class Sketcher:
         self.reads = [0]
         self.writes = 0
         self.traits = body.traits
-        self.calls = [site.form for site in body.calls]
+        self.calls: list[CallForm] = []
+        self.counts: list[int] = []
+        self.latest: dict[str, int] = {}  # among `calls`, by the names in them
+        self.call_at = [self.add_call(site.form) for site in body.calls]
+
+    def add_call(self, form: CallForm) -> int:
+        names = [target.key for target in form.targets]
+        for actual in form.actuals:
+            names += actual.places
+        key = " ".join(names)
+        index = self.latest.get(key, -1)
+        if index < 0 or self.calls[index] != form:
+            index = self.latest[key] = len(self.calls)
+            self.calls.append(form)
+            self.counts.append(0)
+        self.counts[index] += 1
+        return index
 
     def bit(self, place: Place) -> int:
         index = self.bits.get(place)
@@ -87,7 +103,8 @@ class Sketcher:
     def event(self, state: State, access: Access) -> State:
         place = access.place
         if place is None:
-            return state if access.site is None else self.add_step([state], access.site.index)
+            site = access.site
+            return state if site is None else self.add_step([state], self.call_at[site.index])
         if place.variable.traits & places.SUMMARISED or place.pointer is not None:
             for touch in access.given or own_touches(access):
                 self.touch(state, touch.place, touch.flags)
@@ -161,10 +178,8 @@ def sketch(body: Body, stub: bool) -> Sketch:
     for key in body.escapes:
         # An internal procedure that is handed out may be called at any time.
         target = Target(key, key.rpartition(":")[2], 0, [], [])
-        sketcher.calls.append(
-            CallForm([target], [], modes.HANDED_OUT | modes.UNCERTAIN | modes.UNLISTED)
-        )
-        start = sketcher.add_step([start], len(sketcher.calls) - 1)
+        form = CallForm([target], [], modes.HANDED_OUT | modes.UNCERTAIN | modes.UNLISTED)
+        start = sketcher.add_step([start], sketcher.add_call(form))
     sketcher.run(start)
     entries = {scope.key: describe_dummies(body, header.dummies)}
     if unit.binding:
@@ -177,6 +192,5 @@ def sketch(body: Body, stub: bool) -> Sketch:
     traits |= modes.ELEMENTAL if "elemental" in header.prefixes else 0
     keys = [place.key() for place in sketcher.bits]
     writes = bits_of(sketcher.writes)
-    return Sketch(
-        scope.key, entries, traits, keys, sketcher.steps, writes, sketcher.calls, body.bindings
-    )
+    steps, calls, counts = sketcher.steps, sketcher.calls, sketcher.counts
+    return Sketch(scope.key, entries, traits, keys, steps, writes, calls, body.bindings, counts)
