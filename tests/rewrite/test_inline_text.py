@@ -99,6 +99,46 @@ PLAIN = {
         !$omp end parallel
         """,
     ),
+    "else if": (
+        """
+        if (k == 0) then
+          k = 1
+        else if (callee(k) > 1) then
+          ! few
+          k = 2 + &
+            k
+        else if (callee(k) > 2) then
+          k = callee(k)
+        else
+        10 k = 4
+        end if
+        """,
+        "integer function callee(n)\ncallee = n\ncallee = callee + 1\nend function",
+        """
+        integer :: callee_value
+        if (k == 0) then
+          k = 1
+        else
+          callee_value = k
+          callee_value = callee_value + 1
+          if (callee_value > 1) then
+            ! few
+            k = 2 + &
+              k
+          else
+            callee_value = k
+            callee_value = callee_value + 1
+            if (callee_value > 2) then
+              callee_value = k
+              callee_value = callee_value + 1
+              k = callee_value
+            else
+        10     k = 4
+            end if
+          end if
+        end if
+        """,
+    ),
     "known bounds": (
         "integer :: a(5)\ncall callee(a)",
         "subroutine callee(x)\ninteger :: x(0:)\nx(lbound(x, 1)) = ubound(x, 1)\nend subroutine",
@@ -237,3 +277,18 @@ def test_arrays_of_a_missing_module_compile_once_it_is_there(gfortran, tmp_path)
     subprocess.run([gfortran, "-fcheck=all", "all.f90"], cwd=tmp_path, check=True)
     printed = subprocess.run(["./a.out"], cwd=tmp_path, capture_output=True, text=True).stdout
     assert printed.replace(" ", "").strip() == "551111222222" + "11333111"
+
+
+def test_indenting_leaves_a_constant_that_spans_fixed_form_lines(tmp_path):
+    lines = [
+        "program p",
+        "if (k == 0) then",
+        "else if (callee(k) > 1) then",
+        "  k = 2",
+        "  print *, 'to the",
+    ]
+    lines += ["&edge'", "end if", "end", "function callee(n)", "n = n + 1", "callee = n", "end"]
+    case = "".join(line.rjust(len(line) + 6 - (line[0] == "&")) + "\n" for line in lines)
+    text, codes = inline(tmp_path, "case.f", case="c\n" + case)
+    assert not codes
+    assert "\n          k = 2\n        print *, 'to the\n     &edge'\n        end if\n" in text

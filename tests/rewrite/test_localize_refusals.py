@@ -70,6 +70,29 @@ CASES = [
     ("localize-arguments", "subroutine f(x)\nend", "real y(2)\ncall f(y)"),
     ("localize-arguments", "subroutine f(x)\nreal x(3)\nend", "real y(2)\ncall f(y)"),
     ("localize-arguments", "subroutine f(x)\nintent(inout) x\nend", "call f(1.0)"),
+    ("localize-arguments", "subroutine f(k)\nintent(out) k\nend", "do i = 1, 2\ncall f(i)\nend do"),
+    (
+        "localize-arguments",
+        "subroutine f(k)\ninteger, intent(out) :: k(1)\nend",
+        "integer j(2)\ncall f(j([2]))",
+    ),
+    ("localize-arguments", "subroutine f(s)\ncharacter(5) s\nend", "call f('four')"),
+    ("localize-arguments", "subroutine f(s)\ncharacter(5) s\nend", "character(9) t\ncall f(t(6:))"),
+    (
+        "localize-arguments",
+        "subroutine f(s)\ncharacter(5) s(3)\nend",
+        "character(3) t(5)\ncall f(t(2))",
+    ),
+    (
+        "localize-arguments",
+        "character(5) function f()\nf = 'a'\nend",
+        "character(3) f\nprint *, f()",
+    ),
+    (
+        "localize-arguments",
+        "character(*) function f()\nf = 'a'\nend",
+        "character(3) f\nprint *, f()",
+    ),
     ("localize-arguments", "real(8) function f()\nf = 1\nend", "x = f()"),
     (
         "localize-call-form",
@@ -92,3 +115,11 @@ def test_cpp_lines_need_a_file_that_is_preprocessed(tmp_path):
     library = in_module("", "#ifdef A\nprint *, 1\n#endif")
     project = Sources(tmp_path, [library, USER.format(IMPORTED)]).project()
     assert [each.code for each in fortflow.localize(project.calls()).refusals] == ["edit-needs-cpp"]
+
+
+@pytest.mark.parametrize("actual", ["t", "t(1)", "'fifteen letters'", "u(2:)", "u(k:k + 14)"])
+def test_a_string_that_is_long_enough_is_no_fault(tmp_path, actual):
+    caller = USER.format(f"character t(5)*3, u*16\ncall f({actual})")
+    project = Sources(tmp_path, ["subroutine f(s)\ncharacter(5) s(3)\nend", caller]).project()
+    change = fortflow.localize(project.calls())
+    assert change and not change.refusals

@@ -26,7 +26,7 @@ from fortflow.rewrite.regions import Nest, counter_of, nests
 from fortflow.rewrite.rows import Row
 from fortflow.rewrite.spelling import Spelling, cpp_depths
 from fortflow.rewrite.terms import Sum
-from fortflow.rewrite.traits import has_odd_integers
+from fortflow.rewrite.traits import bound_accesses, has_odd_integers, has_wide_integers
 from fortflow.rewrite.units import is_pure
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
@@ -200,10 +200,11 @@ class Caller:
 
     @cached_property
     def has_odd_bounds(self) -> bool:
-        declaring = [access for access in self.body.accesses if access.declares]
-        return has_odd_integers(
-            [each for each in declaring if each.symbol and each.symbol.rank == 0]
-        )
+        return has_odd_integers(bound_accesses(self.body.accesses))
+
+    @cached_property
+    def has_wide_bounds(self) -> bool:
+        return has_wide_integers(bound_accesses(self.body.accesses))
 
     @cached_property
     def formulas(self) -> set[s.Stmt]:

@@ -1,10 +1,20 @@
 """What a declaration says of a variable, as planners ask it."""
 
+from typing import Final
+
 from fortflow.analysis.body import Access
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import Symbol
-from fortflow.syntax.expressions import Mark, Range
+from fortflow.syntax.expressions import Mark, Name, Range
+
+WIDE: Final = 8  # an integer kind that holds any subscript
+
+
+def is_small(array: Symbol) -> bool:
+    """Tell whether a default integer certainly counts its elements."""
+    return 0 <= element_count(array) < 1 << 31
 
 
 def is_contiguous(symbol: Symbol) -> bool:
@@ -17,6 +27,11 @@ def is_contiguous(symbol: Symbol) -> bool:
 def is_assumed_size(symbol: Symbol) -> bool:
     last = symbol.shape[-1] if symbol.shape else None
     return isinstance(last.high if isinstance(last, Range) else last, Mark)
+
+
+def bound_accesses(accesses: list[Access]) -> list[Access]:
+    """Return those to scalars in declarations."""
+    return [each for each in accesses if each.declares and each.symbol and each.symbol.rank == 0]
 
 
 def has_odd_integers(accesses: list[Access]) -> bool:
@@ -32,6 +47,18 @@ def has_odd_integers(accesses: list[Access]) -> bool:
         )
         for symbol in named
     )
+
+
+def has_wide_integers(accesses: list[Access]) -> bool:
+    """Tell whether one of them is known to be wider than the default, or may be in some build."""
+    for access in accesses:
+        symbol = access.symbol if access.place is None else access.place.symbol
+        spec = None if symbol is None else symbol.spec
+        if symbol is not None and spec is not None and spec.base == "integer":
+            is_named = isinstance(spec.kind, Name) and symbol.kind == sym.VARIABLE
+            if is_named or type_of(symbol).kind > sym.DEFAULT_INTEGER.kind:
+                return True
+    return False
 
 
 def common_of(symbol: Symbol) -> str | None:

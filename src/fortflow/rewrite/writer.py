@@ -10,6 +10,7 @@ from typing import Final
 
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.edits import LEADING, MARGIN, TRAILING, Edit
+from fortflow.rewrite.indenting import Indenter
 from fortflow.rewrite.printer import HANG, Printer
 from fortflow.rewrite.rows import CODE, Row, code, unindented, with_flags
 from fortflow.rewrite.sheet import sheet_of
@@ -103,6 +104,9 @@ class Writer:
         lines = self._printer.lines(rows, indent)
         end = self._sheet.starts[number]
         return [self._edit(end, end, lines, TRAILING)] if lines else []
+
+    def indenter(self, runs: list[tuple[int, int, int]]) -> Indenter:
+        return Indenter(self._sheet, self._style, runs)
 
     # Parts of statements.
 

@@ -10,6 +10,7 @@ from fortflow.rewrite.inline.render import Renderer
 from fortflow.rewrite.inline.views import parts_of
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.terms import Text
+from fortflow.rewrite.traits import WIDE
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of
@@ -24,8 +25,6 @@ from fortflow.syntax.expressions import (
     Name,
     Range,
 )
-
-_WIDEST = 8  # the kind for a subscript whose own is unknown
 
 
 def mismatch(dummy: Symbol, what: str) -> Refused:
@@ -83,7 +82,7 @@ def fix_subscripts(renderer: Renderer, dummy: Symbol, actual: Expr) -> None:
     for subscript in _subscripts(actual):
         if not call.is_stable(subscript):
             type = call.describe(subscript).type
-            kind = type.kind if type.base == "integer" and type.kind else _WIDEST
+            kind = type.kind if type.base == "integer" and type.kind else WIDE
             declared = word("integer") + ("" if kind == 4 else f"({kind})")
             value = call.statement.text(subscript).text
             name = renderer.capture(f"{dummy.name}_at", value, declared)

@@ -13,7 +13,7 @@ from fortflow.rewrite.inline.roles import Passing, Role
 from fortflow.rewrite.inline.views import ONE, View
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.terms import Sum, Text
-from fortflow.rewrite.traits import is_assumed_size, is_contiguous
+from fortflow.rewrite.traits import WIDE, is_assumed_size, is_contiguous, is_small
 from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Symbol
@@ -29,6 +29,7 @@ class ArrayBinding(Binding):
         self.adapts = not is_contiguous(dummy)  # it has assumed shape
         self.roles = renderer.callee.roles.of[dummy.name]
         self._bounds: dict[tuple[int, bool], Sum] = {}
+        self._widened: set[str] = set()  # the factors in offsets that have a wide kind
         if self.adapts and (view.is_element or len(view.axes) != self.rank):
             raise Refused("inline-mismatch", f"the rank of the argument for {dummy.name} differs")
 
@@ -46,7 +47,7 @@ class ArrayBinding(Binding):
         if (dimension, upper) not in self._bounds:
             value, stays = self._on_entry(dimension, upper)
             if upper and self.is_veiled:
-                size = f"{self.locals.intrinsic('size')}({self.view.text}, {dimension + 1})"
+                size = self.view.ask("size", self.view.text, dimension)
                 value, stays = self.bound(dimension) + Sum.of(size) - 1, False
             if not stays:
                 wanted = f"{self.dummy.name}_{'upper' if upper else 'lower'}"
@@ -60,14 +61,14 @@ class ArrayBinding(Binding):
         optional = self.dummy.attributes & sym.OPTIONAL
         if not self.adapts or optional:
             return False
-        if self.roles >= {Role.ASKED, Role.SIZED}:
+        if self.roles >= {Role.ASKED, Role.COUNTED}:
             return any(axis.known_extent() is not None for axis in self.view.axes)
         return self.renderer.call.veils_constants
 
     def extents(self) -> list[Sum | None]:
         if not self.adapts:
             return [self.known_extent(n) for n in range(self.rank)]
-        return [None if self.is_veiled else axis.known_extent() for axis in self.view.axes]
+        return [None if self.is_veiled else axis.apparent_extent() for axis in self.view.axes]
 
     def extent(self, dimension: int) -> Sum:
         return self.bound(dimension, True) - self.bound(dimension) + 1
@@ -135,7 +136,12 @@ class ArrayBinding(Binding):
 
     def whole(self, passing: Passing | None, assigned: bool) -> Text:
         view = self.view
-        in_sequence = passing is Passing.SEQUENCE and not self.is_veiled
+        hides_size = self.is_veiled or (
+            self.renderer.call.veils_constants and Role.SIZED in self.roles and self.is_direct
+        )
+        in_sequence = passing is Passing.SEQUENCE and (
+            not hides_size or is_assumed_size(self.dummy)
+        )
         if in_sequence and (view.is_contiguous or not view.is_element):
             return Text(view.text)  # the same sequence, from the same element
         symbol = view.symbol
@@ -226,7 +232,7 @@ class ArrayBinding(Binding):
             lasts.append(self.bound(n, True) if arg.high is None else self._sum(arg.high))
             strides.append(self.view.axes[-1].step * (self._sum(arg.step) if arg.step else ONE))
             for earlier in range(self.aligned, n):
-                strides[-1] *= self.extent(earlier)
+                strides[-1] = self._times(strides[-1], self.extent(earlier), self._fits)
         if len(strides) > 1 or self.aligned != len(self.view.axes) - 1:
             raise self.cannot()
         text = f"{self._divided(firsts)[0]}:{self._divided(lasts)[0]}"
@@ -243,7 +249,7 @@ class ArrayBinding(Binding):
             if len(positions) > 1 and (is_last or not self.same_extent(index)):
                 for dimension in range(self.rank - 2, index - 1, -1):
                     later = positions.pop()
-                    positions[-1] += later * self.extent(dimension)
+                    positions[-1] += self._times(later, self.extent(dimension), self._fits)
             total = (positions.pop(0) if positions else Sum()) + carry + axis.offset
             if is_last:
                 carry = Sum()
@@ -251,6 +257,25 @@ class ArrayBinding(Binding):
                 total, carry = self._split(total, axis.extent())
             subscripts.append(str(axis.origin + axis.step * total))
         return subscripts
+
+    @cached_property
+    def _fits(self) -> bool:
+        """Tell whether default integers hold every offset that the dummy's subscripts give."""
+        view = self.view
+        if is_small(self.dummy) or (view.symbol is not None and is_small(view.symbol)):
+            return True
+        along_last = self.aligned == len(view.axes) - 1 and not self.renderer.is_wide
+        return along_last and view.axes[-1].known_extent() is not None
+
+    def _times(self, position: Sum, extent: Sum, fits: bool) -> Sum:
+        """Multiply so that a place in a sequence of over 2**31 elements does not overflow."""
+        if fits or position.equals(0) or position.equals(1) or not (position.terms or extent.terms):
+            return position * extent
+        if not extent.terms:
+            position, extent = extent, position
+        factor = f"{self.locals.intrinsic('int')}({extent}, {WIDE})"
+        self._widened.add(factor)
+        return position * Sum.of(factor)
 
     def _split(self, position: Sum, extent: Sum) -> tuple[Sum, Sum]:
         """Return the remainder and the quotient."""
@@ -260,9 +285,12 @@ class ArrayBinding(Binding):
         if not quotient.terms and not extent.terms:
             return position - quotient * extent, quotient
         # MOD wants one kind, and the callee's subscripts may have another than the default.
-        if self.renderer.callee.has_odd_integers or self.renderer.call.has_odd_integers:
+        if self.renderer.has_odd_integers:
             return position - quotient * extent, quotient
-        return Sum.of(f"{self.locals.intrinsic('mod')}({position}, {extent})"), quotient
+        intrinsic, texts = self.locals.intrinsic, [str(position), str(extent)]
+        if any(factor in texts[0] for factor in self._widened):
+            texts[1] = f"{intrinsic('int')}({extent}, {WIDE})"
+        return Sum.of(f"{intrinsic('mod')}({', '.join(texts)})"), quotient
 
     def inquiry(self, function: str, dimension: Sum | None) -> Text | None:
         if self.covers and (function in ("size", "shape") or self.same_bounds):
@@ -293,7 +321,7 @@ class ArrayBinding(Binding):
             return low
         size = self.view.axes[dimension].known_extent() if self.adapts else self.extent(dimension)
         if self.is_veiled:
-            size = self.extent(dimension)
+            size = self._default_kind(self.extent(dimension))
         elif size is not None and not size.terms:
             size = Sum(max(size.constant, 0))
         elif size is None or self.adapts:
@@ -308,7 +336,7 @@ class ArrayBinding(Binding):
         return Sum.of(f"{intrinsic('merge')}({value}, {empty}, {size} > 0)")
 
     def _default_kind(self, value: Sum) -> Sum:
-        if value.terms and self.renderer.callee.has_odd_integers:
+        if value.terms and self.renderer.has_odd_integers:
             return Sum.of(f"{self.locals.intrinsic('int')}({value})")
         return value
 
@@ -329,13 +357,14 @@ class ArrayBinding(Binding):
                 raise self.cannot()
             position = Sum()
             for axis in reversed(view.axes):
-                position = (
-                    position if position.equals(0) else position * axis.extent()
-                ) + axis.offset
+                if not position.equals(0):
+                    position = self._times(position, axis.extent(), is_small(view.symbol))
+                position += axis.offset
             target = view.array
             if not position.equals(0):
                 flat = locals.temporary(f"{dummy.name}_all", type, "(:)")
-                size = f"{locals.intrinsic('size')}({view.array})"
+                kind = "" if is_small(view.symbol) else f", {word('kind')}={WIDE}"
+                size = f"{locals.intrinsic('size')}({view.array}{kind})"
                 locals.prelude.append(code(f"{flat}(1:{size}) => {view.array}"))
                 target = f"{flat}({position + 1}:)"
         bounds = [

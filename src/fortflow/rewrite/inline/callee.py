@@ -15,9 +15,10 @@ from fortflow.rewrite.branches import declaring_words, defines_macros, inactive_
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.admission import admit, refusal
 from fortflow.rewrite.inline.layout import Layout, is_return
+from fortflow.rewrite.inline.operands import Operands
 from fortflow.rewrite.inline.roles import Role, Roles
 from fortflow.rewrite.regions import directive_name
-from fortflow.rewrite.traits import common_of, has_odd_integers
+from fortflow.rewrite.traits import bound_accesses, common_of, has_odd_integers, has_wide_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
@@ -204,12 +205,22 @@ class Callee(Layout):
         return {each.base.name for each in references if isinstance(each.base, Name)}
 
     @cached_property
+    def operands(self) -> dict[s.Stmt, Operands]:
+        stmts = [(item.stmt, item.scope) for item in self.items]
+        stmts += [(stmt.action, scope) for stmt, scope in stmts if isinstance(stmt, s.Guarded)]
+        return {stmt: Operands(stmt, scope, self.roles) for stmt, scope in stmts}
+
+    @cached_property
     def has_optionals(self) -> bool:
         return any(dummy and dummy.attributes & sym.OPTIONAL for dummy in self.dummies)
 
     @cached_property
     def has_odd_integers(self) -> bool:
         return has_odd_integers(self.body.accesses)
+
+    @cached_property
+    def has_wide_bounds(self) -> bool:
+        return has_wide_integers(bound_accesses(self.body.accesses))
 
     @property
     def is_elemental(self) -> bool:

@@ -19,7 +19,7 @@ from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.rewrite.traits import has_odd_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import member_of
-from fortflow.semantics.constants import type_of
+from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.resolver import describe
@@ -106,6 +106,14 @@ def _spelled(expr: Expr) -> tuple[int, str]:
         parts += [expr.name] if isinstance(expr, Component) else []
         expr = expr.base
     return expr.start, "%".join([expr.name if isinstance(expr, Name) else "", *reversed(parts)])
+
+
+def _is_run_time(access: Access) -> bool:
+    if access.place is None:
+        return access.mode & modes.CALL != 0
+    symbol = access.place.symbol
+    is_inquiry = not access.mode & modes.DATA and access.site is None
+    return not is_inquiry or symbol is None or element_count(symbol) < 0
 
 
 class CallSite:
@@ -219,11 +227,9 @@ class CallSite:
         )
 
     def is_constant(self, expr: Expr) -> bool:
+        """Tell whether a compiler may know its value, as it knows the size of many arrays."""
         hoisted = any(expr.start <= done.start < expr.end for done in self.statement.hoisted)
-        accesses = self.statement.accesses_in(expr)
-        return not hoisted and not any(
-            access.place or access.mode & modes.CALL for access in accesses
-        )
+        return not hoisted and not any(map(_is_run_time, self.statement.accesses_in(expr)))
 
     def argument(self, expr: Expr) -> Access | None:
         """Return the access of an actual that is a variable, or may be, or is a pointer result."""

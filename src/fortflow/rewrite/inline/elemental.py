@@ -14,7 +14,7 @@ def element_of(renderer: Renderer, view: View) -> Text:
     locals = renderer.locals
     if not locals.loops:
         for number, axis in enumerate(view.axes):
-            index = locals.temporary("element", locals.word("integer"), purpose=("loop", number))
+            index = locals.temporary("element", renderer.index_type, purpose=("loop", number))
             locals.loops.append((index, str(axis.extent())))
     if len(locals.loops) != len(view.axes):
         raise Refused("inline-mismatch", "the arrays of an elemental call differ in rank")

@@ -54,6 +54,7 @@ class Frame:
         self.resets: list[Row] = []  # what INTENT(OUT) does once the arguments are bound
         self.inner: list[Row] = []  # declared round the body
         self.inside: set[str] = set()  # the names that `inner` declares
+        self.constants: set[str] = set()  # the names of the constants that it declares
         self.data: list[Row] = []  # the DATA statements that follow `inner`
         self.allocations: dict[str, Row] = {}  # of the automatic arrays that became allocatable
         nest, line, caller = self.statement.nest, self.statement.line, self.caller
@@ -98,6 +99,7 @@ class Frame:
                 "saved", f"keeps the target {symbol.name}; move it to a module"
             )
         automatic, is_constant = self.is_automatic(symbol), symbol.kind == sym.CONSTANT
+        self.constants.update([name.lower()] * is_constant)
         sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
         sized = sized and not symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
         # gfortran shares the bounds of a BLOCK's automatic array among a region's threads.

@@ -18,7 +18,7 @@ from fortflow.rewrite.labels import ends_loop, label_references
 from fortflow.rewrite.regions import active_counters, enclosing
 from fortflow.rewrite.rows import CODE, Row, code, shifted
 from fortflow.rewrite.spelling import action_start
-from fortflow.source.lines import SENTINEL
+from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Conditional, Expr, ImpliedDo
 from fortflow.syntax.walk import action_of, expressions
@@ -58,12 +58,15 @@ class Placement:
         self.learned: Known = {}
         self.headers: list[Edit] = []  # to the DO statements that end on its label
         self.is_replaced = False  # its CALL is gone
-        self.ends: list[tuple[s.Stmt, list[Row], bool]] = []  # rows for before or after an END
+        self.ends: list[Edit] = []  # at the END of its construct
+        self.deeper: list[tuple[int, int, int]] = []  # lines that now lie further in, and how far
         for ordinal, (site, callee) in enumerate(calls):
             try:
                 self._inline(CallSite(self.statement, site, callee), ordinal)
             except Refused as refused:
                 raise SiteRefused(site, refused) from None
+        self.sites = [site for site, _ in calls]
+        self.edits = self._edits()
 
     def _inline(self, call: CallSite, ordinal: int) -> None:
         statement, node = self.statement, call.node
@@ -182,7 +185,7 @@ class Placement:
         inside = [change for change in changes if start <= change[0] < end]
         return self.statement.spelling.slice(start, end, inside)
 
-    def edits(self) -> list[Edit]:
+    def _edits(self) -> list[Edit]:
         stmt, line, writer = self.stmt, self.line, self.writer
         changes = self.statement.replacements(expressions(stmt))
         first = self.first
@@ -262,11 +265,14 @@ class Placement:
         """`else if` becomes `else`, and the rest of the construct nests inside it."""
         word, first = self.word, self.first
         head = code(f"{word('if')} ({self.statement.text(stmt.values[0]).text}) {word('then')}")
-        self._at_end([code(word("end if")), *first.closing], True)
-        rows = shifted(first.opening, self.writer.step)
-        return self.writer.replace(self.line, [code(word("else")), *rows, head])
+        step = self.writer.step
+        end = self._at_end(shifted([code(word("end if"), first.depth), *first.closing], step), True)
+        self.deeper.append((self.line.last + 1, end.first, step + first.depth))
+        rows = shifted([*first.opening, *shifted([head], first.depth)], step)
+        return self.writer.replace(self.line, [code(word("else")), *rows])
 
-    def _at_end(self, rows: list[Row], before: bool) -> None:
+    def _at_end(self, rows: list[Row], before: bool) -> Line:
+        """Put rows before or after the END of the statement's construct, and return that."""
         caller, end = self.caller, self.caller.constructs[self.stmt].end
         if not isinstance(end, s.End) or end.implied or end.line.file != caller.file:
             raise Refused(
@@ -278,4 +284,5 @@ class Placement:
             raise Refused(
                 "inline-cpp", "the construct is under a cpp condition; assign the result first"
             )
-        self.ends.append((end, rows, before))
+        self.ends += (self.writer.before if before else self.writer.after)(end.line, rows)
+        return end.line

@@ -54,52 +54,58 @@ class _Planner:
         if routine.file not in self.writers:
             self.writers[routine.file] = Writer(routine.file)
         caller = Caller(self.program, routine, self.writers[routine.file])
-        edits: list[Edit] = []
-        ends: list[list[Edit]] = []
-        done: list[Site] = []
+        placed: list[Placement] = []
         known: Known = {}
         for stmt in sorted(statements, key=lambda stmt: caller.index.get(stmt, -1)):
-            calls: list[tuple[Site, Callee]] = []
-            for site in sorted(statements[stmt], key=lambda site: site.index):
-                try:
-                    _check_statement(caller, stmt)
-                    calls.append((site, self.callee(routine, site)))
-                except Refused as refused:
-                    self.refuse(site, refused)
-            while calls:
-                mark = caller.mark()
-                try:
-                    placement = Placement(caller, stmt, calls, known)
-                    made = placement.edits()
-                    closing = [
-                        (caller.writer.before if before else caller.writer.after)(end.line, rows)
-                        for end, rows, before in placement.ends
-                    ]
-                except SiteRefused as failure:
-                    self.refuse(failure.site, failure.refused)
-                    calls = [call for call in calls if call[0] is not failure.site]
-                except Refused as refused:
-                    self.refuse(calls.pop()[0], refused)
-                else:
-                    edits += made
-                    ends += closing
-                    caller.commit(placement.statement.needs)
-                    done += [site for site, _ in calls]
-                    known |= placement.learned
-                    break
-                caller.release(mark)
+            placed += self.statement(caller, stmt, list(statements[stmt]), known)
         declared = caller.needs.declarations
         if rows := listed([row for each in declared.values() for row in each]):
             caller.needs = caller.needs._replace(declarations={"": rows})
+        sites = [site for placement in placed for site in placement.sites]
         try:
-            # Constructs that begin later end sooner.
-            edits = caller.finish() + [edit for each in reversed(ends) for edit in each] + edits
+            self.plan.edits += caller.finish() + _edits(caller.writer, placed)
+            self.plan.done += len(sites)
         except Refused as refused:
-            for site in done:
+            for site in sites:
                 self.refuse(site, refused)
-        else:
-            self.plan.edits += edits
-            self.plan.done += len(done)
+
+    def statement(
+        self, caller: Caller, stmt: Stmt, sites: list[Site], known: Known
+    ) -> list[Placement]:
+        """Return the placement of as many of its calls as can be inlined, if there are any."""
+        calls: list[tuple[Site, Callee]] = []
+        for site in sorted(sites, key=lambda site: site.index):
+            try:
+                _check_statement(caller, stmt)
+                calls.append((site, self.callee(caller.routine, site)))
+            except Refused as refused:
+                self.refuse(site, refused)
+        while calls:
+            mark = caller.mark()
+            try:
+                placement = Placement(caller, stmt, calls, known)
+            except SiteRefused as failure:
+                self.refuse(failure.site, failure.refused)
+                calls = [call for call in calls if call[0] is not failure.site]
+            except Refused as refused:
+                self.refuse(calls.pop()[0], refused)
+            else:
+                caller.commit(placement.statement.needs)
+                known |= placement.learned
+                return [placement]
+            caller.release(mark)
+        return []
+
+
+def _edits(writer: Writer, placed: list[Placement]) -> list[Edit]:
+    # Constructs that begin later end sooner.
+    owned = [(edit, each.line) for each in reversed(placed) for edit in each.ends]
+    owned += [(edit, each.line) for each in placed for edit in each.edits]
+    runs = [run for each in placed for run in each.deeper]
+    if not runs:
+        return [edit for edit, _ in owned]
+    indenter = writer.indenter(runs)
+    return [indenter.moved(edit, line.first) for edit, line in owned] + indenter.edits()
 
 
 def _check_statement(caller: Caller, stmt: Stmt) -> None:

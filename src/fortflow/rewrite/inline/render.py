@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.locals import Locals
@@ -9,6 +10,7 @@ from fortflow.rewrite.inline.roles import SHAPE_INQUIRIES, Passing
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.spelling import Replacement, Spelling
 from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
+from fortflow.rewrite.traits import WIDE, has_wide_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.syntax.expressions import (
@@ -61,6 +63,21 @@ class Renderer:
         self.target: Expr | None = None  # the left side of the assignment at hand
         self.in_host = False  # the text at hand stands in the declarations of the callee's host
         self.bind: dict[str, Callable[[], Binding]] = {}
+
+    @property
+    def has_odd_integers(self) -> bool:
+        """Tell whether a bound or a subscript may have another kind than the default."""
+        return self.callee.has_odd_integers or self.call.has_odd_integers or self.is_wide
+
+    @cached_property
+    def is_wide(self) -> bool:
+        """Tell whether a bound may be too large for a default integer."""
+        declared = self.callee.has_wide_bounds or self.call.caller.has_wide_bounds
+        return declared or has_wide_integers(self.call.statement.accesses)
+
+    @property
+    def index_type(self) -> str:
+        return self.locals.word("integer") + f"({WIDE})" * self.is_wide
 
     def binding(self, name: str) -> Binding | None:
         """Return a dummy's binding. Bounds name other dummies, so each is made on first need."""
@@ -167,7 +184,7 @@ class Renderer:
 
     def capture(self, wanted: str, value: str, type: str = "") -> str:
         """Keep an integer's present value in a variable of its own."""
-        name = self.locals.temporary(wanted, type or self.locals.word("integer"))
+        name = self.locals.temporary(wanted, type or self.index_type)
         self.locals.prelude.append(code(f"{name} = {value}"))
         return name
 

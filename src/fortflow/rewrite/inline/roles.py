@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from fortflow.rewrite.regions import directive_names
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import type_of
+from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedures import signature
@@ -57,7 +57,8 @@ class Role(Enum):
     RECEIVER = auto()  # it is used where its dynamic type decides, and not its declared one
     OMITTED = auto()  # an intrinsic gets it as an optional argument
     ASKED = auto()  # its extents are asked for
-    SIZED = auto()  # in a branch, it goes where a compiler checks its extents
+    SIZED = auto()  # it is passed to a dummy of constant size
+    COUNTED = auto()  # in a branch, an intrinsic gets it that a compiler checks its size for
     UNIT = auto()  # of an I/O statement, where a string must be a variable
     LISTED = auto()  # a directive names it
     REPEATED = auto()  # it is used in a loop
@@ -86,13 +87,17 @@ class Roles:
         self.receivers: set[Expr] = set()  # arguments for polymorphic dummies of specific names
         self.calls: set[Apply] = set()  # references to other functions
         self.components: list[tuple[Scope, Component]] = []
-        self.array_assignments: set[s.Assignment] = set()
+        self.elemental: set[Apply] = set()  # those of them that are elemental
+        self.least: dict[Expr, int] = {}  # arguments, and the constant size of their dummies
+        self.guarded_statements: set[s.Stmt] = set()  # those of which some part may not run
         self.scope: Scope
         self.guarded = False  # the statement may not run
         self.repeated = False
 
     def statement(self, stmt: s.Stmt, scope: Scope) -> None:
         self.scope = scope
+        if self.guarded or isinstance(stmt, s.Guarded):
+            self.guarded_statements.add(stmt)
         if isinstance(stmt, s.Guarded):
             self.visit(stmt.condition)
             guarded, self.guarded = self.guarded, True
@@ -109,8 +114,6 @@ class Roles:
                 self.visit(expr)
 
     def special(self, stmt: s.Stmt) -> None:
-        if isinstance(stmt, s.Assignment) and describe(self.scope, stmt.value).rank > 0:
-            self.array_assignments.add(stmt)
         if isinstance(stmt, s.Io):
             units = [control.value for control in stmt.controls if control.name == "unit"]
             self.mark([_root(unit) for unit in units], Role.UNIT)
@@ -233,6 +236,7 @@ class Roles:
                 else:
                     by_rank = interface.elemental or (symbol is not None and is_generic(symbol))
                     passing = Passing.SHAPE if by_rank else None
+                    self.elemental.update([reference] if reference and interface.elemental else [])
                     by_name = {dummy.name: dummy for dummy in interface.dummies}
                     listed = [*interface.dummies, *dummies]
                     dummies = [
@@ -248,7 +252,8 @@ class Roles:
             self.passing[value] = passing or _passing(dummy)
             if dummy is not None and passing is None and type_of(dummy).polymorphic:
                 self.receivers.add(value)
-            if self.guarded and dummy is not None and self.passing[value] is Passing.SEQUENCE:
+            if dummy is not None and dummy.rank > 0 and (least := element_count(dummy)) > 0:
+                self.least[value] = least
                 self.mark([value], Role.SIZED)
             self.argument(value, 0 if dummy is None else dummy.attributes)
 
@@ -274,8 +279,8 @@ class Roles:
             if asked and isinstance(value, Name):
                 self.use(value, *[Role.ASKED] * (builtin.name != "present"))
                 continue
-            if self.guarded and builtin.name in ("reshape", "dot_product", "matmul", "merge"):
-                self.mark([value], Role.SIZED)
+            if self.guarded and builtin.name in ("reshape", "unpack", "eoshift", "cshift"):
+                self.mark([value], Role.COUNTED)
             if index >= _REQUIRED.get(builtin.name, len(values)):
                 self.optional.add(value)
                 self.mark([value], Role.OMITTED)

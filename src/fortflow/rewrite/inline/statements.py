@@ -3,7 +3,7 @@
 Branches that only an absent or a present argument could take are left out.
 """
 
-from fortflow.rewrite.inline.conformance import check_shapes
+from fortflow.rewrite.inline.conformance import Conformance
 from fortflow.rewrite.inline.layout import Item, is_return
 from fortflow.rewrite.inline.render import Renderer
 from fortflow.rewrite.labels import label_references
@@ -37,6 +37,7 @@ class Copier:
         self.block_name = ""  # of the BLOCK that RETURN leaves
         self.rows: list[Row] = []
         self.folds: list[Fold] = []
+        self.conformance = Conformance(renderer)
 
     def label(self, old: int) -> int:
         if old not in self.labels:
@@ -136,9 +137,8 @@ class Copier:
         while isinstance(action, (s.Guarded, s.ForallStatement)):
             action = action.action
         renderer.target = action.target if isinstance(action, s.Assignment) else None
-        if isinstance(action, s.Assignment) and action in self.callee.roles.array_assignments:
-            renderer.spelling = spelling
-            check_shapes(renderer, action)
+        renderer.spelling = spelling
+        self.conformance.check(stmt)
         exprs = expressions(stmt)
         if isinstance(stmt, s.Directive):
             exprs = [name for name in directive_names(stmt) if self.callee.knows(name.name)]

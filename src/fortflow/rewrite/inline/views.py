@@ -10,9 +10,9 @@ from fortflow.rewrite.inline.callsite import CallSite
 from fortflow.rewrite.inline.locals import Locals
 from fortflow.rewrite.inline.parallel import can_name
 from fortflow.rewrite.terms import Sum, Text, level_of, sum_of
-from fortflow.rewrite.traits import is_contiguous
+from fortflow.rewrite.traits import WIDE, is_contiguous
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import evaluate, type_of
+from fortflow.semantics.constants import bounds, evaluate, type_of
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
@@ -69,10 +69,24 @@ class Axis:
         known = self.known_extent()
         if known is not None:
             return known
-        size = self.view.locals.intrinsic("size")
         if self.is_full:
-            return Sum.of(f"{size}({self.view.array}, {self.dimension + 1})")
-        return Sum.of(f"{size}({self.view.text}, {self.view.axes.index(self) + 1})")
+            return Sum.of(self.view.ask("size", self.view.array, self.dimension))
+        return Sum.of(self.view.ask("size", self.view.text, self.view.axes.index(self)))
+
+    def apparent_extent(self) -> Sum | None:
+        """Return the extent as a compiler sees it, with a mere name for a constant that we lack."""
+        known, view, section = self.known_extent(), self.view, self.section
+        if known is not None or view.symbol is None:
+            return known
+        low, high = bounds(view.symbol, self.dimension)
+        if self.is_full:
+            return None if low is None or high is None else Sum(high - low + 1)
+        assert section is not None
+        if high is None and section.high is None:
+            return None
+        limits = [section.low, section.high, section.step]
+        texts = [view.locals.statement.text(each).text if each else "" for each in limits]
+        return Sum.of(f"({':'.join(texts)}:{high or 0})")
 
     def subscript(self, position: Sum) -> Sum:
         if self.start is not None:
@@ -136,7 +150,12 @@ class View:
         low = self.declared(dimension)[0]
         if low is not None:
             return low
-        return Sum.of(f"{self.locals.intrinsic('lbound')}({self.array}, {dimension + 1})")
+        return Sum.of(self.ask("lbound", self.array, dimension))
+
+    def ask(self, function: str, array: str, dimension: int) -> str:
+        """Return an inquiry whose answer has a kind that holds it."""
+        kind = f", {WIDE}" * self.locals.renderer.is_wide
+        return f"{self.locals.intrinsic(function)}({array}, {dimension + 1}{kind})"
 
     def element(self, subscripts: list[str]) -> Text:
         """Return the designator with these subscripts for the axes."""

@@ -18,9 +18,9 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of, value_of
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, visible
-from fortflow.semantics.procedures import is_indirect
+from fortflow.semantics.procedures import defined_types, is_indirect
 from fortflow.semantics.symbols import Scope, Symbol, Type
-from fortflow.syntax.declarations import Declaration, Interface, Unit
+from fortflow.syntax.declarations import Declaration, Interface, TypeDefinition, Unit
 from fortflow.syntax.declarations import Import as ImportStatement
 from fortflow.syntax.expressions import CHARACTER, Expr
 from fortflow.syntax.walk import names_in, own_names, own_statements
@@ -220,6 +220,11 @@ class Names:
             model = self.host.selectors.model(symbol)
             if model is not None and self._can_name_kind(model):
                 scope, spec = model.scope, model.spec
+            elif model is not None and (like := self._something_like(model)):
+                base, kind = type_of(symbol).base, f"{self.word('kind')}({like})"
+                if base == CHARACTER:
+                    return character_text(self.word, length, kind)
+                return f"{self.word(base)}({kind})"
         if spec is None or scope is None:
             return self.computed_type(type_of(symbol), length)
         if not can_write(spec):
@@ -239,19 +244,47 @@ class Names:
             return character_text(self.word, length, "" if type.kind == 1 else str(type.kind))
         return self.word(type.base) + ("" if type.kind == 4 else f"({type.kind})")
 
+    def _something_like(self, model: Symbol) -> str:
+        """Return a designator with the kind of a module's variable or component, or nothing."""
+        scope, word = model.scope, self.word
+        if scope.kind != sym.MODULE_SCOPE or find(self.cut.scope, "kind") not in (None, PERHAPS):
+            return ""
+        owners = [t for t in defined_types(scope) if t.components.get(model.name) is model]
+        name = owners[0].name if owners else model.name
+        if not owners and model.kind not in (sym.VARIABLE, sym.CONSTANT):
+            return ""
+        if not self._can_name(scope, name) or name in self.signature.slots:
+            return ""
+        self.need(scope, name)
+        if not owners:
+            return name
+        # A pointer has no storage to make or to finalise, and CLASS serves an abstract type too.
+        pointer, keyword = self.fresh(f"{name}_model"), "type"
+        stmts = [] if scope.unit is None else scope.unit.declarations
+        for stmt in stmts:
+            if isinstance(stmt, TypeDefinition) and stmt.name.name == name:
+                keyword = "class" if "abstract" in stmt.attributes else keyword
+        self._add(code(f"{word(keyword)}({name}), {word('pointer')} :: {pointer}"))
+        return f"{pointer}%{model.name}"
+
     def _can_name_kind(self, model: Symbol) -> bool:
-        """Tell whether the names in another declaration's kind are to be had, and are free."""
         kind = None if model.spec is None else model.spec.kind
         if kind is not None and self.host.line_of(model.scope, kind) is None:
             return False
-        for name in [each.name for each in names_in([kind] if kind else [])]:
-            wanted, symbol = meaning(model.scope, name), find(model.scope, name)
-            here = meaning(self.cut.scope, name) or self.meanings.get(name, wanted)
-            if here != wanted or self.host.is_data(symbol):
-                return False
-            if symbol is not None and meaning(self.cut.scope, name) != wanted:
-                try:
-                    find_imports(model.scope, name, self.signature.container)
-                except Refused:
-                    return False
+        return all(
+            self._can_name(model.scope, name.name)
+            and not self.host.is_data(find(model.scope, name.name))
+            for name in names_in([kind] if kind else [])
+        )
+
+    def _can_name(self, scope: Scope, name: str) -> bool:
+        """Tell whether a name of another scope is to be had here, and is free."""
+        wanted, here = meaning(scope, name), meaning(self.cut.scope, name)
+        if (here or self.meanings.get(name, wanted)) != wanted:
+            return False
+        try:
+            if wanted and here != wanted:
+                find_imports(scope, name, self.signature.container)
+        except Refused:
+            return False
         return True
