@@ -1,0 +1,88 @@
+"""Rectangular parts of a variable, with symbolic corners.
+
+Invariant: a box that has been handed out never changes.
+"""
+
+from typing import Final, final
+
+from fortflow.analysis.loops.forms import Atom, Form
+from fortflow.analysis.places import Place
+
+
+@final
+class Span:
+    """The subscripts from `low` to `high` in one dimension. None is the array's edge."""
+
+    def __init__(self, low: Form | None, high: Form | None) -> None:
+        self.low = low
+        self.high = high
+
+    def point(self) -> Form | None:
+        low, high = self.low, self.high
+        return low if low is not None and high is not None and low.equals(high) else None
+
+    def level(self) -> int:
+        return max(
+            0 if self.low is None else self.low.level(),
+            0 if self.high is None else self.high.level(),
+        )
+
+    def atoms(self) -> list[Atom]:
+        low, high = self.low, self.high
+        return ([] if low is None else low.atoms()) + ([] if high is None else high.atoms())
+
+    def key(self) -> str:
+        low, high = self.low, self.high
+        return f"{'' if low is None else low.key()}:{'' if high is None else high.key()}"
+
+
+ALL: Final = Span(None, None)
+
+
+@final
+class Box:
+    """`parts` has the spans of the variable and of each component. None of them means all."""
+
+    def __init__(self, place: Place, parts: list[list[Span]], exact: bool) -> None:
+        self.place = place
+        self.parts = parts
+        self.exact = exact
+        self.anchor: Atom | None = None  # what the place's pointer points at, if it has one
+
+    def span(self, part: int, dimension: int) -> Span:
+        spans = self.parts[part] if part < len(self.parts) else []
+        return spans[dimension] if dimension < len(spans) else ALL
+
+    def level(self) -> int:
+        level = 0 if self.anchor is None else self.anchor.level
+        for spans in self.parts:
+            for span in spans:
+                level = max(level, span.level())
+        return level
+
+    def key(self) -> str:
+        parts = "%".join([",".join([span.key() for span in spans]) for spans in self.parts])
+        return f"{self.place.path}|{0 if self.anchor is None else self.anchor.number}|{parts}"
+
+    def with_span(self, part: int, dimension: int, span: Span) -> "Box":
+        parts = self.parts + [[] for _ in range(part + 1 - len(self.parts))]
+        spans = parts[part] + [ALL] * (dimension + 1 - len(parts[part]))
+        spans[dimension] = span
+        parts[part] = spans
+        return self.moved(self.place, parts, self.exact)
+
+    def moved(self, place: Place, parts: list[list[Span]], exact: bool) -> "Box":
+        box = Box(place, parts, exact)
+        box.anchor = self.anchor
+        return box
+
+
+def chain_of(place: Place) -> list[Place]:
+    """Return the variable and each component on the way to a place."""
+    chain = [place]
+    outer = place.outer
+    while outer is not None:
+        chain.append(outer)
+        outer = outer.outer
+    chain.reverse()
+    return chain

@@ -1,0 +1,176 @@
+"""What is known to hold inside a context: its guards, and its facts about integers.
+
+A guard is the number of a condition's atom, negated for its opposite. Invariant: all that is
+said of a context holds at each position after the statement that opens it.
+"""
+
+from typing import Final, final
+
+from fortflow.analysis.loops.forms import Form
+from fortflow.analysis.loops.statements import Moment
+from fortflow.analysis.loops.structure import ARM, LOOP, Context
+from fortflow.analysis.loops.values import Values
+from fortflow.source.lines import SENTINEL
+from fortflow.syntax.expressions import Expr, Operation, Paren, Unary
+
+# Kinds of test.
+NOT_NEGATIVE: Final = 0
+IS_ZERO: Final = 1
+NOT_ZERO: Final = 2
+ALL: Final = 3
+ANY: Final = 4
+
+OPPOSITES: Final = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "/=", "/=": "=="}
+EARLIER_ARMS: Final = 4  # whose failed conditions are remembered; ELSE IF chains can be long
+MAX_PARTS: Final = 8
+
+
+@final
+class Test:
+    def __init__(self, kind: int, form: Form | None, parts: list["Test"]) -> None:
+        self.kind = kind
+        self.form = form
+        self.parts = parts
+
+
+@final
+class Known:
+    """What one context adds to what holds round it."""
+
+    def __init__(self) -> None:
+        self.guards: list[int] = []
+        self.decides = False  # it runs whenever its guards hold
+        self.tests: list[Test] = []
+
+
+@final
+class Conditions:
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.contexts = values.structure.contexts
+        self.known: dict[Context, Known] = {}
+        self.assumed: dict[Context, list[Form]] = {}
+
+    def level(self, guard: int) -> int:
+        return self.values.algebra.atoms[abs(guard)].level
+
+    def of(self, context: Context) -> Known:
+        known = self.known.get(context)
+        if known is None:
+            known = self.known[context] = Known()
+            if context.kind == LOOP and context.control is not None:
+                self.describe_loop(context, known)
+            elif context.branch is not None and context.branch.condition:
+                known.guards = [self.values.algebra.atom("#" + context.branch.condition, 0).number]
+                known.decides = True
+            elif context.kind == ARM and context.branch is None:
+                self.describe_arm(context, known)
+        return known
+
+    def describe_loop(self, loop: Context, known: Known) -> None:
+        span = self.values.counter(loop).span
+        if span is None:
+            return
+        known.decides = span.terms != {} or span.constant >= 0
+        if span.terms:
+            known.guards = [self.values.algebra.atom(f"runs {span.key()}", span.level()).number]
+            known.tests = [Test(NOT_NEGATIVE, span, [])]
+
+    def describe_arm(self, arm: Context, known: Known) -> None:
+        choice, body = arm.choice, self.values.structure.body
+        assert choice is not None
+        is_else = choice.complete and arm is choice.arms[-1]
+        known.decides = arm.rank <= EARLIER_ARMS and (is_else or arm.condition is not None)
+        for other in choice.arms[max(arm.rank - EARLIER_ARMS, 0) : arm.rank + 1]:
+            if body[other.index].line.flags & SENTINEL:
+                known.guards, known.tests, known.decides = [], [], False
+                return
+            if other.condition is None:
+                known.decides &= other is arm
+                continue
+            moment = self.values.versions.moment(2 * other.index)
+            guard = self.guard(other.condition, moment)
+            test = self.test(other.condition, moment, other is arm)
+            known.decides &= guard != 0
+            known.guards += [guard if other is arm else -guard] if guard else []
+            known.tests += [] if test is None else [test]
+
+    def guard(self, condition: Expr, moment: Moment) -> int:
+        sign = 1
+        while isinstance(condition, Paren) or is_negation(condition, moment):
+            if isinstance(condition, Unary):
+                sign, condition = -sign, condition.operand
+            elif isinstance(condition, Paren):
+                condition = condition.inner
+        atom = self.values.identity(condition, moment)
+        return 0 if atom is None else sign * atom.number
+
+    def test(self, condition: Expr, moment: Moment, holds: bool) -> Test | None:
+        """Return something that follows where a condition holds, or where it fails."""
+        if isinstance(condition, Paren):
+            return self.test(condition.inner, moment, holds)
+        if isinstance(condition, Unary) and is_negation(condition, moment):
+            return self.test(condition.operand, moment, not holds)
+        if not isinstance(condition, Operation) or len(condition.operands) > MAX_PARTS:
+            return None
+        operator = condition.operators[0]
+        if operator == ".and." or operator == ".or.":
+            tests = [self.test(each, moment, holds) for each in condition.operands]
+            parts = [each for each in tests if each is not None]
+            if (operator == ".and.") == holds:
+                return Test(ALL, None, parts) if parts else None
+            return Test(ANY, None, parts) if len(parts) == len(tests) else None
+        if operator not in OPPOSITES or len(condition.operands) != 2:
+            return None
+        left = self.values.integer(condition.operands[0], moment, False)
+        right = None if left is None else self.values.integer(condition.operands[1], moment, False)
+        if left is None or right is None:
+            return None
+        operator = operator if holds else OPPOSITES[operator]
+        excess = right.minus(left) if operator.startswith("<") else left.minus(right)
+        if operator == "==" or operator == "/=":
+            return Test(IS_ZERO if operator == "==" else NOT_ZERO, excess, [])
+        return Test(NOT_NEGATIVE, excess if operator.endswith("=") else excess.shifted(-1), [])
+
+    def settled(self, position: int) -> Context:
+        """Return the innermost context whose condition has been computed at a position."""
+        context = self.contexts[position]
+        is_testing = (
+            context.kind == ARM and context.branch is None and position == 2 * context.index
+        )
+        return context.opening() if is_testing else context
+
+    def is_under(self, position: int, guard: int) -> bool:
+        context = self.settled(position)
+        while context.outer is not None:
+            if guard in self.of(context).guards:
+                return True
+            context = context.outer
+        return False
+
+    def tests(self, position: int) -> list[Test]:
+        found: list[Test] = []
+        context = self.settled(position)
+        while context.outer is not None:
+            found += self.of(context).tests
+            context = context.outer
+        return found
+
+    def assumptions(self, position: int) -> list[Form]:
+        """Return forms that are not negative at a position."""
+        context = self.settled(position)
+        found = self.assumed.get(context)
+        if found is None:
+            found = self.assumed[context] = []
+            pending = self.tests(position)
+            while pending:
+                test = pending.pop()
+                pending += test.parts if test.kind == ALL else []
+                if test.form is not None and test.kind != NOT_ZERO:
+                    found.append(test.form)
+                    found += [test.form.scaled(-1)] if test.kind == IS_ZERO else []
+        return found
+
+
+def is_negation(expr: Expr, moment: Moment) -> bool:
+    return isinstance(expr, Unary) and expr.operator == ".not." and not moment.has_calls

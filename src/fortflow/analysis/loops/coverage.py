@@ -1,0 +1,226 @@
+"""For one variable, the writes that certainly come before each read, section by section.
+
+Invariant: a read is `covered` to a depth only if every element that it reads has been written
+in the same iteration of each loop to that depth. Pointers' targets are left out.
+"""
+
+from bisect import bisect_right
+from typing import final
+
+from fortflow.analysis.loops.boxes import Box
+from fortflow.analysis.loops.conditions import Conditions
+from fortflow.analysis.loops.facts import NO_GUARDS, Fact, Geometry
+from fortflow.analysis.loops.forms import NO_FORMS, form_of
+from fortflow.analysis.loops.structure import LOOP, Context
+from fortflow.analysis.loops.uses import Use, Uses
+from fortflow.analysis.places import Place, Variable
+
+
+@final
+class Frame:
+    """A context that is open."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.facts: list[Fact] = []
+        self.arms: list[Frame] = []  # the closed arms of the choice that is open in it
+        self.exposed: list[Use] = []  # in a loop, the reads that this iteration has not covered
+
+
+@final
+class Lifetimes:
+    """The runs of positions across which a value may be on its way to a read."""
+
+    def __init__(self) -> None:
+        self.runs: list[tuple[int, int]] = []
+        self.starts: list[int] = []
+        self.reach: list[int] = []
+
+    def cross(self, position: int) -> bool:
+        """Tell whether a value that is written by this position may be read after it."""
+        if len(self.starts) < len(self.runs):
+            for start, end in sorted(self.runs):
+                self.starts.append(start)
+                self.reach.append(max(end, self.reach[-1]) if self.reach else end)
+        count = bisect_right(self.starts, position)
+        return count > 0 and self.reach[count - 1] > position
+
+
+@final
+class Coverage:
+    """Walks `series`, which lies in `base`. `facts` is what holds at its end."""
+
+    def __init__(self, uses: Uses, known: Conditions, series: list[Use], base: Context) -> None:
+        self.uses = uses
+        self.known = known
+        self.structure = uses.structure
+        self.geometry = Geometry(known.values)
+        self.frames = [Frame(base)]
+        self.depths: dict[Use, int] = {}  # of each read that is covered
+        self.unless: dict[Use, list[tuple[int, list[int]]]] = {}  # guards that would cover it
+        self.at_ends: dict[Context, list[Fact]] = {}  # what each iteration of a loop writes
+        self.data = Lifetimes()
+        self.status = Lifetimes()  # of descriptors
+        for use in series:
+            if use.place.pointer is None:
+                self.move_to(self.structure.contexts[use.position], use.position)
+                self.visit(use)
+        while len(self.frames) > 1:
+            self.close()
+        self.merge_arms(self.frames[0])
+        self.facts = self.frames[0].facts
+
+    def is_covered(self, read: Use, depth: int) -> bool:
+        return self.depths.get(read, -1) >= depth
+
+    def is_whole(self, variable: Variable, facts: list[Fact]) -> bool:
+        """Tell whether the facts cover all of a variable, or a pointer's association."""
+        place = variable.data if variable.data.pointer is None else variable.data.status()
+        return self.covers_place(place, [fact for fact in facts if not fact.guards])
+
+    def covers_place(self, place: Place, facts: list[Fact]) -> bool:
+        whole = Box(place, [], True)
+        if any(self.geometry.contains(fact.box, whole, NO_FORMS) for fact in facts):
+            return True
+        return place.is_fully_split() and all(self.covers_place(p, facts) for p in place.parts)
+
+    def visit(self, use: Use) -> None:
+        if not use.writes:
+            self.resolve(use, use.position, [])
+            return
+        until = self.uses.certain_until(use)
+        if until >= 0:
+            box = self.geometry.to_edges(self.uses.box(use), use.position)
+            self.geometry.add(self.frames[-1].facts, Fact(box, NO_GUARDS, use.position, until))
+
+    def resolve(self, read: Use, position: int, earlier: list[Fact]) -> None:
+        """Look for cover as far out as the next loop. `earlier` iterations wrote those facts."""
+        visible: list[Fact] = []
+        index = len(self.frames) - 1
+        while True:
+            frame = self.frames[index]
+            visible += [fact for fact in reversed(frame.facts) if fact.until > position]
+            if index == 0 or frame.context.kind == LOOP:
+                break
+            index -= 1
+        depth = frame.context.depth
+        since = self.cover(read, self.uses.box(read), visible, depth) if visible else -1
+        if since < 0 and earlier:
+            visible.reverse()
+            for fact in earlier:
+                self.geometry.add(visible, fact)
+            since = self.cover(read, self.uses.box(read), visible, depth)
+        if since < 0 and index > 0:
+            frame.exposed.append(read)
+            return
+        if since >= 0:
+            self.depths[read] = depth
+        if since < 0 or self.structure.label_before(position) > since:
+            position = max(position, self.structure.knot_end(position) + 1)
+        (self.status if read.place.is_descriptor else self.data).runs.append((since, position))
+
+    def cover(self, read: Use, box: Box, facts: list[Fact], depth: int) -> int:
+        """Return the position since which the facts have written a box, or -1."""
+        for fact in facts:
+            assumed = self.known.assumptions(read.position) if fact.box.parts else NO_FORMS
+            if self.geometry.contains(fact.box, box, assumed):
+                open_ = [g for g in fact.guards if not self.known.is_under(read.position, g)]
+                if not open_:
+                    return fact.since
+                self.unless.setdefault(read, []).append((depth, open_))
+        if not box.place.parts or not box.place.is_fully_split():
+            return -1
+        parts = [box.moved(each, box.parts, False) for each in box.place.parts]
+        unless = self.unless.pop(read, [])
+        since = min([self.cover(read, each, facts, depth) for each in parts])
+        self.unless[read] = unless  # a guard that covers one component is not enough
+        return since
+
+    # Moving between contexts.
+
+    def move_to(self, context: Context, position: int) -> None:
+        frames = self.frames
+        while len(frames) > 1 and not frames[-1].context.holds(position):
+            self.close()
+        top = frames[-1]
+        choice = top.arms[0].context.choice if top.arms else None
+        if choice is not None and position >= choice.end:
+            self.merge_arms(top)
+        count = len(frames)
+        while context is not top.context and context.outer is not None:
+            frames.insert(count, Frame(context))
+            context = context.outer
+
+    def close(self) -> None:
+        frame = self.frames.pop()
+        self.merge_arms(frame)
+        outer = self.frames[-1]
+        if frame.context.choice is not None:
+            outer.arms.append(frame)
+        elif frame.context.kind == LOOP:
+            self.close_loop(frame, outer)
+        else:
+            for fact in frame.facts:
+                self.geometry.add(outer.facts, fact)
+
+    def merge_arms(self, frame: Frame) -> None:
+        arms = frame.arms
+        choice = arms[0].context.choice if arms else None
+        if choice is None:
+            return
+        frame.arms = []
+        until = self.structure.until(choice.end - 1)
+        ending = [arm for arm in arms if not arm.context.diverges]
+        for arm in ending:
+            known = self.known.of(arm.context) if arm.facts else None
+            for fact in arm.facts:
+                if known is not None and known.decides and fact.until >= choice.end:
+                    guarded = Fact(fact.box, fact.guards + known.guards, fact.since, fact.until)
+                    self.geometry.add(frame.facts, guarded)
+        if choice.complete and len(ending) == len([a for a in choice.arms if not a.diverges]):
+            for fact in ending[0].facts + ending[-1].facts if ending else []:
+                common = self.in_all(Fact(fact.box, fact.guards, fact.since, until), ending)
+                if common is not None and common.until >= choice.end:
+                    self.geometry.add(frame.facts, common)
+
+    def in_all(self, wanted: Fact, arms: list[Frame]) -> Fact | None:
+        for arm in arms:
+            enough = [fact for fact in arm.facts if self.geometry.implies(fact, wanted)]
+            if not enough:
+                return None
+            wanted = wanted.joined(enough[-1], wanted.box, wanted.guards)
+        return wanted
+
+    def close_loop(self, frame: Frame, outer: Frame) -> None:
+        loop, geometry = frame.context, self.geometry
+        facts = self.at_ends[loop] = [fact for fact in frame.facts if fact.until > loop.last]
+        steady = [
+            fact
+            for fact in facts
+            if loop.control is not None
+            and all(self.known.level(guard) < loop.depth for guard in fact.guards)
+        ]
+        earlier: list[Fact] = []
+        whole: list[Fact] = []
+        for fact in steady:
+            counter, known = self.known.values.counter(loop), self.known.of(loop)
+            if fact.box.level() < loop.depth:
+                if known.decides:
+                    whole.append(Fact(fact.box, fact.guards + known.guards, fact.since, fact.until))
+                continue
+            before = geometry.swept(
+                fact.box, counter, form_of(counter.atom).shifted(-counter.stride)
+            )
+            every = None if counter.end is None else geometry.swept(fact.box, counter, counter.end)
+            if before is not None and frame.exposed:
+                earlier.append(
+                    Fact(geometry.to_edges(before, loop.first), fact.guards, loop.first, fact.until)
+                )
+            if every is not None:
+                whole.append(
+                    Fact(geometry.to_edges(every, loop.last), fact.guards, loop.first, fact.until)
+                )
+        for read in frame.exposed:
+            self.resolve(read, loop.last, earlier)
+        for fact in whole if loop.left < 0 else []:
+            geometry.add(outer.facts, fact)

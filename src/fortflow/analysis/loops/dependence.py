@@ -1,0 +1,251 @@
+"""Whether two uses in different iterations of one loop may touch the same element.
+
+Invariant: "independent" is certain for a program that keeps its subscripts within bounds. The
+cheap tests come first, and integer sets decide only what they leave open.
+"""
+
+from math import gcd
+from typing import Final, final
+
+from fortflow.analysis.aliases import holds, may_alias
+from fortflow.analysis.loops import conditions, forms
+from fortflow.analysis.loops.boxes import Box, Span
+from fortflow.analysis.loops.conditions import Conditions, Test
+from fortflow.analysis.loops.exact import never_meet
+from fortflow.analysis.loops.forms import Form, Split
+from fortflow.analysis.loops.structure import Context
+from fortflow.analysis.loops.uses import Use, Uses
+
+MAX_PAIRS: Final = 20_000  # of one variable in one loop; beyond them it counts as dependent
+MAX_EXACT: Final = 200
+
+# What one dimension shows.
+APART: Final = 0
+SETTLED: Final = 1  # they meet, as far as anyone could tell
+OPEN: Final = 2
+
+
+@final
+class Dependence:
+    """`other` comes `distance` iterations after the write. That is 0 if it is not one number."""
+
+    def __init__(self, write: Use, other: Use) -> None:
+        self.write = write
+        self.other = other
+        self.distance = 0
+        self.through_alias = False
+
+
+@final
+class Tester:
+    """Tests for one counted loop."""
+
+    def __init__(self, uses: Uses, known: Conditions, loop: Context) -> None:
+        self.uses = uses
+        self.known = known
+        self.algebra = known.values.algebra
+        self.depth = loop.depth
+        self.counter = known.values.counter(loop)
+        self.pairs = self.exact = 0
+
+    def dependences(self, writes: list[Use], others: list[Use], most: int) -> list[Dependence]:
+        """Return some of the dependences between the writes and the others, or none if none is."""
+        found: list[Dependence] = []
+        if not writes or not others or self.is_sliced(writes + others):
+            return found
+        self.pairs = self.exact = 0
+        others = self.distinct(others)
+        for write in self.distinct(writes):
+            for other in others:
+                self.pairs += 1
+                dependence = self.test(write, other)
+                if dependence is not None:
+                    found.append(dependence)
+                if len(found) >= most or (found and self.pairs > MAX_PAIRS):
+                    return found
+        return found
+
+    def distinct(self, uses: list[Use]) -> list[Use]:
+        kept: dict[tuple[str, bool, Context], Use] = {}
+        for use in uses:
+            context = self.known.settled(use.position)
+            kept.setdefault((self.uses.box(use).key(), use.writes, context), use)
+        return list(kept.values())
+
+    def is_sliced(self, uses: list[Use]) -> bool:
+        """Tell whether all have one subscript that each iteration has to itself."""
+        first = self.uses.box(uses[0])
+        if first.anchor is not None and first.anchor.level >= self.depth:
+            return False
+        for part, spans in enumerate(first.parts):
+            for dimension, span in enumerate(spans):
+                point = span.point()
+                split = None if point is None else self.linear(point)
+                if point is None or split is None or split.slope.terms or not split.slope.constant:
+                    continue
+                if self.all_have(uses, first, part, dimension, point):
+                    return True
+        return False
+
+    def all_have(self, uses: list[Use], first: Box, part: int, dimension: int, point: Form) -> bool:
+        for use in uses:
+            box = self.uses.box(use)
+            own = box.span(part, dimension).point()
+            if own is None or not own.equals(point) or box.anchor is not first.anchor:
+                return False
+            if box.place.pointer is not first.place.pointer:
+                return False
+        return True
+
+    def linear(self, form: Form) -> Split | None:
+        """Split a form in which only the loop's counter changes."""
+        split = self.algebra.split(form, self.counter.atom)
+        if split is None or max(split.slope.level(), split.rest.level()) >= self.depth:
+            return None
+        return split
+
+    def test(self, write: Use, other: Use) -> Dependence | None:
+        one, two = self.uses.box(write), self.uses.box(other)
+        dependence = Dependence(write, other)
+        nested = holds(one.place, two.place) or holds(two.place, one.place)
+        anchor = one.anchor
+        moves = anchor is not two.anchor or (anchor is not None and anchor.level >= self.depth)
+        if one.place.pointer is not two.place.pointer:
+            dependence.through_alias = not nested
+            return dependence if nested or may_alias(one.place, two.place) else None
+        if not nested:
+            return None
+        if moves or self.pairs > MAX_PAIRS:
+            dependence.through_alias = moves
+            return dependence
+        pairs: list[tuple[Span, Span]] = []
+        is_open = False
+        for part in range(min(len(one.parts), len(two.parts))):
+            for dimension in range(min(len(one.parts[part]), len(two.parts[part]))):
+                pair = (one.parts[part][dimension], two.parts[part][dimension])
+                shown = self.compare(pair[0], pair[1], dependence)
+                if shown == APART:
+                    return None
+                is_open |= shown == OPEN
+                pairs.append(pair)
+        tests, others = self.known.tests(write.position), self.known.tests(other.position)
+        is_open |= self.singles_out(tests) or self.singles_out(others)
+        self.exact += is_open
+        if is_open and self.exact <= MAX_EXACT:
+            return None if never_meet(self.counter.atom, pairs, tests, others) else dependence
+        return dependence
+
+    def singles_out(self, tests: list[Test]) -> bool:
+        """Tell whether a condition lets only some iterations through, by their counter."""
+        for test in tests:
+            if test.form is not None and test.kind != conditions.NOT_NEGATIVE:
+                if self.follows_counter(test.form):
+                    return True
+            elif test.form is not None and self.counter.atom in test.form.terms:
+                if self.linear(test.form) is not None:
+                    return True
+            elif self.singles_out(test.parts):
+                return True
+        return False
+
+    def follows_counter(self, form: Form) -> bool:
+        """Tell whether the counter takes part in a form in a way that integer sets can follow."""
+        pending, seen = list(form.terms), set(form.terms)
+        for atom in pending:
+            if atom is self.counter.atom:
+                return True
+            for each in atom.lows + atom.highs + atom.operands if atom.level >= self.depth else []:
+                pending += [inner for inner in each.terms if inner not in seen]
+                seen.update(each.terms)
+        return False
+
+    def compare(self, one: Span, other: Span, dependence: Dependence) -> int:
+        mine, theirs = one.point(), other.point()
+        if mine is not None and theirs is not None:
+            left, right = self.linear(mine), self.linear(theirs)
+            if left is not None and right is not None and left.slope.equals(right.slope):
+                gap = left.rest.minus(right.rest)
+                if not gap.terms and not left.slope.terms:
+                    return self.compare_steps(left.slope.constant, gap.constant, dependence)
+            if self.differ_modulo(mine, theirs):
+                return APART
+        write, use = dependence.write.position, dependence.other.position
+        assumed, also = self.known.assumptions(write), self.known.assumptions(use)
+        fixed = [each for each in assumed + also if each.level() < self.depth]
+        lows, highs = self.bounds(one, False, assumed), self.bounds(one, True, assumed)
+        floors, ceilings = self.bounds(other, False, also), self.bounds(other, True, also)
+        if self.is_below(highs, floors, fixed) or self.is_below(ceilings, lows, fixed):
+            return APART
+        for move in self.moves(lows + highs + floors + ceilings):
+            if self.is_passed(highs, floors, move, fixed):
+                if self.is_passed(ceilings, lows, move, fixed):
+                    return APART
+        ends = [each for each in (one.low, one.high, other.low, other.high) if each is not None]
+        is_bounded = (lows or highs) and (floors or ceilings)
+        has_division = any(atom.kind >= forms.QUOTIENT for end in ends for atom in end.terms)
+        if not is_bounded and not has_division and self.counter.stride:
+            return SETTLED
+        return OPEN if any(self.follows_counter(each) for each in ends) else SETTLED
+
+    def compare_steps(self, slope: int, gap: int, dependence: Dependence) -> int:
+        """Compare `slope * i + gap` with `slope * j`."""
+        if slope == 0:
+            return APART if gap else SETTLED
+        stride, trips = self.counter.stride, self.counter.trips()
+        if gap == 0 or gap % (slope * (stride or 1)):
+            return APART
+        if not stride:
+            return OPEN
+        distance = gap // (slope * stride)
+        if 0 <= trips <= abs(distance) or dependence.distance not in (0, distance):
+            return APART
+        dependence.distance = distance
+        return SETTLED
+
+    def differ_modulo(self, one: Form, other: Form) -> bool:
+        divisor = 0
+        for form in (one, other):
+            for atom, factor in form.terms.items():
+                divisor = gcd(divisor, factor) if atom.level >= self.depth else divisor
+        gap = one.minus(other)
+        for atom, factor in gap.terms.items():
+            divisor = gcd(divisor, factor) if atom.level < self.depth else divisor
+        return divisor > 1 and gap.constant % divisor != 0
+
+    def bounds(self, span: Span, upper: bool, assumed: list[Form]) -> list[Form]:
+        """Return bounds of a span over one iteration."""
+        end = span.high if upper else span.low
+        if end is None:
+            return []
+        return self.algebra.extremes(end, upper, self.depth, self.counter.atom, assumed)
+
+    def is_below(self, highs: list[Form], lows: list[Form], assumed: list[Form]) -> bool:
+        """Tell whether one span is below the other, whichever iterations they are in."""
+        algebra, depth = self.algebra, self.depth
+        tops = [top for each in highs for top in algebra.extremes(each, True, depth, None, assumed)]
+        for low in lows:
+            for bottom in algebra.extremes(low, False, depth, None, assumed):
+                if any(algebra.at_most(top.shifted(1), bottom, assumed) for top in tops):
+                    return True
+        return False
+
+    def moves(self, ends: list[Form]) -> list[Form]:
+        """Return how far all the ends move in one iteration, with each sign, if they agree."""
+        step, slope = self.counter.step, None
+        for end in ends:
+            split = self.linear(end)
+            if split is None or (slope is not None and not slope.equals(split.slope)):
+                return []
+            slope = split.slope
+        move = None if step is None or slope is None else self.algebra.times(slope, step)
+        return [] if move is None else [move, move.scaled(-1)]
+
+    def is_passed(
+        self, highs: list[Form], lows: list[Form], move: Form, assumed: list[Form]
+    ) -> bool:
+        """Tell whether one move takes the bottom of a span past the top of the other."""
+        for low in lows:
+            for high in highs:
+                if self.algebra.at_most(high.shifted(1), low.plus(move), assumed):
+                    return True
+        return False

@@ -1,0 +1,246 @@
+"""The elements that an access touches, seen through associate names and pointers.
+
+Invariant: an access touches nothing outside its box. Only an `exact` box is touched all over.
+"""
+
+from typing import Final, final
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Access
+from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
+from fortflow.analysis.loops.forms import Atom
+from fortflow.analysis.loops.sequences import reachable
+from fortflow.analysis.loops.statements import Moment, Reference, designator
+from fortflow.analysis.loops.values import Values
+from fortflow.analysis.places import Place
+from fortflow.semantics import symbols as sym
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Apply, Expr, Name, Range
+
+MAX_VIEWS: Final = 16  # names for names for a variable
+
+
+@final
+class Selection:
+    """What a designator selects at a position."""
+
+    def __init__(self, box: Box, position: int) -> None:
+        self.box = box
+        self.position = position
+        self.ranges: list[tuple[int, int]] = []  # the part and dimension of each plain range
+        self.is_lost = False  # we know only its place
+
+
+@final
+class Footprints:
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.versions = values.versions
+        self.structure = values.structure
+        self.views = 0
+
+    def touched(self, access: Access, position: int, place: Place) -> Box:
+        """Return the box of one of the places that an access touches."""
+        own = access.place
+        if own is None or own.variable is not place.variable:
+            return self.anchored(Box(place, [], False), position)
+        box = self.named(access, position).box
+        if place is own:
+            return box
+        theirs, mine = chain_of(place), chain_of(own)
+        shared = 0
+        while shared < min(len(mine), len(theirs)) and mine[shared] is theirs[shared]:
+            shared += 1
+        if shared == len(mine):  # a callee touches a part of its argument
+            place = box.place.follow(place.path[len(own.path) :])
+            found = box.moved(place, box.parts, box.exact)
+        elif box.place is own:  # a descriptor on the way
+            found = box.moved(place, box.parts[:shared], box.exact)
+        else:
+            return self.anchored(Box(place, [], shared == 0), position)
+        return found if place.pointer is box.place.pointer else self.anchored(found, position)
+
+    def aim(self, access: Access, position: int) -> int:
+        """Return where a pointer variable was certainly given its present target, or -1."""
+        root = None if access.place is None else access.place.variable.data
+        if root is None or root.path != ">" or root.symbol is not access.symbol:
+            return -1
+        made = self.versions.definition(root.status(), position)
+        stmt = None if made < 0 else self.structure.statement(made)
+        if not isinstance(stmt, s.PointerAssignment) or not isinstance(stmt.target, Name):
+            return -1
+        moment = self.versions.moment(made)
+        is_variable = self.values.access_of(stmt.value, moment) is not None and not moment.has_calls
+        return made if is_variable and self.values.place_of(stmt.target, moment) is root else -1
+
+    def named(self, access: Access, position: int) -> Selection:
+        place, moment = access.place, self.versions.moment(position)
+        assert place is not None
+        expr = designator(moment, self.structure.body[position // 2], access)
+        if expr is None:
+            found = self.lost(place, position)
+            found.box.exact = access.whole
+            if place.pointer is not None and not access.mode & modes.DETACHED:
+                self.anchored(found.box, position)
+            return found
+        if isinstance(expr, Apply) and is_bounds_list(self.structure.statement(position), expr):
+            expr = expr.base
+        reference = Reference(expr)
+        aim = self.aim(access, position)
+        view = self.view(access, position, aim)
+        if reference.is_remote or (view is not None and view.is_lost):
+            return self.lost(place, position)
+        if view is not None and aim >= 0:
+            place = view.box.place.follow(place.path[1:])
+        found = self.select(place, view, reference.subscripts, moment)
+        box = found.box
+        box.exact &= not reference.has_substring
+        if view is None or place.pointer is not view.box.place.pointer:
+            self.anchored(box, position)
+        last = reference.subscripts[-1]
+        if access.site is not None and last and not any(isinstance(a, Range) for a in last):
+            found.box = reachable(self.values, box, access, access.site)
+        return found
+
+    def lost(self, place: Place, position: int) -> Selection:
+        found = Selection(Box(place, [], False), position)
+        found.box.anchor = None if place.pointer is None else self.unknown(position)
+        found.is_lost = True
+        return found
+
+    def view(self, access: Access, position: int, aim: int) -> Selection | None:
+        """Return what the access's first name stands for, if that is another designator."""
+        symbol, place = access.symbol, access.place
+        if symbol is None or place is None:
+            return None
+        made, selector = aim, None
+        stmt = None if aim < 0 else self.structure.statement(aim)
+        if isinstance(stmt, s.PointerAssignment):
+            selector = stmt.value
+        elif symbol.attributes & sym.ASSOCIATE and place.variable.data.symbol is not symbol:
+            context = self.structure.contexts[position]
+            while selector is None and context.outer is not None:
+                made = 2 * (context if context.choice is None else context.choice.arms[0]).index
+                if context.branch is None and made < position:
+                    selector = selector_of(self.structure.body[made // 2], symbol.name)
+                context = context.outer
+        else:
+            return None
+        moment = self.versions.moment(max(made, 0))
+        source = None if selector is None else self.values.access_of(selector, moment)
+        if source is None or source.place is None or self.views >= MAX_VIEWS:
+            return self.lost(place, position)
+        self.views += 1
+        view = self.named(source, made)
+        self.views -= 1
+        return view
+
+    def select(
+        self, place: Place, view: Selection | None, subscripts: list[list[Expr]], moment: Moment
+    ) -> Selection:
+        """Apply a designator's subscripts to its variable, or to the view that it names."""
+        found = Selection(Box(place, [], True), moment.position)
+        first = 0
+        if view is not None:
+            base = view.box
+            found.box = base.moved(place, base.parts, base.exact)
+            first = len(chain_of(base.place)) - 1
+            if view.ranges or (first < len(base.parts) and base.parts[first]):
+                self.subsection(found, view, subscripts[0], moment)
+                subscripts, first = subscripts[1:], first + 1
+        box, chain = found.box, chain_of(place)
+        box.parts = box.parts[:first] + [[] for _ in range(first - len(box.parts))]
+        if first + len(subscripts) != len(chain):  # a parent type, or a part of a complex
+            subscripts, box.exact = subscripts[:1] if view is None else [], False
+            found.is_lost = True
+        for args in subscripts:
+            part = len(box.parts)
+            symbol = chain[part].symbol
+            is_declared = symbol is not None and symbol.kind != sym.UNKNOWN
+            if args and symbol is not None and is_declared and len(args) != symbol.rank:
+                args, box.exact = [], False  # a substring, or an array of assumed rank
+            box.parts.append([self.span(found, part, n, a, moment) for n, a in enumerate(args)])
+        return found
+
+    def span(self, found: Selection, part: int, dimension: int, arg: Expr, moment: Moment) -> Span:
+        values, box = self.values, found.box
+        if not isinstance(arg, Range):
+            point = values.integer(arg, moment, False)
+            box.exact &= point is not None
+            return Span(point, point)
+        low = None if arg.low is None else values.integer(arg.low, moment, True)
+        high = None if arg.high is None else values.integer(arg.high, moment, True)
+        step = None if arg.step is None else values.integer(arg.step, moment, True)
+        stride = 1 if arg.step is None else 0 if step is None or step.terms else step.constant
+        if stride == 1 and (low is None) == (arg.low is None):
+            found.ranges.append((part, dimension))
+            box.exact &= (high is None) == (arg.high is None)
+        else:
+            box.exact &= stride == -1 and low is not None and high is not None
+        if stride == 0:
+            return ALL
+        return Span(low, high) if stride > 0 else Span(high, low)
+
+    def subsection(
+        self, found: Selection, view: Selection, args: list[Expr], moment: Moment
+    ) -> None:
+        """Apply subscripts to a section, each of whose dimensions counts from 1."""
+        if not args:
+            found.ranges = view.ranges.copy()
+            found.position = view.position
+            return
+        if len(args) != len(view.ranges):
+            found.box.exact = False
+            return
+        chain = chain_of(view.box.place)
+        for index, arg in enumerate(args):
+            part, dimension = view.ranges[index]
+            outer = view.box.span(part, dimension)
+            origin = outer.low or self.values.first_index(chain[part], dimension, view.position)
+            inner = self.span(found, part, dimension, arg, moment)
+            low = origin if inner.low is None else origin.plus(inner.low).shifted(-1)
+            high = outer.high if inner.high is None else origin.plus(inner.high).shifted(-1)
+            found.box = found.box.with_span(part, dimension, Span(low, high))
+
+    def unknown(self, position: int) -> Atom:
+        return self.values.algebra.fresh(self.structure.contexts[position].depth)
+
+    def anchored(self, box: Box, position: int) -> Box:
+        """Give a new box the identity of its pointer's target."""
+        pointer = box.place.pointer
+        box.anchor = None
+        if pointer is None:
+            return box
+        versions = [self.versions.at(guard, position) for guard in pointer.guards]
+        words = [str(each.number) for each in versions]
+        level = max([each.level for each in versions])
+        for part, holder in enumerate(chain_of(pointer)[:-1]):
+            spans = box.parts[part] if part < len(box.parts) else []
+            symbol = holder.symbol
+            is_whole_array = not spans and symbol is not None and symbol.rank > 0
+            if is_whole_array or any(each.point() is None for each in spans):
+                box.anchor = self.unknown(position)
+                return box
+            words += [span.key() for span in spans]
+            level = max([level] + [span.level() for span in spans])
+        box.anchor = self.values.algebra.atom("=> " + " ".join(words), level)
+        return box
+
+
+def selector_of(stmt: s.Stmt, name: str) -> Expr | None:
+    if isinstance(stmt, s.Associate):
+        for alias, selector in stmt.pairs:
+            if alias.name == name:
+                return selector
+    elif isinstance(stmt, s.Select) and stmt.what != "case":
+        own = stmt.alias or stmt.selector
+        if isinstance(own, Name) and own.name == name:
+            return stmt.selector
+    return None
+
+
+def is_bounds_list(stmt: s.Stmt, expr: Expr) -> bool:
+    """Tell whether the last brackets of a designator give new bounds, and select nothing."""
+    if isinstance(stmt, s.Allocate):
+        return expr in stmt.objects
+    return isinstance(stmt, s.PointerAssignment) and expr is stmt.target

@@ -1,0 +1,160 @@
+"""Where each place of a routine is touched, and where it may be written.
+
+Invariant: `Writes` holds every position at which the place may change, whether by name,
+through an alias, by a change of its descriptor, or unseen in a call.
+"""
+
+from bisect import bisect_left
+from typing import Final, final
+
+from fortflow.analysis import modes
+from fortflow.analysis.aliases import holds, is_addressable, is_exposed, may_alias
+from fortflow.analysis.body import Access, Site
+from fortflow.analysis.flow import Flow
+from fortflow.analysis.loops.structure import NEVER, Structure
+from fortflow.analysis.outcomes import Outcome
+from fortflow.analysis.places import CAPTURED, Place, Variable
+from fortflow.syntax.statements import End, Guarded
+
+MAY_WRITE: Final = modes.WRITE | modes.STATUS_WRITE
+WRITES_UNSEEN: Final = modes.WRITES_ANYTHING | modes.WRITES_TARGETS
+
+
+@final
+class Event:
+    def __init__(self, access: Access, position: int) -> None:
+        self.access = access
+        self.position = position
+
+
+@final
+class Writes:
+    """Several rising lists of positions."""
+
+    def __init__(self) -> None:
+        self.lists: list[list[int]] = []
+
+    def before(self, position: int) -> int:
+        found = -1
+        for positions in self.lists:
+            count = bisect_left(positions, position)
+            if count and positions[count - 1] > found:
+                found = positions[count - 1]
+        return found
+
+    def at_or_after(self, position: int) -> int:
+        found = NEVER
+        for positions in self.lists:
+            count = bisect_left(positions, position)
+            if count < len(positions) and positions[count] < found:
+                found = positions[count]
+        return found
+
+    def count_at(self, position: int) -> int:
+        count = 0
+        for positions in self.lists:
+            count += bisect_left(positions, position + 1) - bisect_left(positions, position)
+        return count
+
+
+def may_be_aliased(place: Place) -> bool:
+    return place.variable.extent is not None or is_addressable(place)
+
+
+@final
+class History:
+    def __init__(self, flow: Flow, structure: Structure) -> None:
+        self.flow = flow
+        self.events: list[Event] = []  # those with a place, in order
+        self.firsts: list[int] = []  # by statement, its first event
+        self.by_variable: dict[Variable, list[Event]] = {}
+        self.sites: list[Site] = []
+        self.site_positions: list[int] = []
+        self.written: dict[Place, list[int]] = {}
+        self.aliased: list[Place] = []  # the written places that other names may reach
+        self.unseen: dict[tuple[int, int], tuple[Outcome, list[int]]] = {}  # calls that are alike
+        self.known: dict[Place, Writes] = {}
+        body = flow.body
+        for index, stmt in enumerate(body.unit.body):
+            self.firsts.append(len(self.events))
+            if isinstance(stmt, End) and structure.contexts[2 * index].last == 2 * index:
+                continue  # the step of a counter, which its DO stands for
+            action = stmt.condition.end if isinstance(stmt, Guarded) else NEVER
+            start, end = body.starts[index], body.ends[index]
+            position = 2 * index
+            for block in range(start.block, end.block + 1):
+                accesses = body.blocks[block].events
+                stop = end.index if block == end.block else len(accesses)
+                for number in range(start.index if block == start.block else 0, stop):
+                    access = accesses[number]
+                    if access.offset >= action:
+                        position = 2 * index + 1
+                    self.add(access, position)
+        self.firsts.append(len(self.events))
+
+    def add(self, access: Access, position: int) -> None:
+        place, site = access.place, access.site
+        if place is None:
+            if site is not None:
+                self.add_call(site, position)
+            return
+        event = Event(access, position)
+        self.events.append(event)
+        events = self.by_variable.get(place.variable)
+        if events is None:
+            events = self.by_variable[place.variable] = []
+        events.append(event)
+        if not may_write(access):
+            return
+        for touch in self.flow.touches(access):
+            if touch.flags & modes.WRITE:
+                positions = self.written.get(touch.place)
+                if positions is None:
+                    positions = self.written[touch.place] = []
+                    if may_be_aliased(touch.place):
+                        self.aliased.append(touch.place)
+                positions.append(position)
+
+    def add_call(self, site: Site, position: int) -> None:
+        self.sites.append(site)
+        self.site_positions.append(position)
+        outcome = self.flow.outcomes[site.index]
+        key = (outcome.writes | outcome.kills, outcome.traits & WRITES_UNSEEN)
+        if key[0] or key[1]:
+            if key not in self.unseen:
+                self.unseen[key] = (outcome, [])
+            self.unseen[key][1].append(position)
+
+    def within(self, first: int, last: int) -> list[Event]:
+        """Return the events at these positions."""
+        events = self.events[self.firsts[first // 2] : self.firsts[last // 2 + 1]]
+        return [event for event in events if first <= event.position <= last]
+
+    def calls(self, first: int, last: int) -> range:
+        """Return the indexes into `sites` of the calls at these positions."""
+        positions = self.site_positions
+        return range(bisect_left(positions, first), bisect_left(positions, last + 1))
+
+    def writes(self, place: Place) -> Writes:
+        writes = self.known.get(place)
+        if writes is None:
+            writes = self.known[place] = Writes()
+            for each in [place, *place.guards]:
+                self.gather(each, writes.lists)
+        return writes
+
+    def gather(self, place: Place, lists: list[list[int]]) -> None:
+        for other in place.variable.places:
+            if other in self.written and (holds(other, place) or holds(place, other)):
+                lists.append(self.written[other])
+        if may_be_aliased(place):
+            lists += [self.written[other] for other in self.aliased if may_alias(other, place)]
+        if self.unseen and (is_exposed(place) or place.variable.traits & CAPTURED):
+            question = self.flow.question(place)
+            for outcome, positions in self.unseen.values():
+                if question.unseen(outcome).writes:
+                    lists.append(positions)
+
+
+def may_write(access: Access) -> bool:
+    return access.mode & MAY_WRITE != 0 or access.site is not None or access.given is not None

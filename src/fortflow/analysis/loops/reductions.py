@@ -1,0 +1,100 @@
+"""Recognises a variable that a loop only accumulates into.
+
+Invariant: an operator is returned only if every use is in an update by that one associative
+operator, so that nothing sees a partial result.
+"""
+
+from typing import Final
+
+from fortflow.analysis.loops.uses import Use, Uses
+from fortflow.analysis.loops.values import intrinsic_name
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Scope
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import LOGICAL, Apply, Expr, Literal, Operation, Paren
+
+FUNCTIONS: Final = {
+    **dict.fromkeys(["max", "max0", "amax1", "dmax1"], "max"),
+    **dict.fromkeys(["min", "min0", "amin1", "dmin1"], "min"),
+    **{name: name for name in ["iand", "ior", "ieor"]},
+}
+OPERATORS: Final = {"*", ".and.", ".or.", ".eqv.", ".neqv."}
+FLAGS: Final = {".true.": ".or.", ".false.": ".and."}
+EXCEEDS: Final = {">": "max", ">=": "max", "<": "min", "<=": "min"}
+
+
+def spelled(stmt: s.Stmt, expr: Expr) -> str:
+    while isinstance(expr, Paren):
+        expr = expr.inner
+    text = stmt.line.text[expr.start : expr.end]
+    return text if "'" in text or '"' in text else text.replace(" ", "").lower()
+
+
+def reduction_operator(uses: Uses, inside: list[Use]) -> str:
+    """Return the operator, as OpenMP spells it, that all these uses reduce by, or ""."""
+    data = [use for use in inside if not use.place.is_descriptor]
+    operators: set[str] = set()
+    reads: list[Use] = []
+    for use in data:
+        if not use.writes:
+            reads.append(use)
+        elif uses.is_assigned(use) and len(reads) <= 1:
+            operators.add(update_operator(uses, use, reads[0] if reads else None))
+            reads = []
+        else:
+            return ""
+    return operators.pop() if len(operators) == 1 and not reads else ""
+
+
+def update_operator(uses: Uses, write: Use, read: Use | None) -> str:
+    structure, position = uses.structure, write.position
+    stmt, scope = structure.statement(position), uses.history.flow.body.scopes[position // 2]
+    assert isinstance(stmt, s.Assignment)
+    if uses.written(position, position) != [write.place.variable]:
+        return ""
+    value = stmt.value
+    base = write.place.type().base
+    if read is None:
+        is_flag = isinstance(value, Literal) and value.type == base == LOGICAL
+        return FLAGS.get(value.text.lower(), "") if isinstance(value, Literal) and is_flag else ""
+    if describe(scope, value).type.base != base:
+        return ""
+    if read.position == position:
+        return operator_in(stmt, value, spelled(stmt, stmt.target), scope)
+    # `if (x > most) most = x`, on one line or on three.
+    arm = structure.contexts[position]
+    test, opener = arm.condition, structure.body[arm.index]
+    is_alone = arm.last - arm.first <= 2 and arm.choice is not None and len(arm.choice.arms) == 1
+    if not is_alone or read.position != 2 * arm.index or not isinstance(test, Operation):
+        return ""
+    if len(uses.history.calls(read.position, position)) or len(test.operands) != 2:
+        return ""
+    sides = [spelled(opener, each) for each in test.operands]
+    wanted = [spelled(stmt, value), spelled(stmt, stmt.target)]
+    found = EXCEEDS.get(test.operators[0], "") if base in ("integer", "real") else ""
+    if sides == wanted:
+        return found
+    return {"max": "min", "min": "max"}.get(found, "") if sides == wanted[::-1] else ""
+
+
+def operator_in(stmt: s.Stmt, value: Expr, target: str, scope: Scope) -> str:
+    """Return the operator by which a value combines the target with other things, or ""."""
+    while isinstance(value, Paren):
+        value = value.inner
+    operator = FUNCTIONS.get(intrinsic_name(scope, value), "")
+    operands = value.args if isinstance(value, Apply) and operator else []
+    if isinstance(value, Operation):
+        operator, operands = value.operators[0], value.operands
+        if operator == "+" or operator == "-":
+            operator = "+"
+            signs = ["+", *value.operators]
+            operands = [each for index, each in enumerate(operands) if signs[index] == "+"]
+        elif operator not in OPERATORS or len(set(value.operators)) > 1:
+            return ""
+    for operand in operands:
+        if (
+            spelled(stmt, operand) == target
+            or operator_in(stmt, operand, target, scope) == operator
+        ):
+            return operator
+    return ""

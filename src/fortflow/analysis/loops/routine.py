@@ -1,0 +1,92 @@
+"""All that the loops of one routine share. Each part is worked out once, when it is needed."""
+
+from typing import final
+
+from fortflow.analysis import places
+from fortflow.analysis.flow import Flow
+from fortflow.analysis.loops.conditions import Conditions
+from fortflow.analysis.loops.coverage import Coverage
+from fortflow.analysis.loops.footprints import Footprints
+from fortflow.analysis.loops.history import History, may_be_aliased
+from fortflow.analysis.loops.privacy import Privacy
+from fortflow.analysis.loops.structure import Branch, Context, Structure
+from fortflow.analysis.loops.uses import Uses
+from fortflow.analysis.loops.values import Values
+from fortflow.analysis.loops.versions import Versions
+from fortflow.analysis.places import Place, Variable
+from fortflow.semantics.body_names import is_named_inside
+
+
+@final
+class Options:
+    def __init__(self, independent: set[str], reassociates: bool) -> None:
+        self.independent = independent  # the variables that are said to carry no dependence
+        self.reassociates = reassociates  # a reduction may change rounding
+        self.branches: list[Branch] = []  # of cpp, each of which may or may not be compiled
+        self.trusts_constants = True  # no branch changes the value of a named constant
+
+
+@final
+class Routine:
+    def __init__(self, flow: Flow, structure: Structure, options: Options) -> None:
+        self.body = flow.body
+        self.structure = structure
+        self.independent = options.independent
+        self.reassociates = options.reassociates
+        self.history = History(flow, structure)
+        self.versions = Versions(self.history, structure)
+        self.values = Values(self.versions, options.trusts_constants)
+        self.known = Conditions(self.values)
+        self.uses = Uses(Footprints(self.values))
+        self.privacy = Privacy(self.body)
+        self.coverages: dict[Variable, Coverage] = {}
+
+    def is_independent(self, variable: Variable) -> bool:
+        return variable.data.name in self.independent
+
+    def coverage(self, variable: Variable) -> Coverage:
+        found = self.coverages.get(variable)
+        if found is None:
+            series = self.uses.of(variable).uses
+            found = Coverage(self.uses, self.known, series, self.structure.root)
+            self.coverages[variable] = found
+        return found
+
+    def is_reached_unseen(self, variable: Variable) -> bool:
+        """Tell whether anything but the routine's own statements may read it, by its name."""
+        if variable.traits & (places.OUTLIVES | places.EXPOSED):
+            return True
+        if variable.traits & places.CAPTURED and is_named_inside(self.body.scope, variable.name):
+            return True
+        return variable.data.pointer is None and may_be_aliased(variable.data)
+
+    def is_live(self, variable: Variable, loop: Context, status: bool) -> bool:
+        """Tell whether what a loop leaves in a variable, or in its descriptor, may be read."""
+        if self.is_reached_unseen(variable):
+            return True
+        coverage = self.coverage(variable)
+        return (coverage.status if status else coverage.data).cross(loop.last)
+
+    def is_allocated(self, place: Place, loop: Context) -> bool:
+        return bool(self.values.allocated_shape(place, 2 * loop.index))
+
+    def is_unchanged(self, position: int, loop: Context) -> bool:
+        """Tell whether a loop writes nothing that the statement at a position reads."""
+        for use in self.uses.split(self.history.within(position, position)):
+            writes = self.history.writes(use.place)
+            if not use.writes and writes.at_or_after(2 * loop.index) <= loop.last:
+                return False
+        return not len(self.history.calls(position, position))
+
+    def is_read_unseen(self, variable: Variable, first: int, last: int) -> bool:
+        """Tell whether a call or another name may read the variable at these positions."""
+        history, flow = self.history, self.history.flow
+        if not self.is_reached_unseen(variable):
+            return False
+        question = flow.question(variable.data)
+        for index in history.calls(first, last):
+            if question.unseen(flow.outcomes[history.sites[index].index]).reads:
+                return True
+        events = history.within(first, last) if may_be_aliased(variable.data) else []
+        others = [use.place for use in self.uses.split(events) if not use.writes]
+        return any(each.variable is not variable and question.overlap(each) for each in others)

@@ -1,0 +1,140 @@
+"""Each read and each write of a variable, with the elements that it touches.
+
+Invariant: a variable's uses are in the order of their positions, the reads at one position
+first. Through a pointer whose target is certain, a use belongs to that target.
+"""
+
+from bisect import bisect_left
+from typing import final
+
+from fortflow.analysis.body import Access
+from fortflow.analysis.loops.boxes import Box
+from fortflow.analysis.loops.footprints import Footprints
+from fortflow.analysis.loops.history import Event
+from fortflow.analysis.modes import KILL, READ, WRITE
+from fortflow.analysis.places import Place, Variable
+from fortflow.source.lines import SENTINEL
+from fortflow.syntax.statements import Assignment
+
+
+@final
+class Use:
+    def __init__(self, event: Event, place: Place, flags: int) -> None:
+        self.access: Access = event.access
+        self.position = event.position
+        self.place = place
+        self.writes = flags & WRITE != 0
+        self.kills = flags & KILL != 0
+        self.box: Box | None = None
+
+
+def order_of(use: Use) -> int:
+    return 2 * use.position + int(use.writes)
+
+
+@final
+class Series:
+    """The uses of one variable."""
+
+    def __init__(self, uses: list[Use]) -> None:
+        self.uses = sorted(uses, key=order_of)
+        self.positions = [use.position for use in self.uses]
+
+    def within(self, first: int, last: int) -> list[Use]:
+        positions = self.positions
+        return self.uses[bisect_left(positions, first) : bisect_left(positions, last + 1)]
+
+
+@final
+class Uses:
+    def __init__(self, footprints: Footprints) -> None:
+        self.footprints = footprints
+        self.structure = footprints.structure
+        self.history = history = footprints.values.history
+        self.series: dict[Variable, Series] = {}
+        self.followed: dict[Variable, list[Use]] = {}  # those that come through pointers
+        self.aimed: dict[Variable, list[Use]] = {}  # what is left to the pointers themselves
+        for variable, events in history.by_variable.items():
+            root = variable.data
+            if root.path == ">" and root.descriptor in history.written:
+                self.aimed[variable] = self.follow(events)
+        writes = [(p, place.variable) for place, found in history.written.items() for p in found]
+        for variable, uses in self.followed.items():
+            writes += [(use.position, variable) for use in uses if use.writes]
+        writes.sort(key=first_of)
+        self.write_positions = [position for position, _ in writes]
+        self.write_variables = [variable for _, variable in writes]
+
+    def split(self, events: list[Event]) -> list[Use]:
+        uses: list[Use] = []
+        for event in events:
+            for touch in self.history.flow.touches(event.access):
+                if touch.flags & READ:
+                    uses.append(Use(event, touch.place, READ))
+                if touch.flags & WRITE:
+                    uses.append(Use(event, touch.place, touch.flags))
+        return uses
+
+    def follow(self, events: list[Event]) -> list[Use]:
+        kept: list[Use] = []
+        for use in self.split(events):
+            variable = use.place.variable
+            if use.place.pointer is not None and self.footprints.aim(use.access, use.position) >= 0:
+                use.place = self.box(use).place
+            if use.place.variable is variable:
+                kept.append(use)
+            else:
+                self.followed.setdefault(use.place.variable, []).append(use)
+        return kept
+
+    def of(self, variable: Variable) -> Series:
+        series = self.series.get(variable)
+        if series is None:
+            own = self.aimed.get(variable)
+            if own is None:
+                own = self.split(self.history.by_variable.get(variable, []))
+            series = self.series[variable] = Series(own + self.followed.get(variable, []))
+        return series
+
+    def written(self, first: int, last: int) -> list[Variable]:
+        """Return the variables that are named as written at these positions."""
+        positions = self.write_positions
+        start, stop = bisect_left(positions, first), bisect_left(positions, last + 1)
+        return list(dict.fromkeys(self.write_variables[start:stop]))
+
+    def box(self, use: Use) -> Box:
+        box = use.box
+        if box is None:
+            place = use.place
+            if place.outer is None and place.pointer is None and is_single(place):
+                box = Box(place, [], use.access.whole or place.is_descriptor)
+            else:
+                box = self.footprints.touched(use.access, use.position, place)
+            use.box = box
+        return box
+
+    def is_assigned(self, use: Use) -> bool:
+        """Tell whether a use is the target of an intrinsic assignment."""
+        stmt, access = self.structure.statement(use.position), use.access
+        if not use.writes or access.site is not None or access.implicit:
+            return False
+        is_target = isinstance(stmt, Assignment) and stmt.target.start == access.offset
+        return is_target and not use.place.is_descriptor
+
+    def certain_until(self, use: Use) -> int:
+        """Return the position up to which all of a write's box is certainly written, or -1."""
+        structure = self.structure
+        if not use.kills and not self.is_assigned(use):
+            return -1
+        is_optional = structure.statement(use.position).line.flags & SENTINEL != 0
+        if is_optional or structure.contexts[use.position].masked or not self.box(use).exact:
+            return -1
+        return structure.until(use.position)
+
+
+def is_single(place: Place) -> bool:
+    return place.is_descriptor or (place.symbol is not None and place.symbol.rank == 0)
+
+
+def first_of(pair: tuple[int, Variable]) -> int:
+    return pair[0]

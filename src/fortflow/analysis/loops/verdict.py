@@ -1,0 +1,30 @@
+"""What is found out about one loop."""
+
+from typing import final
+
+from fortflow.analysis.loops.reasons import Reason
+from fortflow.analysis.places import Variable
+
+
+@final
+class Verdict:
+    """The loop is `unit.body[first : last + 1]`. Its clauses count only if it has no reasons."""
+
+    def __init__(self, first: int, last: int, counter: str) -> None:
+        self.first = first
+        self.last = last
+        self.counter = counter
+        self.reasons: list[Reason] = []
+        self.private: list[str] = []  # inner counters too
+        self.firstprivate: list[str] = []
+        self.lastprivate: list[str] = []  # its own counter too, if that is read afterwards
+        self.conditional: list[str] = []  # LASTPRIVATE(CONDITIONAL:)
+        self.reductions: list[tuple[str, str]] = []  # an operator and a name
+        self.variables: dict[str, Variable] = {}  # by those names
+        self.may_skip_counter = False  # without an iteration, LASTPRIVATE would not set it
+        self.collapse = 1  # the loops of a perfect nest for which the clauses hold
+        self.collapses_innermost = True  # the last of them holds no loop
+
+    @property
+    def parallel(self) -> bool:
+        return not self.reasons

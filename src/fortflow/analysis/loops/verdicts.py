@@ -1,0 +1,121 @@
+"""The verdicts on a routine's loops.
+
+Invariant: a loop is parallel only if, with its clauses, running the iterations in any order
+or at once leaves every value that can still be read as it would be after the serial loop.
+"""
+
+from typing import final
+
+from fortflow.analysis.flow import Flow
+from fortflow.analysis.loops.coverage import Coverage
+from fortflow.analysis.loops.obstacles import Obstacles
+from fortflow.analysis.loops.routine import Options, Routine
+from fortflow.analysis.loops.sharing import Sharing
+from fortflow.analysis.loops.structure import LOOP, Context, Structure
+from fortflow.analysis.loops.verdict import Verdict
+from fortflow.analysis.loops.work import work_of
+from fortflow.analysis.places import Variable
+from fortflow.syntax.declarations import Unit
+from fortflow.syntax.statements import Concurrent, Do
+
+__all__ = ["Loops", "Options", "Verdict", "has_loops"]
+
+
+def has_loops(unit: Unit) -> bool:
+    for stmt in unit.body:
+        if isinstance(stmt, Do) or (isinstance(stmt, Concurrent) and not stmt.forall):
+            return True
+    return False
+
+
+@final
+class Loops:
+    """Loops are known by the index of their DO in the routine's body."""
+
+    def __init__(self, flow: Flow, options: Options) -> None:
+        self.structure = Structure(flow.body.unit, options.branches)
+        self.routine = Routine(flow, self.structure, options)
+        self.obstacles = Obstacles(self.routine.history, self.structure, options.independent)
+        self.contexts: dict[int, list[Context]] = {}  # DO CONCURRENT has one for each index
+        for loop in self.structure.loops:
+            self.contexts.setdefault(loop.index, []).append(loop)
+        self.outer = {loop.outer_loop() for loop in self.structure.loops}  # they hold loops
+        self.verdicts: dict[int, Verdict] = {}
+
+    def indexes(self) -> list[int]:
+        return list(self.contexts)
+
+    def verdict(self, index: int) -> Verdict:
+        found = self.verdicts.get(index)
+        if found is None:
+            nest = [index]
+            while nest[-1] + 1 not in self.verdicts and self.holds_only_a_loop(nest[-1]):
+                nest.append(nest[-1] + 1)
+            for each in reversed(nest):
+                self.verdicts[each] = self.judge(each)
+        return self.verdicts[index]
+
+    def work(self, index: int) -> int:
+        """Return the statements that a loop runs, or -1 if that is not constant."""
+        return work_of(self.routine, self.contexts[index][-1])
+
+    def holds_only_a_loop(self, index: int) -> bool:
+        outer, inner = self.contexts[index], self.contexts.get(index + 1)
+        if inner is None or inner[0].outer is not outer[0] or inner[0].last + 2 != outer[0].last:
+            return False
+        body = self.structure.body
+        return isinstance(body[index], Do) and isinstance(body[index + 1], Do)
+
+    def judge(self, index: int) -> Verdict:
+        loops = self.contexts[index]
+        control = loops[0].control
+        verdict = Verdict(
+            index, loops[0].last // 2, "" if control is None else control.variable.name
+        )
+        verdict.reasons = self.obstacles.of(loops[0])
+        if control is not None and not self.structure.irregular:
+            for loop in loops:
+                Sharing(self.routine, loop, verdict).decide()
+        verdict.collapses_innermost = loops[-1] not in self.outer
+        if verdict.parallel and self.holds_only_a_loop(index):
+            inner = self.verdicts[index + 1]
+            if self.collapses(verdict, inner):
+                verdict.collapse = inner.collapse + 1
+                verdict.collapses_innermost = inner.collapses_innermost
+        return verdict
+
+    def collapses(self, outer: Verdict, inner: Verdict) -> bool:
+        """Tell whether the outer loop's clauses hold for the iterations of both."""
+        if not inner.parallel or outer.lastprivate or outer.conditional or inner.lastprivate:
+            return False
+        if sorted(outer.private) != sorted([inner.counter, *inner.private]) or inner.conditional:
+            return False
+        if sorted(outer.firstprivate) != sorted(inner.firstprivate):
+            return False
+        if not set(inner.reductions) <= set(outer.reductions):
+            return False
+        loop = self.contexts[outer.first][0]
+        heads = [2 * index for index in range(inner.first, inner.first + inner.collapse)]
+        return all(self.routine.is_unchanged(head, loop) for head in heads)
+
+    def overwritten(self, first: int, stop: int) -> set[Variable]:
+        """Return the variables that `unit.body[first:stop]` writes all of, and never reads first."""
+        routine = self.routine
+        found: set[Variable] = set()
+        base = self.structure.contexts[2 * first]
+        if base.kind == LOOP and base.index == first:
+            base = base.opening()
+        for variable in (
+            [] if self.structure.irregular else routine.uses.written(2 * first, 2 * stop - 1)
+        ):
+            uses = routine.uses.of(variable).within(2 * first, 2 * stop - 1)
+            coverage = Coverage(routine.uses, routine.known, uses, base)
+            reads = [use for use in uses if not use.writes and not use.place.is_descriptor]
+            facts = [fact for fact in coverage.facts if fact.until >= 2 * stop]
+            if (
+                coverage.is_whole(variable, facts)
+                and all(coverage.is_covered(r, 0) for r in reads)
+                and not routine.is_read_unseen(variable, 2 * first, 2 * stop - 1)
+            ):
+                found.add(variable)
+        return found
