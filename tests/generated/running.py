@@ -11,12 +11,12 @@ COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp", "-DON"]
 WIDE = ["-fdefault-integer-8"]
 POISON = ["-finit-integer=-77777", "-finit-derived"]
 FLAGS = {
-    "twin": [*WIDE, f"-finit-integer={-(2**40)}", "-finit-derived", "-frecursive"],
+    "twin": [*WIDE, f"-finit-integer={-(2**40)}", "-finit-derived", "-fcheck=bounds"],
     "serial": POISON,
-    "omp": [*POISON, "-fopenmp", "-foffload=disable", "-fsanitize-coverage=trace-pc"],
+    "omp": [*POISON, "-fopenmp", "-foffload=disable", "-fsanitize=thread"],
     "acc": [*POISON, "-fopenacc", "-foffload=disable"],
 }
-OBJECTS = {"twin": ["tracer.o"], "omp": ["threads.o"]}
+LINKED = {"twin": ["tracer.o"], "serial": [], "omp": ["threads.o", "-lgomp"], "acc": ["-lgomp"]}
 TEAMS = {"omp": (3, 16)}
 PROGRAM = re.compile(r"^( *(?:end )?)program (\w+)", re.IGNORECASE | re.MULTILINE)
 
@@ -31,10 +31,12 @@ class Run:
 class Runner:
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.extra_flags = []
-        sources = [HERE / name for name in ("tracing.f90", "tracer.f90")]
-        subprocess.run(["gfortran", "-c", "-O1", *WIDE, *sources], cwd=folder, check=True)
-        subprocess.run(["gcc", "-c", "-O1", HERE / "threads.c"], cwd=folder, check=True)
+        self.gfortran("-c", "-O1", *WIDE, HERE / "tracing.f90", HERE / "tracer.f90", check=True)
+        self.gfortran("-c", "-O1", HERE / "threads.c", check=True)
+
+    def gfortran(self, *arguments, check=False):
+        command = ["gfortran", *arguments]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=check)
 
     def run(self, texts, mode, fixed=False):
         """Return a Run for each text. They have one source form, and no global name in common."""
@@ -54,9 +56,9 @@ class Runner:
         units += [f"      {line}\n" for line in [*driver, "end"]]
         source = self.folder / ("batch.f" if fixed else "batch.f90")
         source.write_text("".join(units))
-        flags = [*COMMON, *FLAGS[mode], *self.extra_flags]
-        command = ["gfortran", *flags, source.name, *OBJECTS.get(mode, []), "-o", "batch"]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        done = self.gfortran("-c", *COMMON, *FLAGS[mode], source.name)
+        if not done.returncode:
+            done = self.gfortran("batch.o", *LINKED[mode], "-o", "batch")
         for module in [*self.folder.glob("data*.mod"), *self.folder.glob("work*.mod")]:
             module.unlink()
         return done.stderr if done.returncode else ""

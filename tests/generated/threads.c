@@ -1,7 +1,7 @@
 /* Runs OpenMP threads one at a time, and switches among them in a fixed, scrambled order.
  *
- * The program is compiled with -fsanitize-coverage=trace-pc, which calls the hook below in every
- * basic block. So a race shows on any number of cores, and on every run.
+ * The program is compiled with -fsanitize=thread, but linked with the hooks below in place of the
+ * sanitiser. So each access to memory is a switch, and a race shows on every run and on one core.
  */
 #include <stdlib.h>
 #include <ucontext.h>
@@ -10,7 +10,7 @@ enum { MOST = 16, STACK = 1 << 18 };
 
 static ucontext_t home, threads[MOST];
 static char stacks[MOST][STACK], finished[MOST];
-static int team = 1, current, nested, locked;
+static int team = 1, current, nested, locked, waiting, barriers;
 static unsigned state = 1;
 static void (*body)(void *), *shared;
 
@@ -21,11 +21,28 @@ int omp_get_thread_num(void) { return nested ? 0 : current; }
 void GOMP_atomic_start(void) { locked++; }
 void GOMP_atomic_end(void) { locked--; }
 
-void __sanitizer_cov_trace_pc(void) {
-    if (team > 1 && !nested && !locked && draw() % 2) swapcontext(&threads[current], &home);
+static void give_way(void) {
+    if (team > 1 && !nested && !locked) swapcontext(&threads[current], &home);
 }
 
-static int waiting, barriers;
+#define ACCESS(size)                                 \
+    void __tsan_read##size() { give_way(); }   \
+    void __tsan_write##size() { give_way(); }
+ACCESS(1) ACCESS(2) ACCESS(4) ACCESS(8) ACCESS(16) ACCESS(_range)
+
+#define ATOMIC(name) \
+    int __tsan_atomic32_fetch_##name(int *at, int by) { return __sync_fetch_and_##name(at, by); }
+ATOMIC(add) ATOMIC(sub) ATOMIC(and) ATOMIC(or) ATOMIC(xor)
+
+int __tsan_atomic32_load(int *at) { return *at; }
+
+int __tsan_atomic32_compare_exchange_strong(int *at, int *expected, int wanted) {
+    return __atomic_compare_exchange_n(at, expected, wanted, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+void __tsan_init() {}
+void __tsan_func_entry() {}
+void __tsan_func_exit() {}
 
 void GOMP_barrier(void) {
     int before = barriers;

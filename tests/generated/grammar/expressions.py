@@ -8,6 +8,7 @@ from ..tree import Line, Read, Ref, Tagged, Value
 from .scope import require
 
 MODULUS = 997
+FORMS = 12  # of `affine`; those from 6 on are the counter alone
 
 
 def plus(parts, offset):
@@ -28,7 +29,7 @@ def affine(scope):
     """Return a function of the loop counters, with its least and greatest values."""
     parts, low, high = scope.counters[0] if scope.chance(0.4) else scope.pick(scope.counters)
     i = parts()
-    form = scope.rng.randrange(14)
+    form = scope.form if scope.chance(0.7) else scope.rng.randrange(FORMS)
     if form == 0:
         return ("2*", i), 2 * low, 2 * high
     if form == 1:
@@ -52,7 +53,9 @@ def subscript(scope, low, high):
             parts, least, most = affine(scope)
             offsets = range(low - least, high - most + 1)
             if offsets:
-                return plus(parts, 0 if 0 in offsets and scope.chance(0.6) else scope.pick(offsets))
+                offset = 0 if 0 in offsets and scope.chance(0.5) else scope.pick(offsets[:5])
+                symbolic = known(scope, offset)
+                return plus(parts, offset) if symbolic == offset else (parts, " + ", symbolic)
     if scope.chance(0.25):
         return plus(("modulo(", leaf(scope, scalars=True), f", {high - low + 1})"), low)
     return known(scope, scope.rng.randint(low, high))
@@ -87,6 +90,9 @@ def triplet(scope, low, high, extent):
     strides = [step for step in (1, 1, 1, 2, -1) if (extent - 1) * abs(step) <= high - low]
     step = scope.pick(strides)
     span = (extent - 1) * abs(step)
+    if scope.counters and step > 0 and scope.chance(0.6):
+        first = subscript(scope, low, high - span)
+        return (first, ":", plus(renewed(first), span), "" if step == 1 else f":{step}")
     first = scope.rng.randint(low, high - span)
     if step < 0:
         return (first + span, ":", first, ":-1")

@@ -7,7 +7,20 @@ from ..tree import Block, Either, Line, Read, Ref, Statement, Tagged
 from . import actions, calls, control
 from .actions import one, scalar_store
 from .control import jumping, nested, new_label
-from .expressions import condition, element, holding, known, leaf, renewed, store, store_line, value
+from .expressions import (
+    FORMS,
+    affine,
+    condition,
+    element,
+    holding,
+    known,
+    leaf,
+    plus,
+    renewed,
+    store,
+    store_line,
+    value,
+)
 from .scope import require
 
 
@@ -25,6 +38,8 @@ def limits(scope):
         return (known(scope, high), f", {low}, -1"), low, high, True
     if form == 1:
         return (low, ", ", known(scope, high), ", 2"), low, high, True
+    if form == 4:
+        return (known(scope, high), f", {low}, ", plus(known(scope, 4), -5)), low, high, True
     if form == 2:
         return (low, ", modulo(", leaf(scope), f", {high + 1})"), low, high, False
     if form == 3 and scope.counters:
@@ -94,11 +109,25 @@ def element_store(scope):
 
 def temporary(scope):
     """A scalar that is set and then used. Now and then it is set only on some trips."""
-    variable = scope.pick([each for each in scope.writable() if each.name in ("t1", "t2", "x1")])
+    scalars = [each for each in scope.writable() if not each.bounds]
+    usual = [each for each in scalars if each.name in ("t1", "t2", "x1")]
+    variable = scope.pick(usual if scope.chance(0.7) else scalars)
     parts = store(Ref(variable), value(scope))
     if variable in scope.defined and scope.chance(0.15):
         parts = ("if (", condition(scope), ") ", parts)
     return then_used(scope, variable, one(parts))
+
+
+def index_temporary(scope):
+    """A scalar that holds a function of the counters, and then stands in subscripts."""
+    variable = scope.pick([each for each in scope.writable() if each.name in ("t1", "t2")])
+    parts, low, high = affine(scope)
+    offset = scope.pick([0, 1, -1])
+    inner = scope.inner(frozen=scope.frozen | {variable.storage}, form=-1, habits={})
+    inner.counters = ((lambda: Read(Ref(variable)), low + offset, high + offset), *scope.counters)
+    inner.defined.add(variable)
+    scope.defined.add(variable)
+    return Statement([store_line(variable, plus(parts, offset)), inner.block(1, 2)])
 
 
 def then_used(scope, variable, first):
@@ -110,7 +139,9 @@ def then_used(scope, variable, first):
 
 def work_array(scope):
     """An array that is filled, wholly or nearly, and then used."""
-    variable = scope.pick([each for each in scope.writable() if each.name == "w1"])
+    arrays = [each for each in scope.writable() if len(each.bounds) == 1]
+    usual = [each for each in arrays if each.name == "w1"]
+    variable = scope.pick(usual if scope.chance(0.7) else arrays)
     ((low, high),) = variable.bounds
     if variable in scope.defined and scope.chance(0.25):
         high -= 1
@@ -123,7 +154,7 @@ def work_array(scope):
         return Block([one(store(Ref(variable, (Read(Ref(counter)),)), value(inner)))])
 
     bounds = ((low, ", ", known(scope, high)), low, high, True)
-    return then_used(scope, variable, counted(scope, fill, bounds, habits=dict(scope.habits))[0])
+    return then_used(scope, variable, counted(scope, fill, bounds, habits=None)[0])
 
 
 def reduction(scope):
@@ -151,7 +182,8 @@ def regular_loop(scope):
         return body
 
     habits = dict(scope.habits or {}) if scope.chance(0.3) else {}
-    loop, defined = counted(scope, fill, habits=habits, makers=REGULAR, jumps=())
+    form = scope.rng.randrange(FORMS)
+    loop, defined = counted(scope, fill, habits=habits, form=form, makers=REGULAR, jumps=())
     scope.defined |= defined
     return loop
 
@@ -159,11 +191,18 @@ def regular_loop(scope):
 REGULAR = {
     element_store: 10,
     temporary: 4,
+    index_temporary: 1.5,
     reduction: 3,
     work_array: 2,
     regular_loop: 3,
     calls.call_statement: 2,
     control.if_construct: 1.5,
-    actions.array_assignment: 0.5,
+    actions.array_assignment: 1.5,
     actions.assignment: 0.5,
+    actions.pointer_assignment: 0.5,
+    calls.function_statement: 1,
+    control.associate: 0.5,
+    control.block_construct: 0.5,
+    control.go_to: 0.3,
+    control.switched: 0.3,
 }

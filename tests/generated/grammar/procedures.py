@@ -45,7 +45,7 @@ MAKERS = {
     control.switched: 0.5,
     loops.counted_loop: 1.5,
     loops.uncounted_loop: 1,
-    loops.regular_loop: 5,
+    loops.regular_loop: 8,
 }
 
 CALLS = {calls.call_statement: 1, calls.function_statement: 1, calls.elemental_statement: 1}

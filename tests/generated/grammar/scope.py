@@ -34,6 +34,7 @@ class Scope:
     absent: frozenset = frozenset()  # optional dummies that are not known to be present
     counters: tuple = ()  # of the enclosing loops: (parts, lowest, highest)
     habits: dict | None = None  # the subscripts that each array keeps to in a regular loop
+    form: int = -1  # the function of the counters that subscripts mostly use
     jumps: tuple = ()  # the statements that may leave from here
     recent: list = field(default_factory=list)  # what was written lately, to be read soon
     trips: int = 1
