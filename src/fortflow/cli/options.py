@@ -1,5 +1,7 @@
 """The arguments and options that commands share."""
 
+import os.path
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -74,7 +76,9 @@ format_option = click.option(
 
 
 def split_place(place: str, form: str) -> tuple[str, list[int]]:
-    """Split `FILE:LINE` or `FILE:FIRST-LAST`, whichever `form` shows."""
+    """Split `FILE:LINE` or `FILE:FIRST-LAST`, whichever `form` shows. A column is ignored."""
+    if not os.path.exists(place.rpartition(":")[0]):
+        place = re.sub(r"(:\d+):\d+:?$", r"\1", place)
     file, _, lines = place.rpartition(":")
     numbers = lines.split("-")
     valid = all(number.isdecimal() and len(number) < 10 and int(number) for number in numbers)
