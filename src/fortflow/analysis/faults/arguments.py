@@ -1,0 +1,152 @@
+"""What a routine's calls may do to their arguments, where that may break a promise.
+
+These are suspicions. They rest on what a callee may do, which its body has yet to bear out.
+"""
+
+from typing import Final, final
+
+from fortflow.analysis import modes, places
+from fortflow.analysis.body import GUARD, Access, Site
+from fortflow.analysis.faults.tracking import INTENTS
+from fortflow.analysis.flow import Flow
+from fortflow.analysis.modes import UPDATE, WRITE
+from fortflow.analysis.places import Place, Variable
+from fortflow.semantics import symbols as sym
+
+MAX_WAYS: Final = 64  # to one variable in one call, that each further way is compared with
+
+
+def has_bodies(flow: Flow, site: Site) -> bool:
+    """Tell whether it is known what a call reaches, and all of that can be seen."""
+    form = site.form
+    if form.traits & modes.DOUBTFUL or not form.targets:
+        return False
+    return all(flow.solver.definitions(target.key) for target in form.targets)
+
+
+def protected_writes(flow: Flow) -> list[tuple[Access, list[Place]]]:
+    """Return each INTENT(IN) argument that a callee may write, with the parts that it may."""
+    found: list[tuple[Access, list[Place]]] = []
+    for site in flow.body.sites:
+        for access in site.arguments:
+            place = None if access is None else access.place
+            symbol = None if place is None else place.variable.data.symbol
+            if access is None or symbol is None or symbol.attributes & INTENTS != sym.INTENT_IN:
+                continue
+            written = touched(flow, access, WRITE)
+            if written and has_bodies(flow, site):
+                found.append((access, written))
+    return found
+
+
+def touched(flow: Flow, access: Access, flags: int) -> list[Place]:
+    """Return the parts of its variable's own storage that an access may touch in these ways."""
+    return [
+        touch.place
+        for touch in flow.touches(access)
+        if touch.flags & flags and not touch.flags & GUARD and touch.place.pointer is None
+    ]
+
+
+def contains(outer: Place, inner: Place) -> bool:
+    place: Place | None = inner
+    while place is not None and place is not outer:
+        place = place.outer
+    return place is not None
+
+
+@final
+class Overlap:
+    """One callee may write `written` through one access, and use `used` through the other."""
+
+    def __init__(self, writer: Access, written: Place, user: Access, used: Place) -> None:
+        self.writer = writer  # either may be the call's marker
+        self.written = written
+        self.user = user
+        self.used = used
+
+
+def overlaps(flow: Flow) -> list[Overlap]:
+    """Return the pairs of ways in which calls reach one variable, whatever the subscripts."""
+    found: list[Overlap] = []
+    for site in flow.body.sites:
+        if not has_bodies(flow, site):
+            continue
+        earlier: dict[Variable, list[tuple[Access, Place, int]]] = {}
+        for access in site.arguments:
+            place = None if access is None else access.place
+            if access is None or place is None or place.pointer is not None:
+                continue
+            ways = earlier.get(place.variable)
+            if ways is None:
+                ways = earlier[place.variable] = unseen_ways(flow, site, place.variable)
+            count = len(ways)
+            for touch in flow.touches(access):
+                here, flags = touch.place, touch.flags & UPDATE
+                if here.pointer is not None or here.is_descriptor:
+                    continue
+                for index in range(max(count - MAX_WAYS, 0), count):
+                    other, there, theirs = ways[index]
+                    if contains(here, there) or contains(there, here):
+                        if flags & WRITE:
+                            found.append(Overlap(access, here, other, there))
+                        if theirs & WRITE:
+                            found.append(Overlap(other, there, access, here))
+                ways.append((access, here, flags))
+    return found
+
+
+def unseen_ways(flow: Flow, site: Site, variable: Variable) -> list[tuple[Access, Place, int]]:
+    """Return what a callee does to a variable under that variable's own name."""
+    ways: list[tuple[Access, Place, int]] = []
+    if variable.traits & (places.EXPOSED | places.CAPTURED):
+        outcome = flow.outcomes[site.index]
+        for entry in flow.solver.table.by_root.get(variable.root(), []):
+            flags = (outcome.reads >> entry.index & 1) | (outcome.writes >> entry.index & 1) * WRITE
+            if flags:
+                place = variable.data.follow(entry.path)
+                if place.pointer is None and not place.is_descriptor:
+                    ways.append((site.marker, place, flags))
+    return ways
+
+
+@final
+class Usage:
+    """What a routine may do to one of its dummies."""
+
+    def __init__(self) -> None:
+        self.written = False  # its own storage, and for a pointer its association
+        self.unknown = False  # something that we cannot see gets it
+        self.passed: list[Access] = []  # as an argument
+
+
+def usages(flow: Flow, dummies: list[Variable]) -> dict[Variable, Usage]:
+    """Return what the routine's own statements, and the calls that get them, do to variables."""
+    found = {variable: Usage() for variable in dummies}
+    for block in flow.body.blocks:
+        for event in block.events:
+            place, site = event.place, event.site
+            usage = None if place is None else found.get(place.variable)
+            if usage is None:
+                continue
+            written = False
+            for touch in flow.touches(event):
+                written |= touch.flags & WRITE != 0 and touch.place.pointer is None
+                usage.unknown |= touch.flags & WRITE != 0 and "?" in touch.place.path
+            if site is not None:
+                usage.passed.append(event)
+            if written and site is not None and is_guessed(flow, site):
+                usage.unknown = True
+            else:
+                usage.written |= written
+    return found
+
+
+def is_guessed(flow: Flow, site: Site) -> bool:
+    """Tell whether what a call writes may come from knowing nothing of some routine."""
+    if has_bodies(flow, site):
+        outcome = flow.outcomes[site.index]
+        return outcome.missing != 0 or bool(outcome.slots)
+    return not all(
+        target.declared and not target.traits & modes.UNSEEN for target in site.form.targets
+    )

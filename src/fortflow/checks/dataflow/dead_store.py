@@ -1,0 +1,77 @@
+"""A value is assigned that no path reads."""
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Access, Site
+from fortflow.analysis.faults.stores import dead_stores
+from fortflow.analysis.flow import Flow
+from fortflow.checks.dataflow.evidence.passes import routines, steps_of
+from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of, reliances, steady_hits
+from fortflow.checks.rule import Inspection, Rule
+from fortflow.syntax.statements import Assignment, Stmt
+from fortflow.syntax.walk import action_of
+
+PAGE = """\
+An assignment gives a variable a value that nothing reads: every path overwrites it first, here or
+in a callee, or leaves the routine and the variable with it. Often the wrong variable is assigned,
+or is read later on.
+
+```fortran
+subroutine area(width, height, a)
+  real, intent(in) :: width, height
+  real, intent(out) :: a
+  real :: w
+  w = abs(width)
+  a = width * height
+end subroutine area
+```
+
+Only assignments and pointer assignments are reported. STAT=, IOSTAT=, input items, DO variables
+and a callee's outputs have to go somewhere, and so does the result of a function that is called
+for its effects. An assignment that allocates is in use if the shape is asked for.
+
+Whatever may read the value silences the rule: a callee without a body, a pointer, EQUIVALENCE, a
+finaliser, VOLATILE, or the name in an inactive cpp branch or on a directive line, here or in a
+callee. Statements in included files are not reported, since another includer may read the value.
+"""
+
+_EFFECTS = modes.EFFECT_TRAITS & ~(modes.READS_ANYTHING | modes.READS_TARGETS)
+
+
+def find(inspection: Inspection) -> Fact:
+    for unit in routines(inspection):
+        stores = dead_stores(steps_of(inspection, unit))
+        outermost = {site.stmt: site for site in unit.body.sites if stores and _is_value(site)}
+        for store in stores:
+            line = store.stmt.line
+            if line.file != inspection.file.path or _takes_result(unit.flow, store, outermost):
+                continue
+            assert store.place is not None
+            relied = reliances(inspection, unit, store.place.variable)
+            message = f"`{store.name}` is given a value that is never read"
+            inspection.report(unit, line, store.offset, message, data=relied)
+    return fact_of(inspection)
+
+
+def _is_value(site: Site) -> bool:
+    stmt = action_of(site.stmt)
+    return isinstance(stmt, Assignment) and site.offset == stmt.value.start
+
+
+def _takes_result(flow: Flow, store: Access, outermost: dict[Stmt, Site]) -> bool:
+    """Tell whether the statement is there to call a function that has effects."""
+    site = outermost.get(store.stmt)
+    if site is None:
+        return False
+    outcome = flow.outcomes[site.index]
+    writes = any(flags & modes.WRITE for paths in outcome.arguments for flags in paths.values())
+    return bool(writes or outcome.writes or outcome.slots or outcome.traits & _EFFECTS)
+
+
+RULE = Rule(
+    name="dead-store",
+    group="dataflow",
+    summary="A value is assigned that no path reads.",
+    page=PAGE,
+    find=find,
+    conclude=steady_hits,
+)

@@ -1,0 +1,1 @@
+"""What several rules need in order to be certain."""

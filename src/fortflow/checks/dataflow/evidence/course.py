@@ -1,0 +1,311 @@
+"""How surely each statement of a routine runs, given what one call passes.
+
+Invariant: a statement is at least SOMETIMES only if its guards are true for the constants
+that are passed, or are open whatever the caller has fixed. A loop is taken to be entered
+unless its bounds say otherwise, and a guarded STOP is taken for a check that passes.
+"""
+
+from typing import Final
+
+from fortflow.analysis.body import Access, Site
+from fortflow.analysis.modes import WRITE
+from fortflow.checks.dataflow.evidence.values import (
+    ABSENT,
+    FREE,
+    OPAQUE,
+    Value,
+    Values,
+    blend,
+    combine,
+)
+from fortflow.project.loaded import Analyses
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import find
+from fortflow.syntax import expressions as e
+from fortflow.syntax import statements as s
+from fortflow.syntax.walk import action_of, children, expressions, names_in
+
+NEVER: Final = 0
+DOUBTFUL: Final = 1
+SOMETIMES: Final = 2
+ALWAYS: Final = 3
+
+
+def _level(condition: Value) -> int:
+    if isinstance(condition, bool):
+        return ALWAYS if condition else NEVER
+    return SOMETIMES if condition is FREE else DOUBTFUL
+
+
+def _negated(level: int) -> int:
+    return ALWAYS - level if level in (NEVER, ALWAYS) else level
+
+
+class _Frame:
+    """A construct that is open."""
+
+    def __init__(self, opener: s.Opener, outer: int) -> None:
+        self.opener = opener
+        self.outer = outer
+        self.rest = ALWAYS  # how surely no arm so far is taken
+        self.guard = NEVER  # how surely this arm is, once the construct is reached
+        self.after = NEVER  # how surely control gets past it, by the ways seen so far
+        self.lost = False  # some path leaves it for somewhere else
+        self.selector: Value = OPAQUE
+        self.before: dict[str, Value | None] = {}  # what this arm has overwritten
+        self.merged: dict[str, Value] = {}
+
+
+class Course:
+    def __init__(self, unit: Analyses, given: dict[str, Value] | None, wary: bool) -> None:
+        self._values = Values(unit.scope, given, wary)
+        self._levels: dict[s.Stmt, int] = {}
+        self._passed: dict[Site, list[tuple[Value, Value]]] = {}
+        self._frames: list[_Frame] = []
+        self._jumps: dict[int, int] = {}
+        self._unlabelled: set[str] = set()  # assigned since the last label
+        self._tested: set[str] = set()  # by the guards so far
+        self._level = ALWAYS
+        self._writes: dict[s.Stmt, list[str]] = {}
+        self._sites: dict[s.Stmt, list[Site]] = {}
+        flow = unit.flow
+        for access in unit.body.accesses:
+            if access.place and any(touch.flags & WRITE for touch in flow.touches(access)):
+                self._writes.setdefault(access.stmt, []).append(access.place.variable.data.name)
+        for site in unit.body.sites:
+            self._sites.setdefault(site.stmt, []).append(site)
+        self._cases = _cases(unit.body.unit.body)
+        # Which ENTRY a call takes is not followed.
+        self._most = DOUBTFUL if unit.body.unit.irregular or unit.body.unit.entries else ALWAYS
+        self._most = ALWAYS if given is None else self._most
+        for stmt in unit.body.unit.body:
+            self._statement(stmt)
+
+    def level(self, access: Access) -> int:
+        stmt = access.stmt
+        if isinstance(stmt, s.Guarded) and access.offset >= stmt.condition.end:
+            stmt = stmt.action
+        return min(self._levels.get(stmt, ALWAYS), self._most)
+
+    def passed(self, site: Site) -> list[tuple[Value, Value]]:
+        """Return the value of each of a call's actuals, and whether it is present."""
+        return self._passed.get(site) or [(FREE, True)] * len(site.arguments)
+
+    def _statement(self, stmt: s.Stmt) -> None:
+        label = stmt.line.label
+        if label in self._jumps and not (isinstance(stmt, s.End) and stmt.implied):
+            self._level = max(self._level, self._jumps[label])
+            for name in list(self._unlabelled):
+                self._assign(name, blend([self._values.named(name)]))
+            self._unlabelled.clear()
+        if isinstance(stmt, s.Entry):
+            self._level = max(self._level, SOMETIMES)
+        if isinstance(stmt, s.Arm):
+            frame = self._frames[-1]
+            self._end_arm(frame)
+            self._levels[stmt] = min(frame.outer, frame.rest)
+        else:
+            self._levels[stmt] = self._level
+        if isinstance(stmt, s.Guarded):
+            frame = self._open(s.If(stmt.line, "", stmt.condition, stmt.masked))
+            self._levels[stmt.action] = self._level
+            self._action(stmt, stmt.action)
+            self._close(frame)
+        else:
+            self._action(stmt, stmt)
+
+    def _action(self, whole: s.Stmt, stmt: s.Stmt) -> None:
+        for site in self._sites.get(whole, ()):
+            self._note_call(site)
+        if isinstance(stmt, s.Opener):
+            self._open(stmt)
+        elif isinstance(stmt, s.Arm):
+            self._arm(self._frames[-1], stmt)
+        elif isinstance(stmt, s.End):
+            self._close(self._frames[-1])
+        for name in self._writes.get(whole, ()):
+            self._assign(name, self._written(stmt, name))
+        if isinstance(stmt, s.Jump):
+            self._jump(stmt)
+        elif isinstance(stmt, s.Leave):
+            self._leave(stmt)
+        elif isinstance(stmt, s.Simple):
+            if stmt.verb == "return" or (stmt.verb.endswith("stop") and self._level == ALWAYS):
+                self._lose()
+        elif isinstance(stmt, (s.Opaque, s.MissingInclude)):
+            self._level = min(self._level, DOUBTFUL)
+            for frame in self._frames[-1:]:
+                frame.lost = True
+
+    def _written(self, stmt: s.Stmt, name: str) -> Value:
+        values = self._values
+        if isinstance(stmt, s.Assignment):
+            if isinstance(stmt.target, e.Name) and stmt.target.name == name:
+                return values.of(stmt.value)
+            return blend([values.of(stmt.value), values.assigned.get(name, FREE)])
+        if isinstance(stmt, (s.Io, s.Do)):
+            return FREE
+        return blend([values.named(name)])
+
+    def _assign(self, name: str, value: Value) -> None:
+        assigned = self._values.assigned
+        if self._frames:
+            self._frames[-1].before.setdefault(name, assigned.get(name))
+        assigned[name] = value
+        self._unlabelled.add(name)
+
+    def _note_call(self, site: Site) -> None:
+        """What a guard has tested may be just what keeps the callee from some path."""
+        args = arguments_of(site)
+        if args is None:
+            return
+        values = self._values
+        values.constrained = self._tested
+        found: list[tuple[Value, Value]] = []
+        for arg in args:
+            arg = arg.value if isinstance(arg, e.Keyword) else arg
+            symbol = find(values.scope, arg.name) if isinstance(arg, e.Name) else None
+            attributes = 0 if symbol is None else symbol.attributes
+            value = values.of(arg)
+            present: Value = value is not ABSENT
+            if attributes & (sym.ALLOCATABLE | sym.POINTER):
+                present = OPAQUE
+            elif attributes & sym.OPTIONAL and symbol is not None:
+                present = values.is_present(symbol.name)
+            found.append((value, present))
+        values.constrained = set()
+        self._passed[site] = found
+
+    def _test(self, condition: e.Expr) -> Value:
+        self._tested.update([name.name for name in names_in([condition])])
+        return self._values.of(condition)
+
+    def _open(self, stmt: s.Opener) -> _Frame:
+        frame = _Frame(stmt, self._level)
+        guard = ALWAYS
+        if isinstance(stmt, s.If):
+            guard = _level(self._test(stmt.condition))
+        elif isinstance(stmt, s.Select):
+            frame.selector = self._test(stmt.selector) if stmt.what == "case" else OPAQUE
+            guard = NEVER
+        elif isinstance(stmt, s.Do) and stmt.condition is not None:
+            guard = _level(self._values.of(stmt.condition))
+        elif isinstance(stmt, s.Do) and stmt.control is not None:
+            guard = NEVER if self._is_empty(stmt.control) else ALWAYS
+        self._frames.append(frame)
+        self._begin_arm(frame, guard)
+        return frame
+
+    def _is_empty(self, control: e.LoopControl) -> bool:
+        of = self._values.of
+        step = 1 if control.step is None else of(control.step)
+        backward = isinstance(step, int) and step < 0
+        return combine("<" if backward else ">", of(control.low), of(control.high)) is True
+
+    def _arm(self, frame: _Frame, arm: s.Arm) -> None:
+        if not isinstance(frame.opener, s.Select):
+            self._begin_arm(frame, _level(self._test(arm.values[0])) if arm.values else ALWAYS)
+        elif arm.values:
+            self._begin_arm(frame, _level(self._matches(frame.selector, arm.values)))
+        elif isinstance(frame.selector, (int, str)):
+            others = self._matches(frame.selector, self._cases[frame.opener])
+            self._begin_arm(frame, _negated(_level(others)))
+        else:
+            self._begin_arm(frame, _level(frame.selector))
+
+    def _matches(self, selector: Value, cases: list[e.Expr]) -> Value:
+        found: Value = False
+        for case in cases:
+            low, high = (case.low, case.high) if isinstance(case, e.Range) else (case, case)
+            above = low is None or combine(">=", selector, self._values.of(low))
+            below = high is None or combine("<=", selector, self._values.of(high))
+            found = combine(".or.", found, combine(".and.", above, below))
+        return found
+
+    def _begin_arm(self, frame: _Frame, condition: int) -> None:
+        frame.guard = min(frame.rest, condition)
+        frame.rest = min(frame.rest, _negated(condition))
+        self._level = min(frame.outer, frame.guard)
+
+    def _end_arm(self, frame: _Frame) -> None:
+        """Put back what the arm assigned, and note what that may be after the construct."""
+        frame.after = max(frame.after, self._level)
+        assigned = self._values.assigned
+        certain = frame.guard == ALWAYS and not isinstance(frame.opener, (s.Do, s.Concurrent))
+        for name, old in frame.before.items():
+            new = assigned.pop(name)
+            if old is not None:
+                assigned[name] = old
+            if certain:
+                frame.merged[name] = new
+            elif frame.guard != NEVER:
+                known = [new, FREE if old is None else old, frame.merged.get(name, FREE)]
+                open = frame.guard >= SOMETIMES and OPAQUE not in known
+                frame.merged[name] = old if old == new else FREE if open else OPAQUE
+        frame.before = {}
+
+    def _close(self, frame: _Frame) -> None:
+        self._end_arm(frame)
+        self._frames.pop()
+        self._level = frame.outer
+        if frame.lost:
+            self._level = max(frame.after, min(frame.outer, frame.rest))
+            if self._frames and self._level < frame.outer:
+                self._frames[-1].lost = True
+        for name, value in frame.merged.items():
+            self._assign(name, value)
+
+    def _lose(self) -> None:
+        """Control goes elsewhere. Each construct tells the one round it as it closes."""
+        if self._level != NEVER and self._frames:
+            self._frames[-1].lost = True
+        self._level = NEVER
+
+    def _jump(self, stmt: s.Jump) -> None:
+        level = self._level
+        if stmt.selector is not None:
+            level = min(level, _level(blend([self._test(stmt.selector)])))
+        for label in stmt.labels:
+            self._jumps[label] = max(self._jumps.get(label, NEVER), level)
+        self._lose()
+        self._level = level if stmt.falls_through else NEVER
+
+    def _leave(self, stmt: s.Leave) -> None:
+        for frame in reversed(self._frames):
+            opener = frame.opener
+            loop = isinstance(opener, (s.Do, s.Concurrent))
+            if opener.name == stmt.construct if stmt.construct else loop:
+                frame.after = max(frame.after, frame.outer if self._level else NEVER)
+                break
+        self._lose()
+
+
+def _cases(body: list[s.Stmt]) -> dict[s.Stmt, list[e.Expr]]:
+    """Return the values of all the arms of each construct."""
+    found: dict[s.Stmt, list[e.Expr]] = {}
+    open: list[list[e.Expr]] = []
+    for stmt in body:
+        if isinstance(stmt, s.Opener):
+            open.append(found.setdefault(stmt, []))
+        elif isinstance(stmt, s.Arm):
+            open[-1] += stmt.values
+        elif isinstance(stmt, s.End):
+            open.pop()
+    return found
+
+
+def arguments_of(site: Site) -> list[e.Expr] | None:
+    """Return the expression of each of a call's actuals, unless the language makes the call."""
+    stmt = action_of(site.stmt)
+    calls = [(stmt.callee, stmt.args)] if isinstance(stmt, s.Call) else []
+    pending = list(expressions(site.stmt))
+    while pending:
+        expr = pending.pop()
+        if expr.start <= site.offset < expr.end:
+            pending += children(expr)
+            calls += [(expr.base, expr.args)] if isinstance(expr, e.Apply) else []
+    for callee, args in calls:
+        given = [callee.base, *args] if isinstance(callee, e.Component) else args
+        if callee.start == site.offset and len(given) == len(site.arguments):
+            return given
+    return None

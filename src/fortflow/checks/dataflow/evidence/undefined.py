@@ -1,0 +1,72 @@
+"""Reports reads of undefined values, and bears out those that a callee is to make."""
+
+from typing import NamedTuple
+
+from fortflow.analysis.faults.arguments import has_bodies
+from fortflow.analysis.faults.steps import CALLED, Step
+from fortflow.analysis.outcomes import position_of
+from fortflow.checks.dataflow.evidence.steadiness import (
+    Fact,
+    Reliance,
+    Relied,
+    Steadiness,
+    reliances,
+)
+from fortflow.checks.dataflow.evidence.witnesses import Handle, Seek, Witnesses, handle, trail
+from fortflow.checks.rule import Hit, Inspection
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+
+
+class Suspicion(NamedTuple):
+    relied: Relied
+    takers: list[Reliance]  # the dummies that get it, if a callee is to read it
+    reads: list[Handle]  # the parts that the callee may read; one is enough
+    updates: list[Handle]  # other calls, each of which must read it before writing it
+
+
+def report(
+    inspection: Inspection, unit: Analyses, reads: list[Step], updaters: list[Step], fault: str
+) -> None:
+    """Report each variable once for a statement. `fault` goes on from "`x` is read"."""
+    suspicions: dict[object, Suspicion] = {}
+    for step in sorted(reads, key=lambda step: step.order):
+        access, place, site = step.access, step.place, step.access.site
+        called = site is not None and step.flags & CALLED
+        if site is not None and not has_bodies(unit.flow, site):
+            continue
+        key = (access, place.variable) if called else (access.stmt, place)
+        if key not in suspicions:
+            relied = reliances(inspection, unit, place.variable)
+            others = [each for each in updaters if each.place.variable is place.variable]
+            updates = [handle(unit, each.access, each.place) for each in others]
+            suspicion = suspicions[key] = Suspicion(relied, [], [], updates)
+            name = access.name if access.place is not None else place.variable.data.name
+            by = f" by `{site.name}`" if site is not None else ""
+            message = f"`{name}` is read{by}{fault}"
+            if place.is_descriptor:
+                message = f"`{name}` is used{by}{fault.replace('a value', 'an association')}"
+            inspection.report(unit, access.stmt.line, access.offset, message, data=suspicion)
+        if site is not None:
+            where = handle(unit, access, place)
+            suspicions[key].reads.append(where)
+            if where[2] >= 0:
+                targets = site.form.targets
+                suspicions[key].takers[:] = [(t.key, position_of(t, where[2])) for t in targets]
+
+
+def conclude(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[Hit]:
+    steadiness, witnesses = Steadiness(program, facts), Witnesses(program, wary=True)
+    standing: list[Hit] = []
+    for hit in hits:
+        relied, takers, reads, updates = hit.data
+        if any(steadiness.is_output(*each) for each in takers) or not steadiness.holds(relied):
+            continue
+        found = (witnesses.find(Seek.FIRST_READ, *witnesses.open(hit, each)) for each in reads)
+        witness = next(filter(None, found), None)
+        if reads and witness is None:
+            continue
+        if all(witnesses.find(Seek.FIRST_READ, *witnesses.open(hit, each)) for each in updates):
+            hit.notes = [] if witness is None else trail(witness, "reads")
+            standing.append(hit)
+    return standing

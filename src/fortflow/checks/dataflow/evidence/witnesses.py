@@ -1,0 +1,291 @@
+"""Follows a variable down the call tree to a statement that reads or writes it.
+
+Invariant: a witness is a real statement in a visible body, which the arguments along the way
+do not keep from running. Every routine that a call may reach must have one.
+"""
+
+from collections.abc import Generator
+from enum import Enum, auto
+from typing import Final, NamedTuple
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Access, Site
+from fortflow.analysis.faults.arguments import contains, has_bodies, touched
+from fortflow.analysis.faults.definitions import Definitions
+from fortflow.analysis.faults.steps import Steps
+from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_plain
+from fortflow.analysis.outcomes import position_of
+from fortflow.analysis.places import Place, Variable
+from fortflow.analysis.report import place_in
+from fortflow.checks.dataflow.evidence.course import ALWAYS, SOMETIMES, Course
+from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, Value
+from fortflow.checks.dataflow.evidence.variants import Variants
+from fortflow.checks.rule import Hit, Note, note
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.program import Program
+from fortflow.records import Target
+from fortflow.semantics import symbols as sym
+
+MAX_NOTES: Final = 12
+MAX_CONTEXTS: Final = 64  # the sets of arguments that one routine is followed with, below a call
+
+
+class Seek(Enum):
+    FIRST_READ = auto()  # one that no write in the callee can come before
+    WRITE = auto()
+    USE = auto()  # a read or a write
+
+
+class Witness(NamedTuple):
+    unit: Analyses
+    access: Access
+    level: int  # how surely the last statement runs
+    below: "Witness | None"
+    last: "Witness | None" = None
+
+
+# Where an access of a checked file is, as plain data: where its unit begins, its call's number,
+# its position there (-1 for the call's marker), and the root and path of a place.
+Handle = tuple[int, int, int, str, str]
+_Given = tuple[tuple[str, Value], ...]
+_Query = tuple[Seek, Analyses, Place, _Given]
+_Search = Generator[_Query, Witness | None, Witness | None]
+
+
+def handle(unit: Analyses, access: Access, place: Place) -> Handle:
+    site = access.site
+    assert site is not None
+    position = -1 if access is site.marker else site.arguments.index(access)
+    return unit.body.unit.first, site.index, position, place.variable.root(), place.path
+
+
+def dummy_of(callee: Analyses, target: Target, index: int) -> sym.Symbol | None:
+    """Return the dummy that gets an actual."""
+    unit = callee.body.unit
+    dummies = (callee.scope.header or unit).dummies
+    for entry in unit.entries:
+        dummies = entry.dummies if entry.name.name == target.name else dummies
+    position = position_of(target, index)
+    return (
+        callee.scope.symbols.get(dummies[position].name) if 0 <= position < len(dummies) else None
+    )
+
+
+class Witnesses:
+    """With `wary`, a guard on the state of the program is taken to be shut."""
+
+    def __init__(self, program: Program, wary: bool) -> None:
+        self._program = program
+        self._wary = wary
+        self._found: dict[_Query, Witness | None] = {}
+        self._courses: dict[tuple[Analyses, _Given | None], Course] = {}
+        self._suspects: dict[tuple[Seek, Place], list[tuple[Access, Place]]] = {}
+        self._contexts: dict[Analyses, int] = {}
+        self._variants: dict[LoadedFile, Variants] = {}
+        self._events: dict[Analyses, dict[Variable, list[Access]]] = {}
+
+    def open(self, hit: Hit, where: Handle) -> tuple[Analyses, Access, Place]:
+        first, index, position, root, path = where
+        units = self._program.load(hit.origin).routines[hit.unit]
+        unit = next(each for each in units if each.body.unit.first == first)
+        site = unit.body.calls[index]
+        access = site.marker if position < 0 else site.arguments[position]
+        assert access is not None
+        if access.place is None:
+            add_unnamed(unit.body)
+            return unit, access, place_in(unit.flow, root, path)
+        return unit, access, access.place.variable.data.follow(path)
+
+    def find(self, seek: Seek, unit: Analyses, access: Access, place: Place) -> Witness | None:
+        """Return the first statement below a call that bears out what it may do to a place."""
+        course = self._course(unit, None)
+        if not course.level(access):
+            return None
+        stack: list[tuple[_Query | None, _Search]] = []
+        stack.append((None, self._below(seek, unit, course, access, place)))
+        result: Witness | None = None
+        self._contexts.clear()
+        while stack:
+            asked, search = stack[-1]
+            try:
+                query = search.send(result)
+            except StopIteration as done:
+                result = done.value
+                stack.pop()
+                if asked is not None:
+                    self._found[asked] = result
+                continue
+            result = self._found.get(query)
+            if query not in self._found:
+                count = self._contexts[query[1]] = self._contexts.get(query[1], 0) + 1
+                if count <= MAX_CONTEXTS:
+                    self._found[query] = None  # which ends a recursion
+                    stack.append((query, self._within(*query)))
+        return result
+
+    def _course(self, unit: Analyses, given: _Given | None) -> Course:
+        if (unit, given) not in self._courses:
+            values = None if given is None else dict(given)
+            self._courses[unit, given] = Course(unit, values, self._wary)
+        return self._courses[unit, given]
+
+    def _below(
+        self, seek: Seek, unit: Analyses, course: Course, access: Access, place: Place
+    ) -> _Search:
+        site = access.site
+        assert site is not None
+        if not has_bodies(unit.flow, site):
+            return None
+        weakest: Witness | None = None
+        for target in site.form.targets:
+            for callee in self._program.definitions(target.key):
+                inner = self._enter(seek, callee, target, access, place)
+                if inner is None:
+                    return None
+                found = yield seek, callee, inner, self._given(course, site, callee, target, access)
+                if found is None:
+                    return None
+                if weakest is None or found.level < weakest.level:
+                    weakest = found
+        return weakest
+
+    def _enter(
+        self, seek: Seek, callee: Analyses, target: Target, access: Access, place: Place
+    ) -> Place | None:
+        """Return what a place is called in a callee."""
+        actual, site = access.place, access.site
+        if actual is None or site is None:
+            callee.flow.place_named(place.variable.name)  # so that it gets its declaration
+            return place_in(callee.flow, place.variable.root(), place.path)
+        index = site.arguments.index(access)
+        dummy = dummy_of(callee, target, index)
+        if dummy is None or dummy.kind != sym.VARIABLE:
+            return None
+        if site.form.actuals[index].traits & modes.COARSE:
+            return None
+        if seek is Seek.FIRST_READ and dummy.attributes & INTENTS == sym.INTENT_OUT:
+            return None  # that read is the callee's own fault
+        if seek is not Seek.FIRST_READ and dummy.attributes & sym.VALUE:
+            return None
+        data = callee.body.variable(dummy, callee.scope, dummy.name).data
+        if place is actual.descriptor:
+            return data.descriptor or (data if seek is Seek.FIRST_READ else None)
+        return data.follow(place.path[len(actual.path) :]) if contains(actual, place) else data
+
+    def _given(
+        self, course: Course, site: Site, callee: Analyses, target: Target, followed: Access
+    ) -> _Given:
+        given: list[tuple[str, Value]] = []
+        for index, (value, present) in enumerate(course.passed(site)):
+            dummy = dummy_of(callee, target, index)
+            if dummy is None:
+                continue
+            if dummy.attributes & (sym.ALLOCATABLE | sym.POINTER) and present is not FREE:
+                present = present is not False
+            if site.arguments[index] is followed:
+                value, present = (FREE, present) if self._wary else (value, True)
+            if present is not False:
+                given.append((dummy.name, value))
+                if dummy.attributes & sym.OPTIONAL:
+                    given.append((PRESENT + dummy.name, present))
+        return tuple(given)
+
+    def _within(self, seek: Seek, unit: Analyses, place: Place, given: _Given) -> _Search:
+        course = self._course(unit, given)
+        events = self._suspects.get((seek, place))
+        if events is None:
+            if seek is Seek.FIRST_READ:
+                events = self._first_reads(unit, place)
+            else:
+                flags = modes.WRITE if seek is Seek.WRITE else modes.UPDATE
+                events = self._touches(unit, place, flags)
+            self._suspects[seek, place] = events
+        best: Witness | None = None
+        for access, part in events:
+            level = course.level(access)
+            if level < SOMETIMES or (best is not None and level <= best.level):
+                continue
+            below = None
+            if access.site is not None and not _is_own(access, seek):
+                narrow = part if contains(place, part) else place
+                below = yield from self._below(seek, unit, course, access, narrow)
+                if below is None:
+                    continue
+                level = min(level, below.level)
+            if best is None or level > best.level:
+                best = Witness(unit, access, level, below, below and (below.last or below))
+            if level == ALWAYS:
+                break
+        return best
+
+    def _first_reads(self, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
+        if unit.file not in self._variants:
+            self._variants[unit.file] = Variants(unit.file)
+        doubts, variable = self._variants[unit.file].of(unit), place.variable
+        if variable.data.symbol is not None and not is_plain(variable, unit.body, doubts):
+            return []
+        found = Definitions(Steps(unit.flow, doubts, [variable], True), False)
+        steps = found.certain + (found.circular if not found.updaters else [])
+        steps += [step for step in found.circular if found.updaters.get(variable) == [step]]
+        reads = [(step.access, step.place) for step in steps if _overlap(step.place, place)]
+        return sorted(reads, key=lambda read: read[0].order)
+
+    def _touches(self, unit: Analyses, place: Place, flags: int) -> list[tuple[Access, Place]]:
+        flow, variable = unit.flow, place.variable
+        if unit not in self._events:
+            events = self._events[unit] = {}
+            live = unit.body.dominance().live
+            for index, block in enumerate(unit.body.blocks):
+                for event in block.events if live[index] else []:
+                    if event.place is not None:
+                        events.setdefault(event.place.variable, []).append(event)
+        found = [
+            (event, part)
+            for event in self._events[unit].get(variable, [])
+            for part in touched(flow, event, flags)
+            if _overlap(part, place)
+        ]
+        for entry in flow.solver.table.by_root.get(variable.root(), []):
+            part = variable.data.follow(entry.path)
+            for site in unit.body.sites if _overlap(part, place) and not part.pointer else []:
+                outcome = flow.outcomes[site.index]
+                if (
+                    outcome.writes | (outcome.reads if flags & modes.READ else 0)
+                ) >> entry.index & 1:
+                    found.append((site.marker, part))
+        return found
+
+
+def _overlap(one: Place, other: Place) -> bool:
+    return contains(one, other) or contains(other, one)
+
+
+def _is_own(access: Access, seek: Seek) -> bool:
+    """Tell whether an argument is written whatever is called, as by intrinsic assignment."""
+    return seek is not Seek.FIRST_READ and access.mode & modes.WRITE != 0
+
+
+def trail(witness: Witness, verb: str) -> list[Note]:
+    """Return the calls that lead to the statement, and then the statement."""
+    steps: list[Witness] = []
+    step: Witness | None = witness
+    while step is not None and len(steps) < MAX_NOTES - 1:
+        steps.append(step)
+        step = step.below
+    steps += [] if step is None else [step.last or step]
+    notes = []
+    for each in steps:
+        access, site = each.access, each.access.site
+        routine = each.unit.body.unit.name.name
+        if each.below is None or site is None:
+            text = f"`{routine}` {verb} it here" + (f", as `{access.name}`" if access.place else "")
+        elif access.place is None:
+            text = f"`{routine}` calls `{site.name}`"
+        else:
+            text = f"`{routine}` passes it on to `{site.name}`"
+        notes.append(note(each.unit.file, access.stmt.line, access.offset, text))
+    return notes
+
+
+def last_routine(witness: Witness) -> str:
+    return (witness.last or witness).unit.body.unit.name.name

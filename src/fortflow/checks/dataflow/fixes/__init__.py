@@ -1,0 +1,1 @@
+"""The fixes of the group `dataflow`. They are imported only under `--fix`."""

@@ -1,0 +1,229 @@
+"""What else in the program a routine's intents have to agree with.
+
+Invariant: every name of a procedure that is not a plain call is found, in all files, as is
+every call that may reach it.
+"""
+
+import re
+from functools import cached_property
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Access, Site
+from fortflow.analysis.faults.arguments import unseen_ways
+from fortflow.analysis.faults.tracking import INTENTS
+from fortflow.analysis.outcomes import position_of
+from fortflow.checks.dataflow.evidence.course import arguments_of
+from fortflow.checks.dataflow.evidence.witnesses import dummy_of
+from fortflow.project.errors import InputError
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.program import Program
+from fortflow.records import Target
+from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.removal.names import WORD, FileNames, Occurrence, Role, code_of
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.declare import is_separate
+from fortflow.semantics.lookup import find
+from fortflow.semantics.procedures import procedure_key
+from fortflow.semantics.resolver import describe
+from fortflow.source.lines import Line
+from fortflow.syntax import declarations as d
+from fortflow.syntax import expressions as e
+from fortflow.syntax import statements as s
+
+_CALL = re.compile(r"(?<!subroutine )(?<!function )\b\w+ *(?=\()|\bcall *\w+|(?m:^ *use\b.*)")
+
+
+def _where(line: Line) -> str:
+    return f"{line.file}:{line.first}"
+
+
+class Contracts:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._files: list[LoadedFile] = []
+        self._bound: dict[str, str] = {}  # by key or bare name: why it has to match others
+        self._inactive: dict[str, str] = {}  # by name: where an inactive branch may call it
+        self.interfaces: dict[str, list[tuple[LoadedFile, d.Unit]]] = {}
+        self._loops: dict[Analyses, dict[s.Stmt, tuple[str, ...]]] = {}
+        for path in program.all_files():
+            try:
+                self._files.append(program.load(path))
+            except InputError:
+                continue
+            self._scan(self._files[-1])
+
+    def _scan(self, file: LoadedFile) -> None:
+        for branch in file.source.inactive:
+            code, where = code_of(file.source, branch), f"{branch.file}:{branch.first}"
+            self._inactive.update(dict.fromkeys(WORD.findall(code), where))
+            for word in WORD.findall(_CALL.sub(" ", re.sub(" +", " ", code))):
+                self._bound[word] = f"the inactive branch at {where} names it"
+        names = FileNames(file)
+        for unit in names.scopes:
+            for word, occurrences in names.of(unit).found.items():
+                symbol = find(names.scopes[unit], word)
+                procedure = symbol is not None and symbol.kind == sym.PROCEDURE
+                key = procedure_key(symbol) if symbol is not None and procedure else word
+                for each in occurrences:
+                    if procedure or each.role is Role.INNER:
+                        self._classify(file, word if each.role is Role.INNER else key, each)
+
+    def _classify(self, file: LoadedFile, key: str, each: Occurrence) -> None:
+        stmt, block = each.stmt, each.block
+        if block is not None and block.name is not None and "(" in block.name.name:
+            self._bound[key] = f"it defines {block.name.name} at {_where(stmt.line)}"
+        elif isinstance(stmt, d.Unit) and block is not None:
+            if not block.abstract:
+                self.interfaces.setdefault(key, []).append((file, stmt))
+        elif each.role in (Role.MENTION, Role.INNER) and not isinstance(stmt, (d.Use, s.Directive)):
+            if each.is_called or each.is_applied:
+                return
+            self._bound[key] = f"it is named at {_where(stmt.line)} without being called"
+
+    def keys(self, routine: Analyses) -> list[str]:
+        binding = routine.body.unit.binding
+        return [routine.scope.key] + (["c:" + binding] if binding else [])
+
+    def check_routine(self, routine: Analyses) -> None:
+        """Raise `Refused` if its dummies must have the intents of some other routine's."""
+        unit = routine.body.unit
+        name = unit.name.name
+        reason = next(filter(None, map(self._bound.get, [*self.keys(routine), name])), "")
+        if is_separate(unit):
+            reason = "it is a separate module procedure"
+        elif unit.entries:
+            reason = "it has an ENTRY"
+        elif "pure" in unit.prefixes or "elemental" in unit.prefixes:
+            reason = "it is PURE, where an intent restricts what a pointer may be used for"
+        if reason:
+            reason = (
+                f"the intents of {name} may have to match others, since {reason}; add them by hand"
+            )
+            raise Refused("intent-must-match", reason)
+
+    def check_input(self, name: str, passed: list[tuple[Analyses, Access]]) -> None:
+        """Raise `Refused` if a dummy that nothing writes goes where INTENT(IN) may not."""
+        for _, access in passed:
+            site = access.site
+            assert site is not None and access.place is not None
+            index = site.arguments.index(access)
+            for target in site.form.targets:
+                declared = target.declared[index] if target.declared else 0
+                dummies = [
+                    dummy_of(c, target, index) for c in self._program.definitions(target.key)
+                ]
+                writable = [each for each in dummies if each and each.attributes & sym.INTENT_OUT]
+                if access.place.pointer is not None:  # only its association is protected
+                    writable = [each for each in writable if each.attributes & sym.POINTER]
+                    declared &= modes.STATUS_WRITE
+                interfaces = self.interfaces.get(target.key, [])
+                if not dummies or any(
+                    _is_written(u, position_of(target, index)) for _, u in interfaces
+                ):
+                    writes = declared & (modes.WRITE | modes.STATUS_WRITE) != 0
+                else:
+                    writes = False
+                if writable or writes:
+                    reason = (
+                        f"{site.name} declares that it may write {name}, which it gets at "
+                        f"{_where(site.stmt.line)}; correct that intent first"
+                    )
+                    raise Refused("intent-callee-writes", reason)
+
+    @cached_property
+    def _calls(self) -> dict[str, list[tuple[Analyses, Site, Target]]]:
+        found: dict[str, list[tuple[Analyses, Site, Target]]] = {}
+        for unit in [unit for file in self._files for unit in file.units]:
+            for site in unit.body.sites:
+                for target in site.form.targets:
+                    found.setdefault(target.key, []).append((unit, site, target))
+        return found
+
+    def check_output(self, routine: Analyses, position: int) -> bool:
+        """Raise `Refused` unless every caller passes a variable that it may define.
+
+        Tell whether one of them lets the routine see that variable in another way too.
+        """
+        unit = routine.body.unit
+        name = unit.dummies[position].name
+        if where := self._inactive.get(unit.name.name):
+            reason = (
+                f"the inactive branch at {where} may pass a constant for {name}; check it by hand"
+            )
+            raise Refused("intent-actual-not-definable", reason)
+        aliased = False
+        for caller, site, target in [c for k in self.keys(routine) for c in self._calls.get(k, [])]:
+            for index, access in enumerate(site.arguments):
+                if position_of(target, index) not in (position, -1):
+                    continue
+                if fault := self._undefinable(caller, site, index):
+                    reason = f"the call at {_where(site.stmt.line)} passes {fault} for {name}"
+                    raise Refused("intent-actual-not-definable", reason + "; pass a variable")
+                assert access is not None and access.place is not None
+                variable = access.place.variable
+                same = [a for a in site.arguments if a and a.place and a.place.variable is variable]
+                aliased |= len(same) > 1 or bool(unseen_ways(caller.flow, site, variable))
+        return aliased
+
+    def _undefinable(self, caller: Analyses, site: Site, index: int) -> str:
+        access, args = site.arguments[index], arguments_of(site)
+        place = None if access is None else access.place
+        symbol = None if place is None else place.variable.data.symbol
+        if place is None or args is None or symbol is None or symbol.attributes & sym.ASSOCIATE:
+            return "a constant or an expression"
+        if symbol.kind != sym.VARIABLE:
+            return f"{symbol.name}, which may be a constant,"
+        if symbol.attributes & INTENTS == sym.INTENT_IN and (
+            place.pointer is None or place.pointer is place
+        ):
+            return f"the INTENT(IN) dummy {symbol.name}"
+        if _may_be_protected(symbol, caller.scope):
+            return f"{symbol.name}, which may be PROTECTED,"
+        if symbol.name in self._counters(caller).get(site.stmt, ()):
+            return f"the DO variable {symbol.name}"
+        expr = args[index]
+        expr = expr.value if isinstance(expr, e.Keyword) else expr
+        while isinstance(expr, (e.Apply, e.Component)):
+            for arg in expr.args if isinstance(expr, e.Apply) else []:
+                if not isinstance(arg, e.Range) and describe(caller.scope, arg).rank > 0:
+                    return "an array with a vector subscript"
+            expr = expr.base
+        return ""
+
+    def _counters(self, unit: Analyses) -> dict[s.Stmt, tuple[str, ...]]:
+        """Return the variables of the loops round each statement."""
+        if unit not in self._loops:
+            found = self._loops[unit] = {}
+            active: list[tuple[str, ...]] = [()]
+            for stmt in unit.body.unit.body:
+                found[stmt] = active[-1]
+                controls = stmt.header.controls if isinstance(stmt, s.Concurrent) else []
+                controls = [stmt.control] if isinstance(stmt, s.Do) and stmt.control else controls
+                if isinstance(stmt, s.Opener):
+                    active.append((*active[-1], *[each.variable.name for each in controls]))
+                elif isinstance(stmt, s.End):
+                    active.pop()
+        return self._loops[unit]
+
+
+def declared_intent(unit: d.Unit, position: int) -> str:
+    """Return `in`, `out`, `inout` or `value` if a unit says so of a dummy, or else nothing."""
+    name = unit.dummies[position].name if 0 <= position < len(unit.dummies) else ""
+    for stmt in unit.declarations:
+        if isinstance(stmt, d.Declaration) and any(x.name.name == name for x in stmt.entities):
+            for word in ("in", "out", "inout", "value"):
+                if word in stmt.attributes:
+                    return word
+    return ""
+
+
+def _is_written(unit: d.Unit, position: int) -> bool:
+    return declared_intent(unit, position).endswith("out")
+
+
+def _may_be_protected(symbol: sym.Symbol, user: sym.Scope) -> bool:
+    home = symbol.scope
+    if home.kind != sym.MODULE_SCOPE or user.key.partition("::")[0] == home.key:
+        return False
+    pattern = re.compile(rf"(?im)^.*protected.*\b{re.escape(symbol.name)}\b")
+    return any(pattern.search(each.text) for _, each in home.library.interfaces.get(home.key, []))

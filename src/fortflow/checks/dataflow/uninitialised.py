@@ -1,0 +1,57 @@
+"""A value is read that no path has defined."""
+
+from fortflow.checks.dataflow.evidence import undefined
+from fortflow.checks.dataflow.evidence.passes import definitions_of, routines
+from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of
+from fortflow.checks.rule import Inspection, Rule
+
+MAX_UPDATERS = 8  # calls that are all followed to see that none of them defines a variable
+
+PAGE = """\
+A local variable, a function's result or an INTENT(OUT) dummy is read, and no path to that place
+gives it a value. The read may be in a callee, at any depth: the finding is then at the call, with
+the way to the read. Components are told apart, and an array is one value. ALLOCATE without SOURCE=
+gives no value, and a pointer has no association until it is given one.
+
+```fortran
+subroutine report()
+  integer :: total
+  call show(total)
+end subroutine report
+
+subroutine show(n)
+  integer :: n
+  print *, n
+end subroutine show
+```
+
+A sum that is never started, `s = s + x` in a loop, is found too.
+
+Whatever may define the variable silences the rule: a callee that writes it on some path or has no
+body, a pointer to it, EQUIVALENCE, COMMON, SAVE, DATA, or its name in an inactive cpp branch or on
+a directive line, here or in a callee. So does a guard in the callee that the arguments may keep
+shut, as in `call solve(.false., unused)`. `maybe-uninitialised` finds the reads that only some
+paths define.
+"""
+
+
+def find(inspection: Inspection) -> Fact:
+    for unit in routines(inspection):
+        found = definitions_of(inspection, unit)
+        if found.certain:
+            undefined.report(inspection, unit, found.certain, [], " before it has a value")
+        for step in found.circular:
+            updaters = found.updaters.get(step.place.variable, [])
+            if len(updaters) <= MAX_UPDATERS:
+                undefined.report(inspection, unit, [step], updaters, " before it has a value")
+    return fact_of(inspection)
+
+
+RULE = Rule(
+    name="uninitialised",
+    group="dataflow",
+    summary="A value is read that no path has defined.",
+    page=PAGE,
+    find=find,
+    conclude=undefined.conclude,
+)

@@ -1,0 +1,93 @@
+"""A USE brings in something that is never used."""
+
+from fortflow.analysis.faults.names import OPERATORS
+from fortflow.checks.dataflow.evidence.usage import Usage, entries_of, usages
+from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import exports, visible
+from fortflow.semantics.modules import module_scope
+from fortflow.syntax.declarations import Use
+
+PAGE = """\
+A name in an ONLY list is never used, or nothing is used of a module that is imported whole. Each
+such USE makes the file wait for the module in a build, and compile again when it changes.
+
+```fortran
+subroutine greet()
+  use iso_fortran_env, only: error_unit, output_unit
+  write (output_unit, *) 'hello'
+end subroutine greet
+```
+
+What a module passes on to its own users is in use, and so are defined assignment and defined I/O. A
+use in a contained procedure, an inactive cpp branch, a macro or a directive counts. A USE in an
+included file is not reported, nor one without ONLY of a module that is not among the sources.
+
+The fix takes the name out of the list, and deletes a USE that is left empty. Comments stay.
+"""
+
+_UNSPELLED = ["assignment(=)"] + [
+    f"{verb}({form})" for verb in ("read", "write") for form in ("formatted", "unformatted")
+]
+
+
+def find(inspection: Inspection) -> None:
+    for usage in usages(inspection):
+        for stmt in usage.unit.declarations if usage.is_known else []:
+            if isinstance(stmt, Use) and stmt.line.file == inspection.file.path:
+                if stmt.only:
+                    _listed(inspection, usage, stmt)
+                elif _is_idle(usage, stmt):
+                    message = f"`{stmt.module}` is imported, but nothing in it is used"
+                    subject = (inspection.file, [(stmt, None)])
+                    inspection.report(usage.analyses, stmt.line, 0, message, subject=subject)
+
+
+def _listed(inspection: Inspection, usage: Usage, stmt: Use) -> None:
+    for name, remote in stmt.items:
+        word = name.name
+        if word in usage.names or word in _UNSPELLED or not usage.is_unused(word):
+            continue
+        if word.startswith("operator(") and _may_use(usage, word[9:-1]):
+            continue
+        if word != remote and stmt.module in usage.scope.wildcards:
+            continue  # the rename keeps the module's own name out of the way
+        listed = inspection.shared(entries_of, usage.unit).get(word, [])
+        message = f"`{word}` is imported from `{stmt.module}` but never used"
+        subject = (inspection.file, [(stmt, name), *listed])
+        inspection.report(usage.analyses, stmt.line, name.start, message, subject=subject)
+
+
+def _may_use(usage: Usage, operator: str) -> bool:
+    return operator in usage.names or OPERATORS in usage.names or usage.doubts.inactive
+
+
+def _is_idle(usage: Usage, stmt: Use) -> bool:
+    """Tell whether a USE without ONLY supplies nothing."""
+    scope = usage.scope
+    if scope.kind == sym.MODULE_SCOPE and not scope.private:
+        return False
+    if stmt.items or stmt.nature == "intrinsic" or usage.doubts.inactive:
+        return False
+    if OPERATORS in usage.names or not scope.library.interfaces.get(stmt.module):
+        return False
+    module = module_scope(scope.library, stmt.module, scope.file)
+    names = [n if n[0].isalpha() else f"operator({n})" for n in usage.names]
+    names += [*_UNSPELLED, *scope.access]
+    return not any(exports(module, name) and visible(module, name) for name in names)
+
+
+def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.dataflow.fixes.lists import drop_entries
+
+    drop_entries(fixer, hits)
+
+
+RULE = Rule(
+    name="unused-import",
+    group="dataflow",
+    summary="A USE brings in something that is never used.",
+    page=PAGE,
+    find=find,
+    fix=fix,
+)
