@@ -16,7 +16,7 @@ from fortflow.semantics.procedures import HAS_POINTERS, type_traits
 
 SHARED: Final = 0
 LINK_BUDGET: Final = 64  # links for each event and block that `build_all` spends
-SHORT_CLIMB: Final = 4  # dominators to try before searching, which misses the processor's cache
+DENSE: Final = 16  # blocks for each link, up to which visiting them all beats sorting the links
 NO_LINKS: Final[list["Link"]] = []
 
 
@@ -34,6 +34,11 @@ class Link:
         self.alone: list[Link] = NO_LINKS  # a list of itself, shared by all that follow only it
         self.walk = 0  # the last walk that came here, and the pieces that it has brought
         self.seen = 0
+
+    def follow(self, above: "Link") -> None:
+        if above.alone is NO_LINKS:
+            above.alone = [above]
+        self.sources = above.alone
 
 
 @final
@@ -167,9 +172,40 @@ class Chains:
             link.merges = True
 
     def build(self, chain: Chain) -> None:
+        links = chain.links = self.place_links(chain)
+        if len(self.at) <= DENSE * len(links):
+            self.join_dense(links)
+        else:
+            self.join_sparse(links)
+        for link in links:
+            self.at[link.block] = None
+
+    def join_dense(self, links: list[Link]) -> None:
+        """Give each link its sources, by finding the link that reigns over every block."""
+        dominance = self.dominance
+        parent, reigning = dominance.parent, self.at.copy()
+        for block in dominance.node_at:
+            if reigning[block] is None:
+                reigning[block] = reigning[parent[block]]
+        for link in links:
+            if link.merges:
+                sources: list[Link] = []
+                last: Link | None = None
+                for block in dominance.predecessors[link.block]:
+                    source = reigning[block]
+                    if source is not None and source is not last:
+                        sources.append(source)
+                        last = source
+                link.sources = sources
+            else:
+                above = reigning[parent[link.block]]
+                if above is not None:
+                    link.follow(above)
+
+    def join_sparse(self, links: list[Link]) -> None:
+        """Give each link its sources, at a cost that does not depend on the other blocks."""
         dominance = self.dominance
         first, stop, at = dominance.first, dominance.stop, self.at
-        links = chain.links = self.place_links(chain)
         # In the dominator tree's preorder, `reigning[i]` is the last link from `changes[i]` on.
         changes = [0]
         reigning: list[Link | None] = [None]
@@ -184,34 +220,13 @@ class Chains:
             link = at[dominance.node_at[position]] if position < len(at) else None
             if link is not None:
                 if stack and not link.merges:
-                    above = stack[-1]
-                    if above.alone is NO_LINKS:
-                        above.alone = [above]
-                    link.sources = above.alone
+                    link.follow(stack[-1])
                 stack.append(link)
                 changes.append(position)
                 reigning.append(link)
         for link in links:
             if link.merges:
-                link.sources = self.nearby(link.block) or self.merged(link.block, changes, reigning)
-        for link in links:
-            at[link.block] = None
-
-    def nearby(self, join: int) -> list[Link]:
-        """Return the links that reach a two-way join, if each is a short climb away."""
-        predecessors = self.dominance.predecessors[join]
-        if len(predecessors) != 2:
-            return NO_LINKS
-        one, other = self.above(predecessors[0]), self.above(predecessors[1])
-        return NO_LINKS if one is None or other is None else [one, other]
-
-    def above(self, block: int) -> Link | None:
-        for _ in range(SHORT_CLIMB):
-            link = self.at[block]
-            if link is not None:
-                return link
-            block = self.dominance.parent[block]
-        return None
+                link.sources = self.merged(link.block, changes, reigning)
 
     def merged(self, join: int, changes: list[int], reigning: list[Link | None]) -> list[Link]:
         """Return the links that reach a join, skipping predecessors that bring the same one."""
