@@ -163,8 +163,10 @@ REFUSED = {
     "inline-no-body": "call callee(1)\nend",
     "inline-unresolved": "subroutine s(callee)\ncall callee(1)\nend",
     "inline-recursive": "recursive " + subroutine("", "call callee(x)"),
-    "inline-saved": module("call callee(y)", subroutine("integer :: n = 0", "n = n + 1")),
-    "inline-unsupported": module("call callee(y)", subroutine("namelist /g/ x")),
+    "inline-saved": module(
+        "call callee(y)", subroutine("type(t), save :: n", "n%v = 1"), "type t\ninteger v\nend type"
+    ),
+    "inline-unsupported": module("call callee(y)", subroutine("namelist /g/ x", "read (*, g)")),
     "inline-opaque": module("call callee(y)", subroutine("", "x = = 1")),
     "inline-mismatch": "call callee(1)\nend\n" + subroutine("real :: x"),
     "inline-position": module("print *, (callee(k), i = 1, 2)", COUNT),
@@ -292,3 +294,38 @@ def test_indenting_leaves_a_constant_that_spans_fixed_form_lines(tmp_path):
     text, codes = inline(tmp_path, "case.f", case="c\n" + case)
     assert not codes
     assert "\n          k = 2\n        print *, 'to the\n     &edge'\n        end if\n" in text
+
+
+KEEPS = "subroutine callee(x)\ninteger :: n = 0\nn = n + 1\nx = n\nend subroutine\n"
+HIDES = "subroutine callee(x)\nn = n + 1\nx = n\nend subroutine\n"
+CALLS = "program main\nuse lib\ncall callee(y)\nend\n"
+
+
+@pytest.mark.parametrize(
+    ("library", "code"),
+    [
+        (f"module lib\ncontains\n{KEEPS}end module\n", "inline-saved"),
+        (f"module lib\ninteger, private :: n\ncontains\n{HIDES}end module\n", "private-name"),
+    ],
+)
+def test_a_callee_s_file_is_changed_only_if_it_is_a_path(library, code, tmp_path):
+    assert inline(tmp_path, case=CALLS, lib=library) == (CALLS, [code])
+    assert (tmp_path / "lib.f90").read_text() == library
+    project = fortflow.Project(tmp_path, cache=False, jobs=1)
+    change = fortflow.inline(project.calls("callee"))
+    assert not change.refusals
+    assert change.diff().count("\n+++ ") == 2
+
+
+def test_the_state_of_an_external_in_another_file_stays(tmp_path):
+    (tmp_path / "a.f90").write_text("call callee(y)\nend\n")
+    (tmp_path / "b.f90").write_text(KEEPS)
+    change = fortflow.inline(fortflow.Project(tmp_path, cache=False, jobs=1).calls("callee"))
+    assert [refusal.code for refusal in change.refusals] == ["inline-saved"]
+    assert not change
+
+
+def test_a_refused_call_leaves_its_callee_alone(tmp_path):
+    callee = subroutine("integer :: n = 0\nreal :: x(2, 2)", "n = n + 1\nx = transpose(x)")
+    text = module("call callee(g)", callee, "real :: g(4)")
+    assert inline(tmp_path, case=text) == (text, ["inline-reshape"])

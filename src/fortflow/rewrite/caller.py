@@ -326,21 +326,27 @@ class Caller:
         for directive, names in needs.shared.items():
             self.needs.shared.setdefault(directive, {}).update(names)
 
+    @cached_property
+    def declaration_indent(self) -> int:
+        declared = [stmt.line for stmt in self.unit.declarations if stmt.line.file == self.file]
+        plain = [line for line in declared if not line.label] or [self.first_statement]
+        return Spelling(self.source, plain[0]).indent
+
+    def import_edits(self, imports: dict[str, list[Import]]) -> list[Edit]:
+        if not imports or self.import_point is None:
+            return []
+        rows, last = use_rows(imports, self.writer), self.import_point.last
+        return self.writer.after_line(self.file, last, rows, self.declaration_indent)
+
     def finish(self) -> list[Edit]:
         """Return the edits to the routine's imports, declarations and directives."""
         writer, needs = self.writer, self.needs
-        edits: list[Edit] = []
-        declared = [stmt.line for stmt in self.unit.declarations if stmt.line.file == self.file]
-        plain = [line for line in declared if not line.label] or [self.first_statement]
-        indent = (
-            Spelling(self.source, plain[0]).indent if needs.imports or needs.declarations else 0
-        )
-        if needs.imports and self.import_point is not None:
-            rows = use_rows(needs.imports, writer)
-            edits += writer.after_line(self.file, self.import_point.last, rows, indent)
+        edits = self.import_edits(needs.imports)
         if needs.declarations and self.declaration_point is not None:
             rows = [row for rows in needs.declarations.values() for row in rows]
-            edits += writer.after_line(self.file, self.declaration_point, rows, indent)
+            edits += writer.after_line(
+                self.file, self.declaration_point, rows, self.declaration_indent
+            )
         for directive, names in needs.shared.items():
             end = len(directive.line.text)
             clause = f" {writer.word('shared')}({', '.join(names)})"

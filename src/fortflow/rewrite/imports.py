@@ -4,7 +4,7 @@ Invariant: an import that is offered compiles. It names a public entity, and nev
 cycle of modules.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fortflow.project.program import Program
@@ -62,15 +62,21 @@ def top_scope(scope: Scope) -> Scope:
     return scope
 
 
-def find_imports(source: Scope, name: str, target: Scope) -> list[Import]:
-    """Return the imports that give `target` what `source` means by a name."""
+def find_imports(
+    source: Scope, name: str, target: Scope, publish: Callable[[Scope], bool] | None = None
+) -> list[Import]:
+    """Return the imports that give `target` what `source` means by a name.
+
+    `publish` is asked to make it public in a module that keeps it private.
+    """
     imports: list[Import] = []
     wanted = meaning(source, name)
     scope: Scope | None = source
     while scope is not None and wanted:
         here = {symbol.key() for symbol in visible(scope, name)} & wanted
         if here and name in scope.symbols:
-            if scope.kind != sym.MODULE_SCOPE or "." in scope.key or not exports(scope, name):
+            is_module = scope.kind == sym.MODULE_SCOPE and "." not in scope.key
+            if not (is_module and (exports(scope, name) or (publish and publish(scope)))):
                 raise Refused(
                     "private-name",
                     f"'{name}' is private to {scope.key}; make it a public name of a module",

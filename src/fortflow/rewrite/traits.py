@@ -4,7 +4,7 @@ from typing import Final
 
 from fortflow.analysis.body import Access
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.constants import element_count, element_width, type_of
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Mark, Name, Range
@@ -66,3 +66,9 @@ def common_of(symbol: Symbol) -> str | None:
     extent = extent_of(symbol)
     name = "" if extent is None else extent.block.strip("/")
     return name if extent and symbol in symbol.scope.commons.get(name, []) else None
+
+
+def have_same_type(one: Symbol, other: Symbol) -> bool:
+    left, right = type_of(one), type_of(other)
+    alike = (left.base, left.kind, left.name) == (right.base, right.kind, right.name)
+    return alike and element_width(one) == element_width(other)

@@ -57,3 +57,10 @@ def attribute_words(attributes: int, word: Case) -> list[str]:
 def deferred_shape(rank: int) -> str:
     """Return `(:, :)` and the like, or nothing for a scalar."""
     return f"({', '.join(':' * rank)})" if rank else ""
+
+
+def initialiser(symbol: Symbol, value: str) -> str:
+    """Return what follows an entity to give it a value, which may be written as `/1, 2/`."""
+    if value.startswith("/"):
+        value = f"({value})" if symbol.rank else value.strip("/ ")
+    return f" {'=>' if symbol.attributes & sym.POINTER else '='} {value}"

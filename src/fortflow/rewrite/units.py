@@ -1,6 +1,8 @@
 """What planners ask of the text of a program unit."""
 
+import re
 from functools import lru_cache
+from typing import Final
 
 from fortflow.rewrite.rows import Row, code, shifted
 from fortflow.rewrite.spelling import Spelling
@@ -8,6 +10,9 @@ from fortflow.rewrite.writer import Writer
 from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, Line
 from fortflow.source.reader import Source
 from fortflow.syntax.declarations import Declaration, Tree, Unit
+from fortflow.syntax.statements import Directive, Stmt
+
+PRIVATE_ATTRIBUTE: Final = re.compile(r"(?i)\s*,\s*private\b")
 
 
 def contains_line(tree: Tree, unit: Unit) -> Line | None:
@@ -38,3 +43,7 @@ def interface_rows(source: Source, body: Unit, writer: Writer, abstract: bool = 
     opening = code(writer.word("abstract interface" if abstract else "interface"))
     closing = code(writer.word("end interface"))
     return [opening, *shifted(rows, writer.step - rows[0].indent), closing]
+
+
+def is_threadprivate_directive(stmt: Stmt) -> bool:
+    return isinstance(stmt, Directive) and any(w == "threadprivate" for w, _ in stmt.clauses)

@@ -195,7 +195,7 @@ program main
   max = callee_largest(max, 11) + callee_largest(wp, 0)
   call callee_vectors()
   call callee_hiding(t, a)
-  call callee_secret() != private-name
+  call callee_secret()
   call generic(1)
   call generic(2.5)
   call callee_apply(square, vector)

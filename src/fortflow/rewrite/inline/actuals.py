@@ -4,6 +4,7 @@ Invariant: an actual counts as a variable, definable or a target only where that
 """
 
 from fortflow.analysis import places
+from fortflow.analysis.places import is_saved
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import is_read_only
 from fortflow.rewrite.inline.render import Renderer
@@ -101,6 +102,8 @@ def make_target(renderer: Renderer, actual: Expr) -> bool:
     certain = root.name not in call.caller.conditional_declarations
     # gfortran ignores a TARGET statement that follows a CLASS declaration.
     certain = certain and not type_of(root).polymorphic
+    # Where the routine is inlined too, its saved variables may move to a module.
+    own = own and not (is_saved(root) and call.caller.routine in call.statement.sharing.callees)
     if not own or borrowed or not certain or call.caller.declaration_point is None:
         return False
     row = code(f"{renderer.locals.word('target')} :: {root.name}")

@@ -19,12 +19,10 @@ from fortflow.semantics.symbols import Scope
 from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import expressions, names_in, own_statements
+from fortflow.syntax.walk import expressions, names_in, own_names, own_statements
 
 _UNSUPPORTED: dict[type, str] = {
     d.CrayPointer: "a Cray pointer",
-    d.TypeDefinition: "a type of its own",
-    d.Enumeration: "an enumeration",
     s.Entry: "an ENTRY",
     s.AssignLabel: "an ASSIGN statement",
 }
@@ -47,13 +45,12 @@ def admit(routine: Analyses) -> Admitted:
     scope, unit = admitted.body.scope, admitted.body.unit
     if scope.header is not unit:
         raise refusal(unit, "unsupported", "takes its arguments from an interface; repeat them")
-    if unit.contains:
-        raise refusal(unit, "unsupported", "has internal procedures; move those out first")
     for stmt in own_statements(unit):
         _check_statement(unit, stmt)
     for stmt in unit.declarations:
         words = [word for word, _ in stmt.clauses] if isinstance(stmt, s.Directive) else []
-        if words and "routine" not in words and words[1:2] not in (["target"], ["simd"]):
+        is_allowed = {"routine", "threadprivate"} & {*words} or words[1:2] in (["target"], ["simd"])
+        if words and not is_allowed:
             reason = f"declares data on a directive (line {stmt.line.first}); move it to a module"
             raise refusal(unit, "directive", reason)
     for stmt in unit.body:
@@ -74,14 +71,26 @@ def _is_plain(stmt: s.Stmt) -> bool:
     return stmt.type is not None and (constant or not any(e.initial for e in stmt.entities))
 
 
+def _can_be_copied(unit: d.Unit, type: d.TypeDefinition) -> bool:
+    """Tell whether nothing can tell a copy of a type from the original."""
+    is_plain = "bind" not in type.attributes and all(
+        isinstance(each, d.Declaration) and each.type and not {"kind", "len"} & {*each.attributes}
+        for each in type.members
+    )
+    tests = any(isinstance(stmt, s.Select) and stmt.what == "type" for stmt in unit.body)
+    return is_plain and not tests and not own_names(unit) & {"same_type_as", "extends_type_of"}
+
+
 def _check_statement(unit: d.Unit, stmt: s.Stmt) -> None:
     if isinstance(stmt, s.Opaque) or unit.irregular:
         raise refusal(unit, "opaque", f"has text that cannot be parsed (line {stmt.line.first})")
     if isinstance(stmt, s.MissingInclude):
         raise refusal(unit, "opaque", f"includes {stmt.line.text}, which is missing; give -I")
     what = _UNSUPPORTED.get(type(stmt))
-    if isinstance(stmt, d.Grouping) and stmt.verb == "namelist":
-        what = "a namelist"
+    if isinstance(stmt, d.Enumeration) and stmt.name is not None:
+        what = "an enumeration type"
+    if isinstance(stmt, d.TypeDefinition) and not _can_be_copied(unit, stmt):
+        what = "a type with SEQUENCE, BIND, parameters or bindings, or one that it tests for"
     if what:
         raise refusal(unit, "unsupported", f"has {what}, which cannot move; keep the call")
 

@@ -11,18 +11,23 @@ from fortflow.analysis.chains import Chains
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.places import is_saved
 from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
 from fortflow.rewrite.branches import declaring_words, defines_macros, inactive_text
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.inactive import declared_between
 from fortflow.rewrite.inline.admission import admit, refusal
 from fortflow.rewrite.inline.layout import Layout, is_return
 from fortflow.rewrite.inline.operands import Operands
 from fortflow.rewrite.inline.roles import Role, Roles
 from fortflow.rewrite.regions import directive_name
+from fortflow.rewrite.targets import offered_to_externals
 from fortflow.rewrite.traits import bound_accesses, common_of, has_odd_integers, has_wide_integers
+from fortflow.rewrite.units import is_threadprivate_directive
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.declare import root_name
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import DerivedType, Symbol
+from fortflow.semantics.symbols import DerivedType, Scope, Symbol
 from fortflow.source.lines import OPENACC, SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -47,8 +52,10 @@ from fortflow.syntax.walk import (
 
 
 class Callee(Layout):
-    def __init__(self, routine: Analyses) -> None:
-        self.routine = routine
+    """`routine` is the `original`, or a scratch copy of it that has no internal procedures."""
+
+    def __init__(self, program: Program, routine: Analyses, original: Analyses) -> None:
+        self.program, self.routine, self.original = program, routine, original
         super().__init__(admit(routine), routine.file.source)
         self.scope, self.name = self.body.scope, self.unit.name.name
         self.dummies = [self.scope.symbols.get(name.name) for name in self.unit.dummies]
@@ -58,6 +65,7 @@ class Callee(Layout):
         self.hiding = self._find_hiding()
         self.roles = self._find_roles()
         self.written = self._find_written()
+        self.kept = self._find_kept()
 
     def refuse(self, code: str, reason: str) -> Refused:
         return refusal(self.unit, code, reason)
@@ -136,14 +144,44 @@ class Callee(Layout):
                     )
                     if not external and touch.place.pointer is None:
                         self.assigned.add(symbol)
+        for site in self.body.sites:
+            offered = [each.symbol for each in offered_to_externals(self.program, site)]
+            self.assigned.update(s_ for s_ in offered if s_ and not s_.attributes & sym.POINTER)
         for symbol in self.scope.symbols.values():
             if symbol.attributes & sym.DUMMY and Role.DEFINED in self.roles.of[symbol.name]:
                 self.assigned.add(symbol)
-            if is_saved(symbol) and symbol in written and common_of(symbol) is None:
-                raise self.refuse(
-                    "saved", f"keeps {symbol.name} between calls; move it to a module, as public"
-                )
         return written
+
+    def _find_kept(self) -> list[Symbol]:
+        """Return the saved variables that no copy can stand for, with those that must go along."""
+        symbols = self.scope.symbols
+        kept = {
+            symbol
+            for symbol in symbols.values()
+            if is_saved(symbol) and symbol.kind != sym.CONSTANT and common_of(symbol) is None
+            if symbol in self.written or symbol.attributes & sym.TARGET
+        }
+        for stmt in filter(is_threadprivate_directive, self.unit.declarations):
+            listed = [symbols.get(name.name) for name in names_in(expressions(stmt))]
+            if "/" in stmt.line.text or None in listed:
+                raise self.refuse("directive", "has THREADPRIVATE COMMON; move it to a module")
+            kept.update(filter(None, listed))
+        data = [
+            _initialised(self.scope, each.objects)
+            for each in self.unit.declarations
+            if isinstance(each, d.Data)
+        ]
+        while joined := [each for each in data if not kept.isdisjoint(each)]:
+            data = [each for each in data if kept.isdisjoint(each)]
+            kept.update(*joined)
+        return [symbol for symbol in symbols.values() if symbol in kept]
+
+    def remark(self, symbol: Symbol) -> str:
+        """Return the comment that ends the declaration of one of its own names."""
+        line = self.typed.get(symbol.name) if symbol.scope is self.scope else None
+        if line is None or line.file != self.file:
+            return ""
+        return f" {self.spelling(line).written.pieces[-1].comment.lstrip()}".rstrip()
 
     @cached_property
     def declared(self) -> dict[Expr, Line]:
@@ -353,10 +391,29 @@ class Callee(Layout):
         return declaring_words(before + "\n" + after)
 
     @cached_property
+    def redeclared(self) -> set[str]:
+        """The names that its hosts declare or import in a branch that is switched off."""
+        names: set[str] = set()
+        host = self.routine.host
+        while host is not None and (unit := host.scope.unit) is not None:
+            stop = (unit.body or unit.contains)[0].line.first
+            names |= declared_between(self.routine.file.source, self.file, unit.line.first, stop)
+            host = host.host
+        return names
+
+    @cached_property
     def inactive_words(self) -> set[str]:
         """The words of all that cpp switches off in its file."""
         source = self.routine.file.source
         return set(re.findall(r"\w+", inactive_text(source, self.file, 1, source.line_count)))
+
+
+def _initialised(scope: Scope, objects: list[Expr]) -> set[Symbol]:
+    """Return the variables that the objects of a DATA statement are parts of."""
+    pending = list(objects)
+    for each in pending:
+        pending += each.items if isinstance(each, ImpliedDo) else []
+    return {scope.symbols[name] for name in map(root_name, pending) if name}
 
 
 def _construct_names(stmt: s.Stmt) -> list[Name]:

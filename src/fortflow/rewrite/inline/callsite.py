@@ -14,6 +14,7 @@ from fortflow.analysis.sites import NOT_PASSED
 from fortflow.rewrite.caller import Caller, Needs
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.inline.callee import Callee
+from fortflow.rewrite.inline.sharing import Sharing, Wish
 from fortflow.rewrite.spelling import Replacement
 from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.rewrite.traits import has_odd_integers
@@ -31,13 +32,15 @@ from fortflow.syntax.walk import action_of, children, expressions, names_in
 class Statement:
     """A statement with calls to inline, and what has replaced its function references so far."""
 
-    def __init__(self, caller: Caller, stmt: s.Stmt) -> None:
+    def __init__(self, caller: Caller, stmt: s.Stmt, sharing: Sharing) -> None:
         self.caller, self.stmt, self.line = caller, stmt, stmt.line
         self.position = caller.index[stmt]
         self.scope = caller.body.scopes[self.position]
         self.nest = caller.inside[self.position]
         self.spelling = caller.spelling(stmt.line)
         self.needs = Needs({}, {}, {})
+        self.sharing = sharing
+        self.wishes: list[Wish] = []  # for changes round the callees
         self.replaced: dict[Expr, Text] = {}
         self.hoisted: list[Expr] = []  # references whose values are in variables by now
         self.dissolved: set[int] = set()  # the offsets of those that became plain arithmetic

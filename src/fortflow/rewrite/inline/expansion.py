@@ -37,7 +37,7 @@ class Expansion(NamedTuple):
 def _start(call: CallSite, elementwise: bool = False) -> Renderer:
     callee, caller = call.callee, call.caller
     check_regions(call)
-    if callee.routine is caller.routine:
+    if callee.original is caller.routine:
         raise callee.refuse("recursive", "would be inlined into itself")
     moves_branches = callee.varies and callee.file != caller.file
     if moves_branches and (

@@ -19,6 +19,7 @@ from fortflow.rewrite.typespecs import (
     attribute_words,
     can_write,
     deferred_shape,
+    initialiser,
     spec_of,
     spec_text,
 )
@@ -94,10 +95,6 @@ class Frame:
 
     def declare_like(self, symbol: Symbol, name: str) -> bool:
         """Declare a variable as the callee declares one. Tell whether it went into `inner`."""
-        if is_saved(symbol) and symbol.kind == sym.VARIABLE and symbol.attributes & sym.TARGET:
-            raise self.callee.refuse(
-                "saved", f"keeps the target {symbol.name}; move it to a module"
-            )
         automatic, is_constant = self.is_automatic(symbol), symbol.kind == sym.CONSTANT
         self.constants.update([name.lower()] * is_constant)
         sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
@@ -132,13 +129,10 @@ class Frame:
                 raise callee.refuse("unsupported", f"uses {symbol.name}, whose value is unknown")
             text += f" = {value}"
         elif symbol.initial is not None:
-            arrow = "=>" if symbol.attributes & sym.POINTER else "="
-            text += f" {arrow} {self.renderer.specification(symbol.initial)}"
+            text += initialiser(symbol, self.renderer.specification(symbol.initial))
         line = callee.typed.get(symbol.name) if symbol.scope is callee.scope else None
-        if line is None or line.file != callee.file:
-            return code(text)
-        comment = callee.spelling(line).written.pieces[-1].comment.lstrip()
-        return Row(CODE, text, flags=line.flags & SENTINEL, comment=f" {comment}".rstrip())
+        flags = line.flags & SENTINEL if line is not None and line.file == callee.file else 0
+        return Row(CODE, text, flags=flags, comment=callee.remark(symbol))
 
     def type_text(self, symbol: Symbol, length: str = "") -> str:
         """Return a symbol's type as the caller must write it, with another length if given."""

@@ -35,7 +35,8 @@ def check_regions(call: CallSite) -> None:
             raise callee.refuse("directive", "has directives that cannot nest in this region")
     for name in callee.counters:
         symbol = callee.scope.symbols.get(name)
-        if symbol is None or not callee.is_local(symbol) or common_of(symbol) is not None:
+        is_own = symbol is not None and callee.is_local(symbol) and common_of(symbol) is None
+        if not is_own or symbol in callee.kept:
             raise callee.refuse("directive", f"counts with {name}, which would become private")
 
 

@@ -9,7 +9,6 @@ import re
 from fortflow.analysis import modes
 from fortflow.analysis.body import Site
 from fortflow.rewrite.branches import conditional_lines
-from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.inline.callsite import CallSite, Statement
@@ -48,11 +47,12 @@ class Code:
 
 class Placement:
     def __init__(
-        self, caller: Caller, stmt: s.Stmt, calls: list[tuple[Site, Callee]], known: Known
+        self, statement: Statement, calls: list[tuple[Site, Callee]], known: Known
     ) -> None:
+        caller, stmt = statement.caller, statement.stmt
         self.caller, self.stmt, self.line = caller, stmt, stmt.line
         self.writer, self.word = caller.writer, caller.writer.word
-        self.statement = Statement(caller, stmt)
+        self.statement = statement
         self.first, self.second = Code(), Code()  # for the statement, and for the action of an IF
         self.known = known
         self.learned: Known = {}

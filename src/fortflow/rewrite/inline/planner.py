@@ -10,39 +10,66 @@ from fortflow.project.program import Program
 from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Edit, Plan, Refused
 from fortflow.rewrite.inline.callee import Callee
+from fortflow.rewrite.inline.callsite import Statement
+from fortflow.rewrite.inline.flatten import flattened
 from fortflow.rewrite.inline.frame import listed
 from fortflow.rewrite.inline.placement import Known, Placement, SiteRefused
+from fortflow.rewrite.inline.sharing import Sharing
 from fortflow.rewrite.targets import called_routine
 from fortflow.rewrite.writer import Writer
 from fortflow.syntax.statements import Stmt
 
 
 def plan_inline(program: Program, calls: list[tuple[Analyses, Site]]) -> Plan:
-    by_routine: dict[Analyses, dict[Stmt, dict[Site, None]]] = {}
-    for routine, site in calls:
-        by_routine.setdefault(routine, {}).setdefault(site.stmt, {})[site] = None
-    planner = _Planner(program)
     with collector_paused():
-        for routine, statements in by_routine.items():
-            planner.routine(routine, statements)
-    return planner.plan
+        return _Planner(program).run(calls)
 
 
 class _Planner:
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    """A plan for a scratch copy may change nothing round its callees."""
+
+    def __init__(self, program: Program, is_scratch: bool = False) -> None:
+        self.program, self.is_scratch = program, is_scratch
+        self.flat: dict[Analyses, Analyses | Refused] = {}  # the callees with internal procedures
         self.plan = Plan()
+        self.targets: dict[Site, Analyses | Refused] = {}
         self.callees: dict[Analyses, Callee | Refused] = {}
-        self.writers: dict[LoadedFile, Writer] = {}
+        self.sharing: Sharing
+
+    def run(self, calls: list[tuple[Analyses, Site]]) -> Plan:
+        by_routine: dict[Analyses, dict[Stmt, dict[Site, None]]] = {}
+        for routine, site in calls:
+            by_routine.setdefault(routine, {}).setdefault(site.stmt, {})[site] = None
+            try:
+                self.targets[site] = called_routine(self.program, routine, site, "inline")
+            except Refused as refused:
+                self.targets[site] = refused
+        targets = {each for each in self.targets.values() if not isinstance(each, Refused)}
+        self.sharing = Sharing(self.program, targets, self.is_scratch)
+        hosts: dict[LoadedFile, list[Analyses]] = {}
+        for target in targets:
+            if target.scope.unit is not None and target.scope.unit.contains:
+                hosts.setdefault(target.file, []).append(target)
+        for own in hosts.values():
+            self.flat |= flattened(own, lambda inner: _Planner(self.program, True).run(inner))
+        for routine, statements in by_routine.items():
+            self.routine(routine, statements)
+        self.plan.edits += self.sharing.edits()
+        return self.plan
 
     def refuse(self, site: Site, refused: Refused) -> None:
         self.plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
 
-    def callee(self, routine: Analyses, site: Site) -> Callee:
-        target = called_routine(self.program, routine, site, "inline")
+    def callee(self, site: Site) -> Callee:
+        target = self.targets[site]
+        if isinstance(target, Refused):
+            raise target
         if target not in self.callees:
             try:
-                self.callees[target] = Callee(target)
+                flat = self.flat.get(target, target)
+                if isinstance(flat, Refused):
+                    raise flat
+                self.callees[target] = Callee(self.program, flat, target)
             except Refused as refused:
                 self.callees[target] = refused
         callee = self.callees[target]
@@ -51,9 +78,8 @@ class _Planner:
         return callee
 
     def routine(self, routine: Analyses, statements: dict[Stmt, dict[Site, None]]) -> None:
-        if routine.file not in self.writers:
-            self.writers[routine.file] = Writer(routine.file)
-        caller = Caller(self.program, routine, self.writers[routine.file])
+        caller = Caller(self.program, routine, self.sharing.writer(routine.file))
+        self.sharing.withhold(caller)
         placed: list[Placement] = []
         known: Known = {}
         for stmt in sorted(statements, key=lambda stmt: caller.index.get(stmt, -1)):
@@ -65,6 +91,7 @@ class _Planner:
         try:
             self.plan.edits += caller.finish() + _edits(caller.writer, placed)
             self.plan.done += len(sites)
+            self.sharing.grant([wish for each in placed for wish in each.statement.wishes])
         except Refused as refused:
             for site in sites:
                 self.refuse(site, refused)
@@ -77,13 +104,13 @@ class _Planner:
         for site in sorted(sites, key=lambda site: site.index):
             try:
                 _check_statement(caller, stmt)
-                calls.append((site, self.callee(caller.routine, site)))
+                calls.append((site, self.callee(site)))
             except Refused as refused:
                 self.refuse(site, refused)
         while calls:
             mark = caller.mark()
             try:
-                placement = Placement(caller, stmt, calls, known)
+                placement = Placement(Statement(caller, stmt, self.sharing), calls, known)
             except SiteRefused as failure:
                 self.refuse(failure.site, failure.refused)
                 calls = [call for call in calls if call[0] is not failure.site]

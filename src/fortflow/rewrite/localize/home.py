@@ -10,7 +10,8 @@ from typing import Final
 
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.removal.names import WORD, FileNames, Names, Occurrence, Role, code_of
+from fortflow.rewrite.inactive import WORD, code_of
+from fortflow.rewrite.removal.names import FileNames, Names, Occurrence, Role
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym

@@ -4,19 +4,20 @@ Invariant: a variable is only ever imported. A constant is copied only if it has
 declaration for all configurations.
 """
 
-import re
 from functools import cached_property
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import Import, find_imports, meaning
+from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.localize.home import Home
 from fortflow.rewrite.localize.obstacles import check_macros
 from fortflow.rewrite.removal.entries import combined, without
-from fortflow.rewrite.removal.names import WORD, FileNames, Role
+from fortflow.rewrite.removal.names import FileNames, Role
 from fortflow.rewrite.rows import Row, unindented
 from fortflow.rewrite.spelling import Replacement, Spelling
+from fortflow.rewrite.units import PRIVATE_ATTRIBUTE
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, exports, find
@@ -24,8 +25,6 @@ from fortflow.source.lines import CONDITIONAL, SENTINEL
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.walk import entity_parts, names_in, type_parts
-
-_PRIVATE: Final = re.compile(r"(?i)\s*,\s*private\b")
 
 
 class Constant(NamedTuple):
@@ -142,7 +141,7 @@ class Host:
             edits: list[Replacement] = (
                 without(stmt, {e.name for e in stmt.entities} - {*kept}) or []
             )
-            if match := _PRIVATE.search(stmt.line.text, 0, stmt.entities[0].name.start):
+            if match := PRIVATE_ATTRIBUTE.search(stmt.line.text, 0, stmt.entities[0].name.start):
                 edits.append((match.start(), match.end(), ""))
             for name in {*kept, *(each for own in kept for each in _mentioned(stmt, own.name))}:
                 if self.names.get(name.name, name.name) != name.name:

@@ -4,13 +4,11 @@ Invariant: it may if an inactive branch declares the generic, an argument, a dum
 that one of their kinds is made of.
 """
 
-import re
 from functools import lru_cache
-from typing import Final
 
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.program import Program
-from fortflow.rewrite.removal.names import WORD, code_of
+from fortflow.rewrite.inactive import code_of, declared_in
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find, find_all, find_component, is_generic
 from fortflow.semantics.procedures import signature
@@ -18,27 +16,6 @@ from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.expressions import Component, Expr, Name
 from fortflow.syntax.walk import children, present
-
-_DECLARING: Final = re.compile(
-    r"(?m)^\s*(?:use\b[^:\n]*:?|(?:integer|real|double *precision|complex|logical|character|type"
-    r"|class|parameter|dimension|external|interface|module|procedure)\b)(.*)"
-)
-_PARAMETER: Final = re.compile(r"(?m)^\s*parameter\s*\((.*)\)")
-_BRACKETS: Final = re.compile(r"([()\[\]])")
-_VALUE: Final = re.compile(r"=[^,]*")
-
-
-def declared_in(code: str) -> set[str]:
-    """Return the names that the code of inactive branches declares or lists in a USE."""
-    found: set[str] = set()
-    for text in _DECLARING.findall(_PARAMETER.sub(r"parameter \1", code)):
-        depth = 0
-        outside = []
-        for part in _BRACKETS.split(text.rpartition("::")[2]):
-            depth += (part in ("(", "[")) - (part in (")", "]"))
-            outside += [part] if not depth else []
-        found.update(WORD.findall(_VALUE.sub("", " ".join(outside))))
-    return found
 
 
 @lru_cache(maxsize=256)

@@ -14,10 +14,10 @@ from fortflow.analysis.places import is_saved
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import depends_on, is_protected, private_members
+from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.localize.home import Home
 from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.removal.entries import check_run
-from fortflow.rewrite.removal.names import WORD
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.traits import common_of
 from fortflow.semantics import symbols as sym

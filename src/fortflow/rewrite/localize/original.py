@@ -13,13 +13,13 @@ from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import Import, meaning
+from fortflow.rewrite.inactive import WORD, declared_in
 from fortflow.rewrite.localize import obstacles
 from fortflow.rewrite.localize.calls import Calls
 from fortflow.rewrite.localize.home import Home, by_word, holder
 from fortflow.rewrite.localize.hosts import Host
-from fortflow.rewrite.localize.kinds import declared_in
 from fortflow.rewrite.removal.entries import check_entry, check_line
-from fortflow.rewrite.removal.names import WORD, FileNames, Occurrence, Role
+from fortflow.rewrite.removal.names import FileNames, Occurrence, Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type

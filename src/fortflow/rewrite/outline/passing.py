@@ -2,6 +2,7 @@
 
 from fortflow.analysis.body import Site
 from fortflow.rewrite.outline.cut import Cut, parts_of
+from fortflow.rewrite.targets import offered_to_externals
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.intrinsics import intrinsic
@@ -11,20 +12,24 @@ from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, is_subscripted, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
-from fortflow.syntax.walk import action_of, expressions
+from fortflow.syntax.walk import action_of, expressions, names_in
 
 
 class Passing:
     def __init__(self, cut: Cut, sites: list[Site]) -> None:
         self.definable: set[str] = set()  # they may go to a dummy that is declared as written
         self.sequences: set[str] = set()  # an element may stand for the rest of the array
+        self.specifying: set[str] = set()  # a BLOCK declares something by them
         self.aims = False  # it has a pointer assignment
         self._varying = cut.host.conditions.varying.routines
         for piece in cut.pieces:
             action = action_of(piece.stmt)
             if isinstance(action, s.Call):
                 self._call(piece.scope, action.callee, action.args, False)
+            elif isinstance(action, Declaration):
+                self.specifying.update(name.name for name in names_in(expressions(action)))
             elif isinstance(action, s.Concurrent):
                 self.definable.update(name.name for _, name in action.header.locality)
             elif isinstance(action, s.PointerAssignment):
@@ -35,6 +40,8 @@ class Passing:
                 if isinstance(expr, Apply) and not _is_data(piece.scope, expr):
                     self._call(piece.scope, expr.base, expr.args, True)
         for site in sites:
+            offered = offered_to_externals(cut.caller.program, site)
+            self.definable.update(each.name.partition("%")[0] for each in offered)
             if site.name == "assignment(=)" and site.arguments and site.arguments[0]:
                 self.definable.add(site.arguments[0].name.partition("%")[0])
 

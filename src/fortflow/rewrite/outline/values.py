@@ -226,7 +226,8 @@ class Values:
         is_deferred = attributes & (sym.POINTER | sym.ALLOCATABLE)
         special = attributes & _NEVER_OUT or (traits and not is_deferred) or self.is_target(symbol)
         shared = self.cut.regions or name in self.directed or self._is_equivalenced(symbol)
-        if special or shared or not written or is_assumed_size(symbol):
+        sizes = name in self.passing.specifying or is_assumed_size(symbol)
+        if special or shared or sizes or not written:
             return "inout"
         # INTENT(OUT) deallocates, which must not happen sooner than it did.
         is_dead = not attributes & sym.ALLOCATABLE and not self.liveness(symbol)[0]

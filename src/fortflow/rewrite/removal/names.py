@@ -10,6 +10,8 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.rewrite.inactive import WORD as WORD
+from fortflow.rewrite.inactive import code_of as code_of
 from fortflow.rewrite.rows import COMMENT
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.semantics.body_names import bound_names, hide
@@ -23,11 +25,6 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr, Name
 from fortflow.syntax.walk import action_of, expressions, names_in, nested, own_statements
 
-WORD: Final = re.compile(r"[a-z_]\w*")
-_NOT_CODE: Final = re.compile(r"""'[^'\n]*'|"[^"\n]*"|!(?!\$).*""")
-_FIXED_COMMENT: Final = re.compile(r"(?m)^[c*](?!\$).*")
-_FIXED_MARK: Final = re.compile(r"\n+ {5}[^\s0]")
-_FREE_MARK: Final = re.compile(r"&\s*\n(?:\s*&)?")
 _BRACKET: Final = re.compile(r"\s*\(")
 _ACCESS: Final = frozenset(("public", "private", "protected"))
 _QUALIFIERS: Final = frozenset(("volatile", "asynchronous"))
@@ -201,14 +198,6 @@ class FileNames:
         for branch in sorted(self.loaded.source.inactive, key=lambda each: each.first):
             found.setdefault(branch.file, []).append(branch)
         return found
-
-
-def code_of(source: Source, branch: Inactive) -> str:
-    """Return a branch in lower case, with its lines joined and without comments and strings."""
-    text = branch.text.lower().replace("\r", "")
-    if source.fixed:
-        return _NOT_CODE.sub(" ", _FIXED_MARK.sub(" ", _FIXED_COMMENT.sub("", text)))
-    return _FREE_MARK.sub("", _NOT_CODE.sub(" ", text))
 
 
 def comments_above(source: Source, unit: d.Unit) -> int:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
+from fortflow.rewrite.inactive import WORD, code_of
 from fortflow.rewrite.macros import definitions
-from fortflow.rewrite.removal.names import WORD, FileNames, Names, Occurrence, Role, code_of
+from fortflow.rewrite.removal.names import FileNames, Names, Occurrence, Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
 from fortflow.semantics.modules import module_scope

@@ -1,0 +1,47 @@
+"""What can be told from the text that cpp switches off, which is never parsed."""
+
+import re
+from typing import Final
+
+from fortflow.source.preprocessor import Inactive
+from fortflow.source.reader import Source
+
+WORD: Final = re.compile(r"[a-z_]\w*")
+_NOT_CODE: Final = re.compile(r"""'[^'\n]*'|"[^"\n]*"|!(?!\$).*""")
+_FIXED_COMMENT: Final = re.compile(r"(?m)^[c*](?!\$).*")
+_FIXED_MARK: Final = re.compile(r"\n+ {5}[^\s0]")
+_FREE_MARK: Final = re.compile(r"&\s*\n(?:\s*&)?")
+_DECLARING: Final = re.compile(
+    r"(?m)^\s*(?:use\b[^:\n]*:?|(?:integer|real|double *precision|complex|logical|character|type"
+    r"|class|parameter|dimension|external|interface|module|procedure)\b)(.*)"
+)
+_PARAMETER: Final = re.compile(r"(?m)^\s*parameter\s*\((.*)\)")
+_BRACKETS: Final = re.compile(r"([()\[\]])")
+_VALUE: Final = re.compile(r"=[^,]*")
+
+
+def code_of(source: Source, branch: Inactive) -> str:
+    """Return a branch in lower case, with its lines joined and without comments and strings."""
+    text = branch.text.lower().replace("\r", "")
+    if source.fixed:
+        return _NOT_CODE.sub(" ", _FIXED_MARK.sub(" ", _FIXED_COMMENT.sub("", text)))
+    return _FREE_MARK.sub("", _NOT_CODE.sub(" ", text))
+
+
+def declared_in(code: str) -> set[str]:
+    """Return the names that the code of inactive branches declares or lists in a USE."""
+    found: set[str] = set()
+    for text in _DECLARING.findall(_PARAMETER.sub(r"parameter \1", code)):
+        depth = 0
+        outside = []
+        for part in _BRACKETS.split(text.rpartition("::")[2]):
+            depth += (part in ("(", "[")) - (part in (")", "]"))
+            outside += [part] if not depth else []
+        found.update(WORD.findall(_VALUE.sub("", " ".join(outside))))
+    return found
+
+
+def declared_between(source: Source, file: str, first: int, last: int) -> set[str]:
+    """Return the names that the inactive branches on some lines declare or list in a USE."""
+    branches = [b for b in source.inactive if b.file == file and first <= b.first <= last]
+    return declared_in("\n".join(code_of(source, each) for each in branches))
