@@ -136,7 +136,7 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
     if not call.is_stable(actual):
         return False
     by_value = dummy.attributes & sym.VALUE
-    if dummy in (callee.written if by_value else callee.assigned) or Role.NAME in roles:
+    if dummy in callee.assigned or (by_value and dummy in callee.written) or Role.NAME in roles:
         return False
     named = isinstance(actual, Name) or actual in call.statement.hoisted
     if (by_value and dummy.attributes & sym.TARGET) or (

@@ -10,8 +10,7 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.rewrite.inactive import WORD as WORD
-from fortflow.rewrite.inactive import code_of as code_of
+from fortflow.rewrite.inactive import code_of
 from fortflow.rewrite.rows import COMMENT
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.semantics.body_names import bound_names, hide
