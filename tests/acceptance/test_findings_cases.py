@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+
 from marked_findings import check_findings
 
 CASES = sorted(Path(__file__).with_name("findings").iterdir())

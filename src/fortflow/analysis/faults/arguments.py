@@ -6,7 +6,7 @@ These are suspicions. They rest on what a callee may do, which its body has yet 
 from typing import Final, final
 
 from fortflow.analysis import modes, places
-from fortflow.analysis.body import GUARD, Access, Site
+from fortflow.analysis.body import GUARD, Access, Body, Site
 from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import UPDATE, WRITE
@@ -22,6 +22,18 @@ def has_bodies(flow: Flow, site: Site) -> bool:
     if form.traits & modes.DOUBTFUL or not form.targets:
         return False
     return all(flow.solver.definitions(target.key) for target in form.targets)
+
+
+def is_placeholder(body: Body) -> bool:
+    """Tell whether a routine takes several arguments and uses none, as one that stands in does."""
+    dummies = (body.scope.header or body.unit).dummies
+    if len(dummies) < 2 or body.unit.contains:
+        return False
+    for access in body.accesses:
+        symbol = access.symbol
+        if symbol is not None and symbol.attributes & sym.DUMMY and not access.declares:
+            return False
+    return True
 
 
 def protected_writes(flow: Flow) -> list[tuple[Access, list[Place]]]:

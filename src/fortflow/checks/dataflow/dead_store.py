@@ -31,7 +31,8 @@ for its effects. An assignment that allocates is in use if the shape is asked fo
 
 Whatever may read the value silences the rule: a callee without a body, a pointer, EQUIVALENCE, a
 finaliser, VOLATILE, or the name in an inactive cpp branch or on a directive line, here or in a
-callee. Statements in included files are not reported, since another includer may read the value.
+callee. So does a callee that uses none of its several arguments, and is taken for a placeholder.
+Statements in included files are not reported, since another includer may read the value.
 """
 
 _EFFECTS = modes.EFFECT_TRAITS & ~(modes.READS_ANYTHING | modes.READS_TARGETS)

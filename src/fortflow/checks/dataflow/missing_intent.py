@@ -1,7 +1,7 @@
 """A dummy has no INTENT, and the call tree shows which it should have."""
 
 from fortflow.analysis import modes, places
-from fortflow.analysis.faults.arguments import Usage, usages
+from fortflow.analysis.faults.arguments import Usage, is_placeholder, usages
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.tracking import ELUSIVE, INTENTS
 from fortflow.checks.dataflow.evidence.passes import doubts_of, routines
@@ -63,7 +63,9 @@ def find(inspection: Inspection) -> Fact:
             if symbol.attributes & (sym.DUMMY | _SETTLED) == sym.DUMMY
             and symbol.kind == sym.VARIABLE
         ]
-        if dummies and not unit.scope.open and unit.body.unit.kind != MODULE_PROCEDURE:
+        if not dummies or unit.scope.open or is_placeholder(unit.body):
+            continue
+        if unit.body.unit.kind != MODULE_PROCEDURE:
             _inspect(inspection, [unit, *inner.get(unit, [])], dummies)
     return fact_of(inspection)
 

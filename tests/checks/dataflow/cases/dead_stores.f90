@@ -199,6 +199,15 @@ contains
       print *, seen_inside, unseen_inside
     end subroutine inner
   end subroutine results
+  subroutine placeholder(field, n)
+    integer, intent(in) :: n
+    real, intent(in) :: field(n)
+  end subroutine placeholder
+  subroutine diagnostics()
+    real :: field(4)
+    field = 1
+    call placeholder(field, 4)
+  end subroutine diagnostics
   subroutine retained()
     external :: plan, execute
     real :: buffer(4)

@@ -1,14 +1,15 @@
 """Whether callees do to a variable in every configuration what they do in this one.
 
 Invariant: a variable is steady only if no routine that may get it names it in an inactive
-branch or a directive, or writes it under `#if`. The call tree is followed in sketches, so no
-checked file is read again.
+branch or a directive, writes it under `#if`, or only stands in for the real one. The call tree
+is followed in sketches, so no checked file is read again.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from fortflow.analysis import modes
+from fortflow.analysis.faults.arguments import is_placeholder
 from fortflow.analysis.faults.tracking import INTENTS, is_shared
 from fortflow.analysis.outcomes import position_of
 from fortflow.analysis.places import Variable
@@ -55,6 +56,9 @@ def _quirks(file: LoadedFile, variants: Variants) -> Fact:
             if access.place and may_write and (doubts.loose or doubts.may_skip(access.stmt.line)):
                 names.add(access.place.variable.name)
         varies = doubts.inactive or doubts.conditional
+        if is_placeholder(unit.body):
+            names.update(symbols)
+            varies |= unit.body.traits & modes.STOPS != 0
         unreliable = doubts.blind or doubts.replaceable or file.parsed.input.stub
         if outputs or names or varies or unreliable:
             found[unit.scope.key] = Quirks(frozenset(outputs), frozenset(names), varies, unreliable)

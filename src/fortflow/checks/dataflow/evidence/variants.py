@@ -11,6 +11,7 @@ from typing import Final, NamedTuple
 
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.rewrite.inactive import code_of
 from fortflow.source.lines import CONDITIONAL
 from fortflow.source.origins import File
 from fortflow.source.reader import Source
@@ -70,8 +71,6 @@ class Variants:
         self.is_plain = not any(self.shades.values()) and not any(self._conditions.values())
 
     def _add_inactive(self, source: Source) -> None:
-        from fortflow.rewrite.removal.names import code_of
-
         for branch in source.inactive:
             code = code_of(source, branch)
             words = _WORD.findall(code)

@@ -19,7 +19,8 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.removal.names import WORD, FileNames, Occurrence, Role, code_of
+from fortflow.rewrite.inactive import WORD, code_of
+from fortflow.rewrite.removal.names import FileNames, Occurrence, Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.lookup import find

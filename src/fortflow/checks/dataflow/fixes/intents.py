@@ -7,7 +7,6 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.sheet import sheet_of
-from fortflow.rewrite.spelling import Spelling
 from fortflow.rewrite.writer import Writer
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import declarations as d
@@ -75,7 +74,7 @@ def _declare(file: LoadedFile, writer: Writer, unit: d.Unit, wanted: dict[int, s
         _check_unconditional(file, unit, anchor.line)
         first = next(iter(groups))
         if isinstance(anchor, d.Declaration) and len(groups[first]) == len(anchor.entities):
-            edits += _add_attribute(file, writer, anchor, writer.word(f"intent({first})"))
+            edits += _add_attribute(writer, anchor, writer.word(f"intent({first})"))
             continue
         indent = writer.step if anchor is unit and not writer.fixed else 0
         rows = [
@@ -103,17 +102,12 @@ def _check_unconditional(file: LoadedFile, unit: d.Unit, line: Line) -> None:
         raise Refused("edit-conditional-part", reason)
 
 
-def _add_attribute(
-    file: LoadedFile, writer: Writer, stmt: d.Declaration, intent: str
-) -> list[Edit]:
+def _add_attribute(writer: Writer, stmt: d.Declaration, intent: str) -> list[Edit]:
+    """Each replacement takes in a character at its ends, since fixed form's text has no blanks."""
     line, start = stmt.line, stmt.entities[0].name.start
     head = line.text[:start].rstrip()
+    end = len(head.removesuffix("::").removesuffix(",").rstrip())
+    typed = f"{head[end - 1]}, {intent}"
     if head.endswith("::"):
-        end = len(head[:-2].rstrip())
-        return writer.change(line, [(end - 1, end, f"{head[end - 1]}, {intent}")])
-    # The blanks after the type stay, so a column of names moves as one.
-    end = len(head.removesuffix(",").rstrip())
-    spaced = len(Spelling(file.source, line).slice(end - 1, start + 1)) > len(head) - end + 2
-    return writer.change(
-        line, [(end - 1, len(head), f"{head[end - 1]}, {intent} ::" + " " * (not spaced))]
-    )
+        return writer.change(line, [(end - 1, end, typed)])
+    return writer.change(line, [(end - 1, start + 1, f"{typed} :: {line.text[start]}")])

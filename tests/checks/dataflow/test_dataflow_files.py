@@ -1,0 +1,103 @@
+"""Findings that depend on other files, and what a finding says."""
+
+import pytest
+
+import fortflow
+from marked_findings import FLOW_RULES, project_of
+
+CALLER = """\
+subroutine caller(given)
+  integer, intent(in) :: given
+  integer :: never, lost
+  call relay(given)
+  call show(never)
+  lost = 1
+  call put(lost)
+  print *, lost
+end subroutine caller
+"""
+CALLEES = """\
+subroutine relay(v)
+  integer :: v
+  call put(v)
+end subroutine relay
+subroutine put(w)
+  integer :: w
+{}
+  w = 1
+end subroutine put
+subroutine show(v)
+  integer :: v
+  print *, v
+end subroutine show
+"""
+ALL_THREE = [(4, "intent-violation"), (5, "uninitialised"), (6, "dead-store")]
+
+
+def write(folder, **files):
+    paths = [folder / name.replace("_", ".") for name in files]
+    for path, text in zip(paths, files.values(), strict=True):
+        path.write_text(text)
+    return paths
+
+
+def found(project, select=FLOW_RULES):
+    return [(each.location.line, each.rule) for each in project.check(select=select)]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_path_to_the_write_crosses_files(jobs, tmp_path):
+    paths = write(tmp_path, caller_f90=CALLER, callees_F90=CALLEES.format(""))
+    project = fortflow.Project(*paths, jobs=jobs, cache=False, config=False)
+    assert found(project) == ALL_THREE
+    (violation,) = project.check(select=["intent-violation"])
+    assert [(str(each.location.file), each.location.line) for each in violation.notes] == [
+        (str(paths[1]), 3),
+        (str(paths[1]), 8),
+    ]
+
+
+@pytest.mark.parametrize("context", [False, True])
+def test_an_inactive_read_in_another_file_keeps_a_store(context, tmp_path):
+    callees = CALLEES.format("#ifdef TRACE\n  print *, w\n#endif")
+    caller, other = write(tmp_path, caller_f90=CALLER, callees_F90=callees)
+    project = project_of(caller, context=[other]) if context else project_of(caller, other)
+    assert found(project) == ALL_THREE[:2]
+
+
+def test_every_definition_of_a_callee_must_agree(tmp_path):
+    twin = "subroutine put(w)\n  integer :: w\n  print *, w\nend subroutine put\n"
+    paths = write(tmp_path, caller_f90=CALLER, callees_F90=CALLEES.format(""), twin_f90=twin)
+    assert found(project_of(*paths)) == [(5, "uninitialised")]
+
+
+def test_a_stub_may_do_more_than_its_body(tmp_path):
+    files = {"caller_f90": CALLER, "stubs_f90": CALLEES.format("")}
+    caller, _, config = write(tmp_path, **files, fortflow_toml='stubs = ["stubs.f90"]\n')
+    assert found(fortflow.Project(caller, jobs=1, cache=False, config=config)) == ALL_THREE[:1]
+
+
+def test_an_include_file_may_serve_other_routines(tmp_path):
+    shared = "integer :: idle, scratch\nscratch = 1\n"
+    user = "subroutine user()\n  include 'shared.inc'\nend subroutine user\n"
+    path, _ = write(tmp_path, user_f90=user, shared_inc=shared)
+    assert found(project_of(path), ["dataflow"]) == []
+
+
+def test_a_long_chain_of_calls_gives_a_short_path(tmp_path):
+    depth = 1200
+    text = "subroutine top(k)\ninteger, intent(in) :: k\ncall s0(k)\nend\n"
+    text += "".join(f"subroutine s{i}(k)\ncall s{i + 1}(k)\nend\n" for i in range(depth))
+    text += f"subroutine s{depth}(k)\nk = 0\nend\n"
+    (finding,) = project_of(*write(tmp_path, chain_f90=text)).check(select=FLOW_RULES)
+    assert len(finding.notes) < 20
+    assert finding.notes[-1].location.line == text.count("\n") - 1
+
+
+def test_many_variables_in_a_loop_and_after_it(tmp_path):
+    count = 150  # several machine words of them
+    lines = ["subroutine s(k)", "do i = 1, k"]
+    lines += [f"if (i > 1) k{n} = k{n + 1}" for n in range(count)]
+    lines += ["end do", *[f"m{n} = {f'm{n - 1}' if n else 'k0'}" for n in range(count)], "end"]
+    project = project_of(*write(tmp_path, many_f90="\n".join(lines)))
+    assert found(project) == [(count + 2, "uninitialised"), (len(lines) - 1, "dead-store")]
