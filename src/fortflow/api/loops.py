@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fortflow.api.location import Location
@@ -9,6 +10,7 @@ from fortflow.api.statements import Statement, parts_of
 from fortflow.syntax import statements as syntax
 
 if TYPE_CHECKING:
+    from fortflow.api.routines import Routine
     from fortflow.api.views import View
 
 
@@ -75,3 +77,15 @@ def outermost_loops(view: View) -> list[Loop]:
             ended._stop = index
             nest.pop()
     return outermost
+
+
+def loops_in(function: str, given: Routine | Loop | Iterable[Routine | Loop]) -> list[Loop]:
+    """Return these loops, with the outermost ones of a routine in its place."""
+    from fortflow.api.routines import Routine
+
+    found: list[Loop] = []
+    for each in given if isinstance(given, Iterable) else [given]:
+        if not isinstance(each, (Routine, Loop)):
+            raise TypeError(f"{function} takes a Project, or one or several Routines and Loops")
+        found += each.loops if isinstance(each, Routine) else [each]
+    return list(dict.fromkeys(found))

@@ -10,7 +10,6 @@ from fortflow.analysis.loops.forms import Form
 from fortflow.analysis.loops.statements import Moment
 from fortflow.analysis.loops.structure import ARM, LOOP, Context
 from fortflow.analysis.loops.values import Values
-from fortflow.source.lines import SENTINEL
 from fortflow.syntax.expressions import Expr, Operation, Paren, Unary
 
 # Kinds of test.
@@ -82,7 +81,7 @@ class Conditions:
         is_else = choice.complete and arm is choice.arms[-1]
         known.decides = arm.rank <= EARLIER_ARMS and (is_else or arm.condition is not None)
         for other in choice.arms[max(arm.rank - EARLIER_ARMS, 0) : arm.rank + 1]:
-            if body[other.index].line.flags & SENTINEL:
+            if self.values.structure.is_optional(body[other.index].line):
                 known.guards, known.tests, known.decides = [], [], False
                 return
             if other.condition is None:

@@ -177,9 +177,10 @@ class Tester:
         if self.is_below(highs, floors, fixed) or self.is_below(ceilings, lows, fixed):
             return APART
         for move in self.moves(lows + highs + floors + ceilings):
-            if self.is_passed(highs, floors, move, fixed):
-                if self.is_passed(ceilings, lows, move, fixed):
-                    return APART
+            if self.is_passed(highs, floors, move, fixed) and self.is_passed(
+                ceilings, lows, move, fixed
+            ):
+                return APART
         ends = [each for each in (one.low, one.high, other.low, other.high) if each is not None]
         is_bounded = (lows or highs) and (floors or ceilings)
         has_division = any(atom.kind >= forms.QUOTIENT for end in ends for atom in end.terms)

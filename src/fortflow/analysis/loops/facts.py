@@ -39,9 +39,10 @@ class Geometry:
         self.algebra = values.algebra
 
     def spans(self, outer: Span, inner: Span, assumed: list[Form]) -> bool:
-        if outer.low is not None:
-            if inner.low is None or not self.algebra.at_most(outer.low, inner.low, assumed):
-                return False
+        if outer.low is not None and (
+            inner.low is None or not self.algebra.at_most(outer.low, inner.low, assumed)
+        ):
+            return False
         if outer.high is None:
             return True
         return inner.high is not None and self.algebra.at_most(inner.high, outer.high, assumed)
@@ -147,9 +148,12 @@ class Geometry:
     def leads_to(self, lower: Span, upper: Span) -> bool:
         if lower.high is None or upper.low is None:
             return False
-        if lower.low is not None and upper.high is not None:
-            if self.algebra.at_most(upper.high, lower.low, NO_FORMS):
-                return False  # they are the other way round
+        if (
+            lower.low is not None
+            and upper.high is not None
+            and self.algebra.at_most(upper.high, lower.low, NO_FORMS)
+        ):
+            return False  # they are the other way round
         return self.algebra.at_most(upper.low, lower.high.shifted(1), NO_FORMS)
 
     def swept(self, box: Box, counter: Counter, end: Form) -> Box | None:

@@ -14,7 +14,6 @@ from fortflow.analysis.loops.reasons import Reason, Spot
 from fortflow.analysis.loops.structure import ENDING_VERBS, Context, Structure
 from fortflow.analysis.naming import name_from
 from fortflow.analysis.places import read_root
-from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of
 
@@ -48,7 +47,7 @@ class Obstacles:
     def of(self, loop: Context) -> list[Reason]:
         structure = self.structure
         head = Spot(structure.body[loop.index].line, 0)
-        if structure.irregular or head.line.flags & SENTINEL:
+        if structure.irregular or structure.is_optional(head.line):
             return [Reason(reasons.UNSTRUCTURED, "", head)]
         if loop.control is None:
             return [Reason(reasons.NOT_COUNTED, "", head)]

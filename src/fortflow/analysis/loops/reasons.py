@@ -25,6 +25,25 @@ LEAVES: Final = "leaves"
 NOT_COUNTED: Final = "not-counted"
 UNSTRUCTURED: Final = "unstructured"
 
+WORDINGS: Final = {
+    FLOW: "{variable} is written on line {source} and {may} read on line {sink}, {later}",
+    ANTI: "{variable} is read on line {source} and {may} overwritten on line {sink}, {later}",
+    OUTPUT: "{variable} is written on line {source} and {may} written on line {sink}, {later}",
+    ALIAS: "{variable} is written on line {source} and may overlap {other} on line {sink}",
+    HIDDEN_WRITE: "{other} on line {source} may write {variable}",
+    HIDDEN_READ: "{variable} is written on line {source}, and {other} on line {sink} may use it",
+    ROUNDING: "reducing {variable} on line {source} in parallel would change its rounding",
+    BOUNDS: "it may change {variable}, on which its bounds depend",
+    VOLATILE: "{variable} is written on line {source}, and is volatile or of unknown layout",
+    UNKNOWN_CALL: "{other} on line {source} may do anything, since {variable} cannot be seen",
+    IO: "does input or output",
+    STOP: "may stop the program",
+    STATE: "uses hidden state, such as a clock or a random generator",
+    LEAVES: "line {source} may leave the loop",
+    NOT_COUNTED: "it does not count an integer from one bound to another",
+    UNSTRUCTURED: "its routine jumps into a construct, or its constructs do not match",
+}
+
 
 @final
 class Spot:
@@ -59,3 +78,21 @@ def reason_for(dependence: Dependence) -> Reason:
     if dependence.through_alias:
         reason.kind, reason.other = ALIAS, other.place.name
     return reason
+
+
+def described(reason: Reason) -> str:
+    """Return the reason as a clause about the loop. Lines are those of its own statements."""
+    source = reason.source.line.locate(reason.source.offset).line
+    sink = 0 if reason.sink is None else reason.sink.line.locate(reason.sink.offset).line
+    count = reason.distance
+    later = f"{count} iteration{'s' * (count > 1)} later" if count else "in another iteration"
+    wording = WORDINGS[reason.kind]
+    if reason.kind in (IO, STOP, STATE):
+        wording = ("{other} on line {source} " if reason.other else "line {source} ") + wording
+    elif reason.kind == NOT_COUNTED and reason.variable:
+        wording = "its counter {variable} cannot be made private"
+    variable = reason.variable or "what a pointer points at"
+    return wording.format(
+        variable=variable, other=reason.other, source=source, sink=sink, later=later,
+        may="is" if count else "may be",
+    )  # fmt: skip

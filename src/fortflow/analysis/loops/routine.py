@@ -15,6 +15,7 @@ from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
 from fortflow.analysis.places import Place, Variable
 from fortflow.semantics.body_names import is_named_inside
+from fortflow.source.lines import Line
 
 
 @final
@@ -23,6 +24,7 @@ class Options:
         self.independent = independent  # the variables that are said to carry no dependence
         self.reassociates = reassociates  # a reduction may change rounding
         self.branches: list[Branch] = []  # of cpp, each of which may or may not be compiled
+        self.optional: set[Line] = set()  # statements that cpp may change
         self.trusts_constants = True  # no branch changes the value of a named constant
 
 

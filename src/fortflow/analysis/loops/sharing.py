@@ -75,9 +75,12 @@ class Sharing:
                     changes = history.writes(place).at_or_after(head) <= loop.last
                 else:
                     changes = event.access.site is not None
-                if changes and place.variable.name not in self.routine.independent:
-                    if not self.verdict.reasons or place is counter:
-                        self.refuse(Reason(reasons.BOUNDS, place.name, self.head()))
+                if (
+                    changes
+                    and place.variable.name not in self.routine.independent
+                    and (not self.verdict.reasons or place is counter)
+                ):
+                    self.refuse(Reason(reasons.BOUNDS, place.name, self.head()))
 
     def decide_counter(self, variable: Variable) -> None:
         loop, verdict = self.loop, self.verdict
@@ -173,11 +176,14 @@ class Sharing:
                     for use in self.uses.of(variable).within(self.loop.first, self.loop.last):
                         self.aliased.setdefault(use.place, use)
         for other, use in self.aliased.items():
-            if other.variable is not place.variable and may_alias(place, other):
-                if not self.routine.is_independent(other.variable):
-                    dependence = Dependence(write, use)
-                    dependence.through_alias = True
-                    return reason_for(dependence)
+            if (
+                other.variable is not place.variable
+                and may_alias(place, other)
+                and not self.routine.is_independent(other.variable)
+            ):
+                dependence = Dependence(write, use)
+                dependence.through_alias = True
+                return reason_for(dependence)
         return None
 
     def hidden_read(self, place: Place, write: Use) -> Reason | None:
@@ -297,9 +303,12 @@ class Sharing:
                 return False
             if not self.routine.is_allocated(place, self.loop):
                 return False
-        if symbol.rank and not 0 <= element_count(symbol) <= SMALL_ARRAY:
-            if all(self.is_one_element(use) for use in writes if use.place is place):
-                return False
+        if (
+            symbol.rank
+            and not 0 <= element_count(symbol) <= SMALL_ARRAY
+            and all(self.is_one_element(use) for use in writes if use.place is place)
+        ):
+            return False
         if base in ("real", "complex") and operator in ("+", "*") and not self.routine.reassociates:
             self.refuse(Reason(reasons.ROUNDING, name, spot_of(writes[0])))
         self.verdict.reductions.append((operator, name))

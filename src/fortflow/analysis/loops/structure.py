@@ -8,7 +8,7 @@ from bisect import bisect_right
 from heapq import heappop, heappush
 from typing import Final, final
 
-from fortflow.source.lines import SENTINEL
+from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import AlternateReturn, Expr, Literal, LoopControl
@@ -84,7 +84,8 @@ class Context:
 class Structure:
     """`branches` are in the order in which they open."""
 
-    def __init__(self, unit: Unit, branches: list[Branch]) -> None:
+    def __init__(self, unit: Unit, branches: list[Branch], optional: set[Line]) -> None:
+        self.optional = optional
         self.body = unit.body
         self.root = self.top = Context(PLAIN, -1, 0, None)
         self.root.last = NEVER
@@ -115,6 +116,10 @@ class Structure:
     def statement(self, position: int) -> s.Stmt:
         stmt = self.body[position // 2]
         return stmt.action if position % 2 and isinstance(stmt, s.Guarded) else stmt
+
+    def is_optional(self, line: Line) -> bool:
+        """Tell whether some configuration may lack the statement, or a part of it."""
+        return line.flags & SENTINEL != 0 or line in self.optional
 
     def until(self, position: int) -> int:
         """Return the first position that a jump over this one may lead to."""
@@ -228,7 +233,9 @@ class Structure:
         elif isinstance(stmt, s.Arm) and choice is not None:
             tests = isinstance(self.body[construct.index], s.If) and len(stmt.values) == 1
             inside = self.push_arm(choice, index, position, stmt.values[0] if tests else None)
-            optional = (stmt.line.flags | self.body[construct.index].line.flags) & SENTINEL
+            optional = self.is_optional(stmt.line) or self.is_optional(
+                self.body[construct.index].line
+            )
             choice.complete = not stmt.values and stmt.type is None and not optional
         self.contexts += [inside, self.top]
 
@@ -258,7 +265,7 @@ class Structure:
             self.jumps.append((-1, position))
         elif isinstance(stmt, s.Opaque) or isinstance(stmt, s.MissingInclude):
             self.guess(position, stmt)
-        if diverges and not stmt.line.flags & SENTINEL:
+        if diverges and not self.is_optional(stmt.line):
             self.top.diverges = self.top.kind == ARM
 
     def guess(self, position: int, stmt: s.Stmt) -> None:

@@ -13,7 +13,6 @@ from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import Event
 from fortflow.analysis.modes import KILL, READ, WRITE
 from fortflow.analysis.places import Place, Variable
-from fortflow.source.lines import SENTINEL
 from fortflow.syntax.statements import Assignment
 
 
@@ -126,7 +125,7 @@ class Uses:
         structure = self.structure
         if not use.kills and not self.is_assigned(use):
             return -1
-        is_optional = structure.statement(use.position).line.flags & SENTINEL != 0
+        is_optional = structure.is_optional(structure.statement(use.position).line)
         if is_optional or structure.contexts[use.position].masked or not self.box(use).exact:
             return -1
         return structure.until(use.position)

@@ -105,10 +105,13 @@ class Values:
         loop = self.structure.contexts[position].loop
         while loop is not None and 2 * loop.index >= write:
             control = loop.control
-            if 2 * loop.index == write and control is not None:
-                if self.place_of(control.variable, self.versions.moment(write)) is place:
-                    following = self.history.writes(place).at_or_after(position)
-                    return loop if following > loop.last else None
+            if (
+                2 * loop.index == write
+                and control is not None
+                and self.place_of(control.variable, self.versions.moment(write)) is place
+            ):
+                following = self.history.writes(place).at_or_after(position)
+                return loop if following > loop.last else None
             loop = loop.outer_loop()
         return None
 
@@ -132,6 +135,8 @@ class Values:
             start = self.integer(control.low, moment, True)
             end = self.integer(control.high, moment, True)
             step = ONE if control.step is None else self.integer(control.step, moment, True)
+            if self.structure.is_optional(self.structure.body[loop.index].line):
+                start = end = step = None
             atom = self.algebra.fresh(loop.depth, forms.COUNTER)
             counter = self.counters[loop] = Counter(atom, start, end, step)
         return counter
@@ -358,9 +363,12 @@ class Values:
         place = None if array is None or isinstance(array, Apply) else self.place_of(array, moment)
         if place is None or place.symbol is None or len(args) > 2:
             return None
-        if access is not None and access.symbol is not None:
-            if access.symbol.attributes & sym.ASSOCIATE:
-                return None
+        if (
+            access is not None
+            and access.symbol is not None
+            and access.symbol.attributes & sym.ASSOCIATE
+        ):
+            return None
         dimension: int | None = 1 if place.symbol.rank == 1 and name == "size" else None
         if len(args) == 2:
             given = args[1]

@@ -28,3 +28,27 @@ class Verdict:
     @property
     def parallel(self) -> bool:
         return not self.reasons
+
+    def clauses(self) -> list[tuple[str, str, list[str]]]:
+        """Return OpenMP's data-sharing clauses: a word, what comes before the names, and those."""
+        found = [
+            ("private", "", self.private),
+            ("firstprivate", "", self.firstprivate),
+            ("lastprivate", "", self.lastprivate),
+            ("lastprivate", "conditional: ", self.conditional),
+        ]
+        operators: dict[str, list[str]] = {}
+        for operator, name in self.reductions:
+            operators.setdefault(operator, []).append(name)
+        found += [("reduction", f"{each}: ", names) for each, names in operators.items()]
+        return [clause for clause in found if clause[2]]
+
+    def moved(self, first: int, last: int) -> "Verdict":
+        """Return the same verdict on the loop as it stands in another reading of its routine."""
+        other = Verdict(first, last, self.counter)
+        other.reasons, other.variables = self.reasons, self.variables
+        other.private, other.firstprivate = self.private, self.firstprivate
+        other.lastprivate, other.conditional = self.lastprivate, self.conditional
+        other.reductions, other.may_skip_counter = self.reductions, self.may_skip_counter
+        other.collapse, other.collapses_innermost = self.collapse, self.collapses_innermost
+        return other

@@ -33,7 +33,7 @@ class Loops:
     """Loops are known by the index of their DO in the routine's body."""
 
     def __init__(self, flow: Flow, options: Options) -> None:
-        self.structure = Structure(flow.body.unit, options.branches)
+        self.structure = Structure(flow.body.unit, options.branches, options.optional)
         self.routine = Routine(flow, self.structure, options)
         self.obstacles = Obstacles(self.routine.history, self.structure, options.independent)
         self.contexts: dict[int, list[Context]] = {}  # DO CONCURRENT has one for each index
@@ -44,6 +44,19 @@ class Loops:
 
     def indexes(self) -> list[int]:
         return list(self.contexts)
+
+    def last(self, index: int) -> int:
+        """Return the index of the loop's end."""
+        return self.contexts[index][0].last // 2
+
+    def depth(self, index: int) -> int:
+        """Return 1 for an outermost loop, 2 for one in that, and so on."""
+        indexes: set[int] = set()
+        loop: Context | None = self.contexts[index][0]
+        while loop is not None:
+            indexes.add(loop.index)
+            loop = loop.outer_loop()
+        return len(indexes)
 
     def verdict(self, index: int) -> Verdict:
         found = self.verdicts.get(index)
@@ -99,7 +112,7 @@ class Loops:
         return all(self.routine.is_unchanged(head, loop) for head in heads)
 
     def overwritten(self, first: int, stop: int) -> set[Variable]:
-        """Return the variables that `unit.body[first:stop]` writes all of, and never reads first."""
+        """Return the variables that `body[first:stop]` writes all of, and never reads first."""
         routine = self.routine
         found: set[Variable] = set()
         base = self.structure.contexts[2 * first]

@@ -13,7 +13,6 @@ from fortflow.analysis.loops.structure import Context, Structure
 from fortflow.analysis.places import VOLATILE, Place
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope
-from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
 
 
@@ -62,7 +61,7 @@ class Versions:
         jumped = structure.label_before(position) > last
         if jumped and (structure.until(last) <= position or self.is_reentered(place, position)):
             return -1
-        return -1 if structure.statement(last).line.flags & SENTINEL else last
+        return -1 if structure.is_optional(structure.statement(last).line) else last
 
     def is_steady(self, place: Place, position: int) -> bool:
         """Tell whether the place has one value while a statement computes its expressions."""

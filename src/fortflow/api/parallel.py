@@ -1,0 +1,87 @@
+"""The rewrite that gives parallel loops their OpenMP or OpenACC directives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from fortflow.api.changes import Change, change_of, in_context, program_of
+from fortflow.api.location import Location
+from fortflow.api.loops import Loop, loops_in
+from fortflow.api.project import Project
+from fortflow.api.verdicts import independent_names
+from fortflow.project.errors import InputError
+from fortflow.project.memory import collector_paused
+from fortflow.rewrite.edits import Plan
+from fortflow.rewrite.parallel.settings import TARGETS, Settings
+
+if TYPE_CHECKING:
+    from fortflow.api.routines import Routine
+
+
+class Serial(NamedTuple):
+    """A loop that was left as it is."""
+
+    location: Location
+    code: str
+    reason: str
+
+
+class Parallelised(NamedTuple):
+    change: Change
+    marked: int
+    left: list[Serial]
+
+
+def parallelize(
+    loops: Project | Routine | Loop | Iterable[Routine | Loop],
+    target: str = "omp",
+    *,
+    small: bool = False,
+    independent: str | Iterable[str] = (),
+    reassociate: bool = False,
+    asynchronous: bool = False,
+    data_regions: bool = True,
+) -> Change:
+    """Mark the outermost parallel loop of each nest, for `omp`, `omp-target` or `acc`.
+
+    `small` includes loops too small to pay. `independent` and `reassociate` are as for
+    `verdicts`. Give all the loops of a device target at once, so that they share data regions.
+    A loop that is left serial is no refusal.
+    """
+    names = independent_names(independent)
+    settings = Settings(target, small, names, reassociate, asynchronous, data_regions)
+    return parallelised(loops, settings).change
+
+
+def parallelised(
+    loops: Project | Routine | Loop | Iterable[Routine | Loop], settings: Settings
+) -> Parallelised:
+    from fortflow.rewrite.parallel.planner import Planner
+
+    if settings.target not in TARGETS:
+        raise InputError(f"no target {settings.target!r}; the targets are {', '.join(TARGETS)}")
+    if settings.asynchronous and settings.target == "omp":
+        raise InputError("only the kernels of omp-target and acc can be asynchronous")
+    chosen = loops_in("parallelize", loops.routines if isinstance(loops, Project) else loops)
+    if not chosen:
+        return Parallelised(Change(), 0, [])
+    program = program_of([loop._view.views for loop in chosen], "loops")
+    outside, roots = Plan(), []
+    for loop in chosen:
+        view = loop._view
+        if refused := in_context(program, view.analyses.file.path):
+            outside.refuse(view.unit.body[loop._index].line, 0, refused.code, refused.reason)
+        else:
+            roots.append((view.analyses, loop._index))
+    with collector_paused():
+        planner = Planner(program, settings)
+        plan = planner.plan(roots)
+    left = [
+        Serial(Location(unit.file.source, line, 0), refused.code, refused.reason)
+        for unit, line, refused in planner.left
+    ]
+    return Parallelised(change_of(program, plan, outside), plan.done, left)
+
+
+__all__ = ["TARGETS", "Parallelised", "Settings", "parallelised", "parallelize"]

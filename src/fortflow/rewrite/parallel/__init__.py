@@ -1,0 +1,1 @@
+"""Marks parallel loops with directives, for threads or for a device."""

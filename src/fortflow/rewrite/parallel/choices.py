@@ -1,0 +1,14 @@
+"""A loop that is to get a directive."""
+
+from typing import NamedTuple
+
+from fortflow.analysis.loops.verdicts import Loops, Verdict
+from fortflow.project.loaded import Analyses
+
+
+class Choice(NamedTuple):
+    """The verdict holds in every cpp configuration. `loops` knows only the present one."""
+
+    routine: Analyses
+    verdict: Verdict
+    loops: Loops

@@ -1,0 +1,131 @@
+"""What keeps a directive off a parallel loop, whatever its target.
+
+Invariant: a loop that passes means the same on several threads as its verdict says: nothing
+in it or in its call tree depends on the team that runs it, or on a thread's own data.
+"""
+
+from functools import cached_property
+
+from fortflow.analysis import places
+from fortflow.analysis.body import Access
+from fortflow.analysis.loops.verdicts import Verdict
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.imports import is_threadprivate
+from fortflow.rewrite.parallel.choices import Choice
+from fortflow.rewrite.parallel.device.calls import has_branches
+from fortflow.rewrite.parallel.device.existing import in_data_regions
+from fortflow.rewrite.regions import Nest, directive_name, nests
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_count, element_width
+from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import OPENMP
+from fortflow.syntax import statements as s
+
+STACK = 2 << 20  # bytes of copies for one thread; runtimes give it 4 MB or more by default
+_STRUCTURE = 64  # bytes, where an element's size is not known
+
+
+def is_simd(stmt: s.Directive) -> bool:
+    return stmt.line.flags & OPENMP != 0 and directive_name(stmt) in ("simd", "endsimd")
+
+
+class Surroundings:
+    """The directives and constructs of one routine."""
+
+    def __init__(self, routine: Analyses) -> None:
+        self.routine, self.body = routine, routine.body.unit.body
+        self.inside: list[Nest | None] = nests(self.body)[0]
+        self.in_data = in_data_regions(routine.body.unit)
+
+    def is_marked(self, first: int) -> bool:
+        """Tell whether a directive governs a loop already."""
+        nest = self.inside[first]
+        return self.in_data[first] or (nest is not None and bool(nest.regions))
+
+    @cached_property
+    def _is_pure(self) -> bool:
+        routine: Analyses | None = self.routine
+        while routine is not None and (unit := routine.scope.header or routine.scope.unit):
+            if "pure" in unit.prefixes or "simple" in unit.prefixes:
+                return True
+            if "elemental" in unit.prefixes and "impure" not in unit.prefixes:
+                return True
+            routine = routine.host
+        return False
+
+    def check(self, verdict: Verdict) -> None:
+        nest = self.inside[verdict.first]
+        if self._is_pure:
+            raise Refused("pure", "a PURE or ELEMENTAL procedure may hold no directive")
+        if isinstance(self.body[verdict.first], s.Concurrent) or (nest and nest.concurrent):
+            raise Refused("concurrent", "DO CONCURRENT takes no directive, and may hold none")
+        for stmt in self.body[verdict.first : verdict.last + 1]:
+            if isinstance(stmt, s.Directive) and not is_simd(stmt):
+                raise Refused("marked", f"it holds the directive on line {stmt.line.first}")
+        sizes = {name: _stack_bytes(v.data.symbol) for name, v in verdict.variables.items()}
+        if sum(sizes.values()) > STACK:
+            largest = max(sizes, key=sizes.__getitem__)
+            reason = f"a copy of '{largest}' may not fit a thread's stack; make it allocatable"
+            raise Refused("stack", reason)
+
+
+def _stack_bytes(symbol: Symbol | None) -> int:
+    if symbol is None or symbol.attributes & (sym.ALLOCATABLE | sym.POINTER):
+        return 0
+    width = element_width(symbol)
+    return max(element_count(symbol), 0) * (width if width >= 0 else _STRUCTURE)
+
+
+class Callees:
+    """The call trees of a program. Each routine is examined once."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._cleared: set[Analyses] = set()
+        self._threadprivate: dict[Symbol, bool] = {}
+
+    def check(self, choice: Choice) -> None:
+        history, verdict = choice.loops.routine.history, choice.verdict
+        first, last = 2 * verdict.first, 2 * verdict.last
+        self._check_data([event.access for event in history.within(first, last)])
+        sites = [history.sites[index] for index in history.calls(first, last)]
+        pending = [target.key for site in sites for target in site.form.targets]
+        pending += [each.procedure for site in sites for each in site.form.actuals]
+        seen: set[Analyses] = set()
+        while pending:
+            for callee in self.program.definitions(pending.pop()):
+                if callee not in seen and callee not in self._cleared:
+                    seen.add(callee)
+                    self._examine(callee)
+                    forms = [site.form for site in callee.body.calls]
+                    pending += [target.key for form in forms for target in form.targets]
+                    pending += [each.procedure for form in forms for each in form.actuals]
+        self._cleared |= seen
+
+    def _examine(self, callee: Analyses) -> None:
+        unit = callee.body.unit
+        name = unit.name.name
+        if has_branches(callee):
+            raise Refused("cpp-branches", f"it calls {name}, which cpp branches may change")
+        for stmt, nest in zip(unit.body, nests(unit.body)[0], strict=True):
+            if isinstance(stmt, s.Directive) and not is_simd(stmt):
+                names = [region.name for region in (nest.regions if nest else ())]
+                outermost = [*names, directive_name(stmt).removeprefix("end")][0]
+                if not outermost.startswith("parallel") or not stmt.line.flags & OPENMP:
+                    place = f"{stmt.line.file}:{stmt.line.first}"
+                    raise Refused(
+                        "directive-in-callee", f"it calls {name}, with the directive at {place}"
+                    )
+        self._check_data(callee.body.accesses)
+
+    def _check_data(self, accesses: list[Access]) -> None:
+        for variable in {each.place.variable for each in accesses if each.place is not None}:
+            symbol = variable.data.symbol
+            if symbol is None or not variable.traits & places.EXPOSED:
+                continue
+            if symbol not in self._threadprivate:
+                self._threadprivate[symbol] = is_threadprivate(self.program, symbol)
+            if self._threadprivate[symbol]:
+                raise Refused("threadprivate", f"it uses '{symbol.name}', which is THREADPRIVATE")

@@ -1,0 +1,14 @@
+"""What a user can say about how loops are marked."""
+
+from typing import NamedTuple
+
+TARGETS = ("omp", "omp-target", "acc")
+
+
+class Settings(NamedTuple):
+    target: str
+    small: bool  # loops that are too small to pay are marked too
+    independent: set[str]
+    reassociate: bool
+    asynchronous: bool
+    data_regions: bool
