@@ -1,0 +1,1 @@
+"""Runs parallel loops on a device: kernels, data regions, updates and waits."""

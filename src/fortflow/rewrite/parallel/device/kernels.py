@@ -1,0 +1,280 @@
+"""One loop as a kernel: what it moves, takes by value and calls.
+
+Invariant: all storage that the loop or its callees touch is private, an item, or a scalar
+that travels with the launch. A loop for which that cannot be arranged is refused.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Access
+from fortflow.analysis.places import Place, Variable, make_variable
+from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.imports import Import, find_imports
+from fortflow.rewrite.outline.conditions import words_of
+from fortflow.rewrite.parallel.choices import Choice
+from fortflow.rewrite.parallel.device import existing
+from fortflow.rewrite.parallel.device.calls import Global, Needs
+from fortflow.rewrite.parallel.device.dialects import IN, LONGEST, OUT, length
+from fortflow.rewrite.parallel.device.naming import Namer
+from fortflow.rewrite.parallel.device.routine import Routine
+from fortflow.rewrite.parallel.device.storage import (
+    INDIRECT,
+    Item,
+    check_declaration,
+    described_by,
+    is_plain,
+    unmovable,
+)
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import Line
+
+_STATUS = re.compile(r"(?:allocated|associated)\s*\([^()]*$", re.IGNORECASE)
+_BY_VALUE = ("integer", "real", "complex", "logical")
+_HAS_ADDRESS = INDIRECT | sym.TARGET | sym.OPTIONAL | sym.ASSOCIATE
+
+
+def _lower(names: list[str]) -> set[str]:
+    return {name.lower() for name in names}
+
+
+def _lacks(why: str) -> Refused:
+    return Refused("device-clause", f"{why}; the target omp-target can take this loop")
+
+
+class Kernel:
+    """`declared` tells how a directive declares a variable, or is going to."""
+
+    def __init__(
+        self,
+        routine: Routine,
+        choice: Choice,
+        needs: Needs,
+        acc: bool,
+        declared: Callable[[Symbol], str],
+    ) -> None:
+        self.routine, self.choice, self.needs, self.acc = routine, choice, needs, acc
+        self.verdict = verdict = choice.verdict
+        self.first, self.stop = verdict.first, verdict.last + 1
+        self.scope = routine.body.scopes[self.first]
+        self.items: dict[Item, None] = {}
+        self.scalars: dict[str, int] = {}  # those that it writes, with their movement
+        self.reads = self.writes = 0  # while it runs
+        self.launch = 0  # what the host reads to start it
+        self.symbols: set[Symbol] = set()  # of all that it shares with the host
+        self.imports: dict[str, list[Import]] = {}
+        self.renames: dict[Line, set[tuple[int, int, str]]] = {}
+        self._declared = declared
+        self._namer = Namer(routine, self.first, acc, declared)
+        self._copied = _lower(verdict.firstprivate)
+        self._returned = _lower(verdict.lastprivate + verdict.conditional)
+        self._returned |= _lower([name for _, name in verdict.reductions])
+        self._private = _lower([verdict.counter, *verdict.private]) | self._copied
+        self._private -= self._returned
+        self._check_clauses()
+        for event in routine.events(self.first, self.stop):
+            self._add_event(event)
+        for each in needs.globals.values():
+            self._add_global(each)
+        self._add_hidden()
+        self._check_items()
+
+    @cached_property
+    def _outer_scopes(self) -> set[Scope]:
+        scopes = [self.scope]
+        while scopes[-1].kind == sym.CONSTRUCT_SCOPE and (host := scopes[-1].host) is not None:
+            scopes.append(host)
+        return set(scopes)
+
+    def _is_inner(self, symbol: Symbol | None) -> bool:
+        if symbol is None or symbol.scope.kind != sym.CONSTRUCT_SCOPE:
+            return False
+        return symbol.scope not in self._outer_scopes
+
+    def _check_clauses(self) -> None:
+        verdict = self.verdict
+        if self.acc and (last := verdict.lastprivate + verdict.conditional):
+            raise _lacks(f"'{last[0]}' is read after the loop, and OpenACC has no LASTPRIVATE")
+        names = self._private | self._returned
+        if length(names) > LONGEST:
+            raise Refused("device-clause", "it has too many private variables for one directive")
+        for name in sorted(names):
+            symbol = check_declaration(name, find(self.scope, name))
+            if not is_plain(type_of(symbol)):
+                raise unmovable(name, "each iteration needs its own, and it holds an address")
+            if not self.acc:
+                continue
+            if symbol.rank and name in self._returned:
+                raise _lacks(f"'{name}' is an array, which few OpenACC compilers can reduce")
+            sized = name in self._copied and symbol.rank and element_count(symbol) < 0
+            if sized or symbol.attributes & INDIRECT:
+                raise _lacks(f"gfortran cannot give '{name}' a private copy in OpenACC")
+
+    def _add_event(self, event: Access) -> None:
+        routine, place = self.routine, event.place
+        hit = routine.liveness.effect(event)
+        if place is not None:
+            data = place.variable.data
+            if self._is_inner(data.symbol):
+                return
+            if data.name in self._private and find(self.scope, data.name) is data.symbol:
+                if hit.writes & routine.descriptors and place.descriptor is not None:
+                    raise unmovable(data.name, "the loop may allocate it, or aim it")
+                copied = routine.whole(place.variable) if data.name in self._copied else 0
+                self.launch |= copied | hit.reads & routine.descriptors
+                self.reads |= 0 if self._is_scalar(place.variable) else copied
+                return
+            if not self._is_inner(event.symbol) and not self._add_named(event, place, hit.writes):
+                self.launch |= routine.reach.touched(place)
+                return
+        self.reads |= hit.reads
+        self.writes |= hit.writes
+
+    def _is_scalar(self, variable: Variable) -> bool:
+        """Tell whether a device takes a variable by value, unless a clause says otherwise."""
+        symbol = variable.data.symbol
+        if symbol is None or symbol.rank or symbol.attributes & _HAS_ADDRESS:
+            return False
+        shared = variable.extent is not None and symbol.scope.equivalences
+        return type_of(symbol).base in _BY_VALUE and not shared and not self._declared(symbol)
+
+    def _add_named(self, event: Access, place: Place, writes: int) -> bool:
+        """Tell whether the device reaches the variable itself, and not a copy of its value."""
+        data, symbol = place.variable.data, event.symbol
+        if data.symbol is not None:
+            self.symbols.add(data.symbol)
+        if symbol is data.symbol and self._is_scalar(place.variable):
+            check_declaration(data.name, symbol)
+            if writes:
+                self.scalars[data.name] = IN | OUT
+            return writes != 0
+        touches = self.routine.flow.touches(event)
+        if any(touch.place.is_descriptor and touch.flags & modes.WRITE for touch in touches):
+            raise unmovable(event.name, "the loop may allocate it, or aim it")
+        places = [touch.place for touch in touches if not touch.place.is_descriptor]
+        if event.site is not None and not is_plain(place.type()):
+            described = [described_by(t.place) for t in touches if t.place.is_descriptor]
+            places += [each for each in described if is_plain(each.type())]
+        for each in places or [place]:
+            item = self._namer.item(event, each)
+            self.items[item] = None
+            if item.selector:
+                self._rename(event, item)
+            self.reads |= 0 if places else item.mask  # an inquiry needs it to be there
+        return True
+
+    def _rename(self, event: Access, item: Item) -> None:
+        """Write an item's new name in the place of its component."""
+        line = event.stmt.line
+        pattern = r"\s*%\s*".join(map(re.escape, item.selector.split("%")))
+        match = re.compile(pattern + r"(?![\w$])", re.IGNORECASE).match(line.text, event.offset)
+        dummies = [each for callee in self.needs.callees for each in callee.scope.symbols.values()]
+        needs_status = _STATUS.search(line.text, 0, event.offset) or (
+            event.site
+            and any(d.attributes & sym.DUMMY and d.attributes & INDIRECT for d in dummies)
+        )
+        if match is None or event.implicit or needs_status:
+            why = "no clause can name it, and the loop needs more of it than an associate name has"
+            raise unmovable(item.selector, why)
+        self.renames.setdefault(line, set()).add((match.start(), match.end(), item.name))
+
+    def renamed(self) -> list[Edit]:
+        change = self.routine.writer.change
+        return [edit for line, own in self.renames.items() for edit in change(line, sorted(own))]
+
+    def _add_global(self, used: Global) -> None:
+        routine, caller = self.routine, self.routine.caller
+        root = make_variable(used.symbol, used.user, used.user.owner()).root()
+        variable = routine.by_root.get(root)
+        if variable is None:
+            return  # only its shape is asked for
+        name = variable.data.name
+        seen = find(self.scope, name)
+        if seen is None or seen.key() != used.symbol.key():
+            imports = find_imports(used.user, used.name, caller.scope)
+            if caller.import_point is None or any(
+                each.flags or each.module in caller.later_modules for each in imports
+            ):
+                raise unmovable(used.name, "a routine that is called uses it; USE it here too")
+            name = caller.named((root,), used.symbol.name)
+            self.imports[name] = imports
+        if name in self._private:
+            raise unmovable(name, "each iteration needs its own, and a routine uses the module's")
+        self.symbols.add(used.symbol)
+        self.items[self._namer.variable(name, variable.data, used.symbol)] = None
+
+    def _add_hidden(self) -> None:
+        """Add what the loop's inactive branches may read and write."""
+        routine, stmts = self.routine, self.routine.stmts
+        conditions = routine.conditions
+        text = conditions.hidden(stmts[self.first].line.first, stmts[self.stop - 1].line.last)
+        if text and routine.may_call(text, routine.scopes(self.first, self.stop - 1)):
+            raise Refused("device-call", "a cpp branch in it that is switched off may make a call")
+        for name in words_of(text):
+            symbol = find(self.scope, name)
+            if name in conditions.declared and symbol is None:
+                raise unmovable(name, "only some cpp configurations declare it")
+            if symbol is None or symbol.kind == sym.CONSTANT or name in self._private:
+                continue
+            variable = routine.body.variables.get(symbol)
+            if variable not in routine.universe.offsets or not is_plain(type_of(symbol)):
+                raise unmovable(name, "a cpp branch that is switched off uses it")
+            mask = routine.whole(variable)
+            assigned = re.search(rf"\b{re.escape(name)}\b\s*([(%].*)?(?<![<>/=])=(?!=)", text)
+            written = assigned is not None and not symbol.attributes & sym.INTENT_IN
+            self.symbols.add(symbol)
+            self.writes |= mask & ~routine.descriptors if written else 0
+            if not self._is_scalar(variable):
+                self.items[self._namer.variable(name, variable.data, symbol)] = None
+                self.reads |= mask
+            elif written:
+                self.scalars[name] = IN | OUT
+            else:
+                self.launch |= mask
+
+    def _check_items(self) -> None:
+        routine = self.routine
+        seen = shared = 0
+        for item in self.items:
+            shared |= seen & item.reach
+            seen |= item.reach
+            self.launch |= item.guards
+            self.reads |= item.guards | (item.mask if item.name in self._returned else 0)
+            if item.name == self.verdict.counter.lower():
+                raise unmovable(item.name, "it counts the loop, and has other names")
+        for item in self.items:
+            if item.view and item.reach & shared:
+                raise unmovable(item.name, "it may overlap another variable of the loop in part")
+        # A scalar that the loop also writes is mapped, so the launch does not read it.
+        self.reads |= self.launch & self.writes
+        self.launch &= ~self.writes
+        conditions = routine.conditions
+        if conditions.lines:
+            names = {item.root for item in self.items} | self.scalars.keys()
+            for name in sorted(names & conditions.declared - self._certain_names()):
+                raise unmovable(name, "only some cpp configurations declare it")
+        for symbol in self.symbols:
+            if self._declared(symbol) == existing.UNUSABLE:
+                raise unmovable(symbol.name, "another directive declares it")
+
+    def _certain_names(self) -> set[str]:
+        """Return the names that the loop has wherever it is compiled."""
+        routine = self.routine
+        depth = routine.caller.cpp_depth(routine.stmts[self.first].line)
+        events = routine.events(self.first, self.stop)
+        certain = [each for each in events if routine.caller.cpp_depth(each.stmt.line) == depth]
+        return {event.name.partition("%")[0] for event in certain}
+
+    def writes_to(self, item: Item) -> bool:
+        return self.writes & item.reach != 0
+
+    @property
+    def needs_region(self) -> bool:
+        """Tell whether clauses on the loop's own directive cannot move its items."""
+        names = [item.name for item in self.items]
+        return length(names) > LONGEST // 2 or any(i.updated or i.holders for i in self.items)

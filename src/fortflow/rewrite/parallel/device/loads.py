@@ -1,0 +1,119 @@
+"""What a run of steps does as a whole, and whether one data region can hold it.
+
+Invariant: within a load that `fits`, no item moves in memory, no other device code touches
+one, and items that may share storage are only read by the kernels.
+"""
+
+from fortflow.rewrite.parallel.device.steps import BRANCH, LOOP, Step
+from fortflow.rewrite.parallel.device.storage import Item
+
+
+class Load:
+    def __init__(self) -> None:
+        self.items: dict[Item, None] = {}
+        self.kernels = 0
+        self.used = 0  # the items that kernels touch
+        self.changed = 0  # those that they write
+        self.reach = self.guards = 0  # as in `Item`
+        self.shared = 0  # what several items reach
+        self.exclusive = 0  # what only one may reach
+        self.host_reads = self.host_writes = self.forbidden = 0
+        self.reads = 0  # by host or device, before it is overwritten
+        self.kills = 0
+        self.stale = 0  # the items whose newest value it may leave on the device alone
+        self.barrier = self.leaves = False
+
+    def _overlap(self, other: "Load") -> tuple[int, int]:
+        """Return `reach` and `shared` for the items of both."""
+        reach, shared = self.reach, self.shared
+        for item in other.items:
+            if item not in self.items:
+                shared |= reach & item.reach
+                reach |= item.reach
+        return reach, shared
+
+    def fits(self, *others: "Load") -> bool:
+        """Tell whether a region can hold it and others, of which only the last has kernels."""
+        reach, shared = self._overlap(others[-1]) if others else (self.reach, self.shared)
+        exclusive = forbidden = guards = 0
+        for each in [self, *others]:
+            if each.barrier or each.leaves:
+                return False
+            exclusive |= each.exclusive
+            forbidden |= each.forbidden
+            guards |= each.guards
+        return not shared & exclusive and not forbidden & (reach | guards)
+
+    def _include(self, other: "Load") -> None:
+        self.reach, self.shared = self._overlap(other)
+        self.items.update(other.items)
+        self.kernels += other.kernels
+        self.used |= other.used
+        self.changed |= other.changed
+        self.guards |= other.guards
+        self.exclusive |= other.exclusive
+        self.host_reads |= other.host_reads
+        self.host_writes |= other.host_writes
+        self.forbidden |= other.forbidden
+        self.barrier |= other.barrier
+        self.leaves |= other.leaves
+
+    def extend(self, other: "Load") -> None:
+        """Add what happens next."""
+        self._include(other)
+        self.reads |= other.reads & ~self.kills
+        self.kills |= other.kills
+        self.stale |= other.stale
+
+    def add_arms(self, step: Step, arms: list["Load"]) -> None:
+        kills = -1 if step.complete and arms else 0
+        for arm in arms:
+            self._include(arm)
+            self.reads |= arm.reads
+            self.stale |= arm.changed if arm.leaves else arm.stale
+            kills &= arm.kills
+        self.kills = kills
+        self.leaves &= step.kind != LOOP
+        # The condition may be what makes it safe to name them.
+        self.barrier |= step.kind == BRANCH and any(item.fragile for item in self.items)
+
+
+class Loads:
+    """Remembers the load of each step."""
+
+    def __init__(self) -> None:
+        self._known: dict[Step, Load] = {}
+
+    def of_list(self, steps: list[Step]) -> Load:
+        total = Load()
+        for step in steps:
+            if not step.arms:
+                total.stale &= ~(step.reads | step.writes)
+            total.extend(self.of(step))
+        return total
+
+    def of(self, step: Step) -> Load:
+        if step not in self._known:
+            self._known[step] = self._make(step)
+        return self._known[step]
+
+    def _make(self, step: Step) -> Load:
+        load, kernel = Load(), step.kernel
+        load.reads = load.host_reads = step.reads
+        load.host_writes, load.kills, load.forbidden = step.writes, step.kills, step.forbidden
+        load.barrier, load.leaves = step.barrier, step.leaves
+        if step.arms:
+            load.add_arms(step, [self.of_list(arm) for arm in step.arms])
+        if kernel is not None:
+            load.kernels, load.items = 1, kernel.items
+            for item in kernel.items:
+                written = kernel.writes_to(item)
+                load.shared |= load.reach & item.reach
+                load.reach |= item.reach
+                load.guards |= item.guards
+                load.used |= item.mask
+                load.changed |= item.mask if written else 0
+                load.exclusive |= item.reach if written or item.view else 0
+            load.stale = load.changed
+            load.reads |= kernel.reads & ~step.kills
+        return load
