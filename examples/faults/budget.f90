@@ -1,4 +1,4 @@
-! Three faults for `fortflow check` to find.
+! Faults for `fortflow check` to find.
 module budget
   implicit none
 contains

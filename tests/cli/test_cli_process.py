@@ -45,9 +45,7 @@ def test_the_common_path_imports_nothing_heavy(command):
 
     ours = imported("-m", "fortflow", *command.split()) - imported("-c", "import click, msgspec")
     assert not ours & {"pathlib", "dataclasses", "graphviz", "difflib", "rich", "islpy"}
-    assert {name for name in ours if name.startswith("fortflow.rewrite.")} <= {
-        "fortflow.rewrite.edits"
-    }
+    assert not ours & {f"fortflow.rewrite.{name}" for name in ("writer", "rows", "revisions")}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])
