@@ -1,0 +1,124 @@
+"""Puts statements where a routine begins to run, and USE statements where it begins.
+
+Invariant: they come after every declaration and before every executable statement, in every cpp
+configuration, and no jump within the routine reaches them.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Final
+
+from fortflow.rewrite.branches import conditional_lines, declaring_words
+from fortflow.rewrite.caller import Caller
+from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.inactive import code_of
+from fortflow.rewrite.rows import BLANK, COMMENT, Row, shifted
+from fortflow.rewrite.sheet import sheet_of
+from fortflow.rewrite.units import contains_line
+from fortflow.semantics.lookup import declare_formulas
+from fortflow.source.lines import SENTINEL, Line
+from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import PROGRAM
+
+_SPECIFICATION: Final = re.compile(
+    r"\s*(?:$|#(?!\s*include)|[^=]*::|(?:use|implicit|parameter|data|common|save|external|intrinsic"
+    r"|dimension|equivalence|namelist|integer|real|double|complex|logical|character|type)"
+    r"(?:\s+[a-z/]|\s*$|\s*[,*]|\s*\(.*\)\s*(?:[a-z]|$)))"
+)
+_ASSIGNMENT: Final = re.compile(r"[\s\d]*[\w%]+\s*(?:\([^=]*\))?\s*=(?!.*::)")
+
+
+def at_start(caller: Caller, rows: Sequence[Row]) -> list[Edit]:
+    """Insert where the routine begins to run, and after each ENTRY among its statements."""
+    unit, writer = caller.unit, caller.writer
+    formulas = declare_formulas(caller.scope)
+    running = [
+        stmt
+        for stmt in unit.body
+        if not isinstance(stmt, s.Entry)
+        and getattr(stmt, "verb", "") != "format"
+        and stmt not in formulas.values()
+    ]
+    first = (
+        running[0].line if running else contains_line(caller.routine.file.tree, unit) or unit.end
+    )
+    begun = caller.index[running[0]] if running else len(unit.body)
+    if caller.scope.open or unit.irregular or re.search(r"\bentry\b", caller.inactive):
+        reason = f"where `{unit.name.name}` begins to run cannot be seen; add its include files"
+        raise Refused("fix-position", reason)
+    for name in formulas.keys() - caller.scope.symbols.keys():
+        reason = f"`{name}` may be an array or a statement function; add the missing modules"
+        raise Refused("fix-position", reason)
+    edits = _before_first(caller, first, rows, 0 if running else writer.step)
+    for entry in unit.entries:
+        if caller.index[entry] > begun:
+            edits += writer.after(entry.line, rows)
+    return edits
+
+
+def in_block(caller: Caller, block: s.Block, rows: Sequence[Row]) -> list[Edit]:
+    """Insert where a BLOCK construct begins to run."""
+    position = caller.index[block]
+    nest, first = caller.inside[position], caller.unit.body[position + 1].line
+    if nest is not None and (nest.concurrent or nest.regions):
+        raise Refused("fix-region", "its BLOCK runs in parallel; declare it in the routine")
+    if conditional_lines(caller.source, caller.file, block.line.first, first.first):
+        raise _unclear(caller)
+    last = block.declarations[-1]
+    return caller.writer.after(getattr(last, "end", last.line), rows)
+
+
+def declaring_lines(text: str) -> str:
+    """Return the lines of inactive code that may be declarations."""
+    lines = [line for line in text.split("\n") if ";" in line or not _ASSIGNMENT.match(line)]
+    return "\n".join(line for line in lines if declaring_words(line))
+
+
+def _before_first(caller: Caller, first: Line, rows: Sequence[Row], shift: int) -> list[Edit]:
+    source, file = caller.source, caller.file
+    if first.file != file:
+        raise Refused("edit-in-include", f"the first statement is in the include file {first.file}")
+    sheet, indent = sheet_of(source, file), caller.spelling(first).indent + shift
+    previous = source.lines[sheet.indices[first] - 1]
+    if previous is not first and previous.file == file and previous.last == first.first:
+        if caller.cpp_depth(first) or first.flags & SENTINEL:
+            raise _unclear(caller)
+        return caller.writer.before(first, rows)
+    switches = set(conditional_lines(source, file, caller.unit.line.first, first.first))
+    last = first.first - 1  # the last line that declares
+    while last > caller.unit.line.last and (
+        last in switches or last in sheet.inactive or sheet.row(last).kind in (BLANK, COMMENT)
+    ):
+        last -= 1
+    level = sheet.depths[caller.unit.line.first]
+    opening = max(
+        n for n in range(last + 1) if n <= caller.unit.line.first or sheet.depths[n] == level
+    )
+    hidden = [b for b in source.inactive if b.file == file and opening < b.first < first.first]
+    for branch in hidden:
+        if declaring_lines(code_of(source, branch)):
+            last = max(last, branch.last)
+    while sheet.depths[last] > level:
+        last += 1
+    passed = "\n".join(code_of(source, branch) for branch in hidden if branch.first <= last)
+    if last >= first.first or not all(map(_SPECIFICATION.match, passed.split("\n"))):
+        raise _unclear(caller)
+    return caller.writer.after_line(file, last, rows, indent)
+
+
+def _unclear(caller: Caller) -> Refused:
+    name = caller.unit.name.name
+    reason = f"a cpp branch of `{name}` may hold both declarations and statements; split it"
+    return Refused("fix-cpp", reason)
+
+
+def at_head(caller: Caller, rows: Sequence[Row]) -> list[Edit]:
+    """Insert where a USE statement may stand."""
+    unit, writer = caller.unit, caller.writer
+    if unit.kind == PROGRAM and any(
+        e.line is unit.line for e in unit.declarations[:1] + unit.body[:1]
+    ):
+        return writer.before(unit.line, rows)
+    if caller.source.inactive and caller.cpp_depth(unit.end):
+        raise _unclear(caller)
+    return writer.after(unit.line, shifted(rows, 0 if writer.fixed else writer.step))

@@ -1,0 +1,59 @@
+"""Large implied DOs in the array constructors of executable statements."""
+
+from fortflow.checks.compile_time.sizes import large_constructors
+from fortflow.checks.compile_time.suspects import Suspects
+from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
+from fortflow.semantics.declare import root_name
+from fortflow.syntax.statements import Assignment
+from fortflow.syntax.walk import action_of, expressions
+
+PAGE = """\
+An array constructor in an executable statement has implied DOs with constant bounds that make more
+items than the size threshold. Compilers work out and store each item.
+
+```fortran
+subroutine fill(a)
+  integer :: a(500000), i
+  a = [(mod(7*i, 101), i = 1, 500000)]
+end subroutine fill
+```
+
+The fix writes DO loops, in a BLOCK that declares their counters. They store into the variable that
+is assigned, where no item can see it, and otherwise into a temporary array. The fix is safe. It is
+refused under WHERE, FORALL and WORKSHARE, and where real arithmetic that may round would move from
+compile time to run time: `0.25*i` can move, but `0.1*i` and `sin(real(i))` cannot.
+
+| Case | flang 22, before | after | gfortran 12, before | after |
+|---|---|---|---|---|
+| 500,000 integers | 1.2 | 0.2 | 6.5 | 0.05 |
+
+The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped at 20 seconds.
+"""
+
+
+def find(inspection: Inspection) -> None:
+    for at in inspection.shared(Suspects, inspection.file).constructors():
+        large = large_constructors(expressions(at.stmt), at.scope, inspection.size_threshold)
+        action = action_of(at.stmt)
+        for constructor, count in large.items():
+            message = f"an implied DO builds an array of {count:,} elements"
+            if isinstance(action, Assignment):
+                message += f" for `{root_name(action.target)}`"
+            inspection.report(at.unit, at.stmt.line, constructor.start, message, subject=at)
+
+
+def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.compile_time.cures.constructors import cure_statement
+    from fortflow.checks.compile_time.cures.workshop import cure_each
+
+    cure_each(fixer, hits, cure_statement)
+
+
+RULE = Rule(
+    name="large-constructor",
+    group="compile-time",
+    summary="A statement builds a large array with an implied DO.",
+    page=PAGE,
+    find=find,
+    fix=fix,
+)

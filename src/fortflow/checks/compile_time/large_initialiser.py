@@ -1,0 +1,85 @@
+"""Large arrays whose initial value the compiler must build element by element."""
+
+from fortflow.checks.compile_time.data_sets import is_composite
+from fortflow.checks.compile_time.sizes import elements, large_constructors
+from fortflow.checks.compile_time.suspects import Suspects
+from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.resolver import describe
+from fortflow.syntax.expressions import ArrayConstructor
+
+PAGE = """\
+The initial value of an array, or of a PARAMETER array, has implied DOs that make more items than
+the size threshold, or repeats one string or structure more often than that.
+
+```fortran
+integer function lookup(k)
+  integer :: k, i
+  integer, parameter :: table(500000) = [(mod(7*i, 101), i = 1, 500000)]
+  lookup = table(k)
+end function lookup
+```
+
+The fix makes it a saved variable, which DO loops fill when the routine is first entered. A module's
+array gets a subroutine `set_up_NAME`, which each routine that uses the array calls as it begins. If
+one of them is PURE, the main program calls it instead.
+
+It is safe in a main program. Elsewhere it is unsafe, since the first call then writes shared
+storage. With OpenMP anywhere in the sources, threads take turns at that. A public array needs a
+main program among the sources, as a sign that all its users are there.
+
+The fix is refused for a PARAMETER that a constant expression needs, for an array of a PURE routine
+or of COMMON, for code on a device, and where real arithmetic that may round would move from compile
+time to run time.
+
+| Case | flang 22, before | after | gfortran 12, before | after |
+|---|---|---|---|---|
+| Variable, 500,000 integers | 1.3 | 0.2 | 8.5 | 0.05 |
+| PARAMETER, 500,000 integers | 1.2 | 0.2 | 8.1 | 0.05 |
+| Variable, 50,000 structures | over 20 | 0.2 | 2.1 | 0.06 |
+
+The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped at 20 seconds.
+"""
+
+
+def find(inspection: Inspection) -> None:
+    limit = inspection.size_threshold
+    for variable in inspection.shared(Suspects, inspection.file).arrays:
+        symbol, value = variable.symbol, variable.symbol.initial
+        if value is None or symbol.attributes & sym.POINTER:
+            continue
+        if count := sum(large_constructors([value], symbol.scope, limit).values()):
+            message = f"`{symbol.name}` is initialised by an implied DO of {count:,} elements"
+        elif (
+            not isinstance(value, ArrayConstructor)
+            and is_composite(symbol)
+            and (count := elements(symbol)) > limit
+            and describe(symbol.scope, value).rank == 0
+        ):
+            message = (
+                f"`{symbol.name}` is initialised with {count:,} copies of a string or structure"
+            )
+        else:
+            continue
+        for stmt, entity in variable.declarations():
+            if entity.initial is value:
+                inspection.report(
+                    variable.unit, stmt.line, entity.name.start, message, subject=variable
+                )
+
+
+def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.compile_time.cures.initial_values import cure_initial_value
+    from fortflow.checks.compile_time.cures.workshop import cure_each
+
+    cure_each(fixer, hits, cure_initial_value)
+
+
+RULE = Rule(
+    name="large-initialiser",
+    group="compile-time",
+    summary="A large array gets its initial or PARAMETER value element by element.",
+    page=PAGE,
+    find=find,
+    fix=fix,
+)

@@ -1,0 +1,78 @@
+"""How many elements an array, a structure or an implied DO holds.
+
+Invariant: what is not constant counts as nothing, so it is never called large. The cost follows
+the text and never the count.
+"""
+
+from math import prod
+from typing import Final
+
+from fortflow.checks.compile_time.ranges import (
+    NO_INDICES,
+    Indices,
+    dimensions,
+    extent,
+    progression,
+)
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.lookup import lineage
+from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
+from fortflow.syntax.expressions import ArrayConstructor, Expr, ImpliedDo
+from fortflow.syntax.walk import children
+
+INDIRECT: Final = sym.POINTER | sym.ALLOCATABLE | sym.POINTEE
+
+
+def elements(symbol: Symbol) -> int:
+    bounds = dimensions(symbol)
+    return 0 if bounds is None else prod(map(extent, bounds))
+
+
+def stored_components(derived: DerivedType) -> list[Symbol]:
+    """Return those whose values lie inside the structure, its parents' first."""
+    every = [each for type in lineage(derived)[::-1] for each in type.components.values()]
+    return [each for each in every if each.kind == sym.VARIABLE and not each.attributes & INDIRECT]
+
+
+def structure_size(type: Type) -> int:
+    """Return the scalars in one structure of this type, or 0 if it is no structure."""
+    if type.derived is None:
+        return 0
+    sizes: dict[DerivedType | None, int] = {None: 1}
+    pending = [type.derived]
+    while pending:
+        sizes[pending[-1]] = 0  # which ends the cycles of invalid code
+        parts = [(type_of(each).derived, each) for each in stored_components(pending[-1])]
+        waiting = next((inner for inner, _ in parts if inner not in sizes), None)
+        if waiting is not None:
+            pending.append(waiting)
+        else:
+            sizes[pending.pop()] = sum(sizes[inner] * elements(each) for inner, each in parts)
+    return sizes[type.derived]
+
+
+def repetitions(expr: Expr, scope: Scope, indices: Indices = NO_INDICES) -> int:
+    """Return how many items the implied DOs of a list make. A triangle is taken at its middle."""
+    if isinstance(expr, ArrayConstructor):
+        return sum(repetitions(item, scope, indices) for item in expr.items)
+    steps = progression(expr.control, scope, indices) if isinstance(expr, ImpliedDo) else None
+    if steps is None or not isinstance(expr, ImpliedDo):
+        return 0
+    first, step, trips = steps
+    middle = first + trips // 2 * step
+    inner = {**indices, expr.control.variable.name: (middle, middle)}
+    return trips * sum(max(repetitions(item, scope, inner), 1) for item in expr.items)
+
+
+def large_constructors(parts: list[Expr], scope: Scope, limit: int) -> dict[ArrayConstructor, int]:
+    """Return the outermost constructors whose implied DOs make more items than `limit`."""
+    found = {}
+    pending = parts[::-1]
+    while pending:
+        expr = pending.pop()
+        if isinstance(expr, ArrayConstructor) and (count := repetitions(expr, scope)) > limit:
+            found[expr] = count
+        else:
+            pending += children(expr)[::-1]
+    return found
