@@ -329,3 +329,9 @@ def test_a_refused_call_leaves_its_callee_alone(tmp_path):
     callee = subroutine("integer :: n = 0\nreal :: x(2, 2)", "n = n + 1\nx = transpose(x)")
     text = module("call callee(g)", callee, "real :: g(4)")
     assert inline(tmp_path, case=text) == (text, ["inline-reshape"])
+
+
+def test_a_module_cannot_be_used_where_a_variable_has_its_name(tmp_path):
+    user = "program main\ninteger grid\ncall callee(y)\nend\n"
+    text = "module grid\nreal dx\nend module\n" + user + subroutine("use grid", "x = dx")
+    assert inline(tmp_path, case=text) == (text, ["hidden-name"])

@@ -125,6 +125,16 @@ class Caller:
             self.names[key] = self.fresh(wanted)
         return self.names[key]
 
+    def claim_module(self, module: str) -> None:
+        """Make sure that it can USE a module, whose name nothing else in it may then have."""
+        if ("module", module) in self.names:
+            return
+        is_own = module in self.taken and find(self.scope, module) not in (None, PERHAPS)
+        if is_own or any(name == module for name, _, _ in self._reserved):
+            raise Refused("hidden-name", f"'{module}' is needed as a module's name; rename it here")
+        self.reserve(module)
+        self.names["module", module] = module
+
     @cached_property
     def _labels(self) -> set[int]:
         lines = self.routine.file.tree.lines[self.unit.first : self.unit.stop]

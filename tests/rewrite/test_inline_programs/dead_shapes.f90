@@ -85,12 +85,17 @@ contains
     integer, intent(out) :: x(:)
     x = three()
   end subroutine
+  subroutine callee_strings(s)
+    character(len=*), intent(in) :: s
+    if (s%len == 3) print *, [s, 'abc'], merge(s, 'xyz', s > 'a')
+  end subroutine
 end module
 program main
   use m
   implicit none
   integer :: a(5) = 1, b(3) = 2, g(2, 3) = 1
   type(pair) :: p
+  character(len=5) :: word = 'whole'
   call callee_result(a)
   call callee_result(b)
   call callee_result(shared)
@@ -111,5 +116,9 @@ program main
   call callee_work(2)
   call callee_share(size(b))
   if (size(a) == 3) call callee_fill(a)
+  call callee_strings('two')
+  call callee_strings('four')
+  call callee_strings(word(2:4))
+  call callee_strings(word)
   print *, a, b, g, shared
 end

@@ -49,9 +49,18 @@ class Layout:
             self._spellings[line] = Spelling(self.source, line)
         return self._spellings[line]
 
+    @cached_property
+    def _declaring(self) -> set[int]:
+        """The lines of its declarations. DATA may stand anywhere, and others after a FORMAT."""
+        own = [stmt for stmt in self.unit.declarations if stmt.line.file == self.file]
+        return {n for s_ in own for n in range(s_.line.first, getattr(s_, "end", s_.line).last + 1)}
+
+    def _between(self, after: int, before: int) -> list[Row]:
+        rows = enumerate(between(self._original, self.file, after, before), after + 1)
+        return [row for number, row in rows if number not in self._declaring]
+
     def _itemise(self, start: int) -> tuple[list[Item], list[Row]]:
         items: list[Item] = []
-        early = [stmt.line for stmt in self.unit.declarations if stmt.line.file == self.file]
         for index, stmt in enumerate(self.unit.body):
             if stmt in self.statement_functions.values():
                 start = stmt.line.last
@@ -59,17 +68,13 @@ class Layout:
             inner = stmt.declarations if isinstance(stmt, s.Block) else []
             for each in [stmt, *inner]:
                 line = each.line
-                above: list[Row] = []
-                for late in [other for other in early[-8:] if start < other.first < line.first]:
-                    above += between(self._original, self.file, start, late.first)
-                    start = late.last
-                above += between(self._original, self.file, start, line.first)
+                above = self._between(start, line.first)
                 start = max(start, line.last)
                 scopes = self.body.scopes
                 items.append(
                     Item(above, each, scopes[index + 1] if each is not stmt else scopes[index])
                 )
-        trailer = between(self._original, self.file, start, self.unit.end.first)
+        trailer = self._between(start, self.unit.end.first)
         indents = [self.spelling(i.stmt.line).indent for i in items if not i.stmt.line.label]
         self.indent = indents[0] if indents else 0
         items = [item._replace(above=shifted(item.above, -self.indent)) for item in items]

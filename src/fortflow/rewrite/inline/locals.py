@@ -218,13 +218,13 @@ class Locals(Frame):
     def _from_state(self, symbol: Symbol) -> str:
         caller, state = self.caller, self.statement.sharing.state(self.callee)
         state.check_user(caller)
-        if caller.named(("module", state), state.module) != state.module:
-            raise state.refuse(f"and its module's name is in use here; rename {state.module}")
         self.statement.wishes.append(state)
         return self._import(symbol, self.own_name(symbol.name), [Import(state.module, symbol.name)])
 
     def _import(self, symbol: Symbol, local: str, imports: list[Import]) -> str:
         scope = self.call.scope
+        for each in imports:
+            self.caller.claim_module(each.module)
         hoisted = not self.is_conditional and self.caller.import_point is not None
         hoisted = hoisted and not self.caller.scope.open and find(scope, local.lower()) is None
         (self.statement.needs.imports if hoisted else self.imports)[local] = imports

@@ -13,8 +13,11 @@ from fortflow.rewrite.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.rewrite.traits import WIDE, has_wide_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
+from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import (
+    CHARACTER,
     Apply,
+    Component,
     Expr,
     Keyword,
     Mark,
@@ -240,9 +243,19 @@ class Renderer:
             if binding := self.bound_to(expr.base):
                 return binding.applied(expr, self)
             return self._inquiry(expr)
+        if isinstance(expr, Component) and expr.name in ("len", "kind"):
+            return self._type_parameter(expr)
         if isinstance(expr, (Operation, Unary, Paren)) and self.callee.has_optionals:
             return self._simplified(expr)
         return None
+
+    def _type_parameter(self, expr: Component) -> Text | None:
+        """`s%len` is no Fortran where `s` has become a literal or a substring."""
+        names = names_in([expr.base])
+        is_bound = bool(names) and self.binding(names[0].name) is not None
+        if not is_bound or describe(self.callee.scope, expr.base).type.base != CHARACTER:
+            return None
+        return Text(f"{self.locals.intrinsic(expr.name)}({self.text(expr.base).text})")
 
     def _inquiry(self, expr: Apply) -> Text | None:
         builtin = self.callee.roles.intrinsics.get(expr)

@@ -16,7 +16,9 @@ from fortflow.semantics.resolver import describe, is_subscripted, resolve_name
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
+    CHARACTER,
     Apply,
+    ArrayConstructor,
     Component,
     Expr,
     ImpliedDo,
@@ -44,6 +46,7 @@ class Role(Enum):
     INDEX = auto()  # of an implied DO or a concurrent header
     PARTS = auto()  # a component or a substring is taken of it
     SUBSTRING = auto()
+    MEASURED = auto()  # in a branch, it is a string that must be as long as another
     ALL = auto()  # it is used as a whole, other than for its shape or as a sequence
     SECTION = auto()
     SLAB = auto()  # a section of it has a vector subscript, or more than one triplet
@@ -151,6 +154,11 @@ class Roles:
         elif expr is not None and self.guarded:
             self.mark(names_in([expr]), role if role is Role.FACTOR else Role.RISKY)
 
+    def measure(self, exprs: list[Expr]) -> None:
+        for expr in exprs if self.guarded else []:
+            if isinstance(expr, Name) and describe(self.scope, expr).type.base == CHARACTER:
+                self.mark([expr], Role.MEASURED, Role.PARTS)
+
     def use(self, name: Name, *roles: Role) -> None:
         self.counts[name.name] += 1
         self.of[name.name].update(roles, [Role.REPEATED] * self.repeated)
@@ -173,6 +181,8 @@ class Roles:
                 self.mark([expr.control.variable], Role.NAME, Role.COUNTER, Role.INDEX)
                 self.risk(expr.control.step, Role.DIVISOR)
                 self.repeated = True
+            elif isinstance(expr, ArrayConstructor) and expr.type is None and expr.items[1:]:
+                self.measure(expr.items)
             elif isinstance(expr, Range):
                 self.risk(expr.step, Role.DIVISOR)
             elif isinstance(expr, Operation):
@@ -274,6 +284,7 @@ class Roles:
             self.intrinsics[reference] = builtin
         else:
             self.subroutines.add(builtin.name)
+        self.measure(values[:2] if builtin.name == "merge" else [])
         for index, value in enumerate(values):
             asked = index == 0 and builtin.name in (*SHAPE_INQUIRIES, "present")
             if asked and isinstance(value, Name):

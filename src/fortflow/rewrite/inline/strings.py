@@ -6,7 +6,7 @@ Invariant: the text that stands for a dummy has the dummy's length, and is never
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import meaning
 from fortflow.rewrite.inline.render import Binding, Renderer
-from fortflow.rewrite.inline.roles import Passing
+from fortflow.rewrite.inline.roles import Passing, Role
 from fortflow.rewrite.inline.views import ONE, parts_of
 from fortflow.rewrite.terms import Sum, Text
 from fortflow.semantics import symbols as sym
@@ -95,8 +95,17 @@ class StringBinding(Binding):
         self.resizes = actual is None or bool(
             symbol and (symbol.attributes & sym.ALLOCATABLE or symbol.kind == sym.UNKNOWN)
         )
-        if isinstance(length_of(dummy), Mark):
-            return
+        if not isinstance(length_of(dummy), Mark):
+            self._shorten(renderer)
+        is_measured = Role.MEASURED in renderer.callee.roles.of[dummy.name]
+        if is_measured and not dummy.attributes & sym.OPTIONAL and not renderer.loops:
+            length = Sum.of(f"{renderer.locals.intrinsic('len')}({self.text.text})")
+            self.last = renderer.capture(f"{dummy.name}_end", str(self.first + length - 1))
+            self.text, self.resizes = Text(f"{self.parent}({self.first}:{self.last})"), False
+
+    def _shorten(self, renderer: Renderer) -> None:
+        """Take only as many characters as the dummy declares."""
+        dummy, actual, statement = self.dummy, self.actual, renderer.call.statement
         mine, theirs = string_length(renderer, dummy, actual)
         if theirs is not None and mine.equals(theirs):
             return
