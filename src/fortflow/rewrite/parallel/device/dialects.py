@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from fortflow.analysis.loops.verdict import Verdict
+from fortflow.rewrite.parallel.device.storage import is_scalar
 from fortflow.rewrite.rows import Row, code
 from fortflow.rewrite.writer import Writer
 from fortflow.source.lines import OPENACC, OPENMP
@@ -32,6 +33,7 @@ class Clause(NamedTuple):
 
 
 Text = list[Clause]
+Round = tuple[list[Text], list[Text]]  # what goes above a loop, and below it
 Moves = Mapping[str, int]  # a movement for each name
 
 
@@ -59,6 +61,12 @@ def _listed(word: str, names: Sequence[str], prefix: str = "") -> Text:
 def _sharing(verdict: Verdict) -> Text:
     text = [Clause(f"collapse({verdict.collapse})")] if verdict.collapse > 1 else []
     return text + [Clause(word, names, prefix) for word, prefix, names in verdict.clauses()]
+
+
+def _aggregates(verdict: Verdict, names: list[str]) -> list[str]:
+    """Return those of a loop's own variables that TARGET would map, unless it is told not to."""
+    symbols = {name: verdict.variables[name].data.symbol for name in names}
+    return [name for name, symbol in symbols.items() if symbol and not is_scalar(symbol)]
 
 
 class Dialect(ABC):
@@ -95,7 +103,7 @@ class Dialect(ABC):
         return [Clause(f"end {self.data}")]
 
     @abstractmethod
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Text:
+    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Round:
         """`present` is what a region holds. With a `queue`, the host does not wait."""
 
     @abstractmethod
@@ -122,16 +130,23 @@ class OpenMP(Dialect):
         Clause("map", (), "tofrom: "),
     )
 
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Text:
-        first = {name.lower() for name in verdict.firstprivate}
-        last = {name.lower() for name in verdict.lastprivate + verdict.conditional}
+    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Round:
+        first = set(verdict.firstprivate)
+        last = {*verdict.lastprivate, *verdict.conditional}
         # DISTRIBUTE takes no variable as both, and compilers reject a conditional one there.
         teams = "" if verdict.conditional or first & last else "teams distribute "
+        mapped = {**present, **moves}
+        if queue:  # gfortran 12 drops DEPEND from a combined construct
+            target = [Clause("target"), *self.moves(mapped)]
+            target += _listed("private", _aggregates(verdict, verdict.private))
+            target += _listed("firstprivate", _aggregates(verdict, sorted(first - last)))
+            target += [Clause("nowait"), Clause("depend", [queue], "inout: ")]
+            loop = [Clause(f"{teams}parallel do"), *_sharing(verdict)]
+            return [target, loop], [[Clause("end target")]]
         # These may not be listed twice, and LASTPRIVATE maps them both ways by itself.
-        implied = {verdict.counter.lower(), *(first & last)}
-        mapped = {name: each for name, each in {**present, **moves}.items() if name not in implied}
-        text = [Clause(f"target {teams}parallel do"), *_sharing(verdict), *self.moves(mapped)]
-        return [*text, Clause("nowait"), Clause("depend", [queue], "inout: ")] if queue else text
+        implied = {verdict.counter, *(first & last)}
+        mapped = {name: each for name, each in mapped.items() if name not in implied}
+        return [[Clause(f"target {teams}parallel do"), *_sharing(verdict), *self.moves(mapped)]], []
 
     def update(self, movement: int, names: list[str], may_be_absent: bool) -> Text:
         return [Clause("target update"), Clause("to" if movement == IN else "from", names)]
@@ -152,12 +167,12 @@ class OpenACC(Dialect):
     wait = "wait(1)"
     movements = (Clause("create"), Clause("copyin"), Clause("copyout"), Clause("copy"))
 
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Text:
+    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Round:
         # FIRSTPRIVATE gives a copy to each gang, which its vector lanes would share.
         head = "parallel loop gang" if verdict.firstprivate else "parallel loop"
         roots = list(dict.fromkeys(name.partition("%")[0] for name in present))
         text = [Clause(head), *_sharing(verdict), *self.moves(moves), *_listed("present", roots)]
-        return [*text, Clause("async(1)")] if queue else text
+        return [[*text, Clause("async(1)")] if queue else text], []
 
     def update(self, movement: int, names: list[str], may_be_absent: bool) -> Text:
         text = [Clause("update"), Clause("device" if movement == IN else "self", names)]

@@ -6,7 +6,7 @@ after a statement that ends a labelled DO, `Refused` is raised.
 
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.labels import ends_loop
-from fortflow.rewrite.parallel.device.dialects import Dialect, Text
+from fortflow.rewrite.parallel.device.dialects import Dialect, Round, Text
 from fortflow.rewrite.parallel.device.routine import Routine
 from fortflow.rewrite.parallel.device.steps import CLOSING, OPENING, Step
 from fortflow.rewrite.rows import Row
@@ -29,7 +29,9 @@ class Emitter:
             if step.kind == CLOSING:
                 self._below(last, head, waiting)
             elif step.kind != OPENING:
-                self._above(step, last, head, waiting)
+                above, below = self._round(step)
+                self._above(step, last, head, waiting + above)
+                self._below(step, head, below)
                 last = step
                 stmt = self.routine.stmts[step.first] if step.arms else None
                 heads = [step.first] * (not isinstance(stmt, s.Select))
@@ -41,18 +43,22 @@ class Emitter:
             waiting = []
         self._below(last, head, waiting)
 
+    def _round(self, step: Step) -> Round:
+        kernel = step.kernel
+        if kernel is None:
+            return [], []
+        moves = {**step.moves, **kernel.scalars}
+        return self.dialect.kernel(kernel.verdict, moves, step.present, self.queue)
+
     def _rows(self, texts: list[Text]) -> list[Row]:
         return [self.dialect.row(text, self.writer, self.routine.spellings) for text in texts]
 
     def _above(self, step: Step, last: Step | None, head: int, texts: list[Text]) -> None:
-        kernel, stmts = step.kernel, self.routine.stmts
-        if kernel is not None:
-            moves = {**step.moves, **kernel.scalars}
-            texts = [*texts, self.dialect.kernel(kernel.verdict, moves, step.present, self.queue)]
+        stmts = self.routine.stmts
         if not texts:
             return
         if step.lines is not None:
-            self._after_line(step.lines[0] - 1, step.first, texts)
+            self._after_line(step.lines[0] - 1, min(step.first, step.stop - 1), texts)
         elif stmts[step.first].line.file != self.file:
             self._below(last, head, texts)
         else:

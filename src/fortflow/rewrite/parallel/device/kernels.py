@@ -26,6 +26,7 @@ from fortflow.rewrite.parallel.device.storage import (
     check_declaration,
     described_by,
     is_plain,
+    is_scalar,
     unmovable,
 )
 from fortflow.semantics import symbols as sym
@@ -35,12 +36,6 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import Line
 
 _STATUS = re.compile(r"(?:allocated|associated)\s*\([^()]*$", re.IGNORECASE)
-_BY_VALUE = ("integer", "real", "complex", "logical")
-_HAS_ADDRESS = INDIRECT | sym.TARGET | sym.OPTIONAL | sym.ASSOCIATE
-
-
-def _lower(names: list[str]) -> set[str]:
-    return {name.lower() for name in names}
 
 
 def _lacks(why: str) -> Refused:
@@ -71,10 +66,10 @@ class Kernel:
         self.renames: dict[Line, set[tuple[int, int, str]]] = {}
         self._declared = declared
         self._namer = Namer(routine, self.first, acc, declared)
-        self._copied = _lower(verdict.firstprivate)
-        self._returned = _lower(verdict.lastprivate + verdict.conditional)
-        self._returned |= _lower([name for _, name in verdict.reductions])
-        self._private = _lower([verdict.counter, *verdict.private]) | self._copied
+        self._copied = set(verdict.firstprivate)
+        self._returned = set(verdict.lastprivate + verdict.conditional)
+        self._returned |= set([name for _, name in verdict.reductions])
+        self._private = set([verdict.counter, *verdict.private]) | self._copied
         self._private -= self._returned
         self._check_clauses()
         for event in routine.events(self.first, self.stop):
@@ -136,12 +131,10 @@ class Kernel:
         self.writes |= hit.writes
 
     def _is_scalar(self, variable: Variable) -> bool:
-        """Tell whether a device takes a variable by value, unless a clause says otherwise."""
         symbol = variable.data.symbol
-        if symbol is None or symbol.rank or symbol.attributes & _HAS_ADDRESS:
+        if symbol is None or not is_scalar(symbol) or self._declared(symbol):
             return False
-        shared = variable.extent is not None and symbol.scope.equivalences
-        return type_of(symbol).base in _BY_VALUE and not shared and not self._declared(symbol)
+        return variable.extent is None or not symbol.scope.equivalences
 
     def _add_named(self, event: Access, place: Place, writes: int) -> bool:
         """Tell whether the device reaches the variable itself, and not a copy of its value."""
@@ -245,7 +238,7 @@ class Kernel:
             seen |= item.reach
             self.launch |= item.guards
             self.reads |= item.guards | (item.mask if item.name in self._returned else 0)
-            if item.name == self.verdict.counter.lower():
+            if item.name == self.verdict.counter:
                 raise unmovable(item.name, "it counts the loop, and has other names")
         for item in self.items:
             if item.view and item.reach & shared:

@@ -15,6 +15,7 @@ from fortflow.semantics.symbols import Symbol, Type
 from fortflow.syntax.expressions import Apply, Component, Expr, Range
 
 INDIRECT = sym.POINTER | sym.ALLOCATABLE
+_HAS_ADDRESS = INDIRECT | sym.TARGET | sym.OPTIONAL | sym.ASSOCIATE
 _UNMOVABLE = sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY | sym.POINTEE
 
 
@@ -57,6 +58,12 @@ def is_plain(type: Type) -> bool:
         if each.polymorphic or each.derived is None or is_incomplete(each.derived):
             return False
     return not any(each.attributes & (INDIRECT | sym.TYPE_PARAMETER) for each in _components(type))
+
+
+def is_scalar(symbol: Symbol) -> bool:
+    """Tell whether a device takes a variable by value, unless a clause says otherwise."""
+    simple = type_of(symbol).base in ("integer", "real", "complex", "logical")
+    return simple and not symbol.rank and not symbol.attributes & _HAS_ADDRESS
 
 
 def has_allocatables(type: Type) -> bool:

@@ -1,0 +1,131 @@
+! Planned without OTHER, and run with and without it.
+module branches
+  implicit none
+  integer, parameter :: n = 12
+contains
+  subroutine case_inactive_host_code()
+    integer :: u(n), i, t
+    u = 1
+    do t = 1, 3
+      do i = 1, n != both
+        u(i) = u(i) + i
+      end do
+#ifdef OTHER
+      if (t > 1) then
+        print *, u
+      end if
+      u(2) = 0
+#endif
+    end do
+    print *, u
+  end subroutine
+
+  subroutine case_inactive_read_afterwards()
+    integer :: work(n), a(n), i
+    do i = 1, n != both
+      work(i) = i
+    end do
+    do i = 1, n != both
+      a(i) = work(i) + 1
+    end do
+    print *, a
+#ifdef OTHER
+    print *, work
+#endif
+  end subroutine
+
+  subroutine case_inactive_read_in_callee()
+    integer :: work(n), i
+    do i = 1, n != both
+      work(i) = i
+    end do
+    call trace(work)
+  end subroutine
+
+  subroutine trace(values)
+    integer :: values(n)
+#ifdef OTHER
+    print *, values
+#endif
+  end subroutine
+
+  subroutine case_conditional_kernel()
+    integer :: a(n), b(n), i
+    a = 3
+#ifndef OTHER
+    do i = 1, n != both
+      a(i) = i
+    end do
+#endif
+    do i = 1, n != both
+      b(i) = a(i)
+    end do
+    print *, a, b
+  end subroutine
+
+  subroutine case_conditional_overwrite()
+    integer :: a(n), i
+    do i = 1, n != both
+      a(i) = i
+    end do
+#ifndef OTHER
+    a = 0
+#endif
+    print *, a
+  end subroutine
+
+  subroutine case_inactive_return()
+    integer :: a(n)
+    a = 1
+    call twice(a)
+    print *, a
+  end subroutine
+
+  subroutine twice(a)
+    integer :: a(n), i
+    do i = 1, n != both
+      a(i) = a(i) + i
+    end do
+#ifdef OTHER
+    return
+#endif
+    do i = 1, n != both
+      a(i) = 2*a(i)
+    end do
+  end subroutine
+
+  subroutine case_inactive_reallocation()
+    integer, allocatable :: a(:)
+    integer :: i
+    allocate (a(2), source=1)
+    do i = 1, size(a) != both
+      a(i) = a(i) + i
+    end do
+#ifdef OTHER
+    a = [a, a, a, a, a, a, a, a, a]
+#endif
+    do i = 1, size(a) != both
+      a(i) = 2*a(i)
+    end do
+    print *, a
+  end subroutine
+
+  subroutine case_cut_construct()
+    integer :: a(n), i, t
+    a = 1
+#ifdef OTHER
+    do t = 1, 2
+#endif
+      do i = 1, n
+        a(i) = a(i) + i
+      end do
+      a(1) = a(2)
+      do i = 1, n
+        a(i) = 2*a(i)
+      end do
+#ifdef OTHER
+    end do
+#endif
+    print *, a
+  end subroutine
+end module
