@@ -15,6 +15,7 @@ from fortflow.api.loops import Loop, loops_in
 from fortflow.api.names import plain_name
 from fortflow.api.project import Project
 from fortflow.project.loaded import Analyses, LoadedFile, traced
+from fortflow.project.loops import options_for
 
 if TYPE_CHECKING:
     from fortflow.api.routines import Routine
@@ -73,7 +74,7 @@ def verdicts(
         pending += loop.loops[::-1]
         unit = loop._view.analyses
         if unit not in judges:
-            judges[unit] = Loops(unit.flow, Options(names, reassociate))
+            judges[unit] = Loops(unit.flow, options_for(unit.file, names, reassociate))
         found[loop] = verdict_on(unit, judges[unit], loop._index)
     return list(found.values())
 
@@ -85,9 +86,9 @@ def independent_names(given: str | Iterable[str]) -> set[str]:
 
 def _of_file(independent: set[str], reassociate: bool, file: LoadedFile) -> list[Verdict]:
     found: list[Verdict] = []
+    options = options_for(file, independent, reassociate)
     for unit in file.units:
         if unit.scope.unit is not None and has_loops(unit.scope.unit):
-            options = Options(independent, reassociate)
             found += traced(file.trace, "loops", unit.scope.key, _of_routine, unit, options)
     return found
 
@@ -100,6 +101,7 @@ def _of_routine(unit: Analyses, options: Options) -> list[Verdict]:
 def verdict_on(unit: Analyses, judge: Loops, index: int) -> Verdict:
     found = judge.verdict(index)
     head = reasons.Spot(unit.body.unit.body[index].line, 0)
+    listed = [_reason(unit, each) for each in found.reasons]
     return Verdict(
         _location(unit, head),
         unit.body.unit.name.name,
@@ -107,7 +109,7 @@ def verdict_on(unit: Analyses, judge: Loops, index: int) -> Verdict:
         judge.depth(index),
         found.parallel,
         _clauses(found) if found.parallel else (),
-        tuple(dict.fromkeys([_reason(unit, each) for each in found.reasons])),
+        tuple({each.message: each for each in listed}.values()),
     )
 
 

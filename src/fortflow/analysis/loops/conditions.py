@@ -72,7 +72,7 @@ class Conditions:
             return
         known.decides = span.terms != {} or span.constant >= 0
         if span.terms:
-            known.guards = [self.values.algebra.atom(f"runs {span.key()}", span.level()).number]
+            known.guards = [self.comparison(NOT_NEGATIVE, span)]
             known.tests = [Test(NOT_NEGATIVE, span, [])]
 
     def describe_arm(self, arm: Context, known: Known) -> None:
@@ -88,11 +88,24 @@ class Conditions:
                 known.decides &= other is arm
                 continue
             moment = self.values.versions.moment(2 * other.index)
-            guard = self.guard(other.condition, moment)
             test = self.test(other.condition, moment, other is arm)
+            if test is not None and test.form is not None:
+                guard = self.comparison(test.kind, test.form)
+            else:
+                guard = self.guard(other.condition, moment) * (1 if other is arm else -1)
             known.decides &= guard != 0
-            known.guards += [guard if other is arm else -guard] if guard else []
+            known.guards += [guard] if guard else []
             known.tests += [] if test is None else [test]
+
+    def comparison(self, kind: int, form: Form) -> int:
+        """Return a guard that is the same however a comparison of integers is spelled."""
+        opposite = form.scaled(-1).shifted(-1 if kind == NOT_NEGATIVE else 0)
+        key = min(form.key(), opposite.key())
+        holds = key == form.key() if kind == NOT_NEGATIVE else kind == IS_ZERO
+        atom = self.values.algebra.atom(
+            f"{key} {'>=' if kind == NOT_NEGATIVE else '='} 0", form.level()
+        )
+        return atom.number if holds else -atom.number
 
     def guard(self, condition: Expr, moment: Moment) -> int:
         sign = 1

@@ -58,6 +58,7 @@ class Coverage:
         self.frames = [Frame(base)]
         self.depths: dict[Use, int] = {}  # of each read that is covered
         self.unless: dict[Use, list[tuple[int, list[int]]]] = {}  # guards that would cover it
+        self.before: dict[Use, list[tuple[int, list[Fact]]]] = {}  # what it had, by depth
         self.at_ends: dict[Context, list[Fact]] = {}  # what each iteration of a loop writes
         self.data = Lifetimes()
         self.status = Lifetimes()  # of descriptors
@@ -85,13 +86,16 @@ class Coverage:
         return place.is_fully_split() and all(self.covers_place(p, facts) for p in place.parts)
 
     def visit(self, use: Use) -> None:
-        if not use.writes:
-            self.resolve(use, use.position, [])
-            return
-        until = self.uses.certain_until(use)
-        if until >= 0:
-            box = self.geometry.to_edges(self.uses.box(use), use.position)
-            self.geometry.add(self.frames[-1].facts, Fact(box, NO_GUARDS, use.position, until))
+        position = use.position
+        if use.writes:
+            box = self.uses.certain(use)
+            if box is not None:
+                box, until = self.geometry.to_edges(box, position), self.structure.until(position)
+                self.geometry.add(self.frames[-1].facts, Fact(box, NO_GUARDS, position, until))
+        elif self.uses.needs_no_value(use):
+            self.depths[use] = self.frames[-1].context.depth
+        else:
+            self.resolve(use, position, [])
 
     def resolve(self, read: Use, position: int, earlier: list[Fact]) -> None:
         """Look for cover as far out as the next loop. `earlier` iterations wrote those facts."""
@@ -105,8 +109,10 @@ class Coverage:
             index -= 1
         depth = frame.context.depth
         since = self.cover(read, self.uses.box(read), visible, depth) if visible else -1
+        if since < 0 and visible:
+            self.before.setdefault(read, []).append((depth, visible))
         if since < 0 and earlier:
-            visible.reverse()
+            visible = visible[::-1]
             for fact in earlier:
                 self.geometry.add(visible, fact)
             since = self.cover(read, self.uses.box(read), visible, depth)

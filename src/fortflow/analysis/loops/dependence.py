@@ -176,11 +176,8 @@ class Tester:
         floors, ceilings = self.bounds(other, False, also), self.bounds(other, True, also)
         if self.is_below(highs, floors, fixed) or self.is_below(ceilings, lows, fixed):
             return APART
-        for move in self.moves(lows + highs + floors + ceilings):
-            if self.is_passed(highs, floors, move, fixed) and self.is_passed(
-                ceilings, lows, move, fixed
-            ):
-                return APART
+        if self.are_tiles([lows, highs, floors, ceilings], fixed):
+            return APART
         ends = [each for each in (one.low, one.high, other.low, other.high) if each is not None]
         is_bounded = (lows or highs) and (floors or ceilings)
         has_division = any(atom.kind >= forms.QUOTIENT for end in ends for atom in end.terms)
@@ -230,16 +227,24 @@ class Tester:
                     return True
         return False
 
-    def moves(self, ends: list[Form]) -> list[Form]:
-        """Return how far all the ends move in one iteration, with each sign, if they agree."""
-        step, slope = self.counter.step, None
-        for end in ends:
-            split = self.linear(end)
-            if split is None or (slope is not None and not slope.equals(split.slope)):
-                return []
-            slope = split.slope
-        move = None if step is None or slope is None else self.algebra.times(slope, step)
-        return [] if move is None else [move, move.scaled(-1)]
+    def are_tiles(self, ends: list[list[Form]], assumed: list[Form]) -> bool:
+        """Tell whether one iteration moves two spans further than both of them reach."""
+        step = self.counter.step
+        for first in ends[0]:
+            split = self.linear(first)
+            move = None if split is None or step is None else self.algebra.times(split.slope, step)
+            if split is None or move is None:
+                continue
+            lows, highs, floors, ceilings = [self.with_slope(each, split.slope) for each in ends]
+            for signed in (move, move.scaled(-1)):
+                passes = self.is_passed(highs, floors, signed, assumed)
+                if passes and self.is_passed(ceilings, lows, signed, assumed):
+                    return True
+        return False
+
+    def with_slope(self, ends: list[Form], slope: Form) -> list[Form]:
+        splits = [self.linear(each) for each in ends]
+        return [each.rest for each in splits if each is not None and each.slope.equals(slope)]
 
     def is_passed(
         self, highs: list[Form], lows: list[Form], move: Form, assumed: list[Form]

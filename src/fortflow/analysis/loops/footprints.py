@@ -7,9 +7,9 @@ from typing import Final, final
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access
+from fortflow.analysis.loops.arguments import Arguments
 from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
 from fortflow.analysis.loops.forms import Atom
-from fortflow.analysis.loops.sequences import reachable
 from fortflow.analysis.loops.statements import Moment, Reference, designator
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.places import Place
@@ -33,8 +33,9 @@ class Selection:
 
 @final
 class Footprints:
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: Values, arguments: Arguments) -> None:
         self.values = values
+        self.arguments = arguments
         self.versions = values.versions
         self.structure = values.structure
         self.views = 0
@@ -97,10 +98,20 @@ class Footprints:
         box.exact &= not reference.has_substring
         if view is None or place.pointer is not view.box.place.pointer:
             self.anchored(box, position)
-        last = reference.subscripts[-1]
-        if access.site is not None and last and not any(isinstance(a, Range) for a in last):
-            found.box = reachable(self.values, box, access, access.site)
+        if access.site is not None and reference.may_be_element():
+            found.box = self.arguments.from_element(box, access, position)
+            if found.ranges or reference.has_substring:
+                found.box.exact = False
         return found
+
+    def filled(self, box: Box, access: Access, position: int) -> Box | None:
+        """Return the part of an actual argument's exact box that its callee certainly writes."""
+        expr = designator(
+            self.versions.moment(position), self.structure.body[position // 2], access
+        )
+        if expr is None or access.place is not box.place:
+            return None
+        return self.arguments.filled(box, access, position, Reference(expr).may_be_element())
 
     def lost(self, place: Place, position: int) -> Selection:
         found = Selection(Box(place, [], False), position)

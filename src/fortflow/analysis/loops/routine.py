@@ -4,6 +4,7 @@ from typing import final
 
 from fortflow.analysis import places
 from fortflow.analysis.flow import Flow
+from fortflow.analysis.loops.arguments import Arguments, Treatments
 from fortflow.analysis.loops.conditions import Conditions
 from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.footprints import Footprints
@@ -20,7 +21,8 @@ from fortflow.source.lines import Line
 
 @final
 class Options:
-    def __init__(self, independent: set[str], reassociates: bool) -> None:
+    def __init__(self, independent: set[str], reassociates: bool, treatments: Treatments) -> None:
+        self.treatments = treatments
         self.independent = independent  # the variables that are said to carry no dependence
         self.reassociates = reassociates  # a reduction may change rounding
         self.branches: list[Branch] = []  # of cpp, each of which may or may not be compiled
@@ -30,16 +32,16 @@ class Options:
 
 @final
 class Routine:
-    def __init__(self, flow: Flow, structure: Structure, options: Options) -> None:
+    def __init__(self, flow: Flow, options: Options) -> None:
         self.body = flow.body
-        self.structure = structure
+        self.structure = structure = Structure(flow.body.unit, options.branches, options.optional)
         self.independent = options.independent
         self.reassociates = options.reassociates
         self.history = History(flow, structure)
         self.versions = Versions(self.history, structure)
         self.values = Values(self.versions, options.trusts_constants)
         self.known = Conditions(self.values)
-        self.uses = Uses(Footprints(self.values))
+        self.uses = Uses(Footprints(self.values, Arguments(self.values, options.treatments)))
         self.privacy = Privacy(self.body)
         self.coverages: dict[Variable, Coverage] = {}
 

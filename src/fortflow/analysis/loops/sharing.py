@@ -11,6 +11,7 @@ from fortflow.analysis.aliases import is_exposed, may_alias
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.dependence import Dependence, Tester
+from fortflow.analysis.loops.facts import Fact
 from fortflow.analysis.loops.forms import NO_FORMS
 from fortflow.analysis.loops.history import may_be_aliased
 from fortflow.analysis.loops.privacy import is_own
@@ -230,7 +231,7 @@ class Sharing:
             (verdict.firstprivate if exposed else verdict.private).append(name)
         elif self.reduce(variable, name, own):
             pass
-        elif is_fresh and self.last_iteration_decides(coverage, writes):
+        elif is_fresh and not self.not_repeated(coverage, writes, coverage.at_ends.get(loop, [])):
             verdict.lastprivate.append(name)
             if exposed or not self.always_runs or not self.overwrites(coverage, variable):
                 verdict.firstprivate.append(name)
@@ -242,7 +243,7 @@ class Sharing:
         return True
 
     def sees_no_other_iteration(self, coverage: Coverage, read: Use, writes: list[Use]) -> bool:
-        """A write is harmless if, whenever it can run, every iteration covers the read."""
+        """A write is harmless if each iteration first writes all of it, or all of the read."""
         depth, known = self.loop.depth, self.known
         options = [
             guards
@@ -251,22 +252,24 @@ class Sharing:
         ]
         for guards in options:
             writes = [w for w in writes if not all(known.is_under(w.position, g) for g in guards)]
-        return not self.tester.dependences(writes, [read], 1)
+        facts = [f for near, found in coverage.before.get(read, []) if near >= depth for f in found]
+        return not self.tester.dependences(self.not_repeated(coverage, writes, facts), [read], 1)
 
-    def last_iteration_decides(self, coverage: Coverage, writes: list[Use]) -> bool:
-        """Tell whether each iteration overwrites all that any of them writes."""
+    def not_repeated(self, coverage: Coverage, writes: list[Use], facts: list[Fact]) -> list[Use]:
+        """Return the writes whose elements the facts do not have every iteration write."""
         depth, known = self.loop.depth, self.known
-        facts = [
+        steady = [
             fact
-            for fact in coverage.at_ends.get(self.loop, [])
+            for fact in facts
             if fact.box.level() < depth and all(known.level(g) < depth for g in fact.guards)
         ]
+        found: list[Use] = []
         for write in writes:
             box, assumed = self.uses.box(write), known.assumptions(write.position)
-            fitting = [f for f in facts if coverage.geometry.contains(f.box, box, assumed)]
+            fitting = [f for f in steady if coverage.geometry.contains(f.box, box, assumed)]
             if not any(all(known.is_under(write.position, g) for g in f.guards) for f in fitting):
-                return False
-        return True
+                found.append(write)
+        return found
 
     def overwrites(self, coverage: Coverage, variable: Variable) -> bool:
         return coverage.is_whole(variable, coverage.at_ends.get(self.loop, []))

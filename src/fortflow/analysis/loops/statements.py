@@ -5,7 +5,7 @@ from typing import final
 from fortflow.analysis.body import Access
 from fortflow.analysis.loops.history import History
 from fortflow.semantics.symbols import Scope
-from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, ImpliedDo, Name
+from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, ImpliedDo, Name, Range
 from fortflow.syntax.statements import Stmt
 from fortflow.syntax.walk import children, expressions
 
@@ -33,7 +33,12 @@ def moment_of(history: History, position: int) -> Moment:
 
 
 def designator(moment: Moment, stmt: Stmt, access: Access) -> Expr | None:
-    """Return all of `a(i)%b(j)` for the access to it, unless an implied DO holds it."""
+    is_written = access.stmt is stmt and not access.implicit
+    return written_at(moment, stmt, access.offset) if is_written else None
+
+
+def written_at(moment: Moment, stmt: Stmt, offset: int) -> Expr | None:
+    """Return all of the `a(i)%b(j)` that begins at an offset, unless an implied DO holds it."""
     if moment.designators is None:
         moment.designators = {}
         pending = list(expressions(stmt))
@@ -49,11 +54,7 @@ def designator(moment: Moment, stmt: Stmt, access: Access) -> Expr | None:
                     expr = expr.base
             elif not isinstance(expr, ImpliedDo):
                 pending += children(expr)
-    return (
-        None
-        if access.implicit or access.stmt is not stmt
-        else moment.designators.get(access.offset)
-    )
+    return moment.designators.get(offset)
 
 
 @final
@@ -77,4 +78,7 @@ class Reference:
             expr = expr.base
         self.subscripts.append(args)
         self.subscripts.reverse()
-        self.name = expr.name if isinstance(expr, Name) else ""
+
+    def may_be_element(self) -> bool:
+        last = self.subscripts[-1]
+        return bool(last) and not any(isinstance(arg, Range) for arg in last)

@@ -120,15 +120,24 @@ class Uses:
         is_target = isinstance(stmt, Assignment) and stmt.target.start == access.offset
         return is_target and not use.place.is_descriptor
 
-    def certain_until(self, use: Use) -> int:
-        """Return the position up to which all of a write's box is certainly written, or -1."""
+    def certain(self, use: Use) -> Box | None:
+        """Return what a write certainly writes all of, if its statement runs."""
         structure = self.structure
-        if not use.kills and not self.is_assigned(use):
-            return -1
         is_optional = structure.is_optional(structure.statement(use.position).line)
-        if is_optional or structure.contexts[use.position].masked or not self.box(use).exact:
-            return -1
-        return structure.until(use.position)
+        if is_optional or structure.contexts[use.position].masked:
+            return None
+        is_certain = use.kills or self.is_assigned(use)
+        if (not is_certain and use.access.site is None) or not self.box(use).exact:
+            return None
+        box = self.box(use)
+        return box if is_certain else self.footprints.filled(box, use.access, use.position)
+
+    def needs_no_value(self, read: Use) -> bool:
+        """Tell whether a callee reads only elements of an argument that it has written itself."""
+        access = read.access
+        is_plain = access.site is not None and read.place is access.place and not access.mode & READ
+        treatment = self.footprints.arguments.treatment(access) if is_plain else None
+        return treatment is not None and not treatment.reads_first
 
 
 def is_single(place: Place) -> bool:

@@ -11,7 +11,7 @@ from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.obstacles import Obstacles
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sharing import Sharing
-from fortflow.analysis.loops.structure import LOOP, Context, Structure
+from fortflow.analysis.loops.structure import LOOP, Context
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.analysis.loops.work import work_of
 from fortflow.analysis.places import Variable
@@ -33,8 +33,8 @@ class Loops:
     """Loops are known by the index of their DO in the routine's body."""
 
     def __init__(self, flow: Flow, options: Options) -> None:
-        self.structure = Structure(flow.body.unit, options.branches, options.optional)
-        self.routine = Routine(flow, self.structure, options)
+        self.routine = Routine(flow, options)
+        self.structure = self.routine.structure
         self.obstacles = Obstacles(self.routine.history, self.structure, options.independent)
         self.contexts: dict[int, list[Context]] = {}  # DO CONCURRENT has one for each index
         for loop in self.structure.loops:

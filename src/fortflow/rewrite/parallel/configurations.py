@@ -13,6 +13,7 @@ from fortflow.analysis.flow import Flow
 from fortflow.analysis.loops.structure import Branch
 from fortflow.analysis.loops.verdicts import Loops, Options, Verdict
 from fortflow.project.loaded import Analyses
+from fortflow.project.loops import options_for
 from fortflow.rewrite.branches import (
     conditional_lines,
     cpp_lines,
@@ -113,7 +114,9 @@ class Configurations:
         return own and bisect_left(lines, line.first) < bisect_left(lines, line.last)
 
     def _options(self, unit: Unit) -> Options:
-        options = Options(self.settings.independent, self.settings.reassociate)
+        options = options_for(
+            self.routine.file, self.settings.independent, self.settings.reassociate
+        )
         options.trusts_constants = not self._may_change_constants()
         if not self.lines:
             return options

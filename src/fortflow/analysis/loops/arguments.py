@@ -1,0 +1,195 @@
+"""Which elements of an actual argument a callee reaches, reads first, and certainly writes.
+
+Invariant: by sequence association an element stands for the rest of its array, unless every
+dummy that it may go to is known to be shorter.
+"""
+
+from collections.abc import Callable
+from typing import final
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Access, Site
+from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
+from fortflow.analysis.loops.forms import NO_FORMS, ONE, ZERO, Form, constant
+from fortflow.analysis.loops.statements import written_at
+from fortflow.analysis.loops.values import Values
+from fortflow.analysis.outcomes import position_of
+from fortflow.analysis.sites import describe_dummy
+from fortflow.records import Dummy
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_width
+from fortflow.semantics.lookup import find
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.symbols import Scope
+from fortflow.syntax.expressions import Apply, Expr, Keyword, Name
+from fortflow.syntax.statements import Call
+
+
+@final
+class Treatment:
+    """What a routine's body does with one dummy."""
+
+    def __init__(self) -> None:
+        self.reads_first = True  # it may read an element that it has not written
+        self.fills = False  # it writes every element before it returns
+        # Its elements: a sum of multiples of products of the dummies at these positions.
+        self.size: list[tuple[int, list[int]]] | None = None
+
+
+Treatments = Callable[[str, int], Treatment | None]  # by a routine's key and a dummy's position
+
+
+@final
+class Arguments:
+    def __init__(self, values: Values, treatments: Treatments) -> None:
+        self.values = values
+        self.treatments = treatments
+        self.solver = values.history.flow.solver
+
+    def treatment(self, access: Access) -> Treatment | None:
+        """Return what the one routine that an argument can go to does with it, if that is known."""
+        site = access.site
+        if site is None or len(site.form.targets) != 1:
+            return None
+        target, index = site.form.targets[0], site.arguments.index(access)
+        is_coarse = site.form.actuals[index].traits & (modes.COARSE | modes.POLYMORPHIC)
+        if is_coarse or len(self.solver.definitions(target.key)) != 1 or not self.dummies(access):
+            return None
+        return self.treatments(target.key, position_of(target, index))
+
+    def dummies(self, access: Access) -> list[Dummy]:
+        """Return each that an argument may go to, or none if one may take its bytes otherwise."""
+        site, place = access.site, access.place
+        assert site is not None and place is not None
+        index, found = site.arguments.index(access), []
+        width = -1 if place.symbol is None else element_width(place.symbol)
+        for target in site.form.targets:
+            lists = [
+                node.sketch.entries[target.key] for node in self.solver.definitions(target.key)
+            ]
+            position = position_of(target, index)
+            for dummies in lists or [interface(self.values.body.scope, target.name)]:
+                if not 0 <= position < len(dummies):
+                    return []
+                dummy = dummies[position]
+                is_unsure = dummy.traits & modes.FIXED_LENGTH and min(width, dummy.width) < 0
+                if is_unsure or (min(width, dummy.width) >= 0 and width != dummy.width):
+                    return []
+                found.append(dummy)
+        return found
+
+    def size(self, access: Access, position: int) -> Form | None:
+        """Return the most elements that a dummy has for this argument."""
+        sizes = [dummy.size for dummy in self.dummies(access)]
+        if sizes and min(sizes) >= 0:
+            return constant(max(sizes))
+        treatment = self.treatment(access)
+        if treatment is None or treatment.size is None or access.site is None:
+            return None
+        total = ZERO
+        for factor, dummies in treatment.size:
+            term: Form | None = constant(factor)
+            for dummy in dummies:
+                value = self.passed(access.site, position, dummy)
+                term = (
+                    None
+                    if term is None or value is None
+                    else self.values.algebra.times(term, value)
+                )
+            if term is None:
+                return None
+            total = total.plus(term)
+        return total
+
+    def passed(self, site: Site, position: int, dummy: int) -> Form | None:
+        """Return the integer that a call gives to the dummy at a position."""
+        values = self.values
+        moment, stmt = values.versions.moment(position), values.structure.statement(position)
+        args: list[Expr] = []
+        if isinstance(stmt, Call) and stmt.callee.start == site.offset:
+            args = stmt.args if isinstance(stmt.callee, Name) else []
+        else:
+            expr = written_at(moment, site.stmt, site.offset)
+            args = expr.args if isinstance(expr, Apply) and isinstance(expr.base, Name) else []
+        for index, arg in enumerate(args if len(args) == len(site.arguments) else []):
+            if position_of(site.form.targets[0], index) == dummy:
+                return values.integer(arg.value if isinstance(arg, Keyword) else arg, moment, True)
+        return None
+
+    def from_element(self, box: Box, access: Access, position: int) -> Box:
+        """Return what a callee can reach from an element. It is exact if the dummy is all of it."""
+        size, place = self.size(access, position), box.place
+        if size is not None and size.equals(ONE):
+            return box
+        part = len(chain_of(place)) - 1
+        spans = box.parts[part] if part < len(box.parts) else []
+        # The elements of a view follow each other in another way than those of its array.
+        if (
+            not spans
+            or place is not access.place
+            or access.symbol is not place.variable.data.symbol
+        ):
+            return box.moved(place, box.parts[:part], False)
+        start = spans[0].point()
+        if start is not None and size is not None:
+            end = start.plus(size).shifted(-1)
+            edge = self.values.declared(place, 0, True, position)
+            if len(spans) == 1 or (
+                edge is not None and self.values.algebra.at_most(end, edge, NO_FORMS)
+            ):
+                return box.with_span(part, 0, Span(start, end))
+        rest = [ALL] * (len(spans) - 1) + [Span(spans[-1].low, None)]
+        return box.moved(place, box.parts[:part] + [rest], False)
+
+    def filled(self, box: Box, access: Access, position: int, is_element: bool) -> Box | None:
+        """Return the part of an argument's exact box that its callee certainly writes."""
+        treatment, site = self.treatment(access), access.site
+        if treatment is None or not treatment.fills or site is None:
+            return None
+        if site.form.traits & modes.UNCERTAIN:
+            return None
+        sketch = self.solver.definitions(site.form.targets[0].key)[0].sketch
+        if (
+            is_element
+            or sketch.traits & modes.ELEMENTAL
+            or self.dummies(access)[0].traits & modes.ADAPTS
+        ):
+            return box
+        size = self.size(access, position)
+        ranges = self.ranges(box, position)
+        if size is None or ranges is None:
+            return None
+        count: Form | None = ONE
+        for _, _, low, high in ranges:
+            extent = None if high is None else high.minus(low).shifted(1)
+            count = (
+                None
+                if count is None or extent is None
+                else self.values.algebra.times(count, extent)
+            )
+        if len(ranges) == 1:
+            part, dimension, low, _ = ranges[0]
+            return box.with_span(part, dimension, Span(low, low.plus(size).shifted(-1)))
+        return box if count is not None and count.equals(size) else None
+
+    def ranges(self, box: Box, position: int) -> list[tuple[int, int, Form, Form | None]] | None:
+        """Return the part, dimension and ends of each span that is more than a point."""
+        found: list[tuple[int, int, Form, Form | None]] = []
+        for part, place in enumerate(chain_of(box.place)):
+            if place.symbol is None or place.symbol.rank < 0:
+                return None
+            for dimension in range(place.symbol.rank):
+                span = box.span(part, dimension)
+                if span.point() is None:
+                    low = span.low or self.values.declared(place, dimension, False, position)
+                    high = span.high or self.values.declared(place, dimension, True, position)
+                    if low is None:
+                        return None
+                    found.append((part, dimension, low, high))
+        return found
+
+
+def interface(scope: Scope, name: str) -> list[Dummy]:
+    symbol = find(scope, name)
+    found = None if symbol is None or symbol.kind != sym.PROCEDURE else signature(symbol)
+    return [] if found is None else [describe_dummy(each) for each in found.dummies]

@@ -1,0 +1,17 @@
+"""Lets the analysis of a file's loops look into the other routines of that file."""
+
+from functools import partial
+
+from fortflow.analysis.flow import Flow
+from fortflow.analysis.loops.callees import Callees
+from fortflow.analysis.loops.routine import Options
+from fortflow.project.loaded import LoadedFile
+
+
+def options_for(file: LoadedFile, independent: set[str], reassociate: bool) -> Options:
+    return Options(independent, reassociate, Callees(partial(_flow, file)).treatment)
+
+
+def _flow(file: LoadedFile, key: str) -> Flow | None:
+    found = file.routines.get(key, [])
+    return found[0].flow if len(found) == 1 else None
