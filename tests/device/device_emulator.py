@@ -41,6 +41,9 @@ def parsed(line):
     if head is None:
         return "", {}
     clauses = {}
+    if head[0].endswith("update"):  # its lists may hold sections
+        word, names = re.match(r"(\w+)\((.*)\)", text[head.end() :]).groups()
+        return head[0], {word: re.findall(r"[\w%]+(?:\([^()]*\))?", names)}
     for word, modifier, names in CLAUSE.findall(text[head.end() :]):
         if word or names:
             listed = clauses.setdefault(modifier if word == "map" else word, [])
@@ -61,7 +64,7 @@ def calls(scope, routine, names, extra=""):
     lines = []
     for name in names:
         tests, symbol, path = [], None, ""
-        for part in name.split("%"):
+        for part in name.partition("(")[0].split("%"):
             symbol = find_component(type_of(symbol).derived, part) if path else find(scope, part)
             if symbol is None:
                 raise Invalid(f"{name} is not visible")
@@ -69,7 +72,8 @@ def calls(scope, routine, names, extra=""):
             for bit, test in [(sym.OPTIONAL, "present"), (sym.ALLOCATABLE, "allocated")]:
                 tests += [f"{test}({path})"] if symbol.attributes & bit else []
             tests += [f"associated({path})"] if symbol.attributes & sym.POINTER else []
-        size = f"int(storage_size({name})/8,8)" + f"*size({name})" * (symbol.rank > 0)
+        is_array = ":" in name if "(" in name else symbol.rank > 0
+        size = f"int(storage_size({name})/8,8)" + f"*size({name})" * is_array
         lines += [f"if ({test}) then" for test in tests]
         lines += [f"call emu_{routine}(loc({name}), {size}{extra})", *["end if"] * len(tests)]
     return lines

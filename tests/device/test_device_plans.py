@@ -43,12 +43,11 @@ def test_openmp_directives(tmp_path):
     text = offloaded(tmp_path / "a.f90", source, "omp-target", asynchronous=True)
     assert "!$ integer :: kernel_order" in text
     assert directives(text) == [
-        "target data map(tofrom: b) map(alloc: a)",
+        "target data map(from: a) map(tofrom: b)",
         "target map(tofrom: a) nowait depend(inout: kernel_order)",
         *TEAMS,
         "taskwait",
-        "target update from(a)",
-        "target update to(a)",
+        "target update to(a(1))",
         "target map(to: a) map(tofrom: b) nowait depend(inout: kernel_order)",
         *TEAMS,
         "taskwait",

@@ -70,11 +70,30 @@ contains
     !$acc data copy(u)
     do t = 1, 3
       !$acc wait(1)
-      !$acc update self(u)
-      u(1) = u(n) + t
-      !$acc update device(u)
+      !$acc update self(u(n))
+      u(1:2) = u(n) + t
+      !$acc update device(u(1:2))
       !$acc parallel loop async(1)
       do i = 2, n
+        u(i) = u(i) + i
+      end do
+    end do
+    !$acc wait(1)
+    !$acc end data
+    print *, u
+  end subroutine
+
+  subroutine case_strided_host_write()
+    integer :: u(n), i, t
+    u = 1
+    !$acc data copy(u)
+    do t = 1, 3
+      !$acc wait(1)
+      !$acc update self(u)
+      u(::2) = t
+      !$acc update device(u)
+      !$acc parallel loop async(1)
+      do i = 1, n
         u(i) = u(i) + i
       end do
     end do

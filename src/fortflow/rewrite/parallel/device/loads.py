@@ -88,7 +88,7 @@ class Loads:
         total = Load()
         for step in steps:
             if not step.arms:
-                total.stale &= ~(step.reads | step.writes)
+                total.stale &= ~(step.reads | step.writes) | step.in_parts
             total.extend(self.of(step))
         return total
 

@@ -7,6 +7,8 @@ do in it, in every cpp configuration.
 
 import re
 from bisect import bisect_left
+from functools import reduce
+from operator import or_
 
 from fortflow.analysis.body import Access
 from fortflow.rewrite.labels import ends_loop
@@ -15,6 +17,7 @@ from fortflow.rewrite.parallel.device.calls import VARIES, HostCalls
 from fortflow.rewrite.parallel.device.dialects import Moves, Text
 from fortflow.rewrite.parallel.device.kernels import Kernel
 from fortflow.rewrite.parallel.device.routine import Routine
+from fortflow.rewrite.parallel.device.sections import Section, sections_of
 from fortflow.rewrite.spelling import cpp_depths
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
@@ -55,10 +58,15 @@ class Step:
         self.arms: list[list[Step]] = []
         self.complete = False  # one of its arms certainly runs
         self.repeats = False  # its own statement is evaluated before each pass
+        self.sections: list[Section] = []  # all that it touches of some arrays
         self.kernel: Kernel | None = None
         self.moves: Moves = {}  # what a kernel's own clauses move
         self.present: Moves = {}
         self.texts: list[Text] = []
+
+    @property
+    def in_parts(self) -> int:
+        return reduce(or_, [section.mask for section in self.sections], 0)
 
     def block(self) -> None:
         self.barrier = self.drains = True
@@ -77,9 +85,12 @@ class Builder:
         self.starts = sorted(self.kernels)
         self.file = routine.caller.file
         self.depths = cpp_depths(routine.caller.source, self.file)
-        self.moved = 0
-        for item in routine.items.values():
+        self.moved = shared = 0
+        items = dict.fromkeys(item for kernel in kernels for item in kernel.items)
+        for item in items:
+            shared |= self.moved & item.reach
             self.moved |= item.reach
+        self.arrays = {i.mask: i.name for i in items if i.is_simple and not i.reach & shared}
 
     def build(self) -> list[Step]:
         unit = self.routine.body.unit
@@ -237,12 +248,17 @@ class Builder:
         step.barrier |= first < stop and ends_loop(self.stmts, stop - 1)
         if not step.drains or not step.barrier:
             self._add_hidden(step, *(lines or (stmts[0].line.first, stmts[-1].line.last)))
-        if lines is None and step.writes & self.moved and not stmts[0].line.flags & SENTINEL:
+        if lines is not None or step.barrier or stmts[0].line.flags & SENTINEL:
+            return step
+        if step.writes & self.moved:
             step.kills = routine.filled(first, stop)
             step.reads &= ~step.kills
             if isinstance(stmts[0], (s.Assignment, s.Call)):
                 kills = routine.liveness.summarise(routine.events(first, stop)).kills
                 step.kills |= kills & ~routine.doubtful
+        if (step.reads | step.writes) & self.moved and self._is_regular(first, first + 1):
+            sections = sections_of(routine, first, self.arrays)
+            step.sections = [each for each in sections if not each.mask & step.kills]
         return step
 
     def _add_hidden(self, step: Step, top: int, bottom: int) -> None:

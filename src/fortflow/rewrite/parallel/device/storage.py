@@ -4,6 +4,7 @@ Invariant: an item is one block of storage that holds no address. A structure wi
 or allocatable components is moved component by component.
 """
 
+from fortflow.analysis.aliases import is_addressable
 from fortflow.analysis.places import Place
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.traits import is_assumed_size
@@ -37,6 +38,14 @@ class Item:
         self.view = False  # it may be only a part of what it shares storage with
         self.may_be_absent = False
         self.fragile = False  # naming it is an error while a pointer or a parent is undefined
+
+    @property
+    def is_simple(self) -> bool:
+        """Tell whether it is a whole array that nothing else can reach."""
+        place = self.place
+        alone = self.reach == self.mask and not is_addressable(place) and place.pointer is None
+        own = place.outer is None and place.name == self.name and not place.parts
+        return self.rank > 0 and alone and own and not self.view
 
 
 def unmovable(name: str, why: str) -> Refused:

@@ -1,8 +1,8 @@
 """The clauses and updates of one data region.
 
 Invariant: at each point, an item is known to be current on the host, on the device, or on
-both. So an update never copies an old value over a new one, whichever path led to it. An
-update comes before a partial write, because it will later copy the whole item back.
+both. So an update never copies an old value over a new one, whichever path led to it. Before
+a partial write the host fetches the item, unless an update can name just the part.
 """
 
 from collections import defaultdict
@@ -88,6 +88,15 @@ class Region:
         cursor.on_device &= ~written
         cursor.on_host |= written
 
+    def _move_sections(self, cursor: Cursor, step: Step, movement: int, among: int) -> None:
+        """Move only what a statement reads or writes, which leaves each array's state as it is."""
+        sections = [each for each in step.sections if each.written == (movement == IN)]
+        texts = {each.text: None for each in sections if each.mask & among & cursor.followed}
+        for names in chunks(texts):
+            update = self.dialect.update(movement, names, False)
+            cursor.steps.append(directives(OPENING, [update], step.in_parts))
+            cursor.steps[-1].reads = step.reads
+
     def _next_pass(self, cursor: Cursor, loop: Step) -> None:
         self._push(cursor, cursor.followed)
         self._pull(cursor, self._widened(loop.reads) if loop.repeats else 0)
@@ -96,7 +105,10 @@ class Region:
     def _walk(self, cursor: Cursor, steps: list[Step], loop: Step | None) -> Cursor:
         for step in steps:
             load = self.loads.of(step)
-            self._host(cursor, step.reads, step.writes, step.kills, cursor.followed)
+            self._host(
+                cursor, step.reads, step.writes, step.kills, cursor.followed & ~step.in_parts
+            )
+            self._move_sections(cursor, step, OUT, cursor.on_device)
             if step.leaves and loop is not None:
                 self._next_pass(cursor, loop)
             elif step.kernel is not None:
@@ -109,6 +121,7 @@ class Region:
             elif step.arms:
                 self._branch(cursor, step, load, loop)
             cursor.steps.append(step)
+            self._move_sections(cursor, step, IN, ~cursor.on_host)
         return cursor
 
     def _loop(self, cursor: Cursor, step: Step, load: Load) -> None:
