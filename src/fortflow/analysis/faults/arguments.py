@@ -24,6 +24,14 @@ def has_bodies(flow: Flow, site: Site) -> bool:
     return all(flow.solver.definitions(target.key) for target in form.targets)
 
 
+def is_declared(flow: Flow, site: Site) -> bool:
+    """Tell whether a call reaches one routine that has no body, and whose interface is trusted."""
+    targets, solver = site.form.targets, flow.solver
+    if len(targets) != 1 or site.form.traits & modes.DOUBTFUL or solver.distrust_intent:
+        return False
+    return bool(targets[0].declared) and not solver.definitions(targets[0].key)
+
+
 def is_placeholder(body: Body) -> bool:
     """Tell whether a routine takes several arguments and uses none, as one that stands in does."""
     dummies = (body.scope.header or body.unit).dummies
@@ -46,7 +54,7 @@ def protected_writes(flow: Flow) -> list[tuple[Access, list[Place]]]:
             if access is None or symbol is None or symbol.attributes & INTENTS != sym.INTENT_IN:
                 continue
             written = touched(flow, access, WRITE)
-            if written and has_bodies(flow, site):
+            if written and (has_bodies(flow, site) or is_declared(flow, site)):
                 found.append((access, written))
     return found
 

@@ -11,6 +11,7 @@ from typing import Final, final
 
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import GUARD, Access, Body, Site, Touch
+from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.tracking import (
     declared,
@@ -89,6 +90,7 @@ class Steps:
         self.loose = doubts.loose or flow.body.unit.irregular
         self.batches: list[Batch] = []
         self.slots: dict[Variable, Slot] = {}
+        self.allocated: set[Place] = set()
         for variable in variables:
             self.add_variable(variable, fresh)
         if not variables:
@@ -162,7 +164,8 @@ class Steps:
         stmt, place, steps = action_of(event.stmt), touch.place, batch.steps
         if isinstance(stmt, s.ForallStatement):
             stmt = stmt.action
-        read, kind = flags & READ, 0
+        # MOVE_ALLOC, MVBITS and their like take what is there without needing it.
+        read, kind = READ | IDLE if flags & READ else 0, 0
         if isinstance(stmt, s.Assignment) and event.offset == stmt.target.start:
             if place.is_descriptor:  # it is allocated anew, whatever it was
                 read, flags = 0, flags | (KILL if self.replaces(event) else 0)
@@ -172,15 +175,16 @@ class Steps:
         elif isinstance(stmt, (s.Block, Declaration)):
             kind = UNDEFINES
         elif isinstance(stmt, s.Allocate):
+            self.allocated.add(place)
             if event.mode & modes.STATUS_WRITE and not place.is_descriptor:
                 kind = UNDEFINES if leaves_undefined(stmt, event, self.body.scope) else 0
         elif isinstance(stmt, s.Simple) and stmt.verb == "deallocate" and event.mode & modes.STATUS:
             symbol = declared(place)
             pointer = symbol is not None and symbol.attributes & sym.POINTER != 0
-            read = READ | GUARD if pointer else 0
+            # Without an ALLOCATE, it needs the assignment that has allocated.
+            needs = pointer or place not in self.allocated
+            read = READ | GUARD if needs and place.is_descriptor else 0
             kind = 0 if place.is_descriptor else UNDEFINES
-        elif read and event.mode & modes.STATUS_KILL:
-            read |= IDLE  # MOVE_ALLOC
         if read:
             steps.append(Step(event, place, mask, read))
         steps.append(Step(event, place, mask, flags & modes.SET | kind))
@@ -191,13 +195,17 @@ class Steps:
     def find_retained(self) -> None:
         """A library such as MPI or FFTW may keep an address, and read through it in later calls."""
         for site in self.body.calls:
-            if any(not self.flow.solver.definitions(each.key) for each in site.form.targets):
-                for access in site.arguments:
-                    place = None if access is None else access.place
-                    slot = None if place is None else self.slots.get(place.variable)
-                    if place is not None and slot is not None:
-                        slot.batch.exposed |= place.mask << slot.shift
-                        slot.batch.everywhere = True
+            if has_bodies(self.flow, site):
+                continue
+            described = is_declared(self.flow, site)
+            for access in site.arguments:
+                place = None if access is None else access.place
+                slot = None if place is None else self.slots.get(place.variable)
+                if place is None or slot is None:
+                    continue
+                if not described or place.symbol is None or place.symbol.rank != 0:
+                    slot.batch.exposed |= place.mask << slot.shift
+                    slot.batch.everywhere = True
 
     def finish(self, batch: Batch, firsts: list[int], lasts: list[int], marks: list[int]) -> None:
         steps = batch.steps

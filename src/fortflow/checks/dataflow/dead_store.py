@@ -7,7 +7,7 @@ from fortflow.analysis.flow import Flow
 from fortflow.checks.dataflow.evidence.passes import routines, steps_of
 from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of, reliances, steady_hits
 from fortflow.checks.rule import Inspection, Rule
-from fortflow.syntax.statements import Assignment, Stmt
+from fortflow.syntax.statements import Assignment, PointerAssignment, Stmt
 from fortflow.syntax.walk import action_of
 
 PAGE = """\
@@ -55,7 +55,7 @@ def find(inspection: Inspection) -> Fact:
 
 def _is_value(site: Site) -> bool:
     stmt = action_of(site.stmt)
-    return isinstance(stmt, Assignment) and site.offset == stmt.value.start
+    return isinstance(stmt, (Assignment, PointerAssignment)) and site.offset == stmt.value.start
 
 
 def _takes_result(flow: Flow, store: Access, outermost: dict[Stmt, Site]) -> bool:

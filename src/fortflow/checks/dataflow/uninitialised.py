@@ -25,7 +25,8 @@ subroutine show(n)
 end subroutine show
 ```
 
-A sum that is never started, `s = s + x` in a loop, is found too.
+A sum that is never started, `s = s + x` in a loop, is found too, and so is a scalar that is passed
+to a routine without a body whose interface says INTENT(IN) or VALUE.
 
 Whatever may define the variable silences the rule: a callee that writes it on some path or has no
 body, a pointer to it, EQUIVALENCE, COMMON, SAVE, DATA, or its name in an inactive cpp branch or on

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fortflow.analysis.faults.arguments import has_bodies
+from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.faults.steps import CALLED, Step
 from fortflow.analysis.outcomes import position_of
 from fortflow.checks.dataflow.evidence.steadiness import (
@@ -33,7 +33,7 @@ def report(
     for step in sorted(reads, key=lambda step: step.order):
         access, place, site = step.access, step.place, step.access.site
         called = site is not None and step.flags & CALLED
-        if site is not None and not has_bodies(unit.flow, site):
+        if site is not None and not (has_bodies(unit.flow, site) or is_declared(unit.flow, site)):
             continue
         key = (access, place.variable) if called else (access.stmt, place)
         if key not in suspicions:

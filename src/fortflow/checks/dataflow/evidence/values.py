@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import Any, Final
 
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import evaluate
+from fortflow.semantics.constants import element_count, evaluate
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
@@ -141,9 +141,16 @@ class Values:
             if name == "present" and len(values) == 1:
                 arg = expr.args[0]
                 return self.is_present(arg.name) if isinstance(arg, e.Name) else OPAQUE
+            if name == "size" and len(values) == 1:
+                return self._size(expr.args[0], values[0])
             if name in ("allocated", "associated") and self.wary:
                 return OPAQUE
         return blend(values)
+
+    def _size(self, array: e.Expr, value: Value) -> Value:
+        symbol = find(self.scope, array.name) if isinstance(array, e.Name) else None
+        count = -1 if symbol is None else element_count(symbol)
+        return count if count >= 0 else blend([value])
 
     def is_present(self, name: str) -> Value:
         if name not in self.scope.symbols:

@@ -1,7 +1,8 @@
 """Follows a variable down the call tree to a statement that reads or writes it.
 
-Invariant: a witness is a real statement in a visible body, which the arguments along the way
-do not keep from running. Every routine that a call may reach must have one.
+Invariant: a witness is a real statement in a visible body, or a call whose interface declares as
+much, and the arguments along the way do not keep it from running. Every routine that a call may
+reach must have one.
 """
 
 from collections.abc import Generator
@@ -10,7 +11,7 @@ from typing import Final, NamedTuple
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Site
-from fortflow.analysis.faults.arguments import contains, has_bodies, touched
+from fortflow.analysis.faults.arguments import contains, has_bodies, is_declared, touched
 from fortflow.analysis.faults.definitions import Definitions
 from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_plain
@@ -25,7 +26,11 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.lookup import find
+from fortflow.semantics.procedures import signature
 
+_SIMPLE: Final = ("integer", "real", "complex", "logical", "character")
 MAX_NOTES: Final = 12
 MAX_CONTEXTS: Final = 64  # the sets of arguments that one routine is followed with, below a call
 
@@ -134,6 +139,8 @@ class Witnesses:
     ) -> _Search:
         site = access.site
         assert site is not None
+        if is_declared(unit.flow, site) and _is_promised(seek, unit, access, place):
+            return Witness(unit, access, ALWAYS, None)
         if not has_bodies(unit.flow, site):
             return None
         weakest: Witness | None = None
@@ -212,6 +219,7 @@ class Witnesses:
                 if below is None:
                     continue
                 level = min(level, below.level)
+                below = None if below.access is access else below
             if best is None or level > best.level:
                 best = Witness(unit, access, level, below, below and (below.last or below))
             if level == ALWAYS:
@@ -260,6 +268,25 @@ def _overlap(one: Place, other: Place) -> bool:
     return contains(one, other) or contains(other, one)
 
 
+def _is_promised(seek: Seek, unit: Analyses, access: Access, place: Place) -> bool:
+    """Tell whether the interface of a routine without a body says that it does so."""
+    site = access.site
+    symbol = None if site is None else find(unit.scope, site.name)
+    interface = None if symbol is None else signature(symbol)
+    if site is None or interface is None or access.place is None:
+        return False
+    position = position_of(site.form.targets[0], site.arguments.index(access))
+    if not 0 <= position < len(interface.dummies):
+        return False
+    dummy = interface.dummies[position]
+    if seek is not Seek.FIRST_READ:
+        return dummy.attributes & sym.INTENT_OUT != 0
+    # An array or a structure is often there only to fill the place.
+    plain = dummy.rank == 0 and type_of(dummy).base in _SIMPLE and place is access.place
+    taken = dummy.attributes & (INTENTS | sym.ALLOCATABLE | sym.POINTER) == sym.INTENT_IN
+    return plain and (taken or dummy.attributes & sym.VALUE != 0)
+
+
 def _is_own(access: Access, seek: Seek) -> bool:
     """Tell whether an argument is written whatever is called, as by intrinsic assignment."""
     return seek is not Seek.FIRST_READ and access.mode & modes.WRITE != 0
@@ -277,7 +304,9 @@ def trail(witness: Witness, verb: str) -> list[Note]:
     for each in steps:
         access, site = each.access, each.access.site
         routine = each.unit.body.unit.name.name
-        if each.below is None or site is None:
+        if each.below is None and site is not None and not access.mode & modes.WRITE:
+            text = f"the interface of `{site.name}` says that it {verb} it"
+        elif each.below is None or site is None:
             text = f"`{routine}` {verb} it here" + (f", as `{access.name}`" if access.place else "")
         elif access.place is None:
             text = f"`{routine}` calls `{site.name}`"
@@ -285,7 +314,3 @@ def trail(witness: Witness, verb: str) -> list[Note]:
             text = f"`{routine}` passes it on to `{site.name}`"
         notes.append(note(each.unit.file, access.stmt.line, access.offset, text))
     return notes
-
-
-def last_routine(witness: Witness) -> str:
-    return (witness.last or witness).unit.body.unit.name.name
