@@ -1,11 +1,17 @@
-! Intents that a compiler demands, though the values do not.
+! What a compiler demands of a new routine, though the values do not.
 subroutine looks(c, z)
   integer, intent(inout) :: c, z(2)
   print *, c, z
 end subroutine
 module m
   implicit none
+  integer, target :: cells(2) = 0
 contains
+  function cell(k)
+    integer, intent(in) :: k
+    integer, pointer :: cell
+    cell => cells(k)
+  end function
   subroutine run()
     integer :: c, z(2), n
     c = 1
@@ -21,7 +27,10 @@ contains
       print *, a
     end block
     !>
-    print *, n
+    !<
+    cell(c) = n
+    !>
+    print *, n, cells
   end subroutine
 end module
 program main

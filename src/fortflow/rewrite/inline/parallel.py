@@ -72,16 +72,20 @@ def share(locals: Locals, symbol: Symbol, name: str, spelled: str, visible: bool
         raise Refused(
             "inline-directive", "a DEFAULT clause under cpp may apply; switch it on with -D"
         )
+
+    def is_listed(names: list[str]) -> bool:
+        """A clause may have it under another name."""
+        found = [find(statement.scope, each) for each in names]
+        return name in names or any(each and each.key() == symbol.key() for each in found)
+
     for region in () if statement.nest is None else statement.nest.regions:
-        private = [*region.clause(*PRIVATISING), *caller.counters(region)]
-        found = [find(statement.scope, each) for each in private]
-        if name in private or any(each and each.key() == symbol.key() for each in found):
+        if is_listed([*region.clause(*PRIVATISING), *caller.counters(region)]):
             raise Refused(
                 "inline-directive",
                 f"the region makes {symbol.name} private, and the callee uses it",
             )
         default = region.clause("default")
-        if not default or default == ["shared"] or name in region.clause("shared", "copyin"):
+        if not default or default == ["shared"] or is_listed(region.clause("shared", "copyin")):
             continue
         if region.is_device or not visible or symbol.kind != sym.VARIABLE:
             raise Refused(

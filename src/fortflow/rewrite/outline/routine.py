@@ -19,7 +19,10 @@ from fortflow.rewrite.rows import (
     with_label,
 )
 from fortflow.rewrite.spelling import Spelling, between
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.layout import extent_of
+from fortflow.semantics.lookup import find
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, names_in
@@ -108,6 +111,8 @@ class Routine:
         rows = self._associated(shifted(rows, -cut.indent))
         if self.status:
             rows.insert(0, code(f"{self.status} = 0"))
+        elif _looks_like_formula(cut):
+            rows.insert(0, code(word("continue")))
         for number, label in enumerate(cut.outer_labels, len(self.exits) + 1):
             rows += [code(word("return")), code(f"{self.status} = {number}", 0, label)]
         for stmt in [each for each in cut.formats if each.line.label not in cut.labels]:
@@ -202,3 +207,10 @@ class Routine:
             for row in cut.comments
             if row.text.strip() not in self.kept_comments
         ]
+
+
+def _looks_like_formula(cut: Cut) -> bool:
+    """Tell whether it starts by assigning to a function's result, as in `f(x) = 1`."""
+    name = formula_head(cut.stmts[0])[0]
+    symbol = find(cut.scope, name) if name else None
+    return symbol is not None and symbol.kind in (sym.PROCEDURE, sym.GENERIC)
