@@ -8,7 +8,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from fortflow.checks.compile_time.sizes import elements, repetitions
-from fortflow.checks.compile_time.suspects import Suspects, Variable
+from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
@@ -83,10 +83,9 @@ def large_data(suspects: Suspects, limit: int) -> list[Initialised]:
     """Return each piece of storage in which DATA leaves more than `limit` elements implied."""
     scopes = {each.symbol.scope for each in suspects.arrays if elements(each.symbol) > limit}
     found: list[Initialised] = []
-    for unit, scope in suspects.scopes:
+    for unit, scope, declarations in suspects.scopes:
         if scope in scopes or scope.equivalences:
-            home = Variable(unit, next(iter(scope.symbols.values()))).block() or scope.unit
-            found += _large_in(unit, scope, data_sets(home.declarations if home else []), limit)
+            found += _large_in(unit, scope, data_sets(declarations), limit)
     return found
 
 

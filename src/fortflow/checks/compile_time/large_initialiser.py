@@ -44,11 +44,13 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 def find(inspection: Inspection) -> None:
     limit = inspection.size_threshold
-    for variable in inspection.shared(Suspects, inspection.file).arrays:
+    suspects = inspection.shared(Suspects, inspection.file)
+    for variable in suspects.arrays:
         symbol, value = variable.symbol, variable.symbol.initial
         if value is None or symbol.attributes & sym.POINTER:
             continue
-        if count := sum(large_constructors([value], symbol.scope, limit).values()):
+        parts = [value] if suspects.constructor_lines else []
+        if count := sum(large_constructors(parts, symbol.scope, limit).values()):
             message = f"`{symbol.name}` is initialised by an implied DO of {count:,} elements"
         elif (
             not isinstance(value, ArrayConstructor)

@@ -3,7 +3,9 @@
 from fortflow.checks.compile_time.sizes import structure_size
 from fortflow.checks.compile_time.suspects import Statement, Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
+from fortflow.semantics import lookup
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import Apply, Expr, Paren
@@ -53,7 +55,8 @@ def find(inspection: Inspection) -> None:
 
 def _size(at: Statement, expr: Expr) -> int:
     """Return that of each structure in a variable, and 0 for any other expression."""
-    if not root_name(expr):
+    root = lookup.find(at.scope, root_name(expr))
+    if root is None or root.kind != sym.VARIABLE or type_of(root).derived is None:
         return 0
     symbol = describe(at.scope, expr.base if isinstance(expr, Apply) else expr).symbol
     if (

@@ -15,16 +15,20 @@ from fortflow.checks.compile_time.ranges import (
     progression,
 )
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import type_of
+from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.lookup import lineage
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
-from fortflow.syntax.expressions import ArrayConstructor, Expr, ImpliedDo
+from fortflow.syntax.expressions import ArrayConstructor, Expr, ImpliedDo, Literal, Name
 from fortflow.syntax.walk import children
 
+_LEAVES: Final = (Literal, Name)
 INDIRECT: Final = sym.POINTER | sym.ALLOCATABLE | sym.POINTEE
 
 
 def elements(symbol: Symbol) -> int:
+    count = element_count(symbol)
+    if count >= 0:
+        return count
     bounds = dimensions(symbol)
     return 0 if bounds is None else prod(map(extent, bounds))
 
@@ -55,7 +59,8 @@ def structure_size(type: Type) -> int:
 def repetitions(expr: Expr, scope: Scope, indices: Indices = NO_INDICES) -> int:
     """Return how many items the implied DOs of a list make. A triangle is taken at its middle."""
     if isinstance(expr, ArrayConstructor):
-        return sum(repetitions(item, scope, indices) for item in expr.items)
+        lists = [item for item in expr.items if type(item) in (ImpliedDo, ArrayConstructor)]
+        return sum(repetitions(item, scope, indices) for item in lists)
     steps = progression(expr.control, scope, indices) if isinstance(expr, ImpliedDo) else None
     if steps is None or not isinstance(expr, ImpliedDo):
         return 0
@@ -74,5 +79,5 @@ def large_constructors(parts: list[Expr], scope: Scope, limit: int) -> dict[Arra
         if isinstance(expr, ArrayConstructor) and (count := repetitions(expr, scope)) > limit:
             found[expr] = count
         else:
-            pending += children(expr)[::-1]
+            pending += [each for each in children(expr)[::-1] if type(each) not in _LEAVES]
     return found

@@ -5,10 +5,7 @@ without hazards costs one pass over its text and one over its symbols, for all t
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
 from typing import Final, NamedTuple
 
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -16,28 +13,26 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import declare_interface
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import Line
+from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity, Interface, Unit
 from fortflow.syntax.statements import Block, Stmt
-from fortflow.syntax.walk import own_statements
 
-# These see statements without their blanks.
-_SQUARE: Final = re.compile(r"\[[^\n=]*=")
-_SLASHED: Final = re.compile(r"\(/[^\n=/)][^\n=]*=")
-_DESIGNATOR: Final = r"[A-Za-z][\w$%]*+(?:\((?:[^()\n]|\([^()\n]*+\))*+\)[\w$%]*+)*+"
-_PARENTHESISED: Final = re.compile(rf"\((?<=[(,=>]\(){_DESIGNATOR}\)(?![-+*/<>=])")
-_BLOCK: Final = re.compile(r"[\n:](?:block|BLOCK|(?i:block))\n")
-_BIND: Final = re.compile(r"\((?<=[dD]\()[cC][,)]")
+_DESIGNATOR: Final = rb"[a-z][\w$%]*+(?:\((?:[^()\n]|\([^()\n]*+\))*+\)[\w$%]*+)*+"
+_PARENTHESISED: Final = re.compile(rb"\((?<=[(,=>]\()" + _DESIGNATOR + rb"\)(?![-+*/<>=])")
+_LOWER: Final = bytes(range(256)).lower()
+_SCOPING: Final = frozenset([s.Block, s.Associate, s.Select, s.Concurrent, s.ForallStatement])
 
 
 class Statement(NamedTuple):
     unit: Analyses
     stmt: Stmt
     position: int  # in the unit's body
+    has_constructs: bool = True  # that routine may have some with names of their own
 
     @property
     def scope(self) -> Scope:
-        """The innermost one. Only this needs the routine to be analysed."""
-        return self.unit.body.scopes[self.position]
+        """The innermost one. Only constructs need the routine to be analysed."""
+        return self.unit.body.scopes[self.position] if self.has_constructs else self.unit.scope
 
 
 class Variable(NamedTuple):
@@ -76,41 +71,60 @@ class Procedure(NamedTuple):
 class Suspects:
     def __init__(self, file: LoadedFile) -> None:
         self._file = file
-        self._text = "\n".join([line.text for line in file.tree.lines] + [""]).replace(" ", "")
+        self._units = [(each, each.scope.unit) for each in file.units if each.scope.unit]
 
     @cached_property
-    def _ends(self) -> list[int]:
-        return list(accumulate([len(text) + 1 for text in self._text.split("\n")]))
+    def _text(self) -> bytes:
+        """The statements in lower case and without blanks, one to a line."""
+        text = "\n".join([line.text for line in self._file.tree.lines]) + "\n"
+        return text.encode("ascii", "replace").translate(_LOWER, b" \t")
 
-    def _lines(self, *patterns: re.Pattern[str]) -> set[Line]:
-        starts = [match.end() - 1 for pattern in patterns for match in pattern.finditer(self._text)]
-        return {self._file.tree.lines[bisect_right(self._ends, start)] for start in starts}
+    def _lines(self, offsets: list[int]) -> set[Line]:
+        text, lines = self._text, self._file.tree.lines
+        found, index, counted = set(), 0, 0
+        for offset in sorted(offsets):
+            index += text.count(b"\n", counted, offset)
+            counted = offset
+            found.add(lines[index])
+        return found
 
-    def _statements(self, *patterns: re.Pattern[str]) -> list[Statement]:
-        lines = self._lines(*patterns)
-        return [
-            Statement(unit, stmt, position)
-            for unit in (self._file.units if lines else [])
-            if unit.scope.unit is not None
-            for position, stmt in enumerate(unit.scope.unit.body)
-            if stmt.line in lines
-        ]
+    def _statements(self, lines: set[Line]) -> list[Statement]:
+        found: list[Statement] = []
+        for each, unit in self._units if lines else []:
+            if not lines.isdisjoint(self._file.tree.lines[unit.first : unit.stop]):
+                scoped = not _SCOPING.isdisjoint(map(type, unit.body))
+                own = [(n, stmt) for n, stmt in enumerate(unit.body) if stmt.line in lines]
+                found += [Statement(each, stmt, position, scoped) for position, stmt in own]
+        return found
+
+    @cached_property
+    def constructor_lines(self) -> set[Line]:
+        """Those that may hold a constructor with an implied DO."""
+        text, offsets = self._text, []
+        for opening in (b"[", b"(/"):
+            end = 0
+            while (start := text.find(opening, end)) >= 0:
+                end = text.index(b"\n", start)
+                if text.find(b"=", start, end) >= 0:
+                    offsets.append(start)
+        return self._lines(offsets)
 
     def constructors(self) -> list[Statement]:
-        """Return the executable statements that may hold a constructor with an implied DO."""
-        return self._statements(_SQUARE, _SLASHED)
+        return self._statements(self.constructor_lines)
 
     def parentheses(self) -> list[Statement]:
-        """Return those that may hold a variable in parentheses."""
-        return self._statements(_PARENTHESISED)
+        """Return the statements that may hold a variable in parentheses."""
+        offsets = [match.start() for match in _PARENTHESISED.finditer(self._text)]
+        return self._statements(self._lines(offsets))
 
     @cached_property
-    def scopes(self) -> list[tuple[Analyses, Scope]]:
-        """Those of the units and of their BLOCK constructs."""
-        found = [(unit, unit.scope) for unit in self._file.units]
-        for unit, stmt, position in self._statements(_BLOCK):
-            if isinstance(stmt, Block) and stmt.declarations:
-                found.append((unit, unit.body.scopes[position + 1]))
+    def scopes(self) -> list[tuple[Analyses, Scope, list[Stmt]]]:
+        """Those of the units and of their BLOCK constructs, with their declarations."""
+        found = [(each, each.scope, unit.declarations) for each, unit in self._units]
+        for each, unit in self._units if b"endblock" in self._text else []:
+            for position, stmt in enumerate(unit.body):
+                if isinstance(stmt, Block) and stmt.declarations:
+                    found.append((each, each.body.scopes[position + 1], stmt.declarations))
         return found
 
     @cached_property
@@ -118,7 +132,7 @@ class Suspects:
         """The arrays that have an initial value or a derived type, and are no dummies."""
         return [
             Variable(unit, symbol)
-            for unit, scope in self.scopes
+            for unit, scope, _ in self.scopes
             for symbol in scope.symbols.values()
             if symbol.rank > 0
             and not (bits := symbol.attributes) & sym.DUMMY
@@ -128,18 +142,12 @@ class Suspects:
     @cached_property
     def interoperable(self) -> list[Procedure]:
         """The procedures with BIND(C)."""
-        if not _BIND.search(self._text):
+        if b"bind(c" not in self._text:
             return []
-        return [each for unit in self._file.units for each in _interoperable(unit)]
-
-
-def _interoperable(unit: Analyses) -> Iterator[Procedure]:
-    own = unit.scope.unit
-    if own is None:
-        return
-    if own.binding:
-        yield Procedure(unit, own, unit.scope)
-    blocks = [stmt for stmt in own_statements(own) if isinstance(stmt, Interface)]
-    for member in [member for block in blocks for member in block.members]:
-        if isinstance(member, Unit) and member.binding:
-            yield Procedure(unit, member, declare_interface(member, unit.scope))
+        found = [Procedure(each, unit, each.scope) for each, unit in self._units if unit.binding]
+        for each, scope, declarations in self.scopes:
+            for stmt in declarations:
+                for member in stmt.members if isinstance(stmt, Interface) else ():
+                    if isinstance(member, Unit) and member.binding:
+                        found.append(Procedure(each, member, declare_interface(member, scope)))
+        return found

@@ -1,0 +1,146 @@
+"""Fixes that would change a program, or might, are refused, and their findings stay."""
+
+from textwrap import dedent
+
+import pytest
+from hazard_projects import OPTIONS, project_of
+
+TABLE = "[(i, i = 1, 30)]"
+BOX = "type, bind(c) :: box; integer :: v(30); end type"
+MAKE = "function make() bind(c); type(box) :: make; make%v = 1; end function"
+
+
+def routine(*lines, head="subroutine s(k)"):
+    return "\n".join([head, *lines, "end", ""])
+
+
+def module(*lines):
+    return routine(*lines, head="module m")
+
+
+def calling(*lines):
+    return module(BOX, "contains", MAKE) + routine("use m", "type(box) :: b", *lines)
+
+
+REFUSED = [
+    ("fix-inexact", routine("real x(30)", "x = [(0.1*i, i = 1, 30)]")),
+    ("fix-inexact", routine("real x(30)", "x = [(k*sin(real(i)), i = 1, 30)]")),
+    ("fix-inexact", routine("real x(30)", f"x = {TABLE}/3.0")),
+    ("fix-inexact", routine("real x(30)", "x = [(16777216 + i, i = 1, 30)]")),
+    ("fix-inexact", routine("real x(30)", "x = [(real(i)*4097*4097, i = 1, 30)]")),
+    ("fix-inexact", routine("integer :: a(30) = [(int(sqrt(1.0*i)), i = 1, 30)]")),
+    ("fix-inexact", routine("real, parameter :: h = 1.0/3, x(30) = [(h*i, i = 1, 30)]")),
+    ("fix-inexact", routine(f"real, parameter :: x(30) = {TABLE}", "print *, exp(x(2))")),
+    ("fix-inexact", routine("type t; real r; end type", "type(t) :: a(30) = [(t(i/1d1), i=1,30)]")),
+    ("fix-constant-expression", routine(f"integer, parameter :: a(30) = {TABLE}", "real x(a(2))")),
+    (
+        "fix-constant-expression",
+        routine(f"integer, parameter :: a(30) = {TABLE}", "print *, real(k, a(8))"),
+    ),
+    (
+        "fix-constant-expression",
+        routine(
+            f"integer, parameter :: a(30) = {TABLE}", "select case (k); case (a(1)); end select"
+        ),
+    ),
+    (
+        "fix-constant-expression",
+        module(f"integer, parameter :: a(30) = {TABLE}")
+        + routine("use m, b => a", "integer, parameter :: c = b(1)", head="program p"),
+    ),
+    (
+        "fix-constant-expression",
+        routine("type t; integer :: c = 1; end type", "type(t), save :: a(30)", "real x(size(a))"),
+    ),
+    (
+        "fix-pure",
+        routine(f"integer, parameter :: a(30) = {TABLE}", "j = a(1)", head="pure subroutine s"),
+    ),
+    ("fix-directive", routine(f"integer :: a(30) = {TABLE}", "!$omp threadprivate(a)", "k = a(1)")),
+    ("fix-device", routine("!$acc routine", f"integer :: a(30) = {TABLE}", "k = a(1)")),
+    (
+        "fix-region",
+        routine(
+            f"integer, parameter :: a(30) = {TABLE}",
+            *("!$omp parallel default(none)", "print *, a", "!$omp end parallel"),
+        ),
+    ),
+    ("fix-unseen-use", module(f"integer :: a(30) = {TABLE}")),
+    ("fix-unseen-use", module(f"integer, bind(c) :: a(30) = {TABLE}") + "end\n"),
+    ("fix-unseen-use", routine(f"integer :: a(30) = {TABLE}", "include 'missing.h'")),
+    (
+        "fix-unseen-use",
+        module(f"integer :: a(30) = {TABLE}") + "#ifdef X\nsubroutine s\nuse m\nend\n#endif\nend\n",
+    ),
+    ("fix-cpp", routine("#ifndef X", f"integer :: a(30) = {TABLE}", "#endif")),
+    ("fix-cpp", routine(f"integer :: a(30) = {TABLE}", "#ifdef X", "real y", "y = 1", "#endif")),
+    (
+        "fix-cpp",
+        routine(
+            *("#ifdef X", "parameter (n = 40)", "#else", "parameter (n = 30)", "#endif"),
+            *("common /c/ a(n)", "data a(n) /1.0/"),
+            head="block data",
+        ),
+    ),
+    ("fix-position", routine("integer a(30)", f"where (a > 0) a = {TABLE}")),
+    (
+        "fix-position",
+        routine("integer a(30)", "!$omp workshare", f"a = {TABLE}", "!$omp end workshare"),
+    ),
+    ("fix-label", routine("integer a(30)", "do 1 j = 1, 2", "if (j > k) goto 1", f"1 a = {TABLE}")),
+    ("fix-order", routine("integer a(30)", "a = next() + [(next(), i = 1, 30)]")),
+    (
+        "fix-defined-copy",
+        module(
+            *("type t; integer v(30); contains; final :: f; end type", "contains"),
+            "subroutine f(x); type(t) x; call e((x)); end subroutine",
+        ),
+    ),
+    ("fix-type", routine("character(4) a(30)", "data a(1) /4habcd/")),
+    ("fix-common", routine("common /c/ a(30)", "data a(1) /1.0/")),
+    ("fix-common", routine(f"integer :: a(30) = {TABLE}", "common /c/ a", head="block data")),
+    (
+        "fix-scattered",
+        routine("common /c/ a(2000)", "data a(1:2000:2) /1000*1.0/", head="block data"),
+    ),
+    ("fix-unseen-use", calling()),
+    ("fix-unseen-use", calling("b = make()", "call register(make)")),
+    ("fix-unseen-use", calling("b = make()", "procedure(make), pointer :: p")),
+    ("fix-unseen-use", calling("b = make()", "#ifdef X", "b = make()", "#endif")),
+    ("fix-unseen-use", calling("interface any; procedure make; end interface", "b = make()")),
+    ("fix-position", calling("print *, (make(), i = 1, k)")),
+]
+
+
+@pytest.mark.parametrize(("code", "text"), REFUSED, ids=[code for code, _ in REFUSED])
+def test_refused(code, text, tmp_path):
+    fixed = project_of(tmp_path, {"case.F90": text}).fix(unsafe=True, **OPTIONS)
+    assert [each.code for each in fixed.refusals] == [code]
+    assert not fixed.diff()
+    assert len(fixed.check(**OPTIONS)) == 1
+
+
+def test_a_caller_in_c_is_seen(tmp_path):
+    files = {"case.f90": calling("b = make()"), "user.c": "struct box make(void);\n"}
+    fixed = project_of(tmp_path, files).fix(unsafe=True, **OPTIONS)
+    assert [each.code for each in fixed.refusals] == ["fix-unseen-use"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_safe"),
+    [
+        (routine("integer a(30)", f"a = {TABLE}"), True),
+        (routine(f"integer :: a(30) = {TABLE}", head="program p"), True),
+        (routine("common /c/ a(30)", "data a(1) /1.0/", head="block data"), True),
+        (routine("type t; integer v(30); end type", "type(t) x", "call e((x))"), True),
+        (routine(f"integer :: a(30) = {TABLE}"), False),
+        (routine("character a(30)", "data a(1) /'x'/"), False),
+        (routine("type t; integer :: c = 1; end type", "type(t), save :: a(30)"), False),
+        (calling("b = make()"), False),
+    ],
+)
+def test_grade(text, is_safe, tmp_path):
+    project = project_of(tmp_path, {"case.f90": dedent(text)})
+    codes = [each.code for each in project.fix(**OPTIONS).refusals]
+    assert codes == ([] if is_safe else ["fix-unsafe"])
+    assert not project.fix(unsafe=True, **OPTIONS).check(**OPTIONS)
