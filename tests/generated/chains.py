@@ -22,11 +22,9 @@ class Chains:
                 self.accesses[access.location.line, access.location.column] = access
         self.ask = cache(lambda access, question: list(getattr(access, question)()))
 
-    def check(self, log):
+    def check(self, flows):
         links, entries, exits = set(), set(), set()
-        for record in sorted(set(log.splitlines())):
-            shared, *paths = record.split("/")
-            shared = int(shared)
+        for shared, *paths in flows:
             writes, reads = (self.steps(path) for path in paths)
             if shared >= 0:
                 links.add((writes[shared], reads[shared]))
@@ -49,7 +47,7 @@ class Chains:
 
         That is a Ref, or a variable that a call reaches unseen, or None if it has no certain name.
         """
-        *calls, ref = [self.listing.nodes[int(number)] for number in path.split()]
+        *calls, ref = path
         steps, name = [(ref, ref)], ref
         for call in reversed(calls):
             name = name and self.in_caller(name, call)

@@ -4,6 +4,7 @@ Invariant: each choice is a hash of the seed and of some text, never of a positi
 stays the same while the shrinker takes other statements away.
 """
 
+import re
 from collections import Counter
 from random import Random
 from zlib import crc32
@@ -11,6 +12,7 @@ from zlib import crc32
 import fortflow
 
 OPENERS = {"if", "where", "do", "do concurrent", "forall", "select case", "associate", "block"}
+MARKED = re.compile(r"^\+ *!\$(omp (parallel do|target teams)|acc parallel)", re.I | re.M)
 TARGETS = {"omp": "omp", "omp-target": "omp", "acc": "acc"}  # and how each is compiled
 
 
@@ -74,7 +76,17 @@ class Rewriter:
         return self.project.fix(select="all", size_threshold=4, unsafe=self.draw("unsafe") < 0.5)
 
     def parallelize(self, target):
-        raise NotImplementedError
+        pending = [loop for routine in self.project.routines for loop in routine.loops]
+        loops = []
+        for loop in pending:
+            if loop.loops and self.draw(loop.statements[0].text) < 0.25:
+                pending += loop.loops
+            else:
+                loops.append(loop)
+        asynchronous = target != "omp" and self.draw("asynchronous") < 0.3
+        change = fortflow.parallelize(loops, target, small=True, asynchronous=asynchronous)
+        self.counts[f"loops marked for {target}"] += len(MARKED.findall(change.diff()))
+        return self.project.apply(change)
 
 
 def statement_spans(routine):

@@ -8,7 +8,7 @@ from .trials import try_programs
 def smallest(trial, runner, parts):
     """Return the trial of a small program with the same kind of fault. The tree is changed."""
     program, found = trial.listing.program, [trial]
-    parts = ["chains"] if trial.fault == "chains" else parts
+    parts = [trial.fault] if trial.fault in parts else parts
 
     def still_fails(program):
         (again,) = try_programs([program], runner, parts)

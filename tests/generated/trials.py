@@ -8,10 +8,12 @@ from itertools import groupby
 import fortflow
 
 from .chains import Chains
+from .findings import false_findings
+from .flows import read_flows
 from .printing import Listing
 from .rewrites import TARGETS, Rewriter, recipe
 
-PARTS = ("chains", "inline", "outline", "fix", *TARGETS)
+PARTS = ("chains", "findings", "inline", "outline", "fix", *TARGETS)
 
 
 @dataclass
@@ -39,7 +41,7 @@ def try_programs(programs, runner, parts=PARTS):
             trial.fail("program is discarded", twin.error)
             continue
         try:
-            analyse(trial, twin.log, runner.folder, parts)
+            analyse(trial, read_flows(trial.listing, twin.log), runner.folder, parts)
         except Exception:
             trial.fail("exception", traceback.format_exc())
     changed = sorted((trial for trial in trials if trial.rewritten), key=build_of)
@@ -59,7 +61,7 @@ def load(file, macro):
     return fortflow.Project(file, defines={macro: 1}, jobs=1, cache=False, config=False)
 
 
-def analyse(trial, log, folder, parts):
+def analyse(trial, flows, folder, parts):
     listing, program = trial.listing, trial.listing.program
     file = folder / f"case{listing.suffix}"
     file.write_text(listing.text)
@@ -67,10 +69,12 @@ def analyse(trial, log, folder, parts):
     trial.counts.update(programs=1, lines=listing.text.count("\n"))
     if "chains" in parts:
         chains = Chains(listing, project, file)
-        chains.check(log)
+        chains.check(flows)
         trial.counts += chains.counts
         if chains.faults:
             return trial.fail("chains", "\n".join(chains.faults))
+    if "findings" in parts and (false := false_findings(listing, project, flows)):
+        return trial.fail("findings", "\n".join(false))
     if "#if" in listing.text:
         project = load(file, ("ON", "OFF", "NEITHER")[program.seed % 3])
     rewriter = Rewriter(project, program.seed)
