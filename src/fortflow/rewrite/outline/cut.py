@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fortflow.rewrite.branches import conditional_lines, cpp_lines
+from fortflow.rewrite.conditions import JUMPS, words_of
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.labels import labels_named
-from fortflow.rewrite.outline.conditions import JUMPS, words_of
 from fortflow.rewrite.outline.host import Host, used_names
 from fortflow.rewrite.outline.runs import Runs
 from fortflow.rewrite.outline.threads import check_directive, sharing_region

@@ -12,9 +12,9 @@ from fortflow.analysis.body import Point
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.caller import Caller
+from fortflow.rewrite.conditions import Conditions, Varying
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.labels import labels_named
-from fortflow.rewrite.outline.conditions import Conditions, Varying
 from fortflow.rewrite.outline.selectors import Selectors
 from fortflow.rewrite.outline.threads import Threads
 from fortflow.rewrite.removal.entries import without

@@ -7,8 +7,8 @@ Invariant: it is compiled under the cpp conditions of the statements that it hol
 
 from typing import Final
 
+from fortflow.rewrite.conditions import Guards, guarded
 from fortflow.rewrite.edits import Edit, Refused
-from fortflow.rewrite.outline.conditions import Guards, guarded
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.host import Host
 from fortflow.rewrite.outline.routine import Routine

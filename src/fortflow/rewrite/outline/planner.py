@@ -9,8 +9,8 @@ from typing import NamedTuple
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
+from fortflow.rewrite.conditions import Varying
 from fortflow.rewrite.edits import Edit, Plan, Refused
-from fortflow.rewrite.outline.conditions import Varying
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.declarations import Undeclarable
 from fortflow.rewrite.outline.host import Host

@@ -11,9 +11,9 @@ from functools import cached_property
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access
 from fortflow.analysis.places import Place, Variable, make_variable
+from fortflow.rewrite.conditions import words_of
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.imports import Import, find_imports
-from fortflow.rewrite.outline.conditions import words_of
 from fortflow.rewrite.parallel.choices import Choice
 from fortflow.rewrite.parallel.device import existing
 from fortflow.rewrite.parallel.device.calls import Global, Needs

@@ -7,9 +7,9 @@ routine does without them.
 
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
+from fortflow.rewrite.conditions import Varying
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.labels import ends_loop
-from fortflow.rewrite.outline.conditions import Varying
 from fortflow.rewrite.parallel.choices import Choice
 from fortflow.rewrite.parallel.device import existing
 from fortflow.rewrite.parallel.device.calls import DeviceCalls, HostCalls, Needs

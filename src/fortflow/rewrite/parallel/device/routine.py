@@ -13,8 +13,8 @@ from fortflow.analysis.places import Variable
 from fortflow.project.program import Program
 from fortflow.rewrite.branches import cpp_lines
 from fortflow.rewrite.caller import Caller
+from fortflow.rewrite.conditions import Conditions, Varying, words_of
 from fortflow.rewrite.labels import labels_named
-from fortflow.rewrite.outline.conditions import Conditions, Varying, words_of
 from fortflow.rewrite.parallel.choices import Choice
 from fortflow.rewrite.parallel.device.calls import VARIES, HostCalls
 from fortflow.rewrite.parallel.device.existing import in_data_regions

@@ -11,8 +11,8 @@ from functools import reduce
 from operator import or_
 
 from fortflow.analysis.body import Access
+from fortflow.rewrite.conditions import JUMPS, words_of
 from fortflow.rewrite.labels import ends_loop
-from fortflow.rewrite.outline.conditions import JUMPS, words_of
 from fortflow.rewrite.parallel.device.calls import VARIES, HostCalls
 from fortflow.rewrite.parallel.device.dialects import Moves, Text
 from fortflow.rewrite.parallel.device.kernels import Kernel

@@ -1,4 +1,4 @@
-"""What other cpp configurations may make of a routine that regions are cut from.
+"""What other cpp configurations may make of a routine.
 
 Invariant: `is_uncertain` is true of every name whose liveness the file's branches and
 macros could change, and `declared` holds every name that they could declare otherwise.
