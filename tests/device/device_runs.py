@@ -36,7 +36,7 @@ def emulated(path, defines=()):
 def cases_of(text):
     """Return each case with its module."""
     found = []
-    for kind, name in re.findall(r"(?im)^\s*(module|subroutine) (\w+)", text):
+    for kind, name in re.findall(r"(?im)^\s*(module|subroutine) (\w+)(?:\(\))?$", text):
         if kind.lower() == "module":
             module = name.lower()
         elif name.lower().startswith("case_"):

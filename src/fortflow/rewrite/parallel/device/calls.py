@@ -120,6 +120,7 @@ class DeviceCalls:
     def __init__(self, program: Program, existing: Existing, marks: Marks) -> None:
         self.program, self.existing, self.marks = program, existing, marks
         self._own: dict[Analyses, Needs | Refused] = {}
+        self._interfaces: dict[tuple[Analyses, str, str], dict[object, list[Edit]]] = {}
         self._below: dict[Analyses, Needs] = {}
 
     def needs(self, caller: Analyses, sites: list[Site]) -> Needs:
@@ -164,7 +165,10 @@ class DeviceCalls:
                 reason = f"'{site.name}' has no body in the sources to compile for the device"
                 raise Refused("device-call", f"{reason}; add its file")
             needs.callees += bodies
-            needs.edits.update(self.marks.interface(caller, site, bodies[0]))
+            key = (caller, site.name, targets[0].key)
+            if key not in self._interfaces:
+                self._interfaces[key] = self.marks.interface(caller, site, bodies[0])
+            needs.edits.update(self._interfaces[key])
         needs.callees = list(dict.fromkeys(needs.callees))
 
     def _examined(self, routine: Analyses) -> Needs:

@@ -7,7 +7,7 @@ that an existing directive may hold there, and every routine that may run meanwh
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from fortflow.analysis.modes import WRITE
 from fortflow.project.errors import InputError
@@ -40,6 +40,7 @@ def is_for_device(stmt: s.Stmt) -> bool:
     return stmt.line.flags & OPENACC != 0 or squeezed(stmt).startswith("target")
 
 
+@lru_cache(maxsize=64)  # each loop of a routine asks
 def declaring(unit: Unit | None) -> list[s.Directive]:
     return [stmt for stmt in (unit.declarations if unit else []) if isinstance(stmt, s.Directive)]
 

@@ -4,7 +4,7 @@ Invariant: within a load that `fits`, no item moves in memory, no other device c
 one, and items that may share storage are only read by the kernels.
 """
 
-from fortflow.rewrite.parallel.device.steps import BRANCH, LOOP, Step
+from fortflow.rewrite.parallel.device.steps import LOOP, Step
 from fortflow.rewrite.parallel.device.storage import Item
 
 
@@ -14,6 +14,8 @@ class Load:
         self.kernels = 0
         self.used = 0  # the items that kernels touch
         self.changed = 0  # those that they write
+        self.fragile = 0  # those that it may be an error to name where no kernel uses them
+        self.certain = 0  # those that a kernel uses under no condition
         self.reach = self.guards = 0  # as in `Item`
         self.shared = 0  # what several items reach
         self.exclusive = 0  # what only one may reach
@@ -35,14 +37,16 @@ class Load:
     def fits(self, *others: "Load") -> bool:
         """Tell whether a region can hold it and others, of which only the last has kernels."""
         reach, shared = self._overlap(others[-1]) if others else (self.reach, self.shared)
-        exclusive = forbidden = guards = 0
+        exclusive = forbidden = guards = fragile = certain = 0
         for each in [self, *others]:
             if each.barrier or each.leaves:
                 return False
             exclusive |= each.exclusive
             forbidden |= each.forbidden
             guards |= each.guards
-        return not shared & exclusive and not forbidden & (reach | guards)
+            fragile |= each.fragile
+            certain |= each.certain
+        return not (shared & exclusive or forbidden & (reach | guards) or fragile & ~certain)
 
     def _include(self, other: "Load") -> None:
         self.reach, self.shared = self._overlap(other)
@@ -50,6 +54,7 @@ class Load:
         self.kernels += other.kernels
         self.used |= other.used
         self.changed |= other.changed
+        self.fragile |= other.fragile
         self.guards |= other.guards
         self.exclusive |= other.exclusive
         self.host_reads |= other.host_reads
@@ -60,6 +65,7 @@ class Load:
 
     def extend(self, other: "Load") -> None:
         """Add what happens next."""
+        self.certain |= 0 if self.leaves else other.certain
         self._include(other)
         self.reads |= other.reads & ~self.kills
         self.kills |= other.kills
@@ -71,11 +77,10 @@ class Load:
             self._include(arm)
             self.reads |= arm.reads
             self.stale |= arm.changed if arm.leaves else arm.stale
+            self.certain |= arm.certain if step.kind == LOOP and not step.repeats else 0
             kills &= arm.kills
         self.kills = kills
         self.leaves &= step.kind != LOOP
-        # The condition may be what makes it safe to name them.
-        self.barrier |= step.kind == BRANCH and any(item.fragile for item in self.items)
 
 
 class Loads:
@@ -114,6 +119,7 @@ class Loads:
                 load.used |= item.mask
                 load.changed |= item.mask if written else 0
                 load.exclusive |= item.reach if written or item.view else 0
-            load.stale = load.changed
+                load.fragile |= item.mask if item.fragile else 0
+            load.stale, load.certain = load.changed, load.used
             load.reads |= kernel.reads & ~step.kills
         return load

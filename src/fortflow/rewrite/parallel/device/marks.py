@@ -15,6 +15,7 @@ from fortflow.rewrite.parallel.device.existing import Existing, mark_of
 from fortflow.rewrite.rows import Row
 from fortflow.rewrite.spelling import cpp_depths
 from fortflow.rewrite.writer import Writer
+from fortflow.semantics.declare import is_separate
 from fortflow.semantics.lookup import find_all
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import SENTINEL, Line
@@ -111,8 +112,8 @@ class Marks:
 
     def interface(self, caller: Analyses, site: Site, callee: Analyses) -> dict[object, list[Edit]]:
         """Tell a caller that a procedure which is defined elsewhere is on the device."""
-        scope, flags = callee.scope, self.dialect.flags
-        if callee.host is not None and scope.header is scope.unit:
+        flags = self.dialect.flags
+        if callee.host is not None and not is_separate(callee.body.unit):
             return {}
         name = site.form.targets[0].name
         homes = [self.existing.module(each.scope) for each in find_all(caller.scope, site.name)]

@@ -16,7 +16,6 @@ from fortflow.rewrite.parallel.device.storage import (
     INDIRECT,
     Item,
     check_declaration,
-    has_allocatables,
     is_plain,
     path_to,
     unmovable,
@@ -102,14 +101,15 @@ class Namer:
         item.root = holders[0]
         item.may_be_absent = symbols[-1].attributes & (INDIRECT | sym.OPTIONAL) != 0
         indirect_parent = any(symbol.attributes & INDIRECT for symbol in symbols[:-1])
-        item.fragile = place.pointer is not None or indirect_parent
-        if any(self._hides_components(symbol) for symbol in symbols[:-1]):
+        other_entry = bool(routine.body.unit.entries and symbols[0].attributes & sym.DUMMY)
+        item.fragile = place.pointer is not None or indirect_parent or other_entry
+        if self._needs_name(symbols[:-1]):
             item.name = routine.caller.named(
                 (name,), name.replace("%", "_")[-MAX_NAME:].lstrip("_0123456789")
             )
             item.selector, item.fragile = name, item.fragile or item.may_be_absent
             item.may_be_absent = False
-        elif self.acc and len(path) > 1:
+        elif len(path) > 1:
             item.holders = [holder for holder in holders if holder != name]
             item.updated = name not in holders  # it travels inside a holder
         root = place.variable.data.symbol
@@ -126,7 +126,9 @@ class Namer:
         if type.derived is not None and component in private_members(type.derived, self.scope):
             raise unmovable(f"{name}%{component}", "the component is private")
 
-    def _hides_components(self, parent: Symbol) -> bool:
-        """Tell whether gfortran lets no clause name a component of a structure."""
-        type = type_of(parent)
-        return type.polymorphic or (not self.acc and has_allocatables(type))
+    def _needs_name(self, parents: list[Symbol]) -> bool:
+        """Tell whether gfortran 12 fails on some clause that names a component of these."""
+        if not parents:
+            return False
+        indirect = parents[0].attributes & (INDIRECT | sym.ASSOCIATE) != 0
+        return not self.acc or indirect or any(type_of(each).polymorphic for each in parents)

@@ -75,10 +75,6 @@ def is_scalar(symbol: Symbol) -> bool:
     return simple and not symbol.rank and not symbol.attributes & _HAS_ADDRESS
 
 
-def has_allocatables(type: Type) -> bool:
-    return any(each.attributes & sym.ALLOCATABLE for each in _components(type))
-
-
 def check_declaration(name: str, symbol: Symbol | None) -> Symbol:
     if symbol is None or symbol.kind == sym.UNKNOWN:
         raise unmovable(name, "its declaration is not in the sources; add its module")
