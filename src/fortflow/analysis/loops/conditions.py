@@ -43,12 +43,31 @@ class Known:
 
 
 @final
+class Gathered:
+    """What follows from all the tests round a position."""
+
+    def __init__(self, tests: list[Test]) -> None:
+        self.assumptions: list[Form] = []
+        self.equalities: list[Form] = []
+        while tests:
+            test = tests.pop()
+            form = test.form
+            if test.kind == ALL:
+                tests += test.parts
+            elif form is not None and test.kind == IS_ZERO:
+                self.equalities.append(form)
+                self.assumptions += [form, form.scaled(-1)]
+            elif form is not None and test.kind == NOT_NEGATIVE:
+                self.assumptions.append(form)
+
+
+@final
 class Conditions:
     def __init__(self, values: Values) -> None:
         self.values = values
         self.contexts = values.structure.contexts
         self.known: dict[Context, Known] = {}
-        self.assumed: dict[Context, list[Form]] = {}
+        self.assumed: dict[Context, Gathered] = {}
 
     def level(self, guard: int) -> int:
         return self.values.algebra.atoms[abs(guard)].level
@@ -160,27 +179,28 @@ class Conditions:
             context = context.outer
         return False
 
-    def tests(self, position: int) -> list[Test]:
+    def tests(self, position: int, of_loops: bool) -> list[Test]:
         found: list[Test] = []
         context = self.settled(position)
         while context.outer is not None:
-            found += self.of(context).tests
+            if of_loops or context.kind != LOOP:
+                found += self.of(context).tests
             context = context.outer
         return found
 
     def assumptions(self, position: int) -> list[Form]:
         """Return forms that are not negative at a position."""
+        return self.gathered(position).assumptions
+
+    def equalities(self, position: int) -> list[Form]:
+        """Return forms that are zero at a position."""
+        return self.gathered(position).equalities
+
+    def gathered(self, position: int) -> Gathered:
         context = self.settled(position)
         found = self.assumed.get(context)
         if found is None:
-            found = self.assumed[context] = []
-            pending = self.tests(position)
-            while pending:
-                test = pending.pop()
-                pending += test.parts if test.kind == ALL else []
-                if test.form is not None and test.kind != NOT_ZERO:
-                    found.append(test.form)
-                    found += [test.form.scaled(-1)] if test.kind == IS_ZERO else []
+            found = self.assumed[context] = Gathered(self.tests(position, True))
         return found
 
 

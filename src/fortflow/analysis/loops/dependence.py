@@ -8,7 +8,7 @@ from math import gcd
 from typing import Final, final
 
 from fortflow.analysis.aliases import holds, may_alias
-from fortflow.analysis.loops import conditions, forms
+from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.boxes import Box, Span
 from fortflow.analysis.loops.conditions import Conditions, Test
 from fortflow.analysis.loops.exact import never_meet
@@ -128,25 +128,38 @@ class Tester:
                     return None
                 is_open |= shown == OPEN
                 pairs.append(pair)
-        tests, others = self.known.tests(write.position), self.known.tests(other.position)
-        is_open |= self.singles_out(tests) or self.singles_out(others)
-        self.exact += is_open
-        if is_open and self.exact <= MAX_EXACT:
-            return None if never_meet(self.counter.atom, pairs, tests, others) else dependence
+        if self.exclude_each_other(write.position, other.position):
+            return None
+        tests, others = self.varying_tests(write.position), self.varying_tests(other.position)
+        # A condition on the counter may let through only iterations that are not so far apart.
+        if is_open or (dependence.distance and (tests or others)):
+            self.exact += 1
+            if self.exact <= MAX_EXACT and never_meet(self.counter.atom, pairs, tests, others):
+                return None
         return dependence
 
-    def singles_out(self, tests: list[Test]) -> bool:
-        """Tell whether a condition lets only some iterations through, by their counter."""
-        for test in tests:
-            if test.form is not None and test.kind != conditions.NOT_NEGATIVE:
-                if self.follows_counter(test.form):
+    def exclude_each_other(self, one: int, other: int) -> bool:
+        """Tell whether conditions keep two positions from running in different iterations."""
+        for mine in self.known.equalities(one):
+            for theirs in self.known.equalities(other):
+                if mine.terms != theirs.terms:
+                    continue
+                if mine.level() < self.depth and mine.constant != theirs.constant:
                     return True
-            elif test.form is not None and self.counter.atom in test.form.terms:
-                if self.linear(test.form) is not None:
+                is_pinned = self.counter.atom in mine.terms and mine.constant == theirs.constant
+                split = self.linear(mine) if is_pinned else None
+                if split is not None and not split.slope.terms:
                     return True
-            elif self.singles_out(test.parts):
-                return True
         return False
+
+    def varying_tests(self, position: int) -> list[Test]:
+        """Return what conditions say there of the counter, other than that inner loops run."""
+        return [test for test in self.known.tests(position, False) if self.concerns_counter(test)]
+
+    def concerns_counter(self, test: Test) -> bool:
+        if test.form is not None:
+            return self.follows_counter(test.form)
+        return any(self.concerns_counter(part) for part in test.parts)
 
     def follows_counter(self, form: Form) -> bool:
         """Tell whether the counter takes part in a form in a way that integer sets can follow."""

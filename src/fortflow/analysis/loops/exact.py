@@ -56,6 +56,11 @@ class System:
 
     def meet(self, one: Span, other: Span) -> None:
         """Require that a span of side 0 and one of side 1 overlap."""
+        mine, theirs = one.point(), other.point()
+        if mine is not None and theirs is not None:
+            if mine.level() >= self.depth or not mine.equals(theirs):
+                self.constraints.append(f"{self.text(mine, 0)} = {self.text(theirs, 1)}")
+            return
         for side, low, high in ((0, one.low, other.high), (1, other.low, one.high)):
             if low is not None and high is not None:
                 self.constraints.append(f"{self.text(low, side)} <= {self.text(high, 1 - side)}")

@@ -120,10 +120,12 @@ class Sharing:
         own = [use for use in uses if use.place.pointer is None] if targets else uses
         found = self.dependences(targets, uses)
         if not found:
-            found = self.dependences(own, own)
-            if found and self.give_copies(variable, own, uses):
+            is_scalar = not is_array and not variable.data.parts
+            if not is_scalar and not self.tester.dependences([u for u in own if u.writes], own, 1):
                 return
-            found = self.unexplained(variable, own, found)
+            if self.give_copies(variable, own, uses):
+                return
+            found = self.unexplained(variable, own)
         for dependence in [] if asserted else found:
             self.refuse(reason_for(dependence))
 
@@ -133,16 +135,14 @@ class Sharing:
         found = self.tester.dependences(writes, reads, MAX_DEPENDENCES)
         return found or self.tester.dependences(writes, [u for u in others if u.writes], 1)
 
-    def unexplained(
-        self, variable: Variable, uses: list[Use], found: list[Dependence]
-    ) -> list[Dependence]:
+    def unexplained(self, variable: Variable, uses: list[Use]) -> list[Dependence]:
         """Leave out the reads that their own iteration supplies, and so are not the trouble."""
         coverage = self.routine.coverages.get(variable)
         if coverage is None:
-            return found
+            return self.dependences(uses, uses)
         depth = self.loop.depth
         exposed = [use for use in uses if use.writes or not coverage.is_covered(use, depth)]
-        found = self.dependences(exposed, exposed) or found
+        found = self.dependences(exposed, exposed) or self.dependences(uses, uses)
         for dependence in found:
             box = self.uses.box(dependence.write)
             ends = [f for f in coverage.at_ends.get(self.loop, []) if not f.guards]
