@@ -10,17 +10,13 @@ from typing import Final, final
 from fortflow.analysis import actions, modes
 from fortflow.analysis.associations import associate, concurrent_header, narrow
 from fortflow.analysis.body import Access, Body
+from fortflow.analysis.calling import finish_sites
+from fortflow.analysis.lifetimes import enter, finalise_locals, forget_locals
 from fortflow.analysis.modes import HIDDEN, SET
+from fortflow.analysis.opaque import all_names, anything, opaque_names
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.references import read, read_all, read_type
-from fortflow.analysis.sites import finish_sites
-from fortflow.analysis.specification import (
-    declarations,
-    enter,
-    finalise_locals,
-    forget_locals,
-    statement_function,
-)
+from fortflow.analysis.specification import declarations, statement_function
 from fortflow.analysis.transfers import transfer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
@@ -190,11 +186,11 @@ class Builder:
             self.masked(stmt.action)
             rec.scope = outer
         elif isinstance(stmt, s.Opaque):
-            actions.anything(rec, actions.opaque_names(rec, stmt, stmt.names), False)
+            anything(rec, opaque_names(rec, stmt, stmt.names), False)
             self.guesses += [(rec.at, label) for label in stmt.labels]
             self.go_anywhere()
         elif isinstance(stmt, s.MissingInclude):
-            actions.anything(rec, actions.all_names(rec), True)
+            anything(rec, all_names(rec), True)
             self.unseen_jumps.append(rec.at)
             self.go_anywhere()
 

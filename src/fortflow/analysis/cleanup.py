@@ -2,8 +2,9 @@
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access
+from fortflow.analysis.calling import record_call
 from fortflow.analysis.recorder import Recorder
-from fortflow.analysis.sites import Argument, record_call
+from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, callee_of, dispatch, generic_bindings
 from fortflow.semantics.lookup import find_binding, is_incomplete, lineage, resolve

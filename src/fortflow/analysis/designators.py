@@ -7,10 +7,11 @@ from typing import Final
 
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access
+from fortflow.analysis.calling import callable_key
 from fortflow.analysis.cleanup import finalise
 from fortflow.analysis.modes import HIDDEN, READ, STATIC, STATUS_READ
 from fortflow.analysis.recorder import Recorder
-from fortflow.analysis.sites import Argument, callable_key
+from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, member_of
 from fortflow.semantics.constants import bounds, evaluate, length_of, type_of

@@ -15,7 +15,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of
-from fortflow.semantics.lookup import is_incomplete, lineage
+from fortflow.semantics.lookup import find_component, is_incomplete, lineage
 from fortflow.semantics.symbols import Extent, Scope, Symbol, Type
 from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import Apply, Expr, Name
@@ -163,10 +163,8 @@ def is_alike(one: Symbol, other: Symbol) -> bool:
 
 def declared_component(place: Place, name: str, marker: str) -> Place:
     derived = place.type().derived
-    for ancestor in [] if derived is None else lineage(derived):
-        if name in ancestor.components:
-            return place.component(name, ancestor.components[name])
-    return place.add_component(name, marker)
+    symbol = None if derived is None else find_component(derived, name)
+    return place.add_component(name, marker) if symbol is None else place.component(name, symbol)
 
 
 @final

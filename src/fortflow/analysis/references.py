@@ -8,6 +8,7 @@ from typing import Final
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access
+from fortflow.analysis.calling import record_call, record_unknown
 from fortflow.analysis.designators import (
     ROLE_MODES,
     apply_role,
@@ -24,7 +25,7 @@ from fortflow.analysis.designators import (
 )
 from fortflow.analysis.modes import CALL, READ, STATIC, STATUS_READ
 from fortflow.analysis.recorder import Recorder
-from fortflow.analysis.sites import Argument, record_call, record_unknown
+from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.callees import member_of, operation_call

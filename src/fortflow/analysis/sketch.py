@@ -9,9 +9,10 @@ from typing import final
 
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access, Body, own_touches
+from fortflow.analysis.calling import summary_places
 from fortflow.analysis.modes import KILL, READ, WRITE, bits_of
 from fortflow.analysis.places import Place
-from fortflow.analysis.sites import declared_mode, describe_dummy, summary_places
+from fortflow.analysis.sites import declared_mode, describe_dummy
 from fortflow.records import CallForm, Dummy, Sketch, Step, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.procedures import entry_key

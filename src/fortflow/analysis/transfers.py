@@ -9,11 +9,12 @@ from typing import Final
 from fortflow.analysis import modes, places
 from fortflow.analysis.actions import write
 from fortflow.analysis.body import Access
+from fortflow.analysis.calling import record_call, record_unknown
 from fortflow.analysis.designators import named
 from fortflow.analysis.modes import READ, SET, WRITE
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.references import designate, read, read_all
-from fortflow.analysis.sites import Argument, record_call, record_unknown
+from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, resolve_transfer
 from fortflow.semantics.lookup import find, resolve
