@@ -1,5 +1,6 @@
 """The command: `python -m tests.generated FIRST LAST`."""
 
+import gc
 import resource
 import sys
 import tempfile
@@ -25,6 +26,7 @@ BATCH = 40
 def main(first, last, only, shrinking, keep):
     """Check fortflow against the programs with seeds FIRST to LAST. Exit 1 if it has a fault."""
     totals, parts = Counter(), only or PARTS
+    gc.set_threshold(200_000)
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(folder)
         for start in range(first, last + 1, BATCH):
@@ -33,8 +35,7 @@ def main(first, last, only, shrinking, keep):
                 totals += trial.counts
                 if trial.fault:
                     totals[trial.fault] += 1
-                    ours = not trial.fault.startswith("program")
-                    totals["faults"] += ours
+                    totals["faults"] += not trial.fault.startswith("program")
                     report(smallest(trial, runner, parts) if shrinking else trial, keep)
             click.echo(f"up to seed {seeds[-1]}: {totals['faults']} faults", err=True)
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
