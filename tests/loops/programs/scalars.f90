@@ -53,6 +53,12 @@ contains
       if (on) w = i
       a(i) = a(i) + w
     end do
+    do i = 1, n !@ parallel firstprivate(w) lastprivate(conditional: w)
+      if (mod(i, 4) == 0) then
+        if (on) w = i + 1
+        a(i) = a(i) + w
+      end if
+    end do
     z = 9
     do i = 1, n !@ flow z 1
       if (on) z = i

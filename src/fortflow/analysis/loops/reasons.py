@@ -41,7 +41,7 @@ WORDINGS: Final = {
     STATE: "uses hidden state, such as a clock or a random generator",
     LEAVES: "line {source} may leave the loop",
     NOT_COUNTED: "it does not count an integer from one bound to another",
-    UNSTRUCTURED: "its routine jumps into a construct, or its constructs do not match",
+    UNSTRUCTURED: "the constructs of its routine are jumped into, do not match, or nest too deep",
 }
 
 

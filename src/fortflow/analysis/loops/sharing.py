@@ -235,8 +235,9 @@ class Sharing:
             verdict.lastprivate.append(name)
             if exposed or not self.always_runs or not self.overwrites(coverage, variable):
                 verdict.firstprivate.append(name)
-        elif is_fresh and not exposed and self.is_only_assigned(variable, writes):
+        elif is_fresh and self.is_only_assigned(variable, writes):
             verdict.conditional.append(name)
+            verdict.firstprivate += [name] if exposed else []
         else:
             return False
         verdict.variables[name] = variable

@@ -19,6 +19,7 @@ LOOP: Final = 1
 ARM: Final = 2
 MASKED: Final = 3  # WHERE and FORALL, in which no write is certain
 
+MAX_NESTING: Final = 50  # the cost of a nest grows with the cube of this; real code has 14
 NEVER: Final = 1 << 40
 ENDING_VERBS: Final = ("return", "stop", "error stop", "fail image")
 
@@ -57,6 +58,7 @@ class Context:
         self.outer = outer
         self.loop: Context | None = None if outer is None else outer.loop  # the innermost
         self.depth: int = 0 if outer is None else outer.depth
+        self.nesting: int = 0 if outer is None else outer.nesting + 1
         self.masked: bool = kind == MASKED or (outer is not None and outer.masked)
         self.control: LoopControl | None = None
         self.left = -1  # the position of the first jump out of a loop
@@ -91,7 +93,7 @@ class Structure:
         self.root.last = NEVER
         self.contexts: list[Context] = []  # by position
         self.loops: list[Context] = []  # in the order of the text
-        self.irregular = unit.irregular  # control may not follow the nesting
+        self.irregular = unit.irregular  # control may not follow the nesting, or it is too deep
         self.open: list[Context] = []  # the outermost context of each open construct
         self.choices: dict[Branch, Choice] = {}
         self.labels: dict[int, int] = {unit.end.label: 2 * len(unit.body)}
@@ -139,6 +141,7 @@ class Structure:
 
     def push(self, kind: int, index: int, first: int) -> Context:
         self.top = Context(kind, index, first, self.top)
+        self.irregular |= self.top.nesting > MAX_NESTING
         return self.top
 
     def push_arm(self, choice: Choice, index: int, first: int, condition: Expr | None) -> Context:

@@ -6,6 +6,7 @@ the arm of a choice that may go either way.
 
 import re
 from bisect import bisect_left
+from collections.abc import Collection
 from functools import cached_property
 
 from fortflow.analysis.chains import Chains
@@ -30,6 +31,7 @@ from fortflow.syntax.declarations import Declaration, Unit, Use
 from fortflow.syntax.walk import expressions, names_in
 
 _KEYWORD = re.compile(r"\s*#\s*([a-z]+)")
+_WORD = re.compile(r"\w+")
 _STORAGE = re.compile(r"\b(pointer|target|equivalence|volatile|common|threadprivate|namelist)\b")
 
 
@@ -50,7 +52,9 @@ class Stretch:
 class Configurations:
     """The loops of one routine."""
 
-    def __init__(self, routine: Analyses, settings: Settings) -> None:
+    def __init__(self, routine: Analyses, settings: Settings, macros: Collection[str]) -> None:
+        """`macros` are those that its file defines in more than one way."""
+        self.macros = macros
         self.routine, self.settings = routine, settings
         self.unit, self.source, self.file = (
             routine.body.unit,
@@ -69,6 +73,8 @@ class Configurations:
         if not verdict.parallel:
             return verdict
         loops = self.active
+        if any(self._has_macro(stmt.line) for stmt in self.unit.body[index : verdict.last + 1]):
+            raise _varies("it uses a macro that has several definitions")
         if self.lines:
             if self._stretches is None:
                 raise _varies("a cpp conditional cuts across its routine")
@@ -113,11 +119,21 @@ class Configurations:
         own = line.file == self.file
         return own and bisect_left(lines, line.first) < bisect_left(lines, line.last)
 
+    def _has_macro(self, line: Line) -> bool:
+        numbers = range(line.first, line.last + 1) if self.macros else ()
+        texts = [self.source.physical(line.file, number) for number in numbers]
+        return any(word in self.macros for text in texts for word in _WORD.findall(text))
+
     def _options(self, unit: Unit) -> Options:
         options = options_for(
             self.routine.file, self.settings.independent, self.settings.reassociate
         )
         options.trusts_constants = not self._may_change_constants()
+        if self.lines or self.macros:
+            lines = [stmt.line for stmt in unit.body]
+            options.optional = {
+                each for each in lines if self._is_cut(each) or self._has_macro(each)
+            }
         if not self.lines:
             return options
         numbers: list[int] = []  # an included statement counts as on the line before it
@@ -133,8 +149,6 @@ class Configurations:
             branch = made[stretch] = Branch(start, stop, stretch.condition if is_plain else "")
             branch.follows, branch.is_default = made.get(stretch.follows), stretch.is_default
         options.branches = list(made.values())
-        # A statement that a conditional cuts may do anything that its parts suggest, or less.
-        options.optional = {stmt.line for stmt in unit.body if self._is_cut(stmt.line)}
         return options
 
     @cached_property
@@ -167,6 +181,9 @@ class Configurations:
         text = self._hidden_declarations
         uses = "\n".join(re.findall(r"^\s*use\b(?:.*&.*\n)*.*", text, re.MULTILINE))
         symbols = [find(self.routine.scope, word) for word in declaring_words(uses)]
+        lines = self.routine.file.tree.lines if self.macros else []
+        if any("parameter" in each.text.lower() and self._has_macro(each) for each in lines):
+            return True
         return "parameter" in text or any(each and each.kind == sym.CONSTANT for each in symbols)
 
     def _check_names(self, verdict: Verdict, loops: Loops) -> None:

@@ -10,6 +10,7 @@ from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.verdicts import Verdict
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
+from fortflow.rewrite.conditions import Varying
 from fortflow.rewrite.edits import Plan, Refused
 from fortflow.rewrite.parallel.choices import Choice
 from fortflow.rewrite.parallel.configurations import Configurations
@@ -39,6 +40,7 @@ class Planner:
         self._settings = settings
         self._callees = Callees(program)
         self._writers: dict[LoadedFile, Writer] = {}
+        self._varying: dict[LoadedFile, Varying] = {}
         self._plan = Plan()
         self._kernels: list[Choice] = []
         self._offload: Offload | None = None
@@ -63,10 +65,11 @@ class Planner:
         return self._plan
 
     def _choose(self, routine: Analyses, roots: set[int]) -> None:
-        configurations, surroundings = (
-            Configurations(routine, self._settings),
-            Surroundings(routine),
-        )
+        file = routine.file
+        if file not in self._varying:
+            self._varying[file] = Varying(file)
+        configurations = Configurations(routine, self._settings, self._varying[file].macros)
+        surroundings = Surroundings(routine)
         loops = configurations.active
         wanted = settled = -1  # the last statement of the roots, and of the nests that are done
         for index in loops.indexes():
