@@ -14,17 +14,19 @@ from fortflow.cli.running import Run
 
 _MOST_LINES = 10
 
-
-@rewrite_command
-@paths_argument
-@click.option(
+callee_option = click.option(
     "--callee",
     "callees",
     required=True,
     multiple=True,
     metavar="NAME",
-    help="What to inline. It may be repeated, or be a glob such as '*'.",
+    help="The routine that is called. It may be repeated, or be a glob such as '*'.",
 )
+
+
+@rewrite_command
+@paths_argument
+@callee_option
 @click.option(
     "--line", type=click.IntRange(min=1), metavar="N", help="Only the calls on this line."
 )

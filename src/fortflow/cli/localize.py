@@ -2,10 +2,8 @@
 
 import re
 
-import click
-
 import fortflow
-from fortflow.cli.inline import chosen_calls
+from fortflow.cli.inline import callee_option, chosen_calls
 from fortflow.cli.options import paths_argument
 from fortflow.cli.output import counted
 from fortflow.cli.rewriting import Result, rewrite_command
@@ -14,14 +12,7 @@ from fortflow.cli.running import Run
 
 @rewrite_command
 @paths_argument
-@click.option(
-    "--callee",
-    "callees",
-    required=True,
-    multiple=True,
-    metavar="NAME",
-    help="What to copy. It may be repeated, or be a glob such as '*'.",
-)
+@callee_option
 def localize(run: Run, paths: tuple[str, ...], callees: tuple[str, ...]) -> Result:
     """Copy routines into the modules that call them.
 
