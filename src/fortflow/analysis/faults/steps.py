@@ -68,6 +68,7 @@ class Batch:
         self.exposed = 0  # what an unknown call may read
         self.common = 0  # what any call may
         self.named: list[tuple[int, Place, int]] = []  # a bit of the table, its place and mask
+        self.bits = 0  # all of those
         self.everywhere = False  # calls outside the span of its own accesses matter too
         self.unsorted = False
 
@@ -133,6 +134,7 @@ class Steps:
                 place = variable.by_path(entry.path)
                 if place is not None and place.pointer is None:
                     batch.named.append((1 << entry.index, place, place.mask << shift))
+                    batch.bits |= 1 << entry.index
 
     def add_event(self, event: Access, slot: Slot) -> None:
         batch = slot.batch
@@ -231,6 +233,8 @@ class Steps:
         unseen = batch.common | (batch.exposed if outcome.traits & modes.READS_ANYTHING else 0)
         if unseen:
             batch.steps.append(Step(marker, NOWHERE, unseen, READ | CALLED | IDLE))
+        if not (outcome.reads & batch.bits or outcome.writes & batch.bits):
+            return
         certain = not self.doubts.may_skip(site.stmt.line)
         for bit, place, mask in batch.named:
             flags = (READ if outcome.reads & bit else 0) | (WRITE if outcome.writes & bit else 0)

@@ -101,7 +101,7 @@ def _inspect(inspection: Inspection, family: list[Analyses], dummies: list[sym.S
             intent = "in"
         relied = [reliances(inspection, e, e.body.variables[symbol])[0] for e, _ in uses[symbol]]
         message = f"`{name}` has no INTENT; it is {_HOW[intent]}, so it is INTENT({intent.upper()})"
-        passed = [(each, access) for each, usage in uses[symbol] for access in usage.passed]
+        passed = [access for _, usage in uses[symbol] for access in usage.passed]
         data: Relied = ([call for calls in relied for call in calls], [])
         subject = (unit, symbol, intent, passed)
         inspection.report(unit, stmt.line, spelled.start, message, data=data, subject=subject)

@@ -39,3 +39,6 @@ contains
     sine = sin(x)
   end function sine
 end module intents
+subroutine undeclared(callback, n) != missing-intent
+  call callback(n + 1)
+end subroutine undeclared

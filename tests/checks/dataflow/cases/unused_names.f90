@@ -51,6 +51,7 @@ module user
   type :: object
   contains
     procedure, nopass :: bound
+    final :: finish
   end type object
   interface
     subroutine callback(n)
@@ -110,6 +111,9 @@ contains
   end subroutine passed
   subroutine bound()
   end subroutine bound
+  subroutine finish(self)
+    type(object) :: self
+  end subroutine finish
   subroutine from_c() bind(c)
   end subroutine from_c
   recursive subroutine ping() != unused-routine

@@ -39,8 +39,11 @@ def _where(line: Line) -> str:
 
 
 class Contracts:
-    def __init__(self, program: Program) -> None:
+    """`outputs` are the dummies that are about to get OUT or INOUT."""
+
+    def __init__(self, program: Program, outputs: set[sym.Symbol]) -> None:
         self._program = program
+        self._outputs = outputs
         self._files: list[LoadedFile] = []
         self._bound: dict[str, str] = {}  # by key or bare name: why it has to match others
         self._inactive: dict[str, str] = {}  # by name: where an inactive branch may call it
@@ -102,34 +105,35 @@ class Contracts:
             )
             raise Refused("intent-must-match", reason)
 
-    def check_input(self, name: str, passed: list[tuple[Analyses, Access]]) -> None:
+    def check_input(self, name: str, passed: list[Access]) -> None:
         """Raise `Refused` if a dummy that nothing writes goes where INTENT(IN) may not."""
-        for _, access in passed:
+        for access in passed:
             site = access.site
-            assert site is not None and access.place is not None
-            index = site.arguments.index(access)
-            for target in site.form.targets:
-                declared = target.declared[index] if target.declared else 0
-                dummies = [
-                    dummy_of(c, target, index) for c in self._program.definitions(target.key)
-                ]
-                writable = [each for each in dummies if each and each.attributes & sym.INTENT_OUT]
-                if access.place.pointer is not None:  # only its association is protected
-                    writable = [each for each in writable if each.attributes & sym.POINTER]
-                    declared &= modes.STATUS_WRITE
-                interfaces = self.interfaces.get(target.key, [])
-                if not dummies or any(
-                    _is_written(u, position_of(target, index)) for _, u in interfaces
-                ):
-                    writes = declared & (modes.WRITE | modes.STATUS_WRITE) != 0
-                else:
-                    writes = False
-                if writable or writes:
-                    reason = (
-                        f"{site.name} declares that it may write {name}, which it gets at "
-                        f"{_where(site.stmt.line)}; correct that intent first"
-                    )
-                    raise Refused("intent-callee-writes", reason)
+            assert site is not None
+            if any(self._may_define(access, site, target) for target in site.form.targets):
+                reason = (
+                    f"{site.name} is declared to do more than read {name}, which it gets at "
+                    f"{_where(site.stmt.line)}; correct that first"
+                )
+                raise Refused("intent-callee-writes", reason)
+
+    def _may_define(self, access: Access, site: Site, target: Target) -> bool:
+        index = site.arguments.index(access)
+        pointed = access.place is not None and access.place.pointer is not None
+        callees = self._program.definitions(target.key)
+        for dummy in filter(None, [dummy_of(callee, target, index) for callee in callees]):
+            writes = dummy.attributes & sym.INTENT_OUT or dummy in self._outputs
+            # Of a pointer, only the association is protected.
+            if dummy.kind == sym.PROCEDURE or (
+                writes and (not pointed or dummy.attributes & sym.POINTER)
+            ):
+                return True
+        position = position_of(target, index)
+        interfaces = [unit for _, unit in self.interfaces.get(target.key, [])]
+        if callees and not any(_is_written(unit, position) for unit in interfaces):
+            return False
+        declared = target.declared[index] if target.declared else 0
+        return declared & (modes.STATUS_WRITE | (0 if pointed else modes.WRITE)) != 0
 
     @cached_property
     def _calls(self) -> dict[str, list[tuple[Analyses, Site, Target]]]:
