@@ -108,6 +108,19 @@ contains
       a(j) = a(j) + 1
     end do
     print *, t, u, j, kept
+    do i = 1, n !@ output j
+      if (i == 2) then
+        do j = 1, 3 !@ parallel lastprivate(j)
+          a(j) = 0
+        end do
+      end if
+    end do
+    do i = 1, n !@ parallel firstprivate(j) lastprivate(j) reduction(+: u)
+      do j = 1, i !@ parallel lastprivate(j) reduction(+: u)
+        u = u + j
+      end do
+    end do
+    print *, j, u
   end subroutine
   subroutine reductions(a, n)
     integer, intent(in) :: n

@@ -99,9 +99,8 @@ class Footprints:
         if view is None or place.pointer is not view.box.place.pointer:
             self.anchored(box, position)
         if access.site is not None and reference.may_be_element():
+            box.exact &= self.arguments.ranges(box, position) == []
             found.box = self.arguments.from_element(box, access, position)
-            if found.ranges or reference.has_substring:
-                found.box.exact = False
         return found
 
     def filled(self, box: Box, access: Access, position: int) -> Box | None:
@@ -187,7 +186,7 @@ class Footprints:
             found.ranges.append((part, dimension))
             box.exact &= (high is None) == (arg.high is None)
         else:
-            box.exact &= stride == -1 and low is not None and high is not None
+            box.exact = False
         if stride == 0:
             return ALL
         return Span(low, high) if stride > 0 else Span(high, low)

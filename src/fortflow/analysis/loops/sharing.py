@@ -126,8 +126,14 @@ class Sharing:
             if self.give_copies(variable, own, uses):
                 return
             found = self.unexplained(variable, own)
+            if is_scalar and not found and self.counts(writes):
+                found = [Dependence(writes[0], writes[0])]
         for dependence in [] if asserted else found:
             self.refuse(reason_for(dependence))
+
+    def counts(self, writes: list[Use]) -> bool:
+        """Tell whether it is an inner loop's counter, which OpenMP never lets threads share."""
+        return any(isinstance(use.access.stmt, Do) for use in writes)
 
     def dependences(self, among: list[Use], others: list[Use]) -> list[Dependence]:
         writes = [use for use in among if use.writes]
@@ -191,7 +197,7 @@ class Sharing:
         history, flow = self.routine.history, self.routine.history.flow
         if not is_exposed(place) and not place.variable.traits & places.CAPTURED:
             return None
-        for index in history.calls(self.loop.first, self.loop.last):
+        for index in history.calls(2 * self.loop.index, self.loop.last):
             site = history.sites[index]
             outcome = flow.outcomes[site.index]
             if outcome.traits & modes.WRITES_ANYTHING:
