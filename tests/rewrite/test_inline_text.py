@@ -89,6 +89,7 @@ PLAIN = {
         "!$omp parallel\ncall callee(k)\n!$omp end parallel",
         "subroutine callee(n)\nreal :: w(n)\nw = 1\nend subroutine",
         """
+        integer :: k
         !$omp parallel
         continue
         block

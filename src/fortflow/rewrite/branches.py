@@ -11,13 +11,13 @@ from fortflow.analysis.body import Body
 from fortflow.analysis.builder import build_body
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.spelling import decoded
 from fortflow.semantics.units import declare_file
 from fortflow.source.reader import Options, Source, SourceError, read_source
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.parser import parse
 
-_CONDITIONAL = re.compile(r"\s*#\s*(if|elif|else|endif)")
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*(define|undef|include)", re.MULTILINE)
 _CONTINUATION = re.compile(r"&[ \t]*\n|\n     [^\sa-z0]")
 _DECLARES_NOTHING = re.compile(
@@ -28,17 +28,13 @@ _DECLARES_NOTHING = re.compile(
 
 def cpp_lines(source: Source, file: str, first: int, last: int) -> list[int]:
     """Return the numbers of the cpp lines in a range."""
-    found = []
-    for number in range(first, last + 1):
-        text = source.physical(file, number)
-        if text.lstrip().startswith("#") and not (source.fixed and text.startswith("     #")):
-            found.append(number)
-    return found
+    keywords = sheet_of(source, file).cpp_lines
+    return [number for number in range(first, last + 1) if keywords.get(number)] if keywords else []
 
 
 def conditional_lines(source: Source, file: str, first: int, last: int) -> list[int]:
-    numbers = cpp_lines(source, file, first, last)
-    return [number for number in numbers if _CONDITIONAL.match(source.physical(file, number))]
+    keywords, numbers = sheet_of(source, file).cpp_lines, cpp_lines(source, file, first, last)
+    return [number for number in numbers if keywords[number].startswith(("if", "el", "endif"))]
 
 
 def defines_macros(source: Source, file: str) -> bool:
@@ -71,6 +67,9 @@ def every_branch(routine: Analyses, unit: Unit, conditionals: list[int]) -> tupl
     loaded = routine.file
     lines = decoded(loaded.source, loaded.path).split("\n")
     for number in conditionals:
+        while lines[number - 1].rstrip().endswith("\\"):
+            lines[number - 1] = " " * len(lines[number - 1])
+            number += 1
         lines[number - 1] = " " * len(lines[number - 1])
     flags = loaded.parsed.input.flags
     length = flags.length_for(loaded.path)

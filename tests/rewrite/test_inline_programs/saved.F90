@@ -36,7 +36,10 @@ contains
     last%n = last%n + calls
     word = word(2:2)//word(1:1)
 #ifdef OTHER
+#if defined(OTHER) && \
+    !defined(NEVER)
     calls = calls + 100
+#endif
 #endif
     k = calls
     print *, history, work, last, word

@@ -7,9 +7,6 @@ import re
 from functools import cached_property
 
 from fortflow.analysis import modes
-from fortflow.analysis.chains import Chains
-from fortflow.analysis.flow import Flow
-from fortflow.analysis.places import is_saved
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.branches import declaring_words, defines_macros, inactive_text
@@ -19,15 +16,13 @@ from fortflow.rewrite.inline.admission import admit, refusal
 from fortflow.rewrite.inline.layout import Layout, is_return
 from fortflow.rewrite.inline.operands import Operands
 from fortflow.rewrite.inline.roles import Role, Roles
+from fortflow.rewrite.inline.writes import find_kept, find_writes
 from fortflow.rewrite.regions import directive_name
-from fortflow.rewrite.targets import offered_to_externals
-from fortflow.rewrite.traits import bound_accesses, common_of, has_odd_integers, has_wide_integers
-from fortflow.rewrite.units import is_threadprivate_directive
+from fortflow.rewrite.traits import bound_accesses, has_odd_integers, has_wide_integers
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.declare import root_name
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import DerivedType, Scope, Symbol
+from fortflow.semantics.symbols import DerivedType, Symbol
 from fortflow.source.lines import OPENACC, SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -55,7 +50,7 @@ class Callee(Layout):
     """`routine` is the `original`, or a scratch copy of it that has no internal procedures."""
 
     def __init__(self, program: Program, routine: Analyses, original: Analyses) -> None:
-        self.program, self.routine, self.original = program, routine, original
+        self.routine, self.original = routine, original
         super().__init__(admit(routine), routine.file.source)
         self.scope, self.name = self.body.scope, self.unit.name.name
         self.dummies = [self.scope.symbols.get(name.name) for name in self.unit.dummies]
@@ -64,8 +59,8 @@ class Callee(Layout):
         self.inner_names: set[str] = set()  # those that its constructs declare
         self.hiding = self._find_hiding()
         self.roles = self._find_roles()
-        self.written = self._find_written()
-        self.kept = self._find_kept()
+        self.written, self.assigned = find_writes(program, routine, self.body, self.roles)
+        self.kept = find_kept(self.body, self.written)
 
     def refuse(self, code: str, reason: str) -> Refused:
         return refusal(self.unit, code, reason)
@@ -125,56 +120,6 @@ class Callee(Layout):
             return []
         parts = type_parts(stmt.type) + (stmt.shape or [])
         return parts + [part for entity in stmt.entities for part in entity_parts(entity)]
-
-    def _find_written(self) -> set[Symbol]:
-        """Return the variables that it, or what it calls, may write by their own names."""
-        flow, host = self.routine.flow, self.routine.host
-        if self.body is not self.routine.body:
-            outer = host.body if host and host.scope.kind == sym.ROUTINE_SCOPE else None
-            flow = Flow(self.body, Chains(self.body), flow.solver, outer)
-        written: set[Symbol] = set()
-        self.assigned: set[Symbol] = set()  # those that a compiler sees it write
-        for access in self.body.accesses:
-            for touch in flow.touches(access):
-                symbol = touch.place.variable.data.symbol
-                if touch.flags & modes.WRITE and symbol is not None:
-                    written.add(symbol)
-                    external = access.site and not any(
-                        "::" in target.key or target.declared for target in access.site.form.targets
-                    )
-                    if not external and touch.place.pointer is None:
-                        self.assigned.add(symbol)
-        for site in self.body.sites:
-            offered = [each.symbol for each in offered_to_externals(self.program, site)]
-            self.assigned.update(s_ for s_ in offered if s_ and not s_.attributes & sym.POINTER)
-        for symbol in self.scope.symbols.values():
-            if symbol.attributes & sym.DUMMY and Role.DEFINED in self.roles.of[symbol.name]:
-                self.assigned.add(symbol)
-        return written
-
-    def _find_kept(self) -> list[Symbol]:
-        """Return the saved variables that no copy can stand for, with those that must go along."""
-        symbols = self.scope.symbols
-        kept = {
-            symbol
-            for symbol in symbols.values()
-            if is_saved(symbol) and symbol.kind != sym.CONSTANT and common_of(symbol) is None
-            if symbol in self.written or symbol.attributes & sym.TARGET
-        }
-        for stmt in filter(is_threadprivate_directive, self.unit.declarations):
-            listed = [symbols.get(name.name) for name in names_in(expressions(stmt))]
-            if "/" in stmt.line.text or None in listed:
-                raise self.refuse("directive", "has THREADPRIVATE COMMON; move it to a module")
-            kept.update(filter(None, listed))
-        data = [
-            _initialised(self.scope, each.objects)
-            for each in self.unit.declarations
-            if isinstance(each, d.Data)
-        ]
-        while joined := [each for each in data if not kept.isdisjoint(each)]:
-            data = [each for each in data if kept.isdisjoint(each)]
-            kept.update(*joined)
-        return [symbol for symbol in symbols.values() if symbol in kept]
 
     def remark(self, symbol: Symbol) -> str:
         """Return the comment that ends the declaration of one of its own names."""
@@ -406,14 +351,6 @@ class Callee(Layout):
         """The words of all that cpp switches off in its file."""
         source = self.routine.file.source
         return set(re.findall(r"\w+", inactive_text(source, self.file, 1, source.line_count)))
-
-
-def _initialised(scope: Scope, objects: list[Expr]) -> set[Symbol]:
-    """Return the variables that the objects of a DATA statement are parts of."""
-    pending = list(objects)
-    for each in pending:
-        pending += each.items if isinstance(each, ImpliedDo) else []
-    return {scope.symbols[name] for name in map(root_name, pending) if name}
 
 
 def _construct_names(stmt: s.Stmt) -> list[Name]:

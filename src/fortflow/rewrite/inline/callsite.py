@@ -24,6 +24,7 @@ from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Operation, Unary
 from fortflow.syntax.walk import action_of, children, expressions, names_in
@@ -41,6 +42,7 @@ class Statement:
         self.needs = Needs({}, {}, {})
         self.sharing = sharing
         self.wishes: list[Wish] = []  # for changes round the callees
+        self.borrowed: list[Symbol] = []  # the caller's variables that its internal procedures name
         self.replaced: dict[Expr, Text] = {}
         self.hoisted: list[Expr] = []  # references whose values are in variables by now
         self.dissolved: set[int] = set()  # the offsets of those that became plain arithmetic

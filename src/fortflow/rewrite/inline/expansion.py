@@ -1,5 +1,6 @@
 """The code that replaces one call."""
 
+import re
 from typing import NamedTuple
 
 from fortflow.rewrite.caller import Needs, use_rows
@@ -23,6 +24,8 @@ from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import CHARACTER, Apply, Component, Mark, Name, Range
 from fortflow.syntax.statements import Assignment, Associate, Select
 
+_SCOPE = re.compile(r"(?i)(?:\w+ *: *)?(?:block$|associate *\(|select *(?:type|rank))")
+
 
 class Expansion(NamedTuple):
     """`opening` goes before the caller's statement, and `closing` after it."""
@@ -32,6 +35,7 @@ class Expansion(NamedTuple):
     depth: int  # how far the statement between them is indented
     value: Text | None = None  # what replaces a function reference
     is_repeatable: bool = False  # it holds no label and no construct name
+    has_scope: bool = False  # it opens a BLOCK or an ASSOCIATE
 
 
 def _start(call: CallSite, elementwise: bool = False) -> Renderer:
@@ -224,4 +228,5 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
     while len(closers) > (0 if not is_function else len(closers) if stays_open else kept):
         opening.append(end())
     depth = step * len(closers)
-    return Expansion(opening, [end() for _ in range(len(closers))], depth)
+    has_scope = any(_SCOPE.match(row.text) for row in opening)
+    return Expansion(opening, [end() for _ in range(len(closers))], depth, has_scope=has_scope)

@@ -193,6 +193,7 @@ class Locals(Frame):
             raise Refused("private-name", f"'{name}' is PROTECTED, and {callee.name} changes it")
         if meaning(scope, name) == wanted and not conditional:
             share(self, symbol, name, spelled, True)
+            self.statement.borrowed += filter(None, [self.caller.scope.symbols.get(name)])
             return spelled
         host = callee.scope.host
         own = host is not None and symbol.scope is host

@@ -10,6 +10,7 @@ from fortflow.analysis import modes
 from fortflow.analysis.body import Site
 from fortflow.rewrite.branches import conditional_lines
 from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.implicit import introduce
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.inline.callsite import CallSite, Statement
 from fortflow.rewrite.inline.expansion import Expansion, expand, substitute
@@ -57,6 +58,7 @@ class Placement:
         self.known = known
         self.learned: Known = {}
         self.headers: list[Edit] = []  # to the DO statements that end on its label
+        self.has_scope = False  # some of the new code is a BLOCK or an ASSOCIATE
         self.is_replaced = False  # its CALL is gone
         self.ends: list[Edit] = []  # at the END of its construct
         self.deeper: list[tuple[int, int, int]] = []  # lines that now lie further in, and how far
@@ -66,6 +68,8 @@ class Placement:
             except Refused as refused:
                 raise SiteRefused(site, refused) from None
         self.sites = [site for site, _ in calls]
+        if self.has_scope:
+            self._introduce()
         self.edits = self._edits()
 
     def _inline(self, call: CallSite, ordinal: int) -> None:
@@ -80,6 +84,7 @@ class Placement:
             raise Refused("inline-position", obstacle)
         self._check_order(call)
         expansion = self._expand(call, ordinal)
+        self.has_scope |= expansion.has_scope
         stmt = self.stmt
         in_action = isinstance(stmt, s.Guarded) and call.site.offset >= stmt.condition.end
         part = self.second if in_action else self.first
@@ -91,6 +96,18 @@ class Placement:
             statement.hoisted.append(node)
         else:
             self.is_replaced = True
+
+    def _introduce(self) -> None:
+        caller, statement, stmts = self.caller, self.statement, [self.stmt]
+        if caller.scope.implicit_none:
+            return
+        construct = caller.constructs.get(self.stmt) if self.first.closing else None
+        if construct is not None and construct.end is not None:
+            stmts = caller.unit.body[statement.position : caller.index[construct.end]]
+        symbols = [each.symbol for stmt in stmts for each in caller.accesses.get(stmt, [])]
+        declarations, rows = introduce(caller, [*symbols, *statement.borrowed], statement.position)
+        statement.needs.declarations.update(declarations)
+        self.first.opening = rows + self.first.opening
 
     def _expand(self, call: CallSite, ordinal: int) -> Expansion:
         """A CALL that is written alike in like surroundings is worked out once."""

@@ -46,16 +46,19 @@ class _Planner:
                 self.targets[site] = refused
         targets = {each for each in self.targets.values() if not isinstance(each, Refused)}
         self.sharing = Sharing(self.program, targets, self.is_scratch)
+        self.flatten(targets)
+        for routine, statements in by_routine.items():
+            self.routine(routine, statements)
+        self.plan.edits[:0] = self.sharing.edits()  # a new module goes above all other new code
+        return self.plan
+
+    def flatten(self, targets: set[Analyses]) -> None:
         hosts: dict[LoadedFile, list[Analyses]] = {}
         for target in targets:
             if target.scope.unit is not None and target.scope.unit.contains:
                 hosts.setdefault(target.file, []).append(target)
         for own in hosts.values():
             self.flat |= flattened(own, lambda inner: _Planner(self.program, True).run(inner))
-        for routine, statements in by_routine.items():
-            self.routine(routine, statements)
-        self.plan.edits += self.sharing.edits()
-        return self.plan
 
     def refuse(self, site: Site, refused: Refused) -> None:
         self.plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)

@@ -4,12 +4,13 @@ Invariant: each variable keeps its name, declaration and initial value, and ever
 is to use the module already had to be compiled after the callee's.
 """
 
-import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from fortflow.rewrite.caller import Caller, use_rows
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.imports import Import, find_imports, meaning, top_scope
+from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.inline.callee import Callee
 from fortflow.rewrite.removal.entries import without
 from fortflow.rewrite.removal.names import comments_above
@@ -24,6 +25,7 @@ from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import CONDITIONAL, SENTINEL
+from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr
@@ -38,6 +40,7 @@ class State:
         self._imports: dict[str, list[Import]] = {}
         self._meanings: dict[str, frozenset[str]] = {}
         self._rows: list[Row] = []
+        self._kept = dict.fromkeys(symbol.name for symbol in callee.kept)
         self._check_owner()
         self.module = self._choose_name(is_taken)
         for symbol in callee.kept:
@@ -48,9 +51,7 @@ class State:
         self.edits = self._leave() + self._place()
 
     def refuse(self, why: str) -> Refused:
-        return self._callee.refuse(
-            "saved", f"keeps {self._callee.kept[0].name} between calls, {why}"
-        )
+        return self._callee.refuse("saved", f"keeps {next(iter(self._kept))} between calls, {why}")
 
     def _check_owner(self) -> None:
         owner, callee = self._owner, self._callee
@@ -63,15 +64,10 @@ class State:
             raise self.refuse("and shares its first line; part it at the `;`")
 
     def _choose_name(self, is_taken: Callable[[str], bool]) -> str:
-        source, callee = self._owner.source, self._callee
-        text = "\n".join(decoded(source, file) for file in source.files).lower()
-        stem = name = f"{callee.name[:52]}_state"
+        owner, words = self._owner, _words(self._owner.source)
+        stem = name = f"{self._callee.name[:52]}_state"
         number = 1
-        while (
-            is_taken(name)
-            or not self._owner.is_free(name)
-            or re.search(rf"\b{re.escape(name)}\b", text)
-        ):
+        while name in words or is_taken(name) or not owner.is_free(name):
             number += 1
             name = f"{stem}{number}"
         return name
@@ -81,9 +77,8 @@ class State:
         if caller.file == self._owner.file:
             follows = caller.unit.first >= self._anchor.first
         else:
-            follows = (
-                self._anchor.kind == d.MODULE and top_scope(self._owner.scope).unit is self._anchor
-            )
+            top = top_scope(self._owner.scope).unit
+            follows = top is self._anchor and top.kind == d.MODULE
         if not follows:
             raise self.refuse("and the caller need not be compiled after it; put it in a module")
 
@@ -131,12 +126,8 @@ class State:
 
     def _declare(self, symbol: Symbol) -> None:
         callee, word, name, spec = self._callee, self._word, symbol.name, spec_of(symbol)
-        if (
-            not can_write(spec)
-            or name in callee.equivalences
-            or not spec.base
-            or common_of(symbol) is not None
-        ):
+        is_overlaid = name in callee.equivalences or common_of(symbol) is not None
+        if is_overlaid or not spec.base or not can_write(spec):
             raise self.refuse(f"and {name} cannot be declared anew; move it to a module")
 
         def part(expr: Expr) -> str:
@@ -162,8 +153,7 @@ class State:
         """Tell whether it is a DATA statement or a directive about the variables."""
         names = stmt.objects if isinstance(stmt, d.Data) else expressions(stmt)
         is_about = isinstance(stmt, d.Data) or is_threadprivate_directive(stmt)
-        kept = {symbol.name for symbol in self._callee.kept}
-        return is_about and any(name.name in kept for name in names_in(names))
+        return is_about and any(name.name in self._kept for name in names_in(names))
 
     def _copy(self, stmt: s.Stmt) -> None:
         for expr in expressions(stmt):
@@ -191,18 +181,16 @@ class State:
     def _leave(self) -> list[Edit]:
         """Take the declarations out of the callee, and import the variables there."""
         owner, writer = self._owner, self._owner.writer
-        kept = [symbol.name for symbol in self._callee.kept]
         edits: list[Edit] = []
         for stmt in owner.unit.declarations:
             entities = stmt.entities if isinstance(stmt, d.Declaration) else []
-            gone = {each.name for each in entities if each.name.name in kept}
-            if gone or self._moves(stmt):
-                cuts = without(stmt, gone) if gone else None
-                edits += (
-                    writer.delete(stmt.line) if cuts is None else writer.change(stmt.line, cuts)
-                )
+            gone = {each.name for each in entities if each.name.name in self._kept}
+            if gone and (cuts := without(stmt, gone)) is not None:
+                edits += writer.change(stmt.line, cuts)
+            elif gone or self._moves(stmt):
+                edits += writer.delete(stmt.line)
         spelled = self._callee.spelled
-        imports = {spelled.get(name, name): [Import(self.module, name)] for name in kept}
+        imports = {spelled.get(name, name): [Import(self.module, name)] for name in self._kept}
         return edits + owner.import_edits(imports)
 
     def _place(self) -> list[Edit]:
@@ -216,3 +204,9 @@ class State:
         if first in (1, line.first):  # comments that open the file are about the file
             return writer.before(line, rows)
         return writer.after_line(line.file, first - 1, rows, indent)
+
+
+@lru_cache(maxsize=16)
+def _words(source: Source) -> set[str]:
+    texts = [decoded(source, file).lower() for file in source.files]
+    return {word for text in texts for word in WORD.findall(text)}

@@ -4,6 +4,7 @@ A way out of the cut sets a status argument and returns, and the caller then tak
 """
 
 from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.implicit import introduce
 from fortflow.rewrite.labels import ends_loop
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.declarations import Declarations
@@ -171,7 +172,12 @@ class Routine:
         if status and (concurrent or cut.caller.declaration_point is None):
             inner = shifted([declaration, *rows], self.writer.step)
             rows = [code(word("continue"))] * bool(cut.regions)  # or BLOCK would end the region
-            rows += [code(word("block")), *inner, code(word("end block"))]
+            symbols = [
+                slot.symbols[index] for slot in self.signature.slots.values() if not slot.is_local
+            ]
+            declarations, mentions = introduce(cut.caller, symbols, cut.first)
+            self.hoisted += [(cut, name, own[0]) for name, own in declarations.items()]
+            rows += [*mentions, code(word("block")), *inner, code(word("end block"))]
         elif status:
             self.hoisted.append((cut, status, declaration))
         for label in filter(cut.is_wanted, sorted(cut.labels)):
