@@ -68,6 +68,10 @@ def touched(flow: Flow, access: Access, flags: int) -> list[Place]:
     ]
 
 
+def may_write(flow: Flow, access: Access) -> bool:
+    return any(touch.flags & WRITE for touch in flow.touches(access))
+
+
 def contains(outer: Place, inner: Place) -> bool:
     place: Place | None = inner
     while place is not None and place is not outer:

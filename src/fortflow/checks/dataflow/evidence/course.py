@@ -8,7 +8,7 @@ unless its bounds say otherwise, and a guarded STOP is taken for a check that pa
 from typing import Final
 
 from fortflow.analysis.body import Access, Site
-from fortflow.analysis.modes import WRITE
+from fortflow.analysis.faults.arguments import may_write
 from fortflow.checks.dataflow.evidence.values import (
     ABSENT,
     FREE,
@@ -66,29 +66,37 @@ class Course:
         self._unlabelled: set[str] = set()  # assigned since the last label
         self._tested: set[str] = set()  # by the guards so far
         self._level = ALWAYS
-        self._writes: dict[s.Stmt, list[str]] = {}
+        self._flow = unit.flow
+        self._accesses: dict[s.Stmt, list[Access]] = {}
         self._sites: dict[s.Stmt, list[Site]] = {}
-        flow = unit.flow
-        for access in unit.body.accesses:
-            if access.place and any(touch.flags & WRITE for touch in flow.touches(access)):
-                self._writes.setdefault(access.stmt, []).append(access.place.variable.data.name)
-        for site in unit.body.sites:
+        body = unit.body
+        for access in body.accesses:
+            self._accesses.setdefault(access.stmt, []).append(access)
+        for site in body.sites:
             self._sites.setdefault(site.stmt, []).append(site)
-        self._cases = _cases(unit.body.unit.body)
+        self._cases = _cases(body.unit.body)
         # Which ENTRY a call takes is not followed.
-        self._most = DOUBTFUL if unit.body.unit.irregular or unit.body.unit.entries else ALWAYS
-        self._most = ALWAYS if given is None else self._most
-        for stmt in unit.body.unit.body:
+        unsure = given is not None and (body.unit.irregular or body.unit.entries)
+        self._most = DOUBTFUL if unsure else ALWAYS
+        self._pending = iter(body.unit.body)
+
+    def _reach(self, wanted: s.Stmt) -> None:
+        """Walk only as far as a question needs."""
+        for stmt in self._pending if wanted not in self._levels else ():
             self._statement(stmt)
+            if stmt is wanted:
+                break
 
     def level(self, access: Access) -> int:
         stmt = access.stmt
+        self._reach(stmt)
         if isinstance(stmt, s.Guarded) and access.offset >= stmt.condition.end:
             stmt = stmt.action
         return min(self._levels.get(stmt, ALWAYS), self._most)
 
     def passed(self, site: Site) -> list[tuple[Value, Value]]:
         """Return the value of each of a call's actuals, and whether it is present."""
+        self._reach(site.stmt)
         return self._passed.get(site) or [(FREE, True)] * len(site.arguments)
 
     def _statement(self, stmt: s.Stmt) -> None:
@@ -123,8 +131,10 @@ class Course:
             self._arm(self._frames[-1], stmt)
         elif isinstance(stmt, s.End):
             self._close(self._frames[-1])
-        for name in self._writes.get(whole, ()):
-            self._assign(name, self._written(stmt, name))
+        for access in self._accesses.get(whole, ()):
+            if access.place is not None and may_write(self._flow, access):
+                name = access.place.variable.data.name
+                self._assign(name, self._written(stmt, name))
         if isinstance(stmt, s.Jump):
             self._jump(stmt)
         elif isinstance(stmt, s.Leave):

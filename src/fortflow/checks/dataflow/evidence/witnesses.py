@@ -84,7 +84,7 @@ class Witnesses:
         self._wary = wary
         self._found: dict[_Query, Witness | None] = {}
         self._courses: dict[tuple[Analyses, _Given | None], Course] = {}
-        self._suspects: dict[tuple[Seek, Place], list[tuple[Access, Place]]] = {}
+        self._accesses: dict[tuple[Seek, Place], list[tuple[Access, Place]]] = {}
         self._contexts: dict[Analyses, int] = {}
         self._variants: dict[LoadedFile, Variants] = {}
         self._events: dict[Analyses, dict[Variable, list[Access]]] = {}
@@ -103,11 +103,8 @@ class Witnesses:
 
     def find(self, seek: Seek, unit: Analyses, access: Access, place: Place) -> Witness | None:
         """Return the first statement below a call that bears out what it may do to a place."""
-        course = self._course(unit, None)
-        if not course.level(access):
-            return None
         stack: list[tuple[_Query | None, _Search]] = []
-        stack.append((None, self._below(seek, unit, course, access, place)))
+        stack.append((None, self._below(seek, unit, None, access, place)))
         result: Witness | None = None
         self._contexts.clear()
         while stack:
@@ -126,7 +123,7 @@ class Witnesses:
                 if count <= MAX_CONTEXTS:
                     self._found[query] = None  # which ends a recursion
                     stack.append((query, self._within(*query)))
-        return result
+        return result if result is not None and self._course(unit, None).level(access) else None
 
     def _course(self, unit: Analyses, given: _Given | None) -> Course:
         if (unit, given) not in self._courses:
@@ -135,7 +132,7 @@ class Witnesses:
         return self._courses[unit, given]
 
     def _below(
-        self, seek: Seek, unit: Analyses, course: Course, access: Access, place: Place
+        self, seek: Seek, unit: Analyses, given: _Given | None, access: Access, place: Place
     ) -> _Search:
         site = access.site
         assert site is not None
@@ -147,8 +144,9 @@ class Witnesses:
         for target in site.form.targets:
             for callee in self._program.definitions(target.key):
                 inner = self._enter(seek, callee, target, access, place)
-                if inner is None:
+                if inner is None or not self._suspects(seek, callee, inner):
                     return None
+                course = self._course(unit, given)
                 found = yield seek, callee, inner, self._given(course, site, callee, target, access)
                 if found is None:
                     return None
@@ -197,25 +195,28 @@ class Witnesses:
                     given.append((PRESENT + dummy.name, present))
         return tuple(given)
 
-    def _within(self, seek: Seek, unit: Analyses, place: Place, given: _Given) -> _Search:
-        course = self._course(unit, given)
-        events = self._suspects.get((seek, place))
-        if events is None:
+    def _suspects(self, seek: Seek, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
+        """Return the accesses that may be witnesses or lead to one, whatever the arguments."""
+        if (seek, place) not in self._accesses:
             if seek is Seek.FIRST_READ:
-                events = self._first_reads(unit, place)
+                found = self._first_reads(unit, place)
             else:
                 flags = modes.WRITE if seek is Seek.WRITE else modes.UPDATE
-                events = self._touches(unit, place, flags)
-            self._suspects[seek, place] = events
+                found = self._touches(unit, place, flags)
+            self._accesses[seek, place] = found
+        return self._accesses[seek, place]
+
+    def _within(self, seek: Seek, unit: Analyses, place: Place, given: _Given) -> _Search:
+        course = self._course(unit, given)
         best: Witness | None = None
-        for access, part in events:
+        for access, part in self._suspects(seek, unit, place):
             level = course.level(access)
             if level < SOMETIMES or (best is not None and level <= best.level):
                 continue
             below = None
             if access.site is not None and not _is_own(access, seek):
                 narrow = part if contains(place, part) else place
-                below = yield from self._below(seek, unit, course, access, narrow)
+                below = yield from self._below(seek, unit, given, access, narrow)
                 if below is None:
                     continue
                 level = min(level, below.level)
