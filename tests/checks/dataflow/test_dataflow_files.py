@@ -58,11 +58,11 @@ def test_the_path_to_the_write_crosses_files(jobs, tmp_path):
 
 
 @pytest.mark.parametrize("context", [False, True])
-def test_an_inactive_read_in_another_file_keeps_a_store(context, tmp_path):
+def test_an_inactive_use_in_another_file_counts(context, tmp_path):
     callees = CALLEES.format("#ifdef TRACE\n  print *, w\n#endif")
     caller, other = write(tmp_path, caller_f90=CALLER, callees_F90=callees)
     project = project_of(caller, context=[other]) if context else project_of(caller, other)
-    assert found(project) == ALL_THREE[:2]
+    assert found(project) == [(5, "uninitialised")]
 
 
 def test_every_definition_of_a_callee_must_agree(tmp_path):

@@ -33,13 +33,19 @@ def is_declared(flow: Flow, site: Site) -> bool:
 
 
 def is_placeholder(body: Body) -> bool:
-    """Tell whether a routine takes several arguments and uses none, as one that stands in does."""
+    """Tell whether a routine ignores all of several inputs, as a stand-in for another does."""
     dummies = (body.scope.header or body.unit).dummies
     if len(dummies) < 2 or body.unit.contains:
         return False
+    inputs = 0
+    for dummy in dummies:
+        own = body.scope.symbols.get(dummy.name)
+        inputs += own is not None and own.attributes & INTENTS == sym.INTENT_IN
     for access in body.accesses:
         symbol = access.symbol
-        if symbol is not None and symbol.attributes & sym.DUMMY and not access.declares:
+        if symbol is None or not symbol.attributes & sym.DUMMY or access.declares:
+            continue
+        if inputs < 2 or symbol.attributes & INTENTS == sym.INTENT_IN:
             return False
     return True
 

@@ -31,7 +31,7 @@ for its effects. An assignment that allocates is in use if the shape is asked fo
 
 Whatever may read the value silences the rule: a callee without a body, a pointer, EQUIVALENCE, a
 finaliser, VOLATILE, or the name in an inactive cpp branch or on a directive line, here or in a
-callee. So does a callee that uses none of its several arguments, and is taken for a placeholder.
+callee. So does a callee that uses none of its several inputs, and is taken for a placeholder.
 Statements in included files are not reported, since another includer may read the value.
 """
 

@@ -199,14 +199,17 @@ contains
       print *, seen_inside, unseen_inside
     end subroutine inner
   end subroutine results
-  subroutine placeholder(field, n)
+  subroutine placeholder(field, n, status)
     integer, intent(in) :: n
     real, intent(in) :: field(n)
+    integer, intent(out) :: status
+    status = 0
   end subroutine placeholder
   subroutine diagnostics()
     real :: field(4)
+    integer :: status
     field = 1
-    call placeholder(field, 4)
+    call placeholder(field, 4, status)
   end subroutine diagnostics
   subroutine retained()
     external :: plan, execute

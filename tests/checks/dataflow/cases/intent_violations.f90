@@ -184,4 +184,17 @@ contains
     call replace(x)
     call replace(x, 1.0) != intent-violation
   end subroutine guards
+  subroutine private_copy(v)
+    real :: v
+    !$omp parallel firstprivate(v)
+    v = v + 1
+    !$omp end parallel
+  end subroutine private_copy
+  subroutine threads(x, y)
+    real, intent(in) :: x, y
+    !$omp parallel firstprivate(x)
+    call set(x)
+    !$omp end parallel
+    call private_copy(y)
+  end subroutine threads
 end module promises

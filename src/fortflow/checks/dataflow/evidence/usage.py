@@ -4,8 +4,9 @@ Invariant: a name is unused only if no statement, contained procedure, directive
 inactive branch can refer to it, and no other program unit can see it.
 """
 
+from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.names import ANYTHING, used_names
-from fortflow.checks.dataflow.evidence.passes import doubts_of
+from fortflow.checks.dataflow.evidence.variants import Variants
 from fortflow.checks.rule import Inspection
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
@@ -16,14 +17,14 @@ from fortflow.syntax.statements import Block
 
 
 class Usage:
-    def __init__(self, inspection: Inspection, analyses: Analyses, inner: list["Usage"]) -> None:
+    def __init__(self, analyses: Analyses, doubts: Doubts, inner: list["Usage"]) -> None:
         unit = analyses.scope.unit
         assert unit is not None
         self.analyses = analyses
         self.scope = analyses.scope
         self.unit = unit
         self.inner = inner
-        self.doubts = doubts = doubts_of(inspection, analyses)
+        self.doubts = doubts
         self.own = used_names(unit) | doubts.words
         self.names = self.own.union(*[each.free() for each in inner]) if inner else self.own
         self.is_known = ANYTHING not in self.names and not doubts.blind
@@ -66,14 +67,19 @@ class Usage:
 
 def usages(inspection: Inspection) -> list[Usage]:
     """Return that of each unit of the file, in the order of the text."""
-    return [] if inspection.file.parsed.input.stub else inspection.shared(_usages, inspection)
+    file = inspection.file
+    return (
+        []
+        if file.parsed.input.stub
+        else inspection.shared(_usages, inspection.shared(Variants, file))
+    )
 
 
-def _usages(inspection: Inspection) -> list[Usage]:
+def _usages(variants: Variants) -> list[Usage]:
     inner: dict[Analyses | None, list[Usage]] = {}
     found: list[Usage] = []
-    for unit in reversed(inspection.file.units):
-        found.append(Usage(inspection, unit, inner.pop(unit, [])[::-1]))
+    for unit in reversed(variants.file.units):
+        found.append(Usage(unit, variants.of(unit), inner.pop(unit, [])[::-1]))
         inner.setdefault(unit.host, []).append(found[-1])
     return found[::-1]
 

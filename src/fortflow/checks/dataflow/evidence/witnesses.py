@@ -13,6 +13,7 @@ from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.faults.arguments import contains, has_bodies, is_declared, touched
 from fortflow.analysis.faults.definitions import Definitions
+from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_plain
 from fortflow.analysis.outcomes import position_of
@@ -103,6 +104,8 @@ class Witnesses:
 
     def find(self, seek: Seek, unit: Analyses, access: Access, place: Place) -> Witness | None:
         """Return the first statement below a call that bears out what it may do to a place."""
+        if self._is_doubted(unit, place):
+            return None
         stack: list[tuple[_Query | None, _Search]] = []
         stack.append((None, self._below(seek, unit, None, access, place)))
         result: Witness | None = None
@@ -227,10 +230,17 @@ class Witnesses:
                 break
         return best
 
-    def _first_reads(self, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
+    def _doubts(self, unit: Analyses) -> Doubts:
         if unit.file not in self._variants:
             self._variants[unit.file] = Variants(unit.file)
-        doubts, variable = self._variants[unit.file].of(unit), place.variable
+        return self._variants[unit.file].of(unit)
+
+    def _is_doubted(self, unit: Analyses, place: Place) -> bool:
+        """A directive may give the routine a private copy, and a branch another declaration."""
+        return place.variable.data.name in self._doubts(unit).words
+
+    def _first_reads(self, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
+        doubts, variable = self._doubts(unit), place.variable
         if variable.data.symbol is not None and not is_plain(variable, unit.body, doubts):
             return []
         found = Definitions(Steps(unit.flow, doubts, [variable], True), False)
@@ -241,6 +251,8 @@ class Witnesses:
 
     def _touches(self, unit: Analyses, place: Place, flags: int) -> list[tuple[Access, Place]]:
         flow, variable = unit.flow, place.variable
+        if self._is_doubted(unit, place):
+            return []
         if unit not in self._events:
             events = self._events[unit] = {}
             live = unit.body.dominance().live
