@@ -26,7 +26,7 @@ from fortflow.syntax.expressions import (
     Unary,
 )
 
-MAX_DEPTH: Final = 200  # of expressions and the constants that they name; deeper ones are unknown
+MAX_DEPTH: Final = 120  # of expressions and the constants that they name; deeper ones are unknown
 MAX_VALUE: Final = 1 << 63
 REAL_KINDS: Final = [(4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931)]  # digits, range
 INTEGER_KINDS: Final = [(1, 2), (2, 4), (4, 9), (8, 18), (16, 38)]
