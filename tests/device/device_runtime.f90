@@ -21,7 +21,7 @@ module device_runtime
     type(block), allocatable :: captured(:)
   end type
 
-  type(block) :: mapped(200), kept(200)
+  type(block) :: mapped(1000), kept(1000)
   type(launch) :: waiting(500), running
   integer :: blocks = 0, keeps = 0, launches = 0
   integer(8) :: moved = 0
@@ -79,6 +79,7 @@ contains
     n = holder(at, size)
     if (n == 0) then
       n = findloc(mapped%count, 0, 1)
+      if (n == 0) error stop "device: out of memory"
       blocks = max(blocks, n)
       mapped(n)%at = at
       mapped(n)%size = size

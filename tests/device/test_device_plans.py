@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from device_runs import DIRECTIVE, HERE, PLAIN, Executable, offloaded
+from device_runs import DIRECTIVE, FLAGS, HERE, PLAIN, Executable, offloaded
 
 import fortflow
 
@@ -86,6 +86,11 @@ def test_structure_is_copied_before_its_components(tmp_path):
     ]
 
 
+def test_bounds_are_current_on_the_host(tmp_path):
+    source = routine("integer :: a(n), b(n)", PAIR[0], loop("b(i) = 0", "1, a(2)"))
+    assert directives(offloaded(tmp_path / "a.f90", source, "acc"))[2] == "update self(a)"
+
+
 def test_line_ends_and_case_are_kept(tmp_path):
     source = routine(ARRAYS, *PAIR).upper()
     clean = offloaded(tmp_path / "a.f90", source, "acc")
@@ -127,6 +132,15 @@ def test_callee_in_a_context_file_must_be_marked_already(tmp_path, marked):
     diff = fortflow.parallelize(project.routine("s").loops, target="acc", small=True).diff()
     assert ("parallel loop" in diff) == ("routine(f) seq" in diff) == marked
     assert "f.f90" not in diff
+
+
+@pytest.mark.parametrize("target", FLAGS)
+def test_interface_in_an_include_file(gfortran, tmp_path, target):
+    (tmp_path / "f.h").write_text("interface\nfunction f(x)\nend function\nend interface\n")
+    source = routine(f'{ARRAYS}\n#include "f.h"', loop("a(i) = f(b(i))")) + CALLEE
+    lines = offloaded(tmp_path / "a.F90", source, target).splitlines()
+    assert re.search(r"(routine|declare target)\(f\)", lines[lines.index('#include "f.h"') + 1])
+    Executable(gfortran, tmp_path, ["a.F90"], [], FLAGS[target])
 
 
 def test_long_lists_are_parted_among_directives(gfortran, tmp_path):

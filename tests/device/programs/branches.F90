@@ -110,6 +110,27 @@ contains
     print *, a
   end subroutine
 
+  subroutine case_inactive_code_in_a_kernel()
+    integer :: a(n), b(n), c(n), i, k
+    b = 2
+    c = 3
+    k = 4
+    do i = 1, n != both
+      a(i) = i
+#ifdef OTHER
+      a(i) = b(i) + k
+      c(i &
+        ) = i
+#endif
+    end do
+    b = 5
+    k = 6
+    do i = 1, n != both
+      a(i) = a(i) + b(i)
+    end do
+    print *, a, c, k
+  end subroutine
+
   subroutine case_cut_construct()
     integer :: a(n), i, t
     a = 1

@@ -71,7 +71,8 @@ contains
     do t = 1, 3
       !$acc wait(1)
       !$acc update self(u(n))
-      u(1:2) = u(n) + t
+      !$acc update self(u(3))
+      u(1:2) = u(n) + t + u(3)
       !$acc update device(u(1:2))
       !$acc parallel loop async(1)
       do i = 2, n

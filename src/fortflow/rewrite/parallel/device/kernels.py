@@ -68,8 +68,8 @@ class Kernel:
         self._namer = Namer(routine, self.first, acc, declared)
         self._copied = set(verdict.firstprivate)
         self._returned = set(verdict.lastprivate + verdict.conditional)
-        self._returned |= set([name for _, name in verdict.reductions])
-        self._private = set([verdict.counter, *verdict.private]) | self._copied
+        self._returned |= {name for _, name in verdict.reductions}
+        self._private = {verdict.counter, *verdict.private} | self._copied
         self._private -= self._returned
         self._check_clauses()
         for event in routine.events(self.first, self.stop):
@@ -78,6 +78,9 @@ class Kernel:
             self._add_global(each)
         self._add_hidden()
         self._check_items()
+        # Compilers may work out the number of iterations on the host.
+        for event in routine.events(self.first, self.first + verdict.collapse):
+            self.launch |= routine.liveness.effect(event).reads
 
     @cached_property
     def _outer_scopes(self) -> set[Scope]:
@@ -205,7 +208,7 @@ class Kernel:
         """Add what the loop's inactive branches may read and write."""
         routine, stmts = self.routine, self.routine.stmts
         conditions = routine.conditions
-        text = conditions.hidden(stmts[self.first].line.first, stmts[self.stop - 1].line.last)
+        text = routine.hidden(stmts[self.first].line.first, stmts[self.stop - 1].line.last)
         if text and routine.may_call(text, routine.scopes(self.first, self.stop - 1)):
             raise Refused("device-call", "a cpp branch in it that is switched off may make a call")
         for name in words_of(text):
@@ -213,6 +216,7 @@ class Kernel:
             if name in conditions.declared and symbol is None:
                 raise unmovable(name, "only some cpp configurations declare it")
             if symbol is None or symbol.kind == sym.CONSTANT or name in self._private:
+                self.launch |= routine.named_in([name], [self.scope]) if name in self._copied else 0
                 continue
             variable = routine.body.variables.get(symbol)
             if variable not in routine.universe.offsets or not is_plain(type_of(symbol)):

@@ -144,6 +144,8 @@ class Offload:
             isinstance(stmt, s.Directive) for stmt in routine.stmts[first:stop]
         ):
             raise Refused("device-nested", "it lies in a data region, or holds directives")
+        if routine.caller.hides_directives:
+            raise Refused("device-nested", "its routine has directives that cpp switches off")
         if nest is not None and (nest.regions or nest.masked or nest.concurrent):
             raise Refused("device-nested", "it lies in a parallel construct")
         if len(enclosing(nest)) > DEEPEST:

@@ -33,6 +33,8 @@ from fortflow.syntax.walk import action_of, names_in
 ANYWHERE = -1  # the other end of a jump that may leave or enter the routine
 
 _WORD = re.compile(r"[A-Za-z][\w$]*")
+_CONTINUATION = re.compile(r"&\s*\n\s*&?")
+_FIXED_CONTINUATION = re.compile(r"\n     [^\s0]")
 _APPLIED = re.compile(r"(?<![\w$%])([a-z][\w$]*)\s*\(")
 
 
@@ -179,6 +181,11 @@ class Routine:
 
     def scopes(self, first: int, stop: int) -> list[Scope]:
         return list(dict.fromkeys(self.body.scopes[first : stop + 1])) or [self.body.scope]
+
+    def hidden(self, first: int, last: int) -> str:
+        """Return the code that cpp hides on these lines, with each statement on one."""
+        continuation = _FIXED_CONTINUATION if self.writer.fixed else _CONTINUATION
+        return continuation.sub(" ", self.conditions.hidden(first, last))
 
     def may_call(self, text: str, scopes: list[Scope]) -> bool:
         """Tell whether code that cpp hides may call a procedure."""

@@ -269,7 +269,7 @@ class Builder:
             depth += (word == "if") - (word == "endif")
             if not word or depth < (word == "el"):
                 step.block()
-        text = routine.conditions.hidden(top, bottom)
+        text = routine.hidden(top, bottom)
         if depth or JUMPS.search(text) or not _is_structured(text):
             step.block()
         if text:

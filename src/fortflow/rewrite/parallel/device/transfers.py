@@ -5,7 +5,7 @@ both. So an update never copies an old value over a new one, whichever path led 
 a partial write the host fetches the item, unless an update can name just the part.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from fortflow.analysis.modes import bits_of
 from fortflow.rewrite.parallel.device.dialects import (
@@ -91,8 +91,13 @@ class Region:
     def _move_sections(self, cursor: Cursor, step: Step, movement: int, among: int) -> None:
         """Move only what a statement reads or writes, which leaves each array's state as it is."""
         sections = [each for each in step.sections if each.written == (movement == IN)]
-        texts = {each.text: None for each in sections if each.mask & among & cursor.followed}
-        for names in chunks(texts):
+        masks = {each.text: each.mask for each in sections if each.mask & among & cursor.followed}
+        rounds: defaultdict[int, list[str]] = defaultdict(list)  # a directive names an array once
+        counts: Counter[int] = Counter()
+        for text, mask in masks.items():
+            rounds[counts[mask]].append(text)
+            counts[mask] += 1
+        for names in [names for texts in rounds.values() for names in chunks(texts)]:
             update = self.dialect.update(movement, names, False)
             cursor.steps.append(directives(OPENING, [update], step.in_parts))
             cursor.steps[-1].reads = step.reads
