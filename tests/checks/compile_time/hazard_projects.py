@@ -2,7 +2,6 @@
 
 import subprocess
 from pathlib import Path
-from textwrap import dedent
 
 import fortflow
 
@@ -12,7 +11,7 @@ BUILDS = (["-O0", "-fcheck=all"], ["-O2"])
 
 def project_of(folder: Path, files: dict[str, str], **options: object) -> fortflow.Project:
     for name, text in files.items():
-        (folder / name).write_bytes(dedent(text).encode())
+        (folder / name).write_bytes(text.encode())
     return fortflow.Project(folder, cache=False, config=False, jobs=1, **options)
 
 

@@ -1,6 +1,7 @@
 """Fixed programs have no findings left, and print what they did."""
 
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from hazard_projects import check_cured
@@ -35,7 +36,7 @@ FILES = {
           use tables, only: table => squares, wrap => boxed
         end module
     """.replace("\n", "\r\n"),
-    "b.f": """\
+    "b.f": dedent("""\
         C     Fixed form, through a module that renames.
               SUBROUTINE SHOW
               USE RELAY
@@ -43,7 +44,7 @@ FILES = {
               PRINT *, TABLE(2),
              &   WRAP(1)
               END
-    """,
+    """),
     "c.f90": "call show\ncall show\nend\n",
 }
 

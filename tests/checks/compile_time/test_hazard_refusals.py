@@ -1,7 +1,5 @@
 """Fixes that would change a program, or might, are refused, and their findings stay."""
 
-from textwrap import dedent
-
 import pytest
 from hazard_projects import OPTIONS, project_of
 
@@ -96,6 +94,8 @@ REFUSED = [
             "subroutine f(x); type(t) x; call e((x)); end subroutine",
         ),
     ),
+    ("fix-component", module("type t", f"integer :: a(30) = {TABLE}", "end type")),
+    ("fix-implicit", routine("implicit real*8 (x)", f"x = sum({TABLE})")),
     ("fix-type", routine("character(4) a(30)", "data a(1) /4habcd/")),
     ("fix-common", routine("common /c/ a(30)", "data a(1) /1.0/")),
     ("fix-common", routine(f"integer :: a(30) = {TABLE}", "common /c/ a", head="block data")),
@@ -140,7 +140,7 @@ def test_a_caller_in_c_is_seen(tmp_path):
     ],
 )
 def test_grade(text, is_safe, tmp_path):
-    project = project_of(tmp_path, {"case.f90": dedent(text)})
+    project = project_of(tmp_path, {"case.f90": text})
     codes = [each.code for each in project.fix(**OPTIONS).refusals]
     assert codes == ([] if is_safe else ["fix-unsafe"])
     assert not project.fix(unsafe=True, **OPTIONS).check(**OPTIONS)

@@ -2,11 +2,14 @@
 
 from fortflow.checks.compile_time.data_sets import is_composite
 from fortflow.checks.compile_time.sizes import elements, large_constructors
-from fortflow.checks.compile_time.suspects import Suspects
+from fortflow.checks.compile_time.suspects import Suspects, Variable
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
-from fortflow.semantics import symbols as sym
+from fortflow.project.loaded import Analyses
 from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Scope
+from fortflow.syntax.declarations import Declaration, TypeDefinition
 from fortflow.syntax.expressions import ArrayConstructor
+from fortflow.syntax.walk import present
 
 PAGE = """\
 The initial value of an array, or of a PARAMETER array, has implied DOs that make more items than
@@ -43,31 +46,42 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    limit = inspection.size_threshold
     suspects = inspection.shared(Suspects, inspection.file)
+    for unit, scope, declarations in suspects.scopes if suspects.constructor_lines else []:
+        for stmt in declarations:
+            members = stmt.members if isinstance(stmt, TypeDefinition) else [stmt]
+            for each in members:
+                if isinstance(each, Declaration) and each.line in suspects.constructor_lines:
+                    _find_loops(inspection, unit, scope, each, each is not stmt)
     for variable in suspects.arrays:
-        symbol, value = variable.symbol, variable.symbol.initial
-        if value is None or symbol.attributes & sym.POINTER:
-            continue
-        parts = [value] if suspects.constructor_lines else []
-        if count := sum(large_constructors(parts, symbol.scope, limit).values()):
-            message = f"`{symbol.name}` is initialised by an implied DO of {count:,} elements"
-        elif (
-            not isinstance(value, ArrayConstructor)
-            and is_composite(symbol)
-            and (count := elements(symbol)) > limit
-            and describe(symbol.scope, value).rank == 0
-        ):
-            message = (
-                f"`{symbol.name}` is initialised with {count:,} copies of a string or structure"
+        _find_copies(inspection, variable)
+
+
+def _find_loops(
+    inspection: Inspection, unit: Analyses, scope: Scope, stmt: Declaration, in_type: bool
+) -> None:
+    for entity in stmt.entities:
+        name = entity.name
+        large = large_constructors(present([entity.initial]), scope, inspection.size_threshold)
+        if count := sum(large.values()):
+            message = f"`{name.name}` is initialised by an implied DO of {count:,} elements"
+            subject = None if in_type else Variable(unit, scope.symbols[name.name])
+            inspection.report(unit, stmt.line, name.start, message, subject=subject)
+
+
+def _find_copies(inspection: Inspection, variable: Variable) -> None:
+    symbol, value, limit = variable.symbol, variable.symbol.initial, inspection.size_threshold
+    if value is None or isinstance(value, ArrayConstructor) or not is_composite(symbol):
+        return
+    count = elements(symbol)
+    if count <= limit or describe(symbol.scope, value).rank:
+        return
+    message = f"`{symbol.name}` is initialised with {count:,} copies of a string or structure"
+    for stmt, entity in variable.declarations():
+        if entity.initial is value:
+            inspection.report(
+                variable.unit, stmt.line, entity.name.start, message, subject=variable
             )
-        else:
-            continue
-        for stmt, entity in variable.declarations():
-            if entity.initial is value:
-                inspection.report(
-                    variable.unit, stmt.line, entity.name.start, message, subject=variable
-                )
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:

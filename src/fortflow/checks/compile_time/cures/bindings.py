@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 from fortflow.checks.compile_time.cures.hoisting import ancestors
 from fortflow.checks.compile_time.cures.mentions import Mention, Mentions, unseen
 from fortflow.checks.compile_time.cures.workshop import Workshop
-from fortflow.checks.compile_time.suspects import Procedure, Statement, Suspects
+from fortflow.checks.compile_time.suspects import Procedure, Statement
 from fortflow.rewrite.branches import declaring_words
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.removal.names import Role
@@ -42,7 +42,7 @@ class Binding:
         self.label = label = subject.header.binding
         self.name = name = subject.header.name.name
         files = [file for file in shop.files if label.lower() in shop.words(file)]
-        every = [each for file in files for each in Suspects(file).interoperable]
+        every = [each for file in files for each in shop.suspects(file).interoperable]
         self.headers = [each for each in every if each.header.binding == label]
         bodies = [each for each in self.headers if each.scope is each.unit.scope]
         if len(bodies) != 1:

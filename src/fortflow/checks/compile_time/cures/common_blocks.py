@@ -25,6 +25,7 @@ from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.removal.names import Role
 from fortflow.rewrite.rows import Row, code, shifted
+from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.terms import Sum, Text, level_of, sum_of
 from fortflow.semantics.constants import element_width, type_of
 from fortflow.semantics.symbols import Symbol
@@ -194,7 +195,7 @@ class _Parts:
         end = brackets(line, member.shape)[1] if member.shape else member.name.end
         self._patch.change(self._file, line, (member.name.start, end, ", ".join(names)))
         lines = [line, *[stmt.line for stmt, _ in self._declared]]
-        last = max(lines, key=caller.source.lines.index)
+        last = max(lines, key=sheet_of(caller.source, caller.file).indices.__getitem__)
         self._patch.whole += caller.writer.after(last, declarations)
         self._patch.whole += caller.writer.before(
             caller.unit.end, shifted(values, self._shift(last))

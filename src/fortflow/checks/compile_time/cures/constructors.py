@@ -47,7 +47,7 @@ def cure_statement(shop: Workshop, patch: Patch, at: Statement) -> str:
         else:
             hoisting.check_allocation()
             hoisting.replace(constructor.start, constructor.end, loops.temporary(constructor, into))
-    patch.whole += hoisting.edits()
+    hoisting.add_to(patch)
     return ""
 
 

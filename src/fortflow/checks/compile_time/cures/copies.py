@@ -47,7 +47,7 @@ def cure_parentheses(shop: Workshop, patch: Patch, subject: tuple[Statement, lis
         while isinstance(inner, Paren):
             inner = inner.inner
         hoist_copy(hoisting, node, inner)
-    patch.whole += hoisting.edits()
+    hoisting.add_to(patch)
     return ""
 
 

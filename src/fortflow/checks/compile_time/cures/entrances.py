@@ -10,7 +10,7 @@ from typing import Final
 
 from fortflow.rewrite.branches import conditional_lines, declaring_words
 from fortflow.rewrite.caller import Caller
-from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.edits import LEADING, TRAILING, Edit, Refused
 from fortflow.rewrite.inactive import code_of
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, shifted
 from fortflow.rewrite.sheet import sheet_of
@@ -18,7 +18,7 @@ from fortflow.rewrite.units import contains_line
 from fortflow.semantics.lookup import declare_formulas
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import PROGRAM
+from fortflow.syntax.declarations import PROGRAM, Unit
 
 _SPECIFICATION: Final = re.compile(
     r"\s*(?:$|#(?!\s*include)|[^=]*::|(?:use|implicit|parameter|data|common|save|external|intrinsic"
@@ -43,13 +43,14 @@ def at_start(caller: Caller, rows: Sequence[Row]) -> list[Edit]:
         running[0].line if running else contains_line(caller.routine.file.tree, unit) or unit.end
     )
     begun = caller.index[running[0]] if running else len(unit.body)
+    _check_header(caller)
     if caller.scope.open or unit.irregular or re.search(r"\bentry\b", caller.inactive):
         reason = f"where `{unit.name.name}` begins to run cannot be seen; add its include files"
         raise Refused("fix-position", reason)
     for name in formulas.keys() - caller.scope.symbols.keys():
         reason = f"`{name}` may be an array or a statement function; add the missing modules"
         raise Refused("fix-position", reason)
-    edits = _before_first(caller, first, rows, 0 if running else writer.step)
+    edits = _ranked(_before_first(caller, first, rows, 0 if running else writer.step), LEADING)
     for entry in unit.entries:
         if caller.index[entry] > begun:
             edits += writer.after(entry.line, rows)
@@ -65,7 +66,12 @@ def in_block(caller: Caller, block: s.Block, rows: Sequence[Row]) -> list[Edit]:
     if conditional_lines(caller.source, caller.file, block.line.first, first.first):
         raise _unclear(caller)
     last = block.declarations[-1]
-    return caller.writer.after(getattr(last, "end", last.line), rows)
+    return _ranked(caller.writer.after(getattr(last, "end", last.line), rows), LEADING)
+
+
+def _ranked(edits: list[Edit], rank: int) -> list[Edit]:
+    """Order insertions among those of other fixes, which may add declarations at the same point."""
+    return [e if e.weak else Edit(e.file, e.start, e.end, e.text, rank) for e in edits]
 
 
 def declaring_lines(text: str) -> str:
@@ -91,9 +97,9 @@ def _before_first(caller: Caller, first: Line, rows: Sequence[Row], shift: int) 
     ):
         last -= 1
     level = sheet.depths[caller.unit.line.first]
-    opening = max(
-        n for n in range(last + 1) if n <= caller.unit.line.first or sheet.depths[n] == level
-    )
+    opening = last  # the last line before it that is in no cpp branch
+    while sheet.depths[opening] > level:
+        opening -= 1
     hidden = [b for b in source.inactive if b.file == file and opening < b.first < first.first]
     for branch in hidden:
         if declaring_lines(code_of(source, branch)):
@@ -112,13 +118,23 @@ def _unclear(caller: Caller) -> Refused:
     return Refused("fix-cpp", reason)
 
 
+def _is_headless(unit: Unit) -> bool:
+    first = unit.declarations[:1] + unit.body[:1]
+    return unit.kind == PROGRAM and any(stmt.line is unit.line for stmt in first)
+
+
+def _check_header(caller: Caller) -> None:
+    """Refuse a routine that another configuration begins at another line."""
+    source, unit = caller.source, caller.unit
+    depths = sheet_of(source, caller.file).depths
+    own = depths[unit.line.first : unit.end.last + 1] if unit.line.file == caller.file else [0]
+    if min(own) < own[0]:
+        raise _unclear(caller)
+
+
 def at_head(caller: Caller, rows: Sequence[Row]) -> list[Edit]:
     """Insert where a USE statement may stand."""
     unit, writer = caller.unit, caller.writer
-    if unit.kind == PROGRAM and any(
-        e.line is unit.line for e in unit.declarations[:1] + unit.body[:1]
-    ):
-        return writer.before(unit.line, rows)
-    if caller.source.inactive and caller.cpp_depth(unit.end):
-        raise _unclear(caller)
+    if _is_headless(unit):
+        return _ranked(writer.before(unit.line, rows), TRAILING)
     return writer.after(unit.line, shifted(rows, 0 if writer.fixed else writer.step))

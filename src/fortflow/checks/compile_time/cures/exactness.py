@@ -85,6 +85,8 @@ class Exactness:
                 size = max(map(abs, ends))
                 grain = size & -size if ends[0] == ends[1] != 0 else 1
                 return value._replace(size=Fraction(size), grain=Fraction(grain))
+            if not value.grain and value.type.kind == 4:
+                return value._replace(size=Fraction(1 << 31), grain=Fraction(1))
         return value
 
     def _compute(self, expr: e.Expr, indices: Indices) -> Value:
@@ -140,6 +142,8 @@ class Exactness:
                 type = max(reals, key=lambda each: (each.base != e.REAL, each.kind))
                 if stage != RUN:
                     left, right = _converted(left, type), _converted(right, type)
+                if expr.operators == ["**"] and _is_two(expr.operands[1]):
+                    operator, right = "*", left
                 left = _checked(Value(stage, type, *_arithmetic(left, operator, right)))
         return left
 
@@ -180,6 +184,10 @@ def _intrinsic(name: str, expr: e.Apply, args: list[Value], result: Value) -> Va
     return _checked(result._replace(type=next(arg.type for arg in args if arg.is_real)))._replace(
         type=result.type
     )
+
+
+def _is_two(expr: e.Expr) -> bool:
+    return isinstance(expr, e.Literal) and expr.text == "2"
 
 
 def _literal(literal: e.Literal, type: Type) -> Value:

@@ -9,7 +9,7 @@ from fortflow.checks.compile_time.cures.declarations import check_unconditional
 from fortflow.checks.compile_time.cures.entrances import at_head, at_start, in_block
 from fortflow.checks.compile_time.cures.hoisting import Prelude
 from fortflow.checks.compile_time.cures.uses import Loss, Uses
-from fortflow.checks.compile_time.cures.workshop import Patch, Workshop
+from fortflow.checks.compile_time.cures.workshop import Patch, Workshop, named
 from fortflow.checks.compile_time.suspects import Variable
 from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
@@ -71,10 +71,6 @@ class FirstEntry:
     def runs_once(self) -> bool:
         return self.caller.unit.kind == PROGRAM and self._block is None
 
-    def _named(self, pattern: str) -> str:
-        name = pattern.format(self.name)
-        return name.upper() if self.name.isupper() else name
-
     def state(self, attributes: list[str]) -> None:
         """Give it attributes by statements of their own."""
         rows = [code(f"{self._word(each)} :: {self.name}") for each in attributes]
@@ -107,7 +103,7 @@ class FirstEntry:
             _, rows = self._once("{}_is_set", rows, declarations)
         if self._shop.has_openmp:  # each thread takes the lock once
             word = self._word
-            critical = f"{word('critical')} ({self._shop.global_name(self._named('{}_lock'))})"
+            critical = f"{word('critical')} ({self._shop.global_name(named('{}_lock', self.name))})"
             ending = code(f"{word('end')} {critical}", flags=OPENMP)
             rows = [code(critical, flags=OPENMP), *rows, ending]
             flag, rows = self._once("{}_is_seen", rows, declarations)
@@ -115,7 +111,7 @@ class FirstEntry:
         return declarations, rows
 
     def _once(self, name: str, rows: list[Row], declarations: list[Row]) -> tuple[str, list[Row]]:
-        word, flag = self._word, self.caller.fresh(self._named(name))
+        word, flag = self._word, self.caller.fresh(named(name, self.name))
         type = "logical" if self._saves_all and self._is_local else "logical, save"
         declarations.append(code(f"{word(type)} :: {flag} = {word('.false.')}"))
         body = shifted([*rows, code(f"{flag} = {word('.true.')}")], self._writer.step)
@@ -128,6 +124,8 @@ class FirstEntry:
         for user in users:
             if shop.caller(user).is_pure:
                 obstacle = Refused("fix-pure", f"`{user.scope.key}` is PURE, so it cannot set it")
+        if len(shop.program.find_module(scope.key)) > 1:
+            raise Refused("fix-unseen-use", f"`{scope.key}` is defined twice; check one at a time")
         is_module = self.caller.unit.kind == MODULE
         is_public = is_module and any(exports(scope, symbol.name) for symbol in self._group)
         mains = self._main_programs() if is_public or obstacle else []
@@ -138,7 +136,7 @@ class FirstEntry:
         elif is_public and not mains:
             reason = f"`{self.name}` is public, and the sources hold no main program; add its users"
             raise Refused("fix-unseen-use", reason)
-        name = shop.global_name(self._named("set_up_{}"))
+        name = shop.global_name(named("set_up_{}", self.name))
         outside = [user for user in users if not is_inside(user.scope, scope)]
         if is_module and scope.private == bool(outside):
             access = code(f"{word('public' if outside else 'private')} :: {name}")

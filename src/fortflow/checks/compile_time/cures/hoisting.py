@@ -9,7 +9,7 @@ from typing import Final
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Site
-from fortflow.checks.compile_time.cures.workshop import Workshop, unused
+from fortflow.checks.compile_time.cures.workshop import Patch, Workshop, unused
 from fortflow.checks.compile_time.suspects import Statement
 from fortflow.rewrite.branches import conditional_lines
 from fortflow.rewrite.caller import Caller
@@ -23,7 +23,7 @@ from fortflow.semantics.lookup import declare_formulas, find_type
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import Unit
+from fortflow.syntax.declarations import Data, Unit
 from fortflow.syntax.expressions import Apply, Conditional, Expr, ImpliedDo
 from fortflow.syntax.walk import action_of, children, expressions
 
@@ -57,10 +57,9 @@ class Prelude:
 
     def type_name(self, scope: Scope, like: Symbol, type: Type) -> str:
         """Return a name for the derived type that a symbol is declared with."""
-        if like.spec is None or like.spec.name is None:
-            raise Refused("fix-type", f"`{like.name}` has an implicit type; declare it")
-        name = like.spec.name.name
-        for known in [name, type.name.rpartition("::")[2]]:
+        own = type.name.rpartition("::")[2]
+        name = like.spec.name.name if like.spec and like.spec.name else own
+        for known in (name, own):
             if find_type(scope, known).key() == type.name:
                 return known
         if find_type(like.scope, name).key() != type.name:
@@ -202,7 +201,15 @@ class Hoisting:
             reason = "other parts of the statement must come first; split it into several"
             raise Refused("fix-order", reason)
 
-    def edits(self) -> list[Edit]:
+    def add_to(self, patch: Patch) -> None:
+        patch.whole += self._edits()
+        if self._first.declarations or self._second.declarations:
+            caller = self.caller
+            construct = caller.constructs.get(self.stmt)
+            last = caller.index[construct.end] if construct and construct.end else self._position
+            patch.enclose(caller.routine, self._position, last)
+
+    def _edits(self) -> list[Edit]:
         stmt, line, first = self.stmt, self.line, self._first
         if not first.statements and not self._second.statements:
             return self.writer.change(line, self._replacements)
@@ -277,6 +284,9 @@ class Hoisting:
             raise Refused("fix-position", "the construct's end is in another file")
         if end.implied and ends_loop(caller.unit.body, caller.index[end]):
             raise Refused("fix-position", "the loop's end is shared; give it one of its own")
+        late = [each for each in caller.unit.declarations if isinstance(each, Data)]
+        if any(self.line.first < each.line.first < end.line.first for each in late):
+            raise Refused("fix-position", "a DATA statement is in the construct; move it up")
         conditional = caller.cpp_depth(end.line) or caller.cpp_depth(self.line)
         first = construct.opener.line.first
         if conditional and conditional_lines(caller.source, caller.file, first, end.line.last):

@@ -17,7 +17,10 @@ from fortflow.syntax.declarations import Declaration, Entity
 from fortflow.syntax.expressions import ArrayConstructor, Mark, Range
 
 
-def cure_initial_value(shop: Workshop, patch: Patch, variable: Variable) -> str:
+def cure_initial_value(shop: Workshop, patch: Patch, variable: Variable | None) -> str:
+    if variable is None:
+        reason = "it is a component's default; fill the component where the structure is made"
+        raise Refused("fix-component", reason)
     owner, symbol = variable
     loss = Loss.CONSTANT if symbol.kind == sym.CONSTANT else Loss.INITIAL_VALUE
     sharing = [each for each in symbol.scope.symbols.values() if _share(symbol, each)]

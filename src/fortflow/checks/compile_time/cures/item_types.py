@@ -11,8 +11,11 @@ from fortflow.rewrite.spelling import Spelling
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
+from fortflow.semantics.declare import root_name
+from fortflow.semantics.intrinsics import Intrinsic, intrinsic
 from fortflow.semantics.lookup import find, implicit_rule
-from fortflow.semantics.resolver import describe
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.resolver import describe, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children, names_in, type_parts
@@ -96,22 +99,42 @@ class ItemTypes:
         if isinstance(expr, e.Literal):
             double = literal_type(expr, self._scope).kind == 8
             return self._text(expr.kind) if expr.kind else self._call("kind", "1d0") * double
-        name = intrinsic_name(expr, self._scope)
-        if name and isinstance(expr, e.Apply):
-            last = expr.args[-1] if expr.args else None
-            if isinstance(last, e.Keyword) and last.name == "kind":
-                return self._text(last.value)
-            if name in ("real", "int", "nint") and last is not None:
-                return self._text(last) if len(expr.args) == 2 else ""
-            return self._call("kind", "1d0") if name == "dble" else None
         if not isinstance(expr, (e.Name, e.Apply, e.Component)):
             return None
         whole = expr.base if isinstance(expr, e.Apply) else expr
+        called = intrinsic(intrinsic_name(expr, self._scope))
+        if called is not None and isinstance(expr, e.Apply):
+            return self._intrinsic_kind(called, expr)
         symbol = describe(self._scope, whole).symbol
-        if symbol is None or symbol.kind not in (sym.VARIABLE, sym.CONSTANT) or is_plain(symbol):
-            return ""
-        is_data = symbol.rank > 0 or whole is expr
-        return self._call("kind", self._text(whole)) if is_data else ""
+        is_call = isinstance(expr, e.Apply) and not (symbol and symbol.rank > 0)
+        if symbol and not is_call and not is_plain(symbol) and len(names_in([whole])) == 1:
+            return self._call("kind", self._text(whole))
+        for each in self._results(expr) if is_call else [symbol]:
+            if each is not None:  # its kind will be given as a number
+                self._shop.check_settled(type_parts(each.spec), each.scope)
+        return ""
+
+    def _intrinsic_kind(self, called: Intrinsic, expr: e.Apply) -> str | None:
+        for position, arg in enumerate(expr.args):
+            keyword, value = (arg.name, arg.value) if isinstance(arg, e.Keyword) else ("", arg)
+            if called.role(position, keyword) == "kind":
+                return self._text(value)
+        if called.result.startswith("double"):
+            return self._call("kind", "1d0")
+        if called.result == "real_conversion":  # only a complex argument passes its kind on
+            return None if describe(self._scope, expr.args[0]).type.base == "complex" else ""
+        return "" if called.result in (e.INTEGER, e.REAL, e.LOGICAL, "complex") else None
+
+    def _results(self, expr: e.Expr) -> list[Symbol | None]:
+        """Return the results of the functions that a reference may call."""
+        assert isinstance(expr, e.Apply)
+        scope, base = self._scope, expr.base
+        if isinstance(base, e.Component):
+            call = resolve_binding(scope, describe(scope, base.base), base.name, expr.args)
+        else:
+            call = resolve_name(scope, root_name(base), expr.args, True)
+        interfaces = [(each.symbol, signature(each.symbol)) for each in call.callees]
+        return [interface.result if interface else symbol for symbol, interface in interfaces]
 
 
 def is_plain(symbol: Symbol) -> bool:

@@ -4,7 +4,8 @@ Invariant: the loops store straight into the target only where no item can see i
 fill a new allocatable array, which then stands in the constructor's place.
 """
 
-from typing import NamedTuple
+from itertools import groupby
+from typing import Final, NamedTuple
 
 from fortflow.checks.compile_time.cures.hoisting import Prelude
 from fortflow.checks.compile_time.cures.item_types import ItemTypes, is_plain
@@ -20,6 +21,8 @@ from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children, control_parts, names_in
+
+_SHORT: Final = 3  # scalars in a row, which each get an assignment
 
 Opened = tuple[dict[str, str], Row]  # the counters round a loop, and its DO statement
 
@@ -77,6 +80,7 @@ class Loops:
         self._declared: dict[tuple[str, str], str] = {}  # counters, by index and type
         self._renamed: dict[str, str] = {}  # the indices of the loops that are open
         self._counter = ""
+        self._is_untyped = True  # so that any of its items can make a constructor together
 
     # Text.
 
@@ -169,7 +173,7 @@ class Loops:
     # Loops.
 
     def fill(self, constructor: e.ArrayConstructor, slots: Slots) -> None:
-        items = flattened(constructor.items)
+        items, self._is_untyped = flattened(constructor.items), constructor.type is None
         if self.size(items) is not None and self._has_unit_steps(items):
             self._prelude.statements += self._placed(items, slots, Sum(0))
         else:
@@ -251,36 +255,57 @@ class Loops:
 
     def _placed(self, items: list[e.Expr], slots: Slots, offset: Sum) -> list[Row]:
         rows: list[Row] = []
-        for item in items:
-            if isinstance(item, e.ImpliedDo):
+        for item, *rest in self._runs(items):
+            if rest:
+                length = Sum(1 + len(rest))
+                rows.append(code(f"{slots.run(offset, length)} = {self._listed([item, *rest])}"))
+            elif isinstance(item, e.ImpliedDo):
                 opened = self.open(item)
                 inner = flattened(item.items)
                 start = offset + self._trip(item) * (self.size(inner) or Sum(0))
                 rows += self.close(opened, self._placed(inner, slots, start))
             else:
                 rows.append(code(f"{slots.at(offset)} = {self.text(item)}"))
-            offset += self.size([item]) or 0
+            offset += self.size([item, *rest]) or 0
         return rows
+
+    def _runs(self, items: list[e.Expr]) -> list[list[e.Expr]]:
+        """Return each item alone, but for long runs of scalars, which stay in a constructor."""
+        found: list[list[e.Expr]] = []
+        for is_scalar, run in groupby(items, self._is_scalar):
+            members = list(run)
+            stays = is_scalar and self._is_untyped and len(members) > _SHORT
+            found += [members] if stays else [[each] for each in members]
+        return found
+
+    def _is_scalar(self, item: e.Expr) -> bool:
+        return not isinstance(item, e.ImpliedDo) and not self._rank(item)
+
+    def _listed(self, items: list[e.Expr]) -> str:
+        return f"[{', '.join(map(self.text, items))}]"
 
     def _count(self, items: list[e.Expr], slots: Slots | None) -> None:
         """Store the items one after another, or without slots, only count them."""
         self._counter = self._counter or self._prelude.declare(self._word("integer"), "filled")
-        self._prelude.statements += [code(f"{self._counter} = 0"), *self._counted(items, slots)]
+        rows = [code(f"{self._counter} = 0"), *self._counted(items, slots)]
+        is_last_unread = slots is not None and not isinstance(items[-1], e.ImpliedDo)
+        self._prelude.statements += rows[:-1] if is_last_unread else rows
 
     def _counted(self, items: list[e.Expr], slots: Slots | None) -> list[Row]:
         rows: list[Row] = []
         name, filled = self._counter, Sum.of(self._counter)
-        for item in items:
+        for item, *rest in self._runs(items):
             if isinstance(item, e.ImpliedDo):
                 opened = self.open(item)
                 rows += self.close(opened, self._counted(flattened(item.items), slots))
                 continue
-            text, length = self.text(item), Sum(1)
+            text = self._listed([item, *rest]) if rest else self.text(item)
+            length = Sum(1 + len(rest))
             if self._rank(item):
                 self._check_repeatable([item])
                 length = Sum.of(self._call("size", text))
             if slots is not None:
-                place = slots.run(filled, length) if self._rank(item) else slots.at(filled)
+                place = slots.at(filled) if length.equals(1) else slots.run(filled, length)
                 rows.append(code(f"{place} = {text}"))
             rows.append(code(f"{name} = {filled + length}"))
         return rows

@@ -57,7 +57,7 @@ class Mentions:
         self._name = min(names)
         self._words = set(names)
         if within is not None:
-            self._scan(within.file, [u for u in within.file.units if within in (u, u.host)], True)
+            self._scan_family(within)
             return
         self._add_renames()
         for path in shop.unreadable:
@@ -65,7 +65,7 @@ class Mentions:
                 raise unseen(self._name, path, "cannot be read")
         for file in shop.files:
             if not shop.words(file).isdisjoint(self._words):
-                self._scan(file, file.units, False)
+                self._scan(file)
 
     def _may_hold_words(self, path: str) -> bool:
         try:
@@ -85,26 +85,38 @@ class Mentions:
                 if isinstance(stmt, Use):
                     self._words.update(name.name for name, remote in stmt.items if remote in new)
 
-    def _scan(self, file: LoadedFile, units: list[Analyses], is_local: bool) -> None:
+    def _check_macros(self, file: LoadedFile) -> None:
         for macro in definitions(file.source):
             named = self._words.intersection(WORD.findall((macro.body or "").lower()))
             if named.difference(WORD.findall(macro.arguments.lower())):
                 raise unseen(self._name, f"{macro.file}:{macro.line}", "names it in a macro")
-        for unit in units:
-            self._scan_unit(unit, is_local)
+
+    def _scan_family(self, routine: Analyses) -> None:
+        names, unit = self._shop.names(routine.file), routine.scope.unit
+        assert unit is not None
+        self._check_macros(routine.file)
+        for each in [unit, *unit.contains]:
+            self._scan_unit(names.analyses[each], True)
+        text = names.inactive(unit)
+        if not self._words.isdisjoint(WORD.findall(text)):
+            self.inactive.append((routine, text))
+
+    def _scan(self, file: LoadedFile) -> None:
+        self._check_macros(file)
+        for unit in file.units:
+            self._scan_unit(unit, False)
         for branch in file.source.inactive:
             text = code_of(file.source, branch)
             words = set(WORD.findall(text))
             where = f"{branch.file}:{branch.first}"
-            holders = [unit for unit in units if _holds(unit, branch.file, branch.first)]
-            if not is_local and {"use", self._module} <= words:
+            if {"use", self._module} <= words:
                 raise unseen(self._name, where, "imports its module in an inactive cpp branch")
             for word in sorted(words & self._words):
-                if holders and self._means(holders[-1].scope, word):
-                    if holders[-1].scope.kind != sym.ROUTINE_SCOPE:
-                        raise unseen(self._name, where, "names it in an inactive cpp branch")
+                holders = [unit for unit in file.units if _holds(unit, branch.file, branch.first)]
+                means = holders and self._means(holders[-1].scope, word)
+                if means and holders[-1].scope.kind == sym.ROUTINE_SCOPE:
                     self.inactive.append((holders[-1], text))
-                elif not is_local and (not holders or "use" in words):
+                elif means or not holders or "use" in words:
                     raise unseen(self._name, where, "may name it in an inactive cpp branch")
 
     def _scan_unit(self, unit: Analyses, is_local: bool) -> None:

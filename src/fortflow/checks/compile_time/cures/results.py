@@ -16,6 +16,7 @@ from fortflow.checks.compile_time.cures.workshop import (
     Workshop,
     builtin,
     check_plain_copy,
+    named,
     unused,
 )
 from fortflow.checks.compile_time.suspects import Procedure
@@ -46,7 +47,7 @@ def cure_result(shop: Workshop, patch: Patch, procedure: Procedure) -> str:
         hoisting = Hoisting(shop, at)
         for reference in sorted(references, key=lambda each: getattr(each.node, "end", 0)):
             _call(hoisting, reference, binding, names)
-        patch.whole += hoisting.edits()
+        hoisting.add_to(patch)
     return f"it changes how C must call `{binding.label}`"
 
 
@@ -67,8 +68,11 @@ def _convert(shop: Workshop, patch: Patch, procedure: Procedure) -> str:
     if typed := _TYPE.search(line.text, 0, start):
         type = spelling.slice(typed.start(), len(typed[0].rstrip()) + typed.start())
         _declare(shop, patch, procedure, f"{type}, {word('intent(out)')} :: {name}")
-        patch.change(file, line, (*typed.span(), ""))
-    patch.change(file, line, (start, start + len("function"), word("subroutine")))
+        if typed.end() == start:
+            start = typed.start()
+        else:
+            patch.change(file, line, (*typed.span(), ""))
+    patch.change(file, line, (start, keyword.start() + len("function"), word("subroutine")))
     patch.change(file, line, (close, close + 1, f"{', ' * bool(header.dummies)}{name})"))
     if clause := _RESULT.search(line.text, close):
         patch.change(file, line, (*clause.span(), ""))
@@ -87,11 +91,11 @@ def _rename(shop: Workshop, patch: Patch, procedure: Procedure, old: str) -> str
     """Give a result that has its function's name another, wherever it is used."""
     header, file = procedure.header, procedure.unit.file
     if procedure.scope is not procedure.unit.scope:
-        return unused(f"{old}_result", lambda name: name not in own_names(header))
+        return unused(named("{}_result", old), lambda name: name not in own_names(header))
     caller = shop.caller(procedure.unit)
     if header.name.name in caller.inactive_words:
         raise Refused("fix-cpp", f"an inactive cpp branch uses `{old}`; add a RESULT clause")
-    new = caller.fresh(f"{old}_result")
+    new = caller.fresh(named("{}_result", old))
     for names in shop.names(file).family(header):
         symbol = find(names.scope, header.name.name)
         for each in names.found.get(header.name.name, []):
@@ -107,7 +111,9 @@ def _declare(shop: Workshop, patch: Patch, procedure: Procedure, text: str) -> N
     line = getattr(stmts[-1], "end", stmts[-1].line) if stmts else header.line
     if line.flags & (CONDITIONAL | SENTINEL) != header.line.flags & CONDITIONAL:
         raise Refused("fix-cpp", "its last declaration is conditional; declare the result's type")
-    patch.whole += writer.after(line, shifted([code(text)], 0 if stmts else writer.step))
+    patch.whole += writer.after(
+        line, shifted([code(text)], 0 if stmts or writer.fixed else writer.step)
+    )
 
 
 def _call(
@@ -131,7 +137,7 @@ def _call(
     else:
         hoisting.check_allocation()
         type = prelude.type_name(hoisting.scope, result, type_of(result))
-        wanted = hoisting.text(node.base.start, node.base.end) + "_value"
+        wanted = named("{}_value", hoisting.text(node.base.start, node.base.end))
         name = prelude.declare(f"{word('type')}({type}), {word('allocatable')}", wanted)
         prelude.statements.append(code(f"{word('allocate')}({name})"))
     arguments = [hoisting.text(arg.start, arg.end) for arg in node.args]

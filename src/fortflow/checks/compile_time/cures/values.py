@@ -9,7 +9,7 @@ from fortflow.checks.compile_time.cures.copies import hoist_copy, is_private
 from fortflow.checks.compile_time.cures.declarations import redeclare, type_text
 from fortflow.checks.compile_time.cures.entrances import at_start
 from fortflow.checks.compile_time.cures.hoisting import Hoisting, has_effects
-from fortflow.checks.compile_time.cures.workshop import Patch, Workshop, check_plain_copy
+from fortflow.checks.compile_time.cures.workshop import Patch, Workshop, check_plain_copy, named
 from fortflow.checks.compile_time.suspects import Procedure
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.removal.names import Role
@@ -41,7 +41,7 @@ def cure_values(shop: Workshop, patch: Patch, subject: tuple[Procedure, list[int
         for reference in sorted(references, key=lambda each: each.args[-1].end if each.args else 0):
             for position in positions:
                 _in_call(hoisting, binding, reference, position, renamed[position])
-        patch.whole += hoisting.edits()
+        hoisting.add_to(patch)
     return f"it changes how C must call `{binding.label}`"
 
 
@@ -76,7 +76,7 @@ def _in_definition(
     if procedure.scope.saves_all:
         raise Refused("fix-procedure", "a bare SAVE would keep the copy; list what is saved")
     old = caller.spelling(procedure.header.line).slice(dummy.start, dummy.end)
-    new = caller.fresh(f"{old}_in")
+    new = caller.fresh(named("{}_in", old))
     patch.change(file, procedure.header.line, (dummy.start, dummy.end, new))
     for stmt, entity in declarations_of(shop, procedure, symbol.name):
         if stmt.type is not None:
@@ -109,8 +109,8 @@ def _in_call(
         if header is binding.definition.header:
             hoisting.replace(keyword.start, keyword.start + len(name), new)
         actual = keyword.value
-    named = actual.base if isinstance(actual, e.Apply) else actual
-    symbol = describe(hoisting.scope, named).symbol
+    whole = actual.base if isinstance(actual, e.Apply) else actual
+    symbol = describe(hoisting.scope, whole).symbol
     if symbol is None or symbol.kind != sym.VARIABLE or not root_name(actual):
         return  # it is a value
     others = [arg for arg in args if not arg.start <= actual.start < arg.end]

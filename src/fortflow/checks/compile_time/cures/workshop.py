@@ -9,6 +9,8 @@ from functools import cache, cached_property
 from itertools import count
 from typing import Any, Final
 
+from fortflow.checks.compile_time.cures.implicit import Undeclared
+from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -42,8 +44,11 @@ class Workshop:
         self.limit = limit
         self.writer = cache(Writer)
         self.names = cache(FileNames)
+        self.suspects = cache(Suspects)
         self.words = cache(_words)
         self.caller = cache(lambda unit: Caller(program, unit, self.writer(unit.file)))
+        self.undeclared = cache(self._undeclared)
+        self.declaring: set[Symbol] = set()  # what the fixes so far declare
         self._varying = cache(self._varying_names)
         self._global_names: set[str] = set()
 
@@ -71,6 +76,9 @@ class Workshop:
         sheets = [each for file in self.files for each in file.source.files.values()]
         return any(_OPENMP.search(each.text) for each in sheets)
 
+    def _undeclared(self, unit: Analyses) -> Undeclared:
+        return Undeclared(self.caller(unit), self.names(unit.file).scopes[unit.body.unit])
+
     def global_name(self, wanted: str) -> str:
         """Return a name that no file holds, and reserve it."""
         name = unused(
@@ -93,7 +101,7 @@ class Workshop:
             "#" in f.text for f in file.source.files.values()
         ):
             for unit in file.units:
-                for stmt in unit.body.unit.declarations:
+                for stmt in unit.scope.unit.declarations if unit.scope.unit else []:
                     if isinstance(stmt, Declaration) and _has_macro(stmt.line):
                         names.update(entity.name.name for entity in stmt.entities)
         return names
@@ -114,7 +122,7 @@ class Workshop:
             if not self.is_settled(symbol) or (
                 user is not scope and name in self._varying(user.file)
             ):
-                reason = f"the sizes depend on `{name}`, which cpp may declare otherwise"
+                reason = f"the fix would write down what follows from `{name}`, which cpp may vary"
                 raise Refused("fix-cpp", reason)
             seen.add(symbol)
             value = symbol.initial if symbol.kind == sym.CONSTANT else None
@@ -138,6 +146,11 @@ def unused(wanted: str, is_free: Callable[[str], bool]) -> str:
     suffixes = (f"_{number}" if number else "" for number in count())
     names = (wanted[: MAX_NAME - len(suffix)] + suffix for suffix in suffixes)
     return next(name for name in names if is_free(name.lower()) and not intrinsic(name.lower()))
+
+
+def named(pattern: str, name: str) -> str:
+    """Return a name made from another, in its case."""
+    return pattern.format(name).upper() if name.isupper() else pattern.format(name)
 
 
 def builtin(writer: Writer, scope: Scope, name: str) -> str:
@@ -167,6 +180,7 @@ class Patch:
         self._shop = shop
         self._changes: dict[tuple[LoadedFile, Line], list[Replacement]] = {}
         self._removed: dict[tuple[LoadedFile, Declaration], list[Name]] = {}
+        self._implicit: dict[Analyses, set[Symbol]] = {}
         self.whole: list[Edit] = []
 
     def change(self, file: LoadedFile, line: Line, *replacements: Replacement) -> None:
@@ -175,8 +189,19 @@ class Patch:
     def remove(self, file: LoadedFile, stmt: Declaration, entity: Entity) -> None:
         self._removed.setdefault((file, stmt), []).append(entity.name)
 
+    def enclose(self, unit: Analyses, first: int, last: int) -> None:
+        """Note that a new BLOCK holds these statements of a routine."""
+        if symbols := self._shop.undeclared(unit).within(first, last):
+            self._implicit.setdefault(unit, set()).update(symbols)
+
     def edits(self) -> list[Edit]:
-        edits = list(self.whole)
+        """Return none if the fix must wait for a declaration that an earlier one adds."""
+        edits, shop = list(self.whole), self._shop
+        implicit = {symbol for symbols in self._implicit.values() for symbol in symbols}
+        if not implicit.isdisjoint(shop.declaring):
+            return []
+        for unit, symbols in self._implicit.items():
+            edits += shop.undeclared(unit).declare(symbols)
         for (file, stmt), names in self._removed.items():
             cuts = without(stmt, names)
             if cuts is None:
@@ -185,6 +210,7 @@ class Patch:
                 self.change(file, stmt.line, *cuts)
         for (file, line), replacements in self._changes.items():
             edits += self._shop.writer(file).change(line, sorted(replacements))
+        shop.declaring |= implicit
         return edits
 
 
