@@ -28,6 +28,7 @@ SHAPES = {
     "cpp": ("", nest("#if 1\nk = {n}\n", "#endif\n")),
     "else if": ("", "if (k > 0) then\n" + run("else if (k > {n}) then\nk = 2\n") + "end if\n"),
     "continuations": ("", "k = k" + run(" &\n + {n}") + "\n"),
+    "kinds": ("", run("real(kind(c{n})) c{next}\n") + f"k = c{N}\n"),
     "uses": (run("module m{next}\nuse m{n}\nend\n"), f"use m{N}\nk = g\n"),
     "extensions": (
         "",
