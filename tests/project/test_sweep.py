@@ -9,7 +9,6 @@ import pytest
 from project_runs import MODEL, Run, edit, write
 
 from fortflow.analysis.report import effect_report
-from fortflow.project import stages
 from fortflow.syntax.declarations import Unit
 
 FILES = sorted(set(MODEL) - {"src/extra.h"})
@@ -130,7 +129,7 @@ def test_swept_files_do_not_pile_up(monkeypatch):
             left.append(units() - before)
 
     write({f"many/{n}.f90": f"subroutine s{n}(x)\ncall gone(x)\nend\n" for n in range(50)})
-    monkeypatch.setattr(stages, "LITTER_ALLOWANCE", 20_000)
+    monkeypatch.setattr("fortflow.project.memory.LITTER_ALLOWANCE", 20_000)
     monkeypatch.setattr("fortflow.project.pipeline.TREE_BUDGET", 0)
     gc.collect()
     before, left = units(), []

@@ -142,7 +142,7 @@ def test_files_beyond_the_allowance_are_collected(monkeypatch: pytest.MonkeyPatc
             left.append(units() - before)
 
     write({f"many/{n}.f90": f"subroutine s{n}(x)\nx = 1\nend\n" for n in range(50)})
-    monkeypatch.setattr(stages, "LITTER_ALLOWANCE", 20_000)
+    monkeypatch.setattr("fortflow.project.memory.LITTER_ALLOWANCE", 20_000)
     gc.collect()
     before, left = units(), []
     Run("many", progress=count_at_the_end).analyzed()

@@ -7,7 +7,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from fortflow.project.memory import LITTER_ALLOWANCE, collector_paused
+from fortflow.project.memory import collector_paused, litter_allowance
 from fortflow.project.schedule import Schedule, largest_first, share, size_of
 from fortflow.project.stages import Workspace
 from fortflow.project.tasks import Briefing, Deliver, Task
@@ -66,13 +66,14 @@ class Crew:
         else:
             self._hire(free, bool(pinned) or 0 in bound)
 
+        processes = 1 if self._workers is None else 1 + self._workers.count()
+        workspace.litter.allowance = litter_allowance(size_of(tasks), processes)
         with collector_paused():
             if self._workers is None:
                 for task in pinned + bound.get(0, []) + largest_first(free):
                     deliver(task.input.path, workspace.run(task))
             else:
-                shares = [bound.get(number, []) for number in range(1 + self._workers.count())]
-                workspace.litter.allowance = LITTER_ALLOWANCE // len(shares)
+                shares = [bound.get(number, []) for number in range(processes)]
                 self._workers.run(Schedule(pinned, shares, free), briefing, deliver)
 
     def _hire(self, free: list[Task], busy: bool) -> None:

@@ -10,12 +10,19 @@ from contextlib import contextmanager
 
 TREE_BUDGET = 200_000_000  # for the trees that one process keeps
 LITTER_ALLOWANCE = 250_000_000  # what all processes together may drop without collecting
+_LITTER_PER_BYTE = 10  # of source, at the least
 _LONG_PAUSE = 50_000  # new objects
 
 
 def tree_size(source_bytes: int, statements: int, characters: int) -> int:
     """`characters` are those of the statements. The weights fit UKCA and LAPACK."""
     return 2 * source_bytes + 800 * statements + 9 * characters
+
+
+def litter_allowance(source_bytes: int, processes: int) -> int:
+    """Return each one's. Files that would surely use it up are collected from the first."""
+    hopeless = source_bytes * _LITTER_PER_BYTE > LITTER_ALLOWANCE
+    return 1 if hopeless else LITTER_ALLOWANCE // processes
 
 
 @contextmanager
