@@ -52,7 +52,7 @@ REFUSED = [
     ),
     (
         "fix-pure",
-        routine(f"integer, parameter :: a(30) = {TABLE}", "j = a(1)", head="pure subroutine s"),
+        routine(f"integer, parameter :: a(30) = {TABLE}", "j = sum(a)", head="pure subroutine s"),
     ),
     ("fix-directive", routine(f"integer :: a(30) = {TABLE}", "!$omp threadprivate(a)", "k = a(1)")),
     ("fix-device", routine("!$acc routine", f"integer :: a(30) = {TABLE}", "k = a(1)")),

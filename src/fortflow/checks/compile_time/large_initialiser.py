@@ -31,9 +31,12 @@ It is safe in a main program. Elsewhere it is unsafe, since the first call then 
 storage. With OpenMP anywhere in the sources, threads take turns at that. A public array needs a
 main program among the sources, as a sign that all its users are there.
 
-The fix is refused for a PARAMETER that a constant expression needs, for an array of a PURE routine
-or of COMMON, for code on a device, and where real arithmetic that may round would move from compile
-time to run time.
+A PURE routine can keep no state. If it only reads elements of its own PARAMETER, and one implied DO
+gives them, the table becomes an internal function of the same name, which is safe.
+
+The fix is refused for any other array of a PURE routine, for a PARAMETER that a constant expression
+needs, for COMMON and components, for code on a device, and where real arithmetic that may round
+would move from compile time to run time.
 
 | Case | flang 22, before | after | gfortran 12, before | after |
 |---|---|---|---|---|

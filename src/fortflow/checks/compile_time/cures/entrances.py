@@ -1,18 +1,19 @@
-"""Puts statements where a routine begins to run, and USE statements where it begins.
+"""Puts statements where a routine begins to run, and USE statements and procedures in it.
 
-Invariant: they come after every declaration and before every executable statement, in every cpp
-configuration, and no jump within the routine reaches them.
+Invariant: the statements come after every declaration and before every executable statement, in
+every cpp configuration, and no jump within the routine reaches them.
 """
 
 import re
 from collections.abc import Sequence
 from typing import Final
 
+from fortflow.checks.compile_time.cures.declarations import check_unconditional
 from fortflow.rewrite.branches import conditional_lines, declaring_words
 from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import LEADING, TRAILING, Edit, Refused
 from fortflow.rewrite.inactive import code_of
-from fortflow.rewrite.rows import BLANK, COMMENT, Row, shifted
+from fortflow.rewrite.rows import BLANK, COMMENT, Row, code, shifted
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.units import contains_line
 from fortflow.semantics.lookup import declare_formulas
@@ -130,6 +131,21 @@ def _check_header(caller: Caller) -> None:
     own = depths[unit.line.first : unit.end.last + 1] if unit.line.file == caller.file else [0]
     if min(own) < own[0]:
         raise _unclear(caller)
+
+
+def at_end(caller: Caller, procedure: Sequence[Row]) -> list[Edit]:
+    """Add a procedure after CONTAINS."""
+    writer, end = caller.writer, caller.unit.end
+    rows = shifted(procedure, writer.step)
+    contains = contains_line(caller.routine.file.tree, caller.unit)
+    if contains is not None:
+        check_unconditional(caller, contains)
+        return writer.before(end, rows)
+    if "contains" in caller.inactive_words or end.label:
+        raise Refused("fix-position", "its CONTAINS is in a cpp branch, or its END has a label")
+    last = code(caller.spelling(end).slice(0, len(end.text)))
+    # Replacing END makes a second fix wait for this CONTAINS.
+    return writer.replace(end, [code(writer.word("contains")), *rows, last])
 
 
 def at_head(caller: Caller, rows: Sequence[Row]) -> list[Edit]:

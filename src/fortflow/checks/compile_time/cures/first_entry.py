@@ -6,7 +6,7 @@ where one of them cannot, the main program. With OpenMP in the sources, threads 
 """
 
 from fortflow.checks.compile_time.cures.declarations import check_unconditional
-from fortflow.checks.compile_time.cures.entrances import at_head, at_start, in_block
+from fortflow.checks.compile_time.cures.entrances import at_end, at_head, at_start, in_block
 from fortflow.checks.compile_time.cures.hoisting import Prelude
 from fortflow.checks.compile_time.cures.uses import Loss, Uses
 from fortflow.checks.compile_time.cures.workshop import Patch, Workshop, named
@@ -15,7 +15,6 @@ from fortflow.project.loaded import Analyses
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import Import, is_inside, use_statements
 from fortflow.rewrite.rows import Row, code, shifted
-from fortflow.rewrite.units import contains_line
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import Scope, Symbol
@@ -87,8 +86,7 @@ class FirstEntry:
             self._patch.whole += at_start(caller, self.prelude.round([]))
             return ""
         if caller.is_pure:
-            reason = "a PURE routine can keep no state; declare the array in a module"
-            raise Refused("fix-pure", reason)
+            raise stateless()
         declarations, rows = self._guarded()
         self._patch.whole += self._writer.after(self._anchor, declarations)
         block = self._block
@@ -165,16 +163,11 @@ class FirstEntry:
             *shifted(declarations + statements, writer.step),
             code(f"{word('end subroutine')} {name}"),
         ]
-        rows, end = shifted(rows, writer.step), caller.unit.end
-        contains = contains_line(self._owner.file.tree, caller.unit)
-        if contains is not None:
-            check_unconditional(caller, contains)
-            self._patch.whole += writer.before(end, rows)
-        elif "contains" in caller.inactive_words:
-            raise Refused("fix-cpp", "the module's CONTAINS is in a cpp branch; move it out")
-        else:  # replacing END makes a second fix wait for this CONTAINS
-            last = code(caller.spelling(end).slice(0, len(end.text)), 0, end.label)
-            self._patch.whole += writer.replace(end, [code(word("contains")), *rows, last])
+        self._patch.whole += at_end(caller, rows)
+
+
+def stateless() -> Refused:
+    return Refused("fix-pure", "a PURE routine can keep no state; declare the array in a module")
 
 
 def _sees_all_of(user: Scope, module: Scope) -> bool:

@@ -3,6 +3,7 @@
 from fortflow.checks.compile_time.cures.constructors import assign
 from fortflow.checks.compile_time.cures.declarations import brackets, redeclare
 from fortflow.checks.compile_time.cures.first_entry import FirstEntry
+from fortflow.checks.compile_time.cures.formulas import cure_by_function
 from fortflow.checks.compile_time.cures.loops import Loops, flattened
 from fortflow.checks.compile_time.cures.uses import Loss
 from fortflow.checks.compile_time.cures.workshop import Patch, Workshop, builtin, check_plain_copy
@@ -22,6 +23,8 @@ def cure_initial_value(shop: Workshop, patch: Patch, variable: Variable | None) 
         reason = "it is a component's default; fill the component where the structure is made"
         raise Refused("fix-component", reason)
     owner, symbol = variable
+    if symbol.kind == sym.CONSTANT and shop.caller(owner).is_pure:
+        return cure_by_function(shop, patch, variable)
     loss = Loss.CONSTANT if symbol.kind == sym.CONSTANT else Loss.INITIAL_VALUE
     sharing = [each for each in symbol.scope.symbols.values() if _share(symbol, each)]
     entry = FirstEntry(shop, patch, owner, [symbol, *sharing], loss)
