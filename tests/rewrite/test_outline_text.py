@@ -285,3 +285,18 @@ def test_the_work_follows_the_number_of_regions(as_copies, tmp_path):
         return found
 
     assert cost(200) <= 4.2 * cost(50)
+
+
+@pytest.mark.parametrize(
+    "region",
+    ["omp target data map(n)", "acc data copy(n)", "acc host_data use_device(n)", "omp ordered"],
+)
+def test_a_region_that_shares_everything_is_taken_whole(region, tmp_path):
+    sentinel, _, words = region.partition(" ")
+    closing = f"!${sentinel} end " + re.sub(r" \w+\(n\)", "", words)
+    body = ["n = 1 !@", f"!${region}", "n = 2 !@", closing, "n = 3"]
+    assert [each.code for each in outline(tmp_path, in_module([], body))[1]] == [
+        "outline-cuts-construct"
+    ]
+    body[-1] += " !@"
+    assert not outline(tmp_path, in_module([], body))[1]

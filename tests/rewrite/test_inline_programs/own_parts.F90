@@ -100,6 +100,16 @@ contains
     write (*, nml=settings)
     k = width*height
   end subroutine
+  subroutine callee_pointer(k)
+    integer, intent(inout) :: k
+    procedure(grow), pointer :: step
+    step => grow
+    if (associated(step)) call step(k)
+  end subroutine
+  subroutine grow(k)
+    integer, intent(inout) :: k
+    k = k + 1
+  end subroutine
   subroutine callee_gain(k)
     integer, intent(inout) :: k
     k = k*gain
@@ -131,6 +141,7 @@ program main
   call callee_settings(n)
   call callee_settings(n)
   call callee_gain(n)  != inline-cpp
+  call callee_pointer(n)
   call crowded()
   print *, n
 end

@@ -1,4 +1,4 @@
-"""Makes the external procedures that a callee calls known to the caller.
+"""Makes a callee's external procedures and procedure pointers known to the caller.
 
 Invariant: each has the type and the interface that the callee gave it, and no other.
 """
@@ -64,6 +64,21 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
         or name not in locals.caller.called
     ):
         locals.shadow(name, rows)
+
+
+def procedure_pointer(locals: Locals, symbol: Symbol) -> str:
+    """Declare a local one under a name of its own."""
+    callee, word, spec = locals.callee, locals.word, symbol.spec
+    if spec is None or spec.base != "procedure" or spec.result is not None:
+        raise callee.refuse("unsupported", f"has the pointer {symbol.name}; name its interface")
+    name = locals.names[symbol.name] = locals.own_name(symbol.name)
+    interface = "" if spec.name is None else locals.renderer.specification(spec.name)
+    row = code(f"{word('procedure')}({interface}), {word('pointer')} :: {name}")
+    if locals.shadows:
+        locals.inner.append(row)
+    else:
+        locals.declare(name, [row], True)
+    return name
 
 
 def _interface(locals: Locals, unit: Unit) -> list[Row]:

@@ -18,7 +18,7 @@ from fortflow.rewrite.imports import (
     top_scope,
 )
 from fortflow.rewrite.inline.callsite import CallSite
-from fortflow.rewrite.inline.externals import need_external
+from fortflow.rewrite.inline.externals import need_external, procedure_pointer
 from fortflow.rewrite.inline.frame import Frame, has_data
 from fortflow.rewrite.inline.groups import (
     equivalenced,
@@ -114,6 +114,8 @@ class Locals(Frame):
             return _GROUPS[symbol.kind](self, symbol)
         elif symbol is not None and symbol in callee.kept:
             return self._from_state(symbol)
+        elif symbol is not None and callee.is_local(symbol) and _is_procedure_pointer(symbol):
+            return procedure_pointer(self, symbol)
         elif symbol is None or (callee.is_local(symbol) and not self._has_storage(symbol)):
             need_external(self, name, symbol)
         elif not callee.is_local(symbol):
@@ -142,11 +144,8 @@ class Locals(Frame):
             raise callee.refuse("recursive", "calls itself, with no interface to do so from here")
 
     def _has_storage(self, symbol: Symbol) -> bool:
-        is_pointer = symbol.attributes & sym.POINTER and symbol.kind == sym.PROCEDURE
-        if symbol.kind == sym.GENERIC or is_pointer:
-            raise self.callee.refuse(
-                "unsupported", f"has its own generic or procedure pointer {symbol.name}"
-            )
+        if symbol.kind == sym.GENERIC:
+            raise self.callee.refuse("unsupported", f"has its own generic {symbol.name}")
         return symbol.kind == sym.CONSTANT or self.callee.is_variable(symbol)
 
     def shadow(self, name: str, rows: list[Row]) -> None:
@@ -258,3 +257,7 @@ class Locals(Frame):
         self.renderer.check_macros(spelling)
         changes = self.renderer.changes(spelling, expressions(stmt))
         return key, [code(spelling.slice(0, len(stmt.line.text), changes))]
+
+
+def _is_procedure_pointer(symbol: Symbol) -> bool:
+    return symbol.kind == sym.PROCEDURE and symbol.attributes & sym.POINTER != 0

@@ -7,6 +7,9 @@ from fortflow.syntax import statements as s
 
 _DEPTH = re.compile(r"(?:collapse|ordered)\s*\(\s*(\d+)\s*\)", re.IGNORECASE)
 _OTHER_DEPTH = re.compile(r"tile\s*\(|(?:collapse|ordered)\s*\(\s*[a-z]", re.IGNORECASE)
+_PAIRED = re.compile(
+    r"(?i)\s*(end)?\s*(?:(?:target\s*|host_)?data|ordered(?!.*(?:depend|doacross)))"
+)
 _TRIES = 4  # of runs inside a range, each of which costs its length to check
 
 
@@ -43,11 +46,15 @@ class Runs:
         opening = body[first]
         if isinstance(opening, s.Directive) and directive_name(opening).startswith("end"):
             return False
+        depth = 0
         for index in range(first, stop):
             stmt = body[index]
+            depth += _deepens(stmt)
+            if depth < 0:
+                return False
             if inside[index] is nest and (_is_section(stmt) or isinstance(stmt, (s.Arm, s.End))):
                 return False
-        return True
+        return depth == 0
 
     def _is_joined(self, index: int) -> bool:
         """Tell whether a directive above takes this inner loop together with those round it."""
@@ -101,3 +108,9 @@ class Runs:
 
 def _is_section(stmt: s.Stmt) -> bool:
     return isinstance(stmt, s.Directive) and directive_name(stmt) == "section"
+
+
+def _deepens(stmt: s.Stmt) -> int:
+    """Return 1 or -1 at the ends of a region that is no `Nest`, since it makes nothing private."""
+    match = _PAIRED.match(stmt.line.text) if isinstance(stmt, s.Directive) else None
+    return 0 if match is None else -1 if match[1] else 1
