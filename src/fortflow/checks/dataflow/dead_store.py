@@ -41,7 +41,9 @@ _EFFECTS = modes.EFFECT_TRAITS & ~(modes.READS_ANYTHING | modes.READS_TARGETS)
 def find(inspection: Inspection) -> Fact:
     for unit in routines(inspection):
         stores = dead_stores(steps_of(inspection, unit))
-        outermost = {site.stmt: site for site in unit.body.sites if stores and _is_value(site)}
+        if not stores:
+            continue
+        outermost = {site.stmt: site for site in unit.body.sites if _is_value(site)}
         for store in stores:
             line = store.stmt.line
             if line.file != inspection.file.path or _takes_result(unit.flow, store, outermost):

@@ -49,7 +49,11 @@ others: one that is passed as an argument, bound to a type, or defines an operat
 """
 
 _SETTLED = INTENTS | sym.VALUE | sym.EXTERNAL | ELUSIVE
-_HOW = {"in": "never written", "out": "set before it is read", "inout": "updated"}
+_HOW = {
+    "in": "never written",
+    "out": "set before it is read",
+    "inout": "written, and its old value may matter",
+}
 
 
 def find(inspection: Inspection) -> Fact:

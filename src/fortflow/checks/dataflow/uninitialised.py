@@ -1,10 +1,13 @@
 """A value is read that no path has defined."""
 
+from fortflow.analysis.faults.steps import Step
+from fortflow.analysis.places import Variable
 from fortflow.checks.dataflow.evidence import undefined
 from fortflow.checks.dataflow.evidence.passes import definitions_of, routines
 from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of
 from fortflow.checks.rule import Inspection, Rule
 
+_FAULT = " before it has a value"
 MAX_UPDATERS = 8  # calls that are all followed to see that none of them defines a variable
 
 PAGE = """\
@@ -40,11 +43,14 @@ def find(inspection: Inspection) -> Fact:
     for unit in routines(inspection):
         found = definitions_of(inspection, unit)
         if found.certain:
-            undefined.report(inspection, unit, found.certain, [], " before it has a value")
+            undefined.report(inspection, unit, found.certain, [], _FAULT)
+        circular: dict[Variable, list[Step]] = {}
         for step in found.circular:
-            updaters = found.updaters.get(step.place.variable, [])
+            circular.setdefault(step.place.variable, []).append(step)
+        for variable, reads in circular.items():
+            updaters = found.updaters.get(variable, [])
             if len(updaters) <= MAX_UPDATERS:
-                undefined.report(inspection, unit, [step], updaters, " before it has a value")
+                undefined.report(inspection, unit, reads, updaters, _FAULT)
     return fact_of(inspection)
 
 

@@ -51,7 +51,7 @@ contains
       if (a(i) > 0) then
         branchy = branchy + 1 != uninitialised
       else
-        branchy = branchy - 1 != uninitialised
+        branchy = branchy - branchy / 2 != uninitialised
       end if
     end do
     print *, total, started, i, (a(j), j = 1, n), j

@@ -38,8 +38,7 @@ def report(
         key = (access, place.variable) if called else (access.stmt, place)
         if key not in suspicions:
             relied = reliances(inspection, unit, place.variable)
-            others = [each for each in updaters if each.place.variable is place.variable]
-            updates = [handle(unit, each.access, each.place) for each in others]
+            updates = [handle(unit, each.access, each.place) for each in updaters]
             suspicion = suspicions[key] = Suspicion(relied, [], [], updates)
             name = access.name if access.place is not None else place.variable.data.name
             by = f" by `{site.name}`" if site is not None else ""
