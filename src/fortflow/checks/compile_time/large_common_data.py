@@ -24,6 +24,12 @@ get none: here `a(2)` and `a_2(49998)`. A long run of strings becomes one string
 its place, so the fix is safe. It is refused outside a BLOCK DATA, with EQUIVALENCE, for a long run
 of structures, and where one run is scattered over more than 500 places.
 
+| Refusal | Cause |
+|---|---|
+| `fix-common` | It is not in a BLOCK DATA, is needed whole, or has a long run of structures |
+| `fix-scattered` | One run is spread over too many places |
+| `fix-cpp` | The places of the parts depend on the cpp configuration |
+
 | Case | flang 22, before | after | gfortran 12, before | after |
 |---|---|---|---|---|
 | 2 values in 50,000 integers | over 20 | 0.2 | 0.04 | 0.04 |

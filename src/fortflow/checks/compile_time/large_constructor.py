@@ -23,6 +23,22 @@ is assigned, where no item can see it, and otherwise into a temporary array. The
 refused under WHERE, FORALL and WORKSHARE, and where real arithmetic that may round would move from
 compile time to run time: `0.25*i` can move, but `0.1*i` and `sin(real(i))` cannot.
 
+Every fix of this group that adds statements can be refused for these causes:
+
+| Refusal | Cause |
+|---|---|
+| `fix-inexact` | Real arithmetic that may round would move to run time |
+| `fix-position` | No statement can go there: a mask, an implied DO, a READ, a shared end |
+| `fix-order` | Another part of the statement must run first, or a function would run twice |
+| `fix-label` | The statement ends a loop and is jumped to |
+| `fix-type` | The type of a temporary cannot be stated |
+| `fix-rank` | An item is neither a scalar nor a vector |
+| `fix-defined-copy` | A new copy would run a finaliser or a defined assignment |
+| `fix-device` | A temporary would be allocated on a device |
+| `fix-implicit` | A variable typed by IMPLICIT would first appear in the BLOCK |
+| `fix-hidden-intrinsic` | A name hides an intrinsic that the new code calls |
+| `fix-cpp` | The result would be wrong in another cpp configuration |
+
 | Case | flang 22, before | after | gfortran 12, before | after |
 |---|---|---|---|---|
 | 500,000 integers | 1.2 | 0.2 | 6.5 | 0.05 |

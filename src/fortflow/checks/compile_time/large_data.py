@@ -22,6 +22,12 @@ The fix turns each run of one value into an assignment, or a few, that run on fi
 variables of an EQUIVALENCE go with the array. It places them, is graded and is refused as the fix
 of `large-initialiser` is. It is also refused for Hollerith constants and for pointers.
 
+| Refusal | Cause |
+|---|---|
+| `fix-counts` | Objects and values cannot be counted, or do not agree |
+| `fix-shared-data` | One implied DO sets several objects |
+| `fix-type` | No assignment stores a value as DATA does |
+
 | Case | flang 22, before | after | gfortran 12, before | after |
 |---|---|---|---|---|
 | 2 values in 50,000 strings | over 20 | 0.2 | 0.05 | 0.05 |

@@ -38,6 +38,19 @@ The fix is refused for any other array of a PURE routine, for a PARAMETER that a
 needs, for COMMON and components, for code on a device, and where real arithmetic that may round
 would move from compile time to run time.
 
+| Refusal | Cause |
+|---|---|
+| `fix-constant-expression` | A constant expression needs its value or its shape |
+| `fix-needed-sooner` | A declaration reads it before any statement runs |
+| `fix-unseen-use` | Some use may be out of sight, or in C |
+| `fix-pure` | A PURE routine would have to set it |
+| `fix-common` | It is in COMMON |
+| `fix-component` | It is a component's default |
+| `fix-directive` | A declarative directive, such as THREADPRIVATE, names it |
+| `fix-region` | A parallel region would need a clause for it, or holds its BLOCK |
+| `fix-shape` | Its bounds are implied by a value that is no plain constructor |
+| `fix-shared-declaration` | Another name in its statement depends on it |
+
 | Case | flang 22, before | after | gfortran 12, before | after |
 |---|---|---|---|---|
 | Variable, 500,000 integers | 1.3 | 0.2 | 8.5 | 0.05 |

@@ -31,6 +31,11 @@ The fix is unsafe, because C must then pass a pointer. It needs every caller in 
 if the body is not in the sources, if no Fortran calls it, if a C file in a source folder names it,
 and if it is passed, pointed at, part of a generic, or named in an inactive cpp branch.
 
+| Refusal | Cause |
+|---|---|
+| `fix-unseen-use` | Some caller may be out of sight |
+| `fix-procedure` | It has an ENTRY, a separate body, a bare SAVE or an interface that differs |
+
 | Case | flang 22, before | after | gfortran 12, before | after |
 |---|---|---|---|---|
 | 50,000 integers | over 20 | 0.2 | 0.1 | 0.1 |
