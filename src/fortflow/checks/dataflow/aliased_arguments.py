@@ -3,7 +3,8 @@
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.faults.arguments import Overlap, overlaps
 from fortflow.analysis.sites import covers, describe_dummy
-from fortflow.checks.dataflow.evidence.course import ALWAYS, arguments_of
+from fortflow.checks.dataflow.evidence.actuals import arguments_of, has_vector_subscript
+from fortflow.checks.dataflow.evidence.course import ALWAYS
 from fortflow.checks.dataflow.evidence.passes import routines
 from fortflow.checks.dataflow.evidence.witnesses import (
     Handle,
@@ -53,7 +54,7 @@ def find(inspection: Inspection) -> None:
         for each in overlaps(unit.flow):
             site = each.writer.site
             assert site is not None
-            same = _compare(site, each)
+            same = _compare(unit.scope, site, each)
             if same is None:
                 continue
             named = [access for access in (each.writer, each.user) if access.place is not None]
@@ -72,27 +73,31 @@ def find(inspection: Inspection) -> None:
             pairs[key].append((writer, user, same))
 
 
-def _compare(site: Site, overlap: Overlap) -> bool | None:
+def _compare(scope: sym.Scope, site: Site, overlap: Overlap) -> bool | None:
     """Tell whether two actuals have the same subscripts; None if they may not overlap."""
-    args, text = arguments_of(site), site.stmt.line.text
+    args = arguments_of(site)
     if args is None:
         return None
-    one, other = (_subscripts(site, args, each, text) for each in (overlap.writer, overlap.user))
+    one, other = (_subscripts(scope, site, args, each) for each in (overlap.writer, overlap.user))
     if one is None or other is None:
         return None
-    if any(a and b and a != b for a, b in zip(one, other, strict=False)):
-        return None
-    return all(a == b for a, b in zip(one, other, strict=False))
+    if not one or not other:  # the callee names all of it
+        return not any(one + other)
+    pairs = list(zip(one, other, strict=False))
+    return None if any(a and b and a != b for a, b in pairs) else all(a == b for a, b in pairs)
 
 
-def _subscripts(site: Site, args: list[e.Expr], access: Access, text: str) -> list[str] | None:
+def _subscripts(
+    scope: sym.Scope, site: Site, args: list[e.Expr], access: Access
+) -> list[str] | None:
     """Return those of each part of `a(i)%b`, as text. One that spans all gives none."""
     if access.place is None:
-        return [""] * 8
+        return []
     if access.symbol is not access.place.variable.data.symbol and not access.whole:
         return None  # an associate name for some part
-    expr = args[site.arguments.index(access)]
-    expr = expr.value if isinstance(expr, e.Keyword) else expr
+    expr, text = args[site.arguments.index(access)], site.stmt.line.text
+    if has_vector_subscript(scope, expr):
+        return None
     parts = [""]
     while isinstance(expr, (e.Apply, e.Component, e.Coindexed)):
         if isinstance(expr, e.Component):
@@ -129,7 +134,7 @@ def _is_exclusive(program: Program, access: Access, same: bool) -> bool:
     site, place = access.site, access.place
     assert site is not None
     if place is None:
-        return True
+        return same  # under its own name, the callee may use only other elements
     if place.symbol is not None and place.symbol.rank and element_count(place.symbol) == 0:
         return False
     index = site.arguments.index(access)

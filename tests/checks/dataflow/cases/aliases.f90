@@ -4,7 +4,7 @@ module aliases
   type :: pair
     real :: a, b
   end type pair
-  real :: global
+  real :: global, table(2)
 contains
   subroutine add(a, b, total)
     real :: a, b, total
@@ -58,6 +58,10 @@ contains
     real :: v
     v = v + global
   end subroutine add_global
+  subroutine add_first(v)
+    real :: v
+    v = v + table(1)
+  end subroutine add_first
   subroutine show_global(v)
     real :: v
     print *, v, global
@@ -83,6 +87,8 @@ contains
     call divide(v(2:), v(1))
     call copy(4, v, v) != aliased-arguments
     call copy(4, v, v(5))
+    call copy(8, v([8, 7, 6, 5, 4, 3, 2, 1]), v)
+    call add_first(table(2))
     call set_a(p, p%a) != aliased-arguments
     call set_a(p, p%b)
     call either(c, x, x)

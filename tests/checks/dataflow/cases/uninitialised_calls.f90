@@ -193,6 +193,14 @@ contains
     integer, optional :: unit
     if (present(v) .and. present(unit)) write (unit, *) v
   end subroutine perhaps
+  subroutine largest(v)
+    real, optional :: v
+    print *, max(1.0, 2.0, v)
+  end subroutine largest
+  subroutine absent()
+    real, allocatable :: unallocated
+    call largest(unallocated)
+  end subroutine absent
   subroutine guards(c, d)
     logical :: c, d, flag
     real :: unset

@@ -9,6 +9,7 @@ from typing import Final
 
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.faults.arguments import may_write
+from fortflow.checks.dataflow.evidence.actuals import arguments_of
 from fortflow.checks.dataflow.evidence.values import (
     ABSENT,
     FREE,
@@ -23,7 +24,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import action_of, children, expressions, names_in
+from fortflow.syntax.walk import names_in
 
 NEVER: Final = 0
 DOUBTFUL: Final = 1
@@ -173,7 +174,6 @@ class Course:
         values.constrained = self._tested
         found: list[tuple[Value, Value]] = []
         for arg in args:
-            arg = arg.value if isinstance(arg, e.Keyword) else arg
             symbol = find(values.scope, arg.name) if isinstance(arg, e.Name) else None
             attributes = 0 if symbol is None else symbol.attributes
             value = values.of(arg)
@@ -302,20 +302,3 @@ def _cases(body: list[s.Stmt]) -> dict[s.Stmt, list[e.Expr]]:
         elif isinstance(stmt, s.End):
             open.pop()
     return found
-
-
-def arguments_of(site: Site) -> list[e.Expr] | None:
-    """Return the expression of each of a call's actuals, unless the language makes the call."""
-    stmt = action_of(site.stmt)
-    calls = [(stmt.callee, stmt.args)] if isinstance(stmt, s.Call) else []
-    pending = list(expressions(site.stmt))
-    while pending:
-        expr = pending.pop()
-        if expr.start <= site.offset < expr.end:
-            pending += children(expr)
-            calls += [(expr.base, expr.args)] if isinstance(expr, e.Apply) else []
-    for callee, args in calls:
-        given = [callee.base, *args] if isinstance(callee, e.Component) else args
-        if callee.start == site.offset and len(given) == len(site.arguments):
-            return given
-    return None

@@ -173,6 +173,9 @@ class Witnesses:
             return None
         if seek is Seek.FIRST_READ and dummy.attributes & INTENTS == sym.INTENT_OUT:
             return None  # that read is the callee's own fault
+        unallocated = actual.descriptor is not None and access.whole and place.pointer is None
+        if seek is Seek.FIRST_READ and unallocated and dummy.attributes & sym.OPTIONAL:
+            return None  # it may be absent
         if seek is not Seek.FIRST_READ and dummy.attributes & sym.VALUE:
             return None
         data = callee.body.variable(dummy, callee.scope, dummy.name).data
@@ -297,6 +300,8 @@ def _is_promised(seek: Seek, unit: Analyses, access: Access, place: Place) -> bo
     # An array or a structure is often there only to fill the place.
     plain = dummy.rank == 0 and type_of(dummy).base in _SIMPLE and place is access.place
     taken = dummy.attributes & (INTENTS | sym.ALLOCATABLE | sym.POINTER) == sym.INTENT_IN
+    if dummy.attributes & sym.OPTIONAL and place.descriptor is not None:
+        return False
     return plain and (taken or dummy.attributes & sym.VALUE != 0)
 
 

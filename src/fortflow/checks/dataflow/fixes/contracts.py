@@ -12,7 +12,7 @@ from fortflow.analysis.body import Access, Site
 from fortflow.analysis.faults.arguments import unseen_ways
 from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.analysis.outcomes import position_of
-from fortflow.checks.dataflow.evidence.course import arguments_of
+from fortflow.checks.dataflow.evidence.actuals import arguments_of, has_vector_subscript
 from fortflow.checks.dataflow.evidence.witnesses import dummy_of
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -25,10 +25,8 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import procedure_key
-from fortflow.semantics.resolver import describe
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
-from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
 
 _CALL = re.compile(r"(?<!subroutine )(?<!function )\b\w+ *(?=\()|\bcall *\w+|(?m:^ *use\b.*)")
@@ -186,14 +184,7 @@ class Contracts:
             return f"{symbol.name}, which may be PROTECTED,"
         if symbol.name in self._counters(caller).get(site.stmt, ()):
             return f"the DO variable {symbol.name}"
-        expr = args[index]
-        expr = expr.value if isinstance(expr, e.Keyword) else expr
-        while isinstance(expr, (e.Apply, e.Component)):
-            for arg in expr.args if isinstance(expr, e.Apply) else []:
-                if not isinstance(arg, e.Range) and describe(caller.scope, arg).rank > 0:
-                    return "an array with a vector subscript"
-            expr = expr.base
-        return ""
+        return "a vector subscript" if has_vector_subscript(caller.scope, args[index]) else ""
 
     def _counters(self, unit: Analyses) -> dict[s.Stmt, tuple[str, ...]]:
         """Return the variables of the loops round each statement."""

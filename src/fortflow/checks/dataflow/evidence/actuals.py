@@ -1,0 +1,35 @@
+"""The actual arguments of a call, as they are written."""
+
+from fortflow.analysis.body import Site
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Scope
+from fortflow.syntax import expressions as e
+from fortflow.syntax import statements as s
+from fortflow.syntax.walk import action_of, children, expressions
+
+
+def arguments_of(site: Site) -> list[e.Expr] | None:
+    """Return the expression of each of a call's actuals, unless the language makes the call."""
+    stmt = action_of(site.stmt)
+    calls = [(stmt.callee, stmt.args)] if isinstance(stmt, s.Call) else []
+    pending = list(expressions(site.stmt))
+    while pending:
+        expr = pending.pop()
+        if expr.start <= site.offset < expr.end:
+            pending += children(expr)
+            calls += [(expr.base, expr.args)] if isinstance(expr, e.Apply) else []
+    for callee, args in calls:
+        given = [callee.base, *args] if isinstance(callee, e.Component) else args
+        if callee.start == site.offset and len(given) == len(site.arguments):
+            return [each.value if isinstance(each, e.Keyword) else each for each in given]
+    return None
+
+
+def has_vector_subscript(scope: Scope, expr: e.Expr) -> bool:
+    """Such an actual is passed as a copy, and may not be defined."""
+    while isinstance(expr, (e.Apply, e.Component)):
+        for arg in expr.args if isinstance(expr, e.Apply) else []:
+            if not isinstance(arg, e.Range) and describe(scope, arg).rank > 0:
+                return True
+        expr = expr.base
+    return False
