@@ -99,14 +99,16 @@ class Offload:
                 kernel = self._kernel(kernel.routine, kernel.choice, kernel.needs, total)
             by_routine.setdefault(kernel.routine, []).append(kernel)
         calls = HostCalls(self._program, {routine.analyses for routine in by_routine})
-        edits: list[Edit] = []
+        imports: list[Edit] = []
+        edits = [edit for each in total.edits.values() for edit in each]
         for routine, own in by_routine.items():
             routine.find_doubts(calls)
             for kernel in own:
                 routine.caller.needs.imports.update(kernel.imports)
                 edits += kernel.renamed()
-            edits += routine.caller.finish() + self._best_edits(routine, own, calls)
-        return edits + [edit for each in total.edits.values() for edit in each]
+            imports += routine.caller.finish()
+            edits += self._best_edits(routine, own, calls)
+        return imports + edits  # which is their order where they meet at one point
 
     def _admitted(self, choice: Choice) -> Kernel:
         return self._kernels[choice.routine, choice.verdict.first]
