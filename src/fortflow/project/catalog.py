@@ -9,9 +9,10 @@ from collections.abc import Callable
 from fortflow.analysis.effects import Solver
 from fortflow.project.index import Index
 from fortflow.project.memory import collector_paused
+from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.stages import Workspace
 from fortflow.project.summaries import SKETCHES, SUMMARIES, Summary
-from fortflow.project.tasks import Briefing, Goal, Task
+from fortflow.project.tasks import Goal, Sweep, Task
 from fortflow.records import Sketch
 
 
@@ -87,12 +88,10 @@ class Catalog:
         return summary
 
 
-def join_sweep(workspace: Workspace, briefing: Briefing) -> None:
-    """Give the workspace of a worker the job of a sweep, if there is one, and its own solver."""
-    sweep = briefing.sweep
-    if sweep is not None and briefing.graph is not None:
-        index = Index(sweep.inputs, sweep.heads)
-        index.graph = briefing.graph
-        catalog = Catalog(workspace, lambda: index, sweep.externals, sweep.distrust_intent)
-        catalog.summaries.update(sweep.summaries)
-        workspace.job, workspace.solver = sweep.job, catalog.solver
+def join_sweep(workspace: Workspace, sweep: Sweep, graph: ModuleGraph) -> None:
+    """Give the workspace of a worker the job of a sweep, and a solver of its own."""
+    index = Index(sweep.inputs, sweep.heads)
+    index.graph = graph
+    catalog = Catalog(workspace, lambda: index, sweep.externals, sweep.distrust_intent)
+    catalog.summaries.update(sweep.summaries)
+    workspace.job, workspace.solver = sweep.job, catalog.solver

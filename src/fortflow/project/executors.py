@@ -44,8 +44,10 @@ def run_batch(
     tasks: list[Task], briefing: Briefing, cache: Cache, timed: bool
 ) -> tuple[list[Result], dict[str, int], list[Event]]:
     trace = Trace(timed)
-    workspace = Workspace(cache, trace, lambda: briefing.graph or ModuleGraph([]), 0)
-    join_sweep(workspace, briefing)
+    graph = briefing.graph or ModuleGraph([])
+    workspace = Workspace(cache, trace, lambda: graph, 0)
+    if briefing.sweep is not None:
+        join_sweep(workspace, briefing.sweep, graph)
     workspace.litter.allowance = 0  # there is no telling how many batches run at once
     with collector_paused():
         return [workspace.run(task) for task in tasks], trace.counts, trace.events

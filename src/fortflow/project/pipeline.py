@@ -96,7 +96,8 @@ class Pipeline:
             paths = self.usable()
             self._summarise(crew, paths, "bodies")
             trust = (plan.externals, plan.distrust_intent)
-            sweep = Sweep(job, self._inputs, self.heads, catalog.summaries.copy(), *trust)
+            heads = {path: head.for_calls() for path, head in self.heads.items()}
+            sweep = Sweep(job, self._inputs, heads, catalog.summaries.copy(), *trust)
             tasks = [catalog.task(path, "answer") for path in paths]
             self.workspace.job = job
             results = self._run(crew, "examining", tasks, Briefing(index.graph, sweep))

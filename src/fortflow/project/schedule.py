@@ -12,6 +12,7 @@ from fortflow.project.tasks import Task
 CHUNK_BYTES = 125_000  # of source, which repay a message
 SPARE_FRACTION = 0.35  # of a share, held back to even out the processes
 MIN_BACKLOG = 60_000  # bytes that a process must have waiting before another takes some
+SWEEP_BACKLOG = 400_000  # the same in a sweep, where a move can cost the bodies too
 
 
 class Schedule:
@@ -20,6 +21,8 @@ class Schedule:
     def __init__(self, pinned: list[Task], bound: list[list[Task]], free: list[Task]) -> None:
         self.chunks: list[list[Task]] = []  # the rest of this class names them by position
         self._sizes: list[int] = []
+        sweeping = any(tasks[0].goal in ("bodies", "answer") for tasks in bound if tasks)
+        self._least = SWEEP_BACKLOG if sweeping else MIN_BACKLOG
         free = largest_first(free)
         cut = _cut(free)
         self._free = deque(self._add(free[cut:], 4 * len(bound)))
@@ -46,7 +49,7 @@ class Schedule:
         """Return a chunk of the busiest process, if parsing it again beats waiting."""
         backlog = max(self._backlogs)
         owner = self._backlogs.index(backlog)
-        if backlog < MIN_BACKLOG or backlog < 2 * self._sizes[self._waiting[owner][-1]]:
+        if backlog < self._least or backlog < 2 * self._sizes[self._waiting[owner][-1]]:
             return None
         return self._take(owner, self._waiting[owner].pop())
 

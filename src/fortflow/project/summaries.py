@@ -44,6 +44,10 @@ class Head(msgspec.Struct, array_like=True, gc=False):
     warnings: list[Note] = []
     opaque: list[tuple[str, int, str, str]] = []
 
+    def for_calls(self) -> "Head":
+        """Return only what it takes to find and summarise a callee."""
+        return Head(self.digest, [], keys=self.keys, uncallable=self.uncallable, uses=self.uses)
+
 
 class Summary(Record):
     """What is known of a file once its modules have been looked up."""

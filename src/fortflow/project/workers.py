@@ -17,6 +17,7 @@ from fortflow.project.cache import Cache
 from fortflow.project.catalog import join_sweep
 from fortflow.project.errors import WorkerError
 from fortflow.project.memory import TREE_BUDGET
+from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.schedule import Schedule
 from fortflow.project.stages import Workspace
 from fortflow.project.tasks import Briefing, Deliver, Result, Task
@@ -34,6 +35,7 @@ class _Worker:
     def __init__(self, number: int, child: processes.Child) -> None:
         self.number = number
         self.child = child
+        self.has_graph = False
         self.pending: deque[int] = deque()  # it answers each chunk with one message, in order
 
     def give(self, chunks: list[int]) -> None:
@@ -86,8 +88,13 @@ class Workers:
         All get a copy of every chunk now. A busy worker is then sent only numbers, which cannot
         fill its pipe while it is waiting to write to ours.
         """
-        stage = pickle.dumps((schedule.chunks, briefing, self._parent.litter.allowance))
+        stage = pickle.dumps((schedule.chunks, briefing.sweep, self._parent.litter.allowance))
+        graph = b""
         for worker in self._workers.values():
+            if briefing.graph is not None and not worker.has_graph:
+                graph = graph or pickle.dumps(briefing.graph)
+                worker.send(graph)
+                worker.has_graph = True
             worker.send(stage)
             worker.give(schedule.first[worker.number])
         self._top_up(schedule)
@@ -143,21 +150,24 @@ def _serve(cache: Cache, timed: bool, channel: processes.Channel) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
     trace = Trace(timed)
-    workspace = Workspace(cache, trace, lambda: briefing.graph, TREE_BUDGET)
-    briefing: Any = None
+    graph = ModuleGraph([])
+    workspace = Workspace(cache, trace, lambda: graph, TREE_BUDGET)
     chunks: list[list[Task]] = []
     with suppress(EOFError, ConnectionError):  # the parent has gone
         while True:
             message = pickle.loads(channel.recv_bytes())
-            if isinstance(message, tuple):
-                chunks, briefing, workspace.litter.allowance = message
-                join_sweep(workspace, briefing)
-                continue
-            for number in message:
-                results = _attempt(workspace, chunks[number])
-                channel.send_bytes(pickle.dumps((results, trace.counts, trace.events)))
-                trace.counts.clear()
-                trace.events.clear()
+            if isinstance(message, ModuleGraph):
+                graph = message
+            elif isinstance(message, tuple):
+                chunks, sweep, workspace.litter.allowance = message
+                if sweep is not None:
+                    join_sweep(workspace, sweep, graph)
+            else:
+                for number in message:
+                    results = _attempt(workspace, chunks[number])
+                    channel.send_bytes(pickle.dumps((results, trace.counts, trace.events)))
+                    trace.counts.clear()
+                    trace.events.clear()
 
 
 def _attempt(workspace: Workspace, chunk: list[Task]) -> list[Result] | Exception:
