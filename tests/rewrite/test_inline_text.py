@@ -336,3 +336,20 @@ def test_a_module_cannot_be_used_where_a_variable_has_its_name(tmp_path):
     user = "program main\ninteger grid\ncall callee(y)\nend\n"
     text = "module grid\nreal dx\nend module\n" + user + subroutine("use grid", "x = dx")
     assert inline(tmp_path, case=text) == (text, ["hidden-name"])
+
+
+@pytest.mark.parametrize(
+    ("clause", "actuals", "codes"),
+    [
+        ("shared(x, g)", "g, h", ["inline-directive"]),
+        ("shared(x, y)", "h, h", ["inline-directive"]),
+        ("private(x)", "g, h", ["inline-directive"]),
+        ("private(x)", "h, h", ["inline-directive"]),
+        ("shared(x)", "h, h", []),
+        ("private(x)", "h, g", []),
+    ],
+)
+def test_a_clause_covers_no_second_name_of_its_actual(clause, actuals, codes, tmp_path):
+    body = f"!$omp parallel {clause}\nprint *, y, g\n!$omp end parallel"
+    text = module(f"call callee({actuals})", subroutine("real x, y", body, "x, y"), "real g, h")
+    assert inline(tmp_path, case=text)[1] == codes

@@ -300,3 +300,17 @@ def test_a_region_that_shares_everything_is_taken_whole(region, tmp_path):
     ]
     body[-1] += " !@"
     assert not outline(tmp_path, in_module([], body))[1]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "end", "wait", "other"),
+    [
+        ("omp target nowait", "omp end target", "omp taskwait", "omp flush"),
+        ("acc serial async(1)", "acc end serial", "acc wait(1)", "acc wait(2)"),
+        ("acc serial async(1)", "acc end serial", "acc wait", "omp taskwait"),
+    ],
+)
+def test_a_deferred_kernel_moves_only_with_its_wait(kernel, end, wait, other, tmp_path):
+    for last, codes in (other, ["outline-directive"]), (wait, []):
+        body = ["n = 1 !@", f"!${kernel}", "n = 2", f"!${end}", f"!${last}", "m = 3 !@"]
+        assert [each.code for each in outline(tmp_path, in_module([], body))[1]] == codes

@@ -35,6 +35,7 @@ from fortflow.rewrite.traits import is_contiguous
 from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import NO, YES, Operand, match_type
 from fortflow.semantics.procedures import (
     HAS_FINALISER,
@@ -67,10 +68,29 @@ def bind_arguments(renderer: Renderer) -> None:
     for dummy, actual in pairs:
         if actual and dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT:
             _reset(renderer, dummy, actual)
-    listed = [dummy for dummy, _ in pairs if Role.LISTED in call.callee.roles.of[dummy.name]]
-    names = [renderer.bindings[dummy.name].whole(None, False).text.lower() for dummy in listed]
-    if len(set(names)) < len(names):
-        raise call.callee.refuse("directive", "names two dummies on directives that are one here")
+    for dummy, actual in pairs:
+        if actual is not None and Role.LISTED in call.callee.roles.of[dummy.name]:
+            _check_clauses(renderer, dummy)
+
+
+def _check_clauses(renderer: Renderer, dummy: Symbol) -> None:
+    """Refuse where a clause for a dummy would cover something else, which is one with it here."""
+    call, callee, roles = renderer.call, renderer.callee, renderer.callee.roles.of
+    name = renderer.bindings[dummy.name].whole(None, False).text.lower()
+    own, variable = roles[dummy.name], find(call.scope, name)
+    is_private = Role.PRIVATE in own or (Role.COPIED in own and dummy in callee.written)
+    actuals = {d.name: a for d, a in zip(callee.dummies, call.actuals, strict=True) if d and a}
+    for other in [each for each in roles if each != dummy.name]:
+        is_listed, symbol = Role.LISTED in roles[other], find(callee.scope, other)
+        if other not in actuals:
+            meets = symbol and variable and symbol.key() == variable.key()
+        elif is_listed:
+            meets = renderer.bindings[other].whole(None, False).text.lower() == name
+        else:
+            meets = any(each.name == name for each in names_in([actuals[other]]))
+        if meets and (is_listed or is_private):
+            reason = f"names {dummy.name} on a directive, and {other} is one with it here"
+            raise callee.refuse("directive", reason)
 
 
 def _bind(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> Binding:

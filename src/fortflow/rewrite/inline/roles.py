@@ -6,7 +6,7 @@ Invariant: a role that is absent certainly does not occur, in any cpp branch.
 from collections import Counter, defaultdict
 from enum import Enum, auto
 
-from fortflow.rewrite.regions import directive_names
+from fortflow.rewrite.regions import PRIVATISING, directive_names
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.intrinsics import Intrinsic
@@ -64,6 +64,8 @@ class Role(Enum):
     COUNTED = auto()  # in a branch, an intrinsic gets it that a compiler checks its size for
     UNIT = auto()  # of an I/O statement, where a string must be a variable
     LISTED = auto()  # a directive names it
+    PRIVATE = auto()  # a clause gives each thread its own
+    COPIED = auto()  # the same, with the value that it had
     REPEATED = auto()  # it is used in a loop
     KEYWORDS = auto()  # it is called with keywords
     OBJECT = auto()  # it is used other than through a data component
@@ -111,6 +113,9 @@ class Roles:
         elif isinstance(stmt, s.Directive):
             for name in directive_names(stmt):
                 self.mark([name], Role.NAME, Role.LISTED)
+            for clause, names in stmt.clauses:
+                if clause in PRIVATISING:
+                    self.mark(names, Role.COPIED if clause == "firstprivate" else Role.PRIVATE)
         else:
             self.special(stmt)
             for expr in expressions(stmt):

@@ -15,7 +15,7 @@ from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.outline.host import Host, used_names
 from fortflow.rewrite.outline.runs import Runs
-from fortflow.rewrite.outline.threads import check_directive, sharing_region
+from fortflow.rewrite.outline.threads import check_directive, check_waits, sharing_region
 from fortflow.rewrite.regions import Nest, counter_of, directive_names
 from fortflow.rewrite.rows import COMMENT, Row
 from fortflow.rewrite.spelling import Spelling, between, cpp_depths
@@ -134,6 +134,7 @@ class Cut:
                 raise _stays(stmt, "is not pure, as a routine in DO CONCURRENT must be")
             if isinstance(stmt, s.Directive):
                 check_directive(stmt, () if nest is None else nest.regions[len(self.regions) :])
+        check_waits(self.stmts, self.caller.inside[self.first : self.stop])
         if host.unit.irregular:
             raise Refused("outline-statement", "the routine's constructs do not match; mend them")
         if any(self.top <= number <= self.bottom for number in host.late_declarations):

@@ -4,16 +4,19 @@ Invariant: a variable is private or shared in the new routine as it was in the o
 cut is refused.
 """
 
+import re
 from functools import cached_property
 
 from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.regions import PRIVATISING, Nest, counter_of, directive_name
+from fortflow.source.lines import CONDITIONAL
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import expressions, names_in
 
 _TEAMS = ("parallel", "teams", "target")
 _NEEDS_ITS_REGION = ("task", "cancel", "scan", "mastertask", "maskedtask")
+_ASYNC = re.compile(r"async(\([^)]*\))?")
 _WAITS = ("taskwait", "taskyield", "taskgroup")
 
 
@@ -46,6 +49,29 @@ def check_directive(stmt: s.Directive, inner: tuple[Nest, ...]) -> None:
             "outline-directive",
             f"the directive on line {stmt.line.first} needs its parallel region; take all of that",
         )
+
+
+def check_waits(stmts: list[s.Stmt], inside: list[Nest | None]) -> None:
+    """Refuse device work that could outlast the new routine, whose arguments it would still use.
+
+    `inside` has what each statement of the cut lies in.
+    """
+    running: dict[str, s.Stmt] = {}  # by queue; OpenMP has one
+    for stmt, nest in zip(stmts, inside, strict=True):
+        if not isinstance(stmt, s.Directive):
+            continue
+        name, text = directive_name(stmt), stmt.line.text.lower().replace(" ", "")
+        words = {word for word, _ in stmt.clauses}
+        if "async" in words and (match := _ASYNC.search(text)):
+            running[f"acc{match[1] or ''}"] = stmt
+        elif name.startswith("target") and "nowait" in words:
+            running["omp"] = stmt
+        elif nest is inside[0] and not stmt.line.flags & ~stmts[0].line.flags & CONDITIONAL:
+            done = "omp" if text in ("taskwait", "barrier") else text.replace("wait", "acc", 1)
+            running = {queue: each for queue, each in running.items() if not queue.startswith(done)}
+    for stmt in running.values():
+        reason = f"the work that line {stmt.line.first} starts may go on; take its wait too"
+        raise Refused("outline-directive", reason)
 
 
 class Threads:
