@@ -353,3 +353,17 @@ def test_a_clause_covers_no_second_name_of_its_actual(clause, actuals, codes, tm
     body = f"!$omp parallel {clause}\nprint *, y, g\n!$omp end parallel"
     text = module(f"call callee({actuals})", subroutine("real x, y", body, "x, y"), "real g, h")
     assert inline(tmp_path, case=text)[1] == codes
+
+
+@pytest.mark.parametrize(
+    ("declaration", "body"),
+    [
+        ("real :: x(2)", "print *, is_contiguous(x)"),
+        ("real, contiguous, target :: x(:)\nreal, pointer :: p(:, :)", "p(1:2, 1:1) => x"),
+    ],
+)
+def test_a_strided_actual_cannot_stand_for_its_packed_copy(declaration, body, tmp_path):
+    caller = "real, target :: a(4)\ncall callee(a(::2))\ncall callee(a)"
+    text, codes = inline(tmp_path, case=module(caller, subroutine(declaration, body)))
+    assert codes == ["inline-mismatch"]
+    assert "call callee(a(::2))" in text and "call callee(a)" not in text

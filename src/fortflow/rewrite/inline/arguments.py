@@ -33,6 +33,7 @@ from fortflow.rewrite.rows import code
 from fortflow.rewrite.terms import Text
 from fortflow.rewrite.traits import is_contiguous
 from fortflow.rewrite.typespecs import deferred_shape
+from fortflow.rewrite.units import names_with
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.lookup import find
@@ -191,7 +192,7 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     is_array = operand.rank > 0 if renderer.loops else dummy.rank and not dummy.attributes & _STATUS
     view = view_of(locals, actual, dummy) if is_array else None
     if dummy.attributes & sym.TARGET and Role.AIMED in call.callee.roles.of[dummy.name]:
-        packed = view is not None and not view.is_contiguous and is_contiguous(dummy)
+        packed = view is not None and _is_packed(dummy, view)
         if packed or not make_target(renderer, actual):
             raise mismatch(dummy, "is pointed at; give it TARGET, and make it contiguous")
     if renderer.loops and present is not True:
@@ -226,6 +227,12 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     binding.present = present
     binding.changes = place is not None and call.changes(place)
     return binding
+
+
+def _is_packed(dummy: Symbol, view: View) -> bool:
+    """Tell whether the call may give the dummy a contiguous copy of its actual."""
+    declared = dummy.name in names_with(dummy.scope.unit, "contiguous")
+    return not view.is_contiguous and (declared or is_contiguous(dummy))
 
 
 def _bind_retyped(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
@@ -287,6 +294,8 @@ def _bind_array(
     binding = ArrayBinding(renderer, dummy, view)
     if Role.SEQUENCE in binding.roles and not view.is_contiguous:
         raise mismatch(dummy, "may not be contiguous, and its elements are passed on as arrays")
+    if _is_packed(dummy, view) and renderer.callee.intrinsics & {"is_contiguous", "loc"}:
+        raise mismatch(dummy, "may not be contiguous, and the callee may ask where it lies")
     if not binding.needs_pointer():
         return binding
     if actual is not None:
