@@ -2,7 +2,8 @@
 
 Invariant: a routine's effects include all that its call tree may do. Recursive routines
 start from "never returns" and are run again until nothing changes. Where several files
-define one routine, a call may reach any of them.
+define one routine, a call may reach any of them. The table's numbers depend on the order of
+the questions, so no answer may be ordered by them.
 """
 
 from collections.abc import Callable

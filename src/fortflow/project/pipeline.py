@@ -188,6 +188,7 @@ class Pipeline:
     ) -> dict[str, Result]:
         """Return the results by file, and remember the heads and summaries among them."""
         results: dict[str, Result] = {}
+        solving = bool(tasks) and tasks[0].goal == "chains"
 
         def deliver(path: str, result: Result) -> None:
             results[path] = result
@@ -196,6 +197,9 @@ class Pipeline:
             if result.summary is not None:
                 alone = result.head is not None
                 (self.catalog.unchecked if alone else self.catalog.summaries)[path] = result.summary
+                if solving:  # now, while the other processes have work too
+                    for data in result.summary.sketches:
+                        self.catalog.decode(data)
             if self._progress is not None:
                 self._progress(phase, len(results), len(tasks))
 
