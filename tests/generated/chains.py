@@ -62,7 +62,7 @@ class Chains:
         if root.owner is call.procedure and not root.is_saved:
             actual = call.actuals.get(root)
             return actual if isinstance(actual, Ref) else None
-        while variable.parent and not variable.name.startswith(root.name):  # an associate name
+        while variable.is_associate_name:
             variable = variable.parent
         return variable if self.listing.sees(caller, variable) else None
 

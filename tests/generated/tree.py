@@ -51,6 +51,10 @@ class Variable:
         return bool(self.initial) or self.specification.startswith("data")
 
     @property
+    def is_associate_name(self):
+        return self.parent is not None and self not in self.parent.components
+
+    @property
     def root(self):
         return self.parent.root if self.parent else self
 

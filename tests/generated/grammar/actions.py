@@ -174,8 +174,7 @@ def is_lasting(variable):
 
 def is_target(variable):
     """Tell whether a pointer may be aimed at it. An associate name or `r(:)%a` is left out."""
-    named = variable.root.name == variable.name.partition("%")[0]
-    return variable.storage == TARGETS and named and not variable.suffix
+    return variable.storage == TARGETS and not variable.is_associate_name and not variable.suffix
 
 
 def aiming(scope, pointer):

@@ -61,7 +61,10 @@ def variable_actual(scope, dummy):
         return sequence(scope, variables, dummy.extents[0])
     if not dummy.bounds and scope.chance(0.5):
         variables = [each for each in variables if not each.bounds] or variables
-    return designator(scope, variables, dummy.extents)
+    ref = designator(scope, variables, dummy.extents)
+    # gfortran 12 passes an associate name with a stride as if it were contiguous.
+    require(not (dummy.bounds and ":)" not in dummy.shape and ref.variable.is_associate_name))
+    return ref
 
 
 def stand_in_for(scope, callee):
