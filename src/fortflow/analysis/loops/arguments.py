@@ -68,7 +68,7 @@ class Arguments:
                 node.sketch.entries[target.key] for node in self.solver.definitions(target.key)
             ]
             position = position_of(target, index)
-            for dummies in lists or [interface(self.values.body.scope, target.name)]:
+            for dummies in lists or [interface(self.values.versions.body.scope, target.name)]:
                 if not 0 <= position < len(dummies):
                     return []
                 dummy = dummies[position]
@@ -133,7 +133,7 @@ class Arguments:
         start = spans[0].point()
         if start is not None and size is not None:
             end = start.plus(size).shifted(-1)
-            edge = self.values.declared(place, 0, True, position)
+            edge = self.values.bounds.declared(place, 0, True, position)
             if len(spans) == 1 or (
                 edge is not None and self.values.algebra.at_most(end, edge, NO_FORMS)
             ):
@@ -181,8 +181,10 @@ class Arguments:
             for dimension in range(place.symbol.rank):
                 span = box.span(part, dimension)
                 if span.point() is None:
-                    low = span.low or self.values.declared(place, dimension, False, position)
-                    high = span.high or self.values.declared(place, dimension, True, position)
+                    low = span.low or self.values.bounds.declared(place, dimension, False, position)
+                    high = span.high or self.values.bounds.declared(
+                        place, dimension, True, position
+                    )
                     if low is None:
                         return None
                     found.append((part, dimension, low, high))

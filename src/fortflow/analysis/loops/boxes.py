@@ -16,10 +16,10 @@ class Span:
     def __init__(self, low: Form | None, high: Form | None) -> None:
         self.low = low
         self.high = high
+        self.is_point = low is not None and high is not None and (low is high or low.equals(high))
 
     def point(self) -> Form | None:
-        low, high = self.low, self.high
-        return low if low is not None and high is not None and low.equals(high) else None
+        return self.low if self.is_point else None
 
     def level(self) -> int:
         return max(
@@ -47,11 +47,12 @@ class Box:
         self.place = place
         self.parts = parts
         self.exact = exact
+        self.spelled = ""
         self.anchor: Atom | None = None  # what the place's pointer points at, if it has one
 
     def span(self, part: int, dimension: int) -> Span:
-        spans = self.parts[part] if part < len(self.parts) else []
-        return spans[dimension] if dimension < len(spans) else ALL
+        parts = self.parts
+        return parts[part][dimension] if part < len(parts) and dimension < len(parts[part]) else ALL
 
     def level(self) -> int:
         level = 0 if self.anchor is None else self.anchor.level
@@ -61,8 +62,11 @@ class Box:
         return level
 
     def key(self) -> str:
-        parts = "%".join([",".join([span.key() for span in spans]) for spans in self.parts])
-        return f"{self.place.path}|{0 if self.anchor is None else self.anchor.number}|{parts}"
+        if not self.spelled:
+            parts = "%".join([",".join([span.key() for span in spans]) for spans in self.parts])
+            anchor = 0 if self.anchor is None else self.anchor.number
+            self.spelled = f"{self.place.path}|{anchor}|{parts}"
+        return self.spelled
 
     def with_span(self, part: int, dimension: int, span: Span) -> "Box":
         parts = self.parts + [[] for _ in range(part + 1 - len(self.parts))]

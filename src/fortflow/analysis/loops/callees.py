@@ -78,8 +78,8 @@ def size_of(
 ) -> list[tuple[int, list[int]]] | None:
     size: Form | None = ONE if rank >= 0 else None
     for dimension in range(rank):
-        low = routine.values.declared(variable.data, dimension, False, 0)
-        high = routine.values.declared(variable.data, dimension, True, 0)
+        low = routine.values.bounds.declared(variable.data, dimension, False, 0)
+        high = routine.values.bounds.declared(variable.data, dimension, True, 0)
         if size is None or low is None or high is None:
             return None
         size = routine.values.algebra.times(size, high.minus(low).shifted(1))

@@ -133,7 +133,7 @@ class Conditions:
                 sign, condition = -sign, condition.operand
             elif isinstance(condition, Paren):
                 condition = condition.inner
-        atom = self.values.identity(condition, moment)
+        atom = self.values.identities.of(condition, moment)
         return 0 if atom is None else sign * atom.number
 
     def test(self, condition: Expr, moment: Moment, holds: bool) -> Test | None:

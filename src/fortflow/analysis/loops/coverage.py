@@ -36,6 +36,12 @@ class Lifetimes:
         self.starts: list[int] = []
         self.reach: list[int] = []
 
+    def add(self, start: int, end: int) -> None:
+        if not self.runs or self.runs[-1][0] != start:
+            self.runs.append((start, end))
+        elif end > self.runs[-1][1]:
+            self.runs[-1] = (start, end)
+
     def cross(self, position: int) -> bool:
         """Tell whether a value that is written by this position may be read after it."""
         if len(self.starts) < len(self.runs):
@@ -60,10 +66,11 @@ class Coverage:
         self.unless: dict[Use, list[tuple[int, list[int]]]] = {}  # guards that would cover it
         self.before: dict[Use, list[tuple[int, list[Fact]]]] = {}  # what it had, by depth
         self.at_ends: dict[Context, list[Fact]] = {}  # what each iteration of a loop writes
+        self.latest: Fact | None = None  # the last write, if it certainly wrote all of its place
         self.data = Lifetimes()
         self.status = Lifetimes()  # of descriptors
         for use in series:
-            if use.place.pointer is None:
+            if use.place.pointer is None and (use.writes or not self.reads_latest(use)):
                 self.move_to(self.structure.contexts[use.position], use.position)
                 self.visit(use)
         while len(self.frames) > 1:
@@ -85,13 +92,33 @@ class Coverage:
             return True
         return place.is_fully_split() and all(self.covers_place(p, facts) for p in place.parts)
 
+    def reads_latest(self, read: Use) -> bool:
+        """Settle the commonest read, that of a scalar which its last write has certainly set."""
+        fact, structure, position = self.latest, self.structure, read.position
+        if fact is None or fact.box.place is not read.place or structure.knots:
+            return False
+        context = structure.contexts[fact.since]
+        if position > context.last:
+            return False
+        loop = structure.contexts[position].loop
+        while loop is not None and loop.depth > context.depth:
+            position, loop = loop.last, loop.outer_loop()
+        if position >= fact.until:
+            return False
+        self.depths[read] = context.depth
+        (self.status if read.place.is_descriptor else self.data).add(fact.since, position)
+        return True
+
     def visit(self, use: Use) -> None:
         position = use.position
         if use.writes:
             box = self.uses.certain(use)
+            self.latest = None
             if box is not None:
                 box, until = self.geometry.to_edges(box, position), self.structure.until(position)
-                self.geometry.add(self.frames[-1].facts, Fact(box, NO_GUARDS, position, until))
+                fact = Fact(box, NO_GUARDS, position, until)
+                self.geometry.add(self.frames[-1].facts, fact)
+                self.latest = None if box.parts else fact
         elif self.uses.needs_no_value(use):
             self.depths[use] = self.frames[-1].context.depth
         else:
@@ -123,7 +150,7 @@ class Coverage:
             self.depths[read] = depth
         if since < 0 or self.structure.label_before(position) > since:
             position = max(position, self.structure.knot_end(position) + 1)
-        (self.status if read.place.is_descriptor else self.data).runs.append((since, position))
+        (self.status if read.place.is_descriptor else self.data).add(since, position)
 
     def cover(self, read: Use, box: Box, facts: list[Fact], depth: int) -> int:
         """Return the position since which the facts have written a box, or -1."""
@@ -199,6 +226,8 @@ class Coverage:
 
     def close_loop(self, frame: Frame, outer: Frame) -> None:
         loop, geometry = frame.context, self.geometry
+        if not frame.facts and not frame.exposed:
+            return
         facts = self.at_ends[loop] = [fact for fact in frame.facts if fact.until > loop.last]
         steady = [
             fact

@@ -9,10 +9,10 @@ from typing import Final, final
 
 from fortflow.analysis.aliases import holds, may_alias
 from fortflow.analysis.loops import forms
-from fortflow.analysis.loops.boxes import Box, Span
+from fortflow.analysis.loops.boxes import ALL, Box, Span
 from fortflow.analysis.loops.conditions import Conditions, Test
 from fortflow.analysis.loops.exact import never_meet
-from fortflow.analysis.loops.forms import Form, Split
+from fortflow.analysis.loops.forms import ZERO, Form, Split
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use, Uses
 
@@ -55,14 +55,16 @@ class Tester:
             return found
         self.pairs = self.exact = 0
         others = self.distinct(others)
+        done: set[Use] = set()  # two writes are tested one way round
         for write in self.distinct(writes):
-            for other in others:
+            for other in [each for each in others if each not in done]:
                 self.pairs += 1
                 dependence = self.test(write, other)
                 if dependence is not None:
                     found.append(dependence)
                 if len(found) >= most or (found and self.pairs > MAX_PAIRS):
                     return found
+            done.add(write)
         return found
 
     def distinct(self, uses: list[Use]) -> list[Use]:
@@ -99,6 +101,10 @@ class Tester:
 
     def linear(self, form: Form) -> Split | None:
         """Split a form in which only the loop's counter changes."""
+        if form.level() < self.depth:
+            return Split(ZERO, form)
+        if form.level() > self.depth:
+            return None
         split = self.algebra.split(form, self.counter.atom)
         if split is None or max(split.slope.level(), split.rest.level()) >= self.depth:
             return None
@@ -106,6 +112,10 @@ class Tester:
 
     def test(self, write: Use, other: Use) -> Dependence | None:
         one, two = self.uses.box(write), self.uses.box(other)
+        if self.exclude_each_other(write.position, other.position):
+            return None
+        if one.place is two.place and one.anchor is None and differ_in_a_constant(one, two):
+            return None
         dependence = Dependence(write, other)
         nested = holds(one.place, two.place) or holds(two.place, one.place)
         anchor = one.anchor
@@ -128,8 +138,6 @@ class Tester:
                     return None
                 is_open |= shown == OPEN
                 pairs.append(pair)
-        if self.exclude_each_other(write.position, other.position):
-            return None
         tests, others = self.varying_tests(write.position), self.varying_tests(other.position)
         # A condition on the counter may let through only iterations that are not so far apart.
         if is_open or (dependence.distance and (tests or others)):
@@ -174,6 +182,8 @@ class Tester:
 
     def compare(self, one: Span, other: Span, dependence: Dependence) -> int:
         mine, theirs = one.point(), other.point()
+        if self.sweep_alike(one, other):
+            return SETTLED
         if mine is not None and theirs is not None:
             left, right = self.linear(mine), self.linear(theirs)
             if left is not None and right is not None and left.slope.equals(right.slope):
@@ -197,6 +207,27 @@ class Tester:
         if not is_bounded and not has_division and self.counter.stride:
             return SETTLED
         return OPEN if any(self.follows_counter(each) for each in ends) else SETTLED
+
+    def sweep_alike(self, one: Span, other: Span) -> bool:
+        """Tell whether both are all of a dimension, or counters that run over one fixed range."""
+        mine, theirs = one.point(), other.point()
+        if mine is None or theirs is None:
+            return one is ALL or other is ALL
+        if len(mine.terms) != 1 or len(theirs.terms) != 1 or mine.constant != theirs.constant:
+            return False
+        left, right = mine.atoms()[0], theirs.atoms()[0]
+        if (
+            mine is not left.form
+            or theirs is not right.form
+            or min(left.level, right.level) <= self.depth
+        ):
+            return False
+        if left.kind != forms.COUNTER or right.kind != forms.COUNTER:
+            return False
+        ends, others = left.lows + left.highs, right.lows + right.highs
+        return len(ends) == len(others) == 2 and all(
+            end.level() < self.depth and end.equals(others[n]) for n, end in enumerate(ends)
+        )
 
     def compare_steps(self, slope: int, gap: int, dependence: Dependence) -> int:
         """Compare `slope * i + gap` with `slope * j`."""
@@ -268,3 +299,14 @@ class Tester:
                 if self.algebra.at_most(high.shifted(1), low.plus(move), assumed):
                     return True
         return False
+
+
+def differ_in_a_constant(one: Box, other: Box) -> bool:
+    for part, spans in enumerate(one.parts):
+        for dimension, span in enumerate(spans):
+            mine, theirs = span.point(), other.span(part, dimension).point()
+            if mine is None or theirs is None or mine.terms or theirs.terms:
+                continue
+            if mine.constant != theirs.constant:
+                return True
+    return False

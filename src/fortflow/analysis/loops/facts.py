@@ -83,12 +83,12 @@ class Geometry:
     ) -> list[Form]:
         """Return the ways to spell a bound of an array that is not empty."""
         place, values = chain[part], self.values
-        declared = values.declared(place, dimension, upper, position)
+        declared = values.bounds.declared(place, dimension, upper, position)
         if declared is not None and not declared.terms:
             return [declared]
         if any(each.symbol is None or each.symbol.rank != 0 for each in chain[:part]):
             return []  # each element of the structure has bounds of its own
-        asked = values.asked("ubound" if upper else "lbound", place, dimension, position)
+        asked = values.bounds.asked("ubound" if upper else "lbound", place, dimension, position)
         return [asked] if declared is None else [declared, asked]
 
     def add(self, facts: list[Fact], fact: Fact) -> None:

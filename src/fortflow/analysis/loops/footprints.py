@@ -71,8 +71,8 @@ class Footprints:
         if not isinstance(stmt, s.PointerAssignment) or not isinstance(stmt.target, Name):
             return -1
         moment = self.versions.moment(made)
-        is_variable = self.values.access_of(stmt.value, moment) is not None and not moment.has_calls
-        return made if is_variable and self.values.place_of(stmt.target, moment) is root else -1
+        is_variable = moment.access_of(stmt.value) is not None and not moment.has_calls
+        return made if is_variable and moment.place_of(stmt.target) is root else -1
 
     def named(self, access: Access, position: int) -> Selection:
         place, moment = access.place, self.versions.moment(position)
@@ -137,7 +137,7 @@ class Footprints:
         else:
             return None
         moment = self.versions.moment(max(made, 0))
-        source = None if selector is None else self.values.access_of(selector, moment)
+        source = None if selector is None else moment.access_of(selector)
         if source is None or source.place is None or self.views >= MAX_VIEWS:
             return self.lost(place, position)
         self.views += 1
@@ -206,7 +206,9 @@ class Footprints:
         for index, arg in enumerate(args):
             part, dimension = view.ranges[index]
             outer = view.box.span(part, dimension)
-            origin = outer.low or self.values.first_index(chain[part], dimension, view.position)
+            origin = outer.low or self.values.bounds.first_index(
+                chain[part], dimension, view.position
+            )
             inner = self.span(found, part, dimension, arg, moment)
             low = origin if inner.low is None else origin.plus(inner.low).shifted(-1)
             high = outer.high if inner.high is None else origin.plus(inner.high).shifted(-1)

@@ -37,6 +37,7 @@ class Atom:
         self.lows = NO_FORMS  # it is at least each of these
         self.highs = NO_FORMS
         self.operands = NO_FORMS  # of a counter, its start and step, if both are known
+        self.form: Form | None = None  # remembered by `form_of`
         self.factors = NO_ATOMS  # of a product, oldest first
 
 
@@ -48,6 +49,7 @@ class Form:
         self.constant = constant
         self.terms = terms
         self.spelled = ""
+        self.deepest = -1
 
     def plus(self, other: "Form", times: int = 1) -> "Form":
         terms = self.terms
@@ -71,14 +73,14 @@ class Form:
         return ZERO.plus(self, times)
 
     def equals(self, other: "Form") -> bool:
-        return self.constant == other.constant and self.terms == other.terms
+        return self is other or (self.constant == other.constant and self.terms == other.terms)
 
     def level(self) -> int:
-        level = 0
-        for atom in self.terms:
-            if atom.level > level:
-                level = atom.level
-        return level
+        if self.deepest < 0:
+            self.deepest = 0
+            for atom in self.terms:
+                self.deepest = max(self.deepest, atom.level)
+        return self.deepest
 
     def atoms(self) -> list[Atom]:
         """Return its atoms, with the factors in the place of each product."""
@@ -106,7 +108,9 @@ def constant(value: int) -> Form:
 
 
 def form_of(atom: Atom) -> Form:
-    return Form(0, {atom: 1})
+    if atom.form is None:
+        atom.form = Form(0, {atom: 1})
+    return atom.form
 
 
 def number_of(atom: Atom) -> int:
@@ -157,6 +161,21 @@ class Algebra:
                 signed = kind == REMAINDER and not self.proves(operands[0], NO_FORMS)
                 atom.lows, atom.highs = [constant(-most if signed else 0)], [constant(most)]
         return form_of(atom)
+
+    def quotient(self, form: Form, divisor: int) -> Form:
+        size, sign = abs(divisor), 1 if divisor > 0 else -1
+        if not form.terms:
+            return constant(abs(form.constant) // size * (sign if form.constant > 0 else -sign))
+        if form.constant % size == 0 and not any(f % size for f in form.terms.values()):
+            terms = {atom: factor // divisor for atom, factor in form.terms.items()}
+            return Form(form.constant // divisor, terms)
+        return self.applied(QUOTIENT, [form, constant(size)]).scaled(sign)
+
+    def extreme(self, kind: int, operands: list[Form]) -> Form:
+        if any(each.terms != operands[0].terms for each in operands):
+            return self.applied(kind, operands)
+        values = [each.constant for each in operands]
+        return Form(min(values) if kind == MINIMUM else max(values), operands[0].terms)
 
     def monomial(self, factors: list[Atom]) -> Atom:
         if len(factors) == 1:

@@ -81,8 +81,11 @@ class Obstacles:
         found = [(kind, "") for trait, kind in TRAIT_KINDS if outcome.traits & trait]
         if outcome.traits & modes.WRITES_TARGETS:
             found.append((reasons.HIDDEN_WRITE, ""))
-        for bit in modes.bits_of(outcome.writes | outcome.kills):
-            variable = read_root(flow.solver.table.entries[bit].root, "")
+        entries = flow.solver.table.entries  # numbered in the order in which they were solved
+        for root in sorted(
+            {entries[b].root for b in modes.bits_of(outcome.writes | outcome.kills)}
+        ):
+            variable = read_root(root, "")
             written = (reasons.HIDDEN_WRITE, name_from(flow.body.scope, variable))
             if written[1].rpartition(":")[2] not in self.independent and written not in found:
                 found.append(written)

@@ -43,8 +43,10 @@ class Privacy:
         name = ""
         for use in uses:
             own = use.access.symbol
-            if own is symbol and not use.access.implicit and name in ("", root_name(use)):
-                name = root_name(use)
+            if own is symbol and not use.access.implicit:
+                if use.access.name != name and name not in ("", root_name(use)):
+                    return ""
+                name = name or root_name(use)
             elif own is None or own is symbol or not is_made_inside(own, scope):
                 return ""
         name = name or variable.data.name

@@ -6,8 +6,8 @@ operator, so that nothing sees a partial result.
 
 from typing import Final
 
+from fortflow.analysis.loops.statements import intrinsic_name
 from fortflow.analysis.loops.uses import Use, Uses
-from fortflow.analysis.loops.values import intrinsic_name
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s

@@ -72,7 +72,7 @@ class Routine:
         return (coverage.status if status else coverage.data).cross(loop.last)
 
     def is_allocated(self, place: Place, loop: Context) -> bool:
-        return bool(self.values.allocated_shape(place, 2 * loop.index))
+        return bool(self.values.bounds.allocated_shape(place, 2 * loop.index))
 
     def is_unchanged(self, position: int, loop: Context) -> bool:
         """Tell whether a loop writes nothing that the statement at a position reads."""

@@ -1,9 +1,15 @@
 """Ties a statement's accesses to the expressions that make them."""
 
+from collections.abc import Callable
 from typing import final
 
-from fortflow.analysis.body import Access
+from fortflow.analysis.body import Access, Body
+from fortflow.analysis.loops.forms import Form
 from fortflow.analysis.loops.history import History
+from fortflow.analysis.places import Place
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, ImpliedDo, Name, Range
 from fortflow.syntax.statements import Stmt
@@ -14,12 +20,40 @@ from fortflow.syntax.walk import children, expressions
 class Moment:
     """Where an expression is computed. Without `accesses` it is a bound, computed on entry."""
 
-    def __init__(self, position: int, scope: Scope, accesses: dict[int, Access] | None) -> None:
+    def __init__(self, position: int, body: Body, accesses: dict[int, Access] | None) -> None:
         self.position = position
-        self.scope = scope
+        self.body = body
+        self.scope = body.scope if accesses is None else body.scopes[position // 2]
         self.accesses = accesses  # by offset
         self.has_calls = False
         self.designators: dict[int, Expr] | None = None
+
+    def access_of(self, expr: Expr) -> Access | None:
+        names = isinstance(expr, Name) or isinstance(expr, Apply) or isinstance(expr, Component)
+        return self.accesses.get(expr.start) if names and self.accesses is not None else None
+
+    def place_of(self, expr: Expr) -> Place | None:
+        """Return the place that an expression names all of."""
+        if self.accesses is None and isinstance(expr, Name):
+            symbol = find(self.scope, expr.name)
+            variable = None if symbol is None else self.body.variables.get(symbol)
+            return None if variable is None else variable.data
+        access = self.access_of(expr)
+        return access.place if access is not None and access.whole else None
+
+
+Evaluator = Callable[[Expr, Moment, bool], Form | None]  # see `Values.integer`
+
+
+def intrinsic_name(scope: Scope, expr: Expr) -> str:
+    """Return the name of the intrinsic function without effects that `expr` calls, or ""."""
+    if not isinstance(expr, Apply) or not isinstance(expr.base, Name):
+        return ""
+    name = expr.base.name
+    symbol, builtin = find(scope, name), intrinsic(name)
+    if symbol is not None and not symbol.attributes & sym.INTRINSIC:
+        return ""
+    return name if builtin is not None and builtin.standard and not builtin.effect else ""
 
 
 def moment_of(history: History, position: int) -> Moment:
@@ -27,7 +61,7 @@ def moment_of(history: History, position: int) -> Moment:
     for event in history.within(position, position):
         if not event.access.implicit:
             accesses[event.access.offset] = event.access
-    moment = Moment(position, history.flow.body.scopes[position // 2], accesses)
+    moment = Moment(position, history.flow.body, accesses)
     moment.has_calls = len(history.calls(position, position)) > 0
     return moment
 
