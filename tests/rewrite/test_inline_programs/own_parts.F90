@@ -134,6 +134,7 @@ program main
   end do
   !$omp parallel num_threads(1)
   call callee_types(link)
+  call callee_pointer(link)  != inline-unsupported
   !$omp end parallel
   print *, a, level, link, callee_mean([1.0, 2.0])
   call callee_hands_out()  != inline-unsupported

@@ -74,10 +74,9 @@ def procedure_pointer(locals: Locals, symbol: Symbol) -> str:
     name = locals.names[symbol.name] = locals.own_name(symbol.name)
     interface = "" if spec.name is None else locals.renderer.specification(spec.name)
     row = code(f"{word('procedure')}({interface}), {word('pointer')} :: {name}")
-    if locals.shadows:
-        locals.inner.append(row)
-    else:
-        locals.declare(name, [row], True)
+    if not locals.can_hoist:  # gfortran 12 crashes on one in a BLOCK, if the routine has CONTAINS
+        raise callee.refuse("unsupported", f"has the pointer {name}, which would need a BLOCK here")
+    locals.declare(name, [row], True)
     return name
 
 
