@@ -135,3 +135,18 @@ def test_swept_files_do_not_pile_up(monkeypatch):
     before, left = units(), []
     Run("many", progress=count_at_the_end).program.sweep(writes)
     assert 0 < left[0] < 10
+
+
+def test_only_files_loaded_after_a_sweep_are_shed(monkeypatch):
+    program, forgotten = Run("src").program, []
+    before = program.load("src/base.f90")
+    program.sweep(writes)
+    after = program.load("src/top.F90")
+    program.shed(lambda: forgotten.append("too early"))
+    assert program.load("src/top.F90") is after
+    monkeypatch.setattr("fortflow.project.program.LOAN_BUDGET", 0)
+    program.shed(lambda: forgotten.append("now"))
+    assert forgotten == ["now"]
+    assert program.load("src/base.f90") is before
+    assert program.load("src/top.F90") is not after
+    assert writes(program.load("src/top.F90")) == WRITES["src/top.F90"]

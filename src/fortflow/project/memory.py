@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 TREE_BUDGET = 200_000_000  # for the trees that one process keeps
+LOAN_BUDGET = 180_000_000  # for those of the files that are loaded to follow up a sweep
 LITTER_ALLOWANCE = 250_000_000  # what all processes together may drop without collecting
 _LITTER_PER_BYTE = 10  # of source, at the least
 _LONG_PAUSE = 50_000  # new objects
@@ -69,3 +70,8 @@ class Litter:
             self._collecting = True
             self._dropped = 0
             _age_everything()
+
+    def collect_old(self) -> None:
+        """Free what grew old before it was dropped, if the program is too large to ignore it."""
+        if self._collecting:
+            gc.collect()

@@ -101,6 +101,7 @@ class Pipeline:
             tasks = [catalog.task(path, "answer") for path in paths]
             self.workspace.job = job
             results = self._run(crew, "examining", tasks, Briefing(index.graph, sweep))
+        self.workspace.litter.collect_old()  # the bodies that were kept for the job
         return {path: results[path].answer for path in paths}
 
     def shapes(self) -> dict[str, list[Shapes]]:

@@ -4,6 +4,7 @@ Invariant: making one reads no source. After that each question does only the wo
 needs, and nothing is done twice for a file that has been loaded.
 """
 
+import gc
 import os.path
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -16,7 +17,7 @@ from fortflow.analysis.flow import Flow
 from fortflow.project.errors import InputError
 from fortflow.project.flags import SUFFIXES
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.project.memory import collector_paused
+from fortflow.project.memory import LOAN_BUDGET, collector_paused
 from fortflow.project.parsing import Parsed
 from fortflow.project.pipeline import Pipeline, Progress
 from fortflow.project.plan import Input, Plan
@@ -70,6 +71,8 @@ class Program:
         self._by_real_path = {input.real: input.path for input in plan.inputs}
         self._pipeline = Pipeline(plan, settings.jobs, executor, trace, progress)
         self._loaded = self._pipeline.workspace.loaded
+        self._borrowed: list[str] = []  # loaded since the last sweep
+        self._borrowed_size = 0
         self._totals: Totals | None = None
         self._clones: Clones | None = None
         self.files = [input.path for input in plan.inputs if input.reported]
@@ -149,7 +152,22 @@ class Program:
         notices.add_file(input, None, parsed.warnings())
         loaded = LoadedFile(parsed, workspace.library, self._trace, self.solver)
         self._loaded[input.path] = loaded
+        self._borrowed.append(input.path)
+        self._borrowed_size += parsed.size
         return loaded
+
+    def shed(self, forget: Callable[[], None]) -> None:
+        """Unload what was loaded since the last sweep, if that has grown large.
+
+        It is for the sweep's caller, before any of those files is handed to the user. `forget`
+        must let go of all that the caller remembers of them.
+        """
+        if self._borrowed_size > LOAN_BUDGET:
+            for path in self._borrowed:
+                del self._loaded[path]
+            self._borrowed, self._borrowed_size = [], 0
+            forget()
+            gc.collect(1)
 
     # Names.
 
@@ -193,11 +211,13 @@ class Program:
 
         It may run in a worker, so it and its result must be picklable. It must not keep the file.
         """
+        self._borrowed, self._borrowed_size = [], 0
         if len(self.files) == 1:  # it needs no summary, and perhaps no index
             try:
                 file = self.load(self.files[0])
             except InputError:
                 return {}
+            self._borrowed, self._borrowed_size = [], 0
             with self._paused():
                 return {file.path: job(file)}
         with self._paused():
