@@ -80,11 +80,16 @@ class Course:
         unsure = given is not None and (body.unit.irregular or body.unit.entries)
         self._most = DOUBTFUL if unsure else ALWAYS
         self._pending = iter(body.unit.body)
+        self._is_callee = given is not None
+        self._levels.update(dict.fromkeys([body.unit, *body.unit.declarations], ALWAYS))
 
     def _reach(self, wanted: s.Stmt) -> None:
         """Walk only as far as a question needs."""
         for stmt in self._pending if wanted not in self._levels else ():
             self._statement(stmt)
+            if self._is_callee and self._level < SOMETIMES and not (self._frames or self._jumps):
+                self._pending = iter(())  # nothing after it can be more sure
+                break
             if stmt is wanted:
                 break
 
@@ -93,7 +98,7 @@ class Course:
         self._reach(stmt)
         if isinstance(stmt, s.Guarded) and access.offset >= stmt.condition.end:
             stmt = stmt.action
-        return min(self._levels.get(stmt, ALWAYS), self._most)
+        return min(self._levels.get(stmt, self._level), self._most)
 
     def passed(self, site: Site) -> list[tuple[Value, Value]]:
         """Return the value of each of a call's actuals, and whether it is present."""

@@ -62,7 +62,7 @@ class Variants:
         self._macro_words: set[str] = set()
         for path, text in source.files.items():
             self.shades[path] = _directives(text, source.fixed)
-            if "#" in text.text:
+            if "#" in text.text and "endif" in text.text:
                 starts = text.line_starts()
                 found = _CONDITION.finditer(text.text)
                 self._conditions[path] = [bisect_right(starts, each.start()) for each in found]
