@@ -34,7 +34,7 @@ class Catalog:
         self._index = index
         self._prepare_all = prepare_all
         self._looked_up: set[str] = set()
-        self._decoded: dict[bytes, Sketch] = {}
+        self._decoded = workspace.decoded
 
     def known(self, path: str) -> Summary | None:
         """Return the file's summary, unless it has still to be worked out."""

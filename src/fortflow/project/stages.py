@@ -26,6 +26,7 @@ from fortflow.project.summaries import (
     digest,
 )
 from fortflow.project.tasks import Goal, Job, Result, Task
+from fortflow.records import Sketch
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
 from fortflow.source.problems import SourceError
@@ -46,6 +47,7 @@ class Workspace:
         self.litter = Litter(LITTER_ALLOWANCE)
         self.job: Job | None = None  # these two are for a sweep
         self.solver: Solver | None = None
+        self.decoded: dict[bytes, Sketch] = {}  # the sketches that the solver may need
         self._graph = graph
         self._built: dict[str, LoadedFile] = {}  # those that wait for the job
         self._answering = False
@@ -180,6 +182,8 @@ class Workspace:
             for key in unit.sketch.entries:
                 keys.setdefault(key, []).append(len(sketches))
             sketches.append(SKETCHES.encode(unit.sketch))
+            if goal == "bodies":  # in a sweep every process solves
+                self.decoded.setdefault(sketches[-1], unit.sketch)
         # A loaded file's bodies may have been built, and have asked, before now.
         overrides = loaded or file.library.asked_for_subtypes
         inputs = graph.digest(file.parsed.digest, uses, file.path, overrides)
