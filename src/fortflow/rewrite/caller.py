@@ -20,6 +20,7 @@ from fortflow.rewrite.branches import (
 )
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.imports import Import, use_statements
+from fortflow.rewrite.inactive import code_of, may_execute
 from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.regions import Nest, counter_of, nests
@@ -41,6 +42,7 @@ from fortflow.syntax.walk import expressions, own_names
 
 MAX_NAME = 63
 MAX_LABEL = 99999
+_PREAMBLE = re.compile(r"\b(?:use|import|implicit|include)\b")
 _WORD = re.compile(r"[a-z][\w$]*")
 
 
@@ -306,8 +308,23 @@ class Caller:
                 ends = [getattr(stmt, "end", stmt.line) for stmt in unit.declarations]
                 early = [e for e in ends if e.file == self.file and e.first <= first.first]
                 after = conditional_lines(self.source, self.file, number + 1, first.first)
-                return None if after[1:] or any(e.last > number for e in early) else number
+                point = self._above_hidden_statements(number)
+                is_late = point is None or after[1:] or any(e.last > point for e in early)
+                return None if is_late else point
         return None
+
+    def _above_hidden_statements(self, number: int) -> int | None:
+        """Move a line up past the branches that are switched off and begin the executable part."""
+        source, top = self.source, self.unit.line.first
+        branches = [b for b in source.inactive if b.file == self.file and top < b.first <= number]
+        starts = [each.first for each in branches if may_execute(code_of(source, each))]
+        if not starts:
+            return number
+        depths, point = cpp_depths(source, self.file), min(starts) - 1
+        while depths[point] > depths[top]:
+            point -= 1
+        passed = inactive_text(source, self.file, point, number)
+        return None if _PREAMBLE.search(passed) else point
 
     @cached_property
     def import_point(self) -> Line | None:

@@ -15,6 +15,14 @@ _DECLARING: Final = re.compile(
     r"(?m)^\s*(?:use\b[^:\n]*:?|(?:integer|real|double *precision|complex|logical|character|type"
     r"|class|parameter|dimension|external|interface|module|procedure)\b)(.*)"
 )
+_SPECIFYING: Final = re.compile(
+    r"#|!\$(?:omp|acc) +(?:threadprivate|declare|routine)"
+    r"|(?:!\$ +)?(?!\w+\s*(?:\([^=]*\))?\s*[=%])"  # an assignment may begin with a keyword
+    r"(?:[^(]*::|(?:end\s*)?(?:interface|type|enum|subroutine|function)\b"
+    r"|(?:use|import|implicit|include|integer|real|double|complex|logical|character|type|class"
+    r"|parameter|dimension|external|intrinsic|common|equivalence|namelist|data|save|module"
+    r"|procedure|intent|optional|pointer|target|allocatable)\b)"
+)
 _PARAMETER: Final = re.compile(r"(?m)^\s*parameter\s*\((.*)\)")
 _BRACKETS: Final = re.compile(r"([()\[\]])")
 _VALUE: Final = re.compile(r"=[^,]*")
@@ -45,3 +53,9 @@ def declared_between(source: Source, file: str, first: int, last: int) -> set[st
     """Return the names that the inactive branches on some lines declare or list in a USE."""
     branches = [b for b in source.inactive if b.file == file and first <= b.first <= last]
     return declared_in("\n".join(code_of(source, each) for each in branches))
+
+
+def may_execute(code: str) -> bool:
+    """Tell whether the code of a branch may hold more than specification statements."""
+    parts = [part.strip() for part in re.split(r"[\n;]", code)]
+    return any(part and not _SPECIFYING.match(part) for part in parts)

@@ -209,7 +209,7 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
             section = view.element([":"] * len(view.axes)).text if view.is_whole else text.text
             view, text = View(locals, name, None, len(view.axes)), Text(section)
             view.is_contiguous = False
-        locals.associations.append(f"{name} => {text.text}")
+        locals.associations.setdefault(len(locals.prelude), []).append(f"{name} => {text.text}")
         text = Text(name)
     if view is not None:
         binding = _bind_array(renderer, dummy, view, actual)

@@ -212,9 +212,12 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
     kept = len(closers)
     if locals.shadows:
         begin(word("block"), word("end block"), locals.shadows)
-    add(locals.prelude)
-    if locals.associations:
-        begin(f"{word('associate')} ({', '.join(locals.associations)})", word("end associate"), [])
+    done = 0
+    for stop, pairs in locals.associations.items():
+        add(locals.prelude[done:stop])
+        begin(f"{word('associate')} ({', '.join(pairs)})", word("end associate"), [])
+        done = stop
+    add(locals.prelude[done:])
     for index, extent in reversed(locals.loops):
         begin(f"{word('do')} {index} = 1, {extent}", word("end do"), [])
     add(locals.resets)

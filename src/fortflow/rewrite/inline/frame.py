@@ -50,7 +50,7 @@ class Frame:
         self.outer: list[Row] = []  # declared round the prelude, and round the caller's statement
         self.shadows: list[Row] = []  # what a function means by names that the caller uses too
         self.prelude: list[Row] = []  # what binds the arguments
-        self.associations: list[str] = []
+        self.associations: dict[int, list[str]] = {}  # by how much of the prelude comes first
         self.loops: list[tuple[str, str]] = []  # an elemental call's indexes and their extents
         self.resets: list[Row] = []  # what INTENT(OUT) does once the arguments are bound
         self.inner: list[Row] = []  # declared round the body

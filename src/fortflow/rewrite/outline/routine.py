@@ -199,6 +199,11 @@ class Routine:
             name = slot.actuals[index].lower()
             if cut.team is None or not values.is_counter(name):
                 continue
+            outside = cut.host.body.scopes[cut.caller.index[cut.team.opener]]
+            if slot.symbols[index].scope.kind == sym.CONSTRUCT_SCOPE and (
+                find(outside, name) is not slot.symbols[index]
+            ):
+                continue  # a BLOCK in the region declares it, so it is private in any case
             beyond = cut.host.threads.is_used_beyond(cut.team, name, cut.first, cut.stop)
             if beyond or not slot.is_local:
                 if cut.team.is_device:

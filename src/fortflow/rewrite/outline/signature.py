@@ -236,6 +236,9 @@ class Signature:
             unranked = symbol.rank == sym.ANY_RANK and symbol.shape is None
             if exotic or unranked or symbol.name in symbol.scope.doubtful:
                 return "is declared in a way that cannot be repeated"
+            is_pointer = symbol.attributes & sym.POINTER and values.host.caller.is_pure
+            if is_pointer and not values.is_definable(symbol):
+                return "is a pointer that a pure routine may not pass on"
             if symbol in values.unseen and (len(symbols) > 1 or self.sees(symbol)):
                 return "is named by a statement function or a namelist"
             if values.cut.directives and _is_threadprivate(values.host, symbol):

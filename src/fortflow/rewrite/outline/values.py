@@ -10,6 +10,7 @@ from functools import cached_property
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access
 from fortflow.analysis.places import Place, is_saved
+from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.imports import is_read_only
 from fortflow.rewrite.outline.cut import Cut
 from fortflow.rewrite.outline.passing import Passing
@@ -20,7 +21,7 @@ from fortflow.rewrite.traits import common_of, is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of
-from fortflow.semantics.lookup import find
+from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.procedures import HAS_FINALISER, HAS_POINTERS, HAS_UNKNOWN, type_traits
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
@@ -62,6 +63,16 @@ class Values:
         self._aliased: dict[Symbol, bool] = {}
         if cut.outer_scopes:
             self._rebind()
+        self._check_conditional_clauses()
+
+    def _check_conditional_clauses(self) -> None:
+        """For LASTPRIVATE(CONDITIONAL: x), only the writes in the construct's own text count."""
+        for region in self.cut.regions:
+            names = region.clause("lastprivate")
+            for name in names if "conditional" in names else []:
+                if name in self.hidden or self.is_written(find(self.cut.scope, name) or PERHAPS):
+                    reason = f"it writes {name}, which is conditionally LASTPRIVATE; take the loop"
+                    raise Refused("outline-directive", reason)
 
     def _follow_associations(self) -> None:
         """Charge to each variable what is done to it through the cut's own associate names."""
