@@ -239,3 +239,17 @@ def test_a_file_that_changes_under_a_program_is_an_error(warm: None) -> None:
     edit(LEAF, "leaf", "twig")
     with pytest.raises(InputError, match=r"leaf\.f90: .* changed during the analysis"):
         program.load(LEAF)
+
+
+def test_the_tally_after_an_edit_is_that_of_a_cold_run() -> None:
+    write({
+        "calls/apply.f90": "subroutine apply(f)\ncall f(x)\nreturn\ncall never()\nend\n",
+        "calls/giver.f90": "subroutine giver()\nexternal lost\ncall apply(lost)\ncall odd()\nend\n",
+        "calls/odd.f90": "recursive subroutine odd()\ncall even()\nend\n",
+        "calls/even.f90": "recursive subroutine even()\ncall odd()\ncontinue\nend\n",
+    })  # fmt: skip
+    Run("calls").analyzed()
+    edit("calls/even.f90", "continue", "call gone()\ncall gone()\ncall lost()")
+    totals = Run("calls").program.analyze()
+    assert totals.missing_routines == [("gone", 2, 3), ("lost", 1, 3)]
+    assert totals == Run("calls", cache=False).program.analyze()

@@ -47,13 +47,17 @@ class Node:
 
 @final
 class Solver:
+    """Without `follows_data` it is quicker, and only `missing` and `count_calls` hold."""
+
     def __init__(
         self,
         load: Callable[[str], list[Sketch]],
         everything: Callable[[], list[Sketch]],
         externals: dict[str, str],
         distrust_intent: bool,
+        follows_data: bool = True,
     ) -> None:
+        self.follows_data = follows_data
         self.load = load
         self.everything = everything
         self.externals = externals
@@ -172,7 +176,10 @@ class Solver:
             for node in pending:
                 queued.remove(node)
                 outcomes: list[Outcome | None] = [self.apply(f, False) for f in node.sketch.calls]
-                found = Evaluation(node.sketch, self.table).run(outcomes)
+                if self.follows_data:
+                    found = Evaluation(node.sketch, self.table).run(outcomes)
+                else:
+                    found = unknowns_of(node.sketch, outcomes)
                 if not callers[node]:
                     node.effects = found
                 elif widen(node.effects, found):
@@ -220,7 +227,7 @@ class Solver:
         dummies: list[Dummy] = sketch.entries[target.key]
         elemental = sketch.traits & modes.ELEMENTAL != 0
         arguments = [NO_PATHS] * len(form.actuals)
-        for index, actual in enumerate(form.actuals):
+        for index, actual in enumerate(form.actuals if self.follows_data else []):
             reach = actual.traits & (modes.VARIABLE | modes.WILD | modes.HOLDS_POINTERS)
             if reach == modes.VARIABLE and not locals_too and not actual.places:
                 continue
@@ -380,6 +387,18 @@ class Solver:
                                 if dummies[position].traits & modes.HAS_STATUS:
                                     supplied.setdefault(actual.procedure, []).append(slot)
         return supplied
+
+
+def unknowns_of(sketch: Sketch, outcomes: list[Outcome | None]) -> Effects:
+    """Return only the missing routines and dummy procedures that an `Evaluation` would find."""
+    effects = Effects()
+    for step in sketch.steps:
+        call = step.call
+        outcome = outcomes[call] if call >= 0 else None
+        if outcome is not None:
+            effects.missing |= outcome.missing
+            effects.slots |= outcome.slots
+    return effects
 
 
 def widen(old: Effects, new: Effects) -> bool:

@@ -60,6 +60,11 @@ class Catalog:
             found = self._decoded[data] = SKETCHES.decode(data)
         return found
 
+    def counting_solver(self) -> Solver:
+        """Return one that is good only for a tally."""
+        externals, distrust = self.solver.externals, self.solver.distrust_intent
+        return Solver(self._callable, self._everything, externals, distrust, False)
+
     def _callable(self, key: str) -> list[Sketch]:
         return self._sketches(key) if self._index().is_callable(key) else []
 

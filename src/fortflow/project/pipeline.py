@@ -7,6 +7,7 @@ nothing is worked out before it is needed.
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from fortflow.analysis.effects import Solver
 from fortflow.project.cache import Cache
 from fortflow.project.catalog import Catalog
 from fortflow.project.crew import Crew
@@ -71,7 +72,8 @@ class Pipeline:
     def analyze(self) -> Tally:
         """Build the summaries and chains of the usable files, and solve their effects.
 
-        The solver is spared if no sketch has changed, as after most edits.
+        After an edit only the tally is renewed, if a sketch has changed. Effects then wait for
+        a question.
         """
         cache = self.workspace.cache
         with self._crew() as crew:
@@ -84,7 +86,8 @@ class Pipeline:
             expected = self._effects_digest(index)
             tally = cache.get(name, TALLIES)
             if tally is None or tally.digest != expected:
-                tally = self._solve(paths, expected)
+                solver = self.catalog.solver if tally is None else self.catalog.counting_solver()
+                tally = self._solve(solver, paths, expected)
                 cache.put(name, TALLIES, tally)
         return tally
 
@@ -174,8 +177,8 @@ class Pipeline:
                 parts += [input.entry(""), index.digest(input.path, True)]
         return digest(ascii(parts).encode())
 
-    def _solve(self, paths: list[str], digest: bytes) -> Tally:
-        catalog, solver, trace = self.catalog, self.catalog.solver, self.workspace.trace
+    def _solve(self, solver: Solver, paths: list[str], digest: bytes) -> Tally:
+        catalog, trace = self.catalog, self.workspace.trace
         began = trace.begin()
         with collector_paused():
             encoded = [data for path in paths for data in catalog.summaries[path].sketches]
