@@ -117,6 +117,24 @@ CALLING = "do i = 1, n\n call f(a(i))\nend do"
             + routine("do i = 1, n - 1\n a(i) = a(i + K)\nend do"),
             "macro",
         ),
+        (
+            "module m\n#ifdef D\nparameter (j = 1)\n#else\nparameter (j = 0)\n#endif\n"
+            "parameter (k = j)\nend\nsubroutine s(a)\nuse m, only: k\nreal a(99)\n"
+            "do i = 1, 98\n a(i) = a(i + k)\nend do\nend\n",
+            "a is written",
+        ),
+        (
+            "module m\n#ifdef D\npointer u, v\n#endif\nreal, target :: x\nreal u, v\nend\n"
+            "subroutine s(a)\nuse m\nreal a(9)\ndo i = 1, 9\n u = i\n a(i) = v\nend do\nend\n",
+            "declares 'u' otherwise",
+        ),
+        (
+            routine("do i = 1, n\n a(i) = len(text(i))\nend do\ncontains").removesuffix("end\n")
+            + "function text(k)\ncharacter(:), allocatable :: text\ntext = repeat('x', k)\n"
+            "end function\nend\n",
+            "length of whose result",
+        ),
+        (routine("do b = 100, -100, -2\n a(b + 101) = 0\nend do", "integer(1) b"), "overflow"),
     ],
 )
 def test_a_loop_that_would_go_wrong_is_left_with_a_reason(tmp_path, text, reason):

@@ -14,6 +14,7 @@ from fortflow.analysis.loops.forms import NO_FORMS, ONE, ZERO, Form, constant
 from fortflow.analysis.loops.statements import written_at
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.outcomes import position_of
+from fortflow.analysis.places import Place
 from fortflow.analysis.sites import describe_dummy
 from fortflow.records import Dummy
 from fortflow.semantics import symbols as sym
@@ -24,19 +25,27 @@ from fortflow.semantics.symbols import Scope
 from fortflow.syntax.expressions import Apply, Expr, Keyword, Name
 from fortflow.syntax.statements import Call
 
+Polynomial = list[tuple[int, list[int]]]  # multiples of products of the dummies at these positions
+
 
 @final
 class Treatment:
-    """What a routine's body does with one dummy."""
+    """What a routine's body does with one variable."""
 
     def __init__(self) -> None:
         self.reads_first = True  # it may read an element that it has not written
         self.fills = False  # it writes every element before it returns
-        # Its elements: a sum of multiples of products of the dummies at these positions.
-        self.size: list[tuple[int, list[int]]] | None = None
+        self.size: Polynomial | None = None  # its elements
+        self.extents: list[Polynomial | None] = []
+        # By dimension, the first and last subscript that it may touch, from 0 in a dummy.
+        self.slices: dict[int, tuple[Polynomial, Polynomial]] = {}
+        self.takes_in_place = False  # it is of assumed shape, so no compiler passes a copy
+        self.operator = ""  # it only reduces into it by this
+        self.base = ""  # its type
 
 
-Treatments = Callable[[str, int], Treatment | None]  # by a routine's key and a dummy's position
+# By a routine's key, and a dummy's position or else the root of a variable from outside it.
+Treatments = Callable[[str, int, str], Treatment | None]
 
 
 @final
@@ -55,7 +64,7 @@ class Arguments:
         is_coarse = site.form.actuals[index].traits & (modes.COARSE | modes.POLYMORPHIC)
         if is_coarse or len(self.solver.definitions(target.key)) != 1 or not self.dummies(access):
             return None
-        return self.treatments(target.key, position_of(target, index))
+        return self.treatments(target.key, position_of(target, index), "")
 
     def dummies(self, access: Access) -> list[Dummy]:
         """Return each that an argument may go to, or none if one may take its bytes otherwise."""
@@ -84,20 +93,21 @@ class Arguments:
         if sizes and min(sizes) >= 0:
             return constant(max(sizes))
         treatment = self.treatment(access)
-        if treatment is None or treatment.size is None or access.site is None:
+        return None if treatment is None else self.value(treatment.size, access.site, position)
+
+    def value(self, polynomial: Polynomial | None, site: Site | None, position: int) -> Form | None:
+        """Return what a callee's polynomial comes to in a call."""
+        if polynomial is None or site is None:
             return None
         total = ZERO
-        for factor, dummies in treatment.size:
-            term: Form | None = constant(factor)
+        for factor, dummies in polynomial:
+            term = constant(factor)
             for dummy in dummies:
-                value = self.passed(access.site, position, dummy)
-                term = (
-                    None
-                    if term is None or value is None
-                    else self.values.algebra.times(term, value)
-                )
-            if term is None:
-                return None
+                value = self.passed(site, position, dummy)
+                product = None if value is None else self.values.algebra.times(term, value)
+                if product is None:
+                    return None
+                term = product
             total = total.plus(term)
         return total
 
@@ -115,6 +125,42 @@ class Arguments:
             if position_of(site.form.targets[0], index) == dummy:
                 return values.integer(arg.value if isinstance(arg, Keyword) else arg, moment, True)
         return None
+
+    def of_whole(self, box: Box, access: Access, position: int) -> Box:
+        """Return what a callee touches of an array that is passed by its name."""
+        place, symbol = box.place, box.place.symbol
+        if symbol is None or symbol.rank < 1 or place.pointer is not None:
+            return box
+        treatment = self.treatment(access)
+        if treatment is None or not treatment.slices or len(treatment.extents) != symbol.rank:
+            return box
+        if not treatment.takes_in_place and not self.lines_up(treatment, access, position):
+            return box
+        for dimension, (first, last) in treatment.slices.items():
+            low, high = (
+                self.value(first, access.site, position),
+                self.value(last, access.site, position),
+            )
+            if low is not None and high is not None:
+                origin = self.values.bounds.first_index(place, dimension, position)
+                box = box.with_span(0, dimension, Span(origin.plus(low), origin.plus(high)))
+                box.exact = False
+        return box
+
+    def lines_up(self, treatment: Treatment, access: Access, position: int) -> bool:
+        """Tell whether an array is contiguous, with the dummy's extents but for the last."""
+        place, bounds = access.place, self.values.bounds
+        if place is None or not is_contiguous(place):
+            return False
+        for dimension, extent in enumerate(treatment.extents[:-1]):
+            low = bounds.declared(place, dimension, False, position)
+            high = bounds.declared(place, dimension, True, position)
+            wanted = self.value(extent, access.site, position)
+            if low is None or high is None or wanted is None:
+                return False
+            if not high.minus(low).shifted(1).equals(wanted):
+                return False
+        return True
 
     def from_element(self, box: Box, access: Access, position: int) -> Box:
         """Return what a callee can reach from an element. It is exact if the dummy is all of it."""
@@ -161,12 +207,8 @@ class Arguments:
             return None
         count: Form | None = ONE
         for _, _, low, high in ranges:
-            extent = None if high is None else high.minus(low).shifted(1)
-            count = (
-                None
-                if count is None or extent is None
-                else self.values.algebra.times(count, extent)
-            )
+            if count is not None:
+                count = high and self.values.algebra.times(count, high.minus(low).shifted(1))
         if len(ranges) == 1:
             part, dimension, low, _ = ranges[0]
             return box.with_span(part, dimension, Span(low, low.plus(size).shifted(-1)))
@@ -189,6 +231,13 @@ class Arguments:
                         return None
                     found.append((part, dimension, low, high))
         return found
+
+
+def is_contiguous(place: Place) -> bool:
+    """Tell whether a variable that is no pointer certainly has adjacent elements."""
+    if place.symbol is None:
+        return False
+    return place.descriptor is not None or not describe_dummy(place.symbol).traits & modes.ADAPTS
 
 
 def interface(scope: Scope, name: str) -> list[Dummy]:

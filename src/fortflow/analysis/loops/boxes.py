@@ -21,6 +21,10 @@ class Span:
     def point(self) -> Form | None:
         return self.low if self.is_point else None
 
+    def shifted(self, amount: int) -> "Span":
+        low, high = self.low, self.high
+        return Span(low and low.shifted(amount), high and high.shifted(amount))
+
     def level(self) -> int:
         return max(
             0 if self.low is None else self.low.level(),

@@ -8,90 +8,178 @@ from collections.abc import Callable
 from typing import Final, final
 
 from fortflow.analysis.flow import Flow
-from fortflow.analysis.loops.arguments import Treatment
-from fortflow.analysis.loops.forms import ONE, Atom, Form
-from fortflow.analysis.loops.routine import Options, Routine
+from fortflow.analysis.loops.arguments import Polynomial, Treatment, is_contiguous
+from fortflow.analysis.loops.forms import ONE, ZERO, Atom, Form
+from fortflow.analysis.loops.history import may_be_aliased
+from fortflow.analysis.loops.reductions import reduction_operator
+from fortflow.analysis.loops.routine import Options
 from fortflow.analysis.loops.structure import NEVER
-from fortflow.analysis.places import Variable
+from fortflow.analysis.loops.verdicts import Loops
+from fortflow.analysis.places import VOLATILE, Variable
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import is_named_inside
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax.declarations import Declaration
+from fortflow.syntax.statements import Directive
 
 MAX_DEPTH: Final = 6  # of calls that are followed
 
 
 @final
 class Callees:
-    """`flows` gives the routine of the file that has a key."""
+    """`flows` gives the routine of the file that has a key, unless it is not to be looked into."""
 
     def __init__(self, flows: Callable[[str], Flow | None]) -> None:
         self.flows = flows
-        self.routines: dict[str, Routine | None] = {}
-        self.known: dict[tuple[str, int], Treatment | None] = {}
+        self.callees: dict[str, Callee | None] = {}
+        self.known: dict[tuple[str, int, str], Treatment | None] = {}
         self.open: set[str] = set()
 
-    def treatment(self, key: str, position: int) -> Treatment | None:
-        if (key, position) not in self.known:
+    def treatment(self, key: str, position: int, root: str) -> Treatment | None:
+        if (key, position, root) not in self.known:
             if key in self.open or len(self.open) >= MAX_DEPTH:
                 return None
             self.open.add(key)
-            routine = self.routine(key)
-            self.known[key, position] = None if routine is None else treatment_in(routine, position)
+            callee = self.callee(key)
+            found = None
+            if callee is not None:
+                found = callee.outside(root) if root else callee.treatment(position)
+            self.known[key, position, root] = found
             self.open.remove(key)
-        return self.known[key, position]
+        return self.known[key, position, root]
 
-    def routine(self, key: str) -> Routine | None:
-        if key not in self.routines:
+    def callee(self, key: str) -> "Callee | None":
+        if key not in self.callees:
             flow = self.flows(key)
-            is_plain = flow is not None and not flow.body.unit.entries
-            options = Options(set(), False, self.treatment)
-            self.routines[key] = Routine(flow, options) if flow is not None and is_plain else None
-        return self.routines[key]
+            self.callees[key] = None
+            if flow is not None and not flow.body.unit.entries:
+                self.callees[key] = Callee(Loops(flow, Options(set(), True, self.treatment)))
+        return self.callees[key]
 
 
-def dummies_of(routine: Routine) -> list[Variable | None]:
-    scope = routine.body.scope
-    symbols = [scope.symbols.get(name.name) for name in (scope.header or routine.body.unit).dummies]
-    return [None if symbol is None else routine.body.variables.get(symbol) for symbol in symbols]
+@final
+class Callee:
+    def __init__(self, loops: Loops) -> None:
+        self.loops = loops
+        self.routine = routine = loops.routine
+        body = routine.body
+        self.dummies: list[Variable | None] = []
+        self.positions: dict[Atom, int] = {}  # by their values on entry
+        for position, name in enumerate((body.scope.header or body.unit).dummies):
+            symbol = body.scope.symbols.get(name.name)
+            variable = None if symbol is None else body.variables.get(symbol)
+            self.dummies.append(variable)
+            if variable is not None:
+                self.positions[routine.versions.at(variable.data, -1)] = position
+        # What declarations read is read before any statement runs.
+        self.in_bounds = {each.symbol for each in body.accesses if each.declares}
+        self.copied: set[str] | None = None
 
-
-def treatment_in(routine: Routine, position: int) -> Treatment | None:
-    dummies = dummies_of(routine)
-    variable = dummies[position] if 0 <= position < len(dummies) else None
-    symbol = None if variable is None else variable.data.symbol
-    if variable is None or symbol is None or routine.structure.irregular:
-        return None
-    if symbol.attributes & (sym.POINTER | sym.ALLOCATABLE | sym.VALUE | sym.VOLATILE):
-        return None
-    found, coverage = Treatment(), routine.coverage(variable)
-    reads = [use for use in routine.uses.of(variable).uses if not use.writes]
-    last = 2 * len(routine.structure.body) - 1
-    # What its declarations read is read before any statement runs.
-    is_bound = any(each.declares and each.symbol is symbol for each in routine.body.accesses)
-    is_hidden = is_bound or routine.is_read_unseen(variable, 0, last)
-    found.reads_first = is_hidden or not all(coverage.is_covered(use, 0) for use in reads)
-    found.fills = coverage.is_whole(variable, [f for f in coverage.facts if f.until == NEVER])
-    found.size = size_of(routine, variable, symbol.rank, dummies)
-    return found
-
-
-def size_of(
-    routine: Routine, variable: Variable, rank: int, dummies: list[Variable | None]
-) -> list[tuple[int, list[int]]] | None:
-    size: Form | None = ONE if rank >= 0 else None
-    for dimension in range(rank):
-        low = routine.values.bounds.declared(variable.data, dimension, False, 0)
-        high = routine.values.bounds.declared(variable.data, dimension, True, 0)
-        if size is None or low is None or high is None:
+    def treatment(self, position: int) -> Treatment | None:
+        routine = self.routine
+        variable = self.dummies[position] if 0 <= position < len(self.dummies) else None
+        symbol = None if variable is None else variable.data.symbol
+        if variable is None or symbol is None or routine.structure.irregular:
             return None
-        size = routine.values.algebra.times(size, high.minus(low).shifted(1))
-    if size is None:
-        return None
-    positions: dict[Atom, int] = {}
-    for position, dummy in enumerate(dummies):
-        if dummy is not None:
-            positions[routine.versions.at(dummy.data, -1)] = position
-    if any(atom not in positions for atom in size.atoms()):
-        return None
-    terms: list[tuple[int, list[int]]] = [(size.constant, [])]
-    for atom, factor in size.terms.items():
-        terms.append((factor, [positions[each] for each in atom.factors or [atom]]))
-    return terms
+        if symbol.attributes & (sym.POINTER | sym.ALLOCATABLE | sym.VALUE | sym.VOLATILE):
+            return None
+        found, coverage = Treatment(), routine.coverage(variable)
+        uses = routine.uses.of(variable).uses
+        last = 2 * len(routine.structure.body) - 1
+        is_hidden = symbol in self.in_bounds or routine.is_read_unseen(variable, 0, last)
+        is_covered = all(use.writes or coverage.is_covered(use, 0) for use in uses)
+        found.reads_first = is_hidden or not is_covered
+        found.fills = coverage.is_whole(variable, [f for f in coverage.facts if f.until == NEVER])
+        self.measure(found, variable, symbol.rank)
+        if self.shows_all_uses(variable, symbol):
+            found.operator = reduction_operator(routine.uses, uses)
+            found.base = variable.data.type().base
+            if not found.fills:
+                self.slice(found, variable, symbol, True)
+            declarations = [d for d in routine.body.unit.declarations if isinstance(d, Declaration)]
+            packs = any("contiguous" in each.attributes for each in declarations)
+            found.takes_in_place = not is_contiguous(variable.data) and not packs
+        return found
+
+    def outside(self, root: str) -> Treatment | None:
+        """Return the slices of a module's or a host's array, if it alone touches that."""
+        routine, flow = self.routine, self.routine.history.flow
+        variable = routine.variable(root)
+        symbol = None if variable is None else variable.data.symbol
+        if variable is None or symbol is None or routine.structure.irregular:
+            return None
+        if symbol in self.in_bounds or may_be_aliased(variable.data):
+            return None
+        if variable.traits & VOLATILE or any(each.pointer for each in variable.places):
+            return None
+        for outcome in flow.outcomes:
+            hit = flow.question(variable.data).unseen(outcome)
+            if hit.reads or hit.writes:
+                return None
+        found = Treatment()
+        self.slice(found, variable, symbol, False)
+        return found
+
+    def shows_all_uses(self, variable: Variable, symbol: Symbol) -> bool:
+        """Tell whether only the statements that name a dummy touch it."""
+        body = self.routine.body
+        if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT:
+            return False
+        if symbol in self.in_bounds or may_be_aliased(variable.data):
+            return False
+        return not body.unit.contains or not is_named_inside(body.scope, symbol.name)
+
+    def measure(self, found: Treatment, variable: Variable, rank: int) -> None:
+        values = self.routine.values
+        size: Form | None = ONE if rank >= 0 else None
+        for dimension in range(rank):
+            low = values.bounds.declared(variable.data, dimension, False, 0)
+            high = values.bounds.declared(variable.data, dimension, True, 0)
+            extent = None if low is None or high is None else high.minus(low).shifted(1)
+            found.extents.append(self.polynomial(extent))
+            size = None if size is None or extent is None else values.algebra.times(size, extent)
+        found.size = self.polynomial(size)
+
+    def slice(self, found: Treatment, variable: Variable, symbol: Symbol, from_zero: bool) -> None:
+        """Find the dimensions in which dummies decide all the subscripts."""
+        routine = self.routine
+        uses = routine.uses.of(variable).uses
+        descriptor = variable.data.descriptor
+        boxes = [routine.uses.box(use) for use in uses if use.writes or use.place is not descriptor]
+        for dimension in range(symbol.rank if boxes else 0):
+            bounds = routine.values.bounds
+            origin = bounds.declared(variable.data, dimension, False, 0) if from_zero else ZERO
+            spans = [box.span(0, dimension) for box in boxes]
+            ends = [end for span in spans for end in (span.low, span.high) if end is not None]
+            if origin is None or len(ends) < 2 * len(spans) or not ends[0].terms:
+                continue
+            if any(end.terms != ends[0].terms for end in ends):
+                continue
+            offsets = [end.constant for end in ends]
+            first = self.polynomial(Form(min(offsets), ends[0].terms).minus(origin))
+            last = self.polynomial(Form(max(offsets), ends[0].terms).minus(origin))
+            if (
+                first is not None
+                and last is not None
+                and not self.may_be_copied(variable.data.name)
+            ):
+                found.slices[dimension] = (first, last)
+
+    def may_be_copied(self, name: str) -> bool:
+        """Tell whether a directive, now or later, has a clause that moves all of an array."""
+        if self.copied is None:
+            self.copied = set()
+            for index in self.loops.indexes():
+                self.copied.update(self.loops.verdict(index).variables)
+            for stmt in self.routine.structure.body:
+                for clause, names in stmt.clauses if isinstance(stmt, Directive) else []:
+                    self.copied.update([each.name for each in names if clause != "shared"])
+        return name in self.copied
+
+    def polynomial(self, form: Form | None) -> Polynomial | None:
+        if form is None or any(atom not in self.positions for atom in form.atoms()):
+            return None
+        terms: Polynomial = [(form.constant, [])]
+        for atom, factor in form.terms.items():
+            terms.append((factor, [self.positions[each] for each in atom.factors or [atom]]))
+        return terms

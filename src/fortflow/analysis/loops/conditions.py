@@ -11,6 +11,7 @@ from fortflow.analysis.loops.statements import Moment
 from fortflow.analysis.loops.structure import ARM, LOOP, Context
 from fortflow.analysis.loops.values import Values
 from fortflow.syntax.expressions import Expr, Operation, Paren, Unary
+from fortflow.syntax.statements import Arm, Select
 
 # Kinds of test.
 NOT_NEGATIVE: Final = 0
@@ -81,8 +82,12 @@ class Conditions:
             elif context.branch is not None and context.branch.condition:
                 known.guards = [self.values.algebra.atom("#" + context.branch.condition, 0).number]
                 known.decides = True
-            elif context.kind == ARM and context.branch is None:
-                self.describe_arm(context, known)
+            elif context.choice is not None and context.branch is None:
+                opener = self.values.structure.body[context.choice.arms[0].index]
+                if isinstance(opener, Select):
+                    self.describe_case(context, opener, known)
+                else:
+                    self.describe_arm(context, known)
         return known
 
     def describe_loop(self, loop: Context, known: Known) -> None:
@@ -93,6 +98,25 @@ class Conditions:
         if span.terms:
             known.guards = [self.comparison(NOT_NEGATIVE, span)]
             known.tests = [Test(NOT_NEGATIVE, span, [])]
+
+    def describe_case(self, arm: Context, select: Select, known: Known) -> None:
+        values, choice = self.values, arm.choice
+        assert choice is not None
+        stmt, is_optional = values.structure.body[arm.index], values.structure.is_optional
+        if select.what != "case" or not isinstance(stmt, Arm) or is_optional(select.line):
+            return
+        moment = values.versions.moment(2 * choice.arms[0].index)
+        selector = values.identities.of(select.selector, moment)
+        if selector is None or is_optional(stmt.line):
+            return
+        known.decides = True
+        known.guards = [values.algebra.atom(f"case {arm.index}", selector.level).number]
+        left = values.integer(select.selector, moment, False) if len(stmt.values) == 1 else None
+        if left is not None:
+            right = values.integer(stmt.values[0], values.versions.moment(2 * arm.index), False)
+            if right is not None:
+                known.guards = [self.comparison(IS_ZERO, left.minus(right))]
+                known.tests = [Test(IS_ZERO, left.minus(right), [])]
 
     def describe_arm(self, arm: Context, known: Known) -> None:
         choice, body = arm.choice, self.values.structure.body

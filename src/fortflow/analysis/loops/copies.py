@@ -7,22 +7,24 @@ would in the serial loop.
 from typing import Final, final
 
 from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.arguments import is_contiguous
 from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.dependence import Tester
 from fortflow.analysis.loops.facts import Fact
+from fortflow.analysis.loops.privacy import NUMBERS, indirect_components
 from fortflow.analysis.loops.reasons import Reason, spot_of
 from fortflow.analysis.loops.reductions import reduction_operator
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
 from fortflow.analysis.loops.verdict import Verdict
-from fortflow.analysis.places import Variable
+from fortflow.analysis.places import Place, Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count
 from fortflow.semantics.lookup import find
+from fortflow.syntax.statements import Assignment
 
-SMALL_ARRAY: Final = 1024  # elements that are worth copying to reduce into one of them
-SCALAR_TYPES: Final = ("integer", "real", "complex", "logical")
+SMALL_ARRAY: Final = 1024  # elements that are worth copying to write a few of them
 
 
 @final
@@ -40,7 +42,7 @@ class Copies:
     def give(self, variable: Variable, own: list[Use], uses: list[Use]) -> bool:
         """Try each clause that gives a thread its own, and tell whether one is right."""
         routine, loop, verdict = self.routine, self.loop, self.verdict
-        name = routine.privacy.clause_name(variable, uses, self.scope)
+        name = routine.clause_name(variable, uses, loop)
         if not name:
             return False
         coverage = routine.coverage(variable)
@@ -55,24 +57,65 @@ class Copies:
         ]
         is_fresh = all(self.sees_no_other_iteration(coverage, each, writes) for each in exposed)
         is_pointer = variable.data.pointer is not None
-        keeps_status = reshapes and routine.is_live(variable, loop, True)
+        keeps_status = reshapes and self.status_is_read(variable, writes)
+        has_addresses = not is_pointer and len(indirect_components(variable.data.type())) > 0
         is_live = keeps_status if is_pointer else routine.is_live(variable, loop, False)
         is_fresh &= is_pointer or not keeps_status
         if is_fresh and not is_live:
-            (verdict.firstprivate if exposed else verdict.private).append(name)
+            (verdict.firstprivate if exposed or has_addresses else verdict.private).append(name)
         elif self.reduce(variable, name, own):
             pass
-        elif is_fresh and not self.not_repeated(coverage, writes, coverage.at_ends.get(loop, [])):
+        elif not is_fresh or has_addresses or not self.can_return(variable.data, writes):
+            return False
+        elif not self.not_repeated(coverage, writes, coverage.at_ends.get(loop, [])):
             verdict.lastprivate.append(name)
             if exposed or not self.always_runs or not self.overwrites(coverage, variable):
                 verdict.firstprivate.append(name)
-        elif is_fresh and self.is_only_assigned(variable, writes):
+        elif self.is_only_assigned(variable, writes):
             verdict.conditional.append(name)
             verdict.firstprivate += [name] if exposed else []
         else:
             return False
         verdict.variables[name] = variable
         return True
+
+    def status_is_read(self, variable: Variable, writes: list[Use]) -> bool:
+        """An array that stays allocated, whatever its shape, can be deallocated afterwards."""
+        routine, loop = self.routine, self.loop
+        if not routine.is_live(variable, loop, True):
+            return False
+        if routine.is_reached_unseen(variable) or routine.coverage(variable).shape.cross(loop.last):
+            return True
+        for use in writes:
+            assigns = isinstance(routine.structure.statement(use.position), Assignment)
+            if use.place.is_descriptor and (not assigns or use.access.site is not None):
+                return True
+            if use.place.is_descriptor and use.place is not variable.data.descriptor:
+                return True
+        return variable.data.pointer is not None or not routine.is_allocated(variable.data, loop)
+
+    def can_return(self, place: Place, writes: list[Use]) -> bool:
+        """gfortran copies a last value back as bytes, without asking for strides or for status."""
+        if place.pointer is not None:
+            return True
+        if self.is_wasteful(place, writes):
+            return False
+        if place.descriptor is None:
+            return is_contiguous(place)
+        for use in writes:
+            if self.uses.is_assigned(use) and self.is_unconditional(use.position):
+                return True
+        return self.routine.is_allocated(place, self.loop)
+
+    def is_unconditional(self, position: int) -> bool:
+        structure = self.routine.structure
+        context = structure.contexts[position]
+        while context is not self.loop and self.known.of(context).decides:
+            if self.known.of(context).guards:
+                return False
+            context = context.opening()
+        is_optional = structure.is_optional(structure.statement(position).line)
+        return context is self.loop and not is_optional and structure.until(position) > context.last
 
     def sees_no_other_iteration(self, coverage: Coverage, read: Use, writes: list[Use]) -> bool:
         """A write is harmless if each iteration first writes all of it, or all of the read."""
@@ -111,7 +154,7 @@ class Copies:
         symbol = variable.data.symbol
         if symbol is None or symbol.rank or variable.data.descriptor is not None:
             return False
-        if variable.data.type().base not in SCALAR_TYPES:
+        if variable.data.type().base not in NUMBERS:
             return False
         plain = [
             self.uses.is_assigned(w) and w.access.whole and w.access.symbol is symbol
@@ -122,7 +165,7 @@ class Copies:
     def reduce(self, variable: Variable, name: str, uses: list[Use]) -> bool:
         place, symbol = variable.data, variable.data.symbol
         base = place.type().base
-        if symbol is None or place.pointer is not None or base not in SCALAR_TYPES:
+        if symbol is None or place.pointer is not None or base not in NUMBERS:
             return False
         operator = reduction_operator(self.uses, uses)
         if not operator or any(use.access.symbol is not symbol for use in uses):
@@ -138,16 +181,18 @@ class Copies:
                 return False
             if not self.routine.is_allocated(place, self.loop):
                 return False
-        if (
-            symbol.rank
-            and not 0 <= element_count(symbol) <= SMALL_ARRAY
-            and all(self.is_one_element(use) for use in writes if use.place is place)
-        ):
+        if self.is_wasteful(place, writes):
             return False
         if base in ("real", "complex") and operator in ("+", "*") and not self.routine.reassociates:
             self.verdict.reasons.append(Reason(reasons.ROUNDING, name, spot_of(writes[0])))
         self.verdict.reductions.append((operator, name))
         return True
+
+    def is_wasteful(self, place: Place, writes: list[Use]) -> bool:
+        """Tell whether a large array would be copied for the sake of a few fixed elements."""
+        if place.symbol is None or 0 <= element_count(place.symbol) <= SMALL_ARRAY:
+            return False
+        return all(self.is_one_element(use) for use in writes if not use.place.is_descriptor)
 
     def is_one_element(self, use: Use) -> bool:
         box = self.uses.box(use)

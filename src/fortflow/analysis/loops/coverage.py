@@ -13,7 +13,9 @@ from fortflow.analysis.loops.facts import NO_GUARDS, Fact, Geometry
 from fortflow.analysis.loops.forms import NO_FORMS, form_of
 from fortflow.analysis.loops.structure import LOOP, Context
 from fortflow.analysis.loops.uses import Use, Uses
+from fortflow.analysis.modes import STATUS_WRITE
 from fortflow.analysis.places import Place, Variable
+from fortflow.syntax.statements import Simple
 
 
 @final
@@ -69,6 +71,7 @@ class Coverage:
         self.latest: Fact | None = None  # the last write, if it certainly wrote all of its place
         self.data = Lifetimes()
         self.status = Lifetimes()  # of descriptors
+        self.shape = Lifetimes()  # of those, but for their reads by DEALLOCATE
         for use in series:
             if use.place.pointer is None and (use.writes or not self.reads_latest(use)):
                 self.move_to(self.structure.contexts[use.position], use.position)
@@ -106,8 +109,18 @@ class Coverage:
         if position >= fact.until:
             return False
         self.depths[read] = context.depth
-        (self.status if read.place.is_descriptor else self.data).add(fact.since, position)
+        self.keep(read, fact.since, position)
         return True
+
+    def keep(self, read: Use, since: int, position: int) -> None:
+        if not read.place.is_descriptor:
+            self.data.add(since, position)
+            return
+        self.status.add(since, position)
+        stmt = self.structure.statement(read.position)
+        frees = isinstance(stmt, Simple) and stmt.verb == "deallocate"
+        if not frees or not read.access.mode & STATUS_WRITE:
+            self.shape.add(since, position)
 
     def visit(self, use: Use) -> None:
         position = use.position
@@ -150,7 +163,7 @@ class Coverage:
             self.depths[read] = depth
         if since < 0 or self.structure.label_before(position) > since:
             position = max(position, self.structure.knot_end(position) + 1)
-        (self.status if read.place.is_descriptor else self.data).add(since, position)
+        self.keep(read, since, position)
 
     def cover(self, read: Use, box: Box, facts: list[Fact], depth: int) -> int:
         """Return the position since which the facts have written a box, or -1."""
@@ -246,7 +259,8 @@ class Coverage:
             before = geometry.swept(
                 fact.box, counter, form_of(counter.atom).shifted(-counter.stride)
             )
-            every = None if counter.end is None else geometry.swept(fact.box, counter, counter.end)
+            last = counter.reached()
+            every = None if last is None else geometry.swept(fact.box, counter, last)
             if before is not None and frame.exposed:
                 earlier.append(
                     Fact(geometry.to_edges(before, loop.first), fact.guards, loop.first, fact.until)

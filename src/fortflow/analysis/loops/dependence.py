@@ -12,7 +12,7 @@ from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.boxes import ALL, Box, Span
 from fortflow.analysis.loops.conditions import Conditions, Test
 from fortflow.analysis.loops.exact import never_meet
-from fortflow.analysis.loops.forms import ZERO, Form, Split
+from fortflow.analysis.loops.forms import NO_FORMS, ZERO, Form, Split, form_of
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use, Uses
 
@@ -82,12 +82,22 @@ class Tester:
         for part, spans in enumerate(first.parts):
             for dimension, span in enumerate(spans):
                 point = span.point()
-                split = None if point is None else self.linear(point)
-                if point is None or split is None or split.slope.terms or not split.slope.constant:
+                if point is None or not self.never_repeats(point):
                     continue
                 if self.all_have(uses, first, part, dimension, point):
                     return True
         return False
+
+    def never_repeats(self, form: Form) -> bool:
+        split, counter = self.linear(form), self.counter.atom
+        if split is not None:
+            return not split.slope.terms and split.slope.constant != 0
+        # A sum of powers of a counter that is not negative rises with it.
+        for atom, factor in form.terms.items():
+            is_power = all(each is counter for each in atom.factors or [atom])
+            if atom.level >= self.depth and (factor < 0 or not is_power):
+                return False
+        return form.level() == self.depth and self.algebra.proves(form_of(counter), NO_FORMS)
 
     def all_have(self, uses: list[Use], first: Box, part: int, dimension: int, point: Form) -> bool:
         for use in uses:

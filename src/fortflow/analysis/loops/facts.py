@@ -165,7 +165,7 @@ class Geometry:
             for dimension, span in enumerate(spans)
             if span.level() >= depth
         ]
-        if len(moving) != 1 or start is None or abs(counter.stride) != 1:
+        if len(moving) != 1 or start is None or not counter.stride:
             return None
         part, dimension = moving[0]
         low, high = box.span(part, dimension).low, box.span(part, dimension).high
@@ -176,7 +176,7 @@ class Geometry:
         if split is None or split.slope.terms or split.rest.level() >= depth:
             return None
         slope = split.slope.constant
-        if abs(slope) != width:
+        if abs(slope * counter.stride) != width:
             return None
         first, last = (start, end) if slope * counter.stride > 0 else (end, start)
         span = Span(split.rest.plus(first, slope), split.rest.plus(last, slope).shifted(width - 1))

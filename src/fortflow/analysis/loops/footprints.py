@@ -27,7 +27,7 @@ class Selection:
     def __init__(self, box: Box, position: int) -> None:
         self.box = box
         self.position = position
-        self.ranges: list[tuple[int, int]] = []  # the part and dimension of each plain range
+        self.ranges: list[tuple[int, int, int]] = []  # the part, dimension and stride of each
         self.is_lost = False  # we know only its place
 
 
@@ -101,6 +101,8 @@ class Footprints:
         if access.site is not None and reference.may_be_element():
             box.exact &= self.arguments.ranges(box, position) == []
             found.box = self.arguments.from_element(box, access, position)
+        elif access.site is not None and view is None and isinstance(expr, Name):
+            found.box = self.arguments.of_whole(box, access, position)
         return found
 
     def filled(self, box: Box, access: Access, position: int) -> Box | None:
@@ -182,11 +184,10 @@ class Footprints:
         high = None if arg.high is None else values.integer(arg.high, moment, True)
         step = None if arg.step is None else values.integer(arg.step, moment, True)
         stride = 1 if arg.step is None else 0 if step is None or step.terms else step.constant
-        if stride == 1 and (low is None) == (arg.low is None):
-            found.ranges.append((part, dimension))
-            box.exact &= (high is None) == (arg.high is None)
-        else:
-            box.exact = False
+        has_start = low is not None or (arg.low is None and stride > 0)
+        if stride and has_start:
+            found.ranges.append((part, dimension, stride))
+        box.exact &= stride == 1 and has_start and (high is None) == (arg.high is None)
         if stride == 0:
             return ALL
         return Span(low, high) if stride > 0 else Span(high, low)
@@ -204,11 +205,18 @@ class Footprints:
             return
         chain = chain_of(view.box.place)
         for index, arg in enumerate(args):
-            part, dimension = view.ranges[index]
+            part, dimension, stride = view.ranges[index]
             outer = view.box.span(part, dimension)
             origin = outer.low or self.values.bounds.first_index(
                 chain[part], dimension, view.position
             )
+            if stride != 1:
+                start = origin if stride > 0 else outer.high
+                point = self.values.integer(arg, moment, False)
+                if start is not None and point is not None:
+                    element = start.plus(point.shifted(-1), stride)
+                    found.box = found.box.with_span(part, dimension, Span(element, element))
+                continue
             inner = self.span(found, part, dimension, arg, moment)
             low = origin if inner.low is None else origin.plus(inner.low).shifted(-1)
             high = outer.high if inner.high is None else origin.plus(inner.high).shifted(-1)

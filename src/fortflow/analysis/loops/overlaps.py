@@ -1,29 +1,38 @@
 """Other ways by which a loop may reach what it writes: other names, and its callees.
 
-Invariant: without a reason, the loop reaches what is written through that variable only.
+Invariant: without a reason, no other iteration reaches what is written, except through that
+variable itself.
 """
 
 from typing import final
 
 from fortflow.analysis import modes, places
-from fortflow.analysis.aliases import is_exposed, may_alias
+from fortflow.analysis.aliases import is_exposed, is_indirect, may_alias
 from fortflow.analysis.loops import reasons
-from fortflow.analysis.loops.dependence import Dependence
+from fortflow.analysis.loops.boxes import Box
+from fortflow.analysis.loops.dependence import Dependence, Tester
 from fortflow.analysis.loops.history import may_be_aliased
 from fortflow.analysis.loops.reasons import Reason, Spot, reason_for, spot_of
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
-from fortflow.analysis.places import Place
+from fortflow.analysis.outcomes import Outcome
+from fortflow.analysis.places import Place, Variable
+from fortflow.semantics.constants import bounds, element_width
 
 
 @final
 class Overlaps:
-    def __init__(self, routine: Routine, loop: Context) -> None:
+    def __init__(self, routine: Routine, loop: Context, tester: Tester) -> None:
         self.routine = routine
+        self.tester = tester
+        self.overlaid: set[Variable] = set()
         self.loop = loop
         self.uses = routine.uses
-        self.aliased: dict[Place, Use] | None = None
+        self.aliased: dict[Place, Use] = {}  # the first use of each that may have another name
+        self.indirect: list[Place] = []  # those of them that may be part of any target
+        self.neighbours: dict[Place, list[Place]] = {}  # runs of those whose bytes overlap
+        self.calls: Outcome | None = None  # what all its calls do together
 
     def reason(self, writes: list[Use]) -> Reason | None:
         for place, write in {use.place: use for use in reversed(writes)}.items():
@@ -35,31 +44,79 @@ class Overlaps:
     def alias_of(self, place: Place, write: Use) -> Reason | None:
         if not may_be_aliased(place):
             return None
-        if self.aliased is None:
-            self.aliased = {}
-            events = self.routine.history.within(self.loop.first, self.loop.last)
-            named = [event.access.place for event in events]
-            variables = {each.variable: None for each in named if each is not None}
-            for variable in [*variables, *self.uses.followed]:
-                if any(may_be_aliased(each) for each in variable.places):
-                    for use in self.uses.of(variable).within(self.loop.first, self.loop.last):
-                        self.aliased.setdefault(use.place, use)
-        for other, use in self.aliased.items():
+        if not self.aliased:
+            self.find_aliased()
+        # A loop's own counter may have no use in it, and so no run.
+        is_anywhere = is_indirect(place) or place not in self.aliased
+        for other in (
+            self.aliased if is_anywhere else self.indirect + self.neighbours.get(place, [])
+        ):
             if (
                 other.variable is not place.variable
                 and may_alias(place, other)
                 and not self.routine.is_independent(other.variable)
             ):
-                dependence = Dependence(write, use)
+                if self.keeps_clear(place, other):
+                    self.overlaid.add(place.variable)
+                    continue
+                dependence = Dependence(write, self.aliased[other])
                 dependence.through_alias = True
                 return reason_for(dependence)
         return None
+
+    def find_aliased(self) -> None:
+        first, last = self.loop.first, self.loop.last
+        named = [event.access.place for event in self.routine.history.within(first, last)]
+        variables = {each.variable: None for each in named if each is not None}
+        for variable in [*variables, *self.uses.followed]:
+            if any(may_be_aliased(each) for each in variable.places):
+                for use in self.uses.of(variable).within(first, last):
+                    self.aliased.setdefault(use.place, use)
+        self.indirect = [place for place in self.aliased if is_indirect(place)]
+        run: list[Place] = []
+        block, end = "", 0
+        for place in sorted(self.aliased, key=start_of):
+            extent = place.variable.extent
+            if extent is not None:
+                if extent.block != block or extent.low >= end:
+                    run, block, end = [], extent.block, extent.high
+                run.append(place)
+                self.neighbours[place], end = run, max(end, extent.high)
+
+    def is_overlaid(self, variable: Variable) -> bool:
+        """Tell whether `reason` passed it although it has another name, so it can have no copy."""
+        return variable in self.overlaid
+
+    def keeps_clear(self, place: Place, other: Place) -> bool:
+        """Tell whether no other iteration reaches a written element by an equivalent array."""
+        shift = overlay(place, other) if self.routine.values.trusts_constants else None
+        if shift is None:
+            return False
+        first, last = self.loop.first, self.loop.last
+        moved: list[Use] = []
+        for use in self.uses.of(other.variable).within(first, last):
+            box = self.uses.box(use)
+            span = box.span(0, 0).shifted(shift)
+            moved.append(use.seen_as(Box(place, box.parts, False).with_span(0, 0, span)))
+        writes = [use for use in self.uses.of(place.variable).within(first, last) if use.writes]
+        return not self.tester.dependences(writes, moved, 1)
 
     def hidden_read(self, place: Place, write: Use) -> Reason | None:
         history, flow = self.routine.history, self.routine.history.flow
         if not is_exposed(place) and not place.variable.traits & places.CAPTURED:
             return None
-        for index in history.calls(2 * self.loop.index, self.loop.last):
+        calls = history.calls(2 * self.loop.index, self.loop.last)
+        if not len(calls):
+            return None
+        if self.calls is None:
+            self.calls = Outcome(0)
+            for index in calls:
+                outcome = flow.outcomes[history.sites[index].index]
+                if not outcome.traits & modes.WRITES_ANYTHING:
+                    self.calls.include(outcome)
+                    self.calls.writes |= outcome.kills
+        hit = flow.question(place).unseen(self.calls)
+        for index in calls if hit.reads or hit.writes else range(0):
             site = history.sites[index]
             outcome = flow.outcomes[site.index]
             if outcome.traits & modes.WRITES_ANYTHING:
@@ -71,3 +128,26 @@ class Overlaps:
                 reason.other = site.name
                 return reason
         return None
+
+
+def start_of(place: Place) -> tuple[str, int]:
+    extent = place.variable.extent
+    return ("", 0) if extent is None else (extent.block, extent.low)
+
+
+def overlay(one: Place, other: Place) -> int | None:
+    """Return what to add to the other array's first subscript to name an element of the one."""
+    mine, theirs = one.variable.extent, other.variable.extent
+    left, right = one.symbol, other.symbol
+    if mine is None or theirs is None or left is None or right is None or one.path or other.path:
+        return None
+    width, gap = element_width(left), theirs.low - mine.low
+    if not mine.exact or not theirs.exact or width <= 0 or width != element_width(right):
+        return None
+    if left.rank != right.rank or left.rank < 1 or gap % width:
+        return None
+    if left.rank > 1:
+        is_alike = all(bounds(left, n) == bounds(right, n) for n in range(left.rank))
+        return 0 if is_alike and not gap else None
+    low, start = bounds(left, 0)[0], bounds(right, 0)[0]
+    return None if low is None or start is None else gap // width + low - start

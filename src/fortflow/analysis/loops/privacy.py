@@ -15,15 +15,16 @@ from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.lookup import declare_formulas, find, lineage
 from fortflow.semantics.procedures import (
     HAS_FINALISER,
-    HAS_POINTERS,
     HAS_UNKNOWN,
     contained_types,
     type_traits,
 )
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.expressions import Mark, Range
+from fortflow.syntax.statements import Do
 from fortflow.syntax.walk import expressions, names_in
 
+NUMBERS: Final = ("integer", "real", "complex", "logical")
 NEVER_PRIVATE: Final = sym.OPTIONAL | sym.ASSOCIATE | sym.COARRAY | sym.ASYNCHRONOUS | sym.POINTEE
 
 
@@ -49,11 +50,17 @@ class Privacy:
                 name = name or root_name(use)
             elif own is None or own is symbol or not is_made_inside(own, scope):
                 return ""
+            elif use.writes and isinstance(use.access.stmt, Do):
+                return ""  # a counter is private by its own name
         name = name or variable.data.name
-        is_barred = symbol.name in self.barred_in(symbol.scope) or name in self.barred_in(
-            self.body.scope
-        )
-        return name if find(scope, name) is symbol and not is_barred else ""
+        if find(scope, name) is not symbol or symbol.name in self.barred_in(symbol.scope):
+            return ""
+        host: Scope | None = self.body.scope
+        while host is not None and host is not symbol.scope:
+            if name in self.barred_in(host):
+                return ""
+            host = host.host
+        return name
 
     def barred_in(self, scope: Scope) -> set[str]:
         """Return the names in a scope's namelists and statement functions."""
@@ -97,14 +104,18 @@ def can_be_copied(symbol: Symbol) -> bool:
     last = symbol.shape[-1] if symbol.shape else None
     if isinstance(last.high if isinstance(last, Range) else last, Mark):
         return False
-    unusual = type_traits(type) & (HAS_FINALISER | HAS_POINTERS | HAS_UNKNOWN)
-    return not unusual and not holds_allocatables(type)
+    if type_traits(type) & (HAS_FINALISER | HAS_UNKNOWN):
+        return False
+    # Compilers differ in how deeply they copy allocatable structures and strings.
+    deep = [each for each in indirect_components(type) if each.attributes & sym.ALLOCATABLE]
+    return all(type_of(each).base in NUMBERS and not each.attributes & sym.COARRAY for each in deep)
 
 
-def holds_allocatables(type: Type) -> bool:
-    """Compilers differ in how deeply they copy these."""
+def indirect_components(type: Type) -> list[Symbol]:
+    """Return the pointers and allocatables in a structure, at any depth."""
+    found: list[Symbol] = []
     for each in [] if type.derived is None else [type, *contained_types(type.derived)]:
         for ancestor in [] if each.derived is None else lineage(each.derived):
-            if any(member.attributes & sym.ALLOCATABLE for member in ancestor.components.values()):
-                return True
-    return False
+            members = ancestor.components.values()
+            found += [one for one in members if one.attributes & (sym.ALLOCATABLE | sym.POINTER)]
+    return found

@@ -19,6 +19,7 @@ FUNCTIONS: Final = {
     **{name: name for name in ["iand", "ior", "ieor"]},
 }
 OPERATORS: Final = {"*", ".and.", ".or.", ".eqv.", ".neqv."}
+OVERLOADED: Final = {f"operator({each})" for each in ["+", "-", *OPERATORS]}
 FLAGS: Final = {".true.": ".or.", ".false.": ".and."}
 EXCEEDS: Final = {">": "max", ">=": "max", "<": "min", "<=": "min"}
 
@@ -38,12 +39,26 @@ def reduction_operator(uses: Uses, inside: list[Use]) -> str:
     for use in data:
         if not use.writes:
             reads.append(use)
-        elif uses.is_assigned(use) and len(reads) <= 1:
-            operators.add(update_operator(uses, use, reads[0] if reads else None))
-            reads = []
-        else:
+        elif len(reads) > 1:
             return ""
+        else:
+            read = reads.pop() if reads else None
+            is_own = uses.is_assigned(use)
+            operators.add(
+                update_operator(uses, use, read) if is_own else of_callee(uses, use, read)
+            )
     return operators.pop() if len(operators) == 1 and not reads else ""
+
+
+def of_callee(uses: Uses, write: Use, read: Use | None) -> str:
+    """Return the operator by which a callee reduces into an argument, or ""."""
+    access = write.access
+    if access.site is None or (read is not None and read.access is not access):
+        return ""
+    treatment = uses.footprints.arguments.treatment(access)
+    if treatment is None or treatment.base != write.place.type().base:
+        return ""
+    return treatment.operator
 
 
 def update_operator(uses: Uses, write: Use, read: Use | None) -> str:
@@ -59,15 +74,21 @@ def update_operator(uses: Uses, write: Use, read: Use | None) -> str:
         return FLAGS.get(value.text.lower(), "") if isinstance(value, Literal) and is_flag else ""
     if describe(scope, value).type.base != base:
         return ""
+    sites = [uses.history.sites[index] for index in uses.history.calls(position, position)]
+    if any(site.name in OVERLOADED for site in sites):
+        return ""
     if read.position == position:
         return operator_in(stmt, value, spelled(stmt, stmt.target), scope)
     # `if (x > most) most = x`, on one line or on three.
     arm = structure.contexts[position]
     test, opener = arm.condition, structure.body[arm.index]
     is_alone = arm.last - arm.first <= 2 and arm.choice is not None and len(arm.choice.arms) == 1
-    if not is_alone or read.position != 2 * arm.index or not isinstance(test, Operation):
+    if not is_alone or read.position != 2 * arm.index or test is None:
         return ""
-    if len(uses.history.calls(read.position, position)) or len(test.operands) != 2:
+    test = conjunct_at(test, read.access.offset)
+    if not isinstance(test, Operation) or len(test.operands) != 2:
+        return ""
+    if len(uses.history.calls(read.position, position)):
         return ""
     sides = [spelled(opener, each) for each in test.operands]
     wanted = [spelled(stmt, value), spelled(stmt, stmt.target)]
@@ -75,6 +96,17 @@ def update_operator(uses: Uses, write: Use, read: Use | None) -> str:
     if sides == wanted:
         return found
     return {"max": "min", "min": "max"}.get(found, "") if sides == wanted[::-1] else ""
+
+
+def conjunct_at(test: Expr, offset: int) -> Expr:
+    """Return the operand of a condition's `.and.` that holds an offset, or else all of it."""
+    while isinstance(test, Paren):
+        test = test.inner
+    if isinstance(test, Operation) and test.operators[0] == ".and.":
+        for each in test.operands:
+            if each.start <= offset < each.end:
+                return conjunct_at(each, offset)
+    return test
 
 
 def operator_in(stmt: s.Stmt, value: Expr, target: str, scope: Scope) -> str:

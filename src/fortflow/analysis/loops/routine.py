@@ -1,8 +1,9 @@
 """All that the loops of one routine share. Each part is worked out once, when it is needed."""
 
+from bisect import bisect_left
 from typing import final
 
-from fortflow.analysis import places
+from fortflow.analysis import modes, places
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.loops.arguments import Arguments, Treatments
 from fortflow.analysis.loops.conditions import Conditions
@@ -11,7 +12,7 @@ from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import History, may_be_aliased
 from fortflow.analysis.loops.privacy import Privacy
 from fortflow.analysis.loops.structure import Branch, Context, Structure
-from fortflow.analysis.loops.uses import Uses
+from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
 from fortflow.analysis.places import Place, Variable
@@ -44,9 +45,29 @@ class Routine:
         self.uses = Uses(Footprints(self.values, Arguments(self.values, options.treatments)))
         self.privacy = Privacy(self.body)
         self.coverages: dict[Variable, Coverage] = {}
+        self.addressed: dict[Variable, list[int]] = {}  # where a target's address may be taken
+        self.roots: dict[str, Variable] = {}
 
     def is_independent(self, variable: Variable) -> bool:
         return variable.data.name in self.independent
+
+    def clause_name(self, variable: Variable, uses: list[Use], loop: Context) -> str:
+        """Return the name by which a loop can have a variable to itself, or ""."""
+        if variable.traits & places.TARGET:
+            if variable not in self.addressed:
+                events = self.history.by_variable.get(variable, [])
+                found = [each.position for each in events if not each.access.mode & modes.DATA]
+                self.addressed[variable] = found
+            positions = self.addressed[variable]
+            if bisect_left(positions, loop.first) < bisect_left(positions, loop.last + 1):
+                return ""  # a pointer to a thread's copy might outlive it
+        return self.privacy.clause_name(variable, uses, self.body.scopes[loop.index])
+
+    def variable(self, root: str) -> Variable | None:
+        """Return the variable that summaries know by a root, if the routine names it."""
+        if not self.roots:
+            self.roots = {each.root(): each for each in self.body.variables.values()}
+        return self.roots.get(root)
 
     def coverage(self, variable: Variable) -> Coverage:
         found = self.coverages.get(variable)

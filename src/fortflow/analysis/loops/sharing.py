@@ -34,7 +34,7 @@ class Sharing:
         self.uses = routine.uses
         self.scope = routine.body.scopes[loop.index]
         self.tester = Tester(routine.uses, routine.known, loop)
-        self.overlaps = Overlaps(routine, loop)
+        self.overlaps = Overlaps(routine, loop, self.tester)
         self.copies = Copies(routine, loop, self.tester, verdict)
 
     def decide(self) -> None:
@@ -81,7 +81,7 @@ class Sharing:
             return
         uses = self.uses.of(variable).within(2 * loop.index, loop.last)
         first = [use for use in uses if use.writes][0]
-        name = self.routine.privacy.clause_name(variable, uses, self.scope)
+        name = self.routine.clause_name(variable, uses, loop)
         if not name or any(use.writes and use.position >= loop.first for use in uses):
             self.refuse(Reason(reasons.NOT_COUNTED, variable.data.name, self.head()))
         elif reason := self.overlaps.reason([first]):
@@ -114,11 +114,13 @@ class Sharing:
         targets = [use for use in uses if use.place.pointer is not None]
         own = [use for use in uses if use.place.pointer is None] if targets else uses
         found = self.dependences(targets, uses)
+        if targets and not found:  # a pointer component may be aimed at its own structure
+            found = self.tester.dependences([u for u in own if u.writes], targets, MAX_DEPENDENCES)
         if not found:
             is_scalar = not is_array and not variable.data.parts
             if not is_scalar and not self.tester.dependences([u for u in own if u.writes], own, 1):
                 return
-            if self.copies.give(variable, own, uses):
+            if not self.overlaps.is_overlaid(variable) and self.copies.give(variable, own, uses):
                 return
             found = self.unexplained(variable, own)
             if is_scalar and not found and self.counts(writes):

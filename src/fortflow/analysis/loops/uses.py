@@ -11,9 +11,11 @@ from fortflow.analysis.body import Access
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import Event
-from fortflow.analysis.modes import KILL, READ, WRITE
-from fortflow.analysis.places import Place, Variable
-from fortflow.syntax.statements import Assignment
+from fortflow.analysis.modes import KILL, READ, STATUS_WRITE, WRITE
+from fortflow.analysis.places import CAPTURED, OUTLIVES, TARGET, Place, Variable
+from fortflow.semantics.resolver import describe
+from fortflow.syntax.expressions import Apply, Component, Name, Range
+from fortflow.syntax.statements import Allocate, Assignment
 
 
 @final
@@ -25,6 +27,12 @@ class Use:
         self.writes = flags & WRITE != 0
         self.kills = flags & KILL != 0
         self.box: Box | None = None
+
+    def seen_as(self, box: Box) -> "Use":
+        """Return the same use under another name."""
+        other = Use(Event(self.access, self.position), box.place, WRITE if self.writes else READ)
+        other.box = box
+        return other
 
 
 def order_of(use: Use) -> int:
@@ -51,6 +59,7 @@ class Uses:
         self.structure = footprints.structure
         self.history = history = footprints.values.history
         self.series: dict[Variable, Series] = {}
+        self.from_one: dict[Variable, bool] = {}  # allocatables whose lower bounds are always 1
         self.followed: dict[Variable, list[Use]] = {}  # those that come through pointers
         self.aimed: dict[Variable, list[Use]] = {}  # what is left to the pointers themselves
         for variable, events in history.by_variable.items():
@@ -126,15 +135,56 @@ class Uses:
         is_optional = structure.is_optional(structure.statement(use.position).line)
         if is_optional or structure.contexts[use.position].masked:
             return None
-        is_certain = use.kills or self.is_assigned(use)
+        is_certain = use.kills or self.is_assigned(use) or self.takes_shape(use)
         if (not is_certain and use.access.site is None) or not self.box(use).exact:
             return None
         box = self.box(use)
         return box if is_certain else self.footprints.filled(box, use.access, use.position)
 
+    def takes_shape(self, use: Use) -> bool:
+        """Tell whether it is the descriptor of `w = array`, which owes nothing to the old one."""
+        place, access = use.place, use.access
+        if not place.is_descriptor or place.outer is not None or access.site is not None:
+            return False
+        if not self.reshapes(use):
+            return False
+        variable = place.variable
+        if variable not in self.from_one:
+            # The old lower bounds are kept if the shapes agree, so they must always be 1.
+            writes = [
+                each for each in self.of(variable).uses if each.writes and each.place is place
+            ]
+            is_local = not variable.traits & (OUTLIVES | CAPTURED | TARGET)
+            self.from_one[variable] = is_local and all(self.starts_at_one(each) for each in writes)
+        return self.from_one[variable]
+
+    def reshapes(self, use: Use) -> bool:
+        stmt, access, symbol = self.structure.statement(use.position), use.access, use.place.symbol
+        if not isinstance(stmt, Assignment) or stmt.target.start != access.offset:
+            return False
+        if not access.mode & STATUS_WRITE or symbol is None or access.implicit:
+            return False
+        scope = self.history.flow.body.scopes[use.position // 2]
+        return describe(scope, stmt.value).rank == symbol.rank
+
+    def starts_at_one(self, write: Use) -> bool:
+        stmt = self.structure.statement(write.position)
+        if write.access.site is not None:
+            return False
+        if isinstance(stmt, Allocate):
+            for each in stmt.objects:
+                if isinstance(each, Apply) and each.start == write.access.offset:
+                    return not any(isinstance(bound, Range) for bound in each.args)
+            return False
+        if isinstance(stmt, Assignment) and write.place.symbol and write.place.symbol.rank:
+            return not isinstance(stmt.value, Name) and not isinstance(stmt.value, Component)
+        return True
+
     def needs_no_value(self, read: Use) -> bool:
-        """Tell whether a callee reads only elements of an argument that it has written itself."""
+        """Tell whether a callee reads only what it has written itself, or no old shape matters."""
         access = read.access
+        if self.takes_shape(read):
+            return True
         is_plain = access.site is not None and read.place is access.place and not access.mode & READ
         treatment = self.footprints.arguments.treatment(access) if is_plain else None
         return treatment is not None and not treatment.reads_first

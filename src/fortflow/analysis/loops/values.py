@@ -54,6 +54,13 @@ class Counter:
         span = self.span
         return -1 if span is None or span.terms else max(span.constant // abs(self.stride) + 1, 0)
 
+    def reached(self) -> Form | None:
+        """Return its last value, or a little short of that. Without trips it is before `start`."""
+        trips, stride = self.trips(), self.stride
+        if trips >= 0 and self.start is not None:
+            return self.start.shifted((trips - 1) * stride)
+        return None if self.end is None else self.end.shifted((1 if stride > 0 else -1) - stride)
+
 
 @final
 class Values:
@@ -184,6 +191,8 @@ class Values:
                 total = self.algebra.times(total, right)
             elif operator == "/" and not right.terms and right.constant:
                 total = self.algebra.quotient(total, right.constant)
+            elif operator == "**" and len(expr.operands) == 2 and right.equals(constant(2)):
+                total = self.algebra.times(total, total)
             else:
                 return None
         return total
@@ -192,6 +201,8 @@ class Values:
         name = intrinsic_name(moment.scope, expr)
         if name == "size" or name == "lbound" or name == "ubound":
             return self.bounds.inquiry(name, expr.args, moment)
+        if name == "int" and expr.args:
+            return self.integer(expr.args[0], moment, False)
         if name not in EXTREMES and name not in REMAINDERS:
             return None
         operands: list[Form] = []

@@ -22,6 +22,7 @@ class Verdict:
         self.reductions: list[tuple[str, str]] = []  # an operator and a name
         self.variables: dict[str, Variable] = {}  # by those names
         self.may_skip_counter = False  # without an iteration, LASTPRIVATE would not set it
+        self.writes_unseen = False  # its callees write more than their arguments
         self.collapse = 1  # the loops of a perfect nest for which the clauses hold
         self.collapses_innermost = True  # the last of them holds no loop
 
@@ -47,6 +48,7 @@ class Verdict:
         """Return the same verdict on the loop as it stands in another reading of its routine."""
         other = Verdict(first, last, self.counter)
         other.reasons, other.variables = self.reasons, self.variables
+        other.writes_unseen = self.writes_unseen
         other.private, other.firstprivate = self.private, self.firstprivate
         other.lastprivate, other.conditional = self.lastprivate, self.conditional
         other.reductions, other.may_skip_counter = self.reductions, self.may_skip_counter

@@ -6,17 +6,25 @@ or at once leaves every value that can still be read as it would be after the se
 
 from typing import final
 
+from fortflow.analysis import modes
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.obstacles import Obstacles
+from fortflow.analysis.loops.reasons import HIDDEN_WRITE
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sharing import Sharing
 from fortflow.analysis.loops.structure import LOOP, Context
+from fortflow.analysis.loops.unseen import write_own_slices
+from fortflow.analysis.loops.values import REMAINDERS
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.analysis.loops.work import work_of
 from fortflow.analysis.places import Variable
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import evaluate
 from fortflow.syntax.declarations import Unit
+from fortflow.syntax.expressions import Apply, Expr, Name, Operation
 from fortflow.syntax.statements import Concurrent, Do
+from fortflow.syntax.walk import children, expressions
 
 __all__ = ["Loops", "Options", "Verdict", "has_loops"]
 
@@ -26,6 +34,12 @@ def has_loops(unit: Unit) -> bool:
         if isinstance(stmt, Do) or (isinstance(stmt, Concurrent) and not stmt.forall):
             return True
     return False
+
+
+def is_narrow(verdict: Verdict) -> bool:
+    """Tell whether a counter is so short that OpenMP may overflow it in counting iterations."""
+    variable = verdict.variables.get(verdict.counter)
+    return variable is not None and 0 < variable.data.type().kind < 4
 
 
 @final
@@ -72,6 +86,14 @@ class Loops:
         """Return the statements that a loop runs, or -1 if that is not constant."""
         return work_of(self.routine, self.contexts[index][-1])
 
+    def may_overflow(self, index: int) -> bool:
+        """Tell whether the distance between a loop's bounds may not fit its counter."""
+        if not is_narrow(self.verdict(index)):
+            return False
+        counter = self.routine.values.counter(self.contexts[index][0])
+        start = counter.start
+        return counter.stride != 1 or start is None or len(start.terms) > 0 or start.constant < 0
+
     def holds_only_a_loop(self, index: int) -> bool:
         outer, inner = self.contexts[index], self.contexts.get(index + 1)
         if inner is None or inner[0].outer is not outer[0] or inner[0].last + 2 != outer[0].last:
@@ -86,6 +108,9 @@ class Loops:
             index, loops[0].last // 2, "" if control is None else control.variable.name
         )
         verdict.reasons = self.obstacles.of(loops[0])
+        if {each.kind for each in verdict.reasons} == {HIDDEN_WRITE} and len(loops) == 1:
+            verdict.writes_unseen = write_own_slices(self.routine, loops[0])
+            verdict.reasons = [] if verdict.writes_unseen else verdict.reasons
         if control is not None and not self.structure.irregular:
             for loop in loops:
                 Sharing(self.routine, loop, verdict).decide()
@@ -107,9 +132,38 @@ class Loops:
             return False
         if not set(inner.reductions) <= set(outer.reductions):
             return False
+        if is_narrow(outer) or is_narrow(inner):
+            return False
         loop = self.contexts[outer.first][0]
         heads = [2 * index for index in range(inner.first, inner.first + inner.collapse)]
-        return all(self.routine.is_unchanged(head, loop) for head in heads)
+        if not all(self.routine.is_unchanged(head, loop) for head in heads):
+            return False
+        # The inner bounds are computed even if the outer loop has no iteration.
+        runs = self.routine.values.counter(loop).trips() > 0
+        return not any(self.may_fail(head) for head in (heads[1:] if runs else heads))
+
+    def may_fail(self, head: int) -> bool:
+        """Tell whether a DO's bounds read what may be absent, or divide by what may be zero."""
+        for event in self.routine.history.within(head, head):
+            access = event.access
+            if access.symbol is not None and access.symbol.attributes & sym.OPTIONAL:
+                return True
+            is_direct = access.whole and access.place is not None and not access.place.guards
+            if access.mode & modes.READ and not is_direct:
+                return True
+        pending = list(expressions(self.structure.statement(head)))
+        for expr in pending:
+            divisors: list[Expr] = []
+            if isinstance(expr, Operation):
+                divisors = [
+                    expr.operands[n + 1] for n, op in enumerate(expr.operators) if op == "/"
+                ]
+            elif isinstance(expr, Apply) and isinstance(expr.base, Name):
+                divisors = expr.args[1:] if expr.base.name in REMAINDERS else []
+            if not all(evaluate(each, self.routine.body.scopes[head // 2]) for each in divisors):
+                return True
+            pending += children(expr)
+        return False
 
     def overwritten(self, first: int, stop: int) -> set[Variable]:
         """Return the variables that `body[first:stop]` writes all of, and never reads first."""

@@ -6,7 +6,6 @@ the arm of a choice that may go either way.
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection
 from functools import cached_property
 
 from fortflow.analysis.chains import Chains
@@ -23,6 +22,7 @@ from fortflow.rewrite.branches import (
     inactive_text,
 )
 from fortflow.rewrite.edits import Refused
+from fortflow.rewrite.parallel.modules import Modules, has_macro
 from fortflow.rewrite.parallel.settings import Settings
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
@@ -31,7 +31,6 @@ from fortflow.syntax.declarations import Declaration, Unit, Use
 from fortflow.syntax.walk import expressions, names_in
 
 _KEYWORD = re.compile(r"\s*#\s*([a-z]+)")
-_WORD = re.compile(r"\w+")
 _STORAGE = re.compile(r"\b(pointer|target|equivalence|volatile|common|threadprivate|namelist)\b")
 
 
@@ -52,9 +51,8 @@ class Stretch:
 class Configurations:
     """The loops of one routine."""
 
-    def __init__(self, routine: Analyses, settings: Settings, macros: Collection[str]) -> None:
-        """`macros` are those that its file defines in more than one way."""
-        self.macros = macros
+    def __init__(self, routine: Analyses, settings: Settings, modules: Modules) -> None:
+        self.modules, self.macros = modules, modules.macros(routine.file)
         self.routine, self.settings = routine, settings
         self.unit, self.source, self.file = (
             routine.body.unit,
@@ -120,13 +118,14 @@ class Configurations:
         return own and bisect_left(lines, line.first) < bisect_left(lines, line.last)
 
     def _has_macro(self, line: Line) -> bool:
-        numbers = range(line.first, line.last + 1) if self.macros else ()
-        texts = [self.source.physical(line.file, number) for number in numbers]
-        return any(word in self.macros for text in texts for word in _WORD.findall(text))
+        return has_macro(self.routine.file, line, self.macros)
 
     def _options(self, unit: Unit) -> Options:
         options = options_for(
-            self.routine.file, self.settings.independent, self.settings.reassociate
+            self.routine.file,
+            self.settings.independent,
+            self.settings.reassociate,
+            self.modules.constants_vary,
         )
         options.trusts_constants = not self._may_change_constants()
         if self.lines or self.macros:
@@ -178,6 +177,8 @@ class Configurations:
         return "\n".join(texts)
 
     def _may_change_constants(self) -> bool:
+        if self.modules.constants_vary(self.routine.body):
+            return True
         text = self._hidden_declarations
         uses = "\n".join(re.findall(r"^\s*use\b(?:.*&.*\n)*.*", text, re.MULTILINE))
         symbols = [find(self.routine.scope, word) for word in declaring_words(uses)]
@@ -201,6 +202,12 @@ class Configurations:
                 symbol = find(loops.routine.body.scopes[verdict.first], name)
                 if symbol is not None and symbol.kind == sym.VARIABLE:
                     raise _varies(f"a cpp branch declares '{name}' otherwise")
+        events = loops.routine.history.within(2 * verdict.first, 2 * verdict.last)
+        copied = {each.data.symbol for each in verdict.variables.values()}
+        for symbol in dict.fromkeys(each.access.symbol for each in events):
+            other = "" if symbol is None else self.modules.otherwise(symbol)
+            if symbol and other and (_STORAGE.search(other) or (symbol.rank and symbol in copied)):
+                raise _varies(f"a cpp branch declares '{symbol.name}' otherwise")
         round_loop = self._conditions(body[verdict.first].line)
         for name in verdict.variables if self.lines else []:
             given = self._declaring(loops.routine.body.unit).get(name, [])

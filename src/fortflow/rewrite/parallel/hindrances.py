@@ -18,10 +18,11 @@ from fortflow.rewrite.parallel.device.calls import has_branches
 from fortflow.rewrite.parallel.device.existing import in_data_regions
 from fortflow.rewrite.regions import Nest, directive_name, nests
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import element_count, element_width
+from fortflow.semantics.constants import element_count, element_width, length_of
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import OPENMP
 from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Range
 
 STACK = 2 << 20  # bytes of copies for one thread; runtimes give it 4 MB or more by default
 _STRUCTURE = 64  # bytes, where an element's size is not known
@@ -109,6 +110,10 @@ class Callees:
         name = unit.name.name
         if has_branches(callee):
             raise Refused("cpp-branches", f"it calls {name}, which cpp branches may change")
+        results = [each for each in callee.scope.symbols.values() if each.attributes & sym.RESULT]
+        if any(isinstance(length_of(each), Range) for each in results):
+            reason = f"it calls {name}, the length of whose result gfortran shares among threads"
+            raise Refused("string-result", reason)
         for stmt, nest in zip(unit.body, nests(unit.body)[0], strict=True):
             if isinstance(stmt, s.Directive) and not is_simd(stmt):
                 names = [region.name for region in (nest.regions if nest else ())]

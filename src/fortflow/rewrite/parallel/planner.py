@@ -10,11 +10,11 @@ from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.verdicts import Verdict
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
-from fortflow.rewrite.conditions import Varying
 from fortflow.rewrite.edits import Plan, Refused
 from fortflow.rewrite.parallel.choices import Choice
 from fortflow.rewrite.parallel.configurations import Configurations
 from fortflow.rewrite.parallel.hindrances import Callees, Surroundings
+from fortflow.rewrite.parallel.modules import Modules
 from fortflow.rewrite.parallel.settings import Settings
 from fortflow.rewrite.parallel.threads import parallel_do
 from fortflow.rewrite.writer import Writer
@@ -40,7 +40,7 @@ class Planner:
         self._settings = settings
         self._callees = Callees(program)
         self._writers: dict[LoadedFile, Writer] = {}
-        self._varying: dict[LoadedFile, Varying] = {}
+        self._modules = Modules(program)
         self._plan = Plan()
         self._kernels: list[Choice] = []
         self._offload: Offload | None = None
@@ -65,10 +65,7 @@ class Planner:
         return self._plan
 
     def _choose(self, routine: Analyses, roots: set[int]) -> None:
-        file = routine.file
-        if file not in self._varying:
-            self._varying[file] = Varying(file)
-        configurations = Configurations(routine, self._settings, self._varying[file].macros)
+        configurations = Configurations(routine, self._settings, self._modules)
         surroundings = Surroundings(routine)
         loops = configurations.active
         wanted = settled = -1  # the last statement of the roots, and of the nests that are done
@@ -87,6 +84,8 @@ class Planner:
                 if not self._settings.small and 0 <= loops.work(index) < LEAST_WORK:
                     settled = last
                     raise Refused("small", "it is too small to pay; --all marks it all the same")
+                if loops.may_overflow(index):
+                    raise Refused("short-counter", "its iterations may overflow its short counter")
                 choice = Choice(routine, verdict, loops)
                 surroundings.check(verdict)
                 self._callees.check(choice)
@@ -104,6 +103,8 @@ class Planner:
         elif choice.verdict.may_skip_counter:
             reason = "its counter is read afterwards, and it may have no iteration"
             raise Refused("device-counter", reason)
+        elif choice.verdict.writes_unseen:
+            raise Refused("device-call", "it calls a routine that writes more than its arguments")
         else:
             self._offload.admit(choice)
             self._kernels.append(choice)
