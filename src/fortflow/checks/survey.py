@@ -4,7 +4,6 @@ Invariant: each finding appears once, however many files include its line, in th
 files and then of their text. The order does not depend on the number of workers.
 """
 
-import os.path
 from functools import partial
 from typing import Any
 
@@ -49,7 +48,7 @@ def survey(program: Program, choice: Choice) -> Survey:
             if conclude := catalog.RULES[name].conclude:
                 facts = {file: r.facts[name] for file, r in results.items() if name in r.facts}
                 by_rule[name] = conclude(program, hits, facts)
-    numbers = _numbered([*results, *(f for result in results.values() for f in result.files)])
+    numbers = _numbered(program, [*results, *(f for each in results.values() for f in each.files)])
     unique: dict[tuple[int, int, int, str, str], Hit] = {}
     for hits in by_rule.values():
         for hit in hits:
@@ -72,10 +71,10 @@ def _inspect(choice: Choice, file: LoadedFile) -> _Result:
     return _Result(inspection.hits, inspection.facts, files, inspection.allowances.names)
 
 
-def _numbered(paths: list[str]) -> dict[str, int]:
+def _numbered(program: Program, paths: list[str]) -> dict[str, int]:
     """Number the files, so that `a/../x.h` and `b/../x.h` get one number."""
     numbers: dict[str, int] = {}
     return {
-        path: numbers.setdefault(os.path.realpath(path), len(numbers))
+        path: numbers.setdefault(program.real_path(path), len(numbers))
         for path in dict.fromkeys(paths)
     }

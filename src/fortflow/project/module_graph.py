@@ -71,7 +71,10 @@ class ModuleGraph:
 
 
 class Interfaces(Mapping[str, list[tuple[str, ModuleInterface]]]):
-    """A `Library`'s view of a graph. Nothing is read or decoded until a module is asked for."""
+    """A `Library`'s view of a graph. Nothing is read or decoded until a module is asked for.
+
+    A missing module has an empty list: they are asked for often, and exceptions are slow.
+    """
 
     def __init__(self, graph: Callable[[], ModuleGraph]) -> None:
         self._graph = graph
@@ -81,10 +84,13 @@ class Interfaces(Mapping[str, list[tuple[str, ModuleInterface]]]):
         found = self._decoded.get(name)
         if found is None:
             graph = self._graph()
-            modules = [graph.modules[index] for index in graph.by_name[name]]
+            modules = [graph.modules[index] for index in graph.by_name.get(name, [])]
             found = [(file, INTERFACES.decode(module.interface)) for file, module in modules]
             self._decoded[name] = found
         return found
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._graph().by_name
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._graph().by_name)

@@ -6,6 +6,7 @@ read for a file, and every path where an include was looked for in vain.
 
 import os
 import stat
+from operator import attrgetter
 
 from fortflow.project.memory import tree_size
 from fortflow.project.plan import Input
@@ -26,6 +27,8 @@ from fortflow.syntax.declarations import (
 )
 from fortflow.syntax.parser import parse
 from fortflow.trace import Trace
+
+_TEXT = attrgetter("text")
 
 
 class Parsed:
@@ -49,7 +52,7 @@ class Parsed:
         began = trace.begin()
         self.tree = parse(self.source.lines)
         lines = self.source.lines
-        self.size = tree_size(self._bytes, len(lines), sum([len(line.text) for line in lines]))
+        self.size = tree_size(self._bytes, len(lines), sum(map(len, map(_TEXT, lines))))
         trace.end("parse", path, began)
 
     def _include(self, path: str) -> bytes | None:

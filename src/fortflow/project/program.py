@@ -116,6 +116,9 @@ class Program:
             raise InputError("not one of the sources" if there else "no such file", path)
         return found
 
+    def real_path(self, path: str) -> str:
+        return self._inputs[path].real if path in self._inputs else os.path.realpath(path)
+
     def _spelling(self, path: str) -> str | None:
         return path if path in self._inputs else self._by_real_path.get(os.path.realpath(path))
 
