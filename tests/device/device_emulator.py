@@ -25,9 +25,11 @@ MOVES = {
 }
 HEADS = re.compile(
     r"(?:target)?(?:teamsdistribute)?paralleldo|parallelloop(?:gang)?|(?:end)?(?:target)?data"
-    r"|(?:target)?update|taskwait|wait|declare(?:target)?|routine|target"
+    r"|(?:target)?update|taskwait|wait|declare(?:target)?|routine"
 )
-CLAUSE = re.compile(r"(nowait|if_present|seq|[a-z_]*)(?:\((?:([^():]*):)?([^()]*)\))?")
+PRIVATE = re.compile(r"(?i)^private\b.*|, *private\b")  # the runtime must name every variable
+INNER = r"(?:[^()]|\((?:[^()]|\([^()]*\))*\))"  # a character, or all of a bracket
+CLAUSE = re.compile(rf"(nowait|seq|[a-z_]*)(?:\((?:([^():]*):)?({INNER}*)\))?")
 
 
 class Invalid(Exception):
@@ -41,13 +43,10 @@ def parsed(line):
     if head is None:
         return "", {}
     clauses = {}
-    if head[0].endswith("update"):  # its lists may hold sections
-        word, names = re.match(r"(\w+)\((.*)\)", text[head.end() :]).groups()
-        return head[0], {word: re.findall(r"[\w%]+(?:\([^()]*\))?", names)}
     for word, modifier, names in CLAUSE.findall(text[head.end() :]):
         if word or names:
             listed = clauses.setdefault(modifier if word == "map" else word, [])
-            listed += names.split(",") if names else []
+            listed += re.findall(rf"(?:(?!,){INNER})+", names)
     return head[0], clauses
 
 
@@ -115,13 +114,14 @@ class Emulator:
                         self.declared.update({f"{module.scope.key}::{n}": word for n in names})
                         self.globals.append((module.scope, word, names))
         for number, routine in enumerate(self.loaded.units, 1):
-            if any(isinstance(stmt, s.Directive) for stmt in routine.scope.unit.body):
+            directed = any(isinstance(stmt, s.Directive) for stmt in routine.scope.unit.body)
+            if directed or routine.scope.unit.name.name.startswith("case_"):
                 Translation(self, routine, number).run()
 
     def text(self):
         rows = []
         for line in self.loaded.tree.lines:
-            own = [] if line.flags & DIRECTIVE else [line.text]
+            own = [] if line.flags & DIRECTIVE else [PRIVATE.sub("", line.text)]
             own = self.instead.get(line, own)
             own = [(line.label, own[0]), *own[1:]] if line.label else own
             rows += self.before.get(line, []) + own + self.after.get(line, [])
@@ -132,12 +132,13 @@ class Emulator:
     def global_routines(self):
         """A linked variable that no clause has mapped is poison to a device routine."""
         rows = []
-        for name, linked, routine, extra in [
-            ("declare", False, "declare", ""),
-            ("link", True, "enter", ", .false."),
-            ("unlink", True, "exit", ", .false."),
+        for name, words, routine, extra in [
+            ("declare", ["", "copyin"], "declare", ", .true."),
+            ("create", ["create"], "declare", ", .false."),
+            ("link", ["link"], "enter", ", .false."),
+            ("unlink", ["link"], "exit", ", .false."),
         ]:
-            chosen = [each for each in self.globals if (each[1] == "link") == linked]
+            chosen = [each for each in self.globals if each[1] in words]
             rows += [f"subroutine {name}_{self.tag}", "use device_runtime"]
             rows += [f"use {scope.key}, only: {', '.join(names)}" for scope, _, names in chosen]
             rows += [
@@ -172,7 +173,7 @@ class Translation:
         self.unit, self.tag = routine.scope.unit, emulator.tag
         self.labels = count(90000)
         self.starts, self.waits = [], []
-        self.regions, self.queues, self.target = [], {}, {}
+        self.regions, self.queues = [], {}
 
     def run(self):
         emulator, unit = self.emulator, self.unit
@@ -187,7 +188,7 @@ class Translation:
         emulator.after[unit.line] = ["use device_runtime"]
         emulator.before.setdefault(end, []).append((out, f"call emu_leave({self.number})"))
         body = next(stmt for stmt in unit.body if not self.is_formula(stmt)).line
-        emulator.before.setdefault(body, []).insert(0, "integer emu_back")
+        emulator.before.setdefault(body, [])[:0] = ["integer emu_back", f"call declare_{self.tag}"]
         tables = {"STARTS": self.starts, "WAITS": self.waits}
         for place in (emulator.before, emulator.instead, emulator.after):
             for line, rows in place.items():
@@ -205,14 +206,9 @@ class Translation:
 
     def directive(self, at, head, clauses):
         scope = self.routine.body.scopes[at]
-        declare = [f"call declare_{self.tag}"]
-        if head == "target":  # its loop directive follows, and the two act as one
-            self.target = clauses
-        elif head.endswith(("paralleldo", "loop", "gang")):
-            for word, names in self.target.items():
-                clauses[word] = clauses.get(word, []) + names
-            rows, self.target = self.kernel(at, scope, clauses), {}
-            return declare + rows
+        declare = [f"call create_{self.tag}"]
+        if head.endswith(("paralleldo", "loop", "gang")):
+            return declare + self.kernel(at, scope, clauses)
         if head.startswith("end"):
             return self.regions.pop()
         if head.endswith("data"):
@@ -223,7 +219,8 @@ class Translation:
             inward = clauses.get("to", []) + clauses.get("device", [])
             outward = clauses.get("from", []) + clauses.get("self", [])
             rows = calls(scope, "update", inward, ", .true.")
-            return declare + rows + calls(scope, "update", outward, ", .false.")
+            rows += calls(scope, "update", outward, ", .false.")
+            return [*declare, f"if ({clauses.get('if', ['.true.'])[0]}) then", *rows, "end if"]
         if head.endswith("wait"):
             self.waits.append(next(self.labels))
             dispatch = f"goto (<STARTS>), emu_next({self.number})"
@@ -240,13 +237,11 @@ class Translation:
 
     def implicit(self, scope, stmts, clauses, is_acc):
         """Apply the specifications' rules to what no clause lists. Return the values to capture."""
-        listed = {name for names in clauses.values() for name in names}
+        listed = {name.partition("(")[0] for names in clauses.values() for name in names}
         named = dict.fromkeys(n.name for stmt in stmts for n in names_in(expressions(stmt)))
         for formula in (self.routine.scope.formulas or {}).values():
             named.update(dict.fromkeys(n.name for n in names_in([formula.value])))
         both = clauses.get("lastprivate", []) + clauses.get("reduction", [])
-        if self.target:  # only a combined construct maps these by itself
-            listed, both = listed - set(both), []
         clauses["tofrom"] = clauses.get("tofrom", []) + both
         values = list(clauses.get("firstprivate", []))
         for name in named:
@@ -273,6 +268,7 @@ class Translation:
         lines = {stmt.line for stmt in stmts}
         sites = [site for site in self.routine.body.sites if site.stmt.line in lines]
         emulator.check_callees(self.routine, sites)
+        early = "depend" not in clauses  # it may copy its data at once
         queue = clauses.pop("depend", None) or clauses.get("async")
         delayed = "nowait" in clauses or "async" in clauses
         order = self.queues.setdefault(queue[0], len(self.queues) + 1) if queue else 0
@@ -286,10 +282,10 @@ class Translation:
         start, past = next(self.labels), next(self.labels)
         self.starts.append(start)
         rows = [f"call emu_launch({self.number}, {len(self.starts)}, {order if delayed else -1})"]
-        rows += calls(scope, "capture", values)
+        rows += calls(scope, "capture", values) + entering * early
         rows += [f"goto {past}" if delayed else f"emu_back = 0*emu_next({self.number})"]
         rows += [(start, "continue"), *calls(scope, "present", clauses.get("present", []))]
-        rows += [*entering, f"call link_{self.tag}", "call emu_swap", "call emu_load"]
+        rows += [*entering * (not early), f"call link_{self.tag}", "call emu_swap", "call emu_load"]
         rows += calls(scope, "keep", private)
         poisoned = [name for name in private if name not in counters]
         emulator.after[stmts[depth - 1].line] = calls(scope, "poison", poisoned)

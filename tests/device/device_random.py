@@ -34,6 +34,11 @@ def kernel(rng, x, y):
             ("1, n", f"if (mod({y}(i), 2) == 0) {x}(i) = i"),
             ("1, n", f"{x}(i) = mod({x}(i) + {y}(i), 79)"),
             ("1, n", f"s = s + mod({y}(i), 3)"),
+            ("2, n - 1", f"{x}(i) = i + s"),
+            ("2, n - 1", f"{x}(i) = mod({y}(i), 73)"),
+            ("1, mod(t1, 3)", f"s = mod({y}(i), 5); {x}(i) = s"),
+            ("1, n", f"{x}(1 + mod({y}(i), 2)) = {x}(1 + mod({y}(i), 2)) + 1"),
+            ("1, n", f"{x}(1) = i; {y}(i) = mod({x}(1) + {x}(2), 67)"),
         ]
     )
     return [f"do i = {bounds}", body, "end do"]
@@ -44,9 +49,12 @@ def host(rng, x, y):
         [
             f"print *, {x}",
             f"{x}(1) = {y}(n)",
+            f"write (*, *) {x}(2), {y}(3:4)",
             f"{x}(2:3) = {y}(4:5) + {x}(1)",
             f"{x}(n:1:-2) = {y}(1 + mod(s, 3))",
             f"s = 1 + mod(s, 3); {x}(s) = {y}(s + 1)",
+            f"if (mod(s + t1, 2) == 0) {rng.choice([f'print *, {x}', f's = mod({x}(2), 5)'])}",
+            f"if (s > 2) {x}(2) = {y}(3)",
             f"{x} = 5",
             f"{x}(:) = {y}",
             f"s = mod(s + {x}(2), 11)",

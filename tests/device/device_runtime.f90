@@ -100,10 +100,11 @@ contains
     if (mapped(n)%count == 0 .and. copies) call copy(n, at, size, .false.)
   end subroutine
 
-  subroutine emu_declare(at, size)
+  subroutine emu_declare(at, size, copies)
     integer(8), intent(in) :: at, size
+    logical, intent(in) :: copies
     if (ignored(size)) return
-    if (holder(at, size) == 0) call emu_enter(at, size, .false.)
+    if (holder(at, size) == 0) call emu_enter(at, size, copies)
   end subroutine
 
   subroutine emu_present(at, size)

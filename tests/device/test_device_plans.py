@@ -23,7 +23,7 @@ def loop(statement, bounds="1, n"):
 
 ARRAYS = "real :: a(n), b(n)"
 PAIR = [loop("a(i) = i"), loop("b(i) = a(i)", "2, n")]
-TEAMS = ["teams distribute parallel do", "end target"]
+TEAMS = "target teams distribute parallel do"
 
 
 def test_openacc_directives(tmp_path):
@@ -41,18 +41,51 @@ def test_openacc_directives(tmp_path):
 def test_openmp_directives(tmp_path):
     source = routine(ARRAYS, PAIR[0], "a(1) = 0", PAIR[1])
     text = offloaded(tmp_path / "a.f90", source, "omp-target", asynchronous=True)
-    assert "!$ integer :: kernel_order" in text
     assert directives(text) == [
         "target data map(from: a) map(tofrom: b)",
-        "target map(tofrom: a) nowait depend(inout: kernel_order)",
-        *TEAMS,
+        f"{TEAMS} nowait",
         "taskwait",
-        "target update to(a(1))",
-        "target map(to: a) map(tofrom: b) nowait depend(inout: kernel_order)",
-        *TEAMS,
+        "target update to(a(1:1))",
+        f"{TEAMS} nowait",
         "taskwait",
         "end target data",
     ]
+
+
+def test_openmp_waits_only_between_kernels_that_depend_on_each_other(tmp_path):
+    body = [loop("a(i) = i"), loop("b(i) = i"), loop("b(i) = a(i) + b(i)")]
+    text = offloaded(tmp_path / "a.f90", routine(ARRAYS, *body), "omp-target", asynchronous=True)
+    kernel = f"{TEAMS} nowait"
+    assert directives(text)[1:-1] == [kernel, kernel, "taskwait", kernel, "taskwait"]
+
+
+def test_region_ends_after_the_host_code_that_can_overlap(tmp_path):
+    source = routine(ARRAYS, *PAIR, "print *, n", "print *, b")
+    text = offloaded(tmp_path / "a.f90", source, "acc", asynchronous=True)
+    assert "end do\nprint *, n\n!$acc wait(1)\n!$acc end data\nprint *, b" in text
+
+
+def test_temporary_is_created_if_only_what_was_written_is_read(tmp_path):
+    def region(read):
+        body = [loop("w(i) = a(i)", "2, n - 1"), loop(f"b(i) = {read}", "2, n - 1")]
+        source = routine(f"{ARRAYS}, w(n)", "w = 0", *body)
+        return directives(offloaded(tmp_path / "a.f90", source, "acc"))[0]
+
+    assert region("w(i)") == "data copyin(a) copy(b) create(w)"
+    assert region("w(i + 1)") == "data copyin(a, w) copy(b)"
+
+
+def test_component_that_is_overwritten_is_only_copied_out(tmp_path):
+    declarations = "type t\nreal, allocatable :: x(:), y(:)\nend type\ntype(t) :: a"
+    source = routine(declarations, loop("a%y(i) = a%x(i)", "lbound(a%y, 1), ubound(a%y, 1)"))
+    found = directives(offloaded(tmp_path / "a.f90", source, "acc"))
+    assert found[1] == "data copyin(a%x) copyout(a%y)"
+
+
+def test_update_for_a_one_line_if_has_its_condition(tmp_path):
+    body = ["do k = 1, 9", PAIR[0], "if (mod(k, 3) == 0) print *, a", "end do"]
+    found = directives(offloaded(tmp_path / "a.f90", routine(ARRAYS, *body), "acc"))
+    assert found[2] == "update self(a) if(mod(k, 3) == 0)"
 
 
 def test_without_regions_each_kernel_moves_its_own(tmp_path):
@@ -107,6 +140,9 @@ LEFT_ALONE = {
     + "real a(9)\n!$omp target data map(a)\ncall s(a, a, 9)\n!$omp end target data\nend\n",
     "device routine": routine(ARRAYS + "\n!$acc routine seq", PAIR[0]),
     "threadprivate": routine("real, save :: c(9)\n!$omp threadprivate(c)", loop("c(i) = i")),
+    "declared for OpenMP only": routine(
+        f"{ARRAYS}\n!$ real :: c(n)", loop("a(i) = 0\n!$ a(i) = c(i)")
+    ),
     "missing module": "subroutine s\nuse absent\ndo i = 1, 9\nv(i) = 0\nend do\nend\n",
     "array of owners": routine(
         "type t\nreal, allocatable :: x(:)\nend type\ntype(t) :: a(n)", loop("a(i)%x(1) = 0")

@@ -1,9 +1,9 @@
 ! Routines on the device. A loop's comment names the targets that must take it.
 module calls_physics
   implicit none
-  private :: secret
+  private :: secret, changing
   integer, parameter :: steps(2) = [3, 4]
-  integer :: gravity = 9, weights(3) = [1, 2, 3], secret = 1
+  integer :: gravity = 9, weights(3) = [1, 2, 3], secret = 1, changing = 1
   integer, allocatable :: profile(:)
 contains
   pure integer function weight(i)
@@ -24,6 +24,15 @@ contains
   integer function guarded(i)
     integer, intent(in) :: i
     guarded = secret + i
+  end function
+
+  subroutine change()
+    changing = 7
+  end subroutine
+
+  integer function changed(i)
+    integer, intent(in) :: i
+    changed = changing + i
   end function
 
   integer function stepped(i)
@@ -73,6 +82,17 @@ contains
     print *, a
   end subroutine
 
+  subroutine case_callee_reads_the_counter()
+    use calls_physics, only: weight, gravity
+    integer :: a(n, 3), i
+    do gravity = 1, 3
+      do i = 1, n != both
+        a(i, gravity) = weight(i)
+      end do
+    end do
+    print *, a
+  end subroutine
+
   subroutine case_allocatable_module_data()
     use calls_physics, only: level, profile
     integer :: a(n), i
@@ -87,8 +107,12 @@ contains
     use calls_physics
     integer :: a(n), i, k
     k = 2
-    do i = 1, n != neither
+    do i = 1, n != both
       a(i) = guarded(i)
+    end do
+    call change()
+    do i = 1, n != neither
+      a(i) = a(i) + changed(i)
     end do
     do i = 1, n != omp-target
       a(i) = a(i) + stepped(i)

@@ -79,7 +79,7 @@ contains
     adapt = .false.
     weight = 5
     w = 7
-    do i = 1, n != omp-target
+    do i = 1, n != both
       if (adapt) weight = i
       a(i) = weight
     end do
@@ -88,7 +88,7 @@ contains
       a(i) = a(i) + w(1) + w(2)
     end do
     w = 0
-    do i = 1, n != omp-target
+    do i = 1, n != both
       do k = 1, 3
         w(k) = i + k
       end do

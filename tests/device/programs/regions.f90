@@ -70,8 +70,8 @@ contains
     !$acc data copy(u)
     do t = 1, 3
       !$acc wait(1)
-      !$acc update self(u(n))
-      !$acc update self(u(3))
+      !$acc update self(u(n:n))
+      !$acc update self(u(3:3))
       u(1:2) = u(n) + t + u(3)
       !$acc update device(u(1:2))
       !$acc parallel loop async(1)

@@ -172,7 +172,7 @@ contains
 
   subroutine assumed_size(a)
     integer :: a(*), i
-    do i = 1, n != neither
+    do i = 1, n != both
       a(i) = i
     end do
   end subroutine
@@ -194,17 +194,17 @@ contains
     integer :: a(n), i, last, hit, counts(2)
     hit = 0
     counts = 1
-    do i = 1, n != omp-target
+    do i = 1, n != both
       last = 3*i
       a(i) = last
     end do
     do i = 1, n != omp-target
       if (a(i) == 9) hit = i
     end do
-    do i = 1, n != omp-target
+    do i = 1, n != both
       counts(1 + mod(a(i), 2)) = counts(1 + mod(a(i), 2)) + 1
     end do
-    do i = 1, n != omp-target
+    do i = 1, n != both
       a(i) = a(i) + hit
     end do
     print *, a, i, last, hit, counts

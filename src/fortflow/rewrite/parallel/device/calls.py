@@ -219,7 +219,10 @@ class DeviceCalls:
         extent = extent_of(symbol)
         if extent is not None and ("::" not in extent.block or home.kind == sym.MODULE_SCOPE):
             raise _unfit(routine, f"'{name}' is in COMMON or equivalenced; pass it as an argument")
-        if home.kind == sym.MODULE_SCOPE:
+        if home.kind == sym.MODULE_SCOPE and self.existing.is_fixed(symbol):
+            unmarked = not self.existing.declared(symbol)
+            needs.edits[symbol.key()] = self.marks.variable(symbol, True) if unmarked else []
+        elif home.kind == sym.MODULE_SCOPE:
             if symbol.key() not in needs.globals:
                 needs.edits[symbol.key()] = self._declare(routine, symbol)
                 needs.globals[symbol.key()] = Global(symbol, routine.scope, name)
@@ -259,4 +262,4 @@ class DeviceCalls:
         ):
             why = f"'{name}' would stay on the device, where clauses on its other names miss it"
             raise _unfit(routine, f"{why}; pass it as an argument")
-        return self.marks.variable(symbol)
+        return self.marks.variable(symbol, False)

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from fortflow.analysis.loops.verdict import Verdict
-from fortflow.rewrite.parallel.device.storage import is_scalar
 from fortflow.rewrite.rows import Row, code
 from fortflow.rewrite.writer import Writer
 from fortflow.source.lines import OPENACC, OPENMP
@@ -33,7 +32,6 @@ class Clause(NamedTuple):
 
 
 Text = list[Clause]
-Round = tuple[list[Text], list[Text]]  # what goes above a loop, and below it
 Moves = Mapping[str, int]  # a movement for each name
 
 
@@ -63,16 +61,12 @@ def _sharing(verdict: Verdict) -> Text:
     return text + [Clause(word, names, prefix) for word, prefix, names in verdict.clauses()]
 
 
-def _aggregates(verdict: Verdict, names: list[str]) -> list[str]:
-    """Return those of a loop's own variables that TARGET would map, unless it is told not to."""
-    symbols = {name: verdict.variables[name].data.symbol for name in names}
-    return [name for name, symbol in symbols.items() if symbol and not is_scalar(symbol)]
-
-
 class Dialect(ABC):
     flags: int
     data: str
     wait: str
+    lists_present: bool  # it has a clause that asserts that an array is on the device
+    ordered: bool  # kernels that the host does not wait for run in the order of their launch
     movements: tuple[Clause, Clause, Clause, Clause]
 
     def row(self, text: Text, writer: Writer, spellings: Mapping[str, str], indent: int = 0) -> Row:
@@ -103,11 +97,11 @@ class Dialect(ABC):
         return [Clause(f"end {self.data}")]
 
     @abstractmethod
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Round:
-        """`present` is what a region holds. With a `queue`, the host does not wait."""
+    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool) -> Text:
+        """`present` is what a region holds. The host does not wait for a `delayed` kernel."""
 
     @abstractmethod
-    def update(self, movement: int, names: list[str], may_be_absent: bool) -> Text: ...
+    def update(self, movement: int, names: list[str]) -> Text: ...
 
     @abstractmethod
     def routine(self, saved: list[str]) -> list[Text]: ...
@@ -116,13 +110,16 @@ class Dialect(ABC):
     def procedure(self, name: str) -> Text: ...
 
     @abstractmethod
-    def variable(self, name: str) -> Text: ...
+    def variable(self, name: str, fixed: bool) -> Text:
+        """A `fixed` one keeps its initial value, so nothing else needs to move it."""
 
 
 class OpenMP(Dialect):
     flags = OPENMP
     data = "target data"
     wait = "taskwait"
+    lists_present = False
+    ordered = False  # DEPEND could order them, but gfortran 12 drops it from a combined construct
     movements = (
         Clause("map", (), "alloc: "),
         Clause("map", (), "to: "),
@@ -130,25 +127,17 @@ class OpenMP(Dialect):
         Clause("map", (), "tofrom: "),
     )
 
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Round:
-        first = set(verdict.firstprivate)
-        last = {*verdict.lastprivate, *verdict.conditional}
+    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool) -> Text:
+        both = set(verdict.firstprivate) & {*verdict.lastprivate, *verdict.conditional}
         # DISTRIBUTE takes no variable as both, and compilers reject a conditional one there.
-        teams = "" if verdict.conditional or first & last else "teams distribute "
-        mapped = {**present, **moves}
-        if queue:  # gfortran 12 drops DEPEND from a combined construct
-            target = [Clause("target"), *self.moves(mapped)]
-            target += _listed("private", _aggregates(verdict, verdict.private))
-            target += _listed("firstprivate", _aggregates(verdict, sorted(first - last)))
-            target += [Clause("nowait"), Clause("depend", [queue], "inout: ")]
-            loop = [Clause(f"{teams}parallel do"), *_sharing(verdict)]
-            return [target, loop], [[Clause("end target")]]
+        teams = "" if verdict.conditional or both else "teams distribute "
         # These may not be listed twice, and LASTPRIVATE maps them both ways by itself.
-        implied = {verdict.counter, *(first & last)}
-        mapped = {name: each for name, each in mapped.items() if name not in implied}
-        return [[Clause(f"target {teams}parallel do"), *_sharing(verdict), *self.moves(mapped)]], []
+        implied = {verdict.counter, *both}
+        mapped = {name: each for name, each in {**present, **moves}.items() if name not in implied}
+        text = [Clause(f"target {teams}parallel do"), *_sharing(verdict), *self.moves(mapped)]
+        return text + [Clause("nowait")] * delayed
 
-    def update(self, movement: int, names: list[str], may_be_absent: bool) -> Text:
+    def update(self, movement: int, names: list[str]) -> Text:
         return [Clause("target update"), Clause("to" if movement == IN else "from", names)]
 
     def routine(self, saved: list[str]) -> list[Text]:
@@ -157,26 +146,26 @@ class OpenMP(Dialect):
     def procedure(self, name: str) -> Text:
         return [Clause("declare target", [name])]
 
-    def variable(self, name: str) -> Text:
-        return [Clause("declare target link", [name])]
+    def variable(self, name: str, fixed: bool) -> Text:
+        return [Clause("declare target" if fixed else "declare target link", [name])]
 
 
 class OpenACC(Dialect):
     flags = OPENACC
     data = "data"
     wait = "wait(1)"
+    lists_present = ordered = True
     movements = (Clause("create"), Clause("copyin"), Clause("copyout"), Clause("copy"))
 
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, queue: str) -> Round:
+    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool) -> Text:
         # FIRSTPRIVATE gives a copy to each gang, which its vector lanes would share.
         head = "parallel loop gang" if verdict.firstprivate else "parallel loop"
         roots = list(dict.fromkeys(name.partition("%")[0] for name in present))
         text = [Clause(head), *_sharing(verdict), *self.moves(moves), *_listed("present", roots)]
-        return [[*text, Clause("async(1)")] if queue else text], []
+        return text + [Clause("async(1)")] * delayed
 
-    def update(self, movement: int, names: list[str], may_be_absent: bool) -> Text:
-        text = [Clause("update"), Clause("device" if movement == IN else "self", names)]
-        return [*text, Clause("if_present")] if may_be_absent else text
+    def update(self, movement: int, names: list[str]) -> Text:
+        return [Clause("update"), Clause("device" if movement == IN else "self", names)]
 
     def routine(self, saved: list[str]) -> list[Text]:
         return [[Clause("routine seq")], *([Clause("declare copyin", c)] for c in chunks(saved))]
@@ -184,8 +173,8 @@ class OpenACC(Dialect):
     def procedure(self, name: str) -> Text:
         return [Clause("routine", [name]), Clause("seq")]
 
-    def variable(self, name: str) -> Text:
-        return [Clause("declare create", [name])]
+    def variable(self, name: str, fixed: bool) -> Text:
+        return [Clause("declare copyin" if fixed else "declare create", [name])]
 
 
 DIALECTS: dict[str, Dialect] = {"omp-target": OpenMP(), "acc": OpenACC()}

@@ -6,7 +6,7 @@ after a statement that ends a labelled DO, `Refused` is raised.
 
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.labels import ends_loop
-from fortflow.rewrite.parallel.device.dialects import Dialect, Round, Text
+from fortflow.rewrite.parallel.device.dialects import Dialect, Text
 from fortflow.rewrite.parallel.device.routine import Routine
 from fortflow.rewrite.parallel.device.steps import CLOSING, OPENING, Step
 from fortflow.rewrite.rows import Row
@@ -15,8 +15,8 @@ from fortflow.syntax import statements as s
 
 
 class Emitter:
-    def __init__(self, routine: Routine, dialect: Dialect, queue: str) -> None:
-        self.routine, self.dialect, self.queue = routine, dialect, queue
+    def __init__(self, routine: Routine, dialect: Dialect, asynchronous: bool) -> None:
+        self.routine, self.dialect, self.asynchronous = routine, dialect, asynchronous
         self.writer, self.file = routine.writer, routine.caller.file
         self.edits: list[Edit] = []
 
@@ -29,9 +29,7 @@ class Emitter:
             if step.kind == CLOSING:
                 self._below(last, head, waiting)
             elif step.kind != OPENING:
-                above, below = self._round(step)
-                self._above(step, last, head, waiting + above)
-                self._below(step, head, below)
+                self._above(step, last, head, waiting + self._launch(step))
                 last = step
                 stmt = self.routine.stmts[step.first] if step.arms else None
                 heads = [step.first] * (not isinstance(stmt, s.Select))
@@ -43,12 +41,12 @@ class Emitter:
             waiting = []
         self._below(last, head, waiting)
 
-    def _round(self, step: Step) -> Round:
+    def _launch(self, step: Step) -> list[Text]:
         kernel = step.kernel
         if kernel is None:
-            return [], []
-        moves = {**step.moves, **kernel.scalars}
-        return self.dialect.kernel(kernel.verdict, moves, step.present, self.queue)
+            return []
+        moves, delayed = {**step.moves, **kernel.scalars}, self.asynchronous and kernel.may_lag
+        return [self.dialect.kernel(kernel.verdict, moves, step.present, delayed)]
 
     def _rows(self, texts: list[Text]) -> list[Row]:
         return [self.dialect.row(text, self.writer, self.routine.spellings) for text in texts]

@@ -14,7 +14,14 @@ from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite import disk
+from fortflow.rewrite.branches import inactive_text
+from fortflow.rewrite.conditions import words_of
+from fortflow.rewrite.imports import top_scope
+from fortflow.rewrite.parallel.device.storage import INDIRECT, is_plain
 from fortflow.rewrite.regions import directive_names, nests
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import MODULE_SCOPE, Scope, Symbol
 from fortflow.source.lines import OPENACC, OPENMP
 from fortflow.syntax import statements as s
@@ -27,6 +34,7 @@ UNUSABLE = "unusable"
 
 _SENTINEL = re.compile(rb"\$(?:acc|omp)")
 _WORD = re.compile(rb"[a-z][\w$]*")
+_MAY_CHANGE = INDIRECT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.BIND
 _MARKS = {OPENMP: "declaretarget", OPENACC: "routine"}
 
 
@@ -91,6 +99,7 @@ class Existing:
         self.program, self.flags = program, flags
         self._declared: dict[Scope, dict[str, str]] = {}
         self._passed: dict[str, bool] = {}
+        self._fixed: dict[str, bool] = {}
 
     def _text(self, file: str) -> bytes:
         data = self.program.input(file).data
@@ -198,6 +207,24 @@ class Existing:
                 found[word].append(file)
         return found
 
+    def is_fixed(self, symbol: Symbol) -> bool:
+        """Tell whether a module variable is private, and keeps its initial value."""
+        if symbol.key() not in self._fixed:
+            self._fixed[symbol.key()] = self._is_fixed(symbol)
+        return self._fixed[symbol.key()]
+
+    def _is_fixed(self, symbol: Symbol) -> bool:
+        module, name = self.module(symbol.scope), symbol.name
+        if module is None or exports(module.scope, name) or symbol.attributes & _MAY_CHANGE:
+            return False
+        if not is_plain(type_of(symbol)) or self.declared(symbol) not in ("", RESIDENT):
+            return False
+        for unit in self._units([module.file.path, *self._files_by_word.get(name.encode(), [])]):
+            is_kin = top_scope(unit.scope).key.partition(".")[0] == module.scope.key
+            if is_kin and _may_change(unit, symbol):
+                return False
+        return True
+
     def is_passed(self, symbol: Symbol) -> bool:
         """Tell whether a loop may map a module variable under the name of a dummy argument."""
         key = symbol.key()
@@ -220,6 +247,19 @@ class Existing:
                     if any(_may_offload(each) for each in callees):
                         return True
         return False
+
+
+def _may_change(unit: Analyses, symbol: Symbol) -> bool:
+    own = unit.body.unit
+    hidden = inactive_text(unit.file.source, own.line.file, own.line.first, own.end.last)
+    if {symbol.name, "include", "public", "private"} & set(words_of(hidden)):
+        return True
+    for access in unit.body.accesses if unit.scope.kind != MODULE_SCOPE else []:
+        root = access.place.variable.data.symbol if access.place else None
+        named = root is not None and root.key() == symbol.key()
+        if named and any(touch.flags & WRITE for touch in unit.flow.touches(access)):
+            return True
+    return False
 
 
 def _may_offload(routine: Analyses) -> bool:

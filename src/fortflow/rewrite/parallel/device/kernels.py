@@ -24,22 +24,21 @@ from fortflow.rewrite.parallel.device.storage import (
     INDIRECT,
     Item,
     check_declaration,
+    check_size,
     described_by,
     is_plain,
     is_scalar,
     unmovable,
 )
+from fortflow.rewrite.parallel.device.substitutes import Substitutes, lacks
+from fortflow.rewrite.regions import counter_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import Line
+from fortflow.source.lines import SENTINEL, Line
 
 _STATUS = re.compile(r"(?:allocated|associated)\s*\([^()]*$", re.IGNORECASE)
-
-
-def _lacks(why: str) -> Refused:
-    return Refused("device-clause", f"{why}; the target omp-target can take this loop")
 
 
 class Kernel:
@@ -54,18 +53,21 @@ class Kernel:
         declared: Callable[[Symbol], str],
     ) -> None:
         self.routine, self.choice, self.needs, self.acc = routine, choice, needs, acc
-        self.verdict = verdict = choice.verdict
+        self.substitutes = Substitutes(routine, choice.verdict, acc)
+        self.verdict = verdict = self.substitutes.verdict
         self.first, self.stop = verdict.first, verdict.last + 1
         self.scope = routine.body.scopes[self.first]
         self.items: dict[Item, None] = {}
-        self.scalars: dict[str, int] = {}  # those that it writes, with their movement
+        # What it writes besides its items, with their movement.
+        self.scalars = dict.fromkeys(self.substitutes.declarations, OUT)
         self.reads = self.writes = 0  # while it runs
+        self.may_lag = not self.substitutes.declarations  # the host need not wait at its end
         self.launch = 0  # what the host reads to start it
         self.symbols: set[Symbol] = set()  # of all that it shares with the host
         self.imports: dict[str, list[Import]] = {}
         self.renames: dict[Line, set[tuple[int, int, str]]] = {}
         self._declared = declared
-        self._namer = Namer(routine, self.first, acc, declared)
+        self._namer = Namer(routine, self.first, self.stop, acc, declared)
         self._copied = set(verdict.firstprivate)
         self._returned = set(verdict.lastprivate + verdict.conditional)
         self._returned |= {name for _, name in verdict.reductions}
@@ -78,9 +80,16 @@ class Kernel:
             self._add_global(each)
         self._add_hidden()
         self._check_items()
+        self._drop_counters()
         # Compilers may work out the number of iterations on the host.
         for event in routine.events(self.first, self.first + verdict.collapse):
             self.launch |= routine.liveness.effect(event).reads
+
+    def _drop_counters(self) -> None:
+        """Those of collapsed loops are private without a clause."""
+        heads = self.routine.stmts[self.first : self.first + self.verdict.collapse]
+        counters = set(map(counter_of, heads))
+        self.verdict.private = [name for name in self.verdict.private if name not in counters]
 
     @cached_property
     def _outer_scopes(self) -> set[Scope]:
@@ -95,23 +104,17 @@ class Kernel:
         return symbol.scope not in self._outer_scopes
 
     def _check_clauses(self) -> None:
-        verdict = self.verdict
-        if self.acc and (last := verdict.lastprivate + verdict.conditional):
-            raise _lacks(f"'{last[0]}' is read after the loop, and OpenACC has no LASTPRIVATE")
         names = self._private | self._returned
         if length(names) > LONGEST:
             raise Refused("device-clause", "it has too many private variables for one directive")
         for name in sorted(names):
             symbol = check_declaration(name, find(self.scope, name))
+            check_size(name, symbol)
             if not is_plain(type_of(symbol)):
                 raise unmovable(name, "each iteration needs its own, and it holds an address")
-            if not self.acc:
-                continue
-            if symbol.rank and name in self._returned:
-                raise _lacks(f"'{name}' is an array, which few OpenACC compilers can reduce")
             sized = name in self._copied and symbol.rank and element_count(symbol) < 0
-            if sized or symbol.attributes & INDIRECT:
-                raise _lacks(f"gfortran cannot give '{name}' a private copy in OpenACC")
+            if self.acc and (sized or symbol.attributes & INDIRECT):
+                raise lacks(f"gfortran cannot give '{name}' a private copy in OpenACC")
 
     def _add_event(self, event: Access) -> None:
         routine, place = self.routine, event.place
@@ -148,6 +151,7 @@ class Kernel:
             check_declaration(data.name, symbol)
             if writes:
                 self.scalars[data.name] = IN | OUT
+                self.launch |= self.routine.reach.touched(place)
             return writes != 0
         touches = self.routine.flow.touches(event)
         if any(touch.place.is_descriptor and touch.flags & modes.WRITE for touch in touches):
@@ -179,9 +183,13 @@ class Kernel:
             raise unmovable(item.selector, why)
         self.renames.setdefault(line, set()).add((match.start(), match.end(), item.name))
 
-    def renamed(self) -> list[Edit]:
+    def edits(self) -> list[Edit]:
+        """Return the changes to its statements."""
         change = self.routine.writer.change
-        return [edit for line, own in self.renames.items() for edit in change(line, sorted(own))]
+        edits = [edit for line, own in self.renames.items() for edit in change(line, sorted(own))]
+        if edits and self.substitutes.edits:
+            raise lacks("it needs both new names and new statements in OpenACC")
+        return edits + self.substitutes.edits
 
     def _add_global(self, used: Global) -> None:
         routine, caller = self.routine, self.routine.caller
@@ -229,13 +237,11 @@ class Kernel:
             if not self._is_scalar(variable):
                 self.items[self._namer.variable(name, variable.data, symbol)] = None
                 self.reads |= mask
-            elif written:
-                self.scalars[name] = IN | OUT
             else:
+                self.scalars.update({name: IN | OUT} if written else {})
                 self.launch |= mask
 
     def _check_items(self) -> None:
-        routine = self.routine
         seen = shared = 0
         for item in self.items:
             shared |= seen & item.reach
@@ -247,25 +253,28 @@ class Kernel:
         for item in self.items:
             if item.view and item.reach & shared:
                 raise unmovable(item.name, "it may overlap another variable of the loop in part")
-        # A scalar that the loop also writes is mapped, so the launch does not read it.
-        self.reads |= self.launch & self.writes
-        self.launch &= ~self.writes
-        conditions = routine.conditions
-        if conditions.lines:
-            names = {item.root for item in self.items} | self.scalars.keys()
-            for name in sorted(names & conditions.declared - self._certain_names()):
-                raise unmovable(name, "only some cpp configurations declare it")
+        for name in sorted(self._listed() & self._varying_names()):
+            raise unmovable(name, "only some configurations declare it")
         for symbol in self.symbols:
             if self._declared(symbol) == existing.UNUSABLE:
                 raise unmovable(symbol.name, "another directive declares it")
 
-    def _certain_names(self) -> set[str]:
-        """Return the names that the loop has wherever it is compiled."""
-        routine = self.routine
-        depth = routine.caller.cpp_depth(routine.stmts[self.first].line)
-        events = routine.events(self.first, self.stop)
-        certain = [each for each in events if routine.caller.cpp_depth(each.stmt.line) == depth]
-        return {event.name.partition("%")[0] for event in certain}
+    def _listed(self) -> set[str]:
+        return {item.root for item in self.items} | self.scalars.keys() | self._private
+
+    def _varying_names(self) -> set[str]:
+        """Return the names that may have no declaration where the directive is compiled."""
+        routine, depth = self.routine, self.routine.caller.cpp_depth
+        own = depth(routine.stmts[self.first].line)
+        varying = set(routine.conditions.declared) if routine.conditions.lines else set()
+        certain: set[str] = set()
+        for event in routine.events(self.first, self.stop):
+            name, line = event.name.partition("%")[0], event.stmt.line
+            if self.acc and line.flags & SENTINEL:  # OpenACC alone leaves such lines out
+                varying.add(name)
+            elif depth(line) == own:
+                certain.add(name)
+        return varying - certain
 
     def writes_to(self, item: Item) -> bool:
         return self.writes & item.reach != 0

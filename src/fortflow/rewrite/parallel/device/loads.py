@@ -14,6 +14,7 @@ class Load:
         self.kernels = 0
         self.used = 0  # the items that kernels touch
         self.changed = 0  # those that they write
+        self.results = 0  # all that they write, scalars too
         self.fragile = 0  # those that it may be an error to name where no kernel uses them
         self.certain = 0  # those that a kernel uses under no condition
         self.reach = self.guards = 0  # as in `Item`
@@ -37,16 +38,25 @@ class Load:
     def fits(self, *others: "Load") -> bool:
         """Tell whether a region can hold it and others, of which only the last has kernels."""
         reach, shared = self._overlap(others[-1]) if others else (self.reach, self.shared)
-        exclusive = forbidden = guards = fragile = certain = 0
+        exclusive = forbidden = written = guards = fragile = certain = 0
         for each in [self, *others]:
             if each.barrier or each.leaves:
                 return False
             exclusive |= each.exclusive
             forbidden |= each.forbidden
+            written |= each.host_writes | each.results
             guards |= each.guards
             fragile |= each.fragile
             certain |= each.certain
-        return not (shared & exclusive or forbidden & (reach | guards) or fragile & ~certain)
+        moves = forbidden & (reach | guards) or written & guards
+        return not (moves or shared & exclusive or fragile & ~certain)
+
+    def is_apart(self, host: "Load") -> bool:
+        """Tell whether host code needs nothing of its kernels, and leaves their data alone."""
+        results = self.results | self.exclusive
+        changes = (host.host_writes | host.forbidden) & (self.reach | self.guards | results)
+        stops = host.kernels or host.barrier or host.leaves
+        return not (stops or changes or host.host_reads & results)
 
     def _include(self, other: "Load") -> None:
         self.reach, self.shared = self._overlap(other)
@@ -54,6 +64,7 @@ class Load:
         self.kernels += other.kernels
         self.used |= other.used
         self.changed |= other.changed
+        self.results |= other.results
         self.fragile |= other.fragile
         self.guards |= other.guards
         self.exclusive |= other.exclusive
@@ -110,7 +121,7 @@ class Loads:
         if step.arms:
             load.add_arms(step, [self.of_list(arm) for arm in step.arms])
         if kernel is not None:
-            load.kernels, load.items = 1, kernel.items
+            load.kernels, load.items, load.results = 1, kernel.items, kernel.writes
             for item in kernel.items:
                 written = kernel.writes_to(item)
                 load.shared |= load.reach & item.reach

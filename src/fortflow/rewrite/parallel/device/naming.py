@@ -11,15 +11,18 @@ from fortflow.analysis.places import Place
 from fortflow.rewrite.caller import MAX_NAME
 from fortflow.rewrite.imports import private_members
 from fortflow.rewrite.parallel.device.existing import RESIDENT
+from fortflow.rewrite.parallel.device.extents import Extent
 from fortflow.rewrite.parallel.device.routine import Routine
 from fortflow.rewrite.parallel.device.storage import (
     INDIRECT,
     Item,
     check_declaration,
+    check_size,
     is_plain,
     path_to,
     unmovable,
 )
+from fortflow.rewrite.traits import is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import Symbol
@@ -31,12 +34,14 @@ def _component(place: Place) -> str:
 
 class Namer:
     def __init__(
-        self, routine: Routine, at: int, acc: bool, declared: Callable[[Symbol], str]
+        self, routine: Routine, first: int, stop: int, acc: bool, declared: Callable[[Symbol], str]
     ) -> None:
         self.routine, self.acc, self.declared = routine, acc, declared
-        self.scope = routine.body.scopes[at]
+        self.scope, self._loop = routine.body.scopes[first], (first, stop)
+        self._extents: dict[Symbol, Extent] = {}
 
     def variable(self, name: str, data: Place, symbol: Symbol) -> Item:
+        check_size(name, symbol)
         return self._item(name, symbol, [data], True)
 
     def item(self, event: Access, touched: Place) -> Item:
@@ -46,8 +51,10 @@ class Namer:
         path = path_to(touched)
         symbol = event.symbol
         if symbol is None or not symbol.attributes & sym.ASSOCIATE:
-            root = path[0].symbol
-            return self._item(name, check_declaration(name, root), path, True)
+            root = check_declaration(name, path[0].symbol)
+            if is_assumed_size(root):
+                return self._section(root, path)
+            return self._item(name, root, path, True)
         named = path_to(event.place)
         skipped = len(named) - 1 - len(components)
         if skipped < 0 or [_component(each) for each in named[skipped + 1 :]] != components:
@@ -61,6 +68,15 @@ class Namer:
             raise unmovable(name, "its elements are not adjacent")
         whole = not arrays and symbol not in self.routine.sections
         return self._item(name, symbol, path[skipped:], whole)
+
+    def _section(self, root: Symbol, path: list[Place]) -> Item:
+        if root not in self._extents:
+            self._extents[root] = Extent(self.routine, *self._loop, root)
+        extent = self._extents[root]
+        item = self._item(extent.text, root, path, False)
+        item.root, item.fragile = root.name, True
+        item.guards |= extent.guards
+        return item
 
     def _item(self, name: str, root: Symbol, path: list[Place], whole: bool) -> Item:
         symbols = [root]
@@ -99,7 +115,6 @@ class Namer:
         item = Item(name, place, mask, reach, guards)
         item.rank = symbols[-1].rank
         item.root = holders[0]
-        item.may_be_absent = symbols[-1].attributes & (INDIRECT | sym.OPTIONAL) != 0
         indirect_parent = any(symbol.attributes & INDIRECT for symbol in symbols[:-1])
         other_entry = bool(routine.body.unit.entries and symbols[0].attributes & sym.DUMMY)
         item.fragile = place.pointer is not None or indirect_parent or other_entry
@@ -107,8 +122,8 @@ class Namer:
             item.name = routine.caller.named(
                 (name,), name.replace("%", "_")[-MAX_NAME:].lstrip("_0123456789")
             )
-            item.selector, item.fragile = name, item.fragile or item.may_be_absent
-            item.may_be_absent = False
+            item.selector = name
+            item.fragile |= symbols[-1].attributes & INDIRECT != 0
         elif len(path) > 1:
             item.holders = [holder for holder in holders if holder != name]
             item.updated = name not in holders  # it travels inside a holder

@@ -16,21 +16,19 @@ from fortflow.rewrite.parallel.device.calls import DeviceCalls, HostCalls, Needs
 from fortflow.rewrite.parallel.device.dialects import DIALECTS, Clause
 from fortflow.rewrite.parallel.device.emitting import Emitter
 from fortflow.rewrite.parallel.device.kernels import Kernel
-from fortflow.rewrite.parallel.device.marks import Marks, specification_end
+from fortflow.rewrite.parallel.device.marks import Marks
 from fortflow.rewrite.parallel.device.regions import Regions
 from fortflow.rewrite.parallel.device.routine import Routine
 from fortflow.rewrite.parallel.device.steps import DEEPEST, Builder
 from fortflow.rewrite.parallel.device.storage import unmovable
 from fortflow.rewrite.parallel.device.waits import Waits
 from fortflow.rewrite.regions import enclosing
-from fortflow.rewrite.rows import code
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
+from fortflow.source.lines import OPENACC, OPENMP
 from fortflow.syntax import statements as s
 
-QUEUE = "kernel_order"  # the variable by which OpenMP's kernels depend on each other
 _ALIASED = sym.DUMMY | sym.POINTER | sym.ASSOCIATE
 
 
@@ -70,7 +68,7 @@ class Offload:
         probe = [self._dialect.row([Clause("loop")], routine.writer, {})]
         routine.writer.before(lines[0], probe)
         shared = any(symbol.scope.kind == sym.MODULE_SCOPE for symbol in kernel.symbols)
-        kernel.renamed()
+        kernel.edits()
         if kernel.needs_region or kernel.renames or (shared and self._acc):
             routine.writer.after(lines[1], probe)
             if ends_loop(routine.stmts, stop - 1):
@@ -105,7 +103,8 @@ class Offload:
             routine.find_doubts(calls)
             for kernel in own:
                 routine.caller.needs.imports.update(kernel.imports)
-                edits += kernel.renamed()
+                routine.caller.needs.declarations.update(kernel.substitutes.declarations)
+                edits += kernel.edits()
             imports += routine.caller.finish()
             edits += self._best_edits(routine, own, calls)
         return imports + edits  # which is their order where they meet at one point
@@ -185,12 +184,7 @@ class Offload:
         joins: bool,
     ) -> list[Edit]:
         steps = Builder(routine, kernels, calls).build()
-        steps = Regions(routine, self._dialect, joins).placed(steps)
-        queue = routine.caller.named((QUEUE,), QUEUE) if asynchronous else ""
-        emitter = Emitter(routine, self._dialect, queue)
-        if asynchronous and not self._acc:
-            line = specification_end(routine.analyses.file, routine.body.unit)
-            declaration = code(f"{routine.writer.word('integer')} :: {queue}", flags=SENTINEL)
-            emitter.edits += routine.writer.after(line, [declaration])
+        steps = Regions(routine, self._dialect, joins, asynchronous).placed(steps)
+        emitter = Emitter(routine, self._dialect, asynchronous)
         emitter.write(Waits(self._dialect).placed(steps) if asynchronous else steps)
         return emitter.edits

@@ -1,19 +1,20 @@
 """Chooses the runs of steps that data regions go round.
 
 Invariant: each kernel lies in exactly one region, which may be the kernel alone. A region
-begins and ends with a step that holds a kernel, and is as long and as far out as fits.
+begins with a step that holds a kernel, and is as long and as far out as fits. Its end needs a
+wait, so it also takes in the host code that can run beside its last kernels.
 """
 
 from fortflow.rewrite.parallel.device.dialects import Dialect
 from fortflow.rewrite.parallel.device.loads import Load, Loads
 from fortflow.rewrite.parallel.device.routine import Routine
 from fortflow.rewrite.parallel.device.steps import BRANCH, Step
-from fortflow.rewrite.parallel.device.transfers import Region
+from fortflow.rewrite.parallel.device.transfers import Region, is_bare
 
 
 class Regions:
-    def __init__(self, routine: Routine, dialect: Dialect, joins: bool) -> None:
-        self.routine, self.dialect, self.joins = routine, dialect, joins
+    def __init__(self, routine: Routine, dialect: Dialect, joins: bool, overlaps: bool) -> None:
+        self.routine, self.dialect, self.joins, self.overlaps = routine, dialect, joins, overlaps
         self.loads = Loads()
 
     def placed(self, steps: list[Step]) -> list[Step]:
@@ -24,7 +25,7 @@ class Regions:
             step, stop = steps[at], self._run_end(steps, at)
             whole = stop > at + 1 or (stop > at and step.kind != BRANCH)
             if whole or step.kernel is not None:
-                run = steps[at : max(stop, at + 1)]
+                run = steps[at : self._overlap_end(steps, at, max(stop, at + 1))]
                 found += Region(self.routine, self.dialect, self.loads, run).planned()
                 at += len(run)
                 continue
@@ -33,6 +34,13 @@ class Regions:
             found.append(step)
             at += 1
         return found
+
+    def _overlap_end(self, steps: list[Step], first: int, stop: int) -> int:
+        run, load = steps[first:stop], self.loads.of_list(steps[first:stop])
+        if self.overlaps and not is_bare(run) and not load.barrier:
+            while stop < len(steps) and load.is_apart(self.loads.of(steps[stop])):
+                stop += 1
+        return stop
 
     def _run_end(self, steps: list[Step], first: int) -> int:
         """Return where the longest region from a step stops; at that step if there is none."""

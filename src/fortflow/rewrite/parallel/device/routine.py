@@ -9,6 +9,7 @@ from bisect import bisect_left
 from functools import cached_property
 
 from fortflow.analysis.body import Access
+from fortflow.analysis.modes import bits_of
 from fortflow.analysis.places import Variable
 from fortflow.project.program import Program
 from fortflow.rewrite.branches import cpp_lines
@@ -18,6 +19,7 @@ from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.parallel.choices import Choice
 from fortflow.rewrite.parallel.device.calls import VARIES, HostCalls
 from fortflow.rewrite.parallel.device.existing import in_data_regions
+from fortflow.rewrite.parallel.device.fills import Fills, fills_of
 from fortflow.rewrite.parallel.device.storage import Item, is_contiguous, is_plain
 from fortflow.rewrite.regions import directive_names
 from fortflow.rewrite.writer import Writer
@@ -41,7 +43,7 @@ _APPLIED = re.compile(r"(?<![\w$%])([a-z][\w$]*)\s*\(")
 class Routine:
     def __init__(self, program: Program, choice: Choice, writer: Writer, varying: Varying) -> None:
         self.analyses = unit = choice.routine
-        self.writer, self._overwritten = writer, choice.loops.overwritten
+        self.writer, self._loops = writer, choice.loops
         self.body, self.flow, self.liveness = unit.body, unit.flow, unit.liveness
         self.universe, self.reach = self.liveness.universe, self.liveness.reach
         self.caller = Caller(program, unit, writer)
@@ -116,6 +118,13 @@ class Routine:
         mask = 0
         for place in variable.places:
             mask |= self.reach.touched(place) if place in self.universe.masks else 0
+        return mask
+
+    def owners(self, mask: int) -> int:
+        """Widen a mask to whole variables, since a clause on a component may map its parent."""
+        pieces = self.universe.pieces
+        for variable in {pieces[bit].variable for bit in bits_of(mask)}:
+            mask |= self.whole(variable) if variable.data.parts else 0
         return mask
 
     def unseen(self, event: Access) -> int:
@@ -239,12 +248,9 @@ class Routine:
                     mask |= self.unseen(event)
         self.doubtful = mask
 
-    def filled(self, first: int, stop: int) -> int:
-        """Return the arrays that statements write all over, before they read them."""
-        mask = 0
-        for variable in self._overwritten(first, stop):
-            mask |= self.reach.overwritten(variable.data)
-        return mask & ~self.doubtful
+    def fills(self, first: int, stop: int) -> Fills:
+        whole, fresh = fills_of(self._loops, self.reach, first, stop)
+        return Fills(whole & ~self.doubtful, fresh & ~self.doubtful)
 
     def live_after(self, stop: int) -> int:
         return self.liveness.live_at(self.body.ends[stop - 1]) | self.doubtful

@@ -156,8 +156,12 @@ class Builder:
         stmt, kernel = self.stmts[first], self.kernels.get(first)
         if kernel is not None:
             step = Step(KERNEL, first, stop)
-            step.kernel, step.reads = kernel, kernel.launch
-            step.kills = self.routine.filled(first, stop)
+            step.kernel, step.reads, step.writes = (
+                kernel,
+                kernel.launch,
+                kernel.substitutes.assigned,
+            )
+            step.kills = self.routine.fills(first, stop).whole
             step.barrier = ends_loop(self.stmts, stop - 1)
             return step
         choice = isinstance(stmt, s.Select) and stmt.what == "case"
@@ -226,7 +230,7 @@ class Builder:
             if hit.writes & routine.descriptors:
                 step.forbidden |= hit.writes
             if event.site is not None and self.calls.traits(event.site):
-                step.forbidden |= hit.reads | hit.writes | self._unseen(event)
+                step.forbidden |= routine.owners(hit.reads | hit.writes) | self._unseen(event)
 
     def _unseen(self, event: Access) -> int:
         assert event.site is not None
@@ -251,7 +255,7 @@ class Builder:
         if lines is not None or step.barrier or stmts[0].line.flags & SENTINEL:
             return step
         if step.writes & self.moved:
-            step.kills = routine.filled(first, stop)
+            step.kills = routine.fills(first, stop).whole
             step.reads &= ~step.kills
             if isinstance(stmts[0], (s.Assignment, s.Call)):
                 kills = routine.liveness.summarise(routine.events(first, stop)).kills

@@ -28,7 +28,7 @@ class Item:
         self.place = place
         self.mask = mask
         self.reach = reach  # all that it may share storage with
-        self.guards = guards  # the descriptors that say where it is
+        self.guards = guards  # the descriptors and bounds that say where it is
         self.rank = 0
         self.root = name  # the variable or associate name that it is a part of
         self.selector = ""  # the component that it stands for, if its name is a new one
@@ -36,8 +36,12 @@ class Item:
         self.updated = False  # it is on the device already, so only updates move it
         self.declared = False  # and a directive in its module keeps it there
         self.view = False  # it may be only a part of what it shares storage with
-        self.may_be_absent = False
         self.fragile = False  # naming it is an error while a pointer or a parent is undefined
+
+    @property
+    def is_found(self) -> bool:
+        """Tell whether a kernel in a region finds it with no clause, as it does a named array."""
+        return self.rank > 0 and self.name == self.root == self.place.name
 
     @property
     def is_simple(self) -> bool:
@@ -85,11 +89,16 @@ def check_declaration(name: str, symbol: Symbol | None) -> Symbol:
         raise unmovable(name, "it is polymorphic")
     if type.base == sym.NO_TYPE or (type.base == sym.DERIVED and type.derived is None):
         raise unmovable(name, "its type is not in the sources; add its module")
-    if is_assumed_size(symbol) or symbol.rank < 0:
-        raise unmovable(name, "its size is not known; declare its last bound")
+    if symbol.rank < 0:
+        raise unmovable(name, "its rank is not known")
     if isinstance(length_of(symbol), Range):
         raise unmovable(name, "its length is deferred")
     return symbol
+
+
+def check_size(name: str, symbol: Symbol) -> None:
+    if is_assumed_size(symbol):
+        raise unmovable(name, "its size is not known; declare its last bound")
 
 
 def is_contiguous(designator: Expr) -> bool:

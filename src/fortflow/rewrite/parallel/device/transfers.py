@@ -34,6 +34,12 @@ class Cursor:
         self.on_host = on_host
 
 
+def is_bare(steps: list[Step]) -> bool:
+    """Tell whether a region is one kernel whose own clauses move its data."""
+    kernel = steps[0].kernel
+    return len(steps) == 1 and kernel is not None and not kernel.needs_region
+
+
 class Region:
     def __init__(self, routine: Routine, dialect: Dialect, loads: Loads, steps: list[Step]) -> None:
         self.routine, self.dialect, self.loads, self.steps = routine, dialect, loads, steps
@@ -58,14 +64,10 @@ class Region:
         return found
 
     def _updates(self, kind: int, movement: int, items: list[Item]) -> list[Step]:
-        by_name = {item.name: item for item in items}
         touched = 0
         for item in items:
             touched |= item.reach
-        texts = [
-            self.dialect.update(movement, names, any(by_name[n].may_be_absent for n in names))
-            for names in chunks(by_name)
-        ]
+        texts = [self.dialect.update(movement, each) for each in chunks(i.name for i in items)]
         return [directives(kind, texts, touched)] if texts else []
 
     def _pull(self, cursor: Cursor, wanted: int) -> None:
@@ -98,7 +100,8 @@ class Region:
             rounds[counts[mask]].append(text)
             counts[mask] += 1
         for names in [names for texts in rounds.values() for names in chunks(texts)]:
-            update = self.dialect.update(movement, names, False)
+            update = self.dialect.update(movement, names)
+            update += [Clause("if", [each.condition]) for each in sections[:1] if each.condition]
             cursor.steps.append(directives(OPENING, [update], step.in_parts))
             cursor.steps[-1].reads = step.reads
 
@@ -160,16 +163,16 @@ class Region:
         kernel = step.kernel
         assert kernel is not None
         present = {item.name: IN | OUT * kernel.writes_to(item) for item in kernel.items}
-        if length(present) > LONGEST // 2:  # arrays are found without being listed
-            listed = [i for i in kernel.items if "%" in i.name or not i.rank]
+        if not self.dialect.lists_present or length(present) > LONGEST // 2:
+            listed = [i for i in kernel.items if not i.is_found]
             present = {item.name: present[item.name] for item in listed}
         step.present = present
 
     def _movements(self, on_device: int) -> dict[Item, int]:
         routine, load = self.routine, self.load
         stop = self.steps[-1].stop
-        filled = routine.filled(self.steps[0].first, stop) if len(self.steps) > 1 else 0
-        reads, kills = load.reads & ~filled, load.kills | filled
+        fills = routine.fills(self.steps[0].first, stop)
+        reads, kills = load.reads & ~fills.fresh, load.kills | fills.whole
         live = routine.live_after(stop)
         found: dict[Item, int] = {}
         for item in load.items:
@@ -201,9 +204,12 @@ class Region:
         # The larger of two items that overlap is mapped first.
         items = sorted(movements, key=lambda item: -item.mask.bit_count() * bool(self.load.shared))
         moves = {item.name: movements[item] for item in items if not item.updated}
-        kernel = self.steps[0].kernel
-        if len(self.steps) == 1 and kernel is not None and not kernel.needs_region:
-            self.steps[0].moves, self.steps[0].present = moves, {}
+        if is_bare(self.steps):  # it moves whole items, however little of them it touches
+            step = self.steps[0]
+            step.moves, step.present = moves, {}
+            step.reads |= self.load.reach
+            for item in items:
+                step.writes |= item.reach if movements[item] & OUT else 0
             return self.steps
         depth = max((len(item.holders) for item in items), default=0)
         levels = [{h: IN for i in items for h in i.holders[at : at + 1]} for at in range(depth)]

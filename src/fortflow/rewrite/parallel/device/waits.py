@@ -1,7 +1,8 @@
 """Where the host must wait for kernels that it has started.
 
 Invariant: on every path from a kernel, a wait comes before the next access that conflicts
-with it, and before the routine or a scope is left. Kernels run in the order of their launch.
+with it, and before the routine or a scope is left. That access may be a kernel's,
+unless the two run in the order of their launch.
 This is the `next` relation for all accesses at once: asking for each would be quadratic.
 """
 
@@ -29,14 +30,20 @@ class Flight(NamedTuple):
         running = self.running or other.running
         return Flight(running, self.reads | other.reads, self.writes | other.writes)
 
+    def races(self, reads: int, writes: int) -> bool:
+        return bool(writes & (self.reads | self.writes) or reads & self.writes)
+
     def conflicts(self, step: Step) -> bool:
-        changed = (step.writes | step.forbidden) & (self.reads | self.writes)
-        return self.running and bool(step.drains or changed or step.reads & self.writes)
+        drains = self.running and step.drains
+        return drains or self.races(step.reads, step.writes | step.forbidden)
 
     def outlasts(self, construct: Step) -> bool:
         """Tell whether the kernels must end before an arm of a construct does."""
         ends = construct.kind == SCOPE or construct.drains
-        return self.running and (ends or (construct.repeats and self.conflicts(construct)))
+        counts = construct.kind == LOOP and self.races(0, construct.writes)
+        return self.running and (
+            ends or counts or (construct.repeats and self.conflicts(construct))
+        )
 
 
 IDLE = Flight()
@@ -44,7 +51,11 @@ IDLE = Flight()
 
 def _launched(step: Step) -> Flight:
     """Return all the kernels in a step."""
-    flight = IDLE if step.kernel is None else Flight(True, step.kernel.reads, step.kernel.writes)
+    flight, kernel = IDLE, step.kernel
+    if kernel is not None and kernel.may_lag:
+        flight = Flight(
+            True, kernel.reads, kernel.writes | step.writes & ~kernel.substitutes.assigned
+        )
     for arm in step.arms:
         for inner in arm:
             flight = flight.joined(_launched(inner))
@@ -53,7 +64,7 @@ def _launched(step: Step) -> Flight:
 
 class Waits:
     def __init__(self, dialect: Dialect) -> None:
-        self._text = [Clause(dialect.wait)]
+        self._text, self._ordered = [Clause(dialect.wait)], dialect.ordered
         self._before: set[Step] = set()
         self._ends: set[tuple[Step, int]] = set()  # the arms that end with a wait
         self._carrying: set[Step] = set()  # the loops whose kernels outlast a pass
@@ -76,7 +87,8 @@ class Waits:
     def _walk(self, steps: list[Step], flight: Flight, loop: Step | None) -> Flight:
         for step in steps:
             self._before.discard(step)
-            if flight.conflicts(step) or (step.leaves and loop and flight.outlasts(loop)):
+            leaves = step.leaves and loop is not None and flight.outlasts(loop)
+            if leaves or flight.conflicts(step) or self._overtakes(step, flight):
                 self._before.add(step)
                 flight = IDLE
             if step.leaves:
@@ -90,6 +102,12 @@ class Waits:
                 for at in range(len(step.arms)):
                     flight = flight.joined(self._arm(step, at, entry, loop))
         return flight
+
+    def _overtakes(self, step: Step, flight: Flight) -> bool:
+        kernel = step.kernel
+        if kernel is None or (self._ordered and kernel.may_lag):
+            return False
+        return flight.races(kernel.reads, kernel.writes)
 
     def _arm(self, step: Step, at: int, entry: Flight, loop: Step | None) -> Flight:
         flight = self._walk(step.arms[at], entry, step if step.kind == SCOPE else loop)
