@@ -5,6 +5,7 @@ cycle of modules.
 """
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from fortflow.project.program import Program
@@ -179,15 +180,15 @@ def _private_members(definition: TypeDefinition) -> set[str]:
 
 def is_threadprivate(program: Program, symbol: Symbol) -> bool:
     """Interfaces hold no directives, so this reads the file of the symbol's module."""
-    scope = symbol.scope
+    listed = _threadprivate_names(program, symbol.scope)
+    return bool(listed) and (symbol.name in listed or common_of(symbol) in listed)
+
+
+@lru_cache(maxsize=256)
+def _threadprivate_names(program: Program, scope: Scope) -> set[str]:
     units = [scope.unit]
     for file, key in program.find_module(scope.key):
         units += [each.scope.unit for each in program.load(file).units if each.scope.key == key]
-    listed = (symbol.name, common_of(symbol))
-    return any(
-        clause == "threadprivate" and any(n.name in listed for n in names)
-        for unit in units
-        for stmt in ([] if unit is None else unit.declarations)
-        if isinstance(stmt, Directive)
-        for clause, names in stmt.clauses
-    )
+    stmts = [stmt for unit in units if unit is not None for stmt in unit.declarations]
+    clauses = [clause for stmt in stmts if isinstance(stmt, Directive) for clause in stmt.clauses]
+    return {name.name for word, names in clauses if word == "threadprivate" for name in names}
