@@ -21,7 +21,14 @@ contains
       inner = table(k + 1)
     end function
   end function
+  pure integer function shifted(k)
+    integer, intent(in) :: k
+    integer :: i
+    integer, parameter :: up(0:29) = [(ieor(i, 5), i = 1, 30)]
+    integer, parameter :: down(-2:27) = [(i*i, i = 60 - 1, 1, -2)]
+    shifted = 10000*up(k) + down(k - 2) + k
+  end function
 end module
 use m
-print *, total(3), square([1, 5])
+print *, total(3), square([1, 5]), shifted(0), shifted(29)
 end

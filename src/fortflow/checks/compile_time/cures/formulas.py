@@ -36,8 +36,8 @@ def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
     index = find(scope, control.variable.name)
     lower = bound.low if isinstance(bound, e.Range) else None
     low = "1" if lower is None else spelling.slice(lower.start, lower.end)
-    is_subscript = low.lower() == spelling.slice(control.low.start, control.low.end).lower()
-    if not is_subscript or (index and not is_plain(index)) or describe(scope, item).rank:
+    first = spelling.slice(control.low.start, control.low.end)
+    if (index and not is_plain(index)) or describe(scope, item).rank:
         raise stateless()
     Uses(shop, owner, [symbol], Loss.CONSTANT)  # which refuses a use in a constant expression
     _check_elements(shop, variable)
@@ -47,11 +47,16 @@ def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
     name, dummy, value = (
         spelling.slice(x.start, x.end) for x in (entity.name, control.variable, item)
     )
+    is_subscript = low.lower() == first.lower() and control.step is None
     body = [
-        code(f"{word('integer, intent(in)')} :: {dummy}"),
+        code(f"{word('integer, intent(in)' if is_subscript else 'integer, value')} :: {dummy}"),
         code(f"{type_text(spelling, stmt)} :: {name}"),
-        code(f"{name} = {value}"),
     ]
+    if not is_subscript:
+        step = control.step
+        times = "" if step is None else f"*{_operand(spelling.slice(step.start, step.end))}"
+        body.append(code(f"{dummy} = {first} + ({dummy} - {_operand(low)}){times}"))
+    body.append(code(f"{name} = {value}"))
     header = code(f"{word('elemental function')} {name}({dummy})")
     rows = [header, *shifted(body, caller.writer.step), code(f"{word('end function')} {name}")]
     patch.remove(owner.file, stmt, entity)
@@ -59,12 +64,16 @@ def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
     return ""
 
 
+def _operand(text: str) -> str:
+    return text if text.isalnum() else f"({text})"
+
+
 def _only_loop(value: e.Expr | None) -> e.ImpliedDo | None:
-    """Return the implied DO of `[(item, i = first, last)]`."""
+    """Return the implied DO of `[(item, i = first, last, step)]`."""
     if not isinstance(value, e.ArrayConstructor) or value.type or len(value.items) != 1:
         return None
     loop = value.items[0]
-    if not isinstance(loop, e.ImpliedDo) or loop.type or loop.control.step or len(loop.items) != 1:
+    if not isinstance(loop, e.ImpliedDo) or loop.type or len(loop.items) != 1:
         return None
     return None if isinstance(loop.items[0], e.ImpliedDo) else loop
 
