@@ -10,8 +10,10 @@ from fortflow.analysis.body import GUARD, Access, Body, Site
 from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.modes import UPDATE, WRITE
-from fortflow.analysis.places import Place, Variable
+from fortflow.analysis.places import Place, Variable, is_null
 from fortflow.semantics import symbols as sym
+from fortflow.syntax.statements import PointerAssignment
+from fortflow.syntax.walk import action_of
 
 MAX_WAYS: Final = 64  # to one variable in one call, that each further way is compared with
 
@@ -53,24 +55,52 @@ def is_placeholder(body: Body) -> bool:
 def protected_writes(flow: Flow) -> list[tuple[Access, list[Place]]]:
     """Return each INTENT(IN) argument that a callee may write, with the parts that it may."""
     found: list[tuple[Access, list[Place]]] = []
+    aims: dict[Access, Place] | None = None
     for site in flow.body.sites:
         for access in site.arguments:
             place = None if access is None else access.place
-            symbol = None if place is None else place.variable.data.symbol
-            if access is None or symbol is None or symbol.attributes & INTENTS != sym.INTENT_IN:
+            if access is None or place is None:
                 continue
-            written = touched(flow, access, WRITE)
+            if aims is None and place.variable.sources:
+                aims = aimed_accesses(flow.body)
+            aim = None if aims is None else aims.get(access)
+            symbol = (aim or place).variable.data.symbol
+            if symbol is None or symbol.attributes & INTENTS != sym.INTENT_IN:
+                continue
+            written = touched(flow, access, WRITE, None if aim is None else place.variable.data)
             if written and (has_bodies(flow, site) or is_declared(flow, site)):
                 found.append((access, written))
     return found
 
 
-def touched(flow: Flow, access: Access, flags: int) -> list[Place]:
-    """Return the parts of its variable's own storage that an access may touch in these ways."""
+def aimed_accesses(body: Body) -> dict[Access, Place]:
+    """Return the accesses through a local pointer that has one target for certain, with that."""
+    found: dict[Access, Place] = {}
+    aimed: dict[Variable, int] = {}  # the block of its last pointer assignment so far
+    for block in body.blocks:
+        for event in block.events:
+            pointer = None if event.place is None else event.place.variable
+            if pointer is None or len(pointer.sources) != 1:
+                continue
+            kept = pointer.traits & (places.TRACKED | places.FRESH) == places.TRACKED
+            stmt, target = action_of(event.stmt), pointer.sources[0]
+            if not kept or target.pointer is not None:
+                continue
+            if event.mode & modes.STATUS_WRITE:
+                aimed.pop(pointer, None)
+                if isinstance(stmt, PointerAssignment) and not is_null(stmt.value):
+                    aimed[pointer] = event.block
+            elif pointer in aimed and body.dominance().dominates(aimed[pointer], event.block):
+                found[event] = target
+    return found
+
+
+def touched(flow: Flow, access: Access, flags: int, pointer: Place | None = None) -> list[Place]:
+    """Return the parts that an access may touch in these ways, of its own or `pointer`'s data."""
     return [
         touch.place
         for touch in flow.touches(access)
-        if touch.flags & flags and not touch.flags & GUARD and touch.place.pointer is None
+        if touch.flags & flags and not touch.flags & GUARD and touch.place.pointer is pointer
     ]
 
 

@@ -92,6 +92,7 @@ class Steps:
         self.batches: list[Batch] = []
         self.slots: dict[Variable, Slot] = {}
         self.allocated: set[Place] = set()
+        self.scoped: bool | None = None
         for variable in variables:
             self.add_variable(variable, fresh)
         if not variables:
@@ -107,6 +108,12 @@ class Steps:
         marks = [site.marker.block for site in self.body.calls]
         for batch in self.batches:
             self.finish(batch, firsts, lasts, marks)
+
+    def has_inner_scopes(self) -> bool:
+        """Tell whether some construct may give a name another meaning."""
+        if self.scoped is None:
+            self.scoped = any(scope is not self.body.scope for scope in self.body.scopes)
+        return self.scoped
 
     def add_variable(self, variable: Variable, fresh: bool) -> None:
         flow = self.flow
@@ -171,7 +178,7 @@ class Steps:
         if isinstance(stmt, s.Assignment) and event.offset == stmt.target.start:
             if place.is_descriptor:  # it is allocated anew, whatever it was
                 read, flags = 0, flags | (KILL if self.replaces(event) else 0)
-            kind = STORES | (UPDATES if mark_updated(steps, event, mask) else 0)
+            kind = STORES | (UPDATES if mark_updated(steps, event, mask, stmt.target) else 0)
         elif isinstance(stmt, s.PointerAssignment):
             kind = 0 if is_null(stmt.value) else STORES
         elif isinstance(stmt, (s.Block, Declaration)):
@@ -251,7 +258,7 @@ def is_sorted(steps: list[Step]) -> bool:
     return all(steps[index - 1].order <= steps[index].order for index in range(1, len(steps)))
 
 
-def mark_updated(steps: list[Step], write: Access, mask: int) -> bool:
+def mark_updated(steps: list[Step], write: Access, mask: int, target: Expr) -> bool:
     """Mark the reads from which an assignment certainly makes its target's new value."""
     found = False
     for index in range(len(steps) - 1, -1, -1):
@@ -259,9 +266,13 @@ def mark_updated(steps: list[Step], write: Access, mask: int) -> bool:
         if step.access.stmt is not write.stmt:
             break
         if step.mask == mask and step.flags == READ and step.access.offset > write.offset:
-            text = write.stmt.line.text
-            if ":" in text or "merge" in text.lower():  # it may be empty, or not be chosen
-                return False
+            text, offset = write.stmt.line.text, step.access.offset
+            if "merge" in text[:offset].lower():  # it may not be chosen
+                continue
+            if ":" in text and not step.access.whole:  # it may be empty while the target is not
+                own = text[target.start : target.end].lower()
+                if own[-1] != ")" or text[offset : offset + len(own)].lower() != own:
+                    continue
             step.flags |= UPDATES
             found = True
     return found

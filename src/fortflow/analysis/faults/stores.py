@@ -5,6 +5,7 @@ the program for what outlives the routine.
 """
 
 from fortflow.analysis.body import Access
+from fortflow.analysis.faults.elements import repeated_stores
 from fortflow.analysis.faults.steps import STORES, Batch, Steps
 from fortflow.analysis.modes import KILL, READ
 
@@ -51,16 +52,22 @@ def solve(steps: Steps, batch: Batch, found: list[Access]) -> None:
                     queue.append(source)
     for index in range(count):
         if dominance.live[first + index]:
-            report(batch, index, live_out[index], always, found)
+            known = len(found)
+            if report(batch, index, live_out[index], always, found) and not steps.loose:
+                dead = set(found[known:])
+                found += [each for each in repeated_stores(steps, batch, index) if each not in dead]
 
 
-def report(batch: Batch, index: int, live: int, always: int, found: list[Access]) -> None:
+def report(batch: Batch, index: int, live: int, always: int, found: list[Access]) -> bool:
+    """Add a block's dead stores, and tell whether it stores twice into parts of one array."""
     steps = batch.steps
+    unread = twice = 0
     previous: Access | None = None
     for position in range(batch.starts[index + 1] - 1, batch.starts[index] - 1, -1):
         step = steps[position]
         if step.flags & READ:
             live |= step.mask
+            unread &= ~step.mask
             continue
         if step.flags & STORES and step.access is not previous:
             previous, mask = step.access, step.mask
@@ -69,5 +76,9 @@ def report(batch: Batch, index: int, live: int, always: int, found: list[Access]
                 mask |= steps[position - 1].mask if steps[position - 1].flags & STORES else 0
             if not mask & (live | always):
                 found.append(previous)
+            if not previous.whole:
+                twice |= unread & mask
+                unread |= mask
         if step.flags & KILL:
             live &= ~step.mask
+    return twice != 0

@@ -27,7 +27,9 @@ end subroutine area
 
 Only assignments and pointer assignments are reported. STAT=, IOSTAT=, input items, DO variables
 and a callee's outputs have to go somewhere, and so does the result of a function that is called
-for its effects. An assignment that allocates is in use if the shape is asked for.
+for its effects. An assignment that allocates is in use if the shape is asked for. An array counts
+as one value, except that a store is dead if one with the same subscripts follows with no branch,
+call or read of the array between.
 
 Whatever may read the value silences the rule: a callee without a body, a pointer, EQUIVALENCE, a
 finaliser, VOLATILE, or the name in an inactive cpp branch or on a directive line, here or in a

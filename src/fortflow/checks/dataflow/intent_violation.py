@@ -9,7 +9,8 @@ from fortflow.project.program import Program
 PAGE = """\
 An INTENT(IN) dummy, or a part of one, is passed to a routine that writes it, at any depth. A
 compiler sees this only where the callee declares an intent, and it optimises callers on the
-promise. The finding is at the call, with the way to the write.
+promise. The finding is at the call, with the way to the write. That way may lead through a
+procedure that is passed as an argument, or a local pointer that has no other target.
 
 ```fortran
 subroutine report(count)
@@ -35,7 +36,11 @@ def find(inspection: Inspection) -> None:
     for unit in routines(inspection):
         for access, parts in protected_writes(unit.flow):
             assert access.site is not None
-            message = f"`{access.name}` is INTENT(IN), but `{access.site.name}` writes it"
+            assert access.place is not None
+            subject = f"`{access.name}` is"
+            for target in access.place.variable.sources if access.place.pointer else []:
+                subject = f"`{access.name}` points at `{target.name}`, which is"
+            message = f"{subject} INTENT(IN), but `{access.site.name}` writes it"
             data = [handle(unit, access, part) for part in parts]
             inspection.report(unit, access.stmt.line, access.offset, message, data=data)
 

@@ -7,12 +7,14 @@ unless its bounds say otherwise, and a guarded STOP is taken for a check that pa
 
 from typing import Final
 
+from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Site
-from fortflow.analysis.faults.arguments import may_write
+from fortflow.analysis.faults.arguments import has_bodies, may_write
 from fortflow.checks.dataflow.evidence.actuals import arguments_of
 from fortflow.checks.dataflow.evidence.values import (
     ABSENT,
     FREE,
+    FROM_OUTSIDE,
     OPAQUE,
     Value,
     Values,
@@ -45,9 +47,11 @@ def _negated(level: int) -> int:
 class _Frame:
     """A construct that is open."""
 
-    def __init__(self, opener: s.Opener, outer: int) -> None:
+    def __init__(self, opener: s.Opener, outer: int, exits: int) -> None:
         self.opener = opener
         self.outer = outer
+        self.exits = exits  # those seen before it
+        self.tested: list[str] = []  # what its guards were the first to test
         self.rest = ALWAYS  # how surely no arm so far is taken
         self.guard = NEVER  # how surely this arm is, once the construct is reached
         self.after = NEVER  # how surely control gets past it, by the ways seen so far
@@ -65,7 +69,9 @@ class Course:
         self._frames: list[_Frame] = []
         self._jumps: dict[int, int] = {}
         self._unlabelled: set[str] = set()  # assigned since the last label
-        self._tested: set[str] = set()  # by the guards so far
+        self._tested: set[str] = set()  # by the guards that decide whether control gets here
+        self._recorded: set[str] = set()  # by past guards, whose outcome a variable may hold
+        self._exits = 0  # the statements so far that may leave, or set a flag out of sight
         self._level = ALWAYS
         self._flow = unit.flow
         self._accesses: dict[s.Stmt, list[Access]] = {}
@@ -131,6 +137,10 @@ class Course:
     def _action(self, whole: s.Stmt, stmt: s.Stmt) -> None:
         for site in self._sites.get(whole, ()):
             self._note_call(site)
+            outcome = self._flow.outcomes[site.index]
+            lasting = outcome.traits & modes.STOPS or outcome.missing or outcome.writes
+            if lasting or not has_bodies(self._flow, site):
+                self._exits += 1
         if isinstance(stmt, s.Opener):
             self._open(stmt)
         elif isinstance(stmt, s.Arm):
@@ -146,10 +156,12 @@ class Course:
         elif isinstance(stmt, s.Leave):
             self._leave(stmt)
         elif isinstance(stmt, s.Simple):
+            self._exits += stmt.verb.endswith("stop")
             if stmt.verb == "return" or (stmt.verb.endswith("stop") and self._level == ALWAYS):
                 self._lose()
         elif isinstance(stmt, (s.Opaque, s.MissingInclude)):
             self._level = min(self._level, DOUBTFUL)
+            self._exits += 1
             for frame in self._frames[-1:]:
                 frame.lost = True
 
@@ -161,6 +173,10 @@ class Course:
             return blend([values.of(stmt.value), values.assigned.get(name, FREE)])
         if isinstance(stmt, (s.Io, s.Do)):
             return FREE
+        if isinstance(stmt, s.Call) and isinstance(stmt.callee, e.Name):
+            called = stmt.callee.name
+            if called in FROM_OUTSIDE and find(values.scope, called) is None:
+                return FREE
         return blend([values.named(name)])
 
     def _assign(self, name: str, value: Value) -> None:
@@ -192,11 +208,17 @@ class Course:
         self._passed[site] = found
 
     def _test(self, condition: e.Expr) -> Value:
-        self._tested.update([name.name for name in names_in([condition])])
+        names = {name.name for name in names_in([condition])}
+        if any(name in self._values.assigned for name in names):
+            names, self._recorded = names | self._recorded, set()
+        if self._frames:
+            self._frames[-1].tested += names - self._tested
+        self._tested |= names
         return self._values.of(condition)
 
     def _open(self, stmt: s.Opener) -> _Frame:
-        frame = _Frame(stmt, self._level)
+        frame = _Frame(stmt, self._level, self._exits)
+        self._frames.append(frame)
         guard = ALWAYS
         if isinstance(stmt, s.If):
             guard = _level(self._test(stmt.condition))
@@ -207,7 +229,6 @@ class Course:
             guard = _level(self._values.of(stmt.condition))
         elif isinstance(stmt, s.Do) and stmt.control is not None:
             guard = NEVER if self._is_empty(stmt.control) else ALWAYS
-        self._frames.append(frame)
         self._begin_arm(frame, guard)
         return frame
 
@@ -267,11 +288,15 @@ class Course:
             self._level = max(frame.after, min(frame.outer, frame.rest))
             if self._frames and self._level < frame.outer:
                 self._frames[-1].lost = True
+        if frame.exits == self._exits:  # control gets here whatever its guards have found
+            self._tested.difference_update(frame.tested)
+            self._recorded.update(frame.tested)
         for name, value in frame.merged.items():
             self._assign(name, value)
 
     def _lose(self) -> None:
         """Control goes elsewhere. Each construct tells the one round it as it closes."""
+        self._exits += 1
         if self._level != NEVER and self._frames:
             self._frames[-1].lost = True
         self._level = NEVER

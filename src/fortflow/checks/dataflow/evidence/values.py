@@ -32,6 +32,11 @@ Value = Unknown | int | float | str
 
 PRESENT: Final = "?"  # before a dummy's name, among the values that a call gives
 
+# Intrinsic procedures whose outputs no caller fixes.
+FROM_OUTSIDE: Final = frozenset(
+    ["command_argument_count", "cpu_time", "date_and_time", "random_number", "system_clock"]
+)
+
 _MAX_DEPTH: Final = 50  # of constants that name others
 _OPERATORS: Final[dict[str, Callable[[Any, Any], Any]]] = {
     "==": operator.eq,
@@ -143,6 +148,8 @@ class Values:
                 return self.is_present(arg.name) if isinstance(arg, e.Name) else OPAQUE
             if name == "size" and len(values) == 1:
                 return self._size(expr.args[0], values[0])
+            if name in FROM_OUTSIDE:
+                return FREE
             if name in ("allocated", "associated") and self.wary:
                 return OPAQUE
         return blend(values)

@@ -9,9 +9,15 @@ from collections.abc import Generator
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
-from fortflow.analysis import modes
+from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access, Site
-from fortflow.analysis.faults.arguments import contains, has_bodies, is_declared, touched
+from fortflow.analysis.faults.arguments import (
+    aimed_accesses,
+    contains,
+    has_bodies,
+    is_declared,
+    touched,
+)
 from fortflow.analysis.faults.definitions import Definitions
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.steps import Steps
@@ -83,6 +89,10 @@ class Witnesses:
     def __init__(self, program: Program, wary: bool) -> None:
         self._program = program
         self._wary = wary
+        self._origin = ""
+        self._forget()
+
+    def _forget(self) -> None:
         self._found: dict[_Query, Witness | None] = {}
         self._courses: dict[tuple[Analyses, _Given | None], Course] = {}
         self._accesses: dict[tuple[Seek, Place], list[tuple[Access, Place]]] = {}
@@ -92,6 +102,9 @@ class Witnesses:
 
     def open(self, hit: Hit, where: Handle) -> tuple[Analyses, Access, Place]:
         first, index, position, root, path = where
+        if hit.origin != self._origin:
+            self._origin = hit.origin
+            self._program.shed(self._forget)
         units = self._program.load(hit.origin).routines[hit.unit]
         unit = next(each for each in units if each.body.unit.first == first)
         site = unit.body.calls[index]
@@ -141,16 +154,15 @@ class Witnesses:
         assert site is not None
         if is_declared(unit.flow, site) and _is_promised(seek, unit, access, place):
             return Witness(unit, access, ALWAYS, None)
-        if not has_bodies(unit.flow, site):
-            return None
         weakest: Witness | None = None
-        for target in site.form.targets:
+        for target in _reached(unit, site, given):
             for callee in self._program.definitions(target.key):
                 inner = self._enter(seek, callee, target, access, place)
                 if inner is None or not self._suspects(seek, callee, inner):
                     return None
                 course = self._course(unit, given)
-                found = yield seek, callee, inner, self._given(course, site, callee, target, access)
+                passed = self._given(course, site, callee, target, access)
+                found = yield seek, callee, inner, passed + _supplied(site, callee, target, given)
                 if found is None:
                     return None
                 if weakest is None or found.level < weakest.level:
@@ -221,7 +233,7 @@ class Witnesses:
                 continue
             below = None
             if access.site is not None and not _is_own(access, seek):
-                narrow = part if contains(place, part) else place
+                narrow = place if contains(part, place) else part
                 below = yield from self._below(seek, unit, given, access, narrow)
                 if below is None:
                     continue
@@ -269,6 +281,12 @@ class Witnesses:
             for part in touched(flow, event, flags)
             if _overlap(part, place)
         ]
+        is_aimed_at = variable.traits & places.TARGET and variable.traits & places.ESCAPED
+        for event, aim in aimed_accesses(unit.body).items() if is_aimed_at else ():
+            assert event.place is not None
+            pointer = event.place.variable.data
+            if contains(place, aim) and not self._is_doubted(unit, pointer):
+                found += [(event, part) for part in touched(flow, event, flags, pointer)]
         for entry in flow.solver.table.by_root.get(variable.root(), []):
             part = variable.data.follow(entry.path)
             for site in unit.body.sites if _overlap(part, place) and not part.pointer else []:
@@ -278,6 +296,32 @@ class Witnesses:
                 ) >> entry.index & 1:
                     found.append((site.marker, part))
         return found
+
+
+def _reached(unit: Analyses, site: Site, given: _Given | None) -> list[Target]:
+    """Return the routines that a call may reach, or none if one is out of sight."""
+    targets = site.form.targets
+    if has_bodies(unit.flow, site):
+        return targets
+    if len(targets) != 1 or site.form.traits & modes.DOUBTFUL:
+        return []
+    slot = targets[0]
+    key = dict(given or ()).get(slot.key)
+    if not isinstance(key, str) or not slot.traits & modes.CALLBACK:
+        return []
+    return [Target(key, key.rpartition("::")[2], 0, slot.positions, slot.declared)]
+
+
+def _supplied(site: Site, callee: Analyses, target: Target, given: _Given | None) -> _Given:
+    """Return the slot of each dummy procedure, with the key of the routine that it gets."""
+    found: list[tuple[str, Value]] = []
+    for index, actual in enumerate(site.form.actuals):
+        dummy = dummy_of(callee, target, index) if actual.procedure else None
+        if dummy is not None and not dummy.attributes & sym.POINTER:
+            forwarded = actual.procedure.startswith(modes.SLOT)
+            key = dict(given or ()).get(actual.procedure) if forwarded else actual.procedure
+            found += [] if key is None else [(modes.SLOT + dummy.key(), key)]
+    return tuple(found)
 
 
 def _overlap(one: Place, other: Place) -> bool:
