@@ -88,6 +88,25 @@ def test_update_for_a_one_line_if_has_its_condition(tmp_path):
     assert found[2] == "update self(a) if(mod(k, 3) == 0)"
 
 
+@pytest.mark.parametrize(
+    ("before", "inside", "held"),
+    [
+        ("allocate(u(n), v(n))", "", True),
+        ("allocate(u(n))\nallocate(v(n))", "if (n > k) exit", True),
+        ("allocate(u(n), v(n + 1))", "", False),
+        ("allocate(u(n))\nn = n + 1\nallocate(v(n))", "", False),
+        ("allocate(v(n))\nif (n > 1) allocate(u(n))", "", False),
+        ("allocate(u(n), v(n))\nv = [v, 1.0]", "", False),
+        ("allocate(u(n), v(n))\ndeallocate(u)", "", False),
+        ("if (n > 1) goto 1\nallocate(u(n), v(n))\n1 continue", "", False),
+    ],
+)
+def test_assignment_ends_a_region_only_if_it_may_reallocate(tmp_path, before, inside, held):
+    body = [before, "do k = 1, 9", loop("v(i) = u(i)"), "u = v", inside, "end do", "deallocate(u)"]
+    source = routine("real, allocatable :: u(:), v(:)", *body)
+    assert ("data" in offloaded(tmp_path / "a.f90", source, "acc")) == held
+
+
 def test_without_regions_each_kernel_moves_its_own(tmp_path):
     text = offloaded(tmp_path / "a.f90", routine(ARRAYS, *PAIR), "acc", data_regions=False)
     assert directives(text) == ["parallel loop copyout(a)", "parallel loop copyin(a) copy(b)"]

@@ -97,6 +97,6 @@ def test_same_output_without_regions(gfortran, tmp_path, expected):
 
 @pytest.mark.parametrize("target", FLAGS)
 def test_second_run_changes_nothing(tmp_path, target):
-    for name in ["regions.f90", "storage.f90", "calls.f90", "branches.F90", "labelled.f"]:
+    for name in ["regions.f90", "substitutes.f90", "calls.f90", "branches.F90", "labelled.f"]:
         once = offloaded(tmp_path / name, SOURCES[name], target, asynchronous=True)
         assert offloaded(tmp_path / name, once, target, asynchronous=True) == once

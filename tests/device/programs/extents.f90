@@ -57,6 +57,22 @@ contains
     end do
   end subroutine
 
+  subroutine case_blocks_of_one_matrix()
+    integer :: a(4, 3)
+    a = 1
+    call blocks(a(1, 1), a(3, 2), 4, 3, 1)
+    print *, a
+  end subroutine
+
+  subroutine blocks(a, c, lda, k, m)
+    integer :: lda, k, m, a(lda, *), c(*), i, j
+    do i = 1, m != neither
+      do j = 1, k
+        c(i) = c(i) + a(i, j)
+      end do
+    end do
+  end subroutine
+
   subroutine case_unknown_lengths()
     integer :: x(n), y(n)
     x = 2

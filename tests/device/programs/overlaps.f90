@@ -313,4 +313,27 @@ contains
     end do
     print *, a, s
   end subroutine
+
+  subroutine case_assigned_allocatables()
+    integer, allocatable :: u(:), v(:)
+    integer :: i, t
+    allocate (u(0:n), v(0:n))
+    u = 1
+    v = 2
+    do t = 1, 3
+      do i = 1, n
+        v(i) = u(i - 1) + t
+      end do
+      u = v
+    end do
+    print *, u
+    v = [u, 5]
+    do t = 1, 2
+      do i = 1, n
+        v(i) = v(i) + u(i)
+      end do
+      u = v
+    end do
+    print *, u
+  end subroutine
 end module

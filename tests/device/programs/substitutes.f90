@@ -69,6 +69,17 @@ contains
     print *, a, t
   end subroutine
 
+  subroutine case_allocatable_work_array()
+    integer, allocatable :: w(:)
+    integer :: a(n), i
+    allocate (w(3))
+    do i = 1, n != omp-target
+      w(1:3) = i
+      a(i) = w(2)
+    end do
+    print *, a
+  end subroutine
+
   subroutine case_array_reductions()
     integer :: key(n), counts(3), most(3), i, k
     counts = 1

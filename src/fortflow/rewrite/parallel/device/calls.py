@@ -97,6 +97,7 @@ class Global(NamedTuple):
     symbol: Symbol
     user: Scope
     name: str
+    how: str  # it is declared, or is going to be
 
 
 class Needs:
@@ -219,13 +220,9 @@ class DeviceCalls:
         extent = extent_of(symbol)
         if extent is not None and ("::" not in extent.block or home.kind == sym.MODULE_SCOPE):
             raise _unfit(routine, f"'{name}' is in COMMON or equivalenced; pass it as an argument")
-        if home.kind == sym.MODULE_SCOPE and self.existing.is_fixed(symbol):
-            unmarked = not self.existing.declared(symbol)
-            needs.edits[symbol.key()] = self.marks.variable(symbol, True) if unmarked else []
-        elif home.kind == sym.MODULE_SCOPE:
-            if symbol.key() not in needs.globals:
-                needs.edits[symbol.key()] = self._declare(routine, symbol)
-                needs.globals[symbol.key()] = Global(symbol, routine.scope, name)
+        if home.kind == sym.MODULE_SCOPE:
+            if symbol.key() not in needs.edits:
+                self._add_global(needs, routine, symbol, name)
         elif is_saved(symbol):
             written = any(touch.flags & modes.WRITE for touch in routine.flow.touches(access))
             if written or symbol.scope is not routine.scope or routine.body.unit.contains:
@@ -246,20 +243,29 @@ class DeviceCalls:
                 routine, f"it indexes the module's constant '{symbol.name}'; copy it there"
             )
 
-    def _declare(self, routine: Analyses, symbol: Symbol) -> list[Edit]:
-        existing, name = self.existing, symbol.name
-        how = existing.declared(symbol)
-        if how == declared.UNUSABLE:
+    def _add_global(self, needs: Needs, routine: Analyses, symbol: Symbol, name: str) -> None:
+        known, key = self.existing.declared(symbol), symbol.key()
+        if known == declared.UNUSABLE:
             raise _unfit(routine, f"another directive declares '{name}'")
         if symbol.attributes & sym.POINTER or not is_plain(type_of(symbol)):
             raise _unfit(routine, f"the module's '{name}' holds an address; pass it as an argument")
-        if how:
-            return []
+        how = (
+            declared.FIXED
+            if self.existing.is_fixed(symbol)
+            else known or self._how(routine, symbol)
+        )
+        needs.edits[key] = [] if known else self.marks.variable(symbol, how)
+        if how != declared.FIXED:
+            needs.globals[key] = Global(symbol, routine.scope, name, how)
+
+    def _how(self, routine: Analyses, symbol: Symbol) -> str:
+        existing, name = self.existing, symbol.name
         if symbol.key() in existing.offloaded:
             raise _unfit(routine, f"existing directives move '{name}'; pass it as an argument")
-        if existing.flags == OPENACC and (
-            symbol.attributes & sym.TARGET or existing.is_passed(symbol)
-        ):
+        renamed = symbol.attributes & sym.TARGET or existing.is_passed(symbol)
+        if existing.flags != OPENACC and (renamed or symbol.attributes & sym.ALLOCATABLE):
+            return declared.LINKED
+        if renamed:
             why = f"'{name}' would stay on the device, where clauses on its other names miss it"
             raise _unfit(routine, f"{why}; pass it as an argument")
-        return self.marks.variable(symbol, False)
+        return declared.RESIDENT

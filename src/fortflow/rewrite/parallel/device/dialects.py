@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from fortflow.analysis.loops.verdict import Verdict
+from fortflow.rewrite.parallel.device.existing import FIXED, LINKED
 from fortflow.rewrite.rows import Row, code
 from fortflow.rewrite.writer import Writer
 from fortflow.source.lines import OPENACC, OPENMP
@@ -110,8 +111,7 @@ class Dialect(ABC):
     def procedure(self, name: str) -> Text: ...
 
     @abstractmethod
-    def variable(self, name: str, fixed: bool) -> Text:
-        """A `fixed` one keeps its initial value, so nothing else needs to move it."""
+    def variable(self, name: str, how: str) -> Text: ...
 
 
 class OpenMP(Dialect):
@@ -146,8 +146,8 @@ class OpenMP(Dialect):
     def procedure(self, name: str) -> Text:
         return [Clause("declare target", [name])]
 
-    def variable(self, name: str, fixed: bool) -> Text:
-        return [Clause("declare target" if fixed else "declare target link", [name])]
+    def variable(self, name: str, how: str) -> Text:
+        return [Clause("declare target link" if how == LINKED else "declare target", [name])]
 
 
 class OpenACC(Dialect):
@@ -173,8 +173,8 @@ class OpenACC(Dialect):
     def procedure(self, name: str) -> Text:
         return [Clause("routine", [name]), Clause("seq")]
 
-    def variable(self, name: str, fixed: bool) -> Text:
-        return [Clause("declare copyin" if fixed else "declare create", [name])]
+    def variable(self, name: str, how: str) -> Text:
+        return [Clause("declare copyin" if how == FIXED else "declare create", [name])]
 
 
 DIALECTS: dict[str, Dialect] = {"omp-target": OpenMP(), "acc": OpenACC()}

@@ -17,10 +17,9 @@ from fortflow.rewrite import disk
 from fortflow.rewrite.branches import inactive_text
 from fortflow.rewrite.conditions import words_of
 from fortflow.rewrite.imports import top_scope
-from fortflow.rewrite.parallel.device.storage import INDIRECT, is_plain
+from fortflow.rewrite.parallel.device.storage import INDIRECT
 from fortflow.rewrite.regions import directive_names, nests
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import type_of
 from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import MODULE_SCOPE, Scope, Symbol
 from fortflow.source.lines import OPENACC, OPENMP
@@ -30,6 +29,7 @@ from fortflow.syntax.declarations import Unit
 # How a directive declares a variable.
 LINKED = "linked"  # data clauses move it, and device routines see that copy
 RESIDENT = "resident"  # it is always on the device, so only updates move it
+FIXED = "fixed"  # resident, and it keeps its initial value, so nothing moves it
 UNUSABLE = "unusable"
 
 _SENTINEL = re.compile(rb"\$(?:acc|omp)")
@@ -217,7 +217,7 @@ class Existing:
         module, name = self.module(symbol.scope), symbol.name
         if module is None or exports(module.scope, name) or symbol.attributes & _MAY_CHANGE:
             return False
-        if not is_plain(type_of(symbol)) or self.declared(symbol) not in ("", RESIDENT):
+        if self.declared(symbol) == LINKED:
             return False
         for unit in self._units([module.file.path, *self._files_by_word.get(name.encode(), [])]):
             is_kin = top_scope(unit.scope).key.partition(".")[0] == module.scope.key

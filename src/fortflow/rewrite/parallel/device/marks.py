@@ -96,11 +96,11 @@ class Marks:
     def routine(self, routine: Analyses, saved: list[str]) -> list[Edit]:
         return self._insert(routine.file, routine.body.unit, self.dialect.routine(saved))
 
-    def variable(self, symbol: Symbol, fixed: bool) -> list[Edit]:
+    def variable(self, symbol: Symbol, how: str) -> list[Edit]:
         module = self.existing.module(symbol.scope)
         if module is None:
             raise Refused("device-context", f"the module of '{symbol.name}' is not in the sources")
-        texts = [self.dialect.variable(symbol.name, fixed)]
+        texts = [self.dialect.variable(symbol.name, how)]
         return self._insert(module.file, module.body.unit, texts, symbol.name)
 
     def _bodies(self, owner: Analyses) -> dict[str, d.Unit]:

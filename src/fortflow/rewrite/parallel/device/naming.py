@@ -76,6 +76,10 @@ class Namer:
         item = self._item(extent.text, root, path, False)
         item.root, item.fragile = root.name, True
         item.guards |= extent.guards
+        for other, variable in self.routine.body.variables.items() if root.rank > 1 else []:
+            # Callers pass blocks of one matrix, whose columns then lie among each other.
+            alike = type_of(other).base == type_of(root).base and is_assumed_size(other)
+            item.reach |= self.routine.whole(variable) if alike else 0
         return item
 
     def _item(self, name: str, root: Symbol, path: list[Place], whole: bool) -> Item:

@@ -69,7 +69,7 @@ class Offload:
         routine.writer.before(lines[0], probe)
         shared = any(symbol.scope.kind == sym.MODULE_SCOPE for symbol in kernel.symbols)
         kernel.edits()
-        if kernel.needs_region or kernel.renames or (shared and self._acc):
+        if kernel.needs_region or kernel.renames or shared:
             routine.writer.after(lines[1], probe)
             if ends_loop(routine.stmts, stop - 1):
                 reason = "it shares its last statement with the loop round it"
@@ -123,10 +123,9 @@ class Offload:
         return self._routines[unit]
 
     def _kernel(self, routine: Routine, choice: Choice, needs: Needs, all_needs: Needs) -> Kernel:
-        new = existing.RESIDENT if self._acc else existing.LINKED
-
         def declared(symbol: Symbol) -> str:
-            return self._existing.declared(symbol) or new * (symbol.key() in all_needs.globals)
+            used = all_needs.globals.get(symbol.key())
+            return self._existing.declared(symbol) if used is None else used.how
 
         return Kernel(routine, choice, needs, self._acc, declared)
 

@@ -18,6 +18,7 @@ from fortflow.rewrite.parallel.device.dialects import Moves, Text
 from fortflow.rewrite.parallel.device.kernels import Kernel
 from fortflow.rewrite.parallel.device.routine import Routine
 from fortflow.rewrite.parallel.device.sections import Section, sections_of
+from fortflow.rewrite.parallel.device.shapes import Shapes
 from fortflow.rewrite.spelling import cpp_depths
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax import statements as s
@@ -82,7 +83,7 @@ class Builder:
     def __init__(self, routine: Routine, kernels: list[Kernel], calls: HostCalls) -> None:
         self.routine, self.calls, self.stmts = routine, calls, routine.stmts
         self.kernels = {kernel.first: kernel for kernel in kernels}
-        self.starts = sorted(self.kernels)
+        self.starts, self.shapes = sorted(self.kernels), Shapes(routine)
         self.file = routine.caller.file
         self.depths = cpp_depths(routine.caller.source, self.file)
         self.moved = shared = 0
@@ -225,10 +226,10 @@ class Builder:
         routine = self.routine
         for event in routine.events(first, stop):
             hit = routine.liveness.effect(event)
+            moves = hit.writes & routine.descriptors and not self.shapes.is_kept(event.stmt)
             step.reads |= hit.reads
-            step.writes |= hit.writes
-            if hit.writes & routine.descriptors:
-                step.forbidden |= hit.writes
+            step.writes |= hit.writes if moves else hit.writes & ~routine.descriptors
+            step.forbidden |= hit.writes if moves else 0
             if event.site is not None and self.calls.traits(event.site):
                 step.forbidden |= routine.owners(hit.reads | hit.writes) | self._unseen(event)
 
