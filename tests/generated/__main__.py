@@ -1,6 +1,5 @@
 """The command: `python -m tests.generated FIRST LAST`."""
 
-import gc
 import resource
 import sys
 import tempfile
@@ -26,7 +25,6 @@ BATCH = 40
 def main(first, last, only, shrinking, keep):
     """Check fortflow against the programs with seeds FIRST to LAST. Exit 1 if it has a fault."""
     totals, parts = Counter(), only or PARTS
-    gc.set_threshold(200_000)
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(folder)
         for start in range(first, last + 1, BATCH):
