@@ -155,6 +155,11 @@ def test_a_loop_that_would_go_wrong_is_left_with_a_reason(tmp_path, text, reason
             "firstprivate(t) lastprivate(t)",
         ),
         (
+            "do i = 1, n\n t = i\n a(i) = t\nend do\ncall p\ncontains\nsubroutine p\n"
+            "#ifdef D\nprint *, t\n#endif\nend subroutine",
+            "firstprivate(t) lastprivate(t)",
+        ),
+        (
             "do i = 1, n\n t = i\n a(i) = t\nend do\n#ifndef D\nt = 0\n#endif\na(1) = t",
             "firstprivate(t) lastprivate(t)",
         ),

@@ -171,6 +171,32 @@ contains
       a(i) = a(i) + 1
     end subroutine
   end subroutine
+
+  subroutine apply(f)
+    external :: f
+    call f()
+  end subroutine
+  subroutine hosts()
+    integer :: a(n), i, own, shown, handed
+    do i = 1, n !@ parallel private(own) lastprivate(shown, handed)
+      own = i
+      shown = own
+      handed = shown
+      a(i) = handed
+    end do
+    call show()
+    call apply(callback)
+  contains
+    subroutine show()
+      integer :: i
+      i = 1
+      own = i
+      print *, a, own, shown
+    end subroutine
+    subroutine callback()
+      print *, handed
+    end subroutine
+  end subroutine
 end module
 
 program main
@@ -180,5 +206,6 @@ program main
   call reductions()
   call slices(a(::2))
   call unseen()
+  call hosts()
   print *, a
 end

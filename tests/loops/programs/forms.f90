@@ -67,6 +67,32 @@ contains
       u(m + 1) = i
     end do
   end subroutine
+  subroutine masks(a)
+    integer :: a(n), i, full(n), gap(n), open(n)
+    gap = 0
+    open = 0
+    do i = 1, n !@ parallel private(full)
+      where (a > i)
+        full(:) = 1
+      elsewhere (a == i)
+        full(:) = 2
+      elsewhere
+        full(:) = 3
+      end where
+      if (sum(full) < 0) cycle
+    end do
+    do i = 1, n !@ flow gap; flow open
+      where (a > i)
+        gap = i
+        open = i
+      elsewhere (a == i)
+        open = 2
+      elsewhere
+        gap = 3
+      end where
+      if (sum(gap + open) < 0) cycle
+    end do
+  end subroutine
   subroutine powers(m)
     integer :: m, a(0:200), i
     integer(8) :: long
@@ -116,6 +142,7 @@ program main
   call cases(3)
   call extremes(a)
   call strides(a, 6)
+  call masks(a)
   call powers(9)
   call nests(0)
   print *, a

@@ -93,6 +93,13 @@ contains
     print *, a, size(kept)
     if (wanted) print *, absent
   end subroutine
+  subroutine workspace(w)
+    integer, contiguous :: w(:)
+    integer :: i
+    do i = 1, n !@ parallel lastprivate(w)
+      w = i
+    end do
+  end subroutine
   subroutine names(a)
     integer :: a(n), i, k
     namelist /group/ listed
@@ -121,5 +128,6 @@ program main
   call overlays()
   call names(a)
   call allocatables(a(::2), .false.)
+  call workspace(a(::4))
   print *, a
 end

@@ -22,6 +22,7 @@ from fortflow.semantics.constants import element_width
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Scope
+from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import Apply, Expr, Keyword, Name
 from fortflow.syntax.statements import Call
 
@@ -235,9 +236,20 @@ class Arguments:
 
 def is_contiguous(place: Place) -> bool:
     """Tell whether a variable that is no pointer certainly has adjacent elements."""
-    if place.symbol is None:
+    symbol = place.symbol
+    if symbol is None:
         return False
-    return place.descriptor is not None or not describe_dummy(place.symbol).traits & modes.ADAPTS
+    if place.descriptor is not None or not describe_dummy(symbol).traits & modes.ADAPTS:
+        return True
+    for stmt in [] if symbol.scope.unit is None else symbol.scope.unit.declarations:
+        entities = (
+            stmt.entities
+            if isinstance(stmt, Declaration) and "contiguous" in stmt.attributes
+            else []
+        )
+        if any(entity.name.name == symbol.name for entity in entities):
+            return True
+    return False
 
 
 def interface(scope: Scope, name: str) -> list[Dummy]:

@@ -19,7 +19,6 @@ from fortflow.analysis.places import VOLATILE, Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.symbols import Symbol
-from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.statements import Directive
 
 MAX_DEPTH: Final = 6  # of calls that are followed
@@ -96,9 +95,7 @@ class Callee:
             found.base = variable.data.type().base
             if not found.fills:
                 self.slice(found, variable, symbol, True)
-            declarations = [d for d in routine.body.unit.declarations if isinstance(d, Declaration)]
-            packs = any("contiguous" in each.attributes for each in declarations)
-            found.takes_in_place = not is_contiguous(variable.data) and not packs
+            found.takes_in_place = len(found.slices) > 0 and not is_contiguous(variable.data)
         return found
 
     def outside(self, root: str) -> Treatment | None:

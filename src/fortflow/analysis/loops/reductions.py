@@ -6,7 +6,7 @@ operator, so that nothing sees a partial result.
 
 from typing import Final
 
-from fortflow.analysis.loops.statements import intrinsic_name
+from fortflow.analysis.loops.statements import intrinsic_name, spelled
 from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
@@ -22,13 +22,6 @@ OPERATORS: Final = {"*", ".and.", ".or.", ".eqv.", ".neqv."}
 OVERLOADED: Final = {f"operator({each})" for each in ["+", "-", *OPERATORS]}
 FLAGS: Final = {".true.": ".or.", ".false.": ".and."}
 EXCEEDS: Final = {">": "max", ">=": "max", "<": "min", "<=": "min"}
-
-
-def spelled(stmt: s.Stmt, expr: Expr) -> str:
-    while isinstance(expr, Paren):
-        expr = expr.inner
-    text = stmt.line.text[expr.start : expr.end]
-    return text if "'" in text or '"' in text else text.replace(" ", "").lower()
 
 
 def reduction_operator(uses: Uses, inside: list[Use]) -> str:

@@ -15,6 +15,7 @@ from fortflow.analysis.loops.structure import Branch, Context, Structure
 from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
+from fortflow.analysis.outcomes import Outcome
 from fortflow.analysis.places import Place, Variable
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.source.lines import Line
@@ -46,6 +47,8 @@ class Routine:
         self.privacy = Privacy(self.body)
         self.coverages: dict[Variable, Coverage] = {}
         self.addressed: dict[Variable, list[int]] = {}  # where a target's address may be taken
+        self.has_branches = len(options.branches) > 0
+        self.calls: Outcome | None = None  # what all its calls do together
         self.roots: dict[str, Variable] = {}
 
     def is_independent(self, variable: Variable) -> bool:
@@ -81,9 +84,23 @@ class Routine:
         """Tell whether anything but the routine's own statements may read it, by its name."""
         if variable.traits & (places.OUTLIVES | places.EXPOSED):
             return True
-        if variable.traits & places.CAPTURED and is_named_inside(self.body.scope, variable.name):
+        if variable.traits & places.CAPTURED and self.is_read_inside(variable):
             return True
         return variable.data.pointer is None and may_be_aliased(variable.data)
+
+    def is_read_inside(self, variable: Variable) -> bool:
+        """Tell whether an internal procedure may read what its host has left in a variable."""
+        if not is_named_inside(self.body.scope, variable.name):
+            return False
+        if self.has_branches:
+            return True  # effects are those of one configuration
+        flow, descriptor = self.history.flow, variable.data.descriptor
+        if self.calls is None:
+            self.calls = Outcome(0)
+            for outcome in flow.outcomes:
+                self.calls.include(outcome)
+        own = [variable.data] if descriptor is None else [variable.data, descriptor]
+        return any(flow.question(place).unseen(self.calls).reads for place in own)
 
     def is_live(self, variable: Variable, loop: Context, status: bool) -> bool:
         """Tell whether what a loop leaves in a variable, or in its descriptor, may be read."""

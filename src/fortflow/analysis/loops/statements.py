@@ -11,7 +11,16 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope
-from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, ImpliedDo, Name, Range
+from fortflow.syntax.expressions import (
+    Apply,
+    Coindexed,
+    Component,
+    Expr,
+    ImpliedDo,
+    Name,
+    Paren,
+    Range,
+)
 from fortflow.syntax.statements import Stmt
 from fortflow.syntax.walk import children, expressions
 
@@ -54,6 +63,13 @@ def intrinsic_name(scope: Scope, expr: Expr) -> str:
     if symbol is not None and not symbol.attributes & sym.INTRINSIC:
         return ""
     return name if builtin is not None and builtin.standard and not builtin.effect else ""
+
+
+def spelled(stmt: Stmt, expr: Expr) -> str:
+    while isinstance(expr, Paren):
+        expr = expr.inner
+    text = stmt.line.text[expr.start : expr.end]
+    return text if "'" in text or '"' in text else text.replace(" ", "").lower()
 
 
 def moment_of(history: History, position: int) -> Moment:

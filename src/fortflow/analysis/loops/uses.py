@@ -5,17 +5,21 @@ first. Through a pointer whose target is certain, a use belongs to that target.
 """
 
 from bisect import bisect_left
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis.body import Access
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import Event
+from fortflow.analysis.loops.statements import spelled
 from fortflow.analysis.modes import KILL, READ, STATUS_WRITE, WRITE
 from fortflow.analysis.places import CAPTURED, OUTLIVES, TARGET, Place, Variable
 from fortflow.semantics.resolver import describe
-from fortflow.syntax.expressions import Apply, Component, Name, Range
-from fortflow.syntax.statements import Allocate, Assignment
+from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
+from fortflow.syntax.statements import Allocate, Arm, Assignment, If
+from fortflow.syntax.walk import children
+
+MAX_WHERE: Final = 100  # statements of a WHERE construct that are looked through
 
 
 @final
@@ -133,13 +137,39 @@ class Uses:
         """Return what a write certainly writes all of, if its statement runs."""
         structure = self.structure
         is_optional = structure.is_optional(structure.statement(use.position).line)
-        if is_optional or structure.contexts[use.position].masked:
+        if is_optional or (structure.contexts[use.position].masked and not self.completes(use)):
             return None
         is_certain = use.kills or self.is_assigned(use) or self.takes_shape(use)
         if (not is_certain and use.access.site is None) or not self.box(use).exact:
             return None
         box = self.box(use)
         return box if is_certain else self.footprints.filled(box, use.access, use.position)
+
+    def completes(self, write: Use) -> bool:
+        """Tell whether it is in a last ELSEWHERE, and each arm before assigns the same elements."""
+        structure, position = self.structure, write.position
+        where = structure.contexts[position]
+        opener, own = structure.body[where.index], structure.statement(position)
+        if not isinstance(opener, If) or not opener.masked or where.opening().masked:
+            return False
+        if position - where.first > 2 * MAX_WHERE or not self.is_assigned(write):
+            return False
+        if not isinstance(own, Assignment) or not is_steady(own.target):
+            return False
+        if len(self.history.calls(where.first, position)):
+            return False
+        is_set = is_last = False
+        for index in range(where.index, position // 2):
+            stmt = structure.body[index]
+            if structure.is_optional(stmt.line) or structure.contexts[2 * index + 1] is not where:
+                return False
+            if isinstance(stmt, Assignment):
+                is_set |= spelled(stmt, stmt.target) == spelled(own, own.target)
+            elif isinstance(stmt, Arm) and is_set:
+                is_set, is_last = False, not stmt.values
+            elif stmt is not opener:
+                return False
+        return is_last
 
     def takes_shape(self, use: Use) -> bool:
         """Tell whether it is the descriptor of `w = array`, which owes nothing to the old one."""
@@ -196,3 +226,15 @@ def is_single(place: Place) -> bool:
 
 def first_of(pair: tuple[int, Variable]) -> int:
     return pair[0]
+
+
+def is_steady(target: Expr) -> bool:
+    """Tell whether no arm of a WHERE can change which elements a target names."""
+    pending = (
+        list(target.args) if isinstance(target, Apply) and isinstance(target.base, Name) else []
+    )
+    for expr in pending:
+        if isinstance(expr, Apply) or isinstance(expr, Component):
+            return False
+        pending += children(expr)
+    return isinstance(target, Name) or len(pending) > 0

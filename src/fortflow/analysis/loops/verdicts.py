@@ -8,17 +8,15 @@ from typing import final
 
 from fortflow.analysis import modes
 from fortflow.analysis.flow import Flow
-from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.obstacles import Obstacles
 from fortflow.analysis.loops.reasons import HIDDEN_WRITE
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sharing import Sharing
-from fortflow.analysis.loops.structure import LOOP, Context
+from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.unseen import write_own_slices
 from fortflow.analysis.loops.values import REMAINDERS
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.analysis.loops.work import work_of
-from fortflow.analysis.places import Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.syntax.declarations import Unit
@@ -164,25 +162,3 @@ class Loops:
                 return True
             pending += children(expr)
         return False
-
-    def overwritten(self, first: int, stop: int) -> set[Variable]:
-        """Return the variables that `body[first:stop]` writes all of, and never reads first."""
-        routine = self.routine
-        found: set[Variable] = set()
-        base = self.structure.contexts[2 * first]
-        if base.kind == LOOP and base.index == first:
-            base = base.opening()
-        for variable in (
-            [] if self.structure.irregular else routine.uses.written(2 * first, 2 * stop - 1)
-        ):
-            uses = routine.uses.of(variable).within(2 * first, 2 * stop - 1)
-            coverage = Coverage(routine.uses, routine.known, uses, base)
-            reads = [use for use in uses if not use.writes and not use.place.is_descriptor]
-            facts = [fact for fact in coverage.facts if fact.until >= 2 * stop]
-            if (
-                coverage.is_whole(variable, facts)
-                and all(coverage.is_covered(r, 0) for r in reads)
-                and not routine.is_read_unseen(variable, 2 * first, 2 * stop - 1)
-            ):
-                found.add(variable)
-        return found

@@ -126,7 +126,7 @@ class Callees:
         self._check_data(callee.body.accesses)
 
     def _check_data(self, accesses: list[Access]) -> None:
-        for variable in {each.place.variable for each in accesses if each.place is not None}:
+        for variable in dict.fromkeys(each.place.variable for each in accesses if each.place):
             symbol = variable.data.symbol
             if symbol is None or not variable.traits & places.EXPOSED:
                 continue
