@@ -95,7 +95,7 @@ REFUSED = [
         ),
     ),
     ("fix-component", module("type t", f"integer :: a(30) = {TABLE}", "end type")),
-    ("fix-implicit", routine("implicit real*8 (x)", f"x = sum({TABLE})")),
+    ("fix-implicit", routine("implicit real(8) (x)", f"x = sum({TABLE})")),
     ("fix-type", routine("character(4) a(30)", "data a(1) /4habcd/")),
     ("fix-common", routine("common /c/ a(30)", "data a(1) /1.0/")),
     ("fix-common", routine(f"integer :: a(30) = {TABLE}", "common /c/ a", head="block data")),

@@ -9,7 +9,6 @@ from functools import cache, cached_property
 from itertools import count
 from typing import Any, Final
 
-from fortflow.checks.compile_time.cures.implicit import Undeclared
 from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit
 from fortflow.project.errors import InputError
@@ -18,9 +17,11 @@ from fortflow.project.program import Program
 from fortflow.rewrite.branches import declaring_words
 from fortflow.rewrite.caller import MAX_NAME, Caller
 from fortflow.rewrite.edits import Edit, Refused
+from fortflow.rewrite.implicit import introduce
 from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.removal.entries import without
 from fortflow.rewrite.removal.names import FileNames
+from fortflow.rewrite.rows import Row
 from fortflow.rewrite.spelling import Replacement
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
@@ -47,8 +48,7 @@ class Workshop:
         self.suspects = cache(Suspects)
         self.words = cache(_words)
         self.caller = cache(lambda unit: Caller(program, unit, self.writer(unit.file)))
-        self.undeclared = cache(self._undeclared)
-        self.declaring: set[Symbol] = set()  # what the fixes so far declare
+        self.declaring: set[tuple[Caller, str]] = set()  # what the fixes so far declare
         self._varying = cache(self._varying_names)
         self._global_names: set[str] = set()
 
@@ -75,9 +75,6 @@ class Workshop:
     def has_openmp(self) -> bool:
         sheets = [each for file in self.files for each in file.source.files.values()]
         return any(_OPENMP.search(each.text) for each in sheets)
-
-    def _undeclared(self, unit: Analyses) -> Undeclared:
-        return Undeclared(self.caller(unit), self.names(unit.file).scopes[unit.body.unit])
 
     def global_name(self, wanted: str) -> str:
         """Return a name that no file holds, and reserve it."""
@@ -180,7 +177,7 @@ class Patch:
         self._shop = shop
         self._changes: dict[tuple[LoadedFile, Line], list[Replacement]] = {}
         self._removed: dict[tuple[LoadedFile, Declaration], list[Name]] = {}
-        self._implicit: dict[Analyses, set[Symbol]] = {}
+        self._implicit: dict[tuple[Caller, str], list[Row]] = {}  # declarations to add
         self.whole: list[Edit] = []
 
     def change(self, file: LoadedFile, line: Line, *replacements: Replacement) -> None:
@@ -191,17 +188,24 @@ class Patch:
 
     def enclose(self, unit: Analyses, first: int, last: int) -> None:
         """Note that a new BLOCK holds these statements of a routine."""
-        if symbols := self._shop.undeclared(unit).within(first, last):
-            self._implicit.setdefault(unit, set()).update(symbols)
+        caller = self._shop.caller(unit)
+        stmts = caller.unit.body[first : last + 1]
+        symbols = [each.symbol for stmt in stmts for each in caller.accesses.get(stmt, [])]
+        declarations, undeclarable = introduce(caller, symbols, first)
+        if undeclarable:
+            reason = "an implicitly typed variable would first appear in a BLOCK; declare it"
+            raise Refused("fix-implicit", reason)
+        self._implicit.update({(caller, name): rows for name, rows in declarations.items()})
 
     def edits(self) -> list[Edit]:
         """Return none if the fix must wait for a declaration that an earlier one adds."""
         edits, shop = list(self.whole), self._shop
-        implicit = {symbol for symbols in self._implicit.values() for symbol in symbols}
-        if not implicit.isdisjoint(shop.declaring):
+        if not shop.declaring.isdisjoint(self._implicit):
             return []
-        for unit, symbols in self._implicit.items():
-            edits += shop.undeclared(unit).declare(symbols)
+        for (caller, _), rows in self._implicit.items():
+            indent = caller.spelling(caller.first_statement).indent
+            point = caller.declaration_point or 0
+            edits += caller.writer.after_line(caller.file, point, rows, indent)
         for (file, stmt), names in self._removed.items():
             cuts = without(stmt, names)
             if cuts is None:
@@ -210,7 +214,7 @@ class Patch:
                 self.change(file, stmt.line, *cuts)
         for (file, line), replacements in self._changes.items():
             edits += self._shop.writer(file).change(line, sorted(replacements))
-        shop.declaring |= implicit
+        shop.declaring.update(self._implicit)
         return edits
 
 
