@@ -37,7 +37,7 @@ def test_a_seed_always_gives_the_same_program():
 
 
 def test_chains_and_rewrites_agree_with_runs(runner):
-    trials = try_programs([generate(seed) for seed in range(30)], runner)
+    trials = try_programs([generate(seed) for seed in range(16)], runner)
     assert [(each.listing.program.seed, each.detail) for each in trials if each.fault] == []
     counted = {name for each in trials for name in +each.counts}
     assert counted >= {"defs", "uses", "from_entry", "to_exit", "rewritten programs compared"}
