@@ -34,7 +34,9 @@ def sequence(scope, variables, size):
     """Return a whole array or an element that starts a run of at least so many elements."""
     arrays = [each for each in holding(variables, (size,)) if len(each.bounds) == 1]
     arrays += [each for each in variables if len(each.bounds) == 2 and size <= 12]
-    variable = scope.pick([each for each in arrays if each.root is each and not each.has("parameter")])
+    variable = scope.pick(
+        [each for each in arrays if each.root is each and not each.has("parameter")]
+    )
     if ":)" in variable.shape or variable.has("pointer") or scope.chance(0.5):
         return Ref(variable)
     if len(variable.bounds) == 2:
