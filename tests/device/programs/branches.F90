@@ -149,4 +149,17 @@ contains
 #endif
     print *, a
   end subroutine
+
+  subroutine case_last_value_of_a_part()
+    integer :: a(n), w(4), i
+    w = 7
+    do i = 1, n
+      w(1:2) = i
+      a(i) = w(1) + w(2)
+    end do
+#ifdef OTHER
+    a(1) = 0
+#endif
+    print *, a, w
+  end subroutine
 end module

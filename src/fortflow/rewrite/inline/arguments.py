@@ -31,11 +31,12 @@ from fortflow.rewrite.inline.strings import StringBinding, has_its_length
 from fortflow.rewrite.inline.views import View, view_of
 from fortflow.rewrite.rows import code
 from fortflow.rewrite.terms import Text
-from fortflow.rewrite.traits import is_contiguous
+from fortflow.rewrite.traits import common_of, is_contiguous
 from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.rewrite.units import names_with
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import NO, YES, Operand, match_type
 from fortflow.semantics.procedures import (
@@ -80,6 +81,9 @@ def _check_clauses(renderer: Renderer, dummy: Symbol) -> None:
     name = renderer.bindings[dummy.name].whole(None, False).text.lower()
     own, variable = roles[dummy.name], find(call.scope, name)
     is_private = Role.PRIVATE in own or (Role.COPIED in own and dummy in callee.written)
+    is_overlaid = variable and extent_of(variable) and common_of(variable) is None
+    if is_overlaid and own & {Role.PRIVATE, Role.COPIED}:
+        raise callee.refuse("directive", f"copies {dummy.name}, and {name} is in an EQUIVALENCE")
     actuals = {d.name: a for d, a in zip(callee.dummies, call.actuals, strict=True) if d and a}
     for other in [each for each in roles if each != dummy.name]:
         is_listed, symbol = Role.LISTED in roles[other], find(callee.scope, other)
@@ -201,6 +205,10 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     roles = call.callee.roles.of[dummy.name]
     if Role.NAME in roles and Role.LISTED not in roles and not isinstance(actual, Name):
         moves = True  # an associate name serves where a loop or SELECT TYPE wants a name
+    is_target = place is not None and place.pointer is not None and not dummy.attributes & _STATUS
+    if moves and is_target and Role.AIMED in roles:
+        # gfortran takes an associate name for a pointer's target to be no target itself.
+        return _bind_pointer(renderer, dummy, actual, operand)
     if moves:
         if present is not True or dummy.attributes & _STATUS or (view and view.is_element):
             raise mismatch(dummy, "needs a name of its own; give it one with ASSOCIATE")

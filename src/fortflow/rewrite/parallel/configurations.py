@@ -87,7 +87,9 @@ class Configurations:
             if any(self._is_cut(stmt.line) for stmt in body[twin : found.last + 1]):
                 raise _varies("a cpp conditional stands inside one of its statements")
             self._check_names(found, loops)
-            return found.moved(verdict.first, verdict.last)
+            moved = found.moved(verdict.first, verdict.last)
+            moved.variables = {n: verdict.variables.get(n, v) for n, v in found.variables.items()}
+            return moved
         self._check_names(verdict, loops)
         return verdict
 

@@ -118,7 +118,7 @@ class Substitutes:
             last = self._declare(name)
             saving.append(code(f"{word('if')} ({counter} == {end}) {last} = {own}"))
             after.append(code(f"{runs * (name in verdict.firstprivate)}{own} = {last}"))
-            if name not in verdict.firstprivate or not mask & ~fresh:
+            if name not in verdict.firstprivate or (mask and not mask & ~fresh):
                 verdict.firstprivate = [each for each in verdict.firstprivate if each != name]
                 verdict.private = [*verdict.private, name]
         verdict.lastprivate = []
