@@ -1,9 +1,9 @@
 """Lets the analysis of a file's loops look into the other routines of that file."""
 
-from fortflow.analysis.body import Body
 from collections.abc import Callable
 from functools import partial
 
+from fortflow.analysis.body import Body
 from fortflow.analysis.flow import Flow
 from fortflow.analysis.loops.callees import Callees
 from fortflow.analysis.loops.routine import Options
