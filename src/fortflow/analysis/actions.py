@@ -22,8 +22,8 @@ from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, resolve_operator
 from fortflow.semantics.constants import length_of
+from fortflow.semantics.derived import HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.lookup import PERHAPS, find
-from fortflow.semantics.procedures import HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.results import is_intrinsic_assignment
 from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, Keyword, Name, Range

@@ -12,7 +12,7 @@ from typing import Final, final
 
 from fortflow.analysis import places
 from fortflow.analysis.body import Access, Body
-from fortflow.semantics.procedures import HAS_POINTERS, type_traits
+from fortflow.semantics.derived import HAS_POINTERS, type_traits
 
 SHARED: Final = 0
 LINK_BUDGET: Final = 64  # links for each event and block that `build_all` spends

@@ -7,17 +7,17 @@ from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, callee_of, dispatch, generic_bindings
-from fortflow.semantics.lookup import find_binding, is_incomplete, lineage, resolve
-from fortflow.semantics.procedures import (
+from fortflow.semantics.derived import (
     HAS_ASSIGNMENT,
     HAS_FINALISER,
     HAS_POINTERS,
     HAS_UNKNOWN,
     contained_types,
-    signature,
     subtypes,
     type_traits,
 )
+from fortflow.semantics.lookup import find_binding, is_incomplete, lineage, resolve
+from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import DerivedType, Symbol, Type
 
 

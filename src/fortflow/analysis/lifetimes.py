@@ -14,8 +14,8 @@ from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.specification import declarations
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.derived import HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.lookup import find, lineage
-from fortflow.semantics.procedures import HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.declarations import (
     Declaration,

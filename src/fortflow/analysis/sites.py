@@ -12,14 +12,9 @@ from fortflow.records import Actual, Dummy, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Callee
 from fortflow.semantics.constants import element_count, element_width, length_of, type_of
+from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.semantics.matching import positions
-from fortflow.semantics.procedures import (
-    HAS_POINTERS,
-    Signature,
-    interface_of,
-    signature,
-    type_traits,
-)
+from fortflow.semantics.procedures import Signature, interface_of, signature
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import CHARACTER, Mark, Range
 

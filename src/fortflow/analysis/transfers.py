@@ -17,9 +17,9 @@ from fortflow.analysis.references import designate, read, read_all
 from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, resolve_transfer
+from fortflow.semantics.derived import contained_types
 from fortflow.semantics.lookup import find, resolve
 from fortflow.semantics.matching import Operand
-from fortflow.semantics.procedures import contained_types
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Symbol, Type
 from fortflow.syntax.expressions import (

@@ -12,7 +12,7 @@ from fortflow.project.memory import tree_size
 from fortflow.project.plan import Input
 from fortflow.project.summaries import ABSENT, INTERFACES, Head, Module, Note, digest
 from fortflow.semantics.declare import unit_key
-from fortflow.semantics.modules import module_interface, used_modules
+from fortflow.semantics.interfaces import module_interface, used_modules
 from fortflow.semantics.units import routine_keys
 from fortflow.source.problems import MAX_FILE_BYTES, SourceError
 from fortflow.source.reader import Options, read_source

@@ -7,6 +7,7 @@ from typing import Final, final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.derived import subtypes
 from fortflow.semantics.intrinsics import Intrinsic, intrinsic
 from fortflow.semantics.lookup import (
     PERHAPS,
@@ -20,13 +21,7 @@ from fortflow.semantics.lookup import (
     resolve,
 )
 from fortflow.semantics.matching import MAYBE, NO, Operand, match, match_type
-from fortflow.semantics.procedures import (
-    entry_key,
-    is_indirect,
-    procedure_key,
-    signature,
-    subtypes,
-)
+from fortflow.semantics.procedures import entry_key, is_indirect, procedure_key, signature
 from fortflow.semantics.results import intrinsic_operation
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
 from fortflow.syntax.expressions import Name

@@ -7,8 +7,9 @@ from typing import Final, final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.derived import extends
 from fortflow.semantics.lookup import is_incomplete
-from fortflow.semantics.procedures import Signature, extends, signature
+from fortflow.semantics.procedures import Signature, signature
 from fortflow.semantics.symbols import Symbol, Type
 
 NO: Final = 0

@@ -1,130 +1,22 @@
-"""Modules as other files see them.
+"""The scopes of modules as other files see them, built from their interfaces.
 
-A module's interface is Fortran text, as in a compiler's module file, so the one parser and
-the one declarer serve for both. Invariant: USE always goes through the interface, even
-within a file, so that an answer never depends on which process parsed what.
+Invariant: USE always goes through the interface, even within a file, so that an answer never
+depends on which process parsed what.
 """
 
 from os.path import abspath, sep
-from typing import Final
 
-from fortflow.records import ModuleInterface
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_unit, is_separate, unit_key
+from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_unit
+from fortflow.semantics.interfaces import parent_name
 from fortflow.semantics.intrinsics import IntrinsicModule, intrinsic_module
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol, Type
-from fortflow.source.lines import FIXED, MISSING_INCLUDE, OPENACC, OPENMP, Line
+from fortflow.source.lines import FIXED, Line
 from fortflow.syntax.declarations import (
     SUBMODULE,
-    Data,
-    Declaration,
-    Enumeration,
-    Implicit,
-    Import,
-    Interface,
-    Tree,
-    TypeDefinition,
     Unit,
-    Use,
 )
 from fortflow.syntax.parser import parse
-from fortflow.syntax.statements import Block, MissingInclude, Opaque, Stmt
-
-UNSEEN: Final = "?"  # stands for a missing include, and comes back as an opaque statement
-
-
-def used_modules(units: list[Unit]) -> list[str]:
-    """Return the modules that the units or anything in them use, or are submodules of."""
-    found: dict[str, None] = {}
-    pending: list[Stmt] = [*units]
-    while pending:
-        stmt = pending.pop()
-        if isinstance(stmt, Use):
-            if stmt.nature != "intrinsic":
-                found[stmt.module] = None
-        elif isinstance(stmt, Unit):
-            if stmt.kind == SUBMODULE:
-                found[parent_name(stmt)] = None
-            pending += stmt.declarations
-            pending += stmt.contains
-            pending += [inner for inner in stmt.body if isinstance(inner, Block)]
-        elif isinstance(stmt, Block):
-            pending += stmt.declarations
-        elif isinstance(stmt, Interface):
-            pending += stmt.members
-    return sorted(found)
-
-
-def parent_name(submodule: Unit) -> str:
-    return f"{submodule.ancestor}.{submodule.parent}" if submodule.parent else submodule.ancestor
-
-
-def statement_text(tree: Tree, unit: Unit, kept: list[Stmt]) -> str:
-    """Return the unit's header, the given statements of it, and END."""
-    texts = [unit.line.text]
-    index = unit.first
-    for stmt in kept:
-        if not isinstance(stmt, (TypeDefinition, Interface, Enumeration)):
-            texts.append(UNSEEN if isinstance(stmt, MissingInclude) else stmt.line.text)
-            continue
-        while tree.lines[index] is not stmt.line:
-            index += 1
-        while index < unit.stop:
-            line = tree.lines[index]
-            if line.flags & MISSING_INCLUDE:
-                texts.append(UNSEEN)
-            elif not line.flags & (OPENMP | OPENACC):
-                texts.append(line.text)
-            if line is stmt.end:
-                break
-            index += 1
-    texts.append("end")
-    return "\n".join(texts)
-
-
-def procedure_text(tree: Tree, unit: Unit) -> str:
-    wanted = {name.name for name in unit.dummies}
-    wanted.add((unit.result or unit.name).name)
-    for entry in unit.entries:
-        wanted.update([name.name for name in [*entry.dummies, entry.result or entry.name]])
-    for stmt in unit.declarations:
-        if isinstance(stmt, Declaration) and stmt.type is None and "parameter" in stmt.attributes:
-            wanted.update([entity.name.name for entity in stmt.entities])
-    kept: list[Stmt] = []
-    for stmt in unit.declarations:
-        if isinstance(stmt, Declaration):
-            keep = "parameter" in stmt.attributes and stmt.shape is None
-            for entity in stmt.entities:
-                keep = keep or entity.name.name in wanted
-        else:
-            keep = isinstance(stmt, (Use, Import, Implicit, Interface, TypeDefinition, Enumeration))
-            keep = keep or isinstance(stmt, (Opaque, MissingInclude))
-        if keep:
-            kept.append(stmt)
-    return statement_text(tree, unit, [*kept, *unit.entries])
-
-
-def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
-    kept = [
-        stmt
-        for stmt in unit.declarations
-        if not isinstance(stmt, Data) and not stmt.line.flags & (OPENMP | OPENACC | MISSING_INCLUDE)
-    ]
-    procedures: dict[str, str] = {}
-    for inner in unit.contains:
-        if not is_separate(inner):
-            text = procedure_text(tree, inner)
-            for name in [inner.name] + [entry.name for entry in inner.entries]:
-                procedures[name.name] = text
-    return ModuleInterface(
-        unit_key(unit, unit.name.name, ""),
-        unit.line.flags & FIXED != 0,
-        statement_text(tree, unit, kept),
-        procedures,
-        used_modules([unit]),
-        any(isinstance(stmt, TypeDefinition) and stmt.parent is not None for stmt in kept),
-        any(isinstance(stmt, MissingInclude) for stmt in unit.declarations),
-    )
 
 
 def parse_unit(text: str, fixed: bool) -> Unit:

@@ -1,21 +1,13 @@
-"""What is known of a procedure from its declaration, and of a type from its definition."""
+"""What is known of a procedure from its declaration."""
 
-from typing import Final, final
+from typing import final
 
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import declare_interface, declare_unit, is_separate
-from fortflow.semantics.lookup import find, is_incomplete, lineage
-from fortflow.semantics.modules import host_of, module_scope, parse_unit
-from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
+from fortflow.semantics.lookup import find
+from fortflow.semantics.modules import host_of, parse_unit
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.declarations import FUNCTION
-
-# What a derived type has, in itself or in its components.
-HAS_POINTERS: Final = 1
-HAS_FINALISER: Final = 2
-HAS_ASSIGNMENT: Final = 4  # a type-bound defined assignment
-HAS_RESET: Final = 8  # a default value or an allocatable, which INTENT(OUT) resets
-HAS_UNKNOWN: Final = 16
 
 
 @final
@@ -114,84 +106,3 @@ def separate_interface(scope: Scope) -> Symbol | None:
             return symbol
         host = host_of(host)
     return None
-
-
-def is_stored_inside(component: Symbol) -> bool:
-    return component.kind != sym.PROCEDURE and not component.attributes & sym.POINTER
-
-
-def contained_types(derived: DerivedType) -> list[Type]:
-    """Return the derived types of the components, at any depth, that are not pointers."""
-    found: dict[str, Type] = {}
-    pending = [derived]
-    while pending:
-        for ancestor in lineage(pending.pop()):
-            for component in ancestor.components.values():
-                spec = component.spec
-                if spec is None or spec.base not in ("type", "class"):
-                    continue
-                type = type_of(component)
-                key = type.name + ("*" if type.polymorphic else "")
-                if is_stored_inside(component) and key not in found:
-                    found[key] = type
-                    if type.derived is not None:
-                        pending.append(type.derived)
-    return list(found.values())
-
-
-def own_traits(type: Type) -> int:
-    if type.derived is None:
-        return HAS_UNKNOWN | HAS_POINTERS
-    traits = HAS_UNKNOWN | HAS_POINTERS if is_incomplete(type.derived) else 0
-    traits |= HAS_POINTERS if type.polymorphic or type.derived.name == "c_ptr" else 0
-    for ancestor in lineage(type.derived):
-        traits |= HAS_FINALISER if ancestor.finals else 0
-        traits |= HAS_ASSIGNMENT if "assignment(=)" in ancestor.bindings else 0
-        for component in ancestor.components.values():
-            traits |= HAS_POINTERS if component.attributes & sym.POINTER else 0
-            traits |= HAS_RESET if component.attributes & (sym.INITIALISED | sym.ALLOCATABLE) else 0
-    return traits
-
-
-def type_traits(type: Type) -> int:
-    if type.base != sym.DERIVED and type.base != sym.UNLIMITED:
-        return 0
-    derived = type.derived
-    if derived is None:
-        return own_traits(type)
-    if derived.traits < 0:
-        traits = own_traits(Type(sym.DERIVED, 0, derived))
-        for inner in contained_types(derived):
-            traits |= own_traits(inner)
-        derived.traits = traits
-    return derived.traits | (HAS_POINTERS if type.polymorphic else 0)
-
-
-def extends(derived: DerivedType, key: str) -> bool:
-    return any(ancestor.key == key for ancestor in lineage(derived))
-
-
-def defined_types(scope: Scope) -> list[DerivedType]:
-    details = [symbol.more for symbol in scope.symbols.values() if symbol.kind == sym.TYPE]
-    return [each.derived for each in details if each is not None and each.derived is not None]
-
-
-def subtypes(user: Scope, derived: DerivedType) -> list[DerivedType]:
-    """Return the extensions of a type that any module, or the scopes round `user`, define."""
-    library = user.library
-    library.asked_for_subtypes = True
-    if library.subtypes is None:
-        index: dict[str, list[DerivedType]] = {}
-        for name in sorted(library.interfaces):
-            for file, interface in library.interfaces[name]:
-                if interface.extends:
-                    for child in defined_types(module_scope(library, name, file)):
-                        for ancestor in lineage(child)[1:]:
-                            index.setdefault(ancestor.key, []).append(child)
-        library.subtypes = index
-    found = list(library.subtypes.get(derived.key, []))
-    scope: Scope | None = user
-    while scope is not None and scope.kind != sym.MODULE_SCOPE:
-        found += [child for child in defined_types(scope) if extends(child, derived.key)]
-        scope = scope.host
-    return found

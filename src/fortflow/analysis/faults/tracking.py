@@ -15,8 +15,8 @@ from fortflow.analysis.places import Place, Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import element_count, element_width, type_of
+from fortflow.semantics.derived import HAS_FINALISER, HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.lookup import has_no_implicit_type, lineage
-from fortflow.semantics.procedures import HAS_FINALISER, HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.symbols import Symbol
 
 ELUSIVE: Final = sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY | sym.POINTEE | sym.ASSOCIATE

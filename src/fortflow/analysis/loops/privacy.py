@@ -12,13 +12,8 @@ from fortflow.analysis.loops.uses import Use
 from fortflow.analysis.places import Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, contained_types, type_traits
 from fortflow.semantics.lookup import declare_formulas, find, lineage
-from fortflow.semantics.procedures import (
-    HAS_FINALISER,
-    HAS_UNKNOWN,
-    contained_types,
-    type_traits,
-)
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.expressions import Mark, Range
 from fortflow.syntax.statements import Do

@@ -17,7 +17,7 @@ from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
-from fortflow.semantics.procedures import HAS_POINTERS, type_traits
+from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.syntax.declarations import MODULE_PROCEDURE, Unit
 from fortflow.syntax.statements import Entry
 

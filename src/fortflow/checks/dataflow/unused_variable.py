@@ -4,7 +4,7 @@ from fortflow.checks.dataflow.evidence.usage import Entry, Usage, entries_of, us
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
-from fortflow.semantics.procedures import HAS_FINALISER, HAS_UNKNOWN, type_traits
+from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.syntax.statements import Block
 
 PAGE = """\

@@ -36,16 +36,11 @@ from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.rewrite.units import names_with
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.derived import HAS_FINALISER, HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import NO, YES, Operand, match_type
-from fortflow.semantics.procedures import (
-    HAS_FINALISER,
-    HAS_RESET,
-    HAS_UNKNOWN,
-    signature,
-    type_traits,
-)
+from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import (
     CHARACTER,

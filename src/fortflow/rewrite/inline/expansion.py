@@ -19,7 +19,7 @@ from fortflow.rewrite.rows import Row, code, shifted
 from fortflow.rewrite.terms import LOOSEST, PRIMARY, Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
-from fortflow.semantics.procedures import HAS_FINALISER, HAS_UNKNOWN, type_traits
+from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import CHARACTER, Apply, Component, Mark, Name, Range
 from fortflow.syntax.statements import Assignment, Associate, Select

@@ -25,8 +25,8 @@ from fortflow.rewrite.typespecs import (
 )
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of, type_of
+from fortflow.semantics.derived import type_traits
 from fortflow.semantics.lookup import find
-from fortflow.semantics.procedures import type_traits
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax.expressions import CHARACTER, Name

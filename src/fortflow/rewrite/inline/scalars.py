@@ -12,9 +12,9 @@ from fortflow.rewrite.terms import LOOSEST, PRIMARY, Text
 from fortflow.rewrite.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of, type_of
+from fortflow.semantics.derived import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
-from fortflow.semantics.procedures import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.expressions import (
     CHARACTER,

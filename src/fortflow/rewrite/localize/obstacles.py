@@ -22,9 +22,9 @@ from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
+from fortflow.semantics.derived import defined_types
+from fortflow.semantics.interfaces import used_modules
 from fortflow.semantics.lookup import find
-from fortflow.semantics.modules import used_modules
-from fortflow.semantics.procedures import defined_types
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import CONDITIONAL, SENTINEL, Line
 from fortflow.source.reader import Source

@@ -21,9 +21,9 @@ from fortflow.rewrite.localize.hosts import Host
 from fortflow.rewrite.removal.entries import check_entry, check_line
 from fortflow.rewrite.removal.names import FileNames, Occurrence, Role
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.interfaces import used_modules
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type
-from fortflow.semantics.modules import used_modules
 from fortflow.source.lines import CONDITIONAL, SENTINEL
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s

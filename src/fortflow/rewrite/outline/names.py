@@ -16,9 +16,10 @@ from fortflow.rewrite.typespecs import can_write, character_text, spec_text
 from fortflow.rewrite.units import interface_rows
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of, value_of
+from fortflow.semantics.derived import defined_types
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, visible
-from fortflow.semantics.procedures import defined_types, is_indirect
+from fortflow.semantics.procedures import is_indirect
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.declarations import Declaration, Interface, TypeDefinition, Unit
 from fortflow.syntax.declarations import Import as ImportStatement

@@ -20,9 +20,9 @@ from fortflow.rewrite.regions import enclosing
 from fortflow.rewrite.traits import common_of, is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.derived import HAS_FINALISER, HAS_POINTERS, HAS_UNKNOWN, type_traits
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
-from fortflow.semantics.procedures import HAS_FINALISER, HAS_POINTERS, HAS_UNKNOWN, type_traits
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import FUNCTION, PROGRAM

@@ -10,9 +10,9 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
+from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
-from fortflow.semantics.procedures import HAS_POINTERS, type_traits
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import Apply, Expr, Paren

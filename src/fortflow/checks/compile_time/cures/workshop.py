@@ -26,10 +26,10 @@ from fortflow.rewrite.spelling import Replacement
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import resolve_operator
+from fortflow.semantics.derived import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.matching import Operand
-from fortflow.semantics.procedures import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.source.lines import Line
 from fortflow.syntax.declarations import Declaration, Entity

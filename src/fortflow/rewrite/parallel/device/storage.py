@@ -10,8 +10,8 @@ from fortflow.rewrite.edits import Refused
 from fortflow.rewrite.traits import is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.derived import contained_types
 from fortflow.semantics.lookup import is_incomplete, lineage
-from fortflow.semantics.procedures import contained_types
 from fortflow.semantics.symbols import Symbol, Type
 from fortflow.syntax.expressions import Apply, Component, Expr, Range
 
