@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+_MOST_LINES = 10
+
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
     """Return the end of a message that offers the closest choices, or nothing."""
@@ -9,6 +11,12 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
 
     close = get_close_matches(name, sorted(set(choices) - {name}))
     return f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
+
+
+def nearest_lines(line: int, choices: Iterable[int]) -> str:
+    """Return the end of a message that offers the closest line numbers, or nothing."""
+    close = sorted(set(choices), key=lambda each: abs(each - line))[:_MOST_LINES]
+    return f"; the nearest are on {', '.join(map(str, sorted(close)))}" if close else ""
 
 
 def plain_name(name: str) -> str:

@@ -5,14 +5,12 @@ from fnmatch import fnmatchcase
 import click
 
 import fortflow
-from fortflow.api.names import suggestion
+from fortflow.api.names import nearest_lines, suggestion
 from fortflow.api.rewrites import callees_in
 from fortflow.cli.options import paths_argument
 from fortflow.cli.output import counted
 from fortflow.cli.rewriting import Result, rewrite_command
 from fortflow.cli.running import Run
-
-_MOST_LINES = 10
 
 callee_option = click.option(
     "--callee",
@@ -72,9 +70,8 @@ def _on_line(calls: list[fortflow.Call], line: int) -> list[fortflow.Call]:
     found = [call for call in calls if call.location.line == line]
     found = found or [call for call in calls if line in _lines_of(call.statement)]
     if not found:
-        lines = sorted({call.location.line for call in calls}, key=lambda each: abs(each - line))
-        nearest = ", ".join(map(str, sorted(lines[:_MOST_LINES])))
-        raise fortflow.InputError(f"no such call is on line {line}; the nearest are on {nearest}")
+        hint = nearest_lines(line, [call.location.line for call in calls])
+        raise fortflow.InputError(f"no such call is on line {line}{hint}")
     return found
 
 

@@ -6,13 +6,12 @@ from typing import TypeVar
 import click
 
 import fortflow
+from fortflow.api.names import nearest_lines
 from fortflow.cli.options import command, format_option, paths_argument
 from fortflow.cli.output import counted, place_fields
 from fortflow.cli.running import Run
 
 T = TypeVar("T")
-
-_MOST_LINES = 10
 
 
 def loop_options(function: Callable[..., T]) -> Callable[..., T]:
@@ -55,9 +54,7 @@ def chosen_loops(
         found += loop.loops
     if on_line := [loop for loop in found if loop.location.line == line]:
         return on_line
-    lines = sorted({loop.location.line for loop in found}, key=lambda each: abs(each - line))
-    nearest = ", ".join(map(str, sorted(lines[:_MOST_LINES])))
-    hint = f"; the nearest are on {nearest}" if nearest else ""
+    hint = nearest_lines(line, [loop.location.line for loop in found])
     raise fortflow.InputError(f"no loop begins on line {line}{hint}")
 
 

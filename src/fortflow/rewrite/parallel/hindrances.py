@@ -7,7 +7,7 @@ in it or in its call tree depends on the team that runs it, or on a thread's own
 from functools import cached_property
 
 from fortflow.analysis import places
-from fortflow.analysis.body import Access
+from fortflow.analysis.body import Access, Site
 from fortflow.analysis.loops.verdicts import Verdict
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
@@ -17,6 +17,7 @@ from fortflow.rewrite.parallel.choices import Choice
 from fortflow.rewrite.parallel.device.calls import has_branches
 from fortflow.rewrite.parallel.device.existing import in_data_regions
 from fortflow.rewrite.regions import Nest, directive_name, nests
+from fortflow.rewrite.units import is_pure
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, element_width, length_of
 from fortflow.semantics.symbols import Symbol
@@ -49,9 +50,7 @@ class Surroundings:
     def _is_pure(self) -> bool:
         routine: Analyses | None = self.routine
         while routine is not None and (unit := routine.scope.header or routine.scope.unit):
-            if "pure" in unit.prefixes or "simple" in unit.prefixes:
-                return True
-            if "elemental" in unit.prefixes and "impure" not in unit.prefixes:
+            if is_pure(unit):
                 return True
             routine = routine.host
         return False
@@ -79,30 +78,31 @@ def _stack_bytes(symbol: Symbol | None) -> int:
     return max(element_count(symbol), 0) * (width if width >= 0 else _STRUCTURE)
 
 
+def _reachable(sites: list[Site]) -> list[str]:
+    """Return the keys of what the calls go to, and of the procedures that they pass."""
+    keys = [target.key for site in sites for target in site.form.targets]
+    return keys + [each.procedure for site in sites for each in site.form.actuals]
+
+
 class Callees:
     """The call trees of a program. Each routine is examined once."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
         self._cleared: set[Analyses] = set()
-        self._threadprivate: dict[Symbol, bool] = {}
 
     def check(self, choice: Choice) -> None:
         history, verdict = choice.loops.routine.history, choice.verdict
         first, last = 2 * verdict.first, 2 * verdict.last
         self._check_data([event.access for event in history.within(first, last)])
-        sites = [history.sites[index] for index in history.calls(first, last)]
-        pending = [target.key for site in sites for target in site.form.targets]
-        pending += [each.procedure for site in sites for each in site.form.actuals]
+        pending = _reachable([history.sites[index] for index in history.calls(first, last)])
         seen: set[Analyses] = set()
         while pending:
             for callee in self.program.definitions(pending.pop()):
                 if callee not in seen and callee not in self._cleared:
                     seen.add(callee)
                     self._examine(callee)
-                    forms = [site.form for site in callee.body.calls]
-                    pending += [target.key for form in forms for target in form.targets]
-                    pending += [each.procedure for form in forms for each in form.actuals]
+                    pending += _reachable(callee.body.calls)
         self._cleared |= seen
 
     def _examine(self, callee: Analyses) -> None:
@@ -130,7 +130,5 @@ class Callees:
             symbol = variable.data.symbol
             if symbol is None or not variable.traits & places.EXPOSED:
                 continue
-            if symbol not in self._threadprivate:
-                self._threadprivate[symbol] = is_threadprivate(self.program, symbol)
-            if self._threadprivate[symbol]:
+            if is_threadprivate(self.program, symbol):
                 raise Refused("threadprivate", f"it uses '{symbol.name}', which is THREADPRIVATE")
