@@ -229,11 +229,10 @@ def test_work_is_linear_in_the_number_of_loops(tmp_path):
     assert calls(80) < 4.5 * calls(20)
 
 
-def test_a_name_that_is_also_lastprivate_does_not_lead_firstprivate(tmp_path):
+def test_firstprivate_names_of_which_only_some_are_lastprivate_stay_serial(tmp_path):
     source = tmp_path / "s.f90"
-    source.write_text(
-        "subroutine s(a, n, w, on)\ninteger :: n, a(n), w(4), i, t\nlogical :: on\nt = 3\n"
-        "do i = 1, n\nw(1) = i\nif (on) t = i\na(i) = t + w(1)\nend do\nend\n"
-    )
+    body = loop("w(1) = i\nif (n > 9) t = i\na(i) = t + w(1) + w(2)")
+    source.write_text(routine(f"{ARRAYS}, t\nreal, save :: w(4)", "t = 3", body))
     project = fortflow.Project(source, jobs=1, cache=False, config=False)
-    assert "firstprivate(t, w) lastprivate(w)" in fortflow.parallelize(project, "omp-target").diff()
+    assert "firstprivate(w, t) lastprivate(w)" in fortflow.parallelize(project, "omp").diff()
+    assert not fortflow.parallelize(project, "omp-target")

@@ -134,10 +134,7 @@ class OpenMP(Dialect):
         # These may not be listed twice, and LASTPRIVATE maps them both ways by itself.
         implied = {verdict.counter, *both}
         mapped = {name: each for name, each in {**present, **moves}.items() if name not in implied}
-        # gfortran 12 corrupts its memory if one of `both` leads a list that holds other names too.
-        ordered = verdict.moved(verdict.first, verdict.last)
-        ordered.firstprivate = sorted(verdict.firstprivate, key=both.__contains__)
-        text = [Clause(f"target {teams}parallel do"), *_sharing(ordered), *self.moves(mapped)]
+        text = [Clause(f"target {teams}parallel do"), *_sharing(verdict), *self.moves(mapped)]
         return text + [Clause("nowait")] * delayed
 
     def update(self, movement: int, names: list[str]) -> Text:

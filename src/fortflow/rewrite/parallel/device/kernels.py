@@ -104,6 +104,12 @@ class Kernel:
         return symbol.scope not in self._outer_scopes
 
     def _check_clauses(self) -> None:
+        both = self._copied & self._returned
+        if both and self._copied - both and not self.acc:
+            # gfortran 12 then crashes, or silently leaves the copies of `both` undefined.
+            one, other = min(both), min(self._copied - both)
+            reason = f"gfortran miscompiles FIRSTPRIVATE of '{other}' beside '{one}'"
+            raise Refused("device-clause", f"{reason}, which is LASTPRIVATE too")
         names = self._private | self._returned
         if length(names) > LONGEST:
             raise Refused("device-clause", "it has too many private variables for one directive")
