@@ -9,7 +9,7 @@ import pytest
 from project_runs import MODEL, Run, edit, write
 
 from fortflow.analysis.report import effect_report
-from fortflow.syntax.declarations import Unit
+from fortflow.semantics.symbols import Scope
 
 FILES = sorted(set(MODEL) - {"src/extra.h"})
 KEYS = ["aside", "base", "base::tick", "leaf", "middle", "middle::step", "top"]
@@ -57,6 +57,16 @@ def test_each_file_is_parsed_and_built_once(jobs, cache):
     assert len(run.processes()) == jobs
     assert run.did("parse") == FILES
     assert run.did("body") == [k for k in KEYS if cache != "warm" or k not in ("base", "middle")]
+
+
+@pytest.mark.parametrize(("budget", "again"), [(200_000_000, 0), (8_000, 1)])
+def test_a_question_after_a_sweep_finds_its_bodies_if_all_trees_fit(budget, again, monkeypatch):
+    monkeypatch.setattr("fortflow.project.pipeline.TREE_BUDGET", budget)
+    run = Run("src")
+    run.program.sweep(writes)
+    before = run.did("body").count("top")
+    assert writes(run.program.load("src/top.F90")) == WRITES["src/top.F90"]
+    assert run.did("body").count("top") == before + again
 
 
 @pytest.mark.parametrize("kind", [ThreadPoolExecutor, ProcessPoolExecutor])
@@ -121,18 +131,18 @@ def test_an_error_in_the_job_names_the_file():
 
 
 def test_swept_files_do_not_pile_up(monkeypatch):
-    def units():
-        return sum(type(each) is Unit for each in gc.get_objects())
+    def scopes():
+        return sum(type(each) is Scope for each in gc.get_objects())
 
     def count_at_the_end(phase, done, total):
         if (phase, done) == ("examining", total):
-            left.append(units() - before)
+            left.append(scopes() - before)
 
     write({f"many/{n}.f90": f"subroutine s{n}(x)\ncall gone(x)\nend\n" for n in range(50)})
     monkeypatch.setattr("fortflow.project.memory.LITTER_ALLOWANCE", 20_000)
     monkeypatch.setattr("fortflow.project.pipeline.TREE_BUDGET", 0)
     gc.collect()
-    before, left = units(), []
+    before, left = scopes(), []
     Run("many", progress=count_at_the_end).program.sweep(writes)
     assert 0 < left[0] < 10
 

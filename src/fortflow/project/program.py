@@ -148,15 +148,13 @@ class Program:
             raise InputError(message, where, line)
         try:
             with collector_paused():
-                parsed = workspace.take(input, ABSENT if head is None else head.digest)
+                loaded = workspace.load(input, ABSENT if head is None else head.digest)
         except SourceError as error:
             notices.add_file(input, (error.file, error.line, error.message), [])
             raise InputError(error.message, error.file, error.line) from None
-        notices.add_file(input, None, parsed.warnings())
-        loaded = LoadedFile(parsed, workspace.library, self._trace, self.solver)
-        self._loaded[input.path] = loaded
+        notices.add_file(input, None, loaded.parsed.warnings())
         self._borrowed.append(input.path)
-        self._borrowed_size += parsed.size
+        self._borrowed_size += loaded.parsed.size
         return loaded
 
     def shed(self, forget: Callable[[], None]) -> None:

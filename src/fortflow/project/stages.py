@@ -49,20 +49,30 @@ class Workspace:
         self.solver: Solver | None = None
         self.decoded: dict[bytes, Sketch] = {}  # the sketches that the solver may need
         self._graph = graph
-        self._built: dict[str, LoadedFile] = {}  # those that wait for the job
+        self._built: dict[str, LoadedFile] = {}  # those that wait for the job, or for a question
         self._answering = False
         self._last: LoadedFile | None = None  # held only so that it is not freed
         self._kept: dict[str, Parsed] = {}
         self._room = budget
+        self._is_full = False  # some tree did not fit
 
     def inherit(self, earlier: "Workspace", changed: dict[str, Parsed]) -> None:
         """Share an earlier snapshot's trees, but not its analyses, which depend on other files."""
         loaded = {path: file.parsed for path, file in earlier.loaded.items()}
         self._kept = earlier._kept | loaded | changed
-        self._room = earlier._room
+        self._room, self._is_full = earlier._room, earlier._is_full
+        earlier._built.clear()  # to make room
 
     def holds(self, path: str) -> bool:
         return path in self._kept or path in self.loaded
+
+    def load(self, input: Input, expected: bytes) -> LoadedFile:
+        """Return a file for the user to ask about, with what a sweep has left of its analyses."""
+        file = self._built.pop(input.path, None)
+        file = file or LoadedFile(self.take(input, expected), self.library, self.trace)
+        file.solver = self.solver
+        self.loaded[input.path] = file
+        return file
 
     def take(self, input: Input, expected: bytes) -> Parsed:
         """Return a file's tree. `expected` is the digest in its head, if it has one yet."""
@@ -127,14 +137,16 @@ class Workspace:
 
     def _third_stage(self, task: Task) -> Result:
         assert self.job is not None
-        file = self._built.pop(task.input.path, None) or self._open(task)
+        file = self._built.get(task.input.path) or self._open(task)
         file.solver = self.solver
         self._answering = True
         try:
             return Result(answer=self.job(file))
         finally:
             self._answering = False
-            self._drop(file)
+            if self._is_full or file.path not in self._built:  # or else nothing needs the room
+                self._built.pop(file.path, None)
+                self._drop(file)
 
     def _open(self, task: Task) -> LoadedFile:
         return self.loaded.get(task.input.path) or LoadedFile(
@@ -159,6 +171,7 @@ class Workspace:
         if not self.holds(path) and (parsed.size <= self._room or path in self.wanted):
             self._room -= parsed.size
             self._kept[path] = parsed
+        self._is_full |= not self.holds(path)
         return self.holds(path)
 
     def _summarise(
