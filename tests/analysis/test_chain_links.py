@@ -26,6 +26,7 @@ def test_dense_and_sparse_joins_agree(seed, tmp_path):
         chains.at = [None] * len(chains.at)
         return {link.block: {source.block for source in link.sources} for link in links}
 
+    chains.gather()
     assert len(chains.chains) > 5
     for chain in chains.chains:
         assert sources(chain, chains.join_dense) == sources(chain, chains.join_sparse)

@@ -83,6 +83,16 @@ def test_an_interface_redoes_all_its_users(warm: None) -> None:
     assert redone() == [MIDDLE, TOP]
 
 
+def test_the_values_of_an_array_are_no_part_of_an_interface(warm: None) -> None:
+    table = "integer, parameter :: n = 2, table(n) = [1, 2], last = 3"
+    edit(BASE, "contains", table + "\ncontains")
+    assert redone() == [BASE, MIDDLE, TOP]
+    edit(BASE, "[1, 2]", "[4, 5]")
+    assert redone() == [BASE]
+    edit(BASE, "last = 3", "last = 4")
+    assert redone() == [BASE, MIDDLE, TOP]
+
+
 def test_an_include_that_changes_goes_or_appears(warm: None) -> None:
     edit("src/extra.h", "2", "y")
     assert redone() == [TOP]

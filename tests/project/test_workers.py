@@ -18,7 +18,7 @@ from fortflow.project import spawned, stages
 from fortflow.project.errors import WorkerError
 from fortflow.project.parsing import Parsed
 from fortflow.project.workers import Workers
-from fortflow.syntax.declarations import Unit
+from fortflow.semantics.symbols import Scope
 
 FILES = sorted(set(MODEL) - {"src/extra.h"})
 forked = pytest.mark.skipif(sys.platform != "linux", reason="a patch reaches only forked workers")
@@ -134,17 +134,17 @@ def test_without_room_for_trees_only_users_of_modules_are_parsed_again(
 
 
 def test_files_beyond_the_allowance_are_collected(monkeypatch: pytest.MonkeyPatch) -> None:
-    def units() -> int:
-        return sum(type(each) is Unit for each in gc.get_objects())
+    def scopes() -> int:
+        return sum(type(each) is Scope for each in gc.get_objects())
 
     def count_at_the_end(phase: str, done: int, total: int) -> None:
         if done == total:
-            left.append(units() - before)
+            left.append(scopes() - before)
 
     write({f"many/{n}.f90": f"subroutine s{n}(x)\nx = 1\nend\n" for n in range(50)})
     monkeypatch.setattr("fortflow.project.memory.LITTER_ALLOWANCE", 20_000)
     gc.collect()
-    before, left = units(), []
+    before, left = scopes(), []
     Run("many", progress=count_at_the_end).analyzed()
     assert 0 < left[0] < 10
 

@@ -7,6 +7,8 @@ Blocks are numbered, and filled, in the order of the text.
 
 from typing import Final, final
 
+from mypy_extensions import mypyc_attr
+
 from fortflow.analysis.dominance import Dominance
 from fortflow.analysis.modes import (
     DATA,
@@ -26,6 +28,7 @@ GUARD: Final = 8  # in a touch: the descriptor is read only to find the data
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Touch:
     """What an access does to one place."""
 
@@ -107,6 +110,7 @@ class Block:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Point:
     """The moment before event `index` of a block."""
 

@@ -59,6 +59,7 @@ def record_call(
     targets = [describe_target(callee, arguments, actuals, bound) for callee in call.callees]
     traits = modes.UNCERTAIN if call.optional or rec.uncertain else 0
     traits |= modes.DOUBTFUL if call.doubtful else 0
+    traits |= modes.PASSES_PROCEDURES if any(each.procedure for each in arguments) else 0
     if call.intrinsic is not None and not call.intrinsic.standard and not call.doubtful:
         traits |= modes.UNLISTED
         for target in targets:
@@ -121,11 +122,12 @@ def finish_sites(body: Body) -> None:
         form = site.form
         if not form.traits & modes.UNLISTED:
             body.sites.append(site)
+        actuals = form.actuals
         for index, access in enumerate(site.arguments):
             place = None if access is None else access.place
             if place is None:
                 continue
-            actual = form.actuals[index]
+            actual = actuals[index]
             known = summary_places(place)
             remote = place.descriptor is not None and place.descriptor.pointer is not None
             if remote and not place.variable.traits & places.SUMMARISED:

@@ -85,21 +85,31 @@ class Chains:
     def __init__(self, body: Body) -> None:
         self.body = body
         self.dominance = body.dominance()
-        self.chains = [Chain()]
-        self.size = len(body.blocks)
+        self.chains: list[Chain] = []  # filled at the first question; `check` asks none
+        self.count = 1
         for variable in body.variables.values():
             variable.chain = SHARED
             if not is_shared(variable):
-                variable.chain = len(self.chains)
-                self.chains.append(Chain())
-        for block in body.blocks:
+                variable.chain = self.count
+                self.count += 1
+        self.size = len(body.blocks)
+        self.at: list[Link | None] = []  # by block, and all None between builds
+        self.arrivals: dict[int, list[int]] = {}
+        self.walks = 0
+
+    def gather(self) -> None:
+        """Give each chain its events, once."""
+        if self.chains:
+            return
+        blocks = self.body.blocks
+        chains = [Chain() for _ in range(self.count)]
+        for block in blocks:
             self.size += len(block.events)
             for event in block.events:
                 place = event.place
-                self.chains[SHARED if place is None else place.variable.chain].events.append(event)
-        self.at: list[Link | None] = [None] * (len(body.blocks) + 1)  # empty between builds
-        self.arrivals: dict[int, list[int]] = {}
-        self.walks = 0
+                chains[SHARED if place is None else place.variable.chain].events.append(event)
+        self.at = [None] * (len(blocks) + 1)
+        self.chains = chains
 
     def build_all(self) -> int:
         """Link every chain, and return the number of links.
@@ -107,6 +117,7 @@ class Chains:
         Many variables in a web of GO TOs need a link at every label. Past a budget, the
         rest are left until they are asked about, so the cost stays linear.
         """
+        self.gather()
         total = 0
         for chain in self.chains:
             if total > LINK_BUDGET * self.size:
@@ -126,6 +137,7 @@ class Chains:
 
     def ready(self, variable: places.Variable) -> Chain:
         """Return a variable's chain, linked both ways."""
+        self.gather()
         chain = self.chains[max(variable.chain, SHARED)]
         if chain.links is NO_LINKS:
             self.build(chain)

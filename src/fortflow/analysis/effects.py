@@ -116,7 +116,7 @@ class Solver:
         nodes: list[Node] = []
         for target in form.targets:
             nodes += self.definitions(target.key)
-        for actual in form.actuals:
+        for actual in form.actuals if form.traits & modes.PASSES_PROCEDURES else []:
             if actual.procedure:
                 nodes += self.definitions(actual.procedure)
         return nodes
@@ -207,7 +207,7 @@ class Solver:
                 self.apply_body(outcome, form, target, node, locals_too)
             if not nodes:
                 self.apply_missing(outcome, form, target)
-        for actual in form.actuals:
+        for actual in form.actuals if form.traits & modes.PASSES_PROCEDURES else []:
             if actual.procedure and not actual.procedure.startswith(SLOT):
                 # Whoever gets a procedure may call it, with arguments that we do not follow.
                 for node in self.definitions(actual.procedure):
@@ -226,19 +226,22 @@ class Solver:
         effects, sketch = node.effects, node.sketch
         dummies: list[Dummy] = sketch.entries[target.key]
         elemental = sketch.traits & modes.ELEMENTAL != 0
-        arguments = [NO_PATHS] * len(form.actuals)
-        for index, actual in enumerate(form.actuals if self.follows_data else []):
-            reach = actual.traits & (modes.VARIABLE | modes.WILD | modes.HOLDS_POINTERS)
+        # Compiled code reads a record's fields by name, so each is read once.
+        actuals, positions = form.actuals, target.positions
+        arguments = [NO_PATHS] * len(actuals)
+        for index, actual in enumerate(actuals if self.follows_data else []):
+            traits = actual.traits
+            reach = traits & (modes.VARIABLE | modes.WILD | modes.HOLDS_POINTERS)
             if reach == modes.VARIABLE and not locals_too and not actual.places:
                 continue
-            position = position_of(target, index)
+            position = positions[index] if positions else index
             if not 0 <= position < len(dummies):
-                if position != NOT_PASSED and actual.traits & modes.VARIABLE:
+                if position != NOT_PASSED and traits & modes.VARIABLE:
                     arguments[index] = through_mode(modes.ANYTHING, actual)
                 continue
             dummy = dummies[position]
             paths = effects.arguments.get(dummy.name, NO_PATHS)
-            if actual.traits & modes.VARIABLE:
+            if traits & modes.VARIABLE:
                 arguments[index] = through_body(paths, dummy, actual, elemental)
             else:
                 for path, flags in paths.items():

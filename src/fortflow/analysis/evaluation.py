@@ -24,14 +24,15 @@ class Evaluation:
         self.own: list[str] = []  # the places of its dummies
         self.numbers: dict[str, int] = {}  # one of `own` as -1 - n, or else the table's
         self.owner = f"|{sketch.key}|"
+        self.is_host = sketch.traits & modes.HOST != 0
         self.through_pointers = 0  # what it does through its dummies' pointers
 
     def number(self, key: str) -> int:
         number = self.numbers.get(key)
         if number is None:
-            marks = key[: key.index("|")]
-            mine = "d" in marks and key.startswith(self.owner, len(marks))
-            if mine and not self.sketch.traits & modes.HOST:
+            bar = key.find("|")
+            is_dummy = key.find("d", 0, bar) >= 0
+            if is_dummy and key.find(self.owner, bar) == bar and not self.is_host:
                 self.own.append(key)
                 number = -len(self.own)
             else:
@@ -61,17 +62,16 @@ class Evaluation:
 
     def bind(self, actual: Actual, paths: dict[str, int], touched: list[tuple[str, int]]) -> None:
         """Add what a callee does to one actual, as touches of the caller's places."""
+        traits, places = actual.traits, actual.places
+        inexact = traits & (modes.ALIASED | modes.COARSE)
         for path, flags in paths.items():
             beyond = is_indirect(path)
-            inexact = actual.traits & (modes.ALIASED | modes.COARSE)
             # Callers never see the descriptor of a local pointer itself.
-            outside = path != "@" or actual.traits & modes.REMOTE_STATUS != 0
-            if (actual.traits & modes.WILD and outside) or (
-                beyond and (inexact or not actual.places)
-            ):
+            outside = path != "@" or traits & modes.REMOTE_STATUS != 0
+            if (traits & modes.WILD and outside) or (beyond and (inexact or not places)):
                 self.effects.traits |= modes.target_traits(flags)
-            for place in actual.places:
-                if path == "@" and not actual.traits & modes.ALIASED:
+            for place in places:
+                if path == "@" and not traits & modes.ALIASED:
                     key = place.rstrip(">?") + path
                     touched.append((key, flags & ~KILL if is_indirect(tail(key)) else flags))
                 elif not outside or (inexact and ">" in path):
@@ -104,8 +104,9 @@ class Evaluation:
         # The masks are thousands of bits long, and even `| 0` copies one. Hence the tests.
         for step in sketch.steps:
             kills = -1 if killed else 0
+            on_the_way, read = step.kills, step.reads
             for index, source in enumerate(step.sources):
-                arriving, own = killed[source], step.kills[index]
+                arriving, own = killed[source], on_the_way[index]
                 if own:
                     arriving |= self.mask(own, numbers)
                 kills = kills & arriving if index else arriving
@@ -130,8 +131,8 @@ class Evaluation:
                     if flags & KILL:
                         after |= bit
                 kills = after if outcome.returns else -1
-            if step.reads:
-                reads |= self.mask(step.reads, numbers) & ~kills
+            if read:
+                reads |= self.mask(read, numbers) & ~kills
             killed.append(kills)
         effects.returns = killed[-1] >= 0 or sketch.traits & modes.STUB != 0
         self.split(reads, writes, max(killed[-1], 0))
@@ -147,7 +148,7 @@ class Evaluation:
         for index in bits_of(mine & (reads | writes | kills)):
             entry = self.table.entries[index]
             read, written = reads >> index & 1, writes >> index & 1
-            if "d" in entry.root[: entry.root.index("|")]:
+            if "d" in entry.root[: entry.root.find("|")]:
                 self.on_dummy(entry.key, read, written, kills >> index & 1)
             elif is_indirect(entry.path):
                 effects.traits |= modes.target_traits(read * READ | written * WRITE)
@@ -188,7 +189,7 @@ class Evaluation:
 
 
 def tail(key: str) -> str:
-    return key[key.rindex("=") + 1 :]
+    return key[key.rfind("=") + 1 :]
 
 
 def is_too_deep(outer: str, inner: str) -> bool:

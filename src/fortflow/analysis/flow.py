@@ -40,7 +40,7 @@ class Flow:
         everything = Outcome(0)
         for site in body.calls:
             outcome = self.outcomes[site.index]
-            for slot in sorted(outcome.slots):
+            for slot in sorted(outcome.slots) if outcome.slots else []:
                 if outcome.traits & modes.IMPURE_SLOTS:
                     solver.make_unknown(outcome, slot.rpartition(":")[2])
                 outcome.traits |= modes.READS_ANYTHING
@@ -51,9 +51,10 @@ class Flow:
                 outcome.reads |= escaped.reads
             everything.include(outcome)
             self.touched |= outcome.reads | outcome.writes | outcome.kills
+            actuals = site.form.actuals
             for index, access in enumerate(site.arguments):
                 if access is not None:
-                    coarse = site.form.actuals[index].traits & modes.COARSE != 0
+                    coarse = actuals[index].traits & modes.COARSE != 0
                     self.bind(access, outcome, index, coarse)
         self.find_moved(everything)
 

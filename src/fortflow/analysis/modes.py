@@ -55,6 +55,7 @@ UNCERTAIN: Final = 1  # it may not happen
 DOUBTFUL: Final = 2  # a missing type or kind kept us from choosing
 UNLISTED: Final = 4  # it is no call in the user's eyes
 HANDED_OUT: Final = 8  # it stands for the calls that others may make to an internal procedure
+PASSES_PROCEDURES: Final = 16  # some actual has a `procedure`
 
 # Traits of a `Sketch` and of effects.
 IO: Final = 1

@@ -82,6 +82,13 @@ def either(one: dict[str, int], counts: bool, other: dict[str, int], too: bool) 
     return merged
 
 
+def has_kills(paths: dict[str, int]) -> bool:
+    for flags in paths.values():
+        if flags & KILL:
+            return True
+    return False
+
+
 def without_kills(paths: dict[str, int]) -> dict[str, int]:
     return {path: flags & ~KILL for path, flags in paths.items()}
 
@@ -89,19 +96,22 @@ def without_kills(paths: dict[str, int]) -> dict[str, int]:
 def through_body(
     paths: dict[str, int], dummy: Dummy, actual: Actual, elemental: bool
 ) -> dict[str, int]:
-    """Return a dummy's effects as effects on its actual."""
-    traits = actual.traits
-    found = dict(paths)
-    if not covers(dummy, actual, elemental):
-        found = without_kills(paths)
-    elif traits & ~dummy.traits & modes.POLYMORPHIC and "" in found:
-        found[""] &= ~KILL  # the dummy is only the parent part of it
-    if dummy.traits & modes.COPIED:
+    """Return a dummy's effects as effects on its actual. They may be `paths` itself."""
+    traits, own = actual.traits, dummy.traits
+    found = paths
+    if has_kills(paths):
+        if not covers(dummy, actual, elemental):
+            found = without_kills(paths)
+        elif traits & ~own & modes.POLYMORPHIC and "" in paths:
+            found = paths | {"": paths[""] & ~KILL}  # the dummy is only the parent part of it
+    if own & modes.COPIED:
         found = {path: flags for path, flags in found.items() if is_indirect(path)}
         found[""] = READ
     if not traits & modes.HAS_STATUS:
-        found.pop("@", None)
-    elif not dummy.traits & modes.HAS_STATUS:
+        if "@" in found:
+            found = {path: flags for path, flags in found.items() if path != "@"}
+    elif not own & modes.HAS_STATUS:
+        found = found.copy()
         found["@"] = READ
     return found
 

@@ -36,6 +36,7 @@ CAPTURED: Final = 2048  # a host and its internal procedures share it
 MOVED: Final = 4096  # an allocation in it may pass to another variable, with its pointers
 
 NO_PLACES: Final[list["Place"]] = []
+NO_STEPS: Final[list[str]] = []
 NO_PATHS: Final[dict[str, "Place"]] = {}
 
 
@@ -127,7 +128,7 @@ class Place:
     def follow(self, path: str) -> "Place":
         """Return the place at a path that starts here, such as `@` or `%a>%b`."""
         place = self
-        for step in path.split("%"):
+        for step in path.split("%") if path else NO_STEPS:
             name = step.rstrip(">?@")
             if name:
                 marker = step[len(name) :].strip("@")

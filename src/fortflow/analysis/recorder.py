@@ -21,6 +21,8 @@ class Recorder:
         self.block = Block("")
         self.at = 0  # the number of `block`
         self.order = 0
+        self.latest = Point(0, 0)
+        self.operators: dict[str, bool] = {}  # whether each may be a defined one, in `body.scope`
         self.uncertain = int(body.unit.irregular)  # above 0, no write is certain
         self.static = 0  # above 0, names are needed only to compile
         self.declaring = False
@@ -95,7 +97,11 @@ class Recorder:
         return self.mentioned
 
     def point(self) -> Point:
-        return Point(self.at, len(self.block.events))
+        """A statement mostly starts where the last one ended, and then they share it."""
+        count = len(self.block.events)
+        if self.latest.block != self.at or self.latest.index != count:
+            self.latest = Point(self.at, count)
+        return self.latest
 
     def edge(self, source: int, target: int) -> None:
         successors = self.body.blocks[source].successors

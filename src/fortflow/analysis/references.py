@@ -255,14 +255,25 @@ def generic_name(operator: str) -> str:
     return name
 
 
+def is_defined(rec: Recorder, operator: str) -> bool:
+    """Tell whether an operator may stand for a call, whatever its operands."""
+    outermost = rec.scope is rec.body.scope
+    known = rec.operators.get(operator) if outermost else None
+    if known is None:
+        symbol = find(rec.scope, generic_name(operator))
+        is_extended = symbol is not None and symbol is not PERHAPS
+        known = is_extended or not is_intrinsic_operator(operator)
+        if outermost:
+            rec.operators[operator] = known
+    return known
+
+
 def operation(rec: Recorder, expr: Expr, operands: list[Expr], operators: list[str]) -> None:
     lazy = operators[0] in CONNECTIVES  # a processor may skip an operand that it does not need
     rec.uncertain += lazy
     defined = False
     for operator in operators:
-        symbol = find(rec.scope, generic_name(operator))
-        if (symbol is not None and symbol is not PERHAPS) or not is_intrinsic_operator(operator):
-            defined = True
+        defined = defined or is_defined(rec, operator)
     accesses: list[Access | None] = []
     for operand in operands:
         accesses.append(read(rec, operand))

@@ -25,6 +25,7 @@ from fortflow.syntax.declarations import (
 from fortflow.syntax.statements import Block, MissingInclude, Opaque, Stmt
 
 UNSEEN: Final = "?"  # stands for a missing include, and comes back as an opaque statement
+LEFT_OUT: Final = ".nil."  # stands for an array's values, and evaluates to nothing
 
 
 def used_modules(units: list[Unit]) -> list[str]:
@@ -41,7 +42,7 @@ def used_modules(units: list[Unit]) -> list[str]:
                 found[parent_name(stmt)] = None
             pending += stmt.declarations
             pending += stmt.contains
-            pending += [inner for inner in stmt.body if isinstance(inner, Block)]
+            pending += stmt.blocks.values()
         elif isinstance(stmt, Block):
             pending += stmt.declarations
         elif isinstance(stmt, Interface):
@@ -53,13 +54,29 @@ def parent_name(submodule: Unit) -> str:
     return f"{submodule.ancestor}.{submodule.parent}" if submodule.parent else submodule.ancestor
 
 
+def without_tables(stmt: Stmt) -> str:
+    """Return a statement without the values of its arrays, which no other file evaluates."""
+    text = stmt.line.text
+    if not isinstance(stmt, Declaration) or "pointer" in stmt.attributes:
+        return text
+    parts: list[str] = []
+    start = 0
+    for entity in stmt.entities:
+        value = entity.initial
+        is_array = entity.shape is not None or stmt.shape is not None
+        if value is not None and is_array and text[value.start] != "/":  # as in `a(2) /1, 2/`
+            parts += [text[start : value.start], LEFT_OUT]
+            start = value.end
+    return "".join(parts) + text[start:] if parts else text
+
+
 def statement_text(tree: Tree, unit: Unit, kept: list[Stmt]) -> str:
     """Return the unit's header, the given statements of it, and END."""
     texts = [unit.line.text]
     index = unit.first
     for stmt in kept:
         if not isinstance(stmt, (TypeDefinition, Interface, Enumeration)):
-            texts.append(UNSEEN if isinstance(stmt, MissingInclude) else stmt.line.text)
+            texts.append(UNSEEN if isinstance(stmt, MissingInclude) else without_tables(stmt))
             continue
         while tree.lines[index] is not stmt.line:
             index += 1

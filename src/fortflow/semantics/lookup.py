@@ -105,8 +105,9 @@ def find(start: Scope, name: str) -> Symbol | None:
     symbol = start.symbols.get(name)
     if symbol is not None:
         return symbol
-    if name in start.found:
-        return start.found[name]
+    symbol = start.found.get(name)
+    if symbol is not None or name in start.found:
+        return symbol
     scope: Scope | None = start
     while scope is not None:
         local = scope.symbols.get(name)

@@ -7,6 +7,8 @@ one, and a Hollerith constant comes out as an ordinary quoted string.
 
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from fortflow.source.lines import FIXED, Line
 from fortflow.source.origins import MarkedText, Origins, pinned
 from fortflow.source.rows import (
@@ -55,7 +57,7 @@ class Joiner:
         self._last = 0
         self._address = 0
 
-    def begin(self, rows: Rows, start: int, label: int) -> None:
+    def begin(self, rows: Rows, start: i64, label: int) -> None:
         self.open = True
         self.flags = FIXED if self._squeeze else 0
         self._label = label
@@ -84,7 +86,7 @@ class Joiner:
         self.quote = ""
         self._hollerith = 0
 
-    def take(self, rows: Rows, start: int, stop: int, padding: int, flags: int) -> None:
+    def take(self, rows: Rows, start: i64, stop: i64, padding: int, flags: int) -> None:
         """Add one row's text to the open statement. A `;` finishes it and begins another."""
         text = rows.text
         self.continued = False
@@ -145,7 +147,7 @@ class Joiner:
         if rows.path == self._path:
             self._last = max(self._last, rows.number + rows.extra)
 
-    def _take_label(self, text: str, start: int, stop: int) -> int:
+    def _take_label(self, text: str, start: i64, stop: i64) -> i64:
         start = at = skip_blanks(text, start, stop)
         label = 0
         while at < stop and at - start < _LABEL_DIGITS and ZERO <= ord(text[at]) <= NINE:
@@ -158,7 +160,7 @@ class Joiner:
         self._label = label
         return at
 
-    def _take_code(self, rows: Rows, start: int, stop: int) -> None:
+    def _take_code(self, rows: Rows, start: i64, stop: i64) -> None:
         """Add text that starts and ends outside constants. Blanks at its ends become gaps."""
         text = rows.text
         while start < stop and ord(text[start]) == BLANK:
@@ -180,14 +182,14 @@ class Joiner:
             out.size += 1
         self.gap = False
 
-    def _copy(self, rows: Rows, start: int, stop: int, squeeze: bool) -> None:
+    def _copy(self, rows: Rows, start: i64, stop: i64, squeeze: bool) -> None:
         if rows.marks is not None:
             self._text.copy(rows.text, rows.marks, start, stop, squeeze)
         else:
             part = rows.text[start:stop]
             self._text.add(part.replace(" ", "") if squeeze else part, rows.base + start)
 
-    def _constant_stop(self, text: str, start: int, stop: int) -> int:
+    def _constant_stop(self, text: str, start: i64, stop: i64) -> i64:
         """Return where a constant that outlasts this row breaks off."""
         if not self._fixed:
             end = stop
@@ -198,7 +200,7 @@ class Joiner:
                 return end - 1
         return stop
 
-    def _take_string(self, rows: Rows, start: int, inside: int, stop: int, padding: int) -> int:
+    def _take_string(self, rows: Rows, start: i64, inside: i64, stop: i64, padding: int) -> int:
         """Add the open string as far as this row has it, and return where the code goes on."""
         close = rows.text.find(self.quote, inside, stop)
         if close >= 0:
@@ -231,7 +233,7 @@ class Joiner:
             out.replace_tail(digits, "'")
         return True
 
-    def _take_hollerith(self, rows: Rows, start: int, stop: int, padding: int) -> int:
+    def _take_hollerith(self, rows: Rows, start: i64, stop: i64, padding: int) -> int:
         text = rows.text
         out = self._text
         end = start + self._hollerith
@@ -259,7 +261,7 @@ class Joiner:
         return end
 
 
-def _next_special(text: str, start: int, at: int, stop: int, fixed: bool) -> int:
+def _next_special(text: str, start: i64, at: i64, stop: i64, fixed: bool) -> i64:
     """Find the next quote, `!`, `;`, `&`, tab, form feed, or `H` that may follow a count."""
     while at < stop:
         code = ord(text[at])

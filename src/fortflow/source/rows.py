@@ -7,6 +7,8 @@ without making a string of each.
 
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
 from fortflow.source.origins import address_at
 
@@ -52,7 +54,7 @@ class Rows:
         return self.base + offset if self.marks is None else address_at(self.marks, offset)
 
 
-def skip_blanks(text: str, start: int, stop: int) -> int:
+def skip_blanks(text: str, start: i64, stop: i64) -> i64:
     while start < stop:
         code = ord(text[start])
         if code != BLANK and code != TAB and code != FORM_FEED:
@@ -75,7 +77,7 @@ class Layout:
         self.marked = False  # by a leading `&`, or in column 6
         self.intrudes = False  # fixed-form text starts in the label field
 
-    def classify(self, text: str, start: int, end: int, cut: bool) -> int:
+    def classify(self, text: str, start: i64, end: i64, cut: bool) -> int:
         """Return the kind of the row `text[start:end]`. Apply the line length only if `cut`."""
         if self.fixed:
             return self._fixed(text, start, end, cut)
@@ -83,7 +85,7 @@ class Layout:
             end = start + self.length
         return self._free(text, start, end)
 
-    def _free(self, text: str, start: int, end: int) -> int:
+    def _free(self, text: str, start: i64, end: i64) -> int:
         start = skip_blanks(text, start, end)
         kind = CODE
         if start < end and ord(text[start]) == BANG:
@@ -102,7 +104,7 @@ class Layout:
         self.stop = end
         return kind
 
-    def _fixed(self, text: str, start: int, end: int, cut: bool) -> int:
+    def _fixed(self, text: str, start: i64, end: i64, cut: bool) -> int:
         while ord(text[start]) == FORM_FEED:
             start += 1
         code = ord(text[start])
@@ -160,6 +162,6 @@ class Layout:
         return kind
 
 
-def _sentinel(text: str, start: int, end: int) -> int:
+def _sentinel(text: str, start: i64, end: i64) -> int:
     word = text[start : min(start + 3, end)].lower()
     return OPENMP if word == "omp" else OPENACC if word == "acc" else SENTINEL

@@ -6,6 +6,8 @@ an offset that is at most the length of the original text.
 
 from typing import Final
 
+from mypy_extensions import i64
+
 PADDING: Final = 3  # the furthest that anything looks past the end
 
 TAB: Final = 9
@@ -42,25 +44,25 @@ def fold(text: str) -> str:
     return (text.lower() if text.isascii() else text.translate(_LOWER)) + "\0\0\0"
 
 
-def is_letter(char: int) -> bool:
+def is_letter(char: i64) -> bool:
     return char >= 97 and char <= 122
 
 
-def is_digit(char: int) -> bool:
+def is_digit(char: i64) -> bool:
     return char >= 48 and char <= 57
 
 
-def is_quote(char: int) -> bool:
+def is_quote(char: i64) -> bool:
     return char == APOSTROPHE or char == QUOTE
 
 
-def in_name(char: int) -> bool:
+def in_name(char: i64) -> bool:
     if char >= 97:
         return char <= 122
     return char == UNDERSCORE or (char >= 48 and char <= 57) or char == DOLLAR
 
 
-def skip_blanks(text: str, at: int) -> int:
+def skip_blanks(text: str, at: i64) -> i64:
     char = ord(text[at])
     while char == BLANK or char == TAB:
         at += 1
@@ -68,25 +70,25 @@ def skip_blanks(text: str, at: int) -> int:
     return at
 
 
-def skip_name(text: str, at: int) -> int:
+def skip_name(text: str, at: i64) -> i64:
     while in_name(ord(text[at])):
         at += 1
     return at
 
 
-def skip_letters(text: str, at: int) -> int:
+def skip_letters(text: str, at: i64) -> i64:
     while is_letter(ord(text[at])):
         at += 1
     return at
 
 
-def skip_digits(text: str, at: int) -> int:
+def skip_digits(text: str, at: i64) -> i64:
     while is_digit(ord(text[at])):
         at += 1
     return at
 
 
-def skip_exponent(text: str, at: int) -> int:
+def skip_exponent(text: str, at: i64) -> i64:
     """Pass over `e5`, `d-3` or their like, if one stands here."""
     char = ord(text[at])
     if char != ord("e") and char != ord("d") and char != ord("q"):
@@ -96,10 +98,10 @@ def skip_exponent(text: str, at: int) -> int:
     return skip_digits(text, digit) if is_digit(ord(text[digit])) else at
 
 
-def closing_quote(text: str, at: int) -> int:
+def closing_quote(text: str, at: i64) -> i64:
     """Return the offset of the quote that ends the string opened at `at`, or -1."""
     quote = ord(text[at])
-    size = len(text) - PADDING
+    size: i64 = len(text) - PADDING
     at += 1
     while at < size:
         if ord(text[at]) == quote:
@@ -110,10 +112,10 @@ def closing_quote(text: str, at: int) -> int:
     return -1
 
 
-def skip_brackets(text: str, at: int) -> int:
+def skip_brackets(text: str, at: i64) -> i64:
     """Return the offset of the first non-blank after the bracket that opens at `at`."""
-    size = len(text) - PADDING
-    depth = 0
+    size: i64 = len(text) - PADDING
+    depth: i64 = 0
     while at < size:
         char = ord(text[at])
         if char == OPEN or char == OPEN_SQUARE:
@@ -130,9 +132,9 @@ def skip_brackets(text: str, at: int) -> int:
     return size
 
 
-def has_outer_comma(text: str, at: int) -> bool:
+def has_outer_comma(text: str, at: i64) -> bool:
     """Is there a comma from `at` on, outside brackets and strings?"""
-    size = len(text) - PADDING
+    size: i64 = len(text) - PADDING
     while at < size:
         char = ord(text[at])
         if char == COMMA:
@@ -148,16 +150,16 @@ def has_outer_comma(text: str, at: int) -> bool:
     return False
 
 
-def is_double_colon(text: str, at: int) -> bool:
+def is_double_colon(text: str, at: i64) -> bool:
     return ord(text[at]) == COLON and ord(text[skip_blanks(text, at + 1)]) == COLON
 
 
-def match_phrase(text: str, at: int, phrase: str, fixed: bool) -> int:
+def match_phrase(text: str, at: i64, phrase: str, fixed: bool) -> i64:
     """Return where `phrase` ends if it stands at `at`, or -1.
 
     The blanks in a phrase are optional. Only in fixed form may a name follow it directly.
     """
-    for index in range(len(phrase)):
+    for index in range(i64(len(phrase))):
         char = ord(phrase[index])
         if char == BLANK:
             at = skip_blanks(text, at)

@@ -2,9 +2,11 @@
 
 from typing import Final, final
 
+from mypy_extensions import mypyc_attr
+
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import Expr, Name, TypeSpec
-from fortflow.syntax.statements import Entry, Opaque, Stmt
+from fortflow.syntax.statements import Block, Entry, Opaque, Stmt
 
 # Kinds of unit.
 MODULE: Final = "module"
@@ -17,6 +19,7 @@ BLOCK_DATA: Final = "block data"
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Entity:
     """One declared name.
 
@@ -34,6 +37,7 @@ class Entity:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Declaration(Stmt):
     """A type declaration, a PROCEDURE declaration, or without a type, an attribute statement.
 
@@ -60,6 +64,7 @@ class Declaration(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Use(Stmt):
     def __init__(
         self, line: Line, module: str, nature: str, only: bool, items: list[tuple[Name, str]]
@@ -72,6 +77,7 @@ class Use(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Import(Stmt):
     def __init__(self, line: Line, mode: str, names: list[Name]) -> None:
         self.line = line
@@ -80,6 +86,7 @@ class Import(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Implicit(Stmt):
     """IMPLICIT. Each rule has its letters spelled out. IMPLICIT NONE has no rules."""
 
@@ -90,6 +97,7 @@ class Implicit(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Grouping(Stmt):
     """COMMON or NAMELIST. Blank COMMON has the empty name."""
 
@@ -100,6 +108,7 @@ class Grouping(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Equivalence(Stmt):
     def __init__(self, line: Line, sets: list[list[Expr]]) -> None:
         self.line = line
@@ -107,6 +116,7 @@ class Equivalence(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Data(Stmt):
     """DATA, always among the declarations. A repeat `n*v` is an `Operation` with `*`."""
 
@@ -117,6 +127,7 @@ class Data(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class CrayPointer(Stmt):
     def __init__(self, line: Line, pairs: list[tuple[Name, Entity]]) -> None:
         self.line = line
@@ -124,6 +135,7 @@ class CrayPointer(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Binding(Stmt):
     """A `procedure`, `generic` or `final` statement in a type, an interface or a scope.
 
@@ -143,6 +155,7 @@ class Binding(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class TypeDefinition(Stmt):
     """TYPE ... END TYPE. A bare PRIVATE or SEQUENCE is a member with no entities."""
 
@@ -156,6 +169,7 @@ class TypeDefinition(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Enumeration(Stmt):
     """ENUM or ENUMERATION TYPE, with its ENUMERATOR statements."""
 
@@ -168,6 +182,7 @@ class Enumeration(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Interface(Stmt):
     def __init__(self, line: Line, name: Name | None, abstract: bool) -> None:
         self.line = line
@@ -178,6 +193,7 @@ class Interface(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Unit(Stmt):
     """A program unit, a contained procedure or an interface body.
 
@@ -199,6 +215,7 @@ class Unit(Stmt):
         self.declarations: list[Stmt] = []
         self.body: list[Stmt] = []
         self.entries: list[Entry] = []  # these are in the body too
+        self.blocks: dict[int, Block] = {}  # and so are these, at these positions
         self.contains: list[Unit] = []
         self.end = line  # END; its label can be jumped to
         self.first = 0
@@ -214,3 +231,5 @@ class Tree:
         self.lines = lines
         self.units = units
         self.opaque = opaque  # all of them, in order
+        self.implied_dos: set[Line] = set()  # those with one in an array constructor
+        self.parenthesised: set[Line] = set()  # those with a designator alone in parentheses

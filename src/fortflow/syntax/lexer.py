@@ -7,6 +7,8 @@ keyword ends. It can therefore restart the scanner at any offset.
 
 from typing import Final, final
 
+from mypy_extensions import i64
+
 from fortflow.source.lines import FIXED, Line
 from fortflow.syntax import characters as ch
 from fortflow.syntax.characters import (
@@ -92,20 +94,23 @@ class Scanner:
         self.line = Line("")
         self.text = ""  # folded
         self.fixed = False
-        self.kind = END
-        self.start = 0
-        self.end = 0
-        self.previous = 0  # where the token before this one ended
+        self.kind: i64 = END
+        self.start: i64 = 0
+        self.end: i64 = 0
+        self.previous: i64 = 0  # where the token before this one ended
         self.value = ""  # of a name, literal, operator or mark
         self.type = ""  # of a literal
-        self.kind_start = 0  # the span of a literal's kind, which may be empty
-        self.kind_end = 0
+        self.kind_start: i64 = 0  # the span of a literal's kind, which may be empty
+        self.kind_end: i64 = 0
         # The expression parser's measures of nesting.
-        self.brackets = 0
-        self.depth = 0
-        self.deepest = 0
-        # One string for each spelling saves memory, and later look-ups reuse its hash.
+        self.brackets: i64 = 0
+        self.depth: i64 = 0
+        self.deepest: i64 = 0
+        # One string for each name saves memory, and later look-ups reuse its hash.
         self.spellings: dict[str, str] = {}
+        # What the rules about large arrays would otherwise search every tree for.
+        self.implied_dos: set[Line] = set()
+        self.parenthesised: set[Line] = set()
 
     def load(self, line: Line) -> None:
         """Turn to another statement. There is no token until `seek`."""
@@ -116,7 +121,7 @@ class Scanner:
         self.depth = 0
         self.deepest = 0
 
-    def seek(self, at: int) -> None:
+    def seek(self, at: i64) -> None:
         self.end = at
         self.advance()
 
@@ -133,7 +138,8 @@ class Scanner:
                 return
             self.kind = NAME
             self.end = end
-            self.value = self._spelling(at, end)
+            word = text[at:end]
+            self.value = self.spellings.setdefault(word, word)
         elif char == ch.COMMA:
             self.kind = COMMA
         elif char == ch.OPEN:
@@ -150,16 +156,12 @@ class Scanner:
         else:
             self._punctuation(char, ord(text[at + 1]))
 
-    def _spelling(self, start: int, end: int) -> str:
-        word = self.text[start:end]
-        return self.spellings.setdefault(word, word)
-
-    def _operator(self, kind: int, value: str) -> None:
+    def _operator(self, kind: i64, value: str) -> None:
         self.kind = kind
         self.value = value
         self.end = self.start + len(value)
 
-    def _punctuation(self, char: int, following: int) -> None:
+    def _punctuation(self, char: i64, following: i64) -> None:
         if char == ch.EQUALS:
             if following == ch.EQUALS:
                 self._operator(COMPARE, "==")
@@ -205,7 +207,7 @@ class Scanner:
         else:
             self.kind = AMPERSAND if char == ch.AMPERSAND else BAD
 
-    def _slash(self, following: int) -> None:
+    def _slash(self, following: i64) -> None:
         if following == ch.SOLIDUS:
             self._operator(CONCATENATE, "//")
         elif following == ch.EQUALS:
@@ -216,7 +218,7 @@ class Scanner:
         else:
             self._operator(SLASH, "/")
 
-    def _dot(self, following: int) -> None:
+    def _dot(self, following: i64) -> None:
         if is_digit(following):
             self._number()
             return
@@ -261,7 +263,7 @@ class Scanner:
         self.end = skip_exponent(text, at)
         if self.end > at:
             self.type = REAL
-        self.value = self._spelling(self.start, self.end)
+        self.value = text[self.start : self.end]
         self._kind_suffix()
 
     def _kind_suffix(self) -> None:
@@ -271,7 +273,7 @@ class Scanner:
             self.kind_start = self.end + 1
             self.end = self.kind_end = skip_name(text, self.kind_start)
 
-    def _prefixed_string(self, quote: int) -> bool:
+    def _prefixed_string(self, quote: i64) -> bool:
         """Scan `kind_'text'` or `z'ff'`, if the word before the quote makes it one."""
         last = ord(self.text[quote - 1])
         if last == ch.UNDERSCORE:
@@ -285,7 +287,7 @@ class Scanner:
             return True
         return False
 
-    def _string(self, quote: int) -> None:
+    def _string(self, quote: i64) -> None:
         text = self.text
         close = closing_quote(text, quote)
         if close < 0:
@@ -319,7 +321,7 @@ class Scanner:
         following = ord(self.text[at + 1])
         return following != ch.EQUALS and following != ch.GREATER
 
-    def accept(self, kind: int) -> bool:
+    def accept(self, kind: i64) -> bool:
         if self.kind != kind:
             return False
         self.advance()
@@ -339,7 +341,7 @@ class Scanner:
         self.advance()
         return True
 
-    def expect(self, kind: int) -> None:
+    def expect(self, kind: i64) -> None:
         if self.kind != kind:
             raise self.unexpected()
         self.advance()
@@ -390,11 +392,11 @@ class Scanner:
         return ParseError(f"unexpected {shown!r}")
 
 
-def _is_radix(char: int) -> bool:
+def _is_radix(char: i64) -> bool:
     return char == ord("z") or char == ord("b") or char == ord("o") or char == ord("x")
 
 
-def small_number(text: str, start: int, end: int) -> int:
+def small_number(text: str, start: i64, end: i64) -> int:
     """Return the value of a run of digits, or -1 if it is too large for a label."""
     value = 0
     for at in range(start, end):

@@ -118,6 +118,7 @@ class Body:
         self._open.append(construct)
         self._count(construct, 1)
         if isinstance(opener, Block):
+            self.unit.blocks[len(self.unit.body) - 1] = opener
             self.declarations = opener.declarations
             self.specifying = True
 

@@ -200,6 +200,8 @@ def _finish_bracket(s: Scanner, start: int, first: Expr) -> Expr:
         return ComplexPair(start, s.previous, first, second)
     if s.kind != tk.QUESTION:
         _close(s, tk.CLOSE)
+        if isinstance(first, (Name, Apply, Component, Coindexed)):
+            s.parenthesised.add(s.line)
         return Paren(start, s.previous, first)
     conditions: list[Expr] = []
     values: list[Expr] = []
@@ -358,6 +360,8 @@ def _group(s: Scanner, mode: int, found: list[Expr]) -> None:
             control = loop_control(s, tk.COMMA)
             _close(s, tk.CLOSE)
             found.append(ImpliedDo(start, s.previous, inner, control, type))
+            if mode == VALUES:
+                s.implied_dos.add(s.line)
             s.depth -= 1
             return
         _item(s, mode, inner)

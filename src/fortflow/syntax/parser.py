@@ -74,7 +74,9 @@ class _Parser(Cursor):
             unit = self.unit(Unit(self.lines[self.index], PROGRAM, Name(0, 0, "main")), False)
             if not _is_debris(unit):
                 units.append(unit)
-        return Tree(self.lines, units, self.problems.in_order())
+        tree = Tree(self.lines, units, self.problems.in_order())
+        tree.implied_dos, tree.parenthesised = self.scanner.implied_dos, self.scanner.parenthesised
+        return tree
 
     # Units.
 

@@ -6,15 +6,19 @@ with only its own kind of `Arm` between them at that depth. So no walk recurses 
 
 from typing import final
 
+from mypy_extensions import mypyc_attr
+
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import Expr, Keyword, LoopControl, Name, TypeSpec
 
 
+@mypyc_attr(acyclic=True)
 class Stmt:
     line: Line
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Opaque(Stmt):
     """What could not be parsed. It may stand in a body or among declarations."""
 
@@ -26,6 +30,7 @@ class Opaque(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class MissingInclude(Stmt):
     """In the body if an executable statement came before it, and else among the declarations."""
 
@@ -34,6 +39,7 @@ class MissingInclude(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Directive(Stmt):
     """An OpenMP or OpenACC line. Each word is a clause: `parallel do if(c)` has three.
 
@@ -46,6 +52,7 @@ class Directive(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Assignment(Stmt):
     """Also a statement function, which only the symbols can tell from `a(i) = x`."""
 
@@ -56,6 +63,7 @@ class Assignment(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class PointerAssignment(Stmt):
     def __init__(self, line: Line, target: Expr, value: Expr) -> None:
         self.line = line
@@ -64,6 +72,7 @@ class PointerAssignment(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Call(Stmt):
     def __init__(self, line: Line, callee: Expr, args: list[Expr]) -> None:
         self.line = line
@@ -72,6 +81,7 @@ class Call(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Guarded(Stmt):
     """`if (condition) action`, or with `masked`, `where (condition) action`."""
 
@@ -83,6 +93,7 @@ class Guarded(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Jump(Stmt):
     """GO TO in all its forms, and the arithmetic IF.
 
@@ -99,6 +110,7 @@ class Jump(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class AssignLabel(Stmt):
     def __init__(self, line: Line, label: int, variable: Name) -> None:
         self.line = line
@@ -107,6 +119,7 @@ class AssignLabel(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Leave(Stmt):
     """EXIT or CYCLE. `construct` is empty where it names none."""
 
@@ -117,6 +130,7 @@ class Leave(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Simple(Stmt):
     """A verb with a list.
 
@@ -133,6 +147,7 @@ class Simple(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Allocate(Stmt):
     def __init__(
         self, line: Line, type: TypeSpec | None, objects: list[Expr], options: list[Keyword]
@@ -144,6 +159,7 @@ class Allocate(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Io(Stmt):
     """An I/O statement. Every control has a name: the first is `unit` and the second `fmt`.
 
@@ -159,6 +175,7 @@ class Io(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Entry(Stmt):
     def __init__(self, line: Line, name: Name, dummies: list[Name], result: Name | None) -> None:
         self.line = line
@@ -169,6 +186,7 @@ class Entry(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class ConcurrentHeader:
     """The bracket of FORALL and DO CONCURRENT, and the locality that follows it."""
 
@@ -180,6 +198,7 @@ class ConcurrentHeader:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class ForallStatement(Stmt):
     def __init__(self, line: Line, header: ConcurrentHeader, action: Stmt) -> None:
         self.line = line
@@ -187,6 +206,7 @@ class ForallStatement(Stmt):
         self.action = action
 
 
+@mypyc_attr(acyclic=True)
 class Opener(Stmt):
     """The first statement of a construct."""
 
@@ -194,6 +214,7 @@ class Opener(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class If(Opener):
     """IF ... THEN, or with `masked`, a WHERE construct."""
 
@@ -205,6 +226,7 @@ class If(Opener):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Do(Opener):
     """A counted loop, a DO WHILE, or with neither part, an endless loop."""
 
@@ -218,6 +240,7 @@ class Do(Opener):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Concurrent(Opener):
     """DO CONCURRENT, or a FORALL construct."""
 
@@ -229,6 +252,7 @@ class Concurrent(Opener):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Select(Opener):
     """`what` is `case`, `type` or `rank`. `alias` is the `a` of `a => selector`."""
 
@@ -241,6 +265,7 @@ class Select(Opener):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Associate(Opener):
     def __init__(self, line: Line, name: str, pairs: list[tuple[Name, Expr]]) -> None:
         self.line = line
@@ -249,6 +274,7 @@ class Associate(Opener):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Block(Opener):
     def __init__(self, line: Line, name: str) -> None:
         self.line = line
@@ -257,6 +283,7 @@ class Block(Opener):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class ImageConstruct(Opener):
     """`critical` or `change team`. A coarray association `a[*] => b` is the `Keyword` a=b."""
 
@@ -268,6 +295,7 @@ class ImageConstruct(Opener):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Arm(Stmt):
     """ELSE IF, ELSE, ELSEWHERE, CASE, a type guard or a rank case.
 
@@ -283,6 +311,7 @@ class Arm(Stmt):
 
 
 @final
+@mypyc_attr(acyclic=True)
 class End(Stmt):
     """The end of the innermost construct.
 

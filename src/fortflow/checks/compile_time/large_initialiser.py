@@ -63,11 +63,12 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 def find(inspection: Inspection) -> None:
     suspects = inspection.shared(Suspects, inspection.file)
-    for unit, scope, declarations in suspects.scopes if suspects.constructor_lines else []:
+    loops = inspection.file.tree.implied_dos
+    for unit, scope, declarations in suspects.scopes if loops else []:
         for stmt in declarations:
             members = stmt.members if isinstance(stmt, TypeDefinition) else [stmt]
             for each in members:
-                if isinstance(each, Declaration) and each.line in suspects.constructor_lines:
+                if isinstance(each, Declaration) and each.line in loops:
                     _find_loops(inspection, unit, scope, each, each is not stmt)
     for variable in suspects.arrays:
         _find_copies(inspection, variable)

@@ -1,10 +1,9 @@
 """The few statements and arrays of a file that the rules of this group need to look at.
 
 Invariant: the sieves let too much through, never too little, and resolve no name. So a file
-without hazards costs one pass over its text and one over its symbols, for all the rules.
+without hazards costs one pass over its declarations and one over its symbols, for all the rules.
 """
 
-import re
 from functools import cached_property
 from typing import Final, NamedTuple
 
@@ -17,9 +16,6 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity, Interface, Unit
 from fortflow.syntax.statements import Block, Stmt
 
-_DESIGNATOR: Final = rb"[a-z][\w$%]*+(?:\((?:[^()\n]|\([^()\n]*+\))*+\)[\w$%]*+)*+"
-_PARENTHESISED: Final = re.compile(rb"\((?<=[(,=>]\()" + _DESIGNATOR + rb"\)(?![-+*/<>=])")
-_LOWER: Final = bytes(range(256)).lower()
 _SCOPING: Final = frozenset([s.Block, s.Associate, s.Select, s.Concurrent, s.ForallStatement])
 
 
@@ -73,21 +69,6 @@ class Suspects:
         self._file = file
         self._units = [(each, each.scope.unit) for each in file.units if each.scope.unit]
 
-    @cached_property
-    def _text(self) -> bytes:
-        """The statements in lower case and without blanks, one to a line."""
-        text = "\n".join([line.text for line in self._file.tree.lines]) + "\n"
-        return text.encode("ascii", "replace").translate(_LOWER, b" \t")
-
-    def _lines(self, offsets: list[int]) -> set[Line]:
-        text, lines = self._text, self._file.tree.lines
-        found, index, counted = set(), 0, 0
-        for offset in sorted(offsets):
-            index += text.count(b"\n", counted, offset)
-            counted = offset
-            found.add(lines[index])
-        return found
-
     def _statements(self, lines: set[Line]) -> list[Statement]:
         found: list[Statement] = []
         for each, unit in self._units if lines else []:
@@ -97,34 +78,22 @@ class Suspects:
                 found += [Statement(each, stmt, position, scoped) for position, stmt in own]
         return found
 
-    @cached_property
-    def constructor_lines(self) -> set[Line]:
-        """Those that may hold a constructor with an implied DO."""
-        text, offsets = self._text, []
-        for opening in (b"[", b"(/"):
-            end = 0
-            while (start := text.find(opening, end)) >= 0:
-                end = text.index(b"\n", start)
-                if text.find(b"=", start, end) >= 0:
-                    offsets.append(start)
-        return self._lines(offsets)
-
     def constructors(self) -> list[Statement]:
-        return self._statements(self.constructor_lines)
+        """Return the statements that hold a constructor with an implied DO."""
+        return self._statements(self._file.tree.implied_dos)
 
     def parentheses(self) -> list[Statement]:
         """Return the statements that may hold a variable in parentheses."""
-        offsets = [match.start() for match in _PARENTHESISED.finditer(self._text)]
-        return self._statements(self._lines(offsets))
+        return self._statements(self._file.tree.parenthesised)
 
     @cached_property
     def scopes(self) -> list[tuple[Analyses, Scope, list[Stmt]]]:
         """Those of the units and of their BLOCK constructs, with their declarations."""
         found = [(each, each.scope, unit.declarations) for each, unit in self._units]
-        for each, unit in self._units if b"endblock" in self._text else []:
-            for position, stmt in enumerate(unit.body):
-                if isinstance(stmt, Block) and stmt.declarations:
-                    found.append((each, each.body.scopes[position + 1], stmt.declarations))
+        for each, unit in self._units:
+            for position, block in unit.blocks.items():
+                if block.declarations:
+                    found.append((each, each.body.scopes[position + 1], block.declarations))
         return found
 
     @cached_property
@@ -142,8 +111,6 @@ class Suspects:
     @cached_property
     def interoperable(self) -> list[Procedure]:
         """The procedures with BIND(C)."""
-        if b"bind(c" not in self._text:
-            return []
         found = [Procedure(each, unit, each.scope) for each, unit in self._units if unit.binding]
         for each, scope, declarations in self.scopes:
             for stmt in declarations:

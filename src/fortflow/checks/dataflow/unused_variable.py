@@ -5,7 +5,6 @@ from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, type_traits
-from fortflow.syntax.statements import Block
 
 PAGE = """\
 A local variable, or a private one of a module, is declared and never named again.
@@ -37,10 +36,8 @@ def find(inspection: Inspection) -> None:
             if name not in names and symbol.kind == sym.VARIABLE and usage.is_unused(name):
                 entries = inspection.shared(entries_of, usage.unit).get(name, [])
                 _report(inspection, usage, symbol, entries)
-        blocks = [index for index, stmt in enumerate(usage.unit.body) if type(stmt) is Block]
-        for index in blocks:
-            block, inside = usage.unit.body[index], usage.analyses.body.scopes[index + 1]
-            assert isinstance(block, Block)
+        for index, block in usage.unit.blocks.items():
+            inside = usage.analyses.body.scopes[index + 1]
             for name, entries in entries_of(block).items():
                 own = inside.symbols.get(name)
                 if own is not None and own.kind == sym.VARIABLE and usage.is_unused(name):

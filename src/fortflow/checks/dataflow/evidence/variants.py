@@ -23,8 +23,9 @@ NO_DOUBTS: Final = Doubts()
 _WORD: Final = re.compile(r"[a-z_][\w$]*")
 _SENTINEL: Final = re.compile(r"(?i)[ \t]*!(?:\$[a-z]+|[a-z]+\$)")
 _FIXED_SENTINEL: Final = re.compile(r"(?i)(?:[c*]|[ \t]*!)(?:\$[a-z]+|[a-z]+\$)")
-_DEFINE: Final = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)((?:.*\\ ?\n)*.*)")
-_CONDITION: Final = re.compile(r"(?m)^[ \t]*#[ \t]*(?:if|el|endif)")
+# These two begin with a newline, which is found far faster than `^`.
+_DEFINE: Final = re.compile(r"\n[ \t]*#[ \t]*define[ \t]+(\w+)((?:.*\\ ?\n)*.*)")
+_CONDITION: Final = re.compile(r"\n[ \t]*#[ \t]*(?:if|el|endif)")
 _UNSEEN: Final = re.compile(r"""(?m)^[ \t]*(?:#[ \t]*include\b|include[ \t]*$|save[ \t]*$)""")
 _JUMP: Final = re.compile(
     r"\b(?:go *to|exit|cycle|return|entry)\b|goto\d|\b(?:err|end|eor) *=|[(,] *\* *\d"
@@ -62,10 +63,8 @@ class Variants:
         self._macro_words: set[str] = set()
         for path, text in source.files.items():
             self.shades[path] = _directives(text, source.fixed)
-            if "#" in text.text and "endif" in text.text:
-                starts = text.line_starts()
-                found = _CONDITION.finditer(text.text)
-                self._conditions[path] = [bisect_right(starts, each.start()) for each in found]
+            if "#" in text.text:
+                self._conditions[path] = _conditions(text)
         if source.inactive:
             self._add_inactive(source)
         self.is_plain = not any(self.shades.values()) and not any(self._conditions.values())
@@ -80,7 +79,7 @@ class Variants:
             self.shades[branch.file] += [shade] if words else []
         macros: set[str] = set()
         for file in source.files.values():
-            for name, text in _DEFINE.findall(file.text):
+            for name, text in _DEFINE.findall(_rows(file)):
                 macros.add(name)
                 self._macro_words.update(_WORD.findall(text.lower()))
         for path, file in source.files.items():
@@ -168,6 +167,22 @@ class Variants:
 
 def _first(shade: Shade) -> int:
     return shade.first
+
+
+def _rows(file: File) -> str:
+    """Return its text with a newline before the first row too."""
+    return "\n" + file.text[file.start :]
+
+
+def _conditions(file: File) -> list[int]:
+    """Return the lines of `#if`, `#else`, `#endif` and their like."""
+    text, found = _rows(file), []
+    number = counted = 0
+    for match in _CONDITION.finditer(text):
+        number += text.count("\n", counted, match.end())
+        counted = match.end()
+        found.append(number)
+    return found
 
 
 def _directives(file: File, fixed: bool) -> list[Shade]:
