@@ -309,6 +309,30 @@ def test_a_missing_include_may_touch_the_hosts_variables():
     """)
 
 
+def test_a_missing_include_may_hold_internal_procedures():
+    check("""
+        subroutine s(y, z)            !@ writes: y z unseen~
+          external outside
+          real x
+          x = 0                       !@ zero
+          y = x                       !@ defs x: zero
+          call unseen                 !@ called
+          y = x                       !@ defs x: zero called
+          x = 1                       !@ one
+          call outside(unseen)        !@ passed
+          y = x                       !@ defs x: one passed
+          x = 2                       !@ two
+          call inner                  !@ below
+          y = x                       !@ defs x: two below
+        contains
+          subroutine inner
+            y = unseen_too(1)
+          end
+          include 'missing.h'
+        end
+    """)
+
+
 def test_a_call_that_repeats_within_a_statement_sees_itself():
     check("""
         module m

@@ -96,6 +96,8 @@ def test_entries_go_and_no_list_is_left_empty(tmp_path, gfortran, layout):
         "#ifdef A\ncall gone()\n#endif",
         "#define GO call gone()",
         "block\nuse lib\ncall gone()\nend block",
+        "use lib\nk = 0\ninclude 'absent.h'",
+        "use lib\ncontains\ninclude 'absent.h'",
     ],
 )
 def test_a_mention_keeps_a_routine_and_what_it_calls(tmp_path, body):

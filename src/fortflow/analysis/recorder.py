@@ -12,6 +12,15 @@ from fortflow.syntax.statements import Assignment, Stmt
 from fortflow.syntax.walk import own_names
 
 
+def lacks_procedures(start: Scope) -> bool:
+    """Tell whether a missing include may hold internal procedures that it can call."""
+    for scope in (start, start.host):
+        unit = None if scope is None or scope.kind != sym.ROUTINE_SCOPE else scope.unit
+        if unit is not None and unit.unseen:
+            return True
+    return False
+
+
 @final
 class Recorder:
     def __init__(self, body: Body) -> None:
@@ -38,6 +47,7 @@ class Recorder:
         self.known_data: set[Symbol] = set()  # names from missing modules that are no functions
         self.asynchronous = False  # it has started a transfer that any later I/O may finish
         self.constructs = 0
+        self.lacks_procedures = lacks_procedures(body.scope)
         self.anywhere = Symbol("(pointer target)", sym.UNKNOWN, body.scope)
         body.blocks.append(self.block)
 

@@ -24,6 +24,7 @@ from fortflow.analysis.designators import (
     use,
 )
 from fortflow.analysis.modes import CALL, READ, STATIC, STATUS_READ
+from fortflow.analysis.opaque import all_names, anything
 from fortflow.analysis.recorder import Recorder
 from fortflow.analysis.sites import Argument
 from fortflow.semantics import symbols as sym
@@ -345,6 +346,15 @@ def prepare(rec: Recorder, args: list[Expr]) -> list[Argument]:
     return arguments
 
 
+def reach_unseen_procedures(rec: Recorder, parts: list[Expr]) -> None:
+    """A callee or an argument may be an internal procedure that stands in a missing include."""
+    for part in parts if rec.lacks_procedures else []:
+        value = part.value if isinstance(part, Keyword) else part
+        if isinstance(value, Name) and find(rec.scope, value.name) is PERHAPS:
+            anything(rec, all_names(rec), True)
+            return
+
+
 def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) -> Access | None:
     """Record a call. Return an access to its result if that is a pointer's target."""
     call = resolve_name(rec.scope, name.name, args, function)
@@ -363,6 +373,7 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
         rec.emit(rec.access(name.name, name.start, symbol, None), STATIC)
         read_all(rec, args)
         return None
+    reach_unseen_procedures(rec, [name, *args])
     arguments = prepare(rec, args)
     if builtin is not None:
         note_effect(rec, EFFECT_TRAITS.get(builtin.effect, 0))
@@ -396,6 +407,7 @@ def call_binding(
 ) -> Access | None:
     operand = describe(rec.scope, callee.base)
     call = resolve_binding(rec.scope, operand, callee.name, args)
+    reach_unseen_procedures(rec, args)
     arguments = [Argument(receiver), *prepare(rec, args)]
     offset = callee.start if receiver is None else receiver.offset
     name = callee.name if receiver is None else f"{receiver.name}%{callee.name}"

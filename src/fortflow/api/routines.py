@@ -44,7 +44,8 @@ class _Unit:
     def mentions(self, name: str) -> bool:
         """Tell whether it uses a name other than to declare or import it. No call is resolved.
 
-        Contained procedures, directives and cpp branches that are switched off all count.
+        Contained procedures, directives and cpp branches that are switched off all count, and a
+        missing include may mention anything.
         """
         view = self._view
         return mentions(view.scope, view.analyses.file.tree, view.source.inactive, plain_name(name))

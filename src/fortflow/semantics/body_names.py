@@ -23,7 +23,7 @@ def formula_head(stmt: s.Stmt) -> tuple[str, list[str]]:
 def is_named_inside(scope: Scope, name: str) -> bool:
     """Tell whether a procedure after CONTAINS may use the name."""
     if scope.inside is None:
-        scope.inside = set()
+        scope.inside = {ANY_NAME} if scope.unit is not None and scope.unit.unseen else set()
         for inner in [] if scope.unit is None else scope.unit.contains:
             for stmt in own_statements(inner):
                 if isinstance(stmt, (s.Opaque, s.MissingInclude)):

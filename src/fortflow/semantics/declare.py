@@ -112,6 +112,7 @@ def fill_unit(scope: Scope, unit: Unit) -> None:
         if unit.kind == FUNCTION:  # all its results share their storage
             scope.equivalences.append([unit.result or unit.name, entry.result or entry.name])
     declare_all(scope, unit.declarations)
+    declare_all(scope, unit.unseen)
     for inner in unit.contains:
         if inner.kind != MODULE_PROCEDURE:  # only an ancestor's interface describes that
             define_procedure(scope, inner)

@@ -134,5 +134,5 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
         procedures,
         used_modules([unit]),
         any(isinstance(stmt, TypeDefinition) and stmt.parent is not None for stmt in kept),
-        any(isinstance(stmt, MissingInclude) for stmt in unit.declarations),
+        any(isinstance(stmt, MissingInclude) for stmt in unit.declarations + unit.unseen),
     )

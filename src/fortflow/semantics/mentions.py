@@ -9,7 +9,7 @@ from fortflow.source.lines import FIXED
 from fortflow.source.preprocessor import Inactive
 from fortflow.syntax.declarations import Declaration, Tree, Unit, Use
 from fortflow.syntax.expressions import Expr, Name, Operation, Unary
-from fortflow.syntax.statements import Assignment, Opaque, Stmt
+from fortflow.syntax.statements import Assignment, MissingInclude, Opaque, Stmt
 from fortflow.syntax.walk import action_of, children, expressions, own_statements
 
 
@@ -47,6 +47,8 @@ def hides(unit: Unit, name: str) -> bool:
 def statement_mentions(stmt: Stmt, name: str) -> bool:
     if isinstance(stmt, Use):
         return False
+    if isinstance(stmt, MissingInclude):
+        return True
     if isinstance(stmt, Opaque) and stmt.line.flags & FIXED:
         return name in stmt.line.text.lower()  # keywords and names are run together
     if name == "assignment(=)":

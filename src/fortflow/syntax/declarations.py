@@ -217,6 +217,7 @@ class Unit(Stmt):
         self.entries: list[Entry] = []  # these are in the body too
         self.blocks: dict[int, Block] = {}  # and so are these, at these positions
         self.contains: list[Unit] = []
+        self.unseen: list[Stmt] = []  # each `MissingInclude` after CONTAINS
         self.end = line  # END; its label can be jumped to
         self.first = 0
         self.stop = 0

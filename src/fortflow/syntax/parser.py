@@ -146,7 +146,7 @@ class _Parser(Cursor):
 
     def contained(self, host: Unit) -> None:
         s = self.scanner
-        while self.next_statement(None):
+        while self.next_statement(host.unseen):
             phrase = classify(s, 0)
             if self.ends_unit(phrase):
                 return

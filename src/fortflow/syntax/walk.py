@@ -220,9 +220,9 @@ def nested(stmt: Stmt) -> list[Stmt]:
 
 
 def own_statements(unit: Unit) -> list[Stmt]:
-    """Return the unit's header and all its statements, without those after CONTAINS."""
+    """Return the unit's header and all its statements, but not the procedures that it contains."""
     found: list[Stmt] = [unit]
-    pending = (unit.declarations + unit.body)[::-1]
+    pending = (unit.declarations + unit.body + unit.unseen)[::-1]
     while pending:
         stmt = pending.pop()
         found.append(stmt)

@@ -65,6 +65,15 @@ def test_an_inactive_use_in_another_file_counts(context, tmp_path):
     assert found(project) == [(5, "uninitialised")]
 
 
+def test_a_callee_whose_include_is_chosen_by_cpp_may_do_otherwise(tmp_path):
+    choice = '#ifdef MPI\n#include "other.h"\n#else\n#include "serial.h"\n#endif\n'
+    files = {"caller_f90": CALLER, "callees_F90": choice, "serial_h": CALLEES.format("")}
+    caller, callees, _ = write(tmp_path, **files)
+    assert found(project_of(caller, callees), ["dead-store", "uninitialised"]) == []
+    callees.write_text('#ifndef MPI\n#include "serial.h"\n#endif\n')
+    assert found(project_of(caller, callees)) == ALL_THREE
+
+
 def test_every_definition_of_a_callee_must_agree(tmp_path):
     twin = "subroutine put(w)\n  integer :: w\n  print *, w\nend subroutine put\n"
     paths = write(tmp_path, caller_f90=CALLER, callees_F90=CALLEES.format(""), twin_f90=twin)

@@ -17,8 +17,8 @@ OPERATORS: Final = "*operators"  # a statement that was not parsed may use any o
 
 
 def used_names(unit: d.Unit) -> set[str]:
-    """Return those of the unit itself, without what follows its CONTAINS."""
-    found: set[str] = set()
+    """Return those of the unit itself, without the procedures that it is seen to contain."""
+    found = {ANYTHING, OPERATORS} if unit.unseen else set()
     collect_all(type_parts(unit.type), found)
     for stmt in unit.declarations:
         declaration(stmt, found)

@@ -3,14 +3,13 @@
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.faults.arguments import Overlap, overlaps
 from fortflow.analysis.sites import covers, describe_dummy
-from fortflow.checks.dataflow.evidence.actuals import arguments_of, has_vector_subscript
+from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
 from fortflow.checks.dataflow.evidence.course import ALWAYS
 from fortflow.checks.dataflow.evidence.passes import routines
 from fortflow.checks.dataflow.evidence.witnesses import (
     Handle,
     Seek,
     Witnesses,
-    dummy_of,
     handle,
     trail,
 )

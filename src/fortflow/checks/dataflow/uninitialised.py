@@ -34,8 +34,8 @@ to a routine without a body whose interface says INTENT(IN) or VALUE.
 Whatever may define the variable silences the rule: a callee that writes it on some path or has no
 body, a pointer to it, EQUIVALENCE, COMMON, SAVE, DATA, or its name in an inactive cpp branch or on
 a directive line, here or in a callee. So does a guard in the callee that the arguments may keep
-shut, as in `call solve(.false., unused)`. `maybe-uninitialised` finds the reads that only some
-paths define.
+shut, as in `call solve(.false., unused)`, also where the routine only hands on what all its
+visible callers have fixed. `maybe-uninitialised` finds the reads that only some paths define.
 """
 
 

@@ -21,7 +21,7 @@ from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import declarations as d
-from fortflow.syntax.statements import Directive, Opaque
+from fortflow.syntax.statements import Directive, MissingInclude, Opaque
 from fortflow.syntax.walk import own_statements
 
 _NOT_EXTERNAL = sym.DUMMY | sym.RESULT | sym.POINTER | sym.SAVE | sym.INTRINSIC | sym.ALLOCATABLE
@@ -114,6 +114,12 @@ class Survey:
             for word in self._keys.keys() & own.found.keys():
                 for occurrence in own.found[word]:
                     self._classify(loaded, own, occurrence, within)
+            for stmt in unit.body + unit.unseen:
+                if isinstance(stmt, MissingInclude):
+                    where = f"{stmt.line.file}:{stmt.line.first}"
+                    mention = Mention(where, "perhaps, by an include that is missing", within)
+                    for word in self._keys:
+                        self._note(_reached(names.scopes[unit], word), mention)
 
     def _classify(
         self, loaded: LoadedFile, names: Names, each: Occurrence, within: tuple[d.Unit, ...]

@@ -1,8 +1,11 @@
 """The actual arguments of a call, as they are written."""
 
 from fortflow.analysis.body import Site
+from fortflow.analysis.outcomes import position_of
+from fortflow.project.loaded import Analyses
+from fortflow.records import Target
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import Scope
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, children, expressions
@@ -33,3 +36,15 @@ def has_vector_subscript(scope: Scope, expr: e.Expr) -> bool:
                 return True
         expr = expr.base
     return False
+
+
+def dummy_of(callee: Analyses, target: Target, index: int) -> Symbol | None:
+    """Return the dummy that gets an actual."""
+    unit = callee.body.unit
+    dummies = (callee.scope.header or unit).dummies
+    for entry in unit.entries:
+        dummies = entry.dummies if entry.name.name == target.name else dummies
+    position = position_of(target, index)
+    return (
+        callee.scope.symbols.get(dummies[position].name) if 0 <= position < len(dummies) else None
+    )

@@ -20,6 +20,7 @@ from fortflow.checks.dataflow.evidence.values import (
     Values,
     blend,
     combine,
+    is_intrinsic,
 )
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
@@ -170,12 +171,14 @@ class Course:
         if isinstance(stmt, s.Assignment):
             if isinstance(stmt.target, e.Name) and stmt.target.name == name:
                 return values.of(stmt.value)
-            return blend([values.of(stmt.value), values.assigned.get(name, FREE)])
+            # Which part a guard tests is not followed, so one part that is fixed may decide it.
+            parts = (values.of(stmt.value), values.assigned.get(name, FREE))
+            return FREE if parts == (FREE, FREE) else OPAQUE
         if isinstance(stmt, (s.Io, s.Do)):
             return FREE
         if isinstance(stmt, s.Call) and isinstance(stmt.callee, e.Name):
             called = stmt.callee.name
-            if called in FROM_OUTSIDE and find(values.scope, called) is None:
+            if called in FROM_OUTSIDE and is_intrinsic(called, find(values.scope, called)):
                 return FREE
         return blend([values.named(name)])
 

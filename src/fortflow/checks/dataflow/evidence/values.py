@@ -12,7 +12,7 @@ from typing import Any, Final
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, evaluate
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import find
+from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children
@@ -142,7 +142,7 @@ class Values:
         if symbol is not None and symbol.kind in (sym.VARIABLE, sym.CONSTANT) and symbol.rank:
             return blend([self.named(name)])
         values = [self.of(arg) for arg in expr.args]
-        if symbol is None and intrinsic(name) is not None:
+        if is_intrinsic(name, symbol):
             if name == "present" and len(values) == 1:
                 arg = expr.args[0]
                 return self.is_present(arg.name) if isinstance(arg, e.Name) else OPAQUE
@@ -164,6 +164,12 @@ class Values:
             return OPAQUE
         value = FREE if self.given is None else self.given.get(PRESENT + name, False)
         return OPAQUE if value is FREE and name in self.constrained else value
+
+
+def is_intrinsic(name: str, symbol: Symbol | None) -> bool:
+    """`symbol` is what the name is declared as."""
+    is_free = symbol is None or symbol is PERHAPS or symbol.attributes & sym.INTRINSIC != 0
+    return is_free and intrinsic(name) is not None
 
 
 def _literal(literal: e.Literal) -> Value:

@@ -91,6 +91,10 @@ class Variants:
         header = re.compile(r"(?:subroutine|function) *(\w+)")
         return {n for all in self.shades.values() for one in all for n in header.findall(one.code)}
 
+    @cached_property
+    def _has_inactive_include(self) -> bool:
+        return any(_UNSEEN.search(one.code) for all in self.shades.values() for one in all)
+
     def of(self, analyses: Analyses) -> Doubts:
         """Return those of a unit, with all that it contains."""
         unit = analyses.scope.unit
@@ -115,7 +119,10 @@ class Variants:
             doubts.calls_inner = any(inner.name.name in doubts.words for inner in unit.contains)
         doubts.loose |= doubts.conditional and _has_optional_turns(unit.body)
         if unit.line.flags & CONDITIONAL:
-            doubts.replaceable = unit.name.name in self._inactive_routines
+            is_included = unit.line.file != self.file.path
+            doubts.replaceable = unit.name.name in self._inactive_routines or (
+                is_included and self._has_inactive_include
+            )
         if analyses.host is not None:
             doubts.outer = self._specification(analyses.host)
         return doubts

@@ -7,6 +7,7 @@ reach must have one.
 
 from collections.abc import Generator
 from enum import Enum, auto
+from itertools import islice
 from typing import Final, NamedTuple
 
 from fortflow.analysis import modes, places
@@ -25,8 +26,9 @@ from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_plain
 from fortflow.analysis.outcomes import position_of
 from fortflow.analysis.places import Place, Variable
 from fortflow.analysis.report import place_in
-from fortflow.checks.dataflow.evidence.course import ALWAYS, SOMETIMES, Course
-from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, Value
+from fortflow.checks.dataflow.evidence.actuals import dummy_of
+from fortflow.checks.dataflow.evidence.callers import Callers, Given
+from fortflow.checks.dataflow.evidence.course import ALWAYS, SOMETIMES
 from fortflow.checks.dataflow.evidence.variants import Variants
 from fortflow.checks.rule import Hit, Note, note
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -59,8 +61,7 @@ class Witness(NamedTuple):
 # Where an access of a checked file is, as plain data: where its unit begins, its call's number,
 # its position there (-1 for the call's marker), and the root and path of a place.
 Handle = tuple[int, int, int, str, str]
-_Given = tuple[tuple[str, Value], ...]
-_Query = tuple[Seek, Analyses, Place, _Given]
+_Query = tuple[Seek, Analyses, Place, Given]
 _Search = Generator[_Query, Witness | None, Witness | None]
 
 
@@ -71,18 +72,6 @@ def handle(unit: Analyses, access: Access, place: Place) -> Handle:
     return unit.body.unit.first, site.index, position, place.variable.root(), place.path
 
 
-def dummy_of(callee: Analyses, target: Target, index: int) -> sym.Symbol | None:
-    """Return the dummy that gets an actual."""
-    unit = callee.body.unit
-    dummies = (callee.scope.header or unit).dummies
-    for entry in unit.entries:
-        dummies = entry.dummies if entry.name.name == target.name else dummies
-    position = position_of(target, index)
-    return (
-        callee.scope.symbols.get(dummies[position].name) if 0 <= position < len(dummies) else None
-    )
-
-
 class Witnesses:
     """With `wary`, a guard on the state of the program is taken to be shut."""
 
@@ -90,11 +79,12 @@ class Witnesses:
         self._program = program
         self._wary = wary
         self._origin = ""
+        self._callers = Callers(program, wary)
         self._forget()
 
     def _forget(self) -> None:
         self._found: dict[_Query, Witness | None] = {}
-        self._courses: dict[tuple[Analyses, _Given | None], Course] = {}
+        self._callers.forget()
         self._accesses: dict[tuple[Seek, Place], list[tuple[Access, Place]]] = {}
         self._contexts: dict[Analyses, int] = {}
         self._variants: dict[LoadedFile, Variants] = {}
@@ -119,8 +109,19 @@ class Witnesses:
         """Return the first statement below a call that bears out what it may do to a place."""
         if self._is_doubted(unit, place):
             return None
+        found = self._search(seek, unit, None, access, place)
+        if found is None or found.level == ALWAYS or not self._wary:
+            return found
+        # A guard may test what the routine only hands on, and all its callers may keep it shut.
+        calls = islice(self._callers.arguments(unit), MAX_CONTEXTS)
+        searches = (self._search(seek, unit, given, access, place) for given in calls)
+        return found if any(searches) else None
+
+    def _search(
+        self, seek: Seek, unit: Analyses, given: Given | None, access: Access, place: Place
+    ) -> Witness | None:
         stack: list[tuple[_Query | None, _Search]] = []
-        stack.append((None, self._below(seek, unit, None, access, place)))
+        stack.append((None, self._below(seek, unit, given, access, place)))
         result: Witness | None = None
         self._contexts.clear()
         while stack:
@@ -139,16 +140,10 @@ class Witnesses:
                 if count <= MAX_CONTEXTS:
                     self._found[query] = None  # which ends a recursion
                     stack.append((query, self._within(*query)))
-        return result if result is not None and self._course(unit, None).level(access) else None
-
-    def _course(self, unit: Analyses, given: _Given | None) -> Course:
-        if (unit, given) not in self._courses:
-            values = None if given is None else dict(given)
-            self._courses[unit, given] = Course(unit, values, self._wary)
-        return self._courses[unit, given]
+        return result if result and self._callers.course(unit, given).level(access) else None
 
     def _below(
-        self, seek: Seek, unit: Analyses, given: _Given | None, access: Access, place: Place
+        self, seek: Seek, unit: Analyses, given: Given | None, access: Access, place: Place
     ) -> _Search:
         site = access.site
         assert site is not None
@@ -160,9 +155,8 @@ class Witnesses:
                 inner = self._enter(seek, callee, target, access, place)
                 if inner is None or not self._suspects(seek, callee, inner):
                     return None
-                course = self._course(unit, given)
-                passed = self._given(course, site, callee, target, access)
-                found = yield seek, callee, inner, passed + _supplied(site, callee, target, given)
+                passed = self._callers.given(unit, given, site, callee, target, access)
+                found = yield seek, callee, inner, passed
                 if found is None:
                     return None
                 if weakest is None or found.level < weakest.level:
@@ -195,24 +189,6 @@ class Witnesses:
             return data.descriptor or (data if seek is Seek.FIRST_READ else None)
         return data.follow(place.path[len(actual.path) :]) if contains(actual, place) else data
 
-    def _given(
-        self, course: Course, site: Site, callee: Analyses, target: Target, followed: Access
-    ) -> _Given:
-        given: list[tuple[str, Value]] = []
-        for index, (value, present) in enumerate(course.passed(site)):
-            dummy = dummy_of(callee, target, index)
-            if dummy is None:
-                continue
-            if dummy.attributes & (sym.ALLOCATABLE | sym.POINTER) and present is not FREE:
-                present = present is not False
-            if site.arguments[index] is followed:
-                value, present = (FREE, present) if self._wary else (value, True)
-            if present is not False:
-                given.append((dummy.name, value))
-                if dummy.attributes & sym.OPTIONAL:
-                    given.append((PRESENT + dummy.name, present))
-        return tuple(given)
-
     def _suspects(self, seek: Seek, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
         """Return the accesses that may be witnesses or lead to one, whatever the arguments."""
         if (seek, place) not in self._accesses:
@@ -224,8 +200,8 @@ class Witnesses:
             self._accesses[seek, place] = found
         return self._accesses[seek, place]
 
-    def _within(self, seek: Seek, unit: Analyses, place: Place, given: _Given) -> _Search:
-        course = self._course(unit, given)
+    def _within(self, seek: Seek, unit: Analyses, place: Place, given: Given) -> _Search:
+        course = self._callers.course(unit, given)
         best: Witness | None = None
         for access, part in self._suspects(seek, unit, place):
             level = course.level(access)
@@ -298,7 +274,7 @@ class Witnesses:
         return found
 
 
-def _reached(unit: Analyses, site: Site, given: _Given | None) -> list[Target]:
+def _reached(unit: Analyses, site: Site, given: Given | None) -> list[Target]:
     """Return the routines that a call may reach, or none if one is out of sight."""
     targets = site.form.targets
     if has_bodies(unit.flow, site):
@@ -310,18 +286,6 @@ def _reached(unit: Analyses, site: Site, given: _Given | None) -> list[Target]:
     if not isinstance(key, str) or not slot.traits & modes.CALLBACK:
         return []
     return [Target(key, key.rpartition("::")[2], 0, slot.positions, slot.declared)]
-
-
-def _supplied(site: Site, callee: Analyses, target: Target, given: _Given | None) -> _Given:
-    """Return the slot of each dummy procedure, with the key of the routine that it gets."""
-    found: list[tuple[str, Value]] = []
-    for index, actual in enumerate(site.form.actuals):
-        dummy = dummy_of(callee, target, index) if actual.procedure else None
-        if dummy is not None and not dummy.attributes & sym.POINTER:
-            forwarded = actual.procedure.startswith(modes.SLOT)
-            key = dict(given or ()).get(actual.procedure) if forwarded else actual.procedure
-            found += [] if key is None else [(modes.SLOT + dummy.key(), key)]
-    return tuple(found)
 
 
 def _overlap(one: Place, other: Place) -> bool:

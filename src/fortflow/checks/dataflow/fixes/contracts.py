@@ -12,8 +12,7 @@ from fortflow.analysis.body import Access, Site
 from fortflow.analysis.faults.arguments import unseen_ways
 from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.analysis.outcomes import position_of
-from fortflow.checks.dataflow.evidence.actuals import arguments_of, has_vector_subscript
-from fortflow.checks.dataflow.evidence.witnesses import dummy_of
+from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program

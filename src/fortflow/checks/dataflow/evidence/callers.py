@@ -1,0 +1,109 @@
+"""What a routine's dummies hold at one call, and at each of the calls that can be seen.
+
+Invariant: a routine without a caller in sight may get anything. So may one that is more than
+`MAX_HEIGHT` calls above the routine that is asked about.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Final
+
+from fortflow.analysis import modes
+from fortflow.analysis.body import Access, Site
+from fortflow.checks.dataflow.evidence.actuals import dummy_of
+from fortflow.checks.dataflow.evidence.course import Course
+from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, Value
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.records import Target
+from fortflow.semantics import symbols as sym
+
+MAX_HEIGHT: Final = 3
+
+Given = tuple[tuple[str, Value], ...]  # by the dummy's name. None stands for unknown arguments
+
+
+class Callers:
+    """With `wary`, a guard on the state of the program is taken to be shut."""
+
+    def __init__(self, program: Program, wary: bool) -> None:
+        self._program = program
+        self._wary = wary
+        self._courses: dict[tuple[Analyses, Given | None], Course] = {}
+        self._calls: dict[Analyses, dict[str, list[tuple[Site, Target]]]] = {}
+
+    def forget(self) -> None:
+        self._courses, self._calls = {}, {}
+
+    def course(self, unit: Analyses, given: Given | None) -> Course:
+        if (unit, given) not in self._courses:
+            values = None if given is None else dict(given)
+            self._courses[unit, given] = Course(unit, values, self._wary)
+        return self._courses[unit, given]
+
+    def given(
+        self,
+        caller: Analyses,
+        own: Given | None,
+        site: Site,
+        callee: Analyses,
+        target: Target,
+        followed: Access | None,
+    ) -> Given:
+        """Return what a call passes, where its routine has got `own`."""
+        given: list[tuple[str, Value]] = []
+        for index, (value, present) in enumerate(self.course(caller, own).passed(site)):
+            dummy = dummy_of(callee, target, index)
+            if dummy is None:
+                continue
+            if dummy.attributes & (sym.ALLOCATABLE | sym.POINTER) and present is not FREE:
+                present = present is not False
+            if followed is not None and site.arguments[index] is followed:
+                value, present = (FREE, present) if self._wary else (value, True)
+            if present is not False:
+                given.append((dummy.name, value))
+                if dummy.attributes & sym.OPTIONAL:
+                    given.append((PRESENT + dummy.name, present))
+        return (*given, *_supplied(site, callee, target, own))
+
+    def arguments(self, unit: Analyses, height: int = MAX_HEIGHT) -> Iterator[Given | None]:
+        """Yield what each visible call passes to a routine."""
+        key = unit.scope.key
+        has_dummies = bool((unit.scope.header or unit.body.unit).dummies)
+        callers = self._callers.get(key, []) if height and has_dummies else []
+        if not callers:
+            yield None
+        for caller in (each for name in callers for each in self._program.definitions(name)):
+            for site, target in self._calls_in(caller).get(key, []):
+                for own in self.arguments(caller, height - 1):
+                    yield self.given(caller, own, site, unit, target, None)
+
+    def _calls_in(self, caller: Analyses) -> dict[str, list[tuple[Site, Target]]]:
+        if caller not in self._calls:
+            calls = self._calls[caller] = {}
+            for site in caller.body.sites:
+                for target in site.form.targets:
+                    calls.setdefault(target.key, []).append((site, target))
+        return self._calls[caller]
+
+    @cached_property
+    def _callers(self) -> dict[str, list[str]]:
+        """The keys of the routines that call each by its name."""
+        found: dict[str, set[str]] = {}
+        for sketch in self._program.solver.everything():
+            for form in sketch.calls:
+                for target in [] if form.traits & modes.UNLISTED else form.targets:
+                    found.setdefault(target.key, set()).add(sketch.key)
+        return {key: sorted(callers - {key}) for key, callers in found.items()}
+
+
+def _supplied(site: Site, callee: Analyses, target: Target, own: Given | None) -> Given:
+    """Return the slot of each dummy procedure, with the key of the routine that it gets."""
+    found: list[tuple[str, Value]] = []
+    for index, actual in enumerate(site.form.actuals):
+        dummy = dummy_of(callee, target, index) if actual.procedure else None
+        if dummy is not None and not dummy.attributes & sym.POINTER:
+            forwarded = actual.procedure.startswith(modes.SLOT)
+            key = dict(own or ()).get(actual.procedure) if forwarded else actual.procedure
+            found += [] if key is None else [(modes.SLOT + dummy.key(), key)]
+    return tuple(found)
