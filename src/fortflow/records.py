@@ -21,6 +21,7 @@ class ModuleInterface(Record):
     uses: list[str]
     extends: bool  # it extends a type
     incomplete: bool  # one of its includes is missing
+    unsettled: list[str]  # see `Unit.unsettled`
 
 
 class Actual(Record):

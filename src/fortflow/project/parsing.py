@@ -26,6 +26,7 @@ from fortflow.syntax.declarations import (
     Unit,
 )
 from fortflow.syntax.parser import parse
+from fortflow.syntax.rivals import note_rivals
 from fortflow.trace import Trace
 
 _TEXT = attrgetter("text")
@@ -51,6 +52,7 @@ class Parsed:
         trace.end("read", path, began)
         began = trace.begin()
         self.tree = parse(self.source.lines)
+        note_rivals(self.tree, self.source)
         lines = self.source.lines
         self.size = tree_size(self._bytes, len(lines), sum(map(len, map(_TEXT, lines))))
         trace.end("parse", path, began)

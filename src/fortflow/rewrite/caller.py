@@ -20,7 +20,7 @@ from fortflow.rewrite.branches import (
 )
 from fortflow.rewrite.edits import Edit, Refused
 from fortflow.rewrite.imports import Import, use_statements
-from fortflow.rewrite.inactive import code_of, may_execute
+from fortflow.rewrite.inactive import may_execute
 from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.regions import Nest, counter_of, nests
@@ -34,6 +34,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.inactive import code_of
 from fortflow.source.lines import Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import MODULE, PROGRAM, Unit, Use

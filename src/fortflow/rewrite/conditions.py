@@ -10,6 +10,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from fortflow.analysis.unsettled import unsettled_sites
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.branches import conditional_lines, cpp_lines, inactive_text
 from fortflow.rewrite.caller import Caller
@@ -179,9 +180,11 @@ class Conditions:
             if JUMPS.search(text) or len(_OPENS.findall(text)) != len(_CLOSES.findall(text)):
                 return None
         names = set(self.words)
+        sites = unsettled_sites(caller.body)
         for site in caller.body.sites if self.varying.routines else []:
             if any(each.key.split(":")[-1] in self.varying.routines for each in site.form.targets):
-                names.update(each.name.partition("%")[0] for each in site.arguments if each)
+                sites.append(site)
+        names.update(a.name.partition("%")[0] for site in sites for a in site.arguments if a)
         for stmt in self.unit.body:
             if stmt.line.file == self.file and caller.cpp_depth(stmt.line):
                 action = action_of(stmt)

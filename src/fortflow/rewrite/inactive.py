@@ -3,14 +3,10 @@
 import re
 from typing import Final
 
-from fortflow.source.preprocessor import Inactive
+from fortflow.source.inactive import code_of
 from fortflow.source.reader import Source
 
 WORD: Final = re.compile(r"[a-z_]\w*")
-_NOT_CODE: Final = re.compile(r"""'[^'\n]*'|"[^"\n]*"|!(?!\$).*""")
-_FIXED_COMMENT: Final = re.compile(r"(?m)^[c*](?!\$).*")
-_FIXED_MARK: Final = re.compile(r"\n+ {5}[^\s0]")
-_FREE_MARK: Final = re.compile(r"&\s*\n(?:\s*&)?")
 _DECLARING: Final = re.compile(
     r"(?m)^\s*(?:use\b[^:\n]*:?|(?:integer|real|double *precision|complex|logical|character|type"
     r"|class|parameter|dimension|external|interface|module|procedure)\b)(.*)"
@@ -26,14 +22,6 @@ _SPECIFYING: Final = re.compile(
 _PARAMETER: Final = re.compile(r"(?m)^\s*parameter\s*\((.*)\)")
 _BRACKETS: Final = re.compile(r"([()\[\]])")
 _VALUE: Final = re.compile(r"=[^,]*")
-
-
-def code_of(source: Source, branch: Inactive) -> str:
-    """Return a branch in lower case, with its lines joined and without comments and strings."""
-    text = branch.text.lower().replace("\r", "")
-    if source.fixed:
-        return _NOT_CODE.sub(" ", _FIXED_MARK.sub(" ", _FIXED_COMMENT.sub("", text)))
-    return _FREE_MARK.sub("", _NOT_CODE.sub(" ", text))
 
 
 def declared_in(code: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Site
+from fortflow.analysis.unsettled import may_reach_another
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Refused
@@ -17,6 +18,9 @@ def called_routine(program: Program, caller: Analyses, site: Site, rewrite: str)
     if len(form.targets) > 1 or form.traits & modes.DOUBTFUL or target.traits & modes.INDIRECT:
         reason = "may reach several procedures; call one by name, or add the missing modules"
         raise Refused(f"{rewrite}-unresolved", f"{site.name} {reason}")
+    if may_reach_another(caller.scope, site):
+        reason = f"cpp decides what {site.name} calls; call the procedure by a name of its own"
+        raise Refused(f"{rewrite}-cpp", reason)
     found = caller.file.routines.get(target.key) or program.definitions(target.key)
     if not found or found[0].file.parsed.input.stub:
         raise Refused(f"{rewrite}-no-body", f"{target.name} is not in the sources; add it with -p")

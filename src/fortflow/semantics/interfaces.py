@@ -135,4 +135,5 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
         used_modules([unit]),
         any(isinstance(stmt, TypeDefinition) and stmt.parent is not None for stmt in kept),
         any(isinstance(stmt, MissingInclude) for stmt in unit.declarations + unit.unseen),
+        sorted(unit.unsettled),
     )

@@ -70,6 +70,10 @@ class Assembler:
         self._code.finish()
         self._release()
 
+    def begun(self) -> int:
+        """Return how many statements have begun."""
+        return len(self.lines) + len(self._held) + self._code.open + self._directive.open
+
     def add_missing(self, include: Include) -> None:
         self._directive.finish()
         line = Line(include.name, 0, include.flags | MISSING_INCLUDE)

@@ -105,6 +105,11 @@ class Line:
         assert origins is not None
         return address_at(self._full_marks(origins), offset)
 
+    def has_macro(self) -> bool:
+        """Tell whether some of its text was made up, as by a macro."""
+        marks = self._marks or []
+        return any(marks[index] < 0 for index in range(1, len(marks), 2))
+
     def _address(self, marks: list[int], offset: int) -> int:
         if offset < len(self.text) or not self.text:
             return address_at(marks, max(offset, 0))

@@ -31,24 +31,28 @@ _WINDOW: Final = 4096  # characters that are searched for macros at one time
 
 
 @final
+class Group:
+    """An `#if`, with all its branches."""
+
+    def __init__(self, line: int, start: int) -> None:
+        self.line = line
+        self.start = start  # `Source.lines[start:stop]` begin in it, as far as it has been read
+        self.stop = start
+        self.taken = False
+        self.had_else = False
+
+
+@final
 class Inactive:
     """The lines of a branch that is switched off, between its directives, as written."""
 
-    def __init__(self, file: str, first: int, last: int, text: str) -> None:
+    def __init__(self, file: str, first: int, last: int, text: str, group: Group) -> None:
         self.file = file
         self.first = first
         self.last = last
         self.text = text
-
-
-@final
-class _Group:
-    """An `#if` that is open."""
-
-    def __init__(self, line: int) -> None:
-        self.line = line
-        self.taken = False
-        self.had_else = False
+        self.group = group
+        self.before = group.stop  # the index in `Source.lines` of the next statement to begin
 
 
 def find_directive(text: str, start: int, fixed: bool) -> int:
@@ -86,7 +90,7 @@ class Preprocessor(Supplier):
         self._inactive = inactive
         self._splicer = Splicer(rows)
         self._inherited = rows.flags
-        self._groups: list[_Group] = []
+        self._groups: list[Group] = []
         self._directive = -1  # where the next one starts
         self._careful = 0  # up to here, rows are looked at one by one
         self._line = 0  # to blame for an error
@@ -236,10 +240,11 @@ class Preprocessor(Supplier):
     def _branch(self, keyword: str, rest: str) -> bool:
         """Obey a conditional directive, and say whether the rows after it are active."""
         if keyword in _OPENERS:
-            self._groups.append(_Group(self._line))
+            self._groups.append(Group(self._line, self._assembler.begun()))
         elif not self._groups:
             raise PreprocessorError(f"#{keyword} without #if")
         group = self._groups[-1]
+        group.stop = self._assembler.begun()
         if keyword == "endif":
             self._groups.pop()
             return True
@@ -276,7 +281,8 @@ class Preprocessor(Supplier):
                 depth -= 1
         if stop > start:
             text = self._file.decoded[start:stop].replace("\r\n", "\n")
-            self._inactive.append(Inactive(rows.path, first, self._line - 1, text))
+            group = self._groups[-1]
+            self._inactive.append(Inactive(rows.path, first, self._line - 1, text, group))
             self._assembler.pass_over(rows.text, start, stop)
         return keyword, rest.replace(C_COMMENT, " ")
 

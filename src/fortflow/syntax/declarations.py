@@ -221,6 +221,7 @@ class Unit(Stmt):
         self.end = line  # END; its label can be jumped to
         self.first = 0
         self.stop = 0
+        self.unsettled: set[str] = set()  # the names that cpp may define otherwise in it
         self.irregular = False  # its constructs did not match, so the body's nesting is a guess
 
 

@@ -29,6 +29,8 @@ def find(inspection: Inspection) -> Fact:
         if doubts.loose or doubts.blind:
             continue
         found = reachability_of(inspection, unit)
+        if any(site.name in doubts.words for site in found.halts):
+            continue
         halts = [(target.key, UNSEEN) for site in found.halts for target in site.form.targets]
         for stmt, by_call in found.unreachable():
             if stmt.line.file == inspection.file.path:

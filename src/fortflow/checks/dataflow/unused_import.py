@@ -6,6 +6,7 @@ from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports, visible
 from fortflow.semantics.modules import module_scope
+from fortflow.semantics.unsettled import may_export_more
 from fortflow.syntax.declarations import Use
 
 PAGE = """\
@@ -21,7 +22,8 @@ end subroutine greet
 
 What a module passes on to its own users is in use, and so are defined assignment and defined I/O. A
 use in a contained procedure, an inactive cpp branch, a macro or a directive counts. A USE in an
-included file is not reported, nor one without ONLY of a module that is not among the sources.
+included file is not reported, nor one without ONLY of a module that is not among the sources, or
+that has inactive cpp branches outside its procedures.
 
 The fix takes the name out of the list, and deletes a USE that is left empty. Comments stay.
 """
@@ -72,6 +74,8 @@ def _is_idle(usage: Usage, stmt: Use) -> bool:
     if OPERATORS in usage.names or not scope.library.interfaces.get(stmt.module):
         return False
     module = module_scope(scope.library, stmt.module, scope.file)
+    if may_export_more(module):
+        return False
     names = [n if n[0].isalpha() else f"operator({n})" for n in usage.names]
     names += [*_UNSPELLED, *scope.access]
     return not any(exports(module, name) and visible(module, name) for name in names)

@@ -10,13 +10,14 @@ from typing import Final
 
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inactive import WORD, code_of
+from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.removal.names import FileNames, Names, Occurrence, Role
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, exports, find, visible
 from fortflow.semantics.symbols import Scope
+from fortflow.source.inactive import code_of
 from fortflow.syntax import declarations as d
 
 _LONGEST_STEM: Final = 54  # leaves room for a suffix in the 63 characters of a name

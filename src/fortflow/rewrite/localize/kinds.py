@@ -8,12 +8,13 @@ from functools import lru_cache
 
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.program import Program
-from fortflow.rewrite.inactive import code_of, declared_in
+from fortflow.rewrite.inactive import declared_in
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find, find_all, find_component, is_generic
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.inactive import code_of
 from fortflow.syntax.expressions import Component, Expr, Name
 from fortflow.syntax.walk import children, present
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from fortflow.analysis import places
 from fortflow.analysis.body import Access, Site
 from fortflow.analysis.loops.verdicts import Verdict
+from fortflow.analysis.unsettled import may_reach_another
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.rewrite.edits import Refused
@@ -20,7 +21,7 @@ from fortflow.rewrite.regions import Nest, directive_name, nests
 from fortflow.rewrite.units import is_pure
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, element_width, length_of
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import OPENMP
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Range
@@ -84,6 +85,12 @@ def _reachable(sites: list[Site]) -> list[str]:
     return keys + [each.procedure for site in sites for each in site.form.actuals]
 
 
+def _check_settled(scope: Scope, sites: list[Site]) -> None:
+    for site in sites:
+        if may_reach_another(scope, site):
+            raise Refused("cpp-branches", f"it calls {site.name}, whose meaning cpp decides")
+
+
 class Callees:
     """The call trees of a program. Each routine is examined once."""
 
@@ -95,7 +102,9 @@ class Callees:
         history, verdict = choice.loops.routine.history, choice.verdict
         first, last = 2 * verdict.first, 2 * verdict.last
         self._check_data([event.access for event in history.within(first, last)])
-        pending = _reachable([history.sites[index] for index in history.calls(first, last)])
+        sites = [history.sites[index] for index in history.calls(first, last)]
+        _check_settled(choice.loops.routine.body.scope, sites)
+        pending = _reachable(sites)
         seen: set[Analyses] = set()
         while pending:
             for callee in self.program.definitions(pending.pop()):
@@ -110,6 +119,7 @@ class Callees:
         name = unit.name.name
         if has_branches(callee):
             raise Refused("cpp-branches", f"it calls {name}, which cpp branches may change")
+        _check_settled(callee.scope, callee.body.sites)
         results = [each for each in callee.scope.symbols.values() if each.attributes & sym.RESULT]
         if any(isinstance(length_of(each), Range) for each in results):
             reason = f"it calls {name}, the length of whose result gfortran shares among threads"

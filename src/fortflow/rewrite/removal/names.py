@@ -10,13 +10,13 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.rewrite.inactive import code_of
 from fortflow.rewrite.rows import COMMENT
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.semantics.body_names import bound_names, hide
 from fortflow.semantics.lookup import declare_formulas
 from fortflow.semantics.symbols import Scope
 from fortflow.semantics.units import declare_file
+from fortflow.source.inactive import code_of
 from fortflow.source.preprocessor import Inactive
 from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d

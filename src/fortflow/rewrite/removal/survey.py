@@ -12,7 +12,7 @@ from typing import NamedTuple
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
-from fortflow.rewrite.inactive import WORD, code_of
+from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.removal.names import FileNames, Names, Occurrence, Role
 from fortflow.semantics import symbols as sym
@@ -20,6 +20,7 @@ from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.inactive import code_of
 from fortflow.syntax import declarations as d
 from fortflow.syntax.statements import Directive, MissingInclude, Opaque
 from fortflow.syntax.walk import own_statements

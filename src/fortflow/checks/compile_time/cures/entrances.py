@@ -12,11 +12,11 @@ from fortflow.checks.compile_time.cures.declarations import check_unconditional
 from fortflow.rewrite.branches import conditional_lines, declaring_words
 from fortflow.rewrite.caller import Caller
 from fortflow.rewrite.edits import LEADING, TRAILING, Edit, Refused
-from fortflow.rewrite.inactive import code_of
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, code, shifted
 from fortflow.rewrite.sheet import sheet_of
 from fortflow.rewrite.units import contains_line
 from fortflow.semantics.lookup import declare_formulas
+from fortflow.source.inactive import code_of
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import PROGRAM, Unit

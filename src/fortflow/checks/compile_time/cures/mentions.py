@@ -10,12 +10,13 @@ from typing import NamedTuple
 from fortflow.checks.compile_time.cures.workshop import Workshop
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inactive import WORD, code_of
+from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.macros import definitions
 from fortflow.rewrite.removal.names import Occurrence, Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope
+from fortflow.source.inactive import code_of
 from fortflow.syntax.declarations import Use
 from fortflow.syntax.statements import Opaque
 from fortflow.syntax.walk import own_statements

@@ -99,7 +99,7 @@ class Workshop:
         ):
             for unit in file.units:
                 for stmt in unit.scope.unit.declarations if unit.scope.unit else []:
-                    if isinstance(stmt, Declaration) and _has_macro(stmt.line):
+                    if isinstance(stmt, Declaration) and stmt.line.has_macro():
                         names.update(entity.name.name for entity in stmt.entities)
         return names
 
@@ -126,10 +126,6 @@ class Workshop:
             own = [*(symbol.shape or []), *present([value, symbol.length])]
             own += present([symbol.spec.length]) if symbol.spec else []
             pending += [(each.name, symbol.scope) for each in names_in(own)]
-
-
-def _has_macro(line: Line) -> bool:
-    return any(line.address(offset) < 0 for offset in range(len(line.text)))
 
 
 def _words(file: LoadedFile) -> set[str]:

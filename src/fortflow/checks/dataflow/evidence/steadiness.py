@@ -105,6 +105,22 @@ def _reached(form: CallForm) -> list[str]:
 _State = tuple[str, str, str]
 
 
+class _Onward:
+    """Where a routine's calls lead."""
+
+    def __init__(self, sketches: list[Sketch]) -> None:
+        forms = [form for sketch in sketches for form in sketch.calls]
+        self.callees = list(dict.fromkeys(key for form in forms for key in _reached(form)))
+        self.inner = [key for key in self.callees if "::" in key]
+        self.passed: dict[tuple[str, str], dict[Reliance, None]] = {}  # by owner and name
+        for form in forms:
+            for index, actual in enumerate(form.actuals):
+                for place in actual.places:
+                    _, owner, name, *_ = place.rpartition("=")[0].split("|")
+                    takers = self.passed.setdefault((owner, name), {})
+                    takers.update({(t.key, position_of(t, index)): None for t in form.targets})
+
+
 class Steadiness:
     def __init__(self, program: Program, facts: dict[str, Fact]) -> None:
         self._program = program
@@ -112,6 +128,7 @@ class Steadiness:
         self._quirks: dict[str, list[Quirks]] = {}
         self._read: set[str] = set()  # the keys that the context has been searched for
         self._verdicts: dict[_State, bool] = {}
+        self._onward: dict[str, _Onward] = {}
         self._lists: dict[int, tuple[list[Reliance], bool]] = {}
         for fact in facts.values():
             self._add(fact)
@@ -190,17 +207,16 @@ class Steadiness:
 
     def _following(self, state: _State) -> Iterator[_State]:
         key, owner, name = state
-        mark = f"|{owner}|{name}="
-        for form in [form for sketch in self.sketches(key) for form in sketch.calls]:
-            for callee in _reached(form):
-                if not owner:
-                    yield from self._enter(callee, UNSEEN)
-                elif callee.startswith(owner + "::"):
-                    yield callee, owner, name
-            for index, actual in enumerate(form.actuals if owner else []):
-                if any(mark in place for place in actual.places):
-                    for target in form.targets:
-                        yield from self._enter(target.key, position_of(target, index))
+        if key not in self._onward:
+            self._onward[key] = _Onward(self.sketches(key))
+        onward = self._onward[key]
+        if not owner:
+            for callee in onward.callees:
+                yield from self._enter(callee, UNSEEN)
+            return
+        yield from [(each, owner, name) for each in onward.inner if each.startswith(owner + "::")]
+        for callee, position in onward.passed.get((owner, name), ()):
+            yield from self._enter(callee, position)
 
 
 def steady_hits(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[Hit]:

@@ -9,16 +9,16 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import Final, NamedTuple
 
+from fortflow.analysis.body import Body
 from fortflow.analysis.faults.doubts import Doubts
+from fortflow.analysis.unsettled import unsettled_sites, unsettled_variables
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.rewrite.inactive import code_of
+from fortflow.source.inactive import code_of
 from fortflow.source.lines import CONDITIONAL
 from fortflow.source.origins import File
 from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-
-NO_DOUBTS: Final = Doubts()
 
 _WORD: Final = re.compile(r"[a-z_][\w$]*")
 _SENTINEL: Final = re.compile(r"(?i)[ \t]*!(?:\$[a-z]+|[a-z]+\$)")
@@ -98,10 +98,12 @@ class Variants:
     def of(self, analyses: Analyses) -> Doubts:
         """Return those of a unit, with all that it contains."""
         unit = analyses.scope.unit
-        if self.is_plain or unit is None:
-            return NO_DOUBTS
+        if unit is None:
+            return Doubts()
         if analyses not in self._doubts:
-            self._doubts[analyses] = self._gather(analyses, unit)
+            doubts = Doubts() if self.is_plain else self._gather(analyses, unit)
+            _add_unsettled(doubts, analyses.body)
+            self._doubts[analyses] = doubts
         return self._doubts[analyses]
 
     def _gather(self, analyses: Analyses, unit: d.Unit) -> Doubts:
@@ -172,6 +174,15 @@ class Variants:
         ]
 
 
+def _add_unsettled(doubts: Doubts, body: Body) -> None:
+    """A call that cpp may send elsewhere counts as an inactive one with the same arguments."""
+    doubts.words |= unsettled_variables(body)
+    for site in unsettled_sites(body):
+        doubts.inactive = True
+        doubts.words.add(site.name)
+        doubts.words.update([a.place.variable.data.name for a in site.arguments if a and a.place])
+
+
 def _first(shade: Shade) -> int:
     return shade.first
 
@@ -212,12 +223,14 @@ def _directives(file: File, fixed: bool) -> list[Shade]:
 def _macro_uses(file: File, macros: set[str]) -> list[Shade]:
     """Return the statements that use a macro, which may drop its arguments in this build."""
     found = []
-    rows = file.text.split("\n")
+    present = [name for name in macros if name in file.text]
+    rows = file.text.split("\n") if present else []
+    macro = re.compile(rf"\b(?:{'|'.join(sorted(present))})\b")
     number = 0
     while number < len(rows):
         first, row = number, rows[number]
         number += 1
-        if not row.lstrip().startswith("#") and not macros.isdisjoint(re.findall(r"\w+", row)):
+        if macro.search(row) and not row.lstrip().startswith("#"):
             depth = row.count("(") - row.count(")")
             while depth > 0 and number < len(rows):
                 depth += rows[number].count("(") - rows[number].count(")")

@@ -18,12 +18,13 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inactive import WORD, code_of
+from fortflow.rewrite.inactive import WORD
 from fortflow.rewrite.removal.names import FileNames, Occurrence, Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import procedure_key
+from fortflow.source.inactive import code_of
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
