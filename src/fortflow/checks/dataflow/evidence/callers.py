@@ -12,7 +12,7 @@ from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Site
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
 from fortflow.checks.dataflow.evidence.course import Course
-from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, Value
+from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, PRESET, Value
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.records import Target
@@ -59,7 +59,9 @@ class Callers:
             if dummy.attributes & (sym.ALLOCATABLE | sym.POINTER) and present is not FREE:
                 present = present is not False
             if followed is not None and site.arguments[index] is followed:
-                value, present = (FREE, present) if self._wary else (value, True)
+                # A structure's other components may have values, which may say that it is empty.
+                unset = FREE if followed.type().derived is None else PRESET
+                value, present = (unset, present) if self._wary else (value, True)
             if present is not False:
                 given.append((dummy.name, value))
                 if dummy.attributes & sym.OPTIONAL:

@@ -1,8 +1,9 @@
 """How surely each statement of a routine runs, given what one call passes.
 
 Invariant: a statement is at least SOMETIMES only if its guards are true for the constants
-that are passed, or are open whatever the caller has fixed. A loop is taken to be entered
-unless its bounds say otherwise, and a guarded STOP is taken for a check that passes.
+that are passed, or are open whatever the caller has fixed. A loop is taken to be entered and
+an array to have elements, unless their bounds say otherwise. A guarded STOP is taken for a check
+that passes.
 """
 
 from typing import Final
@@ -16,6 +17,7 @@ from fortflow.checks.dataflow.evidence.values import (
     FREE,
     FROM_OUTSIDE,
     OPAQUE,
+    PRESET,
     Value,
     Values,
     blend,
@@ -27,7 +29,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import names_in
+from fortflow.syntax.walk import children, expressions, names_in
 
 NEVER: Final = 0
 DOUBTFUL: Final = 1
@@ -39,6 +41,10 @@ def _level(condition: Value) -> int:
     if isinstance(condition, bool):
         return ALWAYS if condition else NEVER
     return SOMETIMES if condition is FREE else DOUBTFUL
+
+
+def _entered(is_empty: Value) -> int:
+    return NEVER if is_empty is True else DOUBTFUL if is_empty is PRESET else ALWAYS
 
 
 def _negated(level: int) -> int:
@@ -89,6 +95,13 @@ class Course:
         self._pending = iter(body.unit.body)
         self._is_callee = given is not None
         self._levels.update(dict.fromkeys([body.unit, *body.unit.declarations], ALWAYS))
+        # Only a call that passes nothing, or a structure that holds nothing, empties an array.
+        sizes = (given or {}).values()
+        self._has_zeros = any(x is PRESET or (type(x) is int and x <= 0) for x in sizes)
+        self._empty: set[Access | sym.Symbol] = set()
+        for symbol in unit.scope.symbols.values() if self._has_zeros else ():
+            if self._has_empty_range(symbol.shape or [], True):
+                self._empty.add(symbol)
 
     def _reach(self, wanted: s.Stmt) -> None:
         """Walk only as far as a question needs."""
@@ -103,6 +116,8 @@ class Course:
     def level(self, access: Access) -> int:
         stmt = access.stmt
         self._reach(stmt)
+        if access in self._empty or access.symbol in self._empty:
+            return NEVER
         if isinstance(stmt, s.Guarded) and access.offset >= stmt.condition.end:
             stmt = stmt.action
         return min(self._levels.get(stmt, self._level), self._most)
@@ -136,6 +151,8 @@ class Course:
             self._action(stmt, stmt)
 
     def _action(self, whole: s.Stmt, stmt: s.Stmt) -> None:
+        if self._has_zeros:
+            self._note_empty_sections(whole, stmt)
         for site in self._sites.get(whole, ()):
             self._note_call(site)
             outcome = self._flow.outcomes[site.index]
@@ -165,6 +182,25 @@ class Course:
             self._exits += 1
             for frame in self._frames[-1:]:
                 frame.lost = True
+
+    def _note_empty_sections(self, whole: s.Stmt, stmt: s.Stmt) -> None:
+        starts: set[int] = set()
+        parts = expressions(stmt)
+        for part in parts:
+            parts += children(part)
+            if isinstance(part, e.Apply) and self._has_empty_range(part.args, False):
+                starts.add(part.start)
+        self._empty.update(each for each in self._accesses.get(whole, ()) if each.offset in starts)
+
+    def _has_empty_range(self, parts: list[e.Expr], are_bounds: bool) -> bool:
+        for part in parts:
+            if isinstance(part, e.Range):
+                is_empty = self._values.is_empty(part.low, part.high, part.step)
+            else:
+                is_empty = are_bounds and self._values.is_empty(None, part, None)
+            if _entered(is_empty) != ALWAYS:
+                return True
+        return False
 
     def _written(self, stmt: s.Stmt, name: str) -> Value:
         values = self._values
@@ -231,15 +267,10 @@ class Course:
         elif isinstance(stmt, s.Do) and stmt.condition is not None:
             guard = _level(self._values.of(stmt.condition))
         elif isinstance(stmt, s.Do) and stmt.control is not None:
-            guard = NEVER if self._is_empty(stmt.control) else ALWAYS
+            control = stmt.control
+            guard = _entered(self._values.is_empty(control.low, control.high, control.step))
         self._begin_arm(frame, guard)
         return frame
-
-    def _is_empty(self, control: e.LoopControl) -> bool:
-        of = self._values.of
-        step = 1 if control.step is None else of(control.step)
-        backward = isinstance(step, int) and step < 0
-        return combine("<" if backward else ">", of(control.low), of(control.high)) is True
 
     def _arm(self, frame: _Frame, arm: s.Arm) -> None:
         if not isinstance(frame.opener, s.Select):
@@ -280,7 +311,8 @@ class Course:
             elif frame.guard != NEVER:
                 known = [new, FREE if old is None else old, frame.merged.get(name, FREE)]
                 open = frame.guard >= SOMETIMES and OPAQUE not in known
-                frame.merged[name] = old if old == new else FREE if open else OPAQUE
+                mixed = PRESET if PRESET in known else FREE if open else OPAQUE
+                frame.merged[name] = old if old == new else mixed
         frame.before = {}
 
     def _close(self, frame: _Frame) -> None:

@@ -21,11 +21,13 @@ from fortflow.syntax.walk import children
 class Unknown(Enum):
     FREE = auto()
     OPAQUE = auto()
+    PRESET = auto()  # OPAQUE, and taken from a structure that has not been filled: it may be 0
     ABSENT = auto()  # an optional argument that is not passed
 
 
 FREE: Final = Unknown.FREE
 OPAQUE: Final = Unknown.OPAQUE
+PRESET: Final = Unknown.PRESET
 ABSENT: Final = Unknown.ABSENT
 
 Value = Unknown | int | float | str
@@ -53,6 +55,8 @@ _ARITHMETIC: Final[dict[str, Callable[[Any, Any], Any]]] = {"+": operator.add, "
 
 def blend(values: list[Value]) -> Unknown:
     """Return what is known of some function of these values."""
+    if PRESET in values:
+        return PRESET
     return FREE if FREE in values and OPAQUE not in values and ABSENT not in values else OPAQUE
 
 
@@ -157,7 +161,15 @@ class Values:
     def _size(self, array: e.Expr, value: Value) -> Value:
         symbol = find(self.scope, array.name) if isinstance(array, e.Name) else None
         count = -1 if symbol is None else element_count(symbol)
-        return count if count >= 0 else blend([value])
+        is_array_of_structures = symbol is not None and value is PRESET
+        return count if count >= 0 else FREE if is_array_of_structures else blend([value])
+
+    def is_empty(self, low: e.Expr | None, high: e.Expr | None, step: e.Expr | None) -> Value:
+        """Return whether a loop or a range is."""
+        stride = 1 if step is None else self.of(step)
+        backward = isinstance(stride, int) and stride < 0
+        first, last = (1 if low is None else self.of(low)), self.of(high) if high else FREE
+        return combine("<" if backward else ">", first, last)
 
     def is_present(self, name: str) -> Value:
         if name not in self.scope.symbols:
