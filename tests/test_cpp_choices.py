@@ -99,6 +99,8 @@ MACRO = either("#define KEPT allocatable", "#define KEPT pointer")
     [
         ("integer, pointer :: v(:)\n", 2),
         (either("integer, allocatable :: v(:)", "integer, pointer :: v(:)"), 0),
+        ("integer, pointer :: v(:)\n#ifdef A\nreal :: more\n#endif\n", 2),
+        ("integer, pointer :: v(:)\n#ifdef A\ntype(handle) :: more\n#endif\n", 0),
         ("integer, KEPT :: v(:)\n", 0),
         ("integer :: v(2)\ncontains\n#ifdef A\nfinal :: f\n#endif\n", 0),
     ],
@@ -107,6 +109,15 @@ def test_a_type_that_cpp_changes(members, count, tmp_path):
     types = f"{MACRO}type t\n{members}end type\ntype holder\ntype(t) :: part\nend type\n"
     project = project_with(tmp_path, types, TYPE_USER)
     assert len(project.check(select=["missing-intent", "unused-variable"])) == count
+
+
+def test_a_binding_that_cpp_chooses(tmp_path):
+    bindings = either("procedure, nopass :: d => w", "procedure, nopass :: d => r")
+    user = "subroutine user(n)\nuse m\ntype(t) :: x\ncall x%d(n)\nend subroutine\n"
+    project = project_with(tmp_path, f"type t\ncontains\n{bindings}end type\n{SPECIFICS}", user)
+    assert project.check(select="missing-intent") == []
+    change = fortflow.inline(project.routine("user").calls())
+    assert [each.code for each in change.refusals] == ["inline-cpp"]
 
 
 @pytest.mark.parametrize(("module", "count"), [("", 1), ("#ifdef A\nreal :: v\n#endif\n", 0)])

@@ -14,7 +14,7 @@ def may_reach_another(scope: Scope, site: Site) -> bool:
     if site.name.isidentifier():
         return False
     bound = site.arguments[:1] if "%" in site.name else site.arguments  # or an operator's
-    return any(each is not None and type_may_differ(each.type()) for each in bound)
+    return any(each is not None and type_may_differ(each.type(), True) for each in bound)
 
 
 def unsettled_sites(body: Body) -> list[Site]:
@@ -37,5 +37,6 @@ def unsettled_variables(body: Body) -> set[str]:
         spec = symbol.spec
         if symbol.kind == sym.VARIABLE and spec is not None and spec.name is not None:
             is_chosen = name_may_differ(symbol.scope, spec.name.name)
-            found.update([symbol.name] if is_chosen or type_may_differ(type_of(symbol)) else [])
+            if is_chosen or type_may_differ(type_of(symbol), False):
+                found.add(symbol.name)
     return found

@@ -8,7 +8,7 @@ from fortflow.semantics.constants import type_of
 from fortflow.semantics.lookup import lineage, sources, visible
 from fortflow.semantics.modules import host_of, module_scope
 from fortflow.semantics.symbols import DerivedType, Scope, Type
-from fortflow.syntax.rivals import WHOLE
+from fortflow.syntax.rivals import MORE, WHOLE
 
 
 def is_unsettled(scope: Scope, name: str) -> bool:
@@ -35,15 +35,19 @@ def name_may_differ(start: Scope, name: str) -> bool:
     return False
 
 
-def type_may_differ(type: Type) -> bool:
-    """Tell whether it, a parent or a component's type may have other components or bindings."""
+def type_may_differ(type: Type, at_all: bool) -> bool:
+    """Tell whether it, a parent or a component's type may declare a component otherwise.
+
+    With `at_all`, a further component or another binding is a difference too.
+    """
     if type.derived is None:
         return False
     found: list[DerivedType] = [type.derived]
     seen = set(found)
     for derived in found:
         for ancestor in lineage(derived):
-            if is_unsettled(ancestor.scope, ancestor.name):
+            home, name = ancestor.scope, ancestor.name
+            if is_unsettled(home, name) or (at_all and is_unsettled(home, MORE + name)):
                 return True
             for component in ancestor.components.values():
                 inner = type_of(component).derived

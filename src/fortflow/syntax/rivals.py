@@ -1,7 +1,7 @@
 """Finds the procedure and type names that a unit's inactive cpp branches may define otherwise.
 
-Invariant: a name is listed if such a branch declares or imports it, stands inside its type or
-generic interface, or may bring in anything as the alternative to what supplies it.
+Invariant: a name is listed if such a branch declares or imports it, changes its type or generic
+interface, or may bring in anything as the alternative to what supplies it.
 """
 
 from bisect import bisect_left, bisect_right
@@ -12,9 +12,10 @@ from fortflow.source.lines import Line
 from fortflow.source.patterns import Pattern
 from fortflow.source.preprocessor import Inactive
 from fortflow.source.reader import Source
-from fortflow.syntax.declarations import Interface, Tree, TypeDefinition, Unit, Use
+from fortflow.syntax.declarations import Declaration, Interface, Tree, TypeDefinition, Unit, Use
 
 WHOLE: Final = "*"  # before the name of a module: all that a USE takes from it
+MORE: Final = "+"  # before the name of a type: it may have more components, or other bindings
 ANY_BRANCH: Final = "#"  # the unit has one outside its code
 
 _NAME: Final = Pattern(r"(?:operator|assignment)\([^)]*\)|[a-z_][\w$]*")
@@ -24,6 +25,7 @@ _TYPED_HEADER: Final = Pattern(r"(?!if\b).*\)[\s\w]*\bfunction\s+(\w+)\s*\(")
 _END: Final = Pattern(r"end\s*(?:subroutine|function|procedure|$)")
 _DECLARES: Final = Pattern(r"(?:interface|(?:module\s*)?procedure|generic|external)\b(.*)")
 _TYPE: Final = Pattern(r"type\b(?!\s*\()(?:.*::)?(.*)")
+_MAY_FINALISE: Final = Pattern(r"\b(?:final|include)\b|\b(?:type|class)\s*\(")
 _INCLUDE: Final = Pattern(r"#?\s*include\b")
 _DEFINE: Final = Pattern(r"(?m)^[ \t]*#[ \t]*define\b")
 
@@ -42,7 +44,6 @@ def note_rivals(tree: Tree, source: Source) -> None:
 class _Finder:
     def __init__(self, tree: Tree, source: Source) -> None:
         self.source = source
-        self.lines = tree.lines
         self.places = [branch.before for branch in source.inactive]
         self.index = {line: index for index, line in enumerate(tree.lines)}
         self.redefines = any(_DEFINE.get().search(branch.text) for branch in source.inactive)
@@ -64,10 +65,23 @@ class _Finder:
             start = inner.stop - 1
         return found + self.between(start, unit.stop - 1)
 
-    def varies(self, head: Line, end: Line) -> bool:
-        first, last = self.index[head], self.index[end]
-        lines = self.lines[first : last + 1] if self.redefines else []
-        return bool(self.between(first, last)) or any(line.has_macro() for line in lines)
+    def inside(self, head: Line, end: Line) -> list[Inactive]:
+        return self.between(self.index[head], self.index[end])
+
+    def changes_meaning(self, type: TypeDefinition) -> bool:
+        """Tell whether its own components may be declared otherwise, or it may be finalised."""
+        components = [each.line for each in type.members if isinstance(each, Declaration)]
+        if self.redefines and any(line.has_macro() for line in components):
+            return True
+        for branch in self.inside(type.line, type.end):
+            group = branch.group
+            if any(group.start <= self.index[line] < group.stop for line in components):
+                return True
+            if any(line.first < branch.first < line.last for line in components):
+                return True
+            if _MAY_FINALISE.get().search(code_of(self.source, branch)):
+                return True
+        return False
 
     def fill(self, unit: Unit) -> None:
         names = unit.unsettled
@@ -81,7 +95,11 @@ class _Finder:
                 suppliers.append((self.index[stmt.line], own))
             elif isinstance(stmt, (TypeDefinition, Interface)) and stmt.name is not None:
                 suppliers.append((self.index[stmt.line], [stmt.name.name]))
-                names.update([stmt.name.name] if self.varies(stmt.line, stmt.end) else [])
+                if isinstance(stmt, TypeDefinition) and self.changes_meaning(stmt):
+                    names.add(stmt.name.name)
+                if self.inside(stmt.line, stmt.end):
+                    mark = MORE if isinstance(stmt, TypeDefinition) else ""
+                    names.add(mark + stmt.name.name)
         suppliers += [(inner.first, [inner.name.name]) for inner in unit.contains]
         places = [place for place, _ in suppliers]
         for branch in self.outside_code(unit):
