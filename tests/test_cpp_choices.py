@@ -77,6 +77,15 @@ def test_a_callee_beside_branches_that_leave_it_alone(module, tmp_path):
     assert conclusions(project_with(tmp_path, module)) == [True] * 4
 
 
+@pytest.mark.parametrize(("label", "count"), [("LABEL", 0), ('"halt"', 1)])
+def test_a_binding_label_from_a_macro(label, count, tmp_path):
+    interface = f"interface\nsubroutine d() bind(c, name={label})\nend subroutine\nend interface"
+    halt = "contains\nsubroutine halt() bind(c)\nstop\nend subroutine\n"
+    module = f'#define LABEL "halt"\n{interface}\n{halt}'
+    project = project_with(tmp_path, module, "use m\ncall d()\nprint *, 1\nend\n")
+    assert len(project.check(select="unreachable")) == count
+
+
 def test_a_main_program_without_a_header(tmp_path):
     path = tmp_path / "main.F90"
     path.write_text(MODULES + either("use writing", "use reading") + "call d(k)\nend\n")

@@ -83,11 +83,11 @@ def test_an_interface_redoes_all_its_users(warm: None) -> None:
     assert redone() == [MIDDLE, TOP]
 
 
-def test_the_values_of_an_array_are_no_part_of_an_interface(warm: None) -> None:
-    table = "integer, parameter :: n = 2, table(n) = [1, 2], last = 3"
+def test_the_values_of_a_large_array_are_no_part_of_an_interface(warm: None) -> None:
+    table = f"integer, parameter :: table(52) = [{'0, ' * 50}1, 2], last = 3"
     edit(BASE, "contains", table + "\ncontains")
     assert redone() == [BASE, MIDDLE, TOP]
-    edit(BASE, "[1, 2]", "[4, 5]")
+    edit(BASE, "1, 2]", "4, 5]")
     assert redone() == [BASE]
     edit(BASE, "last = 3", "last = 4")
     assert redone() == [BASE, MIDDLE, TOP]

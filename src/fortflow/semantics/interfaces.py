@@ -26,6 +26,7 @@ from fortflow.syntax.statements import Block, MissingInclude, Opaque, Stmt
 
 UNSEEN: Final = "?"  # stands for a missing include, and comes back as an opaque statement
 LEFT_OUT: Final = ".nil."  # stands for an array's values, and evaluates to nothing
+MIN_TABLE: Final = 100  # characters; a shorter list may be the extents of other arrays
 
 
 def used_modules(units: list[Unit]) -> list[str]:
@@ -55,7 +56,7 @@ def parent_name(submodule: Unit) -> str:
 
 
 def without_tables(stmt: Stmt) -> str:
-    """Return a statement without the values of its arrays, which no other file evaluates."""
+    """Return a statement without the values of its large arrays."""
     text = stmt.line.text
     if not isinstance(stmt, Declaration) or "pointer" in stmt.attributes:
         return text
@@ -64,7 +65,9 @@ def without_tables(stmt: Stmt) -> str:
     for entity in stmt.entities:
         value = entity.initial
         is_array = entity.shape is not None or stmt.shape is not None
-        if value is not None and is_array and text[value.start] != "/":  # as in `a(2) /1, 2/`
+        if value is None or value.end - value.start < MIN_TABLE:
+            continue
+        if is_array and text[value.start] != "/":  # as in `a(2) /1, 2/`
             parts += [text[start : value.start], LEFT_OUT]
             start = value.end
     return "".join(parts) + text[start:] if parts else text

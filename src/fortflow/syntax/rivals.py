@@ -32,12 +32,22 @@ _DEFINE: Final = Pattern(r"(?m)^[ \t]*#[ \t]*define\b")
 
 def note_rivals(tree: Tree, source: Source) -> None:
     """Fill in `Unit.unsettled`, before anything else sees the tree."""
-    if source.inactive:
-        finder = _Finder(tree, source)
-        units = tree.units.copy()
-        for unit in units:
-            units += unit.contains
+    finder = _Finder(tree, source) if source.inactive else None
+    units = tree.units.copy()
+    for unit in units:
+        units += unit.contains
+        if finder is not None:
             finder.fill(unit)
+        for stmt in unit.declarations:
+            if isinstance(stmt, Interface):
+                _note_labels(stmt, unit.unsettled)
+
+
+def _note_labels(block: Interface, names: set[str]) -> None:
+    """A macro in BIND(C, NAME=) may choose the procedure."""
+    for member in block.members:
+        if isinstance(member, Unit) and member.binding and member.line.has_macro():
+            names.add(member.name.name)
 
 
 @final

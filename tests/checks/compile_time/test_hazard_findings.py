@@ -8,6 +8,18 @@ import pytest
 from hazard_projects import OPTIONS, project_of
 
 MARKED = {
+    "listed sizes": """
+        subroutine s(a)
+          integer, parameter :: dims(2:3) = [3, 30], few = dims(2), many = dims(3)
+          integer :: a(:)
+          a = [(i, i = 1, few)]
+          a = [(i, i = 1, many)]  != large-constructor
+          a = [(i, i = 1, minval(dims))]
+          a = [(i, i = 1, product(dims))]  != large-constructor
+          a = [(i, i = 1, ishft(1, 4))]
+          a = [(i, i = 1, shiftl(1, 5))]  != large-constructor
+        end
+    """,
     "structures": """
         module m
           use sizes, only: n

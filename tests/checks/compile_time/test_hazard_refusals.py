@@ -21,6 +21,7 @@ def calling(*lines):
 
 
 REFUSED = [
+    ("fix-type", routine("integer(1) i", "integer a(127)", "a = [(i, i = 1, 127)]")),
     ("fix-inexact", routine("real x(30)", "x = [(0.1*i, i = 1, 30)]")),
     ("fix-inexact", routine("real x(30)", "x = [(k*sin(real(i)), i = 1, 30)]")),
     ("fix-inexact", routine("real x(30)", f"x = {TABLE}/3.0")),

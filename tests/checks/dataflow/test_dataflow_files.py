@@ -74,6 +74,12 @@ def test_a_callee_whose_include_is_chosen_by_cpp_may_do_otherwise(tmp_path):
     assert found(project_of(caller, callees)) == ALL_THREE
 
 
+def test_a_callee_with_fewer_dummies_only_stands_in(tmp_path):
+    caller = CALLER.replace("relay(given)", "relay(given, 1)")
+    paths = write(tmp_path, caller_f90=caller, callees_f90=CALLEES.format(""))
+    assert found(project_of(*paths)) == ALL_THREE[1:]
+
+
 def test_every_definition_of_a_callee_must_agree(tmp_path):
     twin = "subroutine put(w)\n  integer :: w\n  print *, w\nend subroutine put\n"
     paths = write(tmp_path, caller_f90=CALLER, callees_F90=CALLEES.format(""), twin_f90=twin)

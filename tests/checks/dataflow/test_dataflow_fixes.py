@@ -91,6 +91,9 @@ def test_fixed_form_keeps_its_case_and_line_ends(tmp_path):
         "call put(guarded)",
         "do i = 1, 2; call put(i); end do",
         "associate (sum => i + 1); call put(sum); end associate",
+        "do i = 1, 2; call inner; end do\ncontains\nsubroutine inner\ncall put(i)\nend subroutine",
+        "\n#define ACTUAL k\ncall put(ACTUAL)",
+        "\n#ifdef OTHER\ninteger, parameter :: k = 1\n#endif\ncall put(k)",
         "\n#ifdef OTHER\ncall put(1)\n#endif\n",
     ],
 )
@@ -115,6 +118,16 @@ def test_an_output_needs_variables_from_every_caller(call, tmp_path):
     text, refusals = fixed_text(dedent(text).replace("CALL", call), tmp_path, ["missing-intent"])
     assert "    integer :: n\n" in text
     assert refusals == ["intent-actual-not-definable"]
+
+
+def test_an_output_does_not_get_the_variable_of_an_implied_do(tmp_path):
+    text = "function f(n)\nif (n < 0) n = 1\nf = n\nend\nprint *, (f(i), i = 1, 2)\nend\n"
+    assert fixed_text(text, tmp_path, ["missing-intent"]) == (text, ["intent-actual-not-definable"])
+
+
+def test_an_import_leaves_a_block(tmp_path):
+    text = "block\nuse iso_fortran_env, only: int8, int16\nprint *, int8\nend block\nend\n"
+    assert fixed_text(text, tmp_path) == (text.replace(", int16", ""), [])
 
 
 def test_an_input_is_not_passed_to_a_declared_output(tmp_path):

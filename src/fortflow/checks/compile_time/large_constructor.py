@@ -31,7 +31,7 @@ Every fix of this group that adds statements can be refused for these causes:
 | `fix-position` | No statement can go there: a mask, an implied DO, a READ, a shared end |
 | `fix-order` | Another part of the statement must run first, or a function would run twice |
 | `fix-label` | The statement ends a loop and is jumped to |
-| `fix-type` | The type of a temporary cannot be stated |
+| `fix-type` | The type of a temporary cannot be stated, or a counter would overflow |
 | `fix-rank` | An item is neither a scalar nor a vector |
 | `fix-defined-copy` | A new copy would run a finaliser or a defined assignment |
 | `fix-device` | A temporary would be allocated on a device |

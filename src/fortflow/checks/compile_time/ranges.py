@@ -4,7 +4,7 @@ Invariant: every value lies within the span that is returned, and None means unk
 constants and single values is one value. No range is ever walked.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import prod
 from typing import Final
 
@@ -14,6 +14,7 @@ from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe, is_subscripted, resolve_name
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import expressions as e
+from fortflow.syntax.walk import names_in
 
 Span = tuple[int, int]
 Indices = Mapping[str, Span | None]
@@ -22,6 +23,13 @@ NO_INDICES: Final[Indices] = {}
 # Intrinsics that ask nothing of their argument's value.
 OF_TYPE: Final = frozenset(["kind", "len", "huge", "tiny", "epsilon", "bit_size", "digits"])
 OF_SHAPE: Final = frozenset(["size", "lbound", "ubound", "shape"])
+_FOLDS: Final[dict[str, Callable[[list[int]], int]]] = {
+    "product": prod,
+    "sum": sum,
+    "maxval": max,
+    "minval": min,
+}
+_FEW: Final = 15  # items in a list of extents, which is the greatest rank
 _DEPTH: Final = 4  # of constants that are defined through SIZE, MOD and their like
 
 
@@ -115,6 +123,16 @@ def _combined(left: Span | None, operator: str, right: Span | None) -> Span | No
 
 def _intrinsic(expr: e.Apply, scope: Scope, indices: Indices, depth: int) -> Span | None:
     name = intrinsic_name(expr, scope)
+    if not name or name in _FOLDS:
+        if any(each.name in indices for each in names_in(expr.args)):
+            return None
+        value = _from_list(name, expr, scope, depth + 1)
+        return None if value is None or abs(value) >= MAX_VALUE else (value, value)
+    if name in ("ishft", "shiftl") and len(expr.args) == 2:
+        bits, shift = (number(arg, scope, indices, depth) for arg in expr.args)
+        if bits is None or shift is None or not (bits >= 0 and 0 <= shift < 31):
+            return None
+        return (bits << shift, bits << shift) if bits << shift < 1 << 31 else None
     if name in ("size", "lbound", "ubound") and expr.args:
         return _inquiry(name, expr.args, scope, depth + 1)
     if name not in ("mod", "modulo", "iand", "int", "abs", "min", "max", "merge") or not expr.args:
@@ -140,6 +158,28 @@ def _intrinsic(expr: e.Apply, scope: Scope, indices: Indices, depth: int) -> Spa
         return None
     lows, highs = zip(*known, strict=True)
     return (max if name == "max" else min)(lows), (min if name == "min" else max)(highs)
+
+
+def _from_list(fold: str, expr: e.Apply, scope: Scope, depth: int) -> int | None:
+    """Return `dims(2)` or `product(dims)`, where a constant lists its integers one by one."""
+    array = expr.args[0] if fold and expr.args else expr.base
+    symbol = find(scope, array.name) if isinstance(array, e.Name) else None
+    if symbol is None or symbol.kind != sym.CONSTANT or symbol.rank != 1 or len(expr.args) != 1:
+        return None
+    bounds, listed = dimensions(symbol, depth), symbol.initial
+    if not bounds or not isinstance(listed, e.ArrayConstructor):
+        return None
+    if type_of(symbol).base != e.INTEGER or not 0 < len(listed.items) == extent(bounds[0]) <= _FEW:
+        return None
+    found = [number(item, symbol.scope, depth=depth) for item in listed.items]
+    values = [value for value in found if value is not None]
+    if len(values) < len(found):
+        return None
+    if fold:
+        return _FOLDS[fold](values)
+    index = number(expr.args[0], scope, depth=depth)
+    first, last = bounds[0]
+    return values[index - first] if index is not None and first <= index <= last else None
 
 
 def _inquiry(name: str, args: list[e.Expr], scope: Scope, depth: int) -> Span | None:

@@ -46,7 +46,8 @@ def find(inspection: Inspection) -> Fact:
         if not stores:
             continue
         outermost = {site.stmt: site for site in unit.body.sites if _is_value(site)}
-        for store in stores:
+        with_effects = {stmt for stmt, _ in unit.body.effects}  # of an intrinsic, such as SYSTEM
+        for store in [each for each in stores if each.stmt not in with_effects]:
             line = store.stmt.line
             if line.file != inspection.file.path or _takes_result(unit.flow, store, outermost):
                 continue

@@ -1,9 +1,11 @@
 """An INTENT(OUT) dummy or a function's result is never set."""
 
+from fortflow.analysis import modes
 from fortflow.checks.dataflow.evidence.passes import definitions_of, reachability_of, routines
 from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of, reliances, steady_hits
 from fortflow.checks.dataflow.evidence.usage import entries_of
 from fortflow.checks.rule import Inspection, Rule
+from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 
 PAGE = """\
@@ -20,7 +22,9 @@ end subroutine invert
 ```
 
 A dummy that INTENT(OUT) itself deallocates, finalises or gives a default value is not reported, nor
-is anything in a routine that never returns. What silences `uninitialised` silences this rule too.
+is anything in a routine that never returns. Nor is an OPTIONAL dummy of one that may stop, or any
+dummy of one that assigns nothing and whose callee may stop, as in `call report(fatal, 'to do')`.
+What silences `uninitialised` silences this rule too.
 """
 
 
@@ -33,6 +37,8 @@ def find(inspection: Inspection) -> Fact:
                 continue
             if not reachability_of(inspection, unit).returns():
                 break
+            if _refuses_to_run(unit, symbol):
+                continue
             entries = inspection.shared(entries_of, header).get(variable.name)
             stmt, name = entries[0] if entries else (header, header.name)
             what = "the function's result" if attributes & sym.RESULT else "INTENT(OUT)"
@@ -40,6 +46,15 @@ def find(inspection: Inspection) -> Fact:
             relied = reliances(inspection, unit, variable)
             inspection.report(unit, stmt.line, name.start, message, data=relied)
     return fact_of(inspection)
+
+
+def _refuses_to_run(unit: Analyses, symbol: sym.Symbol | None) -> bool:
+    """Tell whether it may stop, and either sets nothing at all or may not get the dummy."""
+    body = unit.body
+    callee_stops = any(outcome.traits & modes.STOPS for outcome in unit.flow.outcomes)
+    if symbol is not None and symbol.attributes & sym.OPTIONAL:
+        return callee_stops or body.traits & modes.STOPS != 0
+    return callee_stops and not any(each.mode & modes.WRITE for each in body.accesses)
 
 
 RULE = Rule(

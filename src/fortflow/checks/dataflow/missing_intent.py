@@ -44,8 +44,8 @@ pointer may be aimed at it, or an inactive cpp branch or a directive names it, h
 
 The fix adds the attribute to the declaration, or an INTENT statement after one that lists other
 names too. Interface blocks for the routine get the same. It is refused if a caller in the sources
-passes what OUT or INOUT does not allow, such as a constant, and for a routine that has to match
-others: one that is passed as an argument, bound to a type, or defines an operator.
+passes what OUT or INOUT does not allow, such as a constant or a macro, and for a routine that has
+to match others: one that is passed as an argument, bound to a type, or defines an operator.
 """
 
 _SETTLED = INTENTS | sym.VALUE | sym.EXTERNAL | ELUSIVE

@@ -36,8 +36,8 @@ body, a pointer to it, EQUIVALENCE, COMMON, SAVE, DATA, or its name in an inacti
 a directive line, here or in a callee. So does a guard in the callee that the arguments may keep
 shut, as in `call solve(.false., unused)`, also where the routine only hands on what all its
 visible callers have fixed. So do bounds that make the array empty, and a guard or a bound that is
-another component of the same structure. `maybe-uninitialised` finds the reads that only some paths
-define.
+another component of the same structure. A read that constants keep from running is not reported.
+`maybe-uninitialised` finds the reads that only some paths define.
 """
 
 

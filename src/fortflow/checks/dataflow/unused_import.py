@@ -7,7 +7,8 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports, visible
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.unsettled import may_export_more
-from fortflow.syntax.declarations import Use
+from fortflow.syntax.declarations import Unit, Use
+from fortflow.syntax.statements import Block
 
 PAGE = """\
 A name in an ONLY list is never used, or nothing is used of a module that is imported whole. Each
@@ -38,14 +39,19 @@ def find(inspection: Inspection) -> None:
         for stmt in usage.unit.declarations if usage.is_known else []:
             if isinstance(stmt, Use) and stmt.line.file == inspection.file.path:
                 if stmt.only:
-                    _listed(inspection, usage, stmt)
+                    _listed(inspection, usage, stmt, usage.unit)
                 elif _is_idle(usage, stmt):
                     message = f"`{stmt.module}` is imported, but nothing in it is used"
                     subject = (inspection.file, [(stmt, None)])
                     inspection.report(usage.analyses, stmt.line, 0, message, subject=subject)
+        for block in usage.unit.blocks.values() if usage.is_known else []:
+            uses = [each for each in block.declarations if isinstance(each, Use)]
+            for stmt in uses if all(each.only for each in uses) else []:
+                if stmt.line.file == inspection.file.path:
+                    _listed(inspection, usage, stmt, block)
 
 
-def _listed(inspection: Inspection, usage: Usage, stmt: Use) -> None:
+def _listed(inspection: Inspection, usage: Usage, stmt: Use, holder: Unit | Block) -> None:
     for name, remote in stmt.items:
         word = name.name
         if word in usage.names or word in _UNSPELLED or not usage.is_unused(word):
@@ -54,7 +60,7 @@ def _listed(inspection: Inspection, usage: Usage, stmt: Use) -> None:
             continue
         if word != remote and stmt.module in usage.scope.wildcards:
             continue  # the rename keeps the module's own name out of the way
-        listed = inspection.shared(entries_of, usage.unit).get(word, [])
+        listed = inspection.shared(entries_of, holder).get(word, [])
         message = f"`{word}` is imported from `{stmt.module}` but never used"
         subject = (inspection.file, [(stmt, name), *listed])
         inspection.report(usage.analyses, stmt.line, name.start, message, subject=subject)

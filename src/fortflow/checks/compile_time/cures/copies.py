@@ -35,6 +35,8 @@ def hoist_copy(hoisting: Hoisting, node: Expr, variable: Expr) -> None:
     shape = f"({', '.join(':' * operand.rank)})" * (operand.rank > 0)
     name = prelude.declare(type, f"{symbol.name}_copy", shape)
     source = hoisting.text(variable.start, variable.end)
+    if symbol.rank and variable is named:  # the bounds of a section start at 1, as a value's do
+        source += shape
     prelude.statements.append(code(f"{word('allocate')}({name}, {word('source')}={source})"))
     hoisting.replace(node.start, node.end, name)
 

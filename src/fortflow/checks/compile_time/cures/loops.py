@@ -16,6 +16,7 @@ from fortflow.rewrite.rows import Row, code, shifted
 from fortflow.rewrite.spelling import Replacement, Spelling
 from fortflow.rewrite.terms import LOOSEST, PRIMARY, Sum, Text, level_of, sum_of
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import spec_type
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
@@ -312,10 +313,19 @@ class Loops:
 
     def open(self, loop: e.ImpliedDo, bounds: str = "") -> Opened:
         """Begin a DO loop for an implied one. Until it is closed, `text` uses its counter."""
+        self._check_counter(loop)
         bounds = bounds or ", ".join(self.text(part) for part in control_parts(loop.control)[1:])
         outer, index = self._renamed, self._index(loop)
         self._renamed = {**outer, loop.control.variable.name: index}
         return outer, code(f"{self._word('do')} {index} = {bounds}")
+
+    def _check_counter(self, loop: e.ImpliedDo) -> None:
+        """A DO variable takes one step more than the last value."""
+        scope, variable = self._scope, loop.control.variable
+        first, step, trips = progression(loop.control, scope) or (0, 0, 0)
+        type = spec_type(loop.type, scope) if loop.type else describe(scope, variable).type
+        if type.kind and abs(first + trips * step) >= 2 ** (8 * type.kind - 1):
+            raise Refused("fix-type", f"a DO loop would overflow `{variable.name}`; widen its kind")
 
     def close(self, opened: Opened, body: list[Row]) -> list[Row]:
         self._renamed, header = opened

@@ -18,6 +18,7 @@ from fortflow.checks.dataflow.evidence.values import (
     FROM_OUTSIDE,
     OPAQUE,
     PRESET,
+    Unknown,
     Value,
     Values,
     blend,
@@ -69,13 +70,19 @@ class _Frame:
 
 
 class Course:
-    def __init__(self, unit: Analyses, given: dict[str, Value] | None, wary: bool) -> None:
+    """It follows the first turn of each loop. With `any_turn`, NEVER holds for the others too."""
+
+    def __init__(
+        self, unit: Analyses, given: dict[str, Value] | None, wary: bool, any_turn: bool = False
+    ) -> None:
+        self._any_turn = any_turn
         self._values = Values(unit.scope, given, wary)
         self._levels: dict[s.Stmt, int] = {}
         self._passed: dict[Site, list[tuple[Value, Value]]] = {}
         self._frames: list[_Frame] = []
         self._jumps: dict[int, int] = {}
         self._unlabelled: set[str] = set()  # assigned since the last label
+        self._known: set[str] = set()  # all that hold a constant, and some more
         self._tested: set[str] = set()  # by the guards that decide whether control gets here
         self._recorded: set[str] = set()  # by past guards, whose outcome a variable may hold
         self._exits = 0  # the statements so far that may leave, or set a flag out of sight
@@ -129,6 +136,10 @@ class Course:
 
     def _statement(self, stmt: s.Stmt) -> None:
         label = stmt.line.label
+        if self._any_turn and (label or isinstance(stmt, (s.Do, s.Concurrent))):
+            for name in list(self._known):
+                self._assign(name, OPAQUE)
+            self._level = max(self._level, DOUBTFUL if label else NEVER)  # by a later jump
         if label in self._jumps and not (isinstance(stmt, s.End) and stmt.implied):
             self._level = max(self._level, self._jumps[label])
             for name in list(self._unlabelled):
@@ -224,6 +235,7 @@ class Course:
             self._frames[-1].before.setdefault(name, assigned.get(name))
         assigned[name] = value
         self._unlabelled.add(name)
+        (self._known.discard if isinstance(value, Unknown) else self._known.add)(name)
 
     def _note_call(self, site: Site) -> None:
         """What a guard has tested may be just what keeps the callee from some path."""
@@ -306,6 +318,7 @@ class Course:
             new = assigned.pop(name)
             if old is not None:
                 assigned[name] = old
+                self._known.add(name)
             if certain:
                 frame.merged[name] = new
             elif frame.guard != NEVER:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.faults.steps import CALLED, Step
 from fortflow.analysis.outcomes import position_of
+from fortflow.checks.dataflow.evidence.course import Course
 from fortflow.checks.dataflow.evidence.steadiness import (
     Fact,
     Reliance,
@@ -34,6 +35,8 @@ def report(
         access, place, site = step.access, step.place, step.access.site
         called = site is not None and step.flags & CALLED
         if site is not None and not (has_bodies(unit.flow, site) or is_declared(unit.flow, site)):
+            continue
+        if not inspection.shared(Course, unit, None, True, True).level(access):
             continue
         key = (access, place.variable) if called else (access.stmt, place)
         if key not in suspicions:

@@ -175,6 +175,8 @@ class Witnesses:
         dummy = dummy_of(callee, target, index)
         if dummy is None or dummy.kind != sym.VARIABLE:
             return None
+        if not target.positions and dummy_of(callee, target, len(site.arguments) - 1) is None:
+            return None  # it takes fewer arguments, so it only stands in for the real one
         if site.form.actuals[index].traits & modes.COARSE:
             return None
         if seek is Seek.FIRST_READ and dummy.attributes & INTENTS == sym.INTENT_OUT:

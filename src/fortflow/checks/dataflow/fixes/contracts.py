@@ -24,12 +24,16 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import procedure_key
+from fortflow.semantics.unsettled import name_may_differ
 from fortflow.source.inactive import code_of
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import ImpliedDo
+from fortflow.syntax.walk import children, expressions
 
 _CALL = re.compile(r"(?<!subroutine )(?<!function )\b\w+ *(?=\()|\bcall *\w+|(?m:^ *use\b.*)")
+_PROTECTS = re.compile(r"\b(?:parameter|protected|intent *\( *in *\)|enumerator).*")
 
 
 def _where(line: Line) -> str:
@@ -45,6 +49,7 @@ class Contracts:
         self._files: list[LoadedFile] = []
         self._bound: dict[str, str] = {}  # by key or bare name: why it has to match others
         self._inactive: dict[str, str] = {}  # by name: where an inactive branch may call it
+        self._constants: dict[str, set[str]] = {}  # by file: what its inactive branches protect
         self.interfaces: dict[str, list[tuple[LoadedFile, d.Unit]]] = {}
         self._loops: dict[Analyses, dict[s.Stmt, tuple[str, ...]]] = {}
         for path in program.all_files():
@@ -58,6 +63,8 @@ class Contracts:
         for branch in file.source.inactive:
             code, where = code_of(file.source, branch), f"{branch.file}:{branch.first}"
             self._inactive.update(dict.fromkeys(WORD.findall(code), where))
+            protected = WORD.findall(" ".join(_PROTECTS.findall(code)))
+            self._constants.setdefault(file.path, set()).update(protected)
             for word in WORD.findall(_CALL.sub(" ", re.sub(" +", " ", code))):
                 self._bound[word] = f"the inactive branch at {where} names it"
         names = FileNames(file)
@@ -176,15 +183,35 @@ class Contracts:
             return "a constant or an expression"
         if symbol.kind != sym.VARIABLE:
             return f"{symbol.name}, which may be a constant,"
+        if site.stmt.line.address(args[index].start) < 0:
+            return "a macro, which may be a constant,"
+        is_protected = symbol.name in self._constants.get(symbol.scope.file, ())
+        if is_protected or name_may_differ(caller.scope, symbol.name):
+            return f"{symbol.name}, which may be a constant in another cpp configuration,"
         if symbol.attributes & INTENTS == sym.INTENT_IN and (
             place.pointer is None or place.pointer is place
         ):
             return f"the INTENT(IN) dummy {symbol.name}"
         if _may_be_protected(symbol, caller.scope):
             return f"{symbol.name}, which may be PROTECTED,"
-        if symbol.name in self._counters(caller).get(site.stmt, ()):
+        if self._is_counting(caller, site.stmt, symbol):
             return f"the DO variable {symbol.name}"
         return "a vector subscript" if has_vector_subscript(caller.scope, args[index]) else ""
+
+    def _is_counting(self, caller: Analyses, stmt: s.Stmt, symbol: sym.Symbol) -> bool:
+        """Tell whether it may be the variable of a loop that is running, in the host too."""
+        if symbol.name in self._counters(caller).get(stmt, ()):
+            return True
+        host = caller.host
+        loops = self._counters(host).values() if host and symbol.scope is host.scope else ()
+        if any(symbol.name in names for names in loops):
+            return True
+        parts = list(expressions(stmt))
+        for part in parts:
+            if isinstance(part, ImpliedDo) and part.control.variable.name == symbol.name:
+                return True
+            parts += children(part)
+        return False
 
     def _counters(self, unit: Analyses) -> dict[s.Stmt, tuple[str, ...]]:
         """Return the variables of the loops round each statement."""
