@@ -146,6 +146,7 @@ class DerivedType:
         self.incomplete = False  # it may have members that we cannot see
         self.lineage: list[DerivedType] | None = None  # itself, then its ancestors
         self.traits = -1
+        self.differences = -1  # remembered by `unsettled.type_may_differ`
 
 
 @final

@@ -4,11 +4,16 @@ Invariant: it errs toward "may differ". A name is settled only if it is in no `U
 the way from its definition to its user.
 """
 
+from typing import Final
+
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.lookup import lineage, sources, visible
 from fortflow.semantics.modules import host_of, module_scope
 from fortflow.semantics.symbols import DerivedType, Scope, Type
 from fortflow.syntax.rivals import MORE, WHOLE
+
+ADDED: Final = 1
+CHANGED: Final = 2
 
 
 def is_unsettled(scope: Scope, name: str) -> bool:
@@ -40,21 +45,29 @@ def type_may_differ(type: Type, at_all: bool) -> bool:
 
     With `at_all`, a further component or another binding is a difference too.
     """
-    if type.derived is None:
+    derived = type.derived
+    if derived is None:
         return False
-    found: list[DerivedType] = [type.derived]
+    if derived.differences < 0:
+        derived.differences = differences(derived)
+    return derived.differences >= (ADDED if at_all else CHANGED)
+
+
+def differences(start: DerivedType) -> int:
+    worst = 0
+    found = [start]
     seen = set(found)
     for derived in found:
         for ancestor in lineage(derived):
-            home, name = ancestor.scope, ancestor.name
-            if is_unsettled(home, name) or (at_all and is_unsettled(home, MORE + name)):
-                return True
+            if is_unsettled(ancestor.scope, ancestor.name):
+                return CHANGED
+            worst = ADDED if is_unsettled(ancestor.scope, MORE + ancestor.name) else worst
             for component in ancestor.components.values():
                 inner = type_of(component).derived
                 if inner is not None and inner not in seen:
                     seen.add(inner)
                     found.append(inner)
-    return False
+    return worst
 
 
 def may_export_more(start: Scope) -> bool:

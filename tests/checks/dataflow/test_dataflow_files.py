@@ -3,6 +3,7 @@
 import pytest
 
 import fortflow
+from fortflow.checks.dataflow.evidence.course import Course
 from marked_findings import FLOW_RULES, project_of
 
 CALLER = """\
@@ -107,6 +108,21 @@ def test_a_long_chain_of_calls_gives_a_short_path(tmp_path):
     (finding,) = project_of(*write(tmp_path, chain_f90=text)).check(select=FLOW_RULES)
     assert len(finding.notes) < 20
     assert finding.notes[-1].location.line == text.count("\n") - 1
+
+
+def test_a_callee_is_not_walked_again_for_each_of_many_constants(tmp_path, monkeypatch):
+    monkeypatch.setattr("fortflow.checks.dataflow.evidence.callers.MAX_EXACT", 5)
+    walks = []
+    begin = Course.__init__
+    monkeypatch.setattr(Course, "__init__", lambda *given: walks.append(begin(*given)))
+    lines = ["subroutine top(k)", "integer, intent(in) :: k"]
+    lines += [f"call guarded(k, {n}); call always(k, {n})" for n in range(50)]
+    lines += ["end", "subroutine guarded(k, n)", "if (n < 0) k = 0", "end"]
+    lines += ["subroutine always(k, n)", "k = n", "end"]
+    project = project_of(*write(tmp_path, many_f90="\n".join(lines)))
+    findings = project.check(select="intent-violation")
+    assert [each.message[-18:] for each in findings] == ["`always` writes it"] * 50
+    assert len(walks) == 1 + 2 * 6
 
 
 def test_many_variables_in_a_loop_and_after_it(tmp_path):

@@ -12,13 +12,14 @@ from fortflow.analysis import modes
 from fortflow.analysis.body import Access, Site
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
 from fortflow.checks.dataflow.evidence.course import Course
-from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, PRESET, Value
+from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, PRESET, Unknown, Value
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
 
 MAX_HEIGHT: Final = 3
+MAX_EXACT: Final = 100  # the sets of constants that one routine is followed with, in a whole run
 
 Given = tuple[tuple[str, Value], ...]  # by the dummy's name. None stands for unknown arguments
 
@@ -29,6 +30,7 @@ class Callers:
     def __init__(self, program: Program, wary: bool) -> None:
         self._program = program
         self._wary = wary
+        self._seen: dict[str, set[Given]] = {}
         self._courses: dict[tuple[Analyses, Given | None], Course] = {}
         self._calls: dict[Analyses, dict[str, list[tuple[Site, Target]]]] = {}
 
@@ -66,6 +68,12 @@ class Callers:
                 given.append((dummy.name, value))
                 if dummy.attributes & sym.OPTIONAL:
                     given.append((PRESENT + dummy.name, present))
+        exact = tuple(given)
+        seen = self._seen.setdefault(callee.scope.key, set())
+        if len(seen) < MAX_EXACT:
+            seen.add(exact)
+        elif exact not in seen:  # such as the name and default in each `call get_parameter(...)`
+            given = [(name, _blurred(value)) for name, value in given]
         return (*given, *_supplied(site, callee, target, own))
 
     def arguments(self, unit: Analyses, height: int = MAX_HEIGHT) -> Iterator[Given | None]:
@@ -97,6 +105,11 @@ class Callers:
                 for target in [] if form.traits & modes.UNLISTED else form.targets:
                     found.setdefault(target.key, set()).add(sketch.key)
         return {key: sorted(callers - {key}) for key, callers in found.items()}
+
+
+def _blurred(value: Value) -> Value:
+    """Return for a number or a string what opens no guard and enters no loop."""
+    return value if isinstance(value, (bool, Unknown)) else PRESET
 
 
 def _supplied(site: Site, callee: Analyses, target: Target, own: Given | None) -> Given:
