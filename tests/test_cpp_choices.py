@@ -77,6 +77,15 @@ def test_a_callee_beside_branches_that_leave_it_alone(module, tmp_path):
     assert conclusions(project_with(tmp_path, module)) == [True] * 4
 
 
+@pytest.mark.parametrize(
+    ("module", "intent"), [(SETTLED["no branch"], "in"), (CHOSEN["lists"], "inout")]
+)
+def test_an_outlined_call_may_write_what_it_gets(module, intent, tmp_path):
+    project = project_with(tmp_path, module)
+    change = fortflow.outline(project.region(tmp_path / "user.f90", 5, 5), "part")
+    assert f"integer, intent({intent}) :: n" in change.diff()
+
+
 @pytest.mark.parametrize(("label", "count"), [("LABEL", 0), ('"halt"', 1)])
 def test_a_binding_label_from_a_macro(label, count, tmp_path):
     interface = f"interface\nsubroutine d() bind(c, name={label})\nend subroutine\nend interface"

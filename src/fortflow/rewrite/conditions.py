@@ -10,6 +10,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from fortflow.analysis.body import Site
 from fortflow.analysis.unsettled import unsettled_sites
 from fortflow.project.loaded import LoadedFile
 from fortflow.rewrite.branches import conditional_lines, cpp_lines, inactive_text
@@ -170,6 +171,19 @@ class Conditions:
         own = [stmt for stmt in uses if stmt.line.file == self.file and not stmt.only]
         return {stmt.module for stmt in own if self.caller.cpp_depth(stmt.line)}
 
+    def passed_to_varying(self, sites: list[Site]) -> set[str]:
+        """Return the variables that these calls pass to a routine that cpp chooses or changes."""
+        names: set[str] = set()
+        for site in sites:
+            callees = [each.key.split(":")[-1] for each in site.form.targets]
+            if site in self._unsettled or not self.varying.routines.isdisjoint(callees):
+                names.update(each.name.partition("%")[0] for each in site.arguments if each)
+        return names
+
+    @cached_property
+    def _unsettled(self) -> set[Site]:
+        return set(unsettled_sites(self.caller.body))
+
     @cached_property
     def _uncertain(self) -> set[str] | None:
         """The names that branches touch, or None if those branches may touch any."""
@@ -180,11 +194,7 @@ class Conditions:
             if JUMPS.search(text) or len(_OPENS.findall(text)) != len(_CLOSES.findall(text)):
                 return None
         names = set(self.words)
-        sites = unsettled_sites(caller.body)
-        for site in caller.body.sites if self.varying.routines else []:
-            if any(each.key.split(":")[-1] in self.varying.routines for each in site.form.targets):
-                sites.append(site)
-        names.update(a.name.partition("%")[0] for site in sites for a in site.arguments if a)
+        names.update(self.passed_to_varying(caller.body.sites))
         for stmt in self.unit.body:
             if stmt.line.file == self.file and caller.cpp_depth(stmt.line):
                 action = action_of(stmt)

@@ -50,7 +50,7 @@ class Values:
                     self.accesses[event.symbol].append(event)
                     if event.implicit and event.site is None:
                         self.unseen.add(event.symbol)
-        self.hidden = set(cut.hidden)
+        self.hidden = set(cut.hidden) | self.host.conditions.passed_to_varying(self.sites)
         self.passing = Passing(cut, self.sites)
         self._follow_associations()
         leaves = [leaf for p in cut.pieces if isinstance(p.stmt, s.Directive) for leaf in p.leaves]
