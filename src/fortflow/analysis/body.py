@@ -28,7 +28,6 @@ GUARD: Final = 8  # in a touch: the descriptor is read only to find the data
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Touch:
     """What an access does to one place."""
 

@@ -5,8 +5,6 @@ Invariant: nothing here needs a callee's body, so a file can be analysed before 
 
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
-
 from fortflow.analysis import modes
 from fortflow.analysis.body import Access
 from fortflow.analysis.places import Place
@@ -24,7 +22,6 @@ NOT_PASSED: Final = -2  # the position of the object of a NOPASS binding; -1 is 
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Argument:
     """An actual argument. Its access is not yet recorded, and is None for an expression."""
 

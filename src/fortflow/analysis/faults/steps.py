@@ -9,8 +9,6 @@ the reads of a call come before its writes, and no edge leads back into or out o
 from bisect import bisect_left, bisect_right
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
-
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import GUARD, Access, Body, Site, Touch
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
@@ -43,7 +41,6 @@ IDLE: Final = 256  # the read needs no value
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Step:
     def __init__(self, access: Access, place: Place, mask: int, flags: int) -> None:
         self.access = access  # a call's marker, for what it is not passed
