@@ -72,6 +72,11 @@ def test_a_callee_that_cpp_chooses(module, tmp_path):
     assert conclusions(project_with(tmp_path, module)) == [False] * 4
 
 
+def test_a_callee_that_the_caller_itself_chooses(tmp_path):
+    user = USER.replace("use m\n", CHOSEN["lists"])
+    assert conclusions(project_with(tmp_path, "", user)) == [False] * 4
+
+
 @pytest.mark.parametrize("module", SETTLED.values(), ids=list(SETTLED))
 def test_a_callee_beside_branches_that_leave_it_alone(module, tmp_path):
     assert conclusions(project_with(tmp_path, module)) == [True] * 4

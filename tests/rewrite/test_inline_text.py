@@ -367,3 +367,10 @@ def test_a_strided_actual_cannot_stand_for_its_packed_copy(declaration, body, tm
     text, codes = inline(tmp_path, case=module(caller, subroutine(declaration, body)))
     assert codes == ["inline-mismatch"]
     assert "call callee(a(::2))" in text and "call callee(a)" not in text
+
+
+def test_a_contains_that_nothing_follows_stays_behind(tmp_path):
+    callee = "subroutine callee(k)\nk = 2\ncontains\nend subroutine"
+    text, codes = inline(tmp_path, case=module("call callee(n)\nprint *, n", callee))
+    assert codes == []
+    assert "n = 2\nprint *, n" in text

@@ -51,9 +51,15 @@ class Layout:
 
     @cached_property
     def _declaring(self) -> set[int]:
-        """The lines of its declarations. DATA may stand anywhere, and others after a FORMAT."""
-        own = [stmt for stmt in self.unit.declarations if stmt.line.file == self.file]
-        return {n for s_ in own for n in range(s_.line.first, getattr(s_, "end", s_.line).last + 1)}
+        """The lines of its declarations, and of a CONTAINS that nothing follows.
+
+        DATA may stand anywhere, and other declarations after a FORMAT.
+        """
+        spans = [(stmt.line, getattr(stmt, "end", stmt.line)) for stmt in self.unit.declarations]
+        last = self.source.lines[self.unit.stop - 2]
+        spans += [(last, last)] if last.text.lower() == "contains" else []
+        own = [(first, end) for first, end in spans if first.file == self.file]
+        return {number for first, end in own for number in range(first.first, end.last + 1)}
 
     def _between(self, after: int, before: int) -> list[Row]:
         rows = enumerate(between(self._original, self.file, after, before), after + 1)
