@@ -146,6 +146,11 @@ class Steps:
     def add_event(self, event: Access, slot: Slot) -> None:
         batch = slot.batch
         batch.unsorted |= event.site is not None
+        own = event.place
+        only_reads = event.mode == READ and event.site is None and event.given is None
+        if only_reads and own is not None and not own.guards:  # as most events do
+            batch.steps.append(Step(event, own, own.mask << slot.shift, READ))
+            return
         for touch in self.flow.touches(event):
             place, flags = touch.place, touch.flags
             if place.pointer is not None:

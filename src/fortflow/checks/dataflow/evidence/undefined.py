@@ -36,8 +36,8 @@ def report(
         called = site is not None and step.flags & CALLED
         if site is not None and not (has_bodies(unit.flow, site) or is_declared(unit.flow, site)):
             continue
-        if not inspection.shared(Course, unit, None, True, True).level(access):
-            continue
+        if site is None and not inspection.shared(Course, unit, None, True, True).level(access):
+            continue  # `conclude` judges the calls
         key = (access, place.variable) if called else (access.stmt, place)
         if key not in suspicions:
             relied = reliances(inspection, unit, place.variable)
