@@ -7,8 +7,6 @@ Blocks are numbered, and filled, in the order of the text.
 
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
-
 from fortflow.analysis.dominance import Dominance
 from fortflow.analysis.modes import (
     DATA,
@@ -109,7 +107,6 @@ class Block:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Point:
     """The moment before event `index` of a block."""
 

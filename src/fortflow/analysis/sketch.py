@@ -7,8 +7,6 @@ certainly overwritten first, and as killed only if every path to that step overw
 
 from typing import final
 
-from mypy_extensions import mypyc_attr
-
 from fortflow.analysis import modes, places
 from fortflow.analysis.body import Access, Body, own_touches
 from fortflow.analysis.calling import summary_places
@@ -22,7 +20,6 @@ from fortflow.syntax.expressions import Name
 
 
 @final
-@mypyc_attr(acyclic=True)
 class State:
     """What is certainly written: all that is after `step`, and the places in `kills`."""
 

@@ -7,8 +7,6 @@ Invariant: `Line.locate` always answers with a place in one of the user's own fi
 from bisect import bisect_right
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
-
 from fortflow.source.origins import Origins, address_at, mark_at, unpinned
 from fortflow.source.patterns import Pattern
 
@@ -45,7 +43,6 @@ class Span:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Line:
     """One statement without its label, comments and continuation marks, in its original case."""
 

@@ -2,8 +2,6 @@
 
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
-
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import Expr, Name, TypeSpec
 from fortflow.syntax.statements import Block, Entry, Opaque, Stmt
@@ -19,7 +17,6 @@ BLOCK_DATA: Final = "block data"
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Entity:
     """One declared name.
 
@@ -37,7 +34,6 @@ class Entity:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Declaration(Stmt):
     """A type declaration, a PROCEDURE declaration, or without a type, an attribute statement.
 
@@ -64,7 +60,6 @@ class Declaration(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Use(Stmt):
     def __init__(
         self, line: Line, module: str, nature: str, only: bool, items: list[tuple[Name, str]]
@@ -77,7 +72,6 @@ class Use(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Import(Stmt):
     def __init__(self, line: Line, mode: str, names: list[Name]) -> None:
         self.line = line
@@ -86,7 +80,6 @@ class Import(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Implicit(Stmt):
     """IMPLICIT. Each rule has its letters spelled out. IMPLICIT NONE has no rules."""
 
@@ -97,7 +90,6 @@ class Implicit(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Grouping(Stmt):
     """COMMON or NAMELIST. Blank COMMON has the empty name."""
 
@@ -108,7 +100,6 @@ class Grouping(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Equivalence(Stmt):
     def __init__(self, line: Line, sets: list[list[Expr]]) -> None:
         self.line = line
@@ -116,7 +107,6 @@ class Equivalence(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Data(Stmt):
     """DATA, always among the declarations. A repeat `n*v` is an `Operation` with `*`."""
 
@@ -127,7 +117,6 @@ class Data(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class CrayPointer(Stmt):
     def __init__(self, line: Line, pairs: list[tuple[Name, Entity]]) -> None:
         self.line = line
@@ -135,7 +124,6 @@ class CrayPointer(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Binding(Stmt):
     """A `procedure`, `generic` or `final` statement in a type, an interface or a scope.
 
@@ -155,7 +143,6 @@ class Binding(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class TypeDefinition(Stmt):
     """TYPE ... END TYPE. A bare PRIVATE or SEQUENCE is a member with no entities."""
 
@@ -169,7 +156,6 @@ class TypeDefinition(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Enumeration(Stmt):
     """ENUM or ENUMERATION TYPE, with its ENUMERATOR statements."""
 
@@ -182,7 +168,6 @@ class Enumeration(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Interface(Stmt):
     def __init__(self, line: Line, name: Name | None, abstract: bool) -> None:
         self.line = line
@@ -193,7 +178,6 @@ class Interface(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Unit(Stmt):
     """A program unit, a contained procedure or an interface body.
 

@@ -7,8 +7,6 @@ the nesting of brackets and not the length of the text, so walks may recurse.
 
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
-
 # Types of literals.
 INTEGER: Final = "integer"
 REAL: Final = "real"
@@ -17,14 +15,12 @@ CHARACTER: Final = "character"  # Hollerith constants too
 BOZ: Final = "boz"
 
 
-@mypyc_attr(acyclic=True)
 class Expr:
     start: int
     end: int
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Name(Expr):
     def __init__(self, start: int, end: int, name: str) -> None:
         self.start = start
@@ -33,7 +29,6 @@ class Name(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Literal(Expr):
     """`text` has no kind: `1.5d0`, `.true.`, or a string's value without its quotes."""
 
@@ -46,7 +41,6 @@ class Literal(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Apply(Expr):
     """`base(args)`: an element, section, substring, function call or structure constructor."""
 
@@ -58,7 +52,6 @@ class Apply(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Component(Expr):
     """`base%name`. The name ends at `end`."""
 
@@ -70,7 +63,6 @@ class Component(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Coindexed(Expr):
     """`base[args]`."""
 
@@ -82,7 +74,6 @@ class Coindexed(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Keyword(Expr):
     """`name=value` in a list. `%val(x)`, `%ref(x)` and `@x` have the names `%val`, `%ref`, `@`."""
 
@@ -94,7 +85,6 @@ class Keyword(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Range(Expr):
     """`low:high:step`, in subscripts, bounds and CASE lists. A lone `:` has no parts."""
 
@@ -109,7 +99,6 @@ class Range(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Mark(Expr):
     """Punctuation in the place of a value: `*`, `..` or `.nil.`."""
 
@@ -120,7 +109,6 @@ class Mark(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class AlternateReturn(Expr):
     """`*10` as an actual argument."""
 
@@ -131,7 +119,6 @@ class AlternateReturn(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Paren(Expr):
     def __init__(self, start: int, end: int, inner: Expr) -> None:
         self.start = start
@@ -140,7 +127,6 @@ class Paren(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class ComplexPair(Expr):
     def __init__(self, start: int, end: int, real: Expr, imaginary: Expr) -> None:
         self.start = start
@@ -150,7 +136,6 @@ class ComplexPair(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Unary(Expr):
     """`+`, `-`, `.not.` or a defined operator with its dots."""
 
@@ -162,7 +147,6 @@ class Unary(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Operation(Expr):
     """A run of binary operators of one precedence: `a + b - c` is one node.
 
@@ -178,7 +162,6 @@ class Operation(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Conditional(Expr):
     """`(c1 ? v1 : c2 ? v2 : v3)`: one value more than conditions."""
 
@@ -190,7 +173,6 @@ class Conditional(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class TypeSpec:
     """A type as written.
 
@@ -210,7 +192,6 @@ class TypeSpec:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class ArrayConstructor(Expr):
     def __init__(self, start: int, end: int, type: TypeSpec | None, items: list[Expr]) -> None:
         self.start = start
@@ -220,7 +201,6 @@ class ArrayConstructor(Expr):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class LoopControl:
     """`variable = low, high, step`, or `variable = low:high:step` in a concurrent header."""
 
@@ -232,7 +212,6 @@ class LoopControl:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class ImpliedDo(Expr):
     """`(items, i = 1, n)` in a constructor, an I/O list or DATA."""
 

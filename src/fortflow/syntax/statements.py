@@ -6,19 +6,15 @@ with only its own kind of `Arm` between them at that depth. So no walk recurses 
 
 from typing import final
 
-from mypy_extensions import mypyc_attr
-
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import Expr, Keyword, LoopControl, Name, TypeSpec
 
 
-@mypyc_attr(acyclic=True)
 class Stmt:
     line: Line
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Opaque(Stmt):
     """What could not be parsed. It may stand in a body or among declarations."""
 
@@ -30,7 +26,6 @@ class Opaque(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class MissingInclude(Stmt):
     """In the body if an executable statement came before it, and else among the declarations."""
 
@@ -39,7 +34,6 @@ class MissingInclude(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Directive(Stmt):
     """An OpenMP or OpenACC line. Each word is a clause: `parallel do if(c)` has three.
 
@@ -52,7 +46,6 @@ class Directive(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Assignment(Stmt):
     """Also a statement function, which only the symbols can tell from `a(i) = x`."""
 
@@ -63,7 +56,6 @@ class Assignment(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class PointerAssignment(Stmt):
     def __init__(self, line: Line, target: Expr, value: Expr) -> None:
         self.line = line
@@ -72,7 +64,6 @@ class PointerAssignment(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Call(Stmt):
     def __init__(self, line: Line, callee: Expr, args: list[Expr]) -> None:
         self.line = line
@@ -81,7 +72,6 @@ class Call(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Guarded(Stmt):
     """`if (condition) action`, or with `masked`, `where (condition) action`."""
 
@@ -93,7 +83,6 @@ class Guarded(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Jump(Stmt):
     """GO TO in all its forms, and the arithmetic IF.
 
@@ -110,7 +99,6 @@ class Jump(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class AssignLabel(Stmt):
     def __init__(self, line: Line, label: int, variable: Name) -> None:
         self.line = line
@@ -119,7 +107,6 @@ class AssignLabel(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Leave(Stmt):
     """EXIT or CYCLE. `construct` is empty where it names none."""
 
@@ -130,7 +117,6 @@ class Leave(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Simple(Stmt):
     """A verb with a list.
 
@@ -147,7 +133,6 @@ class Simple(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Allocate(Stmt):
     def __init__(
         self, line: Line, type: TypeSpec | None, objects: list[Expr], options: list[Keyword]
@@ -159,7 +144,6 @@ class Allocate(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Io(Stmt):
     """An I/O statement. Every control has a name: the first is `unit` and the second `fmt`.
 
@@ -175,7 +159,6 @@ class Io(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Entry(Stmt):
     def __init__(self, line: Line, name: Name, dummies: list[Name], result: Name | None) -> None:
         self.line = line
@@ -186,7 +169,6 @@ class Entry(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class ConcurrentHeader:
     """The bracket of FORALL and DO CONCURRENT, and the locality that follows it."""
 
@@ -198,7 +180,6 @@ class ConcurrentHeader:
 
 
 @final
-@mypyc_attr(acyclic=True)
 class ForallStatement(Stmt):
     def __init__(self, line: Line, header: ConcurrentHeader, action: Stmt) -> None:
         self.line = line
@@ -206,7 +187,6 @@ class ForallStatement(Stmt):
         self.action = action
 
 
-@mypyc_attr(acyclic=True)
 class Opener(Stmt):
     """The first statement of a construct."""
 
@@ -214,7 +194,6 @@ class Opener(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class If(Opener):
     """IF ... THEN, or with `masked`, a WHERE construct."""
 
@@ -226,7 +205,6 @@ class If(Opener):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Do(Opener):
     """A counted loop, a DO WHILE, or with neither part, an endless loop."""
 
@@ -240,7 +218,6 @@ class Do(Opener):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Concurrent(Opener):
     """DO CONCURRENT, or a FORALL construct."""
 
@@ -252,7 +229,6 @@ class Concurrent(Opener):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Select(Opener):
     """`what` is `case`, `type` or `rank`. `alias` is the `a` of `a => selector`."""
 
@@ -265,7 +241,6 @@ class Select(Opener):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Associate(Opener):
     def __init__(self, line: Line, name: str, pairs: list[tuple[Name, Expr]]) -> None:
         self.line = line
@@ -274,7 +249,6 @@ class Associate(Opener):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Block(Opener):
     def __init__(self, line: Line, name: str) -> None:
         self.line = line
@@ -283,7 +257,6 @@ class Block(Opener):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class ImageConstruct(Opener):
     """`critical` or `change team`. A coarray association `a[*] => b` is the `Keyword` a=b."""
 
@@ -295,7 +268,6 @@ class ImageConstruct(Opener):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class Arm(Stmt):
     """ELSE IF, ELSE, ELSEWHERE, CASE, a type guard or a rank case.
 
@@ -311,7 +283,6 @@ class Arm(Stmt):
 
 
 @final
-@mypyc_attr(acyclic=True)
 class End(Stmt):
     """The end of the innermost construct.
 
