@@ -197,6 +197,14 @@ def declared_expressions(stmt: Stmt) -> list[Expr]:
     return parts
 
 
+def descendants(parts: list[Expr]) -> list[Expr]:
+    """Return these and all that is inside them, outer ones first."""
+    found = parts.copy()
+    for each in found:
+        found += children(each)
+    return found
+
+
 def names_in(parts: list[Expr]) -> list[Name]:
     """Return every name in the expressions, other than those of components and keywords."""
     found: list[Name] = []

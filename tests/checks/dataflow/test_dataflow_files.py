@@ -132,3 +132,12 @@ def test_many_variables_in_a_loop_and_after_it(tmp_path):
     lines += ["end do", *[f"m{n} = {f'm{n - 1}' if n else 'k0'}" for n in range(count)], "end"]
     project = project_of(*write(tmp_path, many_f90="\n".join(lines)))
     assert found(project) == [(count + 2, "uninitialised"), (len(lines) - 1, "dead-store")]
+
+
+def test_checking_leaves_the_statements_as_they_were(tmp_path):
+    text = "subroutine top(k)\ninteger, intent(in) :: k\ncall put(k, 0)\nend\n"
+    text += "subroutine put(k, n)\nif (n > 0) stop n + 1\nk = 0\nend\n"
+    project = project_of(*write(tmp_path, put_f90=text))
+    guarded = project._program.definitions("put")[0].body.unit.body[0]
+    assert found(project) == [(3, "intent-violation")]
+    assert len(guarded.action.args) == 1

@@ -2,7 +2,7 @@
 
 from fortflow.checks.compile_time.cures.exactness import Exactness
 from fortflow.checks.compile_time.cures.hoisting import Hoisting, Prelude
-from fortflow.checks.compile_time.cures.loops import Loops, descendants
+from fortflow.checks.compile_time.cures.loops import Loops
 from fortflow.checks.compile_time.cures.workshop import Patch, Workshop, check_plain_copy
 from fortflow.checks.compile_time.ranges import OF_SHAPE, intrinsic_name
 from fortflow.checks.compile_time.sizes import large_constructors
@@ -21,7 +21,7 @@ from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import action_of, control_parts, expressions, names_in
+from fortflow.syntax.walk import action_of, control_parts, descendants, expressions, names_in
 
 
 def cure_statement(shop: Workshop, patch: Patch, at: Statement) -> str:
@@ -93,7 +93,7 @@ def free_names(parts: list[e.Expr]) -> set[str]:
     """Return the names in expressions that no implied DO of a constructor makes its own."""
     found: set[str] = set()
     collect(parts, False, {}, found)
-    for loop in [each for part in parts for each in descendants(part)]:
+    for loop in [each for part in parts for each in descendants([part])]:
         if isinstance(loop, e.ImpliedDo):
             own = loop.control.variable.name
             found.update(n.name for n in names_in(control_parts(loop.control)[1:]) if n.name == own)
@@ -140,7 +140,7 @@ def _data_names(scope: Scope, constructor: e.ArrayConstructor) -> set[str]:
     """Return the free names in it, less those that only stand in a question about bounds."""
     asked = [
         each.args[0]
-        for each in descendants(constructor)
+        for each in descendants([constructor])
         if isinstance(each, e.Apply) and each.args and intrinsic_name(each, scope) in OF_SHAPE
     ]
     mentioned = {name.name for name in names_in([constructor]) if name not in asked}

@@ -21,7 +21,7 @@ from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import expressions as e
-from fortflow.syntax.walk import children, control_parts, names_in
+from fortflow.syntax.walk import children, control_parts, descendants, names_in
 
 _SHORT: Final = 3  # scalars in a row, which each get an assignment
 
@@ -51,13 +51,6 @@ def flattened(items: list[e.Expr]) -> list[e.Expr]:
     for item in items:
         plain = isinstance(item, e.ArrayConstructor) and item.type is None
         found += flattened(children(item)) if plain else [item]
-    return found
-
-
-def descendants(expr: e.Expr) -> list[e.Expr]:
-    found = [expr]
-    for each in found:
-        found += children(each)
     return found
 
 
@@ -155,7 +148,7 @@ class Loops:
         types = ItemTypes(self._shop, self._writer, self._scope, self._spelling)
         type = f"{types.of(constructor, target)}, {word('allocatable')}"
         name = self._prelude.declare(type, "values", "(:)")
-        for expr in descendants(constructor):
+        for expr in descendants([constructor]):
             parts = control_parts(expr.control) if isinstance(expr, e.ImpliedDo) else []
             self._check_repeatable(parts)
         size = self.size(items)

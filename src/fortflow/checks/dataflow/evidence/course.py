@@ -30,7 +30,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import children, expressions, names_in
+from fortflow.syntax.walk import descendants, expressions, names_in
 
 NEVER: Final = 0
 DOUBTFUL: Final = 1
@@ -196,9 +196,7 @@ class Course:
 
     def _note_empty_sections(self, whole: s.Stmt, stmt: s.Stmt) -> None:
         starts: set[int] = set()
-        parts = expressions(stmt)
-        for part in parts:
-            parts += children(part)
+        for part in descendants(expressions(stmt)):
             if isinstance(part, e.Apply) and self._has_empty_range(part.args, False):
                 starts.add(part.start)
         self._empty.update(each for each in self._accesses.get(whole, ()) if each.offset in starts)

@@ -30,7 +30,7 @@ from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import ImpliedDo
-from fortflow.syntax.walk import children, expressions
+from fortflow.syntax.walk import descendants, expressions
 
 _CALL = re.compile(r"(?<!subroutine )(?<!function )\b\w+ *(?=\()|\bcall *\w+|(?m:^ *use\b.*)")
 _PROTECTS = re.compile(r"\b(?:parameter|protected|intent *\( *in *\)|enumerator).*")
@@ -206,12 +206,8 @@ class Contracts:
         loops = self._counters(host).values() if host and symbol.scope is host.scope else ()
         if any(symbol.name in names for names in loops):
             return True
-        parts = list(expressions(stmt))
-        for part in parts:
-            if isinstance(part, ImpliedDo) and part.control.variable.name == symbol.name:
-                return True
-            parts += children(part)
-        return False
+        implied = [each for each in descendants(expressions(stmt)) if isinstance(each, ImpliedDo)]
+        return any(each.control.variable.name == symbol.name for each in implied)
 
     def _counters(self, unit: Analyses) -> dict[s.Stmt, tuple[str, ...]]:
         """Return the variables of the loops round each statement."""
