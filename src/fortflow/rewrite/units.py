@@ -15,8 +15,8 @@ from fortflow.syntax.statements import Directive, Stmt
 PRIVATE_ATTRIBUTE: Final = re.compile(r"(?i)\s*,\s*private\b")
 
 
-def contains_line(tree: Tree, unit: Unit) -> Line | None:
-    lines = tree.lines
+def contains_line(file: Tree | Source, unit: Unit) -> Line | None:
+    lines = file.lines
     index = (unit.contains[0].first if unit.contains else unit.stop - 1) - 1
     while index > unit.first and lines[index].flags & (OPENMP | OPENACC | MISSING_INCLUDE):
         index -= 1

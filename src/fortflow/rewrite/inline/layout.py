@@ -13,6 +13,7 @@ from fortflow.rewrite.labels import labels_named
 from fortflow.rewrite.regions import Nest, nests
 from fortflow.rewrite.rows import BLANK, COMMENT, Row, shifted
 from fortflow.rewrite.spelling import Spelling, between
+from fortflow.rewrite.units import contains_line
 from fortflow.semantics.symbols import STATEMENT_FUNCTION, Scope
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.source.reader import Source
@@ -56,8 +57,8 @@ class Layout:
         DATA may stand anywhere, and other declarations after a FORMAT.
         """
         spans = [(stmt.line, getattr(stmt, "end", stmt.line)) for stmt in self.unit.declarations]
-        last = self.source.lines[self.unit.stop - 2]
-        spans += [(last, last)] if last.text.lower() == "contains" else []
+        if contains := contains_line(self.source, self.unit):
+            spans.append((contains, contains))
         own = [(first, end) for first, end in spans if first.file == self.file]
         return {number for first, end in own for number in range(first.first, end.last + 1)}
 
