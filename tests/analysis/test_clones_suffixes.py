@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fortflow.analysis.repeats_suffixes import maximal_repeats, suffix_array
+from fortflow.analysis.clones.suffixes import maximal_repeats, suffix_array
 
 TOKENS = st.lists(st.integers(0, 2), max_size=40)
 

@@ -9,7 +9,7 @@ import pytest
 from capped import in_an_empty_folder, launch  # noqa: F401
 
 from fortflow import InputError
-from fortflow.rewrite import disk
+from fortflow.edit import disk
 
 WRITE = "inline src --callee f --write"
 SOURCE = "subroutine {}(x)\n{}contains\n  subroutine f\n    x = x*x + x*x + x*x\n  end\nend\n"
@@ -100,7 +100,7 @@ def test_a_killed_process_leaves_the_old_text_beside_each_file(either_way, signa
 
 
 def test_a_killed_worker(monkeypatch):
-    monkeypatch.setattr("fortflow.project.crew.MIN_SHARE", 1)
+    monkeypatch.setattr("fortflow.project.pool.MIN_SHARE", 1)
     monkeypatch.setattr("fortflow.project.workers._serve", lambda *_: signal.raise_signal(9))
     Path("m.f90").write_text("module m\ncontains\nsubroutine f\nend\nend\n")
     Path("n.f90").write_text("use m\ncall f\nend\n")

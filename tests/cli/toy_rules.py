@@ -14,7 +14,7 @@ from cli_running import fortflow
 
 from fortflow.checks import catalog
 from fortflow.checks.rule import Rule, note
-from fortflow.rewrite.edits import Edit, Refused
+from fortflow.edit.edits import Edit, Refused
 
 
 def _find(word, inspection):

@@ -57,11 +57,11 @@ def by_position(interface, keywords, passed):
     ("function", "wrong", "part"),
     [
         # A dummy overwrites all of an actual that is larger.
-        pytest.param("analysis.outcomes.covers", always, "chains", marks=interpreted),
+        pytest.param("analysis.effects.outcomes.covers", always, "chains", marks=interpreted),
         # Keywords are ignored.
-        pytest.param("analysis.sites.positions", by_position, "chains", marks=interpreted),
+        pytest.param("analysis.accesses.sites.positions", by_position, "chains", marks=interpreted),
         # An actual is pasted into the callee's body, although that changes its operands.
-        ("rewrite.inline.scalars._can_substitute", always, "inline"),
+        ("transforms.inline.scalars._can_substitute", always, "inline"),
     ],
 )
 def test_finds_a_fault_in_argument_binding(runner, monkeypatch, function, wrong, part):
@@ -74,7 +74,9 @@ def test_finds_a_fault_in_argument_binding(runner, monkeypatch, function, wrong,
 
 @interpreted
 def test_finds_and_shrinks_a_fault_in_the_kill_rule(runner, monkeypatch):
-    monkeypatch.setattr("fortflow.analysis.references.spans_all", always)  # an element overwrites
+    monkeypatch.setattr(
+        "fortflow.analysis.accesses.references.spans_all", always
+    )  # an element overwrites
     trial = first_fault(runner, ["chains"])
     small = smallest(trial, runner, ["chains"])
     assert small.fault == "chains"

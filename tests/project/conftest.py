@@ -13,4 +13,4 @@ def empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
 @pytest.fixture
 def eager_workers(monkeypatch: pytest.MonkeyPatch) -> None:
     """Makes even the smallest input worth a process."""
-    monkeypatch.setattr("fortflow.project.crew.MIN_SHARE", 1)
+    monkeypatch.setattr("fortflow.project.pool.MIN_SHARE", 1)

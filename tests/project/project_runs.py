@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 from msgspec.structs import asdict
 
-from fortflow.analysis.report import effect_report
+from fortflow.analysis.effects.report import effect_report
 from fortflow.project.errors import InputError
 from fortflow.project.pipeline import Progress
 from fortflow.project.program import Program

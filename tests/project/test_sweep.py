@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from project_runs import MODEL, Run, edit, write
 
-from fortflow.analysis.report import effect_report
+from fortflow.analysis.effects.report import effect_report
 from fortflow.semantics.symbols import Scope
 
 FILES = sorted(set(MODEL) - {"src/extra.h"})

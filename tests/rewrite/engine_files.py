@@ -11,12 +11,12 @@ import pytest
 
 import fortflow
 from fortflow.cli.main import run
-from fortflow.rewrite.constants import masked
-from fortflow.rewrite.edits import Edit, Refused
-from fortflow.rewrite.spelling import Spelling, decoded
-from fortflow.rewrite.splice import ordered, splice
-from fortflow.rewrite.writer import Writer
-from fortflow.rewrite.written import KINDS
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.spelling import Spelling, decoded
+from fortflow.edit.splice import ordered, splice
+from fortflow.edit.strings import masked
+from fortflow.edit.writer import Writer
+from fortflow.edit.written import KINDS
 from fortflow.source.lines import Line
 from fortflow.source.reader import Options, read_source
 

@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import fortflow
-from fortflow.rewrite.diffs import hunks_of, unified
-from fortflow.rewrite.edits import Edit
-from fortflow.rewrite.splice import splice
+from fortflow.edit.diffs import hunks_of, unified
+from fortflow.edit.edits import Edit
+from fortflow.edit.splice import splice
 
 A = "subroutine a(x)\n  x = 1\n  call b(x)\nend\n"
 B = "subroutine b(y)\n  z = y\nend\n"

@@ -3,8 +3,8 @@
 import pytest
 from engine_files import File, refusal
 
-from fortflow.rewrite import rows
-from fortflow.rewrite.spelling import between, cpp_depths
+from fortflow.edit import rows
+from fortflow.edit.spelling import between, cpp_depths
 
 
 def part(file: File, text: str, index: int = 0) -> str:

@@ -8,8 +8,8 @@ from engine_files import File, encode, tokens
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fortflow.rewrite.rows import code, shifted
-from fortflow.rewrite.spelling import between
+from fortflow.edit.rows import code, shifted
+from fortflow.edit.spelling import between
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, Line
 
 ROOT = Path(__file__).parents[2]

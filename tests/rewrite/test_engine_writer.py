@@ -5,8 +5,8 @@ from itertools import product
 import pytest
 from engine_files import File, refusal
 
-from fortflow.rewrite.edits import BadEdits
-from fortflow.rewrite.rows import code
+from fortflow.edit.edits import BadEdits
+from fortflow.edit.rows import code
 from fortflow.source.lines import OPENMP
 
 LONG = "call f(" + ", ".join(f"argument{n}" for n in range(10)) + ")"

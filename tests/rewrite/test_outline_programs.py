@@ -19,7 +19,7 @@ import pytest
 
 import fortflow
 from fortflow.api.changes import change_of
-from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
+from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
 HERE = Path(__file__).parent
 OWN = sorted((HERE / "outline_programs").iterdir())

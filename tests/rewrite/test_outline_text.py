@@ -8,7 +8,7 @@ import pytest
 
 import fortflow
 from fortflow.api.changes import change_of
-from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
+from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
 
 def load(tmp_path, text, name="a.f90"):

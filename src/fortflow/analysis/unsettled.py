@@ -1,6 +1,6 @@
 """The calls and variables of a routine that another cpp configuration may declare otherwise."""
 
-from fortflow.analysis.body import Body, Site
+from fortflow.analysis.accesses.body import Body, Site
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import Scope

@@ -9,7 +9,7 @@ from fortflow.api.location import Location
 from fortflow.api.names import plain_name
 
 if TYPE_CHECKING:
-    from fortflow.analysis import body
+    from fortflow.analysis.accesses import body
     from fortflow.api.routines import Routine
     from fortflow.api.statements import Statement
     from fortflow.api.views import View

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fortflow.analysis.report import effect_report, write_path
+from fortflow.analysis.effects.report import effect_report, write_path
 from fortflow.api.accesses import Access
 from fortflow.api.location import Location
 from fortflow.api.names import plain_name, suggestion
@@ -12,8 +12,8 @@ from fortflow.api.statements import Statement, statement_at
 from fortflow.project.errors import InputError
 
 if TYPE_CHECKING:
-    from fortflow.analysis.body import Site
-    from fortflow.analysis.flow import Flow
+    from fortflow.analysis.accesses.body import Site
+    from fortflow.analysis.flow.queries import Flow
     from fortflow.api.routines import Routine
     from fortflow.api.views import View
 

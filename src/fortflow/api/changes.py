@@ -12,16 +12,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from fortflow.api.location import Location
+from fortflow.edit import edits
+from fortflow.edit.edits import BadEdits, Edit, Plan, Refused
 from fortflow.project.errors import InputError
-from fortflow.rewrite import edits
-from fortflow.rewrite.edits import BadEdits, Edit, Plan, Refused
 from fortflow.source.lines import Line
 
 if TYPE_CHECKING:
     from fortflow.api.views import Views
+    from fortflow.edit.requests import Request
+    from fortflow.edit.revisions import Draft
     from fortflow.project.program import Program
-    from fortflow.rewrite.requests import Request
-    from fortflow.rewrite.revisions import Draft
     from fortflow.source.reader import Source
 
 T = TypeVar("T")
@@ -159,7 +159,7 @@ class Outcome:
             self.edits.setdefault(edit.file, []).append(edit)
 
     def add_requests(self, line: Line, group: list[tuple[Request, Author]]) -> None:
-        from fortflow.rewrite.requests import plan_line
+        from fortflow.edit.requests import plan_line
 
         assert self.program is not None
         plan = Plan()
@@ -176,7 +176,7 @@ class Outcome:
 
     @cached_property
     def drafts(self) -> list[Draft]:
-        from fortflow.rewrite.revisions import Draft
+        from fortflow.edit.revisions import Draft
 
         drafts = []
         for file, found in self.edits.items():

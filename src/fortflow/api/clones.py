@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from fortflow.api.changes import Change, change_of, one_or_several, program_of
 from fortflow.api.regions import Region
+from fortflow.edit.edits import Plan
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
-from fortflow.rewrite.edits import Plan
 
 if TYPE_CHECKING:
     from fortflow.api.views import View, Views
@@ -84,7 +84,7 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
     A group is refused if no module holds enough of it to save anything. Give all the groups at
     once, so that their routines get different names. `name` is for a single group.
     """
-    from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
+    from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
     chosen = one_or_several(groups, CloneGroup, "fold", "Project.clones()")
     if not chosen:

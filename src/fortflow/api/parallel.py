@@ -10,10 +10,10 @@ from fortflow.api.location import Location
 from fortflow.api.loops import Loop, loops_in
 from fortflow.api.project import Project
 from fortflow.api.verdicts import independent_names
+from fortflow.edit.edits import Plan
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
-from fortflow.rewrite.edits import Plan
-from fortflow.rewrite.parallel.settings import TARGETS, Settings
+from fortflow.transforms.parallel.settings import TARGETS, Settings
 
 if TYPE_CHECKING:
     from fortflow.api.routines import Routine
@@ -57,7 +57,7 @@ def parallelize(
 def parallelised(
     loops: Project | Routine | Loop | Iterable[Routine | Loop], settings: Settings
 ) -> Parallelised:
-    from fortflow.rewrite.parallel.planner import Planner
+    from fortflow.transforms.parallel.planner import Planner
 
     if settings.target not in TARGETS:
         raise InputError(f"no target {settings.target!r}; the targets are {', '.join(TARGETS)}")

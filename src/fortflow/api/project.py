@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from fortflow.api.findings import Finding
-    from fortflow.rewrite.revisions import Revision
+    from fortflow.edit.revisions import Revision
     from fortflow.source import problems
 
 Path = str | os.PathLike[str]
@@ -244,7 +244,7 @@ class Project:
 
         This one stays valid. It is an `InputError` if edits overlap or the result does not parse.
         """
-        from fortflow.rewrite.revisions import Revision
+        from fortflow.edit.revisions import Revision
 
         if not isinstance(change, Change):
             raise TypeError(f"apply takes a Change, not {type(change).__name__}")
@@ -270,8 +270,8 @@ class Project:
 
         With `output`, a file or a folder, write all of `files` there and leave the sources alone.
         """
-        from fortflow.rewrite.disk import write_all
-        from fortflow.rewrite.outputs import copies
+        from fortflow.edit.disk import write_all
+        from fortflow.edit.outputs import copies
 
         if output is not None:
             write_all(copies(self._program, os.fspath(output)))

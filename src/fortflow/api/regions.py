@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from fortflow.api.accesses import Accesses
 
 if TYPE_CHECKING:
-    from fortflow.analysis.liveness import RegionValues
+    from fortflow.analysis.flow.liveness import RegionValues
     from fortflow.api.views import View
 
 

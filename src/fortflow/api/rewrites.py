@@ -10,12 +10,12 @@ from fortflow.api.calls import Call
 from fortflow.api.changes import Change, change_of, in_context, one_or_several, program_of
 from fortflow.api.regions import Region
 from fortflow.api.routines import Routine
+from fortflow.edit.edits import Plan
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
-from fortflow.rewrite.edits import Plan
 
 if TYPE_CHECKING:
-    from fortflow.analysis.body import Site
+    from fortflow.analysis.accesses.body import Site
     from fortflow.api.project import Project
     from fortflow.project.program import Analyses, Program
 
@@ -26,7 +26,7 @@ def inline(calls: Call | Iterable[Call]) -> Change:
     Give all the calls at once: the changes of two `inline`s in one routine do not know of each
     other's new names.
     """
-    from fortflow.rewrite.inline.planner import plan_inline
+    from fortflow.transforms.inline.planner import plan_inline
 
     return _rewrite_calls("inline", calls, plan_inline)
 
@@ -37,7 +37,7 @@ def localize(calls: Call | Iterable[Call]) -> Change:
     Give all the calls at once: the changes of two `localize`s in one module do not know of each
     other's copies.
     """
-    from fortflow.rewrite.localize.planner import plan_localize
+    from fortflow.transforms.localize.planner import plan_localize
 
     return _rewrite_calls("localize", calls, plan_localize)
 
@@ -67,7 +67,7 @@ def remove(routines: Routine | Iterable[Routine]) -> Change:
 
     Give them all at once: a mention inside another that goes does not count.
     """
-    from fortflow.rewrite.removal.planner import plan_removal
+    from fortflow.transforms.remove.planner import plan_removal
 
     chosen = one_or_several(routines, Routine, "remove", "Project.routine(name)")
     if not chosen:
@@ -90,7 +90,7 @@ def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> C
     Give all the regions of a routine at once: they then share one analysis of it, and one
     edit of its declarations.
     """
-    from fortflow.rewrite.outline.planner import Copy, Job, plan_outline
+    from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
     chosen = [regions] if isinstance(regions, Region) else list(regions)
     given = [names] if isinstance(names, str) else list(names)

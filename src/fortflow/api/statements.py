@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from fortflow.api.accesses import Accesses
 from fortflow.api.changes import Change, change_of
 from fortflow.api.location import Location, written
+from fortflow.edit.edits import AFTER, BEFORE, INSTEAD
 from fortflow.project.errors import InputError
-from fortflow.rewrite.edits import AFTER, BEFORE, INSTEAD
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.walk import expressions, header_parts
 
@@ -139,8 +139,8 @@ class Statement:
         return self._request(INSTEAD, "")
 
     def _request(self, place: int, text: str) -> Change:
-        from fortflow.rewrite.requests import Request
-        from fortflow.rewrite.snippets import rows_of
+        from fortflow.edit.requests import Request
+        from fortflow.edit.snippets import rows_of
 
         if not isinstance(text, str):
             raise TypeError(f"the text must be a string, not {type(text).__name__}")

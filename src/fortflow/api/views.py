@@ -24,7 +24,7 @@ from fortflow.semantics.symbols import ROUTINE_SCOPE
 from fortflow.semantics.units import visible_names
 
 if TYPE_CHECKING:
-    from fortflow.analysis.body import Access, Site
+    from fortflow.analysis.accesses.body import Access, Site
     from fortflow.project.program import Analyses, Program
     from fortflow.semantics.symbols import Scope
     from fortflow.source.lines import Line

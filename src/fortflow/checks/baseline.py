@@ -15,8 +15,8 @@ import msgspec
 
 from fortflow.checks.rule import Hit
 from fortflow.checks.survey import Survey
+from fortflow.edit import disk
 from fortflow.project.errors import InputError
-from fortflow.rewrite import disk
 
 VERSION: Final = 1
 

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from fortflow.checks import catalog
 from fortflow.checks.rule import Fix, Fixer, Hit, Inspection, Rule, Spot
 from fortflow.checks.survey import Choice
+from fortflow.edit.edits import Edit, Plan, Refusal, Refused
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
-from fortflow.rewrite.edits import Edit, Plan, Refusal, Refused
 
 UNSAFE: Final = "fix-unsafe"
 

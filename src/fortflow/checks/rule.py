@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from msgspec import Struct
 
 from fortflow.checks.allowances import Allowances
-from fortflow.rewrite.edits import Edit, Refused
+from fortflow.edit.edits import Edit, Refused
 
 if TYPE_CHECKING:
     from fortflow.project.loaded import Analyses, LoadedFile

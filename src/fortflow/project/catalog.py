@@ -6,7 +6,7 @@ is worked out before it is needed.
 
 from collections.abc import Callable
 
-from fortflow.analysis.effects import Solver
+from fortflow.analysis.effects.solver import Solver
 from fortflow.project.index import Index
 from fortflow.project.memory import collector_paused
 from fortflow.project.module_graph import ModuleGraph

@@ -6,8 +6,8 @@ Invariant: finding and describing the groups needs only the shapes, and so no fi
 from bisect import bisect_right
 from typing import NamedTuple
 
-from fortflow.analysis.repeats import Repeat, find_repeats, saving, varies
-from fortflow.analysis.repeats_text import Text
+from fortflow.analysis.clones.repeats import Repeat, find_repeats, saving, varies
+from fortflow.analysis.clones.text import Text
 from fortflow.project.loaded import traced
 from fortflow.records import Shapes
 from fortflow.trace import Trace

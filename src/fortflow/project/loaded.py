@@ -8,14 +8,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import ParamSpec, TypeVar
 
-from fortflow.analysis.body import Body
-from fortflow.analysis.builder import build_body
-from fortflow.analysis.chains import Chains
-from fortflow.analysis.effects import Solver
-from fortflow.analysis.flow import Flow
-from fortflow.analysis.liveness import Liveness
-from fortflow.analysis.shapes import fill_shapes, has_inner_scopes
-from fortflow.analysis.sketch import sketch
+from fortflow.analysis.accesses.body import Body
+from fortflow.analysis.accesses.builder import build_body
+from fortflow.analysis.clones.shapes import fill_shapes, has_inner_scopes
+from fortflow.analysis.effects.sketch import sketch
+from fortflow.analysis.effects.solver import Solver
+from fortflow.analysis.flow.chains import Chains
+from fortflow.analysis.flow.liveness import Liveness
+from fortflow.analysis.flow.queries import Flow
 from fortflow.project.memory import collector_paused
 from fortflow.project.parsing import Parsed
 from fortflow.records import Shapes, Sketch

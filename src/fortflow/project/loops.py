@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from fortflow.analysis.body import Body
-from fortflow.analysis.flow import Flow
+from fortflow.analysis.accesses.body import Body
+from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.callees import Callees
 from fortflow.analysis.loops.routine import Options
 from fortflow.project.loaded import LoadedFile

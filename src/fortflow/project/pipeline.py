@@ -7,15 +7,15 @@ nothing is worked out before it is needed.
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from fortflow.analysis.effects import Solver
+from fortflow.analysis.effects.solver import Solver
 from fortflow.project.cache import Cache
 from fortflow.project.catalog import Catalog
-from fortflow.project.crew import Crew
 from fortflow.project.index import Index
 from fortflow.project.memory import TREE_BUDGET, collector_paused
 from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed, is_current
 from fortflow.project.plan import Plan
+from fortflow.project.pool import Pool
 from fortflow.project.stages import Workspace
 from fortflow.project.summaries import HEADS, SHAPES, TALLIES, FileShapes, Head, Tally, digest
 from fortflow.project.tasks import Briefing, Goal, Job, Result, Sweep, Task
@@ -66,8 +66,8 @@ class Pipeline:
         """Run stage 1 for all files."""
         if self._index is not None:
             return self._index
-        with self._crew() as crew:
-            return self._survey(crew, "sketches")
+        with self._pool() as pool:
+            return self._survey(pool, "sketches")
 
     def analyze(self) -> Tally:
         """Build the summaries and chains of the usable files, and solve their effects.
@@ -76,11 +76,11 @@ class Pipeline:
         a question.
         """
         cache = self.workspace.cache
-        with self._crew() as crew:
-            index = self._index or self._survey(crew, "chains")
+        with self._pool() as pool:
+            index = self._index or self._survey(pool, "chains")
             paths = self.usable()
-            self._summarise(crew, paths, "chains")
-            crew.dismiss()
+            self._summarise(pool, paths, "chains")
+            pool.dismiss()
             entries = "".join([index.inputs[path].entry("") for path in paths])
             name = digest(entries.encode()).hex() + ".tally"
             expected = self._effects_digest(index)
@@ -94,23 +94,23 @@ class Pipeline:
     def sweep(self, job: Job) -> dict[str, object]:
         """Return what the job says of each usable file."""
         plan, catalog = self._plan, self.catalog
-        with self._crew() as crew:
-            index = self._index or self._survey(crew, "bodies")
+        with self._pool() as pool:
+            index = self._index or self._survey(pool, "bodies")
             paths = self.usable()
-            self._summarise(crew, paths, "bodies")
+            self._summarise(pool, paths, "bodies")
             trust = (plan.externals, plan.distrust_intent)
             heads = {path: head.for_calls() for path, head in self.heads.items()}
             sweep = Sweep(job, self._inputs, heads, catalog.summaries.copy(), *trust)
             tasks = [catalog.task(path, "answer") for path in paths]
             self.workspace.job = job
-            results = self._run(crew, "examining", tasks, Briefing(index.graph, sweep))
+            results = self._run(pool, "examining", tasks, Briefing(index.graph, sweep))
         self.workspace.litter.collect_old()  # the bodies that were kept for the job
         return {path: results[path].answer for path in paths}
 
     def shapes(self) -> dict[str, list[Shapes]]:
         """Return those of each usable file that has routines."""
-        with self._crew() as crew:
-            index = self._index or self._survey(crew, "shapes")
+        with self._pool() as pool:
+            index = self._index or self._survey(pool, "shapes")
             found: dict[str, FileShapes | None] = {}
             for path in self.usable():
                 if self.heads[path].keys:
@@ -118,7 +118,7 @@ class Pipeline:
                     current = cached is not None and cached.digest == index.digest(path, False)
                     found[path] = cached if current else None
             tasks = [self.catalog.task(path, "shapes") for path in found if found[path] is None]
-            for path, result in self._run(crew, "comparing", tasks, Briefing(index.graph)).items():
+            for path, result in self._run(pool, "comparing", tasks, Briefing(index.graph)).items():
                 found[path] = result.shapes
         return {path: shapes.routines for path, shapes in found.items() if shapes is not None}
 
@@ -126,10 +126,10 @@ class Pipeline:
         """Return the reported files that do not fail. The index must have been built."""
         return [i.path for i in self._inputs if i.reported and not self.heads[i.path].failure]
 
-    def _crew(self) -> Crew:
-        return Crew(self.workspace, self._jobs, self._executor)
+    def _pool(self) -> Pool:
+        return Pool(self.workspace, self._jobs, self._executor)
 
-    def _survey(self, crew: Crew, goal: Goal) -> Index:
+    def _survey(self, pool: Pool, goal: Goal) -> Index:
         """Run stage 1. `goal` is what will be asked of the reported files next."""
         workspace = self.workspace
         began = workspace.trace.begin()
@@ -147,7 +147,7 @@ class Pipeline:
             else:
                 tasks.append(Task(input, goal if input.reported else "sketches"))
         workspace.trace.end("cache", "", began)
-        self._run(crew, "reading", tasks, Briefing())
+        self._run(pool, "reading", tasks, Briefing())
         self._index = Index(self._inputs, self.heads)
         for input in self._inputs:
             head = self.heads[input.path]
@@ -155,15 +155,15 @@ class Pipeline:
         self.notices.warn(self._index.duplicates())
         return self._index
 
-    def _summarise(self, crew: Crew, paths: list[str], goal: Goal) -> None:
+    def _summarise(self, pool: Pool, paths: list[str], goal: Goal) -> None:
         """Run stage 2 for those of the files that need it."""
         tasks = [self.catalog.task(path, goal) for path in paths if not self.catalog.known(path)]
-        self._run(crew, "analysing", tasks, Briefing(self.index().graph))
+        self._run(pool, "analysing", tasks, Briefing(self.index().graph))
 
     def _summarise_all(self) -> None:
         paths = [path for path, head in self.index().heads.items() if head.keys]
-        with self._crew() as crew:
-            self._summarise(crew, paths, "sketches")
+        with self._pool() as pool:
+            self._summarise(pool, paths, "sketches")
 
     def _effects_digest(self, index: Index) -> bytes:
         """Return a digest of all that the solver may see. The context is not summarised for it."""
@@ -188,7 +188,7 @@ class Pipeline:
         return tally
 
     def _run(
-        self, crew: Crew, phase: str, tasks: list[Task], briefing: Briefing
+        self, pool: Pool, phase: str, tasks: list[Task], briefing: Briefing
     ) -> dict[str, Result]:
         """Return the results by file, and remember the heads and summaries among them."""
         results: dict[str, Result] = {}
@@ -208,5 +208,5 @@ class Pipeline:
                 self._progress(phase, len(results), len(tasks))
 
         if tasks:
-            crew.run(tasks, briefing, deliver)
+            pool.run(tasks, briefing, deliver)
         return results

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from msgspec import Struct
 
-from fortflow.analysis.flow import Flow
+from fortflow.analysis.flow.queries import Flow
 from fortflow.project.errors import InputError
 from fortflow.project.flags import SUFFIXES
 from fortflow.project.loaded import Analyses, LoadedFile

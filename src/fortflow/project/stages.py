@@ -6,7 +6,7 @@ what the workspace happens to hold. Kept trees save time and nothing else.
 
 from collections.abc import Callable
 
-from fortflow.analysis.effects import Solver
+from fortflow.analysis.effects.solver import Solver
 from fortflow.project.cache import Cache
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import LoadedFile

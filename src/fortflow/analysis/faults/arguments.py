@@ -5,12 +5,12 @@ These are suspicions. They rest on what a callee may do, which its body has yet 
 
 from typing import Final, final
 
-from fortflow.analysis import modes, places
-from fortflow.analysis.body import GUARD, Access, Body, Site
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import GUARD, Access, Body, Site
+from fortflow.analysis.accesses.modes import UPDATE, WRITE
+from fortflow.analysis.accesses.places import Place, Variable, is_null
 from fortflow.analysis.faults.tracking import INTENTS
-from fortflow.analysis.flow import Flow
-from fortflow.analysis.modes import UPDATE, WRITE
-from fortflow.analysis.places import Place, Variable, is_null
+from fortflow.analysis.flow.queries import Flow
 from fortflow.semantics import symbols as sym
 from fortflow.syntax.statements import PointerAssignment
 from fortflow.syntax.walk import action_of

@@ -7,10 +7,10 @@ excuse its own read on a later turn of a loop.
 
 from typing import final
 
-from fortflow.analysis.body import GUARD
+from fortflow.analysis.accesses.body import GUARD
+from fortflow.analysis.accesses.modes import KILL, READ, WRITE
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.steps import CALLED, IDLE, UNDEFINES, UPDATES, Batch, Step, Steps
-from fortflow.analysis.modes import KILL, READ, WRITE
-from fortflow.analysis.places import Variable
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.syntax.expressions import Apply, Expr, Keyword, Name
 from fortflow.syntax.walk import children, expressions

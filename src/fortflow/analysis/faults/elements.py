@@ -7,11 +7,11 @@ them can change what that text means.
 from bisect import bisect_left
 from typing import Final
 
-from fortflow.analysis import modes, places
-from fortflow.analysis.body import Access
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.modes import KILL, READ
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.steps import STORES, Batch, Steps
-from fortflow.analysis.modes import KILL, READ
-from fortflow.analysis.places import Variable
 from fortflow.syntax.statements import Assignment
 
 MAX_DISTANCE: Final = 200  # the events that are looked at between two stores

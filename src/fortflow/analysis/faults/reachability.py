@@ -2,9 +2,9 @@
 
 from typing import Final, final
 
-from fortflow.analysis.body import Site
+from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.faults.doubts import Doubts
-from fortflow.analysis.flow import Flow
+from fortflow.analysis.flow.queries import Flow
 from fortflow.syntax import statements as s
 
 # They do nothing, or only make sure of what the statement before them has done.

@@ -9,8 +9,10 @@ the reads of a call come before its writes, and no edge leads back into or out o
 from bisect import bisect_left, bisect_right
 from typing import Final, final
 
-from fortflow.analysis import modes, places
-from fortflow.analysis.body import GUARD, Access, Body, Site, Touch
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import GUARD, Access, Body, Site, Touch
+from fortflow.analysis.accesses.modes import KILL, READ, WRITE
+from fortflow.analysis.accesses.places import Place, Variable, is_null
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.tracking import (
@@ -19,9 +21,7 @@ from fortflow.analysis.faults.tracking import (
     starts_undefined,
     undefined_pieces,
 )
-from fortflow.analysis.flow import Flow
-from fortflow.analysis.modes import KILL, READ, WRITE
-from fortflow.analysis.places import Place, Variable, is_null
+from fortflow.analysis.flow.queries import Flow
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.symbols import Scope

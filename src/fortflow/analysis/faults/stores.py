@@ -4,10 +4,10 @@ Invariant: whatever may read a piece keeps it live, and so does the end of the r
 the program for what outlives the routine.
 """
 
-from fortflow.analysis.body import Access
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.modes import KILL, READ
 from fortflow.analysis.faults.elements import repeated_stores
 from fortflow.analysis.faults.steps import STORES, Batch, Steps
-from fortflow.analysis.modes import KILL, READ
 
 
 def dead_stores(steps: Steps) -> list[Access]:

@@ -6,12 +6,12 @@ thread's or image's timing, a finaliser, or text that the configuration hides.
 
 from typing import Final
 
-from fortflow.analysis import modes, places
-from fortflow.analysis.blocks import Blocks
-from fortflow.analysis.body import Body
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import Body
+from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.faults.doubts import Doubts
-from fortflow.analysis.flow import Flow
-from fortflow.analysis.places import Place, Variable
+from fortflow.analysis.flow.queries import Flow
+from fortflow.analysis.flow.storage_blocks import Blocks
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import element_count, element_width, type_of

@@ -7,15 +7,15 @@ dummy that it may go to is known to be shorter.
 from collections.abc import Callable
 from typing import final
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access, Site
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.sites import describe_dummy
+from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
 from fortflow.analysis.loops.forms import NO_FORMS, ONE, ZERO, Form, constant
 from fortflow.analysis.loops.statements import written_at
 from fortflow.analysis.loops.values import Values
-from fortflow.analysis.outcomes import position_of
-from fortflow.analysis.places import Place
-from fortflow.analysis.sites import describe_dummy
 from fortflow.records import Dummy
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_width

@@ -5,11 +5,11 @@ Invariant: a bound is what the array has at that position, or None.
 
 from typing import final
 
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.forms import ONE, ZERO, Form, constant, form_of
 from fortflow.analysis.loops.statements import Evaluator, Moment
 from fortflow.analysis.loops.versions import Versions
-from fortflow.analysis.places import Place
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds
 from fortflow.syntax import expressions as x

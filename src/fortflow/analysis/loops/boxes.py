@@ -5,8 +5,8 @@ Invariant: a box that has been handed out never changes.
 
 from typing import Final, final
 
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops.forms import Atom, Form
-from fortflow.analysis.places import Place
 
 
 @final

@@ -7,7 +7,8 @@ caller's own file is asked, since that is all that a worker holds.
 from collections.abc import Callable
 from typing import Final, final
 
-from fortflow.analysis.flow import Flow
+from fortflow.analysis.accesses.places import VOLATILE, Variable
+from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.arguments import Polynomial, Treatment, is_contiguous
 from fortflow.analysis.loops.forms import ONE, ZERO, Atom, Form
 from fortflow.analysis.loops.history import may_be_aliased
@@ -15,7 +16,6 @@ from fortflow.analysis.loops.reductions import reduction_operator
 from fortflow.analysis.loops.routine import Options
 from fortflow.analysis.loops.structure import NEVER
 from fortflow.analysis.loops.verdicts import Loops
-from fortflow.analysis.places import VOLATILE, Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.symbols import Symbol

@@ -6,6 +6,7 @@ would in the serial loop.
 
 from typing import Final, final
 
+from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.arguments import is_contiguous
 from fortflow.analysis.loops.coverage import Coverage
@@ -18,7 +19,6 @@ from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
 from fortflow.analysis.loops.verdict import Verdict
-from fortflow.analysis.places import Place, Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count
 from fortflow.semantics.lookup import find

@@ -7,14 +7,14 @@ in the same iteration of each loop to that depth. Pointers' targets are left out
 from bisect import bisect_right
 from typing import final
 
+from fortflow.analysis.accesses.modes import STATUS_WRITE
+from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.conditions import Conditions
 from fortflow.analysis.loops.facts import NO_GUARDS, Fact, Geometry
 from fortflow.analysis.loops.forms import NO_FORMS, form_of
 from fortflow.analysis.loops.structure import LOOP, Context
 from fortflow.analysis.loops.uses import Use, Uses
-from fortflow.analysis.modes import STATUS_WRITE
-from fortflow.analysis.places import Place, Variable
 from fortflow.syntax.statements import Simple
 
 

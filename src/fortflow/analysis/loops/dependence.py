@@ -7,7 +7,7 @@ cheap tests come first, and integer sets decide only what they leave open.
 from math import gcd
 from typing import Final, final
 
-from fortflow.analysis.aliases import holds, may_alias
+from fortflow.analysis.flow.aliases import holds, may_alias
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.boxes import ALL, Box, Span
 from fortflow.analysis.loops.conditions import Conditions, Test

@@ -6,11 +6,11 @@ before `until` at which its guards hold.
 
 from typing import Final, final
 
-from fortflow.analysis.aliases import holds
+from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.flow.aliases import holds
 from fortflow.analysis.loops.boxes import Box, Span, chain_of
 from fortflow.analysis.loops.forms import COUNTER, NO_FORMS, Form
 from fortflow.analysis.loops.values import Counter, Values
-from fortflow.analysis.places import Place
 
 MAX_FACTS: Final = 24  # of one variable in one context; the oldest are forgotten
 NO_GUARDS: Final[list[int]] = []

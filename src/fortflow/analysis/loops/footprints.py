@@ -5,14 +5,14 @@ Invariant: an access touches nothing outside its box. Only an `exact` box is tou
 
 from typing import Final, final
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops.arguments import Arguments
 from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
 from fortflow.analysis.loops.forms import Atom
 from fortflow.analysis.loops.statements import Moment, Reference, designator
 from fortflow.analysis.loops.values import Values
-from fortflow.analysis.places import Place
 from fortflow.semantics import symbols as sym
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Expr, Name, Range

@@ -7,13 +7,13 @@ through an alias, by a change of its descriptor, or unseen in a call.
 from bisect import bisect_left
 from typing import Final, final
 
-from fortflow.analysis import modes
-from fortflow.analysis.aliases import holds, is_addressable, is_exposed, may_alias
-from fortflow.analysis.body import Access, Site
-from fortflow.analysis.flow import Flow
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.accesses.places import CAPTURED, Place, Variable
+from fortflow.analysis.effects.outcomes import Outcome
+from fortflow.analysis.flow.aliases import holds, is_addressable, is_exposed, may_alias
+from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.structure import NEVER, Structure
-from fortflow.analysis.outcomes import Outcome
-from fortflow.analysis.places import CAPTURED, Place, Variable
 from fortflow.syntax.statements import End, Guarded
 
 MAY_WRITE: Final = modes.WRITE | modes.STATUS_WRITE

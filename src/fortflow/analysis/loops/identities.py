@@ -6,12 +6,12 @@ has the same version.
 
 from typing import final
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops.forms import Atom
 from fortflow.analysis.loops.statements import Evaluator, Moment, Reference, intrinsic_name
 from fortflow.analysis.loops.versions import Versions
-from fortflow.analysis.places import Place
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.syntax import expressions as x

@@ -6,8 +6,10 @@ variable itself.
 
 from typing import final
 
-from fortflow.analysis import modes, places
-from fortflow.analysis.aliases import is_exposed, is_indirect, may_alias
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.places import Place, Variable
+from fortflow.analysis.effects.outcomes import Outcome
+from fortflow.analysis.flow.aliases import is_exposed, is_indirect, may_alias
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.dependence import Dependence, Tester
@@ -16,8 +18,6 @@ from fortflow.analysis.loops.reasons import Reason, Spot, reason_for, spot_of
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
-from fortflow.analysis.outcomes import Outcome
-from fortflow.analysis.places import Place, Variable
 from fortflow.semantics.constants import bounds, element_width
 
 

@@ -6,10 +6,10 @@ allows it in a data-sharing clause.
 
 from typing import Final, final
 
-from fortflow.analysis import places
-from fortflow.analysis.body import Body
+from fortflow.analysis.accesses import places
+from fortflow.analysis.accesses.body import Body
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.loops.uses import Use
-from fortflow.analysis.places import Variable
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, contained_types, type_traits

@@ -3,8 +3,10 @@
 from bisect import bisect_left
 from typing import final
 
-from fortflow.analysis import modes, places
-from fortflow.analysis.flow import Flow
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.places import Place, Variable
+from fortflow.analysis.effects.outcomes import Outcome
+from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.arguments import Arguments, Treatments
 from fortflow.analysis.loops.conditions import Conditions
 from fortflow.analysis.loops.coverage import Coverage
@@ -15,8 +17,6 @@ from fortflow.analysis.loops.structure import Branch, Context, Structure
 from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
-from fortflow.analysis.outcomes import Outcome
-from fortflow.analysis.places import Place, Variable
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.source.lines import Line
 

@@ -6,7 +6,8 @@ iterations leaves the serial values, or gives a reason.
 
 from typing import Final, final
 
-from fortflow.analysis import modes, places
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.copies import Copies
 from fortflow.analysis.loops.dependence import Dependence, Tester
@@ -18,7 +19,6 @@ from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
 from fortflow.analysis.loops.verdict import Verdict
-from fortflow.analysis.places import Place, Variable
 from fortflow.semantics import symbols as sym
 from fortflow.syntax.statements import Do
 

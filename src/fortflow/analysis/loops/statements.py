@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import final
 
-from fortflow.analysis.body import Access, Body
+from fortflow.analysis.accesses.body import Access, Body
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops.forms import Form
 from fortflow.analysis.loops.history import History
-from fortflow.analysis.places import Place
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find

@@ -4,15 +4,15 @@ Invariant: they pass only if each such array has no other name, and all that the
 in calls or by name, keeps within one iteration.
 """
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Site
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.accesses.places import Place, Variable, read_root
 from fortflow.analysis.loops.boxes import Box, Span
 from fortflow.analysis.loops.dependence import Tester
 from fortflow.analysis.loops.history import Event
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
-from fortflow.analysis.places import Place, Variable, read_root
 
 
 def write_own_slices(routine: Routine, loop: Context) -> bool:

@@ -7,13 +7,13 @@ first. Through a pointer whose target is certain, a use belongs to that target.
 from bisect import bisect_left
 from typing import Final, final
 
-from fortflow.analysis.body import Access
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.modes import KILL, READ, STATUS_WRITE, WRITE
+from fortflow.analysis.accesses.places import CAPTURED, OUTLIVES, TARGET, Place, Variable
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import Event
 from fortflow.analysis.loops.statements import spelled
-from fortflow.analysis.modes import KILL, READ, STATUS_WRITE, WRITE
-from fortflow.analysis.places import CAPTURED, OUTLIVES, TARGET, Place, Variable
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
 from fortflow.syntax.statements import Allocate, Arm, Assignment, If

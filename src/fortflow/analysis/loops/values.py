@@ -6,6 +6,7 @@ a form is the same in all iterations of any loop deeper than that. What is not c
 
 from typing import Final, final
 
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.bounds import Bounds
 from fortflow.analysis.loops.forms import ONE, Atom, Form, constant, form_of
@@ -13,7 +14,6 @@ from fortflow.analysis.loops.identities import Identities
 from fortflow.analysis.loops.statements import Moment, intrinsic_name
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.versions import Versions
-from fortflow.analysis.places import Place
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.resolver import describe

@@ -2,8 +2,8 @@
 
 from typing import final
 
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.loops.reasons import Reason
-from fortflow.analysis.places import Variable
 
 
 @final

@@ -6,12 +6,12 @@ or at once leaves every value that can still be read as it would be after the se
 
 from typing import final
 
-from fortflow.analysis import modes
-from fortflow.analysis.flow import Flow
-from fortflow.analysis.loops.obstacles import Obstacles
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.reasons import HIDDEN_WRITE
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sharing import Sharing
+from fortflow.analysis.loops.side_effects import Obstacles
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.unseen import write_own_slices
 from fortflow.analysis.loops.values import REMAINDERS

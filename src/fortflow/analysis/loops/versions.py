@@ -6,11 +6,11 @@ at that version's level.
 
 from typing import final
 
+from fortflow.analysis.accesses.places import VOLATILE, Place
 from fortflow.analysis.loops.forms import Algebra, Atom
 from fortflow.analysis.loops.history import History
 from fortflow.analysis.loops.statements import Moment, moment_of
 from fortflow.analysis.loops.structure import Context, Structure
-from fortflow.analysis.places import VOLATILE, Place
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s

@@ -9,7 +9,7 @@ from fortflow.api.graphs import canvas as look
 from fortflow.api.graphs.canvas import Canvas, counted, faint, markup
 
 if TYPE_CHECKING:
-    from fortflow.analysis.body import Site
+    from fortflow.analysis.accesses.body import Site
     from fortflow.api.views import View
 
 # Arrows to a leaf that nearly everything calls, such as a profiler's hook, would hide the rest.

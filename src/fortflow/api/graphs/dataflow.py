@@ -17,7 +17,7 @@ from fortflow.source.lines import Line
 from fortflow.syntax.statements import Arm, Concurrent, Do, If, Select
 
 if TYPE_CHECKING:
-    from fortflow.analysis.body import Access
+    from fortflow.analysis.accesses.body import Access
     from fortflow.api.views import View
 
 _MOST_ACCESSES = 1000

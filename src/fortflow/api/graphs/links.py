@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from fortflow.analysis.report import effect_report
+from fortflow.analysis.effects.report import effect_report
 from fortflow.source.lines import Line
 
 if TYPE_CHECKING:
-    from fortflow.analysis.body import Access
+    from fortflow.analysis.accesses.body import Access
     from fortflow.api.views import View
 
 # A statement, or a variable in one of three roles.

@@ -62,8 +62,8 @@ def _is_uniform(data: Initialised) -> bool:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.cures.common_blocks import cure_common
-    from fortflow.checks.compile_time.cures.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.common_blocks import cure_common
+    from fortflow.checks.compile_time.fixes.workshop import cure_each
 
     cure_each(fixer, hits, cure_common)
 

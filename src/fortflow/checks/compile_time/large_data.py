@@ -55,8 +55,8 @@ def find(inspection: Inspection) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.cures.data_assignments import cure_data
-    from fortflow.checks.compile_time.cures.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.data_assignments import cure_data
+    from fortflow.checks.compile_time.fixes.workshop import cure_each
 
     cure_each(fixer, hits, cure_data)
 

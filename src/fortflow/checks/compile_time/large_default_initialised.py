@@ -67,8 +67,8 @@ def _has_defaults(type: sym.Type) -> bool:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.cures.initial_values import cure_default_values
-    from fortflow.checks.compile_time.cures.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.initial_values import cure_default_values
+    from fortflow.checks.compile_time.fixes.workshop import cure_each
 
     cure_each(fixer, hits, cure_default_values)
 

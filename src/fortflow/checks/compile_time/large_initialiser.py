@@ -102,8 +102,8 @@ def _find_copies(inspection: Inspection, variable: Variable) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.cures.initial_values import cure_initial_value
-    from fortflow.checks.compile_time.cures.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.initial_values import cure_initial_value
+    from fortflow.checks.compile_time.fixes.workshop import cure_each
 
     cure_each(fixer, hits, cure_initial_value)
 

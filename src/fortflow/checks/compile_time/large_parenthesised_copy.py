@@ -69,8 +69,8 @@ def _size(at: Statement, expr: Expr) -> int:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.cures.copies import cure_parentheses
-    from fortflow.checks.compile_time.cures.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.copies import cure_parentheses
+    from fortflow.checks.compile_time.fixes.workshop import cure_each
 
     cure_each(fixer, hits, cure_parentheses)
 

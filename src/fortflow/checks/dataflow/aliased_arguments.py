@@ -1,8 +1,8 @@
 """One call gets the same storage in two ways, and writes it through one."""
 
-from fortflow.analysis.body import Access, Site
+from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.accesses.sites import covers, describe_dummy
 from fortflow.analysis.faults.arguments import Overlap, overlaps
-from fortflow.analysis.sites import covers, describe_dummy
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
 from fortflow.checks.dataflow.evidence.course import ALWAYS
 from fortflow.checks.dataflow.evidence.passes import routines

@@ -1,9 +1,9 @@
 """A value is assigned that no path reads."""
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access, Site
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.faults.stores import dead_stores
-from fortflow.analysis.flow import Flow
+from fortflow.analysis.flow.queries import Flow
 from fortflow.checks.dataflow.evidence.passes import routines, steps_of
 from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of, reliances, steady_hits
 from fortflow.checks.rule import Inspection, Rule

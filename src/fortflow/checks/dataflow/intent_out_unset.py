@@ -1,6 +1,6 @@
 """An INTENT(OUT) dummy or a function's result is never set."""
 
-from fortflow.analysis import modes
+from fortflow.analysis.accesses import modes
 from fortflow.checks.dataflow.evidence.passes import definitions_of, reachability_of, routines
 from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of, reliances, steady_hits
 from fortflow.checks.dataflow.evidence.usage import entries_of

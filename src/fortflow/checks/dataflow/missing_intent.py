@@ -1,6 +1,6 @@
 """A dummy has no INTENT, and the call tree shows which it should have."""
 
-from fortflow.analysis import modes, places
+from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.faults.arguments import Usage, is_placeholder, usages
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.tracking import ELUSIVE, INTENTS

@@ -1,7 +1,7 @@
 """A value is read that no path has defined."""
 
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.steps import Step
-from fortflow.analysis.places import Variable
 from fortflow.checks.dataflow.evidence import undefined
 from fortflow.checks.dataflow.evidence.passes import definitions_of, routines
 from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of

@@ -2,7 +2,7 @@
 
 from fortflow.checks.dataflow.evidence.usage import Usage, usages
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
-from fortflow.rewrite.edits import Refused
+from fortflow.edit.edits import Refused
 
 PAGE = """\
 An internal procedure, or a private one of a module, is named only by itself and by others that are
@@ -58,7 +58,7 @@ def _unreached(host: Usage) -> list[Usage]:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.rewrite.removal.planner import plan_removal
+    from fortflow.transforms.remove.planner import plan_removal
 
     plan = plan_removal(fixer.program, [hit.subject for hit in hits])
     refusals = {(each.file, each.line): each for each in plan.refusals}

@@ -1,7 +1,7 @@
 """The actual arguments of a call, as they are written."""
 
-from fortflow.analysis.body import Site
-from fortflow.analysis.outcomes import position_of
+from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.effects.outcomes import position_of
 from fortflow.project.loaded import Analyses
 from fortflow.records import Target
 from fortflow.semantics.resolver import describe

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Final
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access, Site
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
 from fortflow.checks.dataflow.evidence.course import Course
 from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, PRESET, Unknown, Value

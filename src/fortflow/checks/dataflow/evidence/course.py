@@ -8,8 +8,8 @@ that passes.
 
 from typing import Final
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access, Site
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.faults.arguments import has_bodies, may_write
 from fortflow.checks.dataflow.evidence.actuals import arguments_of
 from fortflow.checks.dataflow.evidence.values import (

@@ -8,11 +8,11 @@ is followed in sketches, so no checked file is read again.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fortflow.analysis import modes
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.places import Variable
+from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import is_placeholder
 from fortflow.analysis.faults.tracking import INTENTS, is_shared
-from fortflow.analysis.outcomes import position_of
-from fortflow.analysis.places import Variable
 from fortflow.checks.dataflow.evidence.variants import Variants
 from fortflow.checks.rule import Hit, Inspection
 from fortflow.project.errors import InputError

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.faults.steps import CALLED, Step
-from fortflow.analysis.outcomes import position_of
 from fortflow.checks.dataflow.evidence.course import Course
 from fortflow.checks.dataflow.evidence.steadiness import (
     Fact,

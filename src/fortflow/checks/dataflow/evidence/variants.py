@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from fortflow.analysis.body import Body
+from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.unsettled import unsettled_sites, unsettled_variables
 from fortflow.project.loaded import Analyses, LoadedFile

@@ -10,8 +10,11 @@ from enum import Enum, auto
 from itertools import islice
 from typing import Final, NamedTuple
 
-from fortflow.analysis import modes, places
-from fortflow.analysis.body import Access, Site
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.accesses.places import Place, Variable
+from fortflow.analysis.effects.outcomes import position_of
+from fortflow.analysis.effects.report import place_in
 from fortflow.analysis.faults.arguments import (
     aimed_accesses,
     contains,
@@ -23,9 +26,6 @@ from fortflow.analysis.faults.definitions import Definitions
 from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_plain
-from fortflow.analysis.outcomes import position_of
-from fortflow.analysis.places import Place, Variable
-from fortflow.analysis.report import place_in
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
 from fortflow.checks.dataflow.evidence.callers import Callers, Given
 from fortflow.checks.dataflow.evidence.course import ALWAYS, SOMETIMES

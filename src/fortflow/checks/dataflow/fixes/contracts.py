@@ -7,19 +7,19 @@ every call that may reach it.
 import re
 from functools import cached_property
 
-from fortflow.analysis import modes
-from fortflow.analysis.body import Access, Site
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import unseen_ways
 from fortflow.analysis.faults.tracking import INTENTS
-from fortflow.analysis.outcomes import position_of
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
+from fortflow.edit.edits import Refused
+from fortflow.edit.inactive import WORD
+from fortflow.edit.occurrences import FileNames, Occurrence, Role
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.records import Target
-from fortflow.rewrite.edits import Refused
-from fortflow.rewrite.inactive import WORD
-from fortflow.rewrite.removal.names import FileNames, Occurrence, Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.lookup import find

@@ -3,11 +3,11 @@
 from fortflow.checks.dataflow.evidence.usage import entries_of
 from fortflow.checks.dataflow.fixes.contracts import Contracts, declared_intent
 from fortflow.checks.rule import Fixer, Hit
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.rows import code
+from fortflow.edit.sheet import sheet_of
+from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.rewrite.edits import Edit, Refused
-from fortflow.rewrite.rows import code
-from fortflow.rewrite.sheet import sheet_of
-from fortflow.rewrite.writer import Writer
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.statements import Stmt

@@ -1,11 +1,11 @@
 """Takes unused names out of declarations and USE statements, and keeps the comments."""
 
 from fortflow.checks.rule import Fixer, Hit
+from fortflow.edit.edits import Edit
+from fortflow.edit.name_lists import check_line, without
+from fortflow.edit.writer import Writer
+from fortflow.edit.written import interrupted, written_of
 from fortflow.project.loaded import LoadedFile
-from fortflow.rewrite.edits import Edit
-from fortflow.rewrite.removal.entries import check_line, without
-from fortflow.rewrite.writer import Writer
-from fortflow.rewrite.written import interrupted, written_of
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.statements import Stmt
 

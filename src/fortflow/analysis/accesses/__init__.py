@@ -1,0 +1,1 @@
+"""What each statement touches, on the control-flow graph of its routine."""

@@ -1,0 +1,1 @@
+"""Runs of statements that are repeated."""

@@ -1,0 +1,1 @@
+"""What routines do to values that outlive them, solved over the call graph."""

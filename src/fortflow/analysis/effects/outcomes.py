@@ -1,0 +1,152 @@
+"""What one call does, given the effects of the routines that it may reach.
+
+Invariant: reads and writes are those of any target, and kills those of every target. A
+target without a body does what its interface allows, and without an interface, anything.
+"""
+
+from typing import Final, final
+
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.modes import KILL, READ, WRITE
+from fortflow.analysis.accesses.sites import NOT_PASSED, covers
+from fortflow.analysis.effects.table import is_indirect
+from fortflow.records import Actual, Dummy, Target
+
+# What `fortflow.toml` can say of a missing routine, and what it then does to its arguments.
+DESCRIPTIONS: Final = {"arguments": modes.ANYTHING, "reads-arguments": READ | modes.STATUS_READ}
+UNKNOWN_TRAITS: Final = (
+    modes.READS_ANYTHING | modes.WRITES_ANYTHING | modes.IO | modes.STOPS | modes.STATE
+)
+NO_PATHS: Final[dict[str, int]] = {}
+NO_SLOTS: Final[frozenset[str]] = frozenset()
+
+
+class Outside:
+    """What is done to things other than arguments. The bits are those of a `Table`."""
+
+    def __init__(self) -> None:
+        self.reads = 0  # before they are certainly written
+        self.writes = 0
+        self.kills = 0
+        self.traits = 0
+        self.missing = 0  # the routines without a body that make it unknown
+        self.slots = NO_SLOTS  # the dummy procedures that are called
+        self.returns = False
+
+    def include(self, other: "Outside") -> None:
+        """Add what the other may do."""
+        self.reads = self.reads | other.reads if self.reads else other.reads  # spares a copy
+        self.writes = self.writes | other.writes if self.writes else other.writes
+        self.traits |= other.traits
+        self.missing |= other.missing
+
+
+@final
+class Effects(Outside):
+    """What a routine does. Paths are relative to the dummy, with "" for its data."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.arguments: dict[str, dict[str, int]] = {}
+
+
+@final
+class Outcome(Outside):
+    """What a call does. Paths are relative to the actual."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.arguments = [NO_PATHS] * count
+        self.repeats = False  # it may run once for each element
+
+    def alternative(self, arguments: list[dict[str, int]], kills: int, returns: bool) -> None:
+        """Add one target's effects on the arguments. One that never returns spoils no kill."""
+        for index, paths in enumerate(arguments):
+            mine = self.arguments[index]
+            if mine is not paths:
+                self.arguments[index] = either(mine, self.returns, paths, returns)
+        if returns:
+            self.kills = self.kills & kills if self.returns else kills
+            self.returns = True
+
+
+def either(one: dict[str, int], counts: bool, other: dict[str, int], too: bool) -> dict[str, int]:
+    """Return what happens if one or the other does. Only those that count decide the kills."""
+    if not one and too and not counts:
+        return other
+    merged: dict[str, int] = {}
+    for path in [*one, *other]:
+        left, right = one.get(path, 0), other.get(path, 0)
+        kill = (left if counts else KILL) & (right if too else KILL) & KILL if counts or too else 0
+        merged[path] = (left | right) & ~KILL | kill
+    return merged
+
+
+def has_kills(paths: dict[str, int]) -> bool:
+    for flags in paths.values():
+        if flags & KILL:
+            return True
+    return False
+
+
+def without_kills(paths: dict[str, int]) -> dict[str, int]:
+    return {path: flags & ~KILL for path, flags in paths.items()}
+
+
+def through_body(
+    paths: dict[str, int], dummy: Dummy, actual: Actual, elemental: bool
+) -> dict[str, int]:
+    """Return a dummy's effects as effects on its actual. They may be `paths` itself."""
+    traits, own = actual.traits, dummy.traits
+    found = paths
+    if has_kills(paths):
+        if not covers(dummy, actual, elemental):
+            found = without_kills(paths)
+        elif traits & ~own & modes.POLYMORPHIC and "" in paths:
+            found = paths | {"": paths[""] & ~KILL}  # the dummy is only the parent part of it
+    if own & modes.COPIED:
+        found = {path: flags for path, flags in found.items() if is_indirect(path)}
+        found[""] = READ
+    if not traits & modes.HAS_STATUS:
+        if "@" in found:
+            found = {path: flags for path, flags in found.items() if path != "@"}
+    elif not own & modes.HAS_STATUS:
+        found = found.copy()
+        found["@"] = READ
+    return found
+
+
+def through_mode(mode: int, actual: Actual) -> dict[str, int]:
+    paths = {"": mode & modes.DATA} if mode & modes.DATA else {}
+    if actual.traits & modes.HAS_STATUS:
+        status = mode >> modes.STATUS_SHIFT & modes.DATA or READ
+        paths["@"] = status if actual.traits & modes.WHOLE else status & ~KILL
+    return paths
+
+
+def position_of(target: Target, index: int) -> int:
+    return target.positions[index] if target.positions else index
+
+
+def without_body(
+    outcome: Outcome, target: Target, actuals: list[Actual], described: str, distrust: bool
+) -> list[dict[str, int]]:
+    """Return what a routine that we cannot see does to each actual, and add its traits."""
+    pure = target.traits & modes.PURE != 0 and not distrust
+    arguments: list[dict[str, int]] = []
+    for index, actual in enumerate(actuals):
+        mode = modes.ANYTHING if target.traits & modes.UNSEEN else modes.UPDATE
+        if target.declared:
+            mode = target.declared[index]
+            if distrust and not mode & modes.BY_VALUE:
+                mode = modes.ANYTHING if mode & modes.STATUS else modes.UPDATE
+        allowed = DESCRIPTIONS.get(described, 0) if described else modes.ANYTHING
+        if allowed != modes.ANYTHING:
+            mode &= allowed
+        if position_of(target, index) == NOT_PASSED:
+            mode = 0
+        if actual.traits & modes.HOLDS_POINTERS and mode:
+            writes = allowed & WRITE and not (pure and target.traits & modes.FUNCTION)
+            outcome.traits |= modes.target_traits(modes.UPDATE if writes else READ)
+        arguments.append(through_mode(mode, actual) if actual.traits & modes.VARIABLE else NO_PATHS)
+    return arguments

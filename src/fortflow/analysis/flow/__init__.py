@@ -1,0 +1,1 @@
+"""Chains, aliases and liveness within one routine."""

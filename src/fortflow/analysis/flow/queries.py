@@ -1,0 +1,377 @@
+"""Answers `defs`, `uses`, `next` and `prev` by walking a routine's chains.
+
+Invariant: an access that can be related is always reported, and extra ones are allowed. A
+walk carries the pieces of its place that are not yet overwritten. Once it has passed a
+change of a pointer's association, writes through that pointer stop nothing.
+"""
+
+from typing import Final, final
+
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import GUARD, Access, Body, Site, Touch, own_touches
+from fortflow.analysis.accesses.modes import HIDDEN, KILL, READ, UPDATE, WRITE
+from fortflow.analysis.accesses.places import MOVED, VOLATILE, Place, Variable
+from fortflow.analysis.effects.outcomes import Outcome
+from fortflow.analysis.effects.solver import Solver
+from fortflow.analysis.effects.table import is_indirect
+from fortflow.analysis.flow.aliases import outlives
+from fortflow.analysis.flow.chains import Chain, Chains, Link
+from fortflow.analysis.flow.question import Hit, Question
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import PERHAPS, find, resolve
+from fortflow.source.lines import Line
+
+KINDS: Final = ["inquiry", "read", "write", "readwrite"]
+NO_TOUCHES: Final[list[Touch]] = []
+
+
+@final
+class Flow:
+    def __init__(self, body: Body, chains: Chains, solver: Solver, host: Body | None) -> None:
+        self.body = body
+        self.chains = chains
+        self.solver = solver
+        self.outcomes = [solver.outcome(site.form) for site in body.calls]
+        self.questions: dict[Place, Question] = {}
+        self.unseen: dict[tuple[int, Place], Access] = {}
+        self.alike: dict[Place, dict[int, list[Touch]]] = {}  # see `plain_touches`
+        self.touched = 0  # the table's places that any call touches
+        self.implicit: dict[Line, list[Access]] | None = None
+        everything = Outcome(0)
+        for site in body.calls:
+            outcome = self.outcomes[site.index]
+            for slot in sorted(outcome.slots) if outcome.slots else []:
+                if outcome.traits & modes.IMPURE_SLOTS:
+                    solver.make_unknown(outcome, slot.rpartition(":")[2])
+                outcome.traits |= modes.READS_ANYTHING
+            if outcome.traits & (modes.READS_ANYTHING | modes.WRITES_ANYTHING):
+                escaped = solver.handed_out(host or body)
+                if outcome.traits & modes.WRITES_ANYTHING:
+                    outcome.include(escaped)
+                outcome.reads |= escaped.reads
+            everything.include(outcome)
+            self.touched |= outcome.reads | outcome.writes | outcome.kills
+            actuals = site.form.actuals
+            for index, access in enumerate(site.arguments):
+                if access is not None:
+                    coarse = actuals[index].traits & modes.COARSE != 0
+                    self.bind(access, outcome, index, coarse)
+        self.find_moved(everything)
+
+    def find_moved(self, calls: Outcome) -> None:
+        """Note the allocatable targets of local pointers that a callee may give to MOVE_ALLOC."""
+        for variable in self.body.variables.values():
+            for source in variable.sources:
+                for guard in source.guards if source.pointer is None else []:
+                    if self.question(guard).unseen(calls).writes:
+                        source.variable.traits |= MOVED
+        self.questions.clear()
+
+    def bind(self, access: Access, outcome: Outcome, index: int, coarse: bool) -> None:
+        """Give an actual argument the touches that its callee makes."""
+        place = access.place
+        if place is None:
+            return
+        touches = access.touches = own_touches(access)
+        paths = outcome.arguments[index]
+        for path, flags in paths.items():
+            if path == "@":
+                found = flags == READ and len(paths) > 1
+                touches.append(Touch(place.status(), READ | GUARD if found else flags))
+            elif not coarse:
+                touches.append(Touch(place.follow(path), flags))
+            else:
+                outcome.traits |= modes.target_traits(flags) if is_indirect(path) else 0
+                touches.append(Touch(place, flags & ~KILL))
+            if flags & WRITE and (path.endswith("@") or (not path and place.parts)):
+                place.variable.traits |= MOVED
+
+    def touches(self, access: Access) -> list[Touch]:
+        """Return what an access does. The list may be shared, and must not be changed."""
+        if access.touches is None:
+            access.touches = access.given or self.plain_touches(access)
+        return access.touches
+
+    def plain_touches(self, access: Access) -> list[Touch]:
+        """Return `own_touches`, in one list for all the accesses that it cannot tell apart."""
+        place = access.place
+        if place is None:
+            return NO_TOUCHES
+        known = self.alike.get(place)
+        if known is None:
+            known = self.alike[place] = {}
+        key = len(place.guards) << 8 | (access.mode & (modes.DATA | modes.STATUS)) << 2
+        key |= (2 if access.whole else 0) | (1 if place.variable.traits & VOLATILE else 0)
+        touches = known.get(key)
+        if touches is None:
+            touches = known[key] = own_touches(access)
+        return touches
+
+    def all_touches(self, access: Access) -> list[Touch]:
+        """Return those of an access and of the hidden event that continues it."""
+        twin = access.twin
+        if twin is None or twin.place is None:
+            return self.touches(access)
+        return self.touches(access) + self.touches(twin)
+
+    def kind(self, access: Access) -> str:
+        mode = access.mode
+        if mode & modes.CALL:
+            return "call"
+        if mode & modes.STATIC:
+            return "static"
+        flags = mode & UPDATE
+        for touch in self.all_touches(access):
+            flags |= touch.flags & (WRITE if touch.place.is_descriptor else UPDATE)
+        return KINDS[flags]
+
+    def complete(self, variable: Variable) -> None:
+        """Add the places of a variable that only callees name, and number them all."""
+        for entry in self.solver.table.by_root.get(variable.root(), []):
+            if self.touched >> entry.index & 1:
+                variable.data.follow(entry.path)
+        if variable.width == 0:
+            variable.number()
+            for place in variable.places:
+                self.questions.pop(place, None)
+
+    def question(self, place: Place) -> Question:
+        question = self.questions.get(place)
+        if question is None or place.variable.width == 0:
+            self.complete(place.variable)
+            question = self.questions[place] = Question(place, self.solver.table)
+        return question
+
+    def unseen_access(self, site: Site, place: Place, hit: Hit) -> Access:
+        """Return the implicit access that stands for what a call does to a place."""
+        access = self.unseen.get((site.index, place))
+        if access is None:
+            symbol = place.variable.data.symbol
+            access = Access(place.name, site.stmt, site.offset, symbol, place)
+            access.implicit, access.site, access.twin = True, site, site.marker
+            access.block, access.order = site.marker.block, site.marker.order
+            flags = (READ if hit.reads else 0) | (WRITE if hit.writes else 0)
+            access.touches = [Touch(place, flags)]
+            self.unseen[site.index, place] = access
+        return access
+
+    def is_named(self, access: Access, name: str) -> bool:
+        for known in (access.name, "" if access.place is None else access.place.name):
+            if known == name or known.startswith(name + "%"):
+                return True
+        return False
+
+    def place_named(self, name: str) -> Place | None:
+        first, _, rest = name.partition("%")
+        symbol = find(self.body.scope, first)
+        if symbol is None or symbol is PERHAPS:
+            # It may be declared in a BLOCK.
+            named = [each for each, used in self.body.variables.items() if used.data.name == first]
+            if named or symbol is PERHAPS:
+                symbol = named[0] if named else resolve(self.body.scope, first)
+        if symbol is None or (symbol.kind != sym.VARIABLE and symbol.kind != sym.UNKNOWN):
+            return None
+        place = self.body.variable(symbol, self.body.scope, first).data
+        for step in rest.split("%") if rest else []:
+            place = place.known(step + ">") or place.follow("%" + step)
+        return place
+
+    def implicit_accesses(self, line: Line, name: str) -> list[Access]:
+        """Return what a statement may do to a variable without naming it."""
+        if self.implicit is None:
+            self.implicit = {}
+            for block in self.body.blocks:
+                for event in block.events:
+                    if event.place is None or (event.implicit and not event.mode & HIDDEN):
+                        self.implicit.setdefault(event.stmt.line, []).append(event)
+        found: list[Access] = []
+        for event in self.implicit.get(line, []):
+            if event.place is None and event.site is not None:
+                place = self.place_named(name)
+                found += [] if place is None else self.unseen_accesses(event.site, place)
+            elif self.is_named(event, name):
+                found.append(event)
+        return found
+
+    def unseen_accesses(self, site: Site, place: Place) -> list[Access]:
+        found: list[Access] = []
+        for each in [place] if place.descriptor is None else [place, place.descriptor]:
+            hit = self.question(each).unseen(self.outcomes[site.index])
+            if hit.writes or (hit.reads and not found):
+                found.append(self.unseen_access(site, each, hit))
+        return found
+
+    def callees(self, site: Site) -> tuple[list[tuple[str, str]], bool]:
+        return self.solver.callees(site.form)
+
+    def defs(self, access: Access) -> list[Access]:
+        return self.related(access, READ, WRITE, False)
+
+    def uses(self, access: Access) -> list[Access]:
+        return self.related(access, WRITE, READ, True)
+
+    def next(self, access: Access) -> list[Access]:
+        return self.related(access, UPDATE, UPDATE, True)
+
+    def prev(self, access: Access) -> list[Access]:
+        return self.related(access, UPDATE, UPDATE, False)
+
+    def from_entry(self, access: Access) -> bool:
+        touches = [touch for touch in self.all_touches(access) if not touch.flags & GUARD]
+        if not touches:
+            return not access.mode & (modes.STATIC | modes.CALL | WRITE)  # it never changes
+        data = [touch for touch in touches if not touch.place.is_descriptor]
+        for touch in data or touches:
+            if touch.flags & READ and Walk(self, touch, 0, False).run(access):
+                return True
+        return False
+
+    def to_exit(self, access: Access) -> bool:
+        for touch in self.all_touches(access):
+            visible = touch.flags & WRITE != 0 and outlives(touch.place)
+            if visible and Walk(self, touch, 0, True).run(access):
+                return True
+        return False
+
+    def related(self, access: Access, doing: int, wanted: int, forward: bool) -> list[Access]:
+        found: dict[Access, None] = {}
+        for touch in self.all_touches(access):
+            if touch.flags & doing:
+                walk = Walk(self, touch, wanted, forward)
+                walk.found = found
+                walk.run(access)
+                site = access.site if access.implicit else None
+                if site and touch.flags & wanted and self.outcomes[site.index].repeats:
+                    found[access] = None
+        return sorted(found, key=order_of)
+
+
+def order_of(access: Access) -> int:
+    return access.order
+
+
+@final
+class Walk:
+    """One search from an access along the chain of one of the places that it touches."""
+
+    def __init__(self, flow: Flow, start: Touch, wanted: int, forward: bool) -> None:
+        self.flow = flow
+        self.place = start.place
+        self.writing = start.flags & WRITE != 0
+        # Two reads are not related through a descriptor.
+        self.wanted = wanted & WRITE if self.place.is_descriptor and not self.writing else wanted
+        self.forward = forward
+        self.question = flow.question(self.place)
+        pointer = self.place.pointer
+        self.guards = [] if pointer is None else [flow.question(each) for each in pointer.guards]
+        self.chain: Chain = flow.chains.ready(self.place.variable)
+        self.found: dict[Access, None] = {}
+        self.moved = False
+
+    def run(self, access: Access) -> bool:
+        """Walk, and tell whether some piece reaches the routine's exit or entry."""
+        chain, body = self.chain, self.flow.body
+        goal = body.exit if self.forward else body.entry
+        reached = False
+        pending: list[tuple[Link, int, int, bool]] = []
+        for event in (access, access.twin):
+            link = None if event is None else chain.by_block.get(event.block)
+            if event is None or link is None or link.first == link.stop:
+                continue
+            index = chain.position(event)
+            if chain.events[index] is event:
+                detached = access.mode & modes.DETACHED != 0 or (
+                    self.place.pointer is not None
+                    and access.site is not None
+                    and self.moves(self.group(link, index))
+                )
+                pending.append((link, self.past(link, index), self.place.mask, detached))
+        chains = self.flow.chains
+        walk = chains.walks = chains.walks + 1
+        seen_moved: dict[Link, int] = {}
+        while pending:
+            link, index, mask, self.moved = pending.pop()
+            mask = self.scan(link, index, mask)
+            if not mask:
+                continue
+            reached = reached or link.block == goal
+            for neighbour in link.targets if self.forward else link.sources:
+                if self.moved:
+                    seen = seen_moved.get(neighbour, 0)
+                    seen_moved[neighbour] = seen | mask
+                else:
+                    seen = neighbour.seen if neighbour.walk == walk else 0
+                    neighbour.walk, neighbour.seen = walk, seen | mask
+                fresh = mask & ~seen
+                if fresh:
+                    index = neighbour.first if self.forward else neighbour.stop - 1
+                    pending.append((neighbour, index, fresh, self.moved))
+        return reached
+
+    def past(self, link: Link, index: int) -> int:
+        """Return the position after the events that happen at once with this one."""
+        events, step = self.chain.events, 1 if self.forward else -1
+        site = events[index].site
+        index += step
+        while site is not None and link.first <= index < link.stop and events[index].site is site:
+            index += step
+        return index
+
+    def group(self, link: Link, index: int) -> list[Access]:
+        events = self.chain.events
+        first, stop, site = index, index + 1, events[index].site
+        while site is not None and first > link.first and events[first - 1].site is site:
+            first -= 1
+        while site is not None and stop < link.stop and events[stop].site is site:
+            stop += 1
+        return events[first:stop]
+
+    def scan(self, link: Link, index: int, mask: int) -> int:
+        events, step = self.chain.events, 1 if self.forward else -1
+        while mask and link.first <= index < link.stop:
+            stop = self.past(link, index)
+            if self.guards and not self.moved and self.moves(self.group(link, index)):
+                self.moved = True
+            killed = 0
+            while index != stop:
+                killed |= self.visit(events[index], mask)
+                index += step
+            if not self.moved:
+                mask &= ~killed
+        return mask
+
+    def moves(self, events: list[Access]) -> bool:
+        """Tell whether the events may change what the place's pointer points at."""
+        for event in events:
+            site = event.site if event.place is None else None
+            for guard in self.guards:
+                if site is not None and guard.unseen(self.flow.outcomes[site.index]).writes:
+                    return True
+                for touch in self.flow.touches(event):
+                    if touch.flags & WRITE and guard.overlap(touch.place):
+                        return True
+        return False
+
+    def visit(self, event: Access, mask: int) -> int:
+        """Report the event if it is related. Return the pieces that it overwrites."""
+        question, wanted = self.question, self.wanted
+        site = event.site
+        if event.place is None and site is not None:
+            hit = question.unseen(self.flow.outcomes[site.index])
+            if (wanted & READ and hit.reads & mask) or (wanted & WRITE and hit.writes & mask):
+                self.found[self.flow.unseen_access(site, self.place, hit)] = None
+            return hit.kills
+        killed = 0
+        for touch in self.flow.touches(event):
+            if not question.overlap(touch.place) & mask:
+                continue
+            flags = touch.flags
+            if flags & KILL:
+                killed |= question.killed(touch.place)
+            if touch.place.is_descriptor and not self.writing:
+                flags &= WRITE
+            if flags & wanted:
+                shown = event.twin if event.mode & HIDDEN else event
+                if shown is not None:
+                    self.found[shown] = None
+        return killed

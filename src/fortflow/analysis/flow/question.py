@@ -1,0 +1,100 @@
+"""What each event does to the one place that is asked about."""
+
+from typing import final
+
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.places import VOLATILE, Place, read_root
+from fortflow.analysis.effects.outcomes import Outcome
+from fortflow.analysis.effects.table import Table
+from fortflow.analysis.flow.aliases import (
+    is_addressable,
+    is_exposed,
+    is_indirect,
+    may_alias,
+    overwrites,
+    share_extent,
+)
+
+
+@final
+class Hit:
+    """The pieces of the place that are read, written and certainly overwritten."""
+
+    def __init__(self) -> None:
+        self.reads = 0
+        self.writes = 0
+        self.kills = 0
+
+
+@final
+class Question:
+    """A place whose variable has all its places, the callees' too, and is numbered."""
+
+    def __init__(self, place: Place, table: Table) -> None:
+        self.place = place
+        self.aliases: dict[Place, bool] = {}
+        variable = place.variable
+        self.exposed = is_exposed(place)
+        self.addressable = is_addressable(place)
+        self.named: list[tuple[int, Place]] = []  # the table's bits for parts of the variable
+        self.aliased = 0  # its bits for other names that may be this storage
+        self.covering = 0  # those that certainly are all of it
+        for entry in table.by_root.get(variable.root(), []):
+            other = variable.by_path(entry.path)
+            if other is not None and other.mask & place.mask:
+                self.named.append((1 << entry.index, other))
+            elif other is not None and may_alias(other, place):
+                self.aliased |= 1 << entry.index
+        if self.addressable:
+            reach = table.addressable if is_indirect(place) else table.indirect
+            for entry in table.by_root.get(variable.root(), []):
+                reach &= ~(1 << entry.index)
+            self.aliased |= reach
+        extent = variable.extent
+        for root in [] if extent is None else table.by_block.get(extent.block, []):
+            neighbour = read_root(root, "")
+            if root != variable.root() and share_extent(neighbour, variable):
+                for entry in table.by_root[root]:
+                    self.aliased |= 1 << entry.index
+                    if not entry.path and overwrites(neighbour.data, variable):
+                        self.covering |= 1 << entry.index
+
+    def overlap(self, other: Place) -> int:
+        place = self.place
+        if other.variable is place.variable and other.mask & place.mask:
+            return other.mask & place.mask
+        aliased = self.aliases.get(other)
+        if aliased is None:
+            aliased = self.aliases[other] = may_alias(other, place)
+        return place.mask if aliased else 0
+
+    def killed(self, other: Place) -> int:
+        """Return the pieces that a certain write of the other place replaces."""
+        place = self.place
+        if other.variable is place.variable:
+            return other.mask & place.mask if other.pointer is place.pointer else 0
+        return place.mask if overwrites(other, place.variable) else 0
+
+    def unseen(self, outcome: Outcome) -> Hit:
+        """Return what a call does to the place other than through its arguments."""
+        hit, full, traits = Hit(), self.place.mask, outcome.traits
+        reading = modes.READS_ANYTHING if self.exposed else 0
+        writing = modes.WRITES_ANYTHING if self.exposed else 0
+        if self.addressable:
+            reading |= modes.READS_TARGETS
+            writing |= modes.WRITES_TARGETS
+        if traits & reading or outcome.reads & self.aliased:
+            hit.reads = full
+        if traits & writing or outcome.writes & self.aliased:
+            hit.writes = full
+        if outcome.kills & self.covering:
+            hit.kills = full
+        for bit, other in self.named:
+            if outcome.reads & bit:
+                hit.reads |= other.mask & full
+            if outcome.writes & bit:
+                hit.writes |= other.mask & full
+            if outcome.kills & bit and not other.variable.traits & VOLATILE:
+                hit.writes |= other.mask & full
+                hit.kills |= self.killed(other)
+        return hit

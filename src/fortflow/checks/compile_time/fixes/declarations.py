@@ -1,0 +1,103 @@
+"""Changes how one name is declared.
+
+Invariant: the other names of a statement keep their attributes and their text.
+"""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop
+from fortflow.edit.caller import Caller
+from fortflow.edit.edits import Refused
+from fortflow.edit.rows import code
+from fortflow.edit.spelling import Replacement, Spelling
+from fortflow.project.loaded import LoadedFile
+from fortflow.source.lines import SENTINEL, Line
+from fortflow.syntax.declarations import Declaration, Entity
+from fortflow.syntax.expressions import Expr
+from fortflow.syntax.walk import entity_parts, names_in
+
+
+def check_unconditional(caller: Caller, line: Line) -> None:
+    if line.file == caller.file and (caller.cpp_depth(line) or line.flags & SENTINEL):
+        reason = f"line {line.first} is not part of every configuration; move it out of its branch"
+        raise Refused("fix-cpp", reason)
+
+
+def brackets(line: Line, parts: list[Expr]) -> tuple[int, int]:
+    """Return where a list stands, with the brackets round it."""
+    return line.text.rindex("(", 0, parts[0].start), line.text.index(")", parts[-1].end) + 1
+
+
+def _before(text: str, offset: int) -> int:
+    return len(text[:offset].rstrip())
+
+
+def entity_end(stmt: Declaration, entity: Entity) -> int:
+    text, later = stmt.line.text, stmt.entities[stmt.entities.index(entity) + 1 :]
+    return _before(text, text.rindex(",", 0, later[0].name.start) if later else len(text))
+
+
+def _head(stmt: Declaration) -> list[tuple[int, int]]:
+    """Return where its type and its attributes stand, each of these with its comma."""
+    text = stmt.line.text[: stmt.entities[0].name.start].rstrip().removesuffix("::").rstrip(" ,")
+    depth, starts = 0, [0]
+    for offset, char in enumerate(text):
+        depth += (char in "([") - (char in ")]")
+        if char == "," and not depth:
+            starts.append(_before(text, offset))
+    return list(pairwise([*starts, len(text)]))
+
+
+def type_text(spelling: Spelling, stmt: Declaration) -> str:
+    return spelling.slice(*_head(stmt)[0])
+
+
+def initial_cut(stmt: Declaration, entity: Entity) -> list[Replacement]:
+    text, value = stmt.line.text, entity.initial
+    if value is None:
+        return []
+    start = value.start if text[value.start] == "/" else text.rindex("=", 0, value.start)
+    return [(_before(text, start), value.end, "")]
+
+
+def redeclare(
+    shop: Workshop,
+    patch: Patch,
+    file: LoadedFile,
+    declared: tuple[Declaration, Entity],
+    add: Sequence[str] = (),
+    drop: Collection[str] = (),
+    shape: str = "",
+    name: str = "",
+) -> None:
+    """Give a name of a type declaration other attributes or another shape, and no initial value."""
+    stmt, entity = declared
+    line, writer = stmt.line, shop.writer(file)
+    spelling, head = Spelling(file.source, line), _head(stmt)
+    start, end = entity.name.start, entity.name.end
+    name = name or spelling.slice(start, end)
+    if shape:
+        end = brackets(line, entity.shape)[1] if entity.shape else end
+        drop = [*drop, "dimension"]
+    own = [(start, end, name + shape), *initial_cut(stmt, entity)]
+    cuts = [
+        (first, last, "")
+        for first, last in head[1:]
+        if line.text[first:last].strip(" ,").partition("(")[0].strip().lower() in drop
+    ]
+    added = "".join(f", {writer.word(each)}" for each in add)
+    if not cuts and not added:
+        patch.change(file, line, *own)
+        return
+    new_head = spelling.slice(0, head[-1][1], cuts) + added
+    if len(stmt.entities) == 1:
+        patch.change(file, line, (0, end, f"{new_head} :: {name}{shape}"), *own[1:])
+        return
+    others = [part for each in stmt.entities if each is not entity for part in entity_parts(each)]
+    if any(name.name == entity.name.name for name in names_in(others)):
+        reason = f"its own statement needs `{entity.name.name}`; declare it in one of its own"
+        raise Refused("fix-shared-declaration", reason)
+    patch.remove(file, stmt, entity)
+    text = spelling.slice(start, entity_end(stmt, entity), own)
+    patch.whole += writer.after(line, [code(f"{new_head} :: {text}")])

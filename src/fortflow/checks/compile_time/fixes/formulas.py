@@ -1,0 +1,100 @@
+"""Replaces a table of a PURE routine, which can keep no state, by a function of its subscript.
+
+Invariant: every use of the table is of an element, so the text of no use changes.
+"""
+
+from fortflow.checks.compile_time.fixes.declarations import check_unconditional, type_text
+from fortflow.checks.compile_time.fixes.exactness import Exactness
+from fortflow.checks.compile_time.fixes.first_entry import stateless
+from fortflow.checks.compile_time.fixes.hoisting import ancestors
+from fortflow.checks.compile_time.fixes.insertion_points import at_end
+from fortflow.checks.compile_time.fixes.item_types import is_plain
+from fortflow.checks.compile_time.fixes.uses import Loss, Uses
+from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, check_plain_copy, outermost
+from fortflow.checks.compile_time.suspects import Variable
+from fortflow.edit.occurrences import Role
+from fortflow.edit.rows import code, shifted
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.lookup import find
+from fortflow.semantics.resolver import describe
+from fortflow.syntax import expressions as e
+from fortflow.syntax.walk import expressions
+
+
+def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
+    owner, symbol = variable
+    caller, scope, declared = shop.caller(owner), symbol.scope, variable.declarations()
+    stmt, entity = declared[0]
+    spelling, word = caller.spelling(stmt.line), caller.writer.word
+    check_unconditional(caller, stmt.line)
+    loop = _only_loop(symbol.initial)
+    bound = symbol.shape[0] if symbol.shape else None
+    is_simple = len(declared) == 1 and symbol.rank == 1 and type_of(symbol).base != e.CHARACTER
+    if loop is None or not is_simple or scope is not outermost(owner).scope or scope.open:
+        raise stateless()
+    control, item = loop.control, loop.items[0]
+    index = find(scope, control.variable.name)
+    lower = bound.low if isinstance(bound, e.Range) else None
+    low = "1" if lower is None else spelling.slice(lower.start, lower.end)
+    first = spelling.slice(control.low.start, control.low.end)
+    if (index and not is_plain(index)) or describe(scope, item).rank:
+        raise stateless()
+    Uses(shop, owner, [symbol], Loss.CONSTANT)  # which refuses a use in a constant expression
+    _check_elements(shop, variable)
+    check_plain_copy(scope, type_of(symbol))
+    assert symbol.initial is not None
+    Exactness(scope, lambda _: False).check(symbol.initial, type_of(symbol))
+    name, dummy, value = (
+        spelling.slice(x.start, x.end) for x in (entity.name, control.variable, item)
+    )
+    is_subscript = low.lower() == first.lower() and control.step is None
+    body = [
+        code(f"{word('integer, intent(in)' if is_subscript else 'integer, value')} :: {dummy}"),
+        code(f"{type_text(spelling, stmt)} :: {name}"),
+    ]
+    if not is_subscript:
+        step = control.step
+        times = "" if step is None else f"*{_operand(spelling.slice(step.start, step.end))}"
+        body.append(code(f"{dummy} = {first} + ({dummy} - {_operand(low)}){times}"))
+    body.append(code(f"{name} = {value}"))
+    header = code(f"{word('elemental function')} {name}({dummy})")
+    rows = [header, *shifted(body, caller.writer.step), code(f"{word('end function')} {name}")]
+    patch.remove(owner.file, stmt, entity)
+    patch.whole += at_end(caller, rows)
+    return ""
+
+
+def _operand(text: str) -> str:
+    return text if text.isalnum() else f"({text})"
+
+
+def _only_loop(value: e.Expr | None) -> e.ImpliedDo | None:
+    """Return the implied DO of `[(item, i = first, last, step)]`."""
+    if not isinstance(value, e.ArrayConstructor) or value.type or len(value.items) != 1:
+        return None
+    loop = value.items[0]
+    if not isinstance(loop, e.ImpliedDo) or loop.type or len(loop.items) != 1:
+        return None
+    return None if isinstance(loop.items[0], e.ImpliedDo) else loop
+
+
+def _check_elements(shop: Workshop, variable: Variable) -> None:
+    """Refuse unless a function reference can stand wherever the table is named."""
+    owner, symbol = variable
+    caller, names = shop.caller(owner), shop.names(owner.file)
+    if symbol.name in caller.inactive_words:
+        raise stateless()
+    for each in names.family(caller.unit):
+        user = shop.caller(names.analyses[each.unit])
+        for stmt, name, role, _, _ in each.found.get(symbol.name, []):
+            if role is not Role.MENTION or find(user.scope, name.name) is not symbol:
+                continue
+            if stmt not in user.index:
+                raise stateless()
+            *outer, element = [None, None, *ancestors(expressions(stmt), name)]
+            if not isinstance(element, e.Apply) or element.base is not name:
+                raise stateless()
+            subscript = describe(user.body.scopes[user.index[stmt]], element.args[0]).type
+            is_default = (subscript.base, subscript.kind) == (e.INTEGER, 4)
+            if not is_default or getattr(outer[-1], "base", None) is element:
+                raise stateless()

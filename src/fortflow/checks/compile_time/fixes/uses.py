@@ -1,0 +1,158 @@
+"""Which routines use storage that is to get its value at run time, and whether they can wait.
+
+Invariant: a use that needs the value, or the shape, sooner than that is refused.
+"""
+
+from enum import Enum, auto
+from itertools import pairwise
+
+from fortflow.checks.compile_time.fixes.exactness import Exactness
+from fortflow.checks.compile_time.fixes.hoisting import ancestors, is_device_routine
+from fortflow.checks.compile_time.fixes.insertion_points import declaring_lines
+from fortflow.checks.compile_time.fixes.mentions import Mention, Mentions
+from fortflow.checks.compile_time.fixes.workshop import Workshop, outermost
+from fortflow.checks.compile_time.ranges import OF_SHAPE, OF_TYPE, intrinsic_name
+from fortflow.checks.compile_time.suspects import Variable
+from fortflow.edit.caller import Caller
+from fortflow.edit.edits import Refused
+from fortflow.edit.inactive import WORD
+from fortflow.edit.occurrences import Occurrence, Role
+from fortflow.project.loaded import Analyses
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.syntax import declarations as d
+from fortflow.syntax import expressions as e
+from fortflow.syntax import statements as s
+from fortflow.syntax.walk import action_of, expressions, names_in, nested, type_parts
+
+
+class Loss(Enum):
+    """What the compiler is to know no longer."""
+
+    INITIAL_VALUE = auto()
+    CONSTANT = auto()
+    SHAPE = auto()
+
+
+class Uses:
+    def __init__(self, shop: Workshop, owner: Analyses, group: list[Symbol], loss: Loss) -> None:
+        self.routines: dict[Analyses, None] = {}  # the outermost ones
+        self.obstacle: Refused | None = None  # to setting it as each of them begins
+        self._shop, self._loss, self._name = shop, loss, group[0].name
+        keys = {symbol.key() for symbol in group}
+
+        def means(scope: Scope, word: str) -> bool:
+            symbol = find(scope, word)
+            return symbol is not None and symbol.key() in keys
+
+        names = {symbol.name for symbol in group}
+        local = owner if owner.scope.kind == sym.ROUTINE_SCOPE else None
+        mentions = Mentions(shop, names, means, local, owner.scope.key)
+        block = Variable(owner, group[0]).block()
+        for mention in mentions.found if block is None else _in_block(shop, owner, block, names):
+            if mention.occurrence.role is Role.MENTION and self._needs_value(mention):
+                self._add(mention.unit)
+        for unit, text in mentions.inactive:
+            words = set(WORD.findall(text))
+            declared = names.intersection(WORD.findall(declaring_lines(text)))
+            if declared or (loss is Loss.CONSTANT and words & {"case", "omp"}):
+                reason = (
+                    f"an inactive cpp branch of `{unit.scope.key}` may need `{self._name}` sooner"
+                )
+                raise Refused("fix-cpp", reason)
+            self._add(unit)
+
+    def _add(self, unit: Analyses) -> None:
+        assert unit.scope.unit is not None
+        if is_device_routine(unit.scope.unit):
+            raise Refused("fix-device", f"`{unit.scope.key}` uses `{self._name}` on a device")
+        self.routines[outermost(unit)] = None
+
+    def _needs_value(self, mention: Mention) -> bool:
+        stmt, name = mention.occurrence.stmt, mention.occurrence.name
+        caller = self._shop.caller(mention.unit)
+        position = caller.index.get(stmt)
+        scope = mention.unit.scope if position is None else caller.body.scopes[position]
+        outer = [] if isinstance(stmt, d.Unit) else ancestors(expressions(stmt), name)
+        calls = [each for each in outer if not isinstance(each, e.Keyword)]
+        asked = intrinsic_name(calls[-1], scope) if calls else ""
+        if asked in OF_TYPE or (asked in OF_SHAPE and self._loss is not Loss.SHAPE):
+            return False
+        if position is None:
+            return self._in_declaration(mention)
+        if self._loss is not Loss.INITIAL_VALUE and _is_constant_place(
+            caller, stmt, outer, name, scope
+        ):
+            raise self._too_soon(mention)
+        if self._loss is Loss.CONSTANT:
+            nest = caller.inside[position]
+            for region in nest.regions if nest else ():
+                if region.is_device or set(region.clause("default")) - {"shared"}:
+                    reason = f"the region round {mention.where} would need a clause for it"
+                    raise Refused("fix-region", reason)
+            Exactness(scope, lambda expr: expr is name).check(outer[0] if outer else name)
+        return True
+
+    def _in_declaration(self, mention: Mention) -> bool:
+        stmt, name = mention.occurrence.stmt, mention.occurrence.name
+        if self._loss is not Loss.INITIAL_VALUE:
+            raise self._too_soon(mention)
+        if isinstance(stmt, d.Equivalence):
+            return False
+        if isinstance(stmt, d.Data) and any(o.start <= name.start < o.end for o in stmt.objects):
+            return False
+        if isinstance(stmt, s.Directive):
+            raise Refused("fix-directive", f"the directive at {mention.where} names it")
+        in_routine = mention.unit.scope.kind == sym.ROUTINE_SCOPE
+        if not (in_routine and isinstance(stmt, d.Grouping)):
+            reason = (
+                f"the declaration at {mention.where} needs `{self._name}` before any statement runs"
+            )
+            self.obstacle = Refused("fix-needed-sooner", reason)
+        return in_routine
+
+    def _too_soon(self, mention: Mention) -> Refused:
+        what = "a constant" if self._loss is Loss.CONSTANT else "an array of constant shape"
+        return Refused("fix-constant-expression", f"{mention.where} needs `{self._name}` as {what}")
+
+
+def _in_block(shop: Workshop, owner: Analyses, block: s.Block, names: set[str]) -> list[Mention]:
+    """Return all that may be mentions of some names of a BLOCK construct."""
+    caller = shop.caller(owner)
+    if names & caller.inactive_words:
+        raise Refused("fix-cpp", f"an inactive cpp branch may use `{min(names)}`")
+    end = caller.index[caller.constructs[block].end or block]
+    stmts = caller.unit.body[caller.index[block] : end]
+    for stmt in stmts:
+        stmts += nested(stmt)
+    found = []
+    for stmt in stmts:
+        declared = [each.name for each in stmt.entities] if isinstance(stmt, d.Declaration) else []
+        for name in names_in(expressions(stmt)):
+            if name.name in names and name not in declared:
+                found.append(Mention(owner, Occurrence(stmt, name, Role.MENTION, owner.scope)))
+    return found
+
+
+def _is_constant_place(
+    caller: Caller, stmt: s.Stmt, outer: list[e.Expr], name: e.Name, scope: Scope
+) -> bool:
+    action = action_of(stmt)
+    if isinstance(stmt, s.Arm) and isinstance(caller.constructs[stmt].opener, s.Select):
+        return True
+    if isinstance(action, s.Simple) and action.verb.endswith("stop"):
+        return True
+    path = [*outer, name]
+    if isinstance(action, s.Allocate) and path[0] in type_parts(action.type):
+        return True
+    for parent, child in pairwise(path):
+        if isinstance(parent, e.ArrayConstructor) and child in type_parts(parent.type):
+            return True
+        called = intrinsic(intrinsic_name(parent, scope))
+        if called is not None and isinstance(parent, e.Apply) and child in parent.args:
+            keyword = child.name if isinstance(child, e.Keyword) else ""
+            if called.role(parent.args.index(child), keyword) == "kind":
+                return True
+    return False

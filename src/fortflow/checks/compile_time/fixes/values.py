@@ -1,0 +1,121 @@
+"""Passes the large VALUE arguments of a BIND(C) procedure by reference, and copies them once.
+
+Invariant: the procedure works on a copy, as before. Where it could change the caller's variable
+by another way, the caller passes a copy too, since a compiler may assume that it does not.
+"""
+
+from fortflow.checks.compile_time.fixes.bindings import Binding, Reference, declarations_of
+from fortflow.checks.compile_time.fixes.copies import hoist_copy, is_private
+from fortflow.checks.compile_time.fixes.declarations import redeclare, type_text
+from fortflow.checks.compile_time.fixes.hoisting import Hoisting, has_effects
+from fortflow.checks.compile_time.fixes.insertion_points import at_start
+from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, check_plain_copy, named
+from fortflow.checks.compile_time.suspects import Procedure
+from fortflow.edit.edits import Refused
+from fortflow.edit.occurrences import Role
+from fortflow.edit.rows import Row, code
+from fortflow.edit.spelling import Spelling
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.declare import root_name
+from fortflow.semantics.resolver import describe
+from fortflow.syntax import expressions as e
+from fortflow.syntax.declarations import Declaration
+from fortflow.syntax.walk import names_in
+
+
+def cure_values(shop: Workshop, patch: Patch, subject: tuple[Procedure, list[int]]) -> str:
+    procedure, positions = subject
+    binding = Binding(shop, procedure)
+    renamed: dict[int, str] = {}
+    copies: list[Row] = []
+    for each in binding.headers:
+        for position in positions:
+            if each is binding.definition:
+                renamed[position] = _in_definition(shop, patch, each, position, copies)
+            else:
+                _in_interface(shop, patch, each, position)
+    patch.whole += at_start(shop.caller(binding.definition.unit), copies)
+    for at, references in binding.calls.items():
+        hoisting = Hoisting(shop, at)
+        for reference in sorted(references, key=lambda each: each.args[-1].end if each.args else 0):
+            for position in positions:
+                _in_call(hoisting, binding, reference, position, renamed[position])
+        hoisting.add_to(patch)
+    return f"it changes how C must call `{binding.label}`"
+
+
+def _dummy(procedure: Procedure, position: int) -> sym.Symbol:
+    dummies = procedure.header.dummies
+    symbol = (
+        procedure.scope.symbols.get(dummies[position].name) if position < len(dummies) else None
+    )
+    if symbol is None or not symbol.attributes & sym.VALUE or type_of(symbol).derived is None:
+        where = f"{procedure.header.line.file}:{procedure.header.line.first}"
+        raise Refused("fix-procedure", f"the interface at {where} differs from the others")
+    return symbol
+
+
+def _in_interface(shop: Workshop, patch: Patch, procedure: Procedure, position: int) -> None:
+    symbol, file = _dummy(procedure, position), procedure.unit.file
+    add = [] if symbol.attributes & sym.INTENT_IN else ["intent(in)"]
+    for stmt, entity in declarations_of(shop, procedure, symbol.name):
+        if stmt.type is not None:
+            redeclare(shop, patch, file, (stmt, entity), add, ["value"])
+        elif "value" in stmt.attributes:
+            patch.remove(file, stmt, entity)
+
+
+def _in_definition(
+    shop: Workshop, patch: Patch, procedure: Procedure, position: int, copies: list[Row]
+) -> str:
+    """Make the dummy a local variable, and return the name of the new one."""
+    symbol, file = _dummy(procedure, position), procedure.unit.file
+    caller, dummy = shop.caller(procedure.unit), procedure.header.dummies[position]
+    check_plain_copy(procedure.scope, type_of(symbol))
+    if procedure.scope.saves_all:
+        raise Refused("fix-procedure", "a bare SAVE would keep the copy; list what is saved")
+    old = caller.spelling(procedure.header.line).slice(dummy.start, dummy.end)
+    new = caller.fresh(named("{}_in", old))
+    patch.change(file, procedure.header.line, (dummy.start, dummy.end, new))
+    for stmt, entity in declarations_of(shop, procedure, symbol.name):
+        if stmt.type is not None:
+            type = type_text(Spelling(file.source, stmt.line), stmt)
+            row = code(f"{type}, {caller.writer.word('intent(in)')} :: {new}")
+            patch.whole += caller.writer.before(stmt.line, [row])
+            redeclare(shop, patch, file, (stmt, entity), [], ["value", "intent"])
+        elif {"value", "in"}.intersection(stmt.attributes):
+            patch.remove(file, stmt, entity)
+    for each in shop.names(file).of(procedure.header).found[symbol.name]:
+        if each.role is Role.MENTION and each.stmt in procedure.header.declarations:
+            if not isinstance(each.stmt, Declaration):
+                raise Refused("fix-procedure", f"line {each.stmt.line.first} needs `{old}` itself")
+            patch.change(file, each.stmt.line, (each.name.start, each.name.end, new))
+    copies.append(code(f"{old} = {new}"))
+    return new
+
+
+def _in_call(
+    hoisting: Hoisting, binding: Binding, reference: Reference, position: int, new: str
+) -> None:
+    args = reference.args
+    actual = args[position] if position < len(args) else None
+    if actual is None or isinstance(actual, e.Keyword):
+        header = binding.header_of(reference.callee)
+        name = header.dummies[position].name
+        keyword = next((a for a in args if isinstance(a, e.Keyword) and a.name == name), None)
+        if keyword is None:
+            raise Refused("fix-procedure", f"line {hoisting.line.first} does not pass `{name}`")
+        if header is binding.definition.header:
+            hoisting.replace(keyword.start, keyword.start + len(name), new)
+        actual = keyword.value
+    whole = actual.base if isinstance(actual, e.Apply) else actual
+    symbol = describe(hoisting.scope, whole).symbol
+    if symbol is None or symbol.kind != sym.VARIABLE or not root_name(actual):
+        return  # it is a value
+    others = [arg for arg in args if not arg.start <= actual.start < arg.end]
+    is_passed_twice = any(name.name == root_name(actual) for name in names_in(others))
+    caller = hoisting.caller
+    writes = any(has_effects(caller, site) for site in caller.sites_of(hoisting.stmt))
+    if writes and (is_passed_twice or not is_private(hoisting, actual, reference)):
+        hoist_copy(hoisting, actual, actual)

@@ -1,0 +1,120 @@
+"""Unified diffs, made from edits.
+
+Invariant: `git apply`, run in the working folder, turns the old bytes into the new ones. The
+edits say which lines differ, so nothing is searched for and the cost is linear.
+"""
+
+import os
+from bisect import bisect_right
+from itertools import accumulate
+from typing import Final
+
+from fortflow.edit.edits import Edit
+
+Hunk = tuple[int, int, int]  # the old lines `[start:stop]` give way to so many new ones
+
+_CONTEXT: Final = 3
+
+
+def split_lines(text: str) -> list[str]:
+    """Only a line feed ends a line, as in git."""
+    lines = text.split("\n")
+    last = lines.pop()
+    return [line + "\n" for line in lines] + [last] * bool(last)
+
+
+def hunks_of(text: str, edits: list[Edit]) -> list[Hunk]:
+    """Return the lines that these ordered edits change."""
+    old = split_lines(text)
+    starts = [0, *accumulate(map(len, old))]
+    final = len(old) - (not text.endswith("\n") and bool(old))  # the line of the text's end
+    hunks: list[Hunk] = []
+    index = 0
+    while index < len(edits):
+        first = last = min(bisect_right(starts, edits[index].start) - 1, final)
+        copied = starts[first]
+        parts: list[str] = []
+        while index < len(edits) and (last >= final or edits[index].start < starts[last + 1]):
+            edit = edits[index]
+            parts += (text[copied : edit.start], edit.text)
+            copied = edit.end
+            last = min(bisect_right(starts, copied) - 1, final)
+            index += 1
+        stop = min(last + 1, len(old))
+        new = split_lines("".join(parts) + text[copied : starts[stop]])
+        low, high = 0, len(new)
+        while first < stop and low < high and old[stop - 1] == new[high - 1]:
+            stop, high = stop - 1, high - 1
+        while first < stop and low < high and old[first] == new[low]:
+            first, low = first + 1, low + 1
+        if first < stop or low < high:
+            hunks.append((first, stop, high - low))
+    return hunks
+
+
+def unified(path: str, before: str, after: str, rounds: list[list[Hunk]]) -> str:
+    """Return one file's diff. Each round's hunks apply to the result of the round before."""
+    if before == after:
+        return ""
+    old, new = split_lines(before), split_lines(after)
+    groups: list[list[tuple[int, int, int, int]]] = []
+    for block in _blocks(len(old), rounds):
+        if not groups or block[0] - groups[-1][-1][1] > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append(block)
+    name = os.path.relpath(os.path.realpath(path))  # git follows no symbolic link
+    out = [f"--- {_quoted('a/' + name)}\n", f"+++ {_quoted('b/' + name)}\n"]
+    for group in groups:
+        lead = min(_CONTEXT, group[0][0])
+        trail = min(_CONTEXT, len(old) - group[-1][1])
+        at, end = group[0][0] - lead, group[-1][1] + trail
+        out.append(
+            f"@@ -{_range(at, end)} +{_range(group[0][2] - lead, group[-1][3] + trail)} @@\n"
+        )
+        for start, stop, new_start, new_stop in group:
+            out += _marked(" ", old[at:start]) + _marked("-", old[start:stop])
+            out += _marked("+", new[new_start:new_stop])
+            at = stop
+        out += _marked(" ", old[at:end])
+    return "".join(out)
+
+
+def _blocks(count: int, rounds: list[list[Hunk]]) -> list[tuple[int, int, int, int]]:
+    """Return each run of old lines that is gone, with the run of new lines in its place."""
+    origins = list(range(count))  # the old line that each present one is, or -1
+    for hunks in rounds:
+        moved: list[int] = []
+        copied = 0
+        for start, stop, added in hunks:
+            moved += origins[copied:start] + [-1] * added
+            copied = stop
+        origins = moved + origins[copied:]
+    blocks = []
+    old = new = 0
+    for index, origin in enumerate([*origins, count]):
+        if origin >= 0:
+            if origin > old or index > new:
+                blocks.append((old, origin, new, index))
+            old, new = origin + 1, index + 1
+    return blocks
+
+
+def _range(start: int, stop: int) -> str:
+    return f"{start + (start < stop)},{stop - start}"
+
+
+def _marked(mark: str, lines: list[str]) -> list[str]:
+    marked = [mark + line for line in lines]
+    if lines and not lines[-1].endswith("\n"):
+        marked.append("\n\\ No newline at end of file\n")
+    return marked
+
+
+def _quoted(name: str) -> str:
+    data = os.fsencode(name.replace(os.sep, "/"))
+    escaped = "".join(
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in data
+    )
+    if len(escaped) > len(data):
+        return f'"{escaped}"'
+    return escaped + "\t" * (" " in escaped)

@@ -1,0 +1,194 @@
+"""Makes a name that one scope sees mean the same in another.
+
+Invariant: an import that is offered compiles. It names a public entity, and never closes a
+cycle of modules.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from fortflow.edit.edits import Refused
+from fortflow.edit.regions import Nest, active_counters
+from fortflow.edit.rows import Row, code
+from fortflow.edit.traits import common_of
+from fortflow.edit.units import names_with
+from fortflow.edit.writer import Writer
+from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.declare import INTRINSIC_PREFIX
+from fortflow.semantics.lookup import ANYWHERE, PERHAPS, exports, find, find_all, lineage, visible
+from fortflow.semantics.modules import host_of, module_scope
+from fortflow.semantics.symbols import DerivedType, Scope, Symbol
+from fortflow.source.lines import CONDITIONAL, SENTINEL
+from fortflow.syntax.declarations import Binding, Declaration, TypeDefinition, Use
+from fortflow.syntax.statements import Directive
+
+
+class Import(NamedTuple):
+    module: str
+    name: str  # in that module
+    intrinsic: bool = False
+    flags: int = 0  # those of the USE that it repeats
+
+    def item(self, local: str) -> str:
+        return local if local.lower() == self.name else f"{local} => {self.name}"
+
+
+def use_statements(writer: Writer, imports: Iterable[tuple[Import, str]]) -> list[Row]:
+    """Return USE statements for imports, each given with its local name."""
+    lists: dict[tuple[str, bool, int], list[str]] = {}
+    for each, local in imports:
+        key = (each.module, each.intrinsic, each.flags & SENTINEL)
+        lists.setdefault(key, []).append(each.item(local))
+    rows = []
+    for (module, intrinsic, flags), items in lists.items():
+        head = writer.word("use, intrinsic ::" if intrinsic else "use")
+        rows.append(
+            code(f"{head} {module}, {writer.word('only')}: {', '.join(items)}", flags=flags)
+        )
+    return rows
+
+
+def meaning(scope: Scope, name: str) -> frozenset[str]:
+    """Return the keys of what a name stands for: several for a generic, none if undeclared."""
+    found = find_all(scope, name)
+    return frozenset(symbol.key() for symbol in found if symbol is not PERHAPS)
+
+
+def top_scope(scope: Scope) -> Scope:
+    """Return the scope of the program unit that a scope lies in."""
+    while scope.kind != sym.MODULE_SCOPE and scope.host is not None:
+        scope = scope.host
+    return scope
+
+
+def find_imports(
+    source: Scope, name: str, target: Scope, publish: Callable[[Scope], bool] | None = None
+) -> list[Import]:
+    """Return the imports that give `target` what `source` means by a name.
+
+    `publish` is asked to make it public in a module that keeps it private.
+    """
+    imports: list[Import] = []
+    wanted = meaning(source, name)
+    scope: Scope | None = source
+    while scope is not None and wanted:
+        here = {symbol.key() for symbol in visible(scope, name)} & wanted
+        if here and name in scope.symbols:
+            is_module = scope.kind == sym.MODULE_SCOPE and "." not in scope.key
+            if not (is_module and (exports(scope, name) or (publish and publish(scope)))):
+                raise Refused(
+                    "private-name",
+                    f"'{name}' is private to {scope.key}; make it a public name of a module",
+                )
+            imports.append(Import(scope.key, name))
+        elif here:
+            imports += _repeat_uses(scope, name)
+        wanted -= here
+        scope = host_of(scope)
+    if not imports or any(key.startswith(ANYWHERE) for key in wanted):
+        raise Refused(
+            "missing-declaration",
+            f"the declaration of '{name}' is not in the sources; add its module or include file",
+        )
+    home = top_scope(target).key
+    for each in imports:
+        if depends_on(source, each.module, home):
+            raise Refused(
+                "hidden-name",
+                f"'{name}' of {each.module} is hidden here, and {home} cannot use that module; "
+                "rename what hides it",
+            )
+    return imports
+
+
+def _repeat_uses(scope: Scope, name: str) -> list[Import]:
+    found: list[Import] = []
+    statements = [] if scope.unit is None else scope.unit.declarations
+    for stmt in [each for each in statements if isinstance(each, Use)]:
+        intrinsic = stmt.nature == "intrinsic"
+        key = INTRINSIC_PREFIX * intrinsic + stmt.module
+        remotes = [remote for local, remote in stmt.items if local.name == name]
+        if not remotes and not stmt.only and (key, name) not in scope.renamed:
+            module = module_scope(scope.library, key, scope.file)
+            if exports(module, name) and any(s is not PERHAPS for s in visible(module, name)):
+                remotes = [name]
+        flags = stmt.line.flags & (SENTINEL | CONDITIONAL)
+        found += [Import(stmt.module, remote, intrinsic, flags) for remote in remotes]
+    return found
+
+
+def depends_on(user: Scope, module: str, other: str) -> bool:
+    """Tell whether a module is the other one, or uses it at any remove."""
+    seen, pending = {module}, [module]
+    while pending:
+        for _, interface in user.library.interfaces.get(pending.pop()) or []:
+            pending += [used for used in interface.uses if used not in seen]
+            seen.update(interface.uses)
+    return other in seen
+
+
+def is_inside(scope: Scope, module: Scope) -> bool:
+    """Tell whether a scope sees a module's private names, as a part or a submodule of it."""
+    return top_scope(scope).key.partition(".")[0] == module.key.partition(".")[0]
+
+
+def is_protected(symbol: Symbol) -> bool:
+    return symbol.name in names_with(symbol.scope.unit, "protected")
+
+
+def is_read_only(symbol: Symbol, user: Scope, nest: Nest | None) -> bool:
+    """Tell whether a compiler forbids a statement in this scope and nest to write a variable."""
+    if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT | sym.VALUE) == sym.INTENT_IN:
+        return True
+    if any(name == symbol.name or find(user, name) is symbol for name in active_counters(nest)):
+        return True
+    return not is_inside(user, symbol.scope) and is_protected(symbol)
+
+
+def private_members(derived: DerivedType, user: Scope) -> set[str]:
+    """Return the components and bindings of a type that `user` may not name."""
+    hidden: set[str] = set()
+    for ancestor in lineage(derived):
+        unit = ancestor.scope.unit
+        if unit is None or is_inside(user, top_scope(ancestor.scope)):
+            continue
+        for stmt in unit.declarations:
+            if isinstance(stmt, TypeDefinition) and stmt.name.name == ancestor.name:
+                hidden |= _private_members(stmt)
+    return hidden
+
+
+def _private_members(definition: TypeDefinition) -> set[str]:
+    hidden: set[str] = set()
+    default = {Declaration: False, Binding: False}
+    members = definition.members
+    for index, member in enumerate(members):
+        if isinstance(member, Declaration) and not member.entities:
+            if "private" in member.attributes and index + 1 < len(members):
+                default[Binding if isinstance(members[index + 1], Binding) else Declaration] = True
+        elif isinstance(member, (Declaration, Binding)):
+            inherited = default[type(member)] and "public" not in member.attributes
+            if inherited or "private" in member.attributes:
+                if isinstance(member, Declaration):
+                    hidden.update(entity.name.name for entity in member.entities)
+                else:
+                    hidden.update(name.name for name, _ in member.items)
+    return hidden
+
+
+def is_threadprivate(program: Program, symbol: Symbol) -> bool:
+    """Interfaces hold no directives, so this reads the file of the symbol's module."""
+    listed = _threadprivate_names(program, symbol.scope)
+    return bool(listed) and (symbol.name in listed or common_of(symbol) in listed)
+
+
+@lru_cache(maxsize=256)
+def _threadprivate_names(program: Program, scope: Scope) -> set[str]:
+    units = [scope.unit]
+    for file, key in program.find_module(scope.key):
+        units += [each.scope.unit for each in program.load(file).units if each.scope.key == key]
+    stmts = [stmt for unit in units if unit is not None for stmt in unit.declarations]
+    clauses = [clause for stmt in stmts if isinstance(stmt, Directive) for clause in stmt.clauses]
+    return {name.name for word, names in clauses if word == "threadprivate" for name in names}

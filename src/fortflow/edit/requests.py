@@ -1,0 +1,149 @@
+"""A recipe's own insertions, replacements and deletions, turned into edits.
+
+Invariant: all the requests about one line are planned together, and apply or are refused as
+one. Text next to the action of `if (c) x = 1` stays under its condition, and no label that
+could be a target is lost.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from fortflow.edit.edits import AFTER, BEFORE, INSTEAD, BadEdits, Edit, Refused
+from fortflow.edit.labels import labels_named
+from fortflow.edit.rows import CODE, CPP, Row, code, shifted, with_label
+from fortflow.edit.spelling import Spelling, decoded
+from fortflow.edit.writer import Writer
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.syntax import statements as syntax
+from fortflow.syntax.declarations import Unit
+
+Part = tuple[syntax.Stmt, int, int]  # a guard or an action, and its span in the line's text
+
+
+class Request:
+    """`rows` are to go at a `place` of `parts[part]`. With none, INSTEAD deletes it."""
+
+    def __init__(
+        self, owner: Analyses, parts: list[Part], part: int, place: int, rows: Sequence[Row]
+    ) -> None:
+        self.owner = owner
+        self.parts = parts
+        self.part = part
+        self.place = place
+        self.rows = rows
+        self.line = parts[0][0].line
+
+
+def plan_line(requests: list[Request]) -> list[Edit]:
+    """Return the edits for all the requests about one line. Raises `Refused` or `BadEdits`."""
+    return _LinePlanner(requests).edits()
+
+
+@lru_cache(maxsize=64)
+def _writer(file: LoadedFile) -> Writer:
+    return Writer(file)
+
+
+class _Labels:
+    """What the labels of one unit are for."""
+
+    def __init__(self, unit: Unit) -> None:
+        self.executable = {stmt.line for stmt in unit.body}
+        self.ending_loops: set[int] = set()
+        self.targets: set[int] = set()  # it errs toward too many
+        for stmt in unit.body:
+            if isinstance(stmt, syntax.End) and stmt.implied:
+                self.ending_loops.add(stmt.line.label)
+            elif not isinstance(stmt, (syntax.Do, syntax.Concurrent)):
+                self.targets.update(labels_named(stmt))
+
+
+_labels = lru_cache(maxsize=64)(_Labels)
+
+
+class _LinePlanner:
+    def __init__(self, requests: list[Request]) -> None:
+        first = requests[0]
+        assert first.owner.scope.unit is not None
+        self._unit = first.owner.scope.unit
+        self._source = first.owner.file.source
+        self._writer = _writer(first.owner.file)
+        self._line = line = first.line
+        self._parts = first.parts
+        self._rows: dict[tuple[int, int], list[Row]] = {}
+        for request in requests:
+            key = (request.part, request.place)
+            if request.place == INSTEAD and key in self._rows:
+                start = self._source.files[line.file].line_starts()[line.first - 1]
+                edit = Edit(line.file, start, start, "")
+                raise BadEdits(
+                    edit, decoded(self._source, line.file), "a statement is replaced twice"
+                )
+            if any(row.kind == CPP for row in request.rows) and not self._writer.has_cpp:
+                reason = "the text has cpp lines, but the file may not be preprocessed; "
+                raise Refused("edit-needs-cpp", reason + "give it a suffix in capitals")
+            self._rows.setdefault(key, []).extend(request.rows)
+
+    def edits(self) -> list[Edit]:
+        writer, line, stmt = self._writer, self._line, self._parts[0][0]
+        inward = isinstance(stmt, (syntax.End, syntax.Arm)) or (
+            line.label != 0 and line.text.lower() == "continue" and self._ends_loop()
+        )
+        above = self._rows.pop((0, BEFORE), [])
+        edits = writer.before(line, shifted(above, writer.step * inward)) if above else []
+        if len(self._parts) > 1:
+            if self._rows:
+                edits += writer.replace(line, self._labelled(self._construct(0)))
+            return edits
+        if (0, INSTEAD) in self._rows:
+            rows = self._labelled(self._rows[0, INSTEAD])
+            edits += writer.replace(line, rows) if rows else writer.delete(line)
+        if below := self._rows.get((0, AFTER)):
+            inward = isinstance(stmt, (syntax.Opener, syntax.Arm))
+            edits += writer.after(line, shifted(below, writer.step * inward))
+        return edits
+
+    def _construct(self, part: int) -> list[Row]:
+        """Return a guard and its action as a construct, with all that was asked for in them."""
+        stmt, start, end = self._parts[part]
+        own = self._rows.get((part, INSTEAD))
+        if own is None:
+            own = [code(Spelling(self._source, self._line).slice(start, end))]
+        before, after = self._rows.get((part, BEFORE), []), self._rows.get((part, AFTER), [])
+        if part + 1 == len(self._parts):
+            return before + own + after
+        inner = after + self._construct(part + 1)
+        if not own:
+            return before + inner
+        word = "if" if isinstance(stmt, syntax.Guarded) else "forall"
+        word = "where" if isinstance(stmt, syntax.Guarded) and stmt.masked else word
+        writer = self._writer
+        opener = code(own[-1].text + writer.word(" then") * (word == "if"))
+        closer = code(writer.word(f"end {word}"))
+        return [*before, *own[:-1], opener, *shifted(inner, writer.step), closer]
+
+    def _ends_loop(self) -> bool:
+        return self._line.label in _labels(self._unit).ending_loops
+
+    def _labelled(self, rows: list[Row]) -> list[Row]:
+        """Give the statement's label to what replaces it."""
+        label, stmt = self._line.label, self._parts[0][0]
+        if not label or any(row.label == label for row in rows):
+            return rows
+        labels = _labels(self._unit)
+        real = [i for i, row in enumerate(rows) if row.kind == CPP or row.kind == CODE]
+        free = [i for i in real if rows[i].kind == CODE and not rows[i].flags and not rows[i].label]
+        is_format = isinstance(stmt, syntax.Simple) and stmt.verb == "format"
+        if not free and (is_format or self._line not in labels.executable):
+            return rows
+        spare = code(self._writer.word("continue"), label=label)
+        if self._ends_loop() and (len(real) > 1 or real != free):
+            if label in labels.targets:
+                reason = f"the label {label} ends a loop and is jumped to; end the loop with END DO"
+                raise Refused("edit-label", reason)
+            return [*rows, spare]
+        last = isinstance(stmt, syntax.End) or is_format
+        if not free or (not last and free[0] != real[0]):
+            return [spare, *rows]
+        index = free[-1] if last else free[0]
+        return [*rows[:index], with_label(rows[index], label), *rows[index + 1 :]]

@@ -1,0 +1,106 @@
+"""A file's text after some rounds of edits, and how it came from the text on disk.
+
+Invariant: a revision parses with no opaque statement or irregular unit that the text before
+it lacked. It is compared with, and replaces, only a text that it descends from.
+"""
+
+from collections import Counter
+
+from fortflow.edit import disk
+from fortflow.edit.diffs import Hunk, hunks_of, unified
+from fortflow.edit.edits import BadEdits, Edit
+from fortflow.edit.splice import ordered, splice
+from fortflow.project.loaded import LoadedFile
+from fortflow.project.parsing import Parsed
+from fortflow.project.summaries import digest
+from fortflow.source.problems import SourceError
+from fortflow.syntax.declarations import Unit
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+class Draft:
+    """One round of edits to one file, spliced but not yet checked. Raises `BadEdits`."""
+
+    def __init__(self, loaded: LoadedFile, edits: list[Edit]) -> None:
+        self.path = loaded.path
+        self._loaded = loaded
+        self.before = loaded.source.files[loaded.path].decoded
+        self._edits = ordered(self.before, edits)
+        self.after = splice(self.before, self._edits)
+
+    def hunks(self) -> list[Hunk]:
+        return hunks_of(self.before, self._edits)
+
+    def diff(self) -> str:
+        return unified(self.path, self.before, self.after, [self.hunks()])
+
+    def parse(self) -> Parsed:
+        """Return the new tree, if the edits broke nothing."""
+        old = self._loaded
+        try:
+            parsed = Parsed(old.parsed.input.holding(_encode(self.after)), old.trace)
+        except SourceError as error:
+            raise self._broken(error.line, error.message) from None
+        known = Counter(each.line.text for each in old.tree.opaque)
+        for each in parsed.tree.opaque:
+            known[each.line.text] -= 1
+            if known[each.line.text] < 0:
+                raise self._broken(each.line.first, f"`{each.line.text}`: {each.reason}")
+        irregular = _irregular(parsed.tree.units)
+        if len(irregular) > len(_irregular(old.tree.units)):
+            unit = irregular[-1]
+            raise self._broken(unit.line.first, f"the constructs of {unit.name.name} do not match")
+        return parsed
+
+    def _broken(self, line: int, why: str) -> BadEdits:
+        """Blame the first edit that ends after the start of this line of the new text."""
+        offset = len(self.after) - len(self.after.split("\n", max(line - 1, 0))[-1])
+        for edit in self._edits:
+            offset -= len(edit.text) - (edit.end - edit.start)
+            if edit.end > offset and not edit.weak:
+                break
+        message = f"the result would not be Fortran, so nothing was changed: {why}"
+        return BadEdits(edit, self.before, message)
+
+
+def _irregular(units: list[Unit]) -> list[Unit]:
+    units = list(units)
+    for unit in units:
+        units += unit.contains
+    return [unit for unit in units if unit.irregular]
+
+
+class Revision:
+    """Of earlier texts it keeps only digests, since the one that matters is on the disk."""
+
+    def __init__(self, draft: Draft, earlier: "Revision | None") -> None:
+        self.path = draft.path
+        self.data = _encode(draft.after)
+        self._digests: list[bytes] = [] if earlier is None else list(earlier._digests)
+        self._rounds: list[list[Hunk]] = [] if earlier is None else list(earlier._rounds)
+        self._digests.append(digest(_encode(draft.before)))
+        self._rounds.append(draft.hunks())
+
+    def diff(self) -> str:
+        present = disk.read(self.path)
+        rounds = self._rounds_since(present)
+        return unified(self.path, _decode(present), _decode(self.data), rounds)
+
+    def target(self) -> disk.Target | None:
+        """Return what to write, unless it is on the disk already."""
+        present = disk.read(self.path)
+        return disk.Target(self.path, self.data, present) if self._rounds_since(present) else None
+
+    def _rounds_since(self, present: bytes) -> list[list[Hunk]]:
+        if present == self.data:
+            return []
+        if (found := digest(present)) not in self._digests:
+            raise disk.changed_on_disk(self.path)
+        return self._rounds[self._digests.index(found) :]

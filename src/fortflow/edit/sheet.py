@@ -1,0 +1,132 @@
+"""The physical lines of one file.
+
+Invariant: whatever takes a pass over the file is worked out once, when it is first needed.
+"""
+
+import re
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Final
+
+from fortflow.edit.rows import BLANK, COMMENT, CPP, EITHER, FIXED_FORM, FREE, Row
+from fortflow.source import rows as physical
+from fortflow.source.lines import Line
+from fortflow.source.preprocessor import find_directive
+from fortflow.source.reader import Source
+
+MARGIN_WIDTH: Final = 6  # the columns of fixed form that come before the code
+TAB_WIDTH: Final = 8
+
+_KEYWORD: Final = re.compile(r"[^#]*#\s*([a-z]*)")
+_CONTINUED: Final = re.compile(r"&\s*(?:!.*)?$")
+
+
+class Sheet:
+    def __init__(self, source: Source, path: str) -> None:
+        self.source = source
+        self.file = source.files[path]
+        self.text = self.file.text
+        self.starts = self.file.line_starts()  # line n is `text[starts[n - 1] : starts[n] - 1]`
+        self.fixed = source.fixed
+        self.form = FIXED_FORM if source.fixed else FREE
+        self.layout = physical.Layout(source.fixed, source.line_length)
+
+    def classify(self, number: int) -> int:
+        """Return the kind of a line, and leave its parts in `layout`."""
+        starts = self.starts
+        return self.layout.classify(self.text, starts[number - 1], starts[number] - 1, True)
+
+    def column(self, number: int, offset: int) -> int:
+        """Return how far `text[offset]` is indented on this line, less fixed form's margin."""
+        lead = self.text[self.starts[number - 1] : offset]
+        if not self.fixed:
+            return len(lead.expandtabs(TAB_WIDTH))
+        tab = lead.find("\t", 0, MARGIN_WIDTH)
+        return len(lead[MARGIN_WIDTH if tab < 0 else tab + 1 :].expandtabs(TAB_WIDTH))
+
+    def row(self, number: int) -> Row:
+        """Return a line that is part of no statement."""
+        written = self.file.physical(number)
+        if number in self.cpp_lines:
+            return Row(CPP, written)
+        if self.classify(number) != physical.COMMENT:
+            return Row(CPP, written, form=self.form)
+        text = written.strip(" \t\f\x1a")
+        if self.fixed and text and not written[0].isspace():
+            return Row(COMMENT, text, form=FIXED_FORM)
+        if not text.startswith("!"):  # there may be a sequence number
+            return Row(BLANK, "")
+        start = self.starts[number - 1] + written.index("!")
+        return Row(COMMENT, text, self.column(number, start), form=EITHER)
+
+    @cached_property
+    def cpp_lines(self) -> dict[int, str]:
+        """The keyword on each of cpp's own lines. Those that only continue one have none."""
+        text, starts = self.text, self.starts
+        found: dict[int, str] = {}
+        number, at = 1, starts[0]
+        while (start := find_directive(text, at, self.fixed)) < len(text):
+            number += text.count("\n", at, start)
+            match = _KEYWORD.match(text, start, starts[number])
+            found[number] = match[1] if match else ""
+            while number + 1 < len(starts) and self.file.physical(number).rstrip().endswith("\\"):
+                number += 1
+                found[number] = ""
+            at = starts[number]
+            number += 1
+        return found
+
+    @cached_property
+    def depths(self) -> list[int]:
+        """By line number, how many `#if`s are open at the end of that line."""
+        depths: list[int] = []
+        depth = 0
+        for number, keyword in self.cpp_lines.items():
+            depths += [depth] * (number - len(depths))
+            depth += keyword.startswith("if") - (keyword == "endif")
+        return depths + [depth] * (len(self.starts) + 1 - len(depths))
+
+    @cached_property
+    def inactive(self) -> set[int]:
+        branches = [each for each in self.source.inactive if each.file == self.file.path]
+        return {number for each in branches for number in range(each.first, each.last + 1)}
+
+    @cached_property
+    def indices(self) -> dict[Line, int]:
+        return {line: index for index, line in enumerate(self.source.lines)}
+
+    @cached_property
+    def chain_indents(self) -> dict[Line, int]:
+        """For what follows `;` on a continuation line, the indentation of the first statement."""
+        found: dict[Line, int] = {}
+        lines = [line for line in self.source.lines if line.file == self.file.path]
+        head = None
+        for earlier, line in pairwise(lines):
+            head = (head or earlier) if earlier.last == line.first else None
+            if head is not None and head.first < line.first:
+                self.classify(head.first)
+                found[line] = self.column(head.first, self.layout.start)
+        return found
+
+    def nearest_code(self, number: int, step: int) -> int:
+        """Return the next line of code, active or not, in this direction, or 0."""
+        number += step
+        while 0 < number < len(self.starts):
+            if number not in self.cpp_lines and self.classify(number) != physical.COMMENT:
+                return number
+            number += step
+        return 0
+
+    def may_extend(self, first: int, last: int) -> bool:
+        """May these lines be only a part of a statement, in another cpp configuration?"""
+        number = self.nearest_code(last, 1) if self.fixed else self.nearest_code(first, -1)
+        if number not in self.inactive:
+            return False
+        if self.fixed:
+            return self.layout.marked
+        return _CONTINUED.search(self.text, self.layout.start, self.layout.stop) is not None
+
+
+@lru_cache(maxsize=256)
+def sheet_of(source: Source, path: str) -> Sheet:
+    return Sheet(source, path)

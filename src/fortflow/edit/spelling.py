@@ -1,0 +1,141 @@
+"""A statement as its author wrote it, for copying elsewhere.
+
+Invariant: a copy keeps the author's blanks, case, macro names and comments. All offsets are
+those of `Line.text`, as in the tree. Replacements are sorted and disjoint.
+"""
+
+from collections.abc import Sequence
+
+from fortflow.edit.rows import CODE, COMMENT, Break, Row, shifted
+from fortflow.edit.sheet import sheet_of
+from fortflow.edit.written import KINDS, Piece, Written, interrupted, written_of
+from fortflow.source.lines import Line
+from fortflow.source.reader import Source
+from fortflow.syntax.statements import Guarded, Stmt
+
+Replacement = tuple[int, int, str]  # a start, an end, and the new text
+Replacements = Sequence[Replacement]
+
+
+class Spelling:
+    """Raises `Refused` for a statement that cannot be copied whole."""
+
+    def __init__(self, source: Source, line: Line) -> None:
+        self.line = line
+        self.written = written = written_of(source, line)
+        if written.open_ended or any(piece.barrier for piece in written.pieces):
+            raise interrupted(line)
+        self.indent = written.indent  # less the margin of fixed form
+        self.has_macro = written.has_macro
+
+    def slice(self, start: int, end: int, replacements: Replacements = ()) -> str:
+        """Return a part of it on one line, without comments."""
+        written = self.written
+        first = written.start_of(start)
+        last = max(first, written.end_of(end))
+        return _replaced(written.text, first, last, placed(written, replacements))
+
+    def row(self, replacements: Replacements = (), start: int = 0, end: int | None = None) -> Row:
+        """Return it, or a part, with its label, sentinel, line breaks and every comment."""
+        written = self.written
+        first = written.start_of(start)
+        last = len(written.text) if end is None else written.end_of(end)
+        return row_of(written, written.pieces, first, last, placed(written, replacements))
+
+    def comments(self) -> list[Row]:
+        """Return its trailing and interleaved comments, as rows of their own."""
+        return comments_of(self.written, self.written.pieces)
+
+
+def comments_of(written: Written, pieces: list[Piece]) -> list[Row]:
+    """Return the comments from the start of the first piece to the end of the last."""
+    rows: list[Row] = []
+    for piece in pieces:
+        for row in piece.inside if piece is pieces[0] else piece.above + piece.inside:
+            rows.append(Row(COMMENT, row.text, written.indent, form=row.form))
+        if piece.comment:
+            rows.append(Row(COMMENT, piece.comment.lstrip(), written.indent))
+    return rows
+
+
+def placed(written: Written, replacements: Replacements) -> Replacements:
+    """Turn offsets in `Line.text` into offsets in `written.text`."""
+    if written.text == written.line.text:
+        return replacements
+    result = []
+    reached = 0
+    for start, end, text in replacements:
+        first = max(written.start_of(start), reached)
+        reached = first if start == end else written.end_of(end)
+        result.append((first, reached, text))
+    return result
+
+
+def row_of(
+    written: Written, pieces: list[Piece], start: int, end: int, replacements: Replacements
+) -> Row:
+    """Return `written.text[start:end]` with the comments of these pieces, wherever they stood."""
+    line, indent = written.line, written.indent
+    text = _replaced(written.text, start, end, replacements)
+    breaks: list[Break] = []
+    loose: list[Row] = []  # comments that have lost their place; they go above the statement
+    comment = ""
+    index = 0
+    shift = -start
+    for piece in pieces:
+        offset = piece.offset
+        while index < len(replacements) and replacements[index][1] <= offset:
+            first, last, new = replacements[index]
+            if first == offset:  # an insertion goes with the token after it
+                break
+            shift += len(new) - (last - first)
+            index += 1
+        swallowed = index < len(replacements) and replacements[index][0] < offset
+        above = shifted(piece.inside if piece is pieces[0] else piece.above + piece.inside, -indent)
+        if start < offset < end and not swallowed:
+            breaks.append(Break(offset + shift, piece.indent - indent, comment, above))
+        else:
+            loose += [Row(COMMENT, comment.lstrip())] if comment else []
+            loose += above
+        comment = piece.comment
+    if loose:
+        breaks.insert(0, Break(0, 0, "", loose))
+    flags = line.flags & KINDS
+    return Row(CODE, text, indent, line.label, flags, breaks, comment, written.sheet.form)
+
+
+def _replaced(text: str, start: int, end: int, replacements: Replacements) -> str:
+    parts: list[str] = []
+    for first, last, new in replacements:
+        parts += (text[start:first], new)
+        start = last
+    parts.append(text[start:end])
+    return "".join(parts)
+
+
+def action_start(stmt: Stmt) -> int:
+    """Return where the action of a one-line IF or WHERE starts, and 0 for other statements."""
+    if not isinstance(stmt, Guarded):
+        return 0
+    text = stmt.line.text
+    return len(text) - len(text[text.index(")", stmt.condition.end) + 1 :].lstrip())
+
+
+def between(source: Source, file: str, after: int, before: int) -> list[Row]:
+    """Return the lines strictly between two that hold statements, with absolute indents.
+
+    Code among them, which is switched off or an INCLUDE line, comes as `CPP` rows.
+    """
+    if before - after < 2:
+        return []
+    sheet = sheet_of(source, file)
+    return [sheet.row(number) for number in range(after + 1, before)]
+
+
+def cpp_depths(source: Source, file: str) -> list[int]:
+    """Return, by line number, how many `#if`s are open at the end of that line."""
+    return sheet_of(source, file).depths
+
+
+def decoded(source: Source, file: str) -> str:
+    return source.files[file].decoded

@@ -1,0 +1,126 @@
+"""The habits of one file, which new code follows.
+
+Invariant: a habit only chooses among layouts that mean the same, except for `limit` in fixed
+form, which is the length that the file is read with. Each is worked out once, when needed.
+"""
+
+import os.path
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import Final, TypeVar
+
+from fortflow.edit.macros import definitions
+from fortflow.edit.sheet import Sheet
+from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
+
+T = TypeVar("T")
+
+LONGEST: Final = 132  # the limit of standard free form
+_USUAL_LIMITS: Final = (80, 100, 120)
+_UNLIMITED: Final = 256  # a line length from here up stands for none
+_SAMPLE: Final = 200_000  # characters that are enough to show a habit
+
+_OPENS: Final = re.compile(r"(?i)\n(?=([ \t]*)(?:do\b|if\b.*\bthen\b).*\n+([ \t]*)(?!end)[a-z])")
+_KEYWORD: Final = re.compile(r"(?i)\n[ \t]*(end|call|if\b|do\b)")
+_AMPERSAND: Final = re.compile(r"\n([^!\n]*)& *(?=\n)")
+_CONTINUATION: Final = re.compile(r"& *\n[ \t]*([^ \t!#\n])")
+_MARK: Final = re.compile(r"\n {5}([^\s0!#])")
+_DIRECTIVE: Final = re.compile(r"(?im)^([ \t]*)([!c*])\$(omp|acc|(?= ))(&?)")
+
+
+class Style:
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._sample = "\n" + sheet.text[sheet.file.start : _SAMPLE]
+        self.fixed = sheet.fixed
+        first = sheet.file.decoded.find("\n")
+        self.newline = "\r\n" if first > 0 and sheet.file.decoded[first - 1] == "\r" else "\n"
+
+    @cached_property
+    def limit(self) -> int:
+        given = self._sheet.source.line_length
+        if 0 < given < _UNLIMITED:
+            return given
+        lines = self._sample.split("\n")
+        long = [line for line in lines if len(line) > _USUAL_LIMITS[0] and line[0] != "#"]
+        lengths = [len(line.partition("!")[0].rstrip()) for line in long]
+        for limit in _USUAL_LIMITS:
+            if sum([length > limit for length in lengths]) <= len(lines) // 200:
+                return limit
+        return LONGEST
+
+    @cached_property
+    def step(self) -> int:
+        """The columns by which the body of a construct is indented."""
+        pairs = _OPENS.findall(self._sample)
+        steps = [len(inner.expandtabs()) - len(outer.expandtabs()) for outer, inner in pairs]
+        return _commonest([step for step in steps if 0 < step <= 8], 2)
+
+    @cached_property
+    def case(self) -> Callable[[str], str]:
+        words = _KEYWORD.findall(self._sample)
+        shapes = [word.isupper() + 2 * word.istitle() for word in words]
+        return (str.lower, str.upper, str.title)[_commonest(shapes, 0)]
+
+    @cached_property
+    def tabs(self) -> bool:
+        return self._sample.count("\n\t") > self._sample.count("\n  ")
+
+    @cached_property
+    def ampersand_column(self) -> int:
+        """The column in which it aligns the `&` that ends a line, or 0."""
+        leads: list[str] = [] if self.fixed else _AMPERSAND.findall(self._sample)
+        width = _commonest([len(lead) for lead in leads], 0)
+        aligned = [lead for lead in leads if len(lead) == width]
+        padded = any(lead.endswith("  ") for lead in aligned)
+        if padded and len(aligned) > max(1, len(leads) // 2) and width < self.limit:
+            return width + 1
+        return 0
+
+    @cached_property
+    def mark(self) -> str:
+        """What begins a continuation line. In free form there may be nothing."""
+        if self.fixed:
+            marks: list[str] = _MARK.findall(self._sample)
+            return _commonest(marks, "&")
+        starts = _CONTINUATION.findall(self._sample)
+        return "& " if 2 * starts.count("&") > len(starts) else ""
+
+    @cached_property
+    def _directives(self) -> list[tuple[str, str, str, str]]:
+        found = _DIRECTIVE.findall(self._sample) if "$" in self._sample else []
+        return [each for each in found if (not each[0] if self.fixed else each[1] == "!")]
+
+    @cached_property
+    def sentinels(self) -> dict[int, str]:
+        mark = _commonest([each[1] for each in self._directives], "!") + "$"
+        cases = [each[2].isupper() for each in self._directives if each[2]]
+        words = "OMP ACC" if _commonest(cases, self.case is str.upper) else "omp acc"
+        return {SENTINEL: mark, OPENMP: mark + words[:3], OPENACC: mark + words[4:]}
+
+    @cached_property
+    def indents_sentinels(self) -> bool:
+        return _commonest([each[0] != "" for each in self._directives], True)
+
+    @cached_property
+    def marks_directives(self) -> bool:
+        """Does `&` follow the sentinel on a free-form directive's continuation lines?"""
+        return any(each[3] for each in self._directives)
+
+    @cached_property
+    def has_cpp(self) -> bool:
+        """Does the build certainly preprocess it?"""
+        suffix = os.path.splitext(self._sheet.file.path)[1]
+        return suffix.isupper() or suffix == ".fpp" or bool(self._sheet.cpp_lines)
+
+    @cached_property
+    def macro_calls(self) -> re.Pattern[str] | None:
+        """Matches the name and opening bracket of a macro that takes arguments."""
+        names = sorted({each.name for each in definitions(self._sheet.source) if each.arguments})
+        return re.compile(rf"\b(?:{'|'.join(names)}) *\(") if names else None
+
+
+def _commonest(values: list[T], default: T) -> T:
+    return Counter(values).most_common(1)[0][0] if values else default

@@ -1,1 +1,0 @@
-"""Edits to the original text, and the planners that produce them."""

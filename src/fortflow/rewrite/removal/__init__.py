@@ -1,1 +1,0 @@
-"""Deletes routines that nothing mentions, and entries from lists of names."""

@@ -1,0 +1,358 @@
+"""Binds each dummy to its actual as Fortran does: once, at the call.
+
+Invariant: an actual's text stands in for its dummy only where it means the same value or
+storage at every use. Otherwise what could change is kept in a variable first.
+"""
+
+from functools import partial
+
+from fortflow.edit.edits import Refused
+from fortflow.edit.rows import code
+from fortflow.edit.terms import Text
+from fortflow.edit.traits import common_of, is_contiguous
+from fortflow.edit.typespecs import deferred_shape
+from fortflow.edit.units import names_with
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.derived import HAS_FINALISER, HAS_RESET, HAS_UNKNOWN, type_traits
+from fortflow.semantics.layout import extent_of
+from fortflow.semantics.lookup import find
+from fortflow.semantics.matching import NO, YES, Operand, match_type
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax.expressions import (
+    CHARACTER,
+    AlternateReturn,
+    Conditional,
+    Expr,
+    Mark,
+    Name,
+)
+from fortflow.syntax.walk import names_in
+from fortflow.transforms.inline.actuals import (
+    fix_subscripts,
+    is_definable,
+    is_null,
+    is_pointer_result,
+    is_variable,
+    make_target,
+    may_move,
+    mismatch,
+)
+from fortflow.transforms.inline.arrays import ArrayBinding
+from fortflow.transforms.inline.elemental import element_of
+from fortflow.transforms.inline.render import Binding, Renderer
+from fortflow.transforms.inline.roles import Passing, Role
+from fortflow.transforms.inline.scalars import (
+    AbsentBinding,
+    bind_value,
+    check_copy,
+    presence,
+)
+from fortflow.transforms.inline.strings import StringBinding, has_its_length
+from fortflow.transforms.inline.views import View, view_of
+
+_STATUS = sym.ALLOCATABLE | sym.POINTER
+
+
+def bind_arguments(renderer: Renderer) -> None:
+    call = renderer.call
+    pairs = [(d, a) for d, a in zip(call.callee.dummies, call.actuals, strict=True) if d]
+    for dummy, actual in pairs:
+        renderer.bind[dummy.name] = partial(_bind, renderer, dummy, actual)
+    for dummy, _ in pairs:
+        renderer.binding(dummy.name)
+    for dummy, actual in pairs:
+        if actual and dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT:
+            _reset(renderer, dummy, actual)
+    for dummy, actual in pairs:
+        if actual is not None and Role.LISTED in call.callee.roles.of[dummy.name]:
+            _check_clauses(renderer, dummy)
+
+
+def _check_clauses(renderer: Renderer, dummy: Symbol) -> None:
+    """Refuse where a clause for a dummy would cover something else, which is one with it here."""
+    call, callee, roles = renderer.call, renderer.callee, renderer.callee.roles.of
+    name = renderer.bindings[dummy.name].whole(None, False).text.lower()
+    own, variable = roles[dummy.name], find(call.scope, name)
+    is_private = Role.PRIVATE in own or (Role.COPIED in own and dummy in callee.written)
+    is_overlaid = variable and extent_of(variable) and common_of(variable) is None
+    if is_overlaid and own & {Role.PRIVATE, Role.COPIED}:
+        raise callee.refuse("directive", f"copies {dummy.name}, and {name} is in an EQUIVALENCE")
+    actuals = {d.name: a for d, a in zip(callee.dummies, call.actuals, strict=True) if d and a}
+    for other in [each for each in roles if each != dummy.name]:
+        is_listed, symbol = Role.LISTED in roles[other], find(callee.scope, other)
+        if other not in actuals:
+            meets = symbol and variable and symbol.key() == variable.key()
+        elif is_listed:
+            meets = renderer.bindings[other].whole(None, False).text.lower() == name
+        else:
+            meets = any(each.name == name for each in names_in([actuals[other]]))
+        if meets and (is_listed or is_private):
+            reason = f"names {dummy.name} on a directive, and {other} is one with it here"
+            raise callee.refuse("directive", reason)
+
+
+def _bind(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> Binding:
+    call, callee = renderer.call, renderer.callee
+    if actual is None:
+        if not dummy.attributes & sym.OPTIONAL:
+            raise mismatch(dummy, "is missing")
+        return AbsentBinding(renderer, dummy)
+    if isinstance(actual, (AlternateReturn, Conditional)) or dummy.rank == sym.ANY_RANK:
+        raise mismatch(dummy, "is conditional or has assumed rank; keep the call")
+    if dummy.kind == sym.PROCEDURE or dummy.name in callee.procedures:
+        return _bind_procedure(renderer, dummy, actual)
+    operand = call.describe(actual)
+    alike = _check_type(renderer, dummy, operand)
+    if is_null(renderer, actual) and not dummy.attributes & sym.POINTER:
+        if dummy.attributes & sym.ALLOCATABLE or not dummy.attributes & sym.OPTIONAL:
+            raise mismatch(dummy, "is NULL(); pass a variable")
+        return AbsentBinding(renderer, dummy)
+    by_value = dummy.attributes & sym.VALUE
+    held = operand.symbol is not None and operand.symbol.attributes & sym.POINTER
+    aims = dummy.attributes & sym.POINTER and not held
+    if is_pointer_result(renderer, actual, operand) or aims:
+        binding = _bind_pointer(renderer, dummy, actual, operand)
+    elif is_variable(renderer, dummy, actual) and not by_value:
+        bind = _bind_variable if alike else _bind_retyped
+        binding = bind(renderer, dummy, actual, operand)
+    elif not alike and (dummy.rank or not type_of(dummy).polymorphic):
+        raise mismatch(dummy, "has another declared type; assign it to a variable first")
+    elif dummy.attributes & _STATUS:
+        raise mismatch(dummy, "is no variable; assign it to one first")
+    elif dummy.rank or (renderer.loops and operand.rank):
+        binding = _bind_array_value(renderer, dummy, actual, operand)
+    else:
+        binding = bind_value(renderer, dummy, actual, operand, must_copy=not alike)
+    if Role.NAME in callee.roles.of[dummy.name] or (
+        callee.has_default_clause and callee.roles.counts[dummy.name]
+    ):
+        plain = binding.whole(None, False).text.replace("$", "_").isidentifier()
+        if not plain or (isinstance(binding, ArrayBinding) and not binding.same_bounds):
+            raise mismatch(dummy, "must be a whole variable, for a loop or a directive")
+    return binding
+
+
+def _check_type(renderer: Renderer, dummy: Symbol, operand: Operand) -> bool:
+    """Tell whether the actual's declared type serves as well as the dummy's."""
+    wanted, given = type_of(dummy), operand.type
+    if match_type(wanted, given) == NO:
+        raise mismatch(dummy, "has another type or kind; mend the call")
+    if dummy.rank == 0 and operand.rank > 0 and not (renderer.elementwise or renderer.loops):
+        raise mismatch(dummy, "is an array, and the dummy is not; pass an element")
+    if operand.rank < 0 and renderer.loops:
+        raise Refused("inline-elemental", f"the rank of the argument for {dummy.name} is unknown")
+    roles = renderer.callee.roles.of[dummy.name]
+    alike = (wanted.base, wanted.name) == (given.base, given.name) or given.base == sym.NO_TYPE
+    if wanted.polymorphic != given.polymorphic:
+        alike = alike and wanted.polymorphic and not roles & {Role.BOUNDS, Role.NAME}
+    whole = {Role.OBJECT, Role.SECTION, Role.SEQUENCE, Role.NAME}
+    whole |= set() if wanted.polymorphic else {Role.RECEIVER}
+    return alike or not (roles & whole or dummy.rank)
+
+
+def _bind_procedure(renderer: Renderer, dummy: Symbol, actual: Expr) -> Binding:
+    call = renderer.call
+    symbol = call.describe(actual).symbol
+    if (
+        symbol is None
+        or not isinstance(actual, Name)
+        or Role.KEYWORDS in call.callee.roles.of[dummy.name]
+    ):
+        raise mismatch(dummy, "is a procedure that cannot be called in the same way here")
+    if (symbol.attributes & ~dummy.attributes) & sym.POINTER and not call.is_stable(actual):
+        raise mismatch(dummy, "is a procedure pointer that the callee may change")
+    if signature(symbol) is None and not symbol.attributes & sym.INTRINSIC:
+        typed = dummy.name in call.callee.functions
+        if signature(dummy) is not None or (
+            typed and match_type(type_of(dummy), type_of(symbol)) != YES
+        ):
+            raise mismatch(dummy, "lacks the dummy's type or interface here; declare it")
+    binding = Binding(call.statement.text(actual))
+    binding.present = presence(renderer, dummy, actual)
+    return binding
+
+
+def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
+    call, locals = renderer.call, renderer.locals
+    access = call.variable(actual)
+    place = None if access is None else access.place
+    if dummy in call.callee.assigned and not is_definable(renderer, actual):
+        raise mismatch(dummy, "may not be changed here, and the callee can change it")
+    shaped = dummy.rank or operand.type.base == CHARACTER or dummy.attributes & sym.OPTIONAL
+    if shaped and names_in([actual])[0].name in call.caller.conditional_declarations:
+        raise Refused(
+            "inline-cpp", f"the argument for {dummy.name} is declared under a cpp condition"
+        )
+    present = presence(renderer, dummy, actual)
+    fix_subscripts(renderer, dummy, actual)
+    moves = place is not None and may_move(renderer, dummy, place)
+    is_array = operand.rank > 0 if renderer.loops else dummy.rank and not dummy.attributes & _STATUS
+    view = view_of(locals, actual, dummy) if is_array else None
+    if dummy.attributes & sym.TARGET and Role.AIMED in call.callee.roles.of[dummy.name]:
+        packed = view is not None and _is_packed(dummy, view)
+        if packed or not make_target(renderer, actual):
+            raise mismatch(dummy, "is pointed at; give it TARGET, and make it contiguous")
+    if renderer.loops and present is not True:
+        raise Refused("inline-elemental", f"the argument for {dummy.name} may be absent")
+    text = call.statement.text(actual)
+    roles = call.callee.roles.of[dummy.name]
+    if Role.NAME in roles and Role.LISTED not in roles and not isinstance(actual, Name):
+        moves = True  # an associate name serves where a loop or SELECT TYPE wants a name
+    is_target = place is not None and place.pointer is not None and not dummy.attributes & _STATUS
+    if moves and is_target and Role.AIMED in roles:
+        # gfortran takes an associate name for a pointer's target to be no target itself.
+        return _bind_pointer(renderer, dummy, actual, operand)
+    if moves:
+        if present is not True or dummy.attributes & _STATUS or (view and view.is_element):
+            raise mismatch(dummy, "needs a name of its own; give it one with ASSOCIATE")
+        name = call.caller.named((call.callee, dummy.name, "associate"), dummy.name)
+        if view is not None:
+            section = view.element([":"] * len(view.axes)).text if view.is_whole else text.text
+            view, text = View(locals, name, None, len(view.axes)), Text(section)
+            view.is_contiguous = False
+        locals.associations.setdefault(len(locals.prelude), []).append(f"{name} => {text.text}")
+        text = Text(name)
+    if view is not None:
+        binding = _bind_array(renderer, dummy, view, actual)
+    elif dummy.attributes & _STATUS:
+        if operand.symbol is None or ~operand.symbol.attributes & dummy.attributes & _STATUS:
+            raise mismatch(dummy, "is not itself a pointer or an allocatable; make it one")
+        binding = Binding(text)
+    elif type_of(dummy).base == CHARACTER:
+        binding = StringBinding(renderer, dummy, None if moves else actual, text)
+    else:
+        binding = Binding(text)
+    may_lack = present is not True and dummy.name in call.callee.passed_on
+    if may_lack and binding.whole(Passing.SHAPE, False) != text:
+        raise mismatch(dummy, "may be absent, and is passed on with other bounds")
+    binding.present = present
+    binding.changes = place is not None and call.changes(place)
+    return binding
+
+
+def _is_packed(dummy: Symbol, view: View) -> bool:
+    """Tell whether the call may give the dummy a contiguous copy of its actual."""
+    declared = dummy.name in names_with(dummy.scope.unit, "contiguous")
+    return not view.is_contiguous and (declared or is_contiguous(dummy))
+
+
+def _bind_retyped(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
+    """Reach a variable through a pointer, which has the declared type of the dummy."""
+    definable = dummy not in renderer.callee.assigned or is_definable(renderer, actual)
+    if dummy.attributes & _STATUS or not definable or not make_target(renderer, actual):
+        raise mismatch(dummy, "has another declared type; give it TARGET")
+    return _bind_pointer(renderer, dummy, actual, operand)
+
+
+def _bind_pointer(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
+    """Aim a pointer of our own at a target, or where a function's result points."""
+    call, locals = renderer.call, renderer.locals
+    is_pointer = dummy.attributes & sym.POINTER
+    if is_pointer:
+        fits = operand.symbol is None or operand.symbol.kind != sym.UNKNOWN
+        fits = fits and not (operand.symbol and operand.symbol.attributes & sym.OPTIONAL)
+    else:
+        given = call.variable(actual) and presence(renderer, dummy, actual) is True
+        fits = not dummy.attributes & (sym.VALUE | sym.ALLOCATABLE) and not renderer.loops
+        fits = fits and (bool(given) or not dummy.attributes & sym.OPTIONAL)
+        fits = fits and bool(dummy.rank) == bool(operand.rank) and operand.rank >= 0
+    if not fits or call.caller.is_pure:
+        raise mismatch(dummy, "needs a pointer; aim one at it first, and pass that")
+    rank = dummy.rank if is_pointer else operand.rank
+    type = f"{locals.type_text(dummy, ':')}, {locals.word('pointer')}"
+    name = locals.temporary(dummy.name, type, deferred_shape(rank))
+    bounds = f"({', '.join(['1:'] * rank)})" if rank and not is_pointer else ""
+    locals.prelude.append(code(f"{name}{bounds} => {call.statement.text(actual).text}"))
+    binding = Binding(Text(name))
+    if bounds:
+        view = View(locals, name, None, rank)
+        view.is_contiguous = False
+        binding = _bind_array(renderer, dummy, view, None)
+    elif type_of(dummy).base == CHARACTER and not is_pointer:
+        binding = StringBinding(renderer, dummy, None, Text(name))
+    binding.changes = True
+    return binding
+
+
+def _bind_array(
+    renderer: Renderer, dummy: Symbol, view: View, actual: Expr | None, source: Expr | None = None
+) -> Binding:
+    is_string = type_of(dummy).base == CHARACTER
+    cut = Role.SUBSTRING in renderer.callee.roles.of[dummy.name]
+    cut = cut or (renderer.loops and not isinstance(length_of(dummy), Mark))
+    if is_string and cut and view.suffix.endswith(")"):
+        raise mismatch(dummy, "is an array of substrings, and is cut again; copy it first")
+    if renderer.loops:
+        element = element_of(renderer, view)
+        if not is_string:
+            return Binding(element)
+        string = StringBinding(renderer, dummy, None, element)
+        string.resizes = False
+        return string
+    sized = is_string and not isinstance(length_of(dummy), Mark)
+    if sized and not has_its_length(renderer, dummy, actual or source):
+        raise mismatch(dummy, "is an array of strings of another length")
+    binding = ArrayBinding(renderer, dummy, view)
+    if Role.SEQUENCE in binding.roles and not view.is_contiguous:
+        raise mismatch(dummy, "may not be contiguous, and its elements are passed on as arrays")
+    if _is_packed(dummy, view) and renderer.callee.intrinsics & {"is_contiguous", "loc"}:
+        raise mismatch(dummy, "may not be contiguous, and the callee may ask where it lies")
+    if not binding.needs_pointer():
+        return binding
+    if actual is not None:
+        certain = presence(renderer, dummy, actual) is True and not renderer.call.caller.is_pure
+        if not certain or not make_target(renderer, actual):
+            raise binding.cannot()
+    return binding.as_pointer()
+
+
+def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
+    """Compute an array expression once, as the language does, by one whole assignment."""
+    locals, word = renderer.locals, renderer.locals.word
+    if operand.rank <= 0:
+        raise mismatch(dummy, "is not known to be an array; assign it to one first")
+    if presence(renderer, dummy, actual) is not True:
+        raise mismatch(dummy, "may be absent, and needs a copy; test it first")
+    check_copy(renderer, dummy)
+    type = f"{locals.type_text(dummy, ':')}, {word('allocatable')}, {word('target')}"
+    aimed = {Role.BOUNDS, Role.ALL, Role.SECTION, Role.AIMED}
+    if renderer.loops or not renderer.callee.roles.of[dummy.name] & aimed:
+        type = type.rpartition(",")[0]
+    name = locals.temporary(dummy.name, type, deferred_shape(operand.rank))
+    value = renderer.call.statement.text(actual)
+    # Brackets give a variable's copy the lower bounds of an expression.
+    locals.prelude.append(code(f"{name} = {f'({value.text})' if operand.symbol else value.text}"))
+    view = View(locals, name, None, operand.rank)
+    binding = _bind_array(renderer, dummy, view, None, actual)
+    binding.changes = dummy in renderer.callee.written
+    return binding
+
+
+def _reset(renderer: Renderer, dummy: Symbol, actual: Expr) -> None:
+    """Do what INTENT(OUT) does on entry."""
+    locals, word, type = renderer.locals, renderer.locals.word, type_of(dummy)
+    binding = renderer.bindings[dummy.name]
+    traits = type_traits(type)
+    dynamic = renderer.call.describe(actual).type
+    if dummy.attributes & sym.ALLOCATABLE:
+        text = binding.whole(None, False).text
+        row = f"{word('if')} ({locals.intrinsic('allocated')}({text})) {word('deallocate')}({text})"
+    elif dummy.attributes & sym.POINTER or not (
+        type.polymorphic or traits & (HAS_RESET | HAS_FINALISER | HAS_UNKNOWN)
+    ):
+        return
+    elif type.polymorphic and (dynamic.polymorphic or dynamic.name != type.name):
+        raise mismatch(dummy, "is polymorphic, and INTENT(OUT) resets it; make it INTENT(INOUT)")
+    else:
+        check_copy(renderer, dummy)
+        declared = locals.type_text(dummy).replace(word("class"), word("type"), type.polymorphic)
+        fresh = locals.temporary(f"{dummy.name}_default", declared)
+        row = f"{binding.whole(None, True).text} = {fresh}"
+    if binding.present is True:
+        locals.resets.append(code(row))
+    else:
+        step = renderer.call.caller.writer.step
+        test = code(f"{word('if')} ({binding.present}) {word('then')}")
+        locals.resets += [test, code(row, step), code(word("end if"))]

@@ -1,0 +1,362 @@
+"""What is worked out once about a routine that is to be inlined.
+
+Invariant: its facts hold in every cpp configuration.
+"""
+
+import re
+from functools import cached_property
+
+from fortflow.analysis.accesses import modes
+from fortflow.edit.branches import declaring_words, defines_macros, inactive_text
+from fortflow.edit.edits import Refused
+from fortflow.edit.inactive import declared_between
+from fortflow.edit.regions import directive_name
+from fortflow.edit.traits import bound_accesses, has_odd_integers, has_wide_integers
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import DerivedType, Symbol
+from fortflow.source.lines import OPENACC, SENTINEL, Line
+from fortflow.syntax import declarations as d
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import (
+    Apply,
+    Expr,
+    ImpliedDo,
+    Keyword,
+    Name,
+    Operation,
+    Paren,
+    Unary,
+)
+from fortflow.syntax.walk import (
+    children,
+    entity_parts,
+    expressions,
+    names_in,
+    own_statements,
+    type_parts,
+)
+from fortflow.transforms.inline.layout import Layout, is_return
+from fortflow.transforms.inline.operands import Operands
+from fortflow.transforms.inline.refusals import admit, refusal
+from fortflow.transforms.inline.roles import Role, Roles
+from fortflow.transforms.inline.writes import find_kept, find_writes
+
+
+class Callee(Layout):
+    """`routine` is the `original`, or a scratch copy of it that has no internal procedures."""
+
+    def __init__(self, program: Program, routine: Analyses, original: Analyses) -> None:
+        self.routine, self.original = routine, original
+        super().__init__(admit(routine), routine.file.source)
+        self.scope, self.name = self.body.scope, self.unit.name.name
+        self.dummies = [self.scope.symbols.get(name.name) for name in self.unit.dummies]
+        result = (self.unit.result or self.unit.name).name
+        self.result = self.scope.symbols[result] if self.unit.kind == d.FUNCTION else None
+        self.inner_names: set[str] = set()  # those that its constructs declare
+        self.hiding = self._find_hiding()
+        self.roles = self._find_roles()
+        self.written, self.assigned = find_writes(program, routine, self.body, self.roles)
+        self.kept = find_kept(self.body, self.written)
+
+    def refuse(self, code: str, reason: str) -> Refused:
+        return refusal(self.unit, code, reason)
+
+    def _find_hiding(self) -> set[Name]:
+        """Return the mentions of what a construct declares in the place of more than a local."""
+        hiding: set[Name] = set()
+        open_names: list[set[str]] = [set()]
+        for item in self.items:
+            stmt, hides = item.stmt, set()
+            if open_names[-1]:
+                hiding.update(n for n in names_in(expressions(stmt)) if n.name in open_names[-1])
+            for name in _construct_names(stmt):
+                outer = find(self.scope, name.name)
+                if outer is not None and outer.name and not self.is_local(outer):
+                    hides.add(name.name)
+                    hiding.add(name)
+                else:
+                    self.inner_names.add(name.name)
+            if isinstance(stmt, s.Opener):
+                open_names.append(open_names[-1] | hides)
+            elif isinstance(stmt, s.End):
+                open_names.pop()
+        return hiding
+
+    def is_local(self, symbol: Symbol) -> bool:
+        return symbol.scope is self.scope and not symbol.attributes & (sym.DUMMY | sym.RESULT)
+
+    def _find_roles(self) -> Roles:
+        roles = Roles()
+        loops: list[bool] = []
+        jumps = any(item.stmt.line.label for item in self.items)
+        left = self.varies
+        for item in self.items:
+            stmt = item.stmt
+            if isinstance(stmt, s.End):
+                loops.pop()
+            roles.guarded = left or jumps or bool(loops)
+            roles.repeated = jumps or any(loops) or (isinstance(stmt, s.Do) and not stmt.control)
+            roles.statement(stmt, item.scope)
+            if isinstance(stmt, s.Opener):
+                loops.append(isinstance(stmt, (s.Do, s.Concurrent)))
+            left = left or is_return(stmt)
+        roles.scope = self.scope
+        roles.guarded = roles.repeated = False
+        for function in self.statement_functions.values():
+            roles.visit(function.value)
+        for stmt in self.unit.declarations:
+            for expr in self._specification(stmt):
+                roles.visit(expr)
+        return roles
+
+    def _specification(self, stmt: s.Stmt) -> list[Expr]:
+        if isinstance(stmt, d.Data):
+            return [each for each in stmt.objects if isinstance(each, ImpliedDo)]
+        if not isinstance(stmt, d.Declaration):
+            return []
+        parts = type_parts(stmt.type) + (stmt.shape or [])
+        return parts + [part for entity in stmt.entities for part in entity_parts(entity)]
+
+    def remark(self, symbol: Symbol) -> str:
+        """Return the comment that ends the declaration of one of its own names."""
+        line = self.typed.get(symbol.name) if symbol.scope is self.scope else None
+        if line is None or line.file != self.file:
+            return ""
+        return f" {self.spelling(line).written.pieces[-1].comment.lstrip()}".rstrip()
+
+    @cached_property
+    def declared(self) -> dict[Expr, Line]:
+        """The line of each expression in the declarations, its module's included."""
+        lines: dict[Expr, Line] = {}
+        for scope in (self.scope, self.scope.host):
+            unit = None if scope is None else scope.unit
+            for stmt in [] if unit is None else [unit, *unit.declarations]:
+                lines.update(dict.fromkeys(expressions(stmt), stmt.line))
+        return lines
+
+    @cached_property
+    def own_declared(self) -> set[Expr]:
+        return {e for stmt in [self.unit, *self.unit.declarations] for e in expressions(stmt)}
+
+    @cached_property
+    def spelled(self) -> dict[str, str]:
+        """Each name as it is first written."""
+        names: dict[str, str] = {}
+        host = self.scope.host
+        outer = [] if host is None or host.unit is None else host.unit.declarations
+        for stmt in [*own_statements(self.unit)[1:], self.unit, *outer]:
+            for name in names_in(expressions(stmt)):
+                names.setdefault(name.name, stmt.line.text[name.start : name.end])
+        return names
+
+    @cached_property
+    def formula(self) -> s.Assignment | None:
+        """The one assignment that is all of a function, if that is so."""
+        stmts = [item.stmt for item in self.items if not isinstance(item.stmt, s.Directive)]
+        if stmts and isinstance(stmts[-1], s.Simple) and is_return(stmts[-1]):
+            stmts.pop()
+        only = (
+            stmts[0] if len(stmts) == 1 and not (self.varies or self.statement_functions) else None
+        )
+        if self.result is None or not isinstance(only, s.Assignment) or only.line.flags & SENTINEL:
+            return None
+        result = self.result.name
+        alone = isinstance(only.target, Name) and only.target.name == result
+        local = [find(self.scope, name.name) for name in names_in([only.value])]
+        if not alone or any(each and self.is_variable(each) for each in local):
+            return None
+        return only if self.roles.counts[result] == 1 else None
+
+    @cached_property
+    def is_arithmetic(self) -> bool:
+        """Tell whether it calls nothing and reads no variable but its dummies."""
+        variables = [access.symbol for access in self.body.accesses if access.place is not None]
+        return not self.body.calls and all(each and each.scope is self.scope for each in variables)
+
+    def is_variable(self, symbol: Symbol) -> bool:
+        """Tell whether a name is a local variable, and not a function that it gives a type."""
+        local = self.is_local(symbol) and symbol.kind == sym.VARIABLE
+        return local and symbol.name not in self.functions
+
+    @cached_property
+    def functions(self) -> set[str]:
+        references = [*self.roles.calls, *self.roles.intrinsics]
+        return {each.base.name for each in references if isinstance(each.base, Name)}
+
+    @cached_property
+    def operands(self) -> dict[s.Stmt, Operands]:
+        stmts = [(item.stmt, item.scope) for item in self.items]
+        stmts += [(stmt.action, scope) for stmt, scope in stmts if isinstance(stmt, s.Guarded)]
+        return {stmt: Operands(stmt, scope, self.roles) for stmt, scope in stmts}
+
+    @cached_property
+    def has_optionals(self) -> bool:
+        return any(dummy and dummy.attributes & sym.OPTIONAL for dummy in self.dummies)
+
+    @cached_property
+    def has_odd_integers(self) -> bool:
+        return has_odd_integers(self.body.accesses)
+
+    @cached_property
+    def has_wide_bounds(self) -> bool:
+        return has_wide_integers(bound_accesses(self.body.accesses))
+
+    @property
+    def is_elemental(self) -> bool:
+        return "elemental" in self.unit.prefixes
+
+    @cached_property
+    def defines_macros(self) -> bool:
+        return defines_macros(self.source, self.file)
+
+    @cached_property
+    def procedures(self) -> set[str]:
+        """The names that it calls."""
+        return self.functions | {site.name for site in self.body.sites}
+
+    @cached_property
+    def generics(self) -> set[str]:
+        """The defined operators and the like that it uses through interfaces, not through types."""
+        names = {site.name for site in self.body.sites if "(" in site.name}
+        return {name for name in names if find(self.scope, name) not in (None, PERHAPS)}
+
+    @cached_property
+    def passed_on(self) -> set[str]:
+        return {each.name for each in self.roles.passing if isinstance(each, Name)}
+
+    @cached_property
+    def directives(self) -> set[str]:
+        """The names of those that open something, with `acc` before OpenACC's."""
+        stmts = [item.stmt for item in self.items if isinstance(item.stmt, s.Directive)]
+        named = [("acc" * bool(each.line.flags & OPENACC), directive_name(each)) for each in stmts]
+        return {prefix + name for prefix, name in named if not name.startswith("end")}
+
+    @cached_property
+    def counters(self) -> set[str]:
+        """The variables of its DO loops, less those that its constructs declare."""
+        counters = {name for name, roles in self.roles.of.items() if Role.COUNTER in roles}
+        return counters - self.indexes - self.inner_names
+
+    @cached_property
+    def has_default_clause(self) -> bool:
+        directives = [item.stmt for item in self.items if isinstance(item.stmt, s.Directive)]
+        clauses = [
+            names for each in directives for word, names in each.clauses if word == "default"
+        ]
+        return any(name.name != "shared" for names in clauses for name in names)
+
+    @cached_property
+    def has_finalisers(self) -> bool:
+        return any(site.name == "final" for site in self.body.calls)
+
+    @cached_property
+    def assigns_structures(self) -> bool:
+        written = [a.place for a in self.body.accesses if a.place and a.mode & modes.WRITE]
+        return any(place.type().base == sym.DERIVED for place in written)
+
+    @cached_property
+    def members(self) -> set[tuple[DerivedType, str]]:
+        """The components and bindings that it names, with "" for all those of a constructor."""
+        found = [
+            (describe(scope, e.base).type.derived, e.name) for scope, e in self.roles.components
+        ]
+        types = [find(self.scope, name) for name in self.functions]
+        found += [(each.more.derived, "") for each in types if each and each.more]
+        return {(derived, name) for derived, name in found if derived is not None}
+
+    @cached_property
+    def is_fragile(self) -> bool:
+        """Tell whether constant arguments could make its one expression fail to compile."""
+        roles = Roles()
+        roles.guarded = True
+        roles.statement(self.items[0].stmt, self.scope)
+        return any(each & {Role.RISKY, Role.DIVISOR, Role.FACTOR} for each in roles.of.values())
+
+    def is_elementwise(self, dummy: Symbol | None) -> bool:
+        """Tell whether an array can stand in for a scalar dummy in its one expression."""
+        if dummy is None or self.formula is None or not self.roles.counts[dummy.name]:
+            return False
+        pending: list[Expr] = [self.formula.value]
+        while pending:
+            expr = pending.pop()
+            builtin = self.roles.intrinsics.get(expr) if isinstance(expr, Apply) else None
+            if isinstance(expr, (Operation, Unary, Paren, Keyword)) or (
+                builtin and builtin.elemental
+            ):
+                pending += children(expr)
+            elif not isinstance(expr, Name) and any(n.name == dummy.name for n in names_in([expr])):
+                return False
+        return not self.generics
+
+    def knows(self, name: str) -> bool:
+        """Tell whether a word on a directive is one of its names."""
+        return name in self.inner_names or find(self.scope, name) not in (None, PERHAPS)
+
+    def calls_something(self, expr: Expr) -> bool:
+        return expr in self.roles.calls or any(map(self.calls_something, children(expr)))
+
+    @cached_property
+    def intrinsics(self) -> set[str]:
+        return {builtin.name for builtin in self.roles.intrinsics.values()} | self.roles.subroutines
+
+    @cached_property
+    def indexes(self) -> set[str]:
+        """The variables of its implied DOs and concurrent headers."""
+        return {name for name, roles in self.roles.of.items() if Role.INDEX in roles}
+
+    @cached_property
+    def typed(self) -> dict[str, Line]:
+        """The line that gives each name its type."""
+        stmts = [each for each in self.unit.declarations if isinstance(each, d.Declaration)]
+        return {e.name.name: stmt.line for stmt in stmts if stmt.type for e in stmt.entities}
+
+    @cached_property
+    def equivalences(self) -> dict[str, list[s.Stmt]]:
+        """The EQUIVALENCE statements that name each variable."""
+        found: dict[str, list[s.Stmt]] = {}
+        for stmt in self.unit.declarations:
+            for name in names_in(expressions(stmt)) if isinstance(stmt, d.Equivalence) else []:
+                if self.is_variable(self.scope.symbols.get(name.name) or PERHAPS):
+                    found.setdefault(name.name, []).append(stmt)
+        return found
+
+    @cached_property
+    def unseen_names(self) -> set[str]:
+        """What its host may declare in another cpp configuration."""
+        host = None if self.scope.host is None else self.scope.host.unit
+        source = self.routine.file.source
+        if host is None:
+            return set()
+        before = inactive_text(source, self.file, host.line.first, self.unit.line.first)
+        after = inactive_text(source, self.file, self.unit.end.last, host.end.last)
+        return declaring_words(before + "\n" + after)
+
+    @cached_property
+    def redeclared(self) -> set[str]:
+        """The names that its hosts declare or import in a branch that is switched off."""
+        names: set[str] = set()
+        host = self.routine.host
+        while host is not None and (unit := host.scope.unit) is not None:
+            stop = (unit.body or unit.contains)[0].line.first
+            names |= declared_between(self.routine.file.source, self.file, unit.line.first, stop)
+            host = host.host
+        return names
+
+    @cached_property
+    def inactive_words(self) -> set[str]:
+        """The words of all that cpp switches off in its file."""
+        source = self.routine.file.source
+        return set(re.findall(r"\w+", inactive_text(source, self.file, 1, source.line_count)))
+
+
+def _construct_names(stmt: s.Stmt) -> list[Name]:
+    if isinstance(stmt, s.Associate):
+        return [name for name, _ in stmt.pairs]
+    if isinstance(stmt, s.Select) and stmt.alias is not None:
+        return [stmt.alias]
+    inner = stmt.declarations if isinstance(stmt, s.Block) else []
+    return [e.name for each in inner if isinstance(each, d.Declaration) for e in each.entities]

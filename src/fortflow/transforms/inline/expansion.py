@@ -1,0 +1,235 @@
+"""The code that replaces one call."""
+
+import re
+from typing import NamedTuple
+
+from fortflow.edit.caller import Needs, use_rows
+from fortflow.edit.edits import Refused
+from fortflow.edit.imports import meaning, private_members
+from fortflow.edit.rows import Row, code, shifted
+from fortflow.edit.terms import LOOSEST, PRIMARY, Text
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, type_traits
+from fortflow.semantics.resolver import describe
+from fortflow.syntax.expressions import CHARACTER, Apply, Component, Mark, Name, Range
+from fortflow.syntax.statements import Assignment, Associate, Select
+from fortflow.transforms.inline.arguments import bind_arguments
+from fortflow.transforms.inline.callsite import CallSite
+from fortflow.transforms.inline.conformance import Misfit
+from fortflow.transforms.inline.elemental import declare_results
+from fortflow.transforms.inline.frame import listed
+from fortflow.transforms.inline.locals import Hides
+from fortflow.transforms.inline.parallel import check_regions
+from fortflow.transforms.inline.render import Binding, Renderer
+from fortflow.transforms.inline.statements import Copier
+
+_SCOPE = re.compile(r"(?i)(?:\w+ *: *)?(?:block$|associate *\(|select *(?:type|rank))")
+
+
+class Expansion(NamedTuple):
+    """`opening` goes before the caller's statement, and `closing` after it."""
+
+    opening: list[Row]
+    closing: list[Row]
+    depth: int  # how far the statement between them is indented
+    value: Text | None = None  # what replaces a function reference
+    is_repeatable: bool = False  # it holds no label and no construct name
+    has_scope: bool = False  # it opens a BLOCK or an ASSOCIATE
+
+
+def _start(call: CallSite, elementwise: bool = False) -> Renderer:
+    callee, caller = call.callee, call.caller
+    check_regions(call)
+    if callee.original is caller.routine:
+        raise callee.refuse("recursive", "would be inlined into itself")
+    moves_branches = callee.varies and callee.file != caller.file
+    if moves_branches and (
+        not caller.writer.has_cpp or callee.defines_macros or caller.defines_macros
+    ):
+        raise callee.refuse("cpp", "has cpp branches that would mean something else in this file")
+    if callee.name in caller.conditional_declarations:
+        raise Refused(
+            "inline-cpp", f"{callee.name} may be another routine in another configuration"
+        )
+    for derived, name in callee.members:
+        hidden = private_members(derived, call.scope)
+        if name in hidden or (not name and hidden):
+            raise Refused(
+                "private-name", f"{derived.name} has private parts that {callee.name} uses"
+            )
+    renderer = Renderer(call, elementwise)
+    for name in callee.generics:
+        renderer.locals.name(name)
+    name = "assignment(=)"
+    if callee.assigns_structures and meaning(call.scope, name) - meaning(callee.scope, name):
+        raise Refused("hidden-name", "a defined assignment here could capture the callee's own")
+    bind_arguments(renderer)
+    return renderer
+
+
+def substitute(call: CallSite) -> Text | None:
+    """Return a function's one expression in the caller's terms, if that is all that it takes."""
+    callee, statement = call.callee, call.statement
+    formula, result = callee.formula, callee.result
+    if formula is None or result is None or result.rank or result.attributes & sym.POINTER:
+        return None
+    wanted, given = type_of(result), describe(callee.scope, formula.value).type
+    if (
+        wanted.base == CHARACTER
+        or not wanted.kind
+        or (wanted.base, wanted.kind) != (given.base, given.kind)
+    ):
+        return None
+    arrays = [a for a in call.actuals if a is not None and call.describe(a).rank != 0]
+    elementwise = callee.is_elemental and bool(arrays)
+    if elementwise and not all(
+        callee.is_elementwise(dummy)
+        for dummy, actual in zip(callee.dummies, call.actuals, strict=True)
+        if actual in arrays
+    ):
+        return None
+    replaced, mark = dict(statement.replaced), call.caller.mark()
+    declarations = dict(statement.needs.declarations)
+    imports = dict(statement.needs.imports)
+    value = _formula(call, formula, elementwise)
+    if value is None:
+        call.caller.release(mark)
+        statement.replaced = replaced
+        statement.needs = Needs(imports, declarations, statement.needs.shared)
+        return None
+    # The object of a binding stands at the call's own offset, and is still read.
+    if callee.is_arithmetic and isinstance(call.node, Apply) and isinstance(call.node.base, Name):
+        statement.dissolved.add(call.site.offset)
+    designator = isinstance(formula.value, (Name, Apply, Component))
+    if designator and formula.value not in callee.roles.intrinsics and value.level == PRIMARY:
+        return Text(f"({value.text})")  # it is a value, and no longer a variable
+    exact = wanted.base not in ("real", "complex") or value.level == PRIMARY
+    return value if exact else Text(value.text, LOOSEST)
+
+
+def _formula(call: CallSite, formula: Assignment, elementwise: bool) -> Text | None:
+    """Return the expression, unless it needs a statement or a BLOCK."""
+    callee = call.callee
+    try:
+        renderer = _start(call, elementwise)
+        renderer.spelling = callee.spelling(formula.line)
+        renderer.check_macros(renderer.spelling)
+        value, frame = renderer.text(formula.value), renderer.locals
+    except Refused:
+        return None  # `expand` may do better, or gives the reason
+    declared = frame.outer or frame.inner or frame.imports or frame.shadows
+    constant = all(actual is None or call.is_constant(actual) for actual in call.actuals)
+    if declared or frame.prelude or frame.associations or (constant and callee.is_fragile):
+        return None
+    return value
+
+
+def expand(call: CallSite, ordinal: int) -> Expansion:
+    """Return the callee's body for one call. `ordinal` tells apart the calls in a statement."""
+    while True:
+        replaced = dict(call.statement.replaced)
+        try:
+            return _expand(call, ordinal)
+        except Hides as hides:
+            call.statement.replaced = replaced
+            call.alias(hides.name)
+        except Misfit:
+            if call.veils_constants:
+                raise
+            call.statement.replaced, call.veils_constants = replaced, True
+
+
+def _expand(call: CallSite, ordinal: int) -> Expansion:
+    renderer = _start(call)
+    callee = call.callee
+    value, stays_open = None, False
+    if callee.result is not None:
+        value, stays_open = _result(renderer, ordinal)
+    copier = Copier(renderer, not stays_open)
+    body = copier.copy()
+    if stays_open and (renderer.locals.shadows or callee.has_finalisers):
+        raise callee.refuse("unsupported", "has a result and locals that cannot share one BLOCK")
+    expansion = _assemble(renderer, body, copier.block_name, stays_open)
+    return expansion._replace(value=value, is_repeatable=copier.is_repeatable)
+
+
+def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
+    """Declare a function's result. Tell whether the BLOCK of its locals must outlast the body."""
+    callee, locals = renderer.callee, renderer.locals
+    result = callee.result
+    assert result is not None
+    if isinstance(length_of(result), Mark) or type_traits(type_of(result)) & (
+        HAS_FINALISER | HAS_UNKNOWN
+    ):
+        raise callee.refuse(
+            "unsupported", "has a result of assumed length, or one that may be finalised"
+        )
+    wanted = callee.spelled.get(result.name, result.name)
+    wanted += "_value" * (result.name == callee.name)
+    stmt = locals.statement.stmt
+    # A selector's value must last while the construct's own calls are made.
+    owner = stmt if isinstance(stmt, (Associate, Select)) else None
+    name = locals.caller.named((callee, "result", ordinal, owner, renderer.loops), wanted)
+    if renderer.loops:
+        renderer.bindings[result.name] = Binding(declare_results(renderer, result, name))
+        return Text(name), False
+    renderer.bindings[result.name] = Binding(Text(name))
+    stays_open = locals.declare_like(result, name)
+    odd = any(isinstance(bound, Range) for bound in result.shape or [])
+    return Text(f"({name})" if odd and not result.attributes & sym.POINTER else name), stays_open
+
+
+def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) -> Expansion:
+    locals, writer = renderer.locals, renderer.call.caller.writer
+    word, step = writer.word, writer.step
+    outer = use_rows(locals.imports, writer) + listed(locals.outer)
+    inner = listed(locals.inner) + locals.data
+    is_function = renderer.callee.result is not None
+    between = locals.prelude or locals.resets or locals.associations or locals.loops
+    if not between and (stays_open or not is_function):
+        outer, inner = [], outer + inner
+    opening: list[Row] = []
+    closers: list[str] = []
+
+    def add(rows: list[Row]) -> None:
+        opening.extend(shifted(rows, step * len(closers)) if closers else rows)
+
+    def begin(header: str, closer: str, rows: list[Row]) -> None:
+        add([code(header)])
+        closers.append(closer)
+        add(rows)
+
+    def end() -> Row:
+        closer = closers.pop()
+        return code(closer, step * len(closers))
+
+    aliases = [f"{alias} => {hidden}" for hidden, alias in renderer.call.aliases.items()]
+    if aliases:
+        begin(f"{word('associate')} ({', '.join(aliases)})", word("end associate"), [])
+    if outer:
+        begin(word("block"), word("end block"), outer)
+    kept = len(closers)
+    if locals.shadows:
+        begin(word("block"), word("end block"), locals.shadows)
+    done = 0
+    for stop, pairs in locals.associations.items():
+        add(locals.prelude[done:stop])
+        begin(f"{word('associate')} ({', '.join(pairs)})", word("end associate"), [])
+        done = stop
+    add(locals.prelude[done:])
+    for index, extent in reversed(locals.loops):
+        begin(f"{word('do')} {index} = 1, {extent}", word("end do"), [])
+    add(locals.resets)
+    if inner or name:
+        begin(
+            f"{name}: " * bool(name) + word("block"),
+            f"{word('end block')} {name}".strip(),
+            inner,
+        )
+    add([*locals.allocations.values(), *body])
+    while len(closers) > (0 if not is_function else len(closers) if stays_open else kept):
+        opening.append(end())
+    depth = step * len(closers)
+    has_scope = any(_SCOPE.match(row.text) for row in opening)
+    return Expansion(opening, [end() for _ in range(len(closers))], depth, has_scope=has_scope)

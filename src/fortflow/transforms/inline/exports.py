@@ -1,0 +1,198 @@
+"""Makes private names of a callee's module public, for the copies of its body outside it.
+
+Invariant: no unit in the sources that would get such a name through a USE without ONLY has
+another meaning for it, in any configuration.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Final
+
+from fortflow.edit.branches import declaring_words, inactive_text
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.name_lists import without
+from fortflow.edit.rows import Row, code, shifted
+from fortflow.edit.spelling import Spelling, cpp_depths
+from fortflow.edit.units import PRIVATE_ATTRIBUTE, contains_line
+from fortflow.edit.writer import Writer
+from fortflow.project.errors import InputError
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import PERHAPS, exports, find
+from fortflow.semantics.modules import module_scope
+from fortflow.source.lines import CONDITIONAL, SENTINEL, Line
+from fortflow.syntax import declarations as d
+from fortflow.syntax import statements as s
+from fortflow.syntax.walk import own_names, own_statements
+
+User = tuple[LoadedFile, d.Unit]
+
+_KINDS: Final = (sym.VARIABLE, sym.PROCEDURE, sym.GENERIC, sym.TYPE)
+_WILDCARD: Final = re.compile(r"\buse\b(?:\s*,\s*\w+)?[\s:]*(\w+)\b(?![\s&]*,[\s&]*only\b)")
+
+
+class Wildcards:
+    """The units of a program that take all that a module offers."""
+
+    def __init__(self, program: Program) -> None:
+        self._users: dict[str, list[User]] = {}
+        self.unread = ""  # a file that may hold more of them
+        for path in program.all_files():
+            try:
+                loaded = program.load(path)
+            except InputError:
+                self.unread = path
+                continue
+            units = list(loaded.tree.units)
+            for unit in units:
+                units += unit.contains
+                uses = [each for each in own_statements(unit) if isinstance(each, d.Use)]
+                modules = {use.module for use in uses if not use.only} | {unit.ancestor}
+                for module in modules.union(_WILDCARD.findall(_inactive(loaded, unit))):
+                    self._users.setdefault(module, []).append((loaded, unit))
+
+    def users(self, module: str) -> list[User]:
+        """Return those that get its public names, directly or through other modules."""
+        found = {user: None for user in self._users.get(module, []) if user[1].ancestor != module}
+        pending = list(found)
+        for _, unit in pending:
+            more = self._users.get(unit.name.name, []) if unit.kind == d.MODULE else []
+            pending += [user for user in more if user not in found]
+            found.update(dict.fromkeys(more))
+        return list(found)
+
+
+def _inactive(loaded: LoadedFile, unit: d.Unit) -> str:
+    """Return what cpp switches off in a unit, and in any of the file's includes."""
+    source, file = loaded.source, unit.line.file
+    others = [each.text.lower() for each in source.inactive if each.file != file]
+    return "\n".join([inactive_text(source, file, unit.line.first, unit.end.last), *others])
+
+
+class Exports:
+    """Those of one module."""
+
+    def __init__(self, module: Analyses, writer: Writer) -> None:
+        assert module.scope.unit is not None
+        self.scope, self._unit = module.scope, module.scope.unit
+        self._loaded, self._writer = module.file, writer
+        self._allowed: set[str] = set()
+        self._mentions: dict[str, User] | None = None
+        symbols = self.scope.symbols.values()
+        names = {each.name for each in symbols if each.kind in _KINDS and "(" not in each.name}
+        self.private = {name for name in names if not exports(self.scope, name)}
+
+    def _refuse(self, name: str, why: str) -> Refused:
+        return Refused("private-name", f"'{name}' is private to {self.scope.key}, and {why}")
+
+    def check(self, name: str, wildcards: Callable[[], Wildcards]) -> None:
+        """Raise `Refused` unless one of the `private` names can become public."""
+        if name in self._allowed:
+            return
+        if not self._loaded.parsed.input.reported:
+            raise self._refuse(name, f"must become public; give {self._loaded.path} as a PATH")
+        if name in self._varying:
+            raise self._refuse(name, "cpp decides on its declaration; make it public")
+        if unread := wildcards().unread:
+            raise self._refuse(name, f"{unread} cannot be searched for a clash; make it public")
+        users = wildcards().users(self.scope.key)
+        if self._mentions is None:
+            self._mentions = {word: user for user in users for word in _words(*user)}
+        clashing = [self._mentions[name]] if name in self._mentions else []
+        for loaded, unit in clashing + [u for u in users if intrinsic(name) or _offers(*u, name)]:
+            where = f"{unit.name.name} ({loaded.path})"
+            raise self._refuse(name, f"as public it would clash in {where}; add an ONLY there")
+        self.edits([name])
+        self._allowed.add(name)
+
+    @cached_property
+    def _varying(self) -> set[str]:
+        """The names that another configuration may declare otherwise, or not at all."""
+        unit, source = self._unit, self._loaded.source
+        stop = unit.contains[0].line.first
+        names = declaring_words(inactive_text(source, unit.line.file, unit.line.first, stop))
+        for stmt in [*unit.declarations, *unit.contains]:
+            if self._is_conditional(stmt.line):
+                names.update(_declared(stmt))
+        return names
+
+    def _is_conditional(self, line: Line) -> bool:
+        own = self._unit.line
+        if line.file != own.file or line.flags & SENTINEL:
+            return line.flags & (CONDITIONAL | SENTINEL) != 0
+        depths = cpp_depths(self._loaded.source, own.file)
+        return depths[line.first] != depths[own.first]
+
+    def edits(self, names: list[str]) -> list[Edit]:
+        writer, word = self._writer, self._writer.word
+        edits: list[Edit] = []
+        others: list[str] = []  # they were private by the same attribute
+        for stmt in self._unit.declarations:
+            declared = _declared(stmt)
+            if "private" not in getattr(stmt, "attributes", ()) or set(names).isdisjoint(declared):
+                continue
+            if isinstance(stmt, d.Declaration) and stmt.type is None:
+                cuts = without(stmt, {e.name for e in stmt.entities if e.name.name in names})
+                edits += writer.change(stmt.line, cuts) if cuts else writer.delete(stmt.line)
+            elif match := PRIVATE_ATTRIBUTE.search(stmt.line.text):
+                edits += writer.change(stmt.line, [(match.start(), match.end(), "")])
+                others += [name for name in declared if name not in names]
+        keyword, listed = ("public", names) if self.scope.private else ("private", others)
+        return edits + self._add([code(f"{word(keyword)} :: {', '.join(listed)}")] * bool(listed))
+
+    def _add(self, rows: list[Row]) -> list[Edit]:
+        """Put rows after the last PUBLIC or PRIVATE statement, or else after all declarations."""
+        unit, source = self._unit, self._loaded.source
+        own = [each for each in unit.declarations if each.line.file == unit.line.file]
+        own = [each for each in own if not self._is_conditional(each.line)]
+        for stmt in reversed(own):
+            if (
+                isinstance(stmt, d.Declaration)
+                and stmt.type is None
+                and {"public", "private"} & {*stmt.attributes}
+            ):
+                return self._writer.after(stmt.line, rows)
+        line = contains_line(self._loaded.tree, unit)
+        if line is None or self._is_conditional(line):
+            raise Refused("private-name", f"cpp decides on the CONTAINS of {self.scope.key}")
+        step = Spelling(source, own[0].line).indent - Spelling(source, line).indent if own else 0
+        return self._writer.before(line, shifted(rows, step))
+
+
+def _declared(stmt: s.Stmt) -> list[str]:
+    if isinstance(stmt, d.Declaration):
+        return [entity.name.name for entity in stmt.entities]
+    if isinstance(stmt, d.Binding):
+        return [name.name for name, _ in stmt.items]
+    if isinstance(stmt, d.Interface):
+        bodies = [each.name.name for each in stmt.members if isinstance(each, d.Unit)]
+        return bodies + ([] if stmt.name is None else [stmt.name.name])
+    return [stmt.name.name] if isinstance(stmt, (d.Unit, d.TypeDefinition)) else []
+
+
+def _words(loaded: LoadedFile, unit: d.Unit) -> set[str]:
+    """Return every name in a unit and in those that it contains."""
+    words, units = set(re.findall(r"[\w$]+", _inactive(loaded, unit))), [unit]
+    for each in units:
+        units += each.contains
+        words |= own_names(each)
+        for stmt in own_statements(each):
+            words.update(_declared(stmt))
+            words.update([stmt.name] if isinstance(stmt, s.Opener) else [])
+            words.update([stmt.module] if isinstance(stmt, d.Use) else [])
+            words.update([stmt.name.name] if isinstance(stmt, s.Entry) else [])
+            words.update(n.name for n, _ in (stmt.groups if isinstance(stmt, d.Grouping) else []))
+    return words
+
+
+def _offers(loaded: LoadedFile, unit: d.Unit, name: str) -> bool:
+    """Tell whether a module passes on a name that it does not write itself."""
+    if unit.kind != d.MODULE:
+        return False
+    return find(module_scope(loaded.library, unit.name.name, loaded.path), name) not in (
+        None,
+        PERHAPS,
+    )

@@ -1,0 +1,89 @@
+"""Makes a callee's external procedures and procedure pointers known to the caller.
+
+Invariant: each has the type and the interface that the callee gave it, and no other.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fortflow.edit.rows import Row, code
+from fortflow.edit.traits import have_same_type
+from fortflow.edit.units import interface_rows
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.procedures import procedure_key
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax.declarations import Unit
+
+if TYPE_CHECKING:
+    from fortflow.transforms.inline.locals import Locals
+
+
+def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
+    """Make an external procedure known as the callee knows it."""
+    there, spelled = find(locals.call.scope, name), locals.callee.spelled.get(name, name)
+    interface = None if symbol is None or symbol.more is None else symbol.more.unit
+    is_function = name in locals.callee.functions or (symbol is not None and symbol.spec)
+    if locals.caller.unit.name.name == name or locals.caller.scope.key.startswith(name + "::"):
+        raise locals.callee.refuse("recursive", f"calls {name}, which it would be inlined into")
+    if symbol is None and is_function:
+        symbol = Symbol(name, sym.VARIABLE, locals.callee.scope)
+    if there is not None and there is not PERHAPS:
+        called = there.kind == sym.PROCEDURE or name in locals.caller.called
+        builtin = there.attributes & sym.INTRINSIC
+        same = called and procedure_key(there) == name and not builtin
+        explicit = there.more is not None and there.more.unit is not None
+        if interface is not None:
+            same = same and explicit
+        elif is_function and symbol is not None:
+            same = same and not explicit and have_same_type(symbol, there)
+        if same:
+            return
+    external = locals.word("external")
+    if interface is not None:
+        rows = _interface(locals, interface)
+    elif is_function and symbol is not None:
+        rows = [code(f"{locals.type_text(symbol)}, {external} :: {spelled}")]
+    elif (symbol is not None and symbol.spec is None) or there is not None:
+        rows = [code(f"{external} :: {spelled}")]
+    else:
+        return
+    owner = locals.caller.names.get(("external", name))
+    text = " ".join(row.text for row in rows).lower()
+    if there is None and owner in (None, text) and (owner or locals.caller.is_free(name)):
+        locals.caller.reserve(name)
+        locals.caller.names["external", name] = text
+        locals.declare(name, rows, True)
+    elif (
+        there is not None
+        or is_function
+        or interface
+        or intrinsic(name)
+        or name not in locals.caller.called
+    ):
+        locals.shadow(name, rows)
+
+
+def procedure_pointer(locals: Locals, symbol: Symbol) -> str:
+    """Declare a local one under a name of its own."""
+    callee, word, spec = locals.callee, locals.word, symbol.spec
+    if spec is None or spec.base != "procedure" or spec.result is not None:
+        raise callee.refuse("unsupported", f"has the pointer {symbol.name}; name its interface")
+    name = locals.names[symbol.name] = locals.own_name(symbol.name)
+    interface = "" if spec.name is None else locals.renderer.specification(spec.name)
+    row = code(f"{word('procedure')}({interface}), {word('pointer')} :: {name}")
+    if not locals.can_hoist:  # gfortran 12 crashes on one in a BLOCK, if the routine has CONTAINS
+        raise callee.refuse("unsupported", f"has the pointer {name}, which would need a BLOCK here")
+    locals.declare(name, [row], True)
+    return name
+
+
+def _interface(locals: Locals, unit: Unit) -> list[Row]:
+    lines = locals.callee.source.lines[unit.first : unit.stop]
+    if any(line.text.lower().startswith("import") for line in lines):
+        raise locals.callee.refuse(
+            "unsupported", f"imports names into the interface of {unit.name.name}"
+        )
+    return interface_rows(locals.callee.source, unit, locals.caller.writer)

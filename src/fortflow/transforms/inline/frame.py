@@ -1,0 +1,172 @@
+"""Where the variables of an inlined body are declared.
+
+Plain locals join the caller's declarations, once for all calls. What needs a life of its own
+(automatic and allocatable variables, and anything inside a parallel region) is declared in a
+BLOCK. Invariant: a declaration sees every name that it mentions.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from fortflow.analysis.accesses.places import is_saved
+from fortflow.edit.imports import Import
+from fortflow.edit.rows import CODE, Row, code
+from fortflow.edit.traits import common_of
+from fortflow.edit.typespecs import (
+    attribute_words,
+    can_write,
+    deferred_shape,
+    initialiser,
+    spec_of,
+    spec_text,
+)
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import evaluate, length_of, type_of
+from fortflow.semantics.derived import type_traits
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import SENTINEL
+from fortflow.syntax.expressions import CHARACTER, Name
+from fortflow.syntax.walk import names_in
+from fortflow.transforms.inline.callsite import CallSite
+
+if TYPE_CHECKING:
+    from fortflow.transforms.inline.render import Renderer
+
+_WORD = re.compile(r"[A-Za-z][\w$]*")
+_LIST_WIDTH = 60  # a list of declared names grows no longer, so that it fits a line
+
+
+class Frame:
+    """What goes round one copy of a body, from the outside in."""
+
+    def __init__(self, call: CallSite, renderer: Renderer) -> None:
+        self.call, self.renderer = call, renderer
+        self.callee, self.caller = call.callee, call.caller
+        self.statement, self.word = call.statement, call.caller.writer.word
+        self.imports: dict[str, list[Import]] = {}  # for the outer BLOCK
+        self.outer: list[Row] = []  # declared round the prelude, and round the caller's statement
+        self.shadows: list[Row] = []  # what a function means by names that the caller uses too
+        self.prelude: list[Row] = []  # what binds the arguments
+        self.associations: dict[int, list[str]] = {}  # by how much of the prelude comes first
+        self.loops: list[tuple[str, str]] = []  # an elemental call's indexes and their extents
+        self.resets: list[Row] = []  # what INTENT(OUT) does once the arguments are bound
+        self.inner: list[Row] = []  # declared round the body
+        self.inside: set[str] = set()  # the names that `inner` declares
+        self.constants: set[str] = set()  # the names of the constants that it declares
+        self.data: list[Row] = []  # the DATA statements that follow `inner`
+        self.allocations: dict[str, Row] = {}  # of the automatic arrays that became allocatable
+        nest, line, caller = self.statement.nest, self.statement.line, self.caller
+        self.is_conditional = caller.cpp_depth(line) != 0 or line.flags & SENTINEL != 0
+        parallel = nest is not None and (bool(nest.regions) or nest.concurrent)
+        unsafe = parallel or self.is_conditional or caller.hides_directives
+        self._in_region = caller.hides_directives or (nest is not None and bool(nest.regions))
+        self._hoists = not unsafe and caller.declaration_point is not None
+
+    @property
+    def can_hoist(self) -> bool:
+        return self._hoists and not (self.imports or self.outer or self.shadows)
+
+    def declare(self, name: str, rows: list[Row], plain: bool) -> None:
+        """Declare what does not depend on the arguments. A plain one can serve every call."""
+        if plain and self.can_hoist:
+            self.statement.needs.declarations.setdefault(name, rows)
+        else:
+            self.outer += rows
+
+    def temporary(self, wanted: str, type: str, shape: str = "", purpose: object = None) -> str:
+        """Declare a variable of our own. `type` has its attributes."""
+        purpose = len(self.prelude) if purpose is None else purpose
+        name = self.caller.named((self.callee, wanted, type, shape, purpose), wanted)
+        words = type.lower()
+        lively = words.startswith(("type", "class")) or "allocatable" in words
+        plain = not (shape or lively or words.count("(") > 1)
+        self.declare(name, [code(f"{type} :: {name}{shape}")], plain)
+        return name
+
+    def is_automatic(self, symbol: Symbol) -> bool:
+        parts = [*(symbol.shape or []), *filter(None, [length_of(symbol)])]
+        parts += filter(None, [symbol.spec and symbol.spec.kind, symbol.initial])
+        found = [find(symbol.scope, name.name) for name in names_in(parts)]
+        variables = [each for each in found if each is not None and each.kind == sym.VARIABLE]
+        return any(each.name not in self.callee.indexes for each in variables)
+
+    def declare_like(self, symbol: Symbol, name: str) -> bool:
+        """Declare a variable as the callee declares one. Tell whether it went into `inner`."""
+        automatic, is_constant = self.is_automatic(symbol), symbol.kind == sym.CONSTANT
+        self.constants.update([name.lower()] * is_constant)
+        sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
+        sized = sized and not symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
+        # gfortran shares the bounds of a BLOCK's automatic array among a region's threads.
+        row = self._declaration(symbol, name, sized and self._in_region)
+        if not self.allocations.keys().isdisjoint(set(_WORD.findall(row.text)) - {name}):
+            raise self.callee.refuse("directive", f"declares {symbol.name} by an automatic array")
+        static = is_constant or is_saved(symbol) or common_of(symbol) is not None
+        lively = symbol.attributes & sym.ALLOCATABLE or type_traits(type_of(symbol))
+        large = symbol.rank != 0 and "recursive" in self.caller.unit.prefixes
+        needs_inner = self.shadows or not self.inside.isdisjoint(_WORD.findall(row.text))
+        if needs_inner or has_data(symbol) or (not static and (automatic or lively or large)):
+            self.inner.append(row)
+            self.inside.add(name)
+            return True
+        self.declare(name, [row], not automatic)
+        return False
+
+    def _declaration(self, symbol: Symbol, name: str, allocates: bool) -> Row:
+        callee, word = self.callee, self.word
+        attributes = attribute_words(symbol.attributes, word) + [word("allocatable")] * allocates
+        text = f"{', '.join([self.type_text(symbol), *attributes])} :: {name}"
+        if symbol.shape is not None:
+            shape = ", ".join(self.renderer.bound(bound) for bound in symbol.shape)
+            text += deferred_shape(symbol.rank) if allocates else f"({shape})"
+            if allocates:
+                self.allocations[name] = code(f"{word('allocate')}({name}({shape}))")
+        if symbol.kind == sym.CONSTANT and symbol.initial not in callee.declared:
+            value = evaluate(Name(0, 0, symbol.name), symbol.scope)  # an enumerator
+            if value is None:
+                raise callee.refuse("unsupported", f"uses {symbol.name}, whose value is unknown")
+            text += f" = {value}"
+        elif symbol.initial is not None:
+            text += initialiser(symbol, self.renderer.specification(symbol.initial))
+        line = callee.typed.get(symbol.name) if symbol.scope is callee.scope else None
+        flags = line.flags & SENTINEL if line is not None and line.file == callee.file else 0
+        return Row(CODE, text, flags=flags, comment=callee.remark(symbol))
+
+    def type_text(self, symbol: Symbol, length: str = "") -> str:
+        """Return a symbol's type as the caller must write it, with another length if given."""
+        spec, declared = spec_of(symbol), length_of(symbol)
+        if not can_write(spec):
+            reason = f"declares {symbol.name} in a way that cannot move"
+            raise self.callee.refuse("unsupported", reason)
+        if spec.base == CHARACTER and not length and declared is not None:
+            length = self.renderer.bound(declared)
+        return spec_text(spec, self.word, self.renderer.specification, length)
+
+
+def has_data(symbol: Symbol) -> bool:
+    return symbol.attributes & sym.INITIALISED != 0 and symbol.initial is None
+
+
+def listed(rows: list[Row]) -> list[Row]:
+    """Join declarations that differ only in their entities."""
+    joined: list[Row] = []
+    places: dict[tuple[str, str, int], int] = {}
+    for row in rows:
+        type, colons, entity = row.text.partition(" :: ")
+        key = (type, row.comment, row.flags)
+        if not colons or row.indent or "=" in entity:
+            joined.append(row)
+            if row.indent or not colons:
+                places.clear()
+            continue
+        at = places.get(key)
+        # Bounds may name what was declared in between.
+        movable = at is not None and ("(" not in entity or at == len(joined) - 1)
+        if at is not None and movable and len(joined[at].text) + len(entity) < _LIST_WIDTH:
+            joined[at] = Row(CODE, f"{joined[at].text}, {entity}", 0, 0, row.flags, (), row.comment)
+        else:
+            places[key] = len(joined)
+            joined.append(row)
+    return joined

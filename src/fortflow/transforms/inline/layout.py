@@ -1,0 +1,161 @@
+"""A callee's body as text to copy: its statements, comments, labels and constructs.
+
+Invariant: every comment and cpp line among the statements belongs to one item or to the trailer.
+"""
+
+import re
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from fortflow.edit.labels import labels_named
+from fortflow.edit.regions import Nest, nests
+from fortflow.edit.rows import BLANK, COMMENT, Row, shifted
+from fortflow.edit.spelling import Spelling, between
+from fortflow.edit.units import contains_line
+from fortflow.semantics.symbols import STATEMENT_FUNCTION, Scope
+from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.reader import Source
+from fortflow.syntax import statements as s
+from fortflow.syntax.walk import action_of
+from fortflow.transforms.inline.refusals import Admitted
+
+_BARE_ARM = r"else|elsewhere|.*\)(then)?|(case|class|rank)default"  # with no construct name
+
+
+class Item(NamedTuple):
+    """A statement of the body, with the comments and cpp lines above it."""
+
+    above: list[Row]
+    stmt: s.Stmt
+    scope: Scope
+
+
+class Layout:
+    def __init__(self, admitted: Admitted, original: Source) -> None:
+        self._original = original  # it still has the cpp lines
+        self.source, self.body, start, self.varies = admitted
+        self.unit, self.file = self.body.unit, self.body.unit.line.file
+        self._spellings: dict[Line, Spelling] = {}
+        symbols = self.body.scope.symbols
+        self.statement_functions = {
+            name: stmt
+            for name, stmt in (self.body.scope.formulas or {}).items()
+            if name in symbols and symbols[name].kind == STATEMENT_FUNCTION
+        }
+        self.items, self.trailer = self._itemise(start)
+
+    def spelling(self, line: Line) -> Spelling:
+        if line not in self._spellings:
+            self._spellings[line] = Spelling(self.source, line)
+        return self._spellings[line]
+
+    @cached_property
+    def _declaring(self) -> set[int]:
+        """The lines of its declarations, and of a CONTAINS that nothing follows.
+
+        DATA may stand anywhere, and other declarations after a FORMAT.
+        """
+        spans = [(stmt.line, getattr(stmt, "end", stmt.line)) for stmt in self.unit.declarations]
+        if contains := contains_line(self.source, self.unit):
+            spans.append((contains, contains))
+        own = [(first, end) for first, end in spans if first.file == self.file]
+        return {number for first, end in own for number in range(first.first, end.last + 1)}
+
+    def _between(self, after: int, before: int) -> list[Row]:
+        rows = enumerate(between(self._original, self.file, after, before), after + 1)
+        return [row for number, row in rows if number not in self._declaring]
+
+    def _itemise(self, start: int) -> tuple[list[Item], list[Row]]:
+        items: list[Item] = []
+        for index, stmt in enumerate(self.unit.body):
+            if stmt in self.statement_functions.values():
+                start = stmt.line.last
+                continue
+            inner = stmt.declarations if isinstance(stmt, s.Block) else []
+            for each in [stmt, *inner]:
+                line = each.line
+                above = self._between(start, line.first)
+                start = max(start, line.last)
+                scopes = self.body.scopes
+                items.append(
+                    Item(above, each, scopes[index + 1] if each is not stmt else scopes[index])
+                )
+        trailer = self._between(start, self.unit.end.first)
+        indents = [self.spelling(i.stmt.line).indent for i in items if not i.stmt.line.label]
+        self.indent = indents[0] if indents else 0
+        items = [item._replace(above=shifted(item.above, -self.indent)) for item in items]
+        if items:
+            items[0] = items[0]._replace(above=_without_padding(items[0].above, 0))
+        return items, _without_padding(shifted(trailer, -self.indent), -1)
+
+    @cached_property
+    def _constructs(self) -> dict[s.Stmt, Nest]:
+        return nests(self.unit.body)[1]
+
+    @cached_property
+    def closes(self) -> dict[s.Stmt, str]:
+        """The construct name that each END or arm repeats."""
+        found: dict[s.Stmt, str] = {}
+        for nest in self._constructs.values():
+            name = getattr(nest.opener, "name", "")
+            for stmt in [*nest.arms, nest.end] if name else []:
+                bare = stmt is None or re.fullmatch(
+                    _BARE_ARM, stmt.line.text.lower().replace(" ", "")
+                )
+                if stmt is not None and not (isinstance(stmt, s.Arm) and bare):
+                    found[stmt] = name
+        return found
+
+    @cached_property
+    def foldable(self) -> set[s.Stmt]:
+        """The IF constructs that can lose arms: they hold no label and no cpp line."""
+        if self.varies:
+            return set()
+        position = {stmt: index for index, stmt in enumerate(self.unit.body)}
+        labels = list(accumulate(stmt.line.label != 0 for stmt in self.unit.body))
+        return {
+            opener
+            for opener, nest in self._constructs.items()
+            if isinstance(opener, s.If)
+            and not (opener.masked or opener.name or opener.line.label)
+            and nest.end is not None
+            and labels[position[nest.end]] == labels[position[opener]]
+            and not any(stmt.line.flags & SENTINEL for stmt in [opener, *nest.arms])
+        }
+
+    @cached_property
+    def used_labels(self) -> set[int]:
+        return {label for stmt in self.unit.body for label in labels_named(stmt)}
+
+    @cached_property
+    def final_returns(self) -> set[int]:
+        """The items that are a plain RETURN with nothing but FORMATs after it."""
+        for index in reversed(range(len(self.items))):
+            stmt = self.items[index].stmt
+            if not (isinstance(stmt, s.Simple) and stmt.verb == "format"):
+                plain = isinstance(stmt, s.Simple) and is_return(stmt) and not stmt.args
+                return {index} if plain else set()
+        return set()
+
+    @cached_property
+    def step(self) -> int:
+        """How far it indents a construct's body."""
+        indents = [self.spelling(item.stmt.line).indent - self.indent for item in self.items]
+        return min([indent for indent in indents if indent > 0], default=0)
+
+
+def is_return(stmt: s.Stmt) -> bool:
+    action = action_of(stmt)
+    return isinstance(action, s.Simple) and action.verb == "return"
+
+
+def _without_padding(rows: list[Row], end: int) -> list[Row]:
+    """Drop the blank lines and empty comments at one end."""
+    rows = list(rows)
+    while rows and (
+        rows[end].kind == BLANK
+        or (rows[end].kind == COMMENT and len(rows[end].text.strip(" .")) < 2)
+    ):
+        del rows[end]
+    return rows

@@ -1,0 +1,263 @@
+"""What the caller calls each name of an inlined body.
+
+Invariant: every name in the copied code means what it meant in the callee.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from fortflow.edit.edits import Refused
+from fortflow.edit.imports import (
+    Import,
+    find_imports,
+    is_inside,
+    is_protected,
+    meaning,
+    top_scope,
+)
+from fortflow.edit.rows import Row, code
+from fortflow.edit.traits import common_of
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import PERHAPS, exports, find
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import CONDITIONAL
+from fortflow.syntax.declarations import Data
+from fortflow.syntax.statements import Stmt
+from fortflow.syntax.walk import expressions, names_in
+from fortflow.transforms.inline.callsite import CallSite
+from fortflow.transforms.inline.externals import need_external, procedure_pointer
+from fortflow.transforms.inline.frame import Frame, has_data
+from fortflow.transforms.inline.groups import (
+    equivalenced,
+    from_common,
+    namelist,
+    own_type,
+    statement_function,
+)
+from fortflow.transforms.inline.parallel import share
+from fortflow.transforms.inline.roles import Role
+
+if TYPE_CHECKING:
+    from fortflow.transforms.inline.render import Renderer
+
+_GROUPS = {sym.TYPE: own_type, sym.NAMELIST: namelist}
+
+
+class Hides(Refused):
+    """The callee's meaning of a name would hide one that the actuals use."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__("hidden-name", f"'{name}' means something else here; rename it")
+        self.name = name
+
+
+class Locals(Frame):
+    def __init__(self, call: CallSite, renderer: Renderer) -> None:
+        super().__init__(call, renderer)
+        self.names: dict[str, str] = {}
+
+    def intrinsic(self, name: str) -> str:
+        """Return the name of an intrinsic that generated code needs."""
+        self._need_intrinsic(name)
+        return self.word(name)
+
+    def name(self, name: str) -> str:
+        """Return what the caller is to call one of the callee's names other than a dummy."""
+        if name not in self.names:
+            self.names[name] = self._place(name)
+        return self.names[name]
+
+    def host_name(self, name: str) -> str:
+        """The same for a name in the declarations of the callee's host."""
+        callee, key = self.callee, f"host {name}"
+        host = callee.scope.host or callee.scope
+        symbol = find(host, name)
+        if symbol is None or symbol is PERHAPS:
+            return self.intrinsic(name) if intrinsic(name) else self.name(name)
+        if symbol is find(callee.scope, name):
+            return self.name(name)
+        if key not in self.names:
+            self.names[key] = self._from_outside(host, name, symbol)
+        return self.names[key]
+
+    def own_name(self, name: str, owner: object = None) -> str:
+        key = (owner if isinstance(owner, Symbol) else self.callee, owner, name)
+        return self.caller.named(key, self.callee.spelled.get(name, name))
+
+    def _place(self, name: str) -> str:
+        callee = self.callee
+        spelled = callee.spelled.get(name, name)
+        symbol = find(callee.scope, name)
+        if symbol is PERHAPS:
+            symbol = None
+        if callee.varies and (symbol is None or type_of(symbol).base == sym.NO_TYPE):
+            self._check_other_configurations(name, symbol)
+        builtin = name in callee.intrinsics
+        if symbol is not None and symbol.attributes & sym.INTRINSIC and symbol.scope.unit:
+            builtin = True
+        if builtin and (symbol is None or symbol.scope.unit is not None):
+            self._need_intrinsic(name)
+        elif name == callee.name and callee.scope.host is None:
+            self._need_itself()
+        elif symbol is None and (name in callee.inner_names or name in callee.indexes):
+            typed = name in callee.inner_names
+            return self.own_name(name) if typed else self.variable(callee.scope.declare(name))
+        elif symbol is None and find(callee.scope, name) is PERHAPS:
+            self._need_unseen(name)
+        elif symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
+            return statement_function(self, symbol)
+        elif symbol is not None and callee.is_local(symbol) and symbol.kind in _GROUPS:
+            return _GROUPS[symbol.kind](self, symbol)
+        elif symbol is not None and symbol in callee.kept:
+            return self._from_state(symbol)
+        elif symbol is not None and callee.is_local(symbol) and _is_procedure_pointer(symbol):
+            return procedure_pointer(self, symbol)
+        elif symbol is None or (callee.is_local(symbol) and not self._has_storage(symbol)):
+            need_external(self, name, symbol)
+        elif not callee.is_local(symbol):
+            return self._from_outside(callee.scope, name, symbol)
+        elif common_of(symbol) is not None:
+            return from_common(self, symbol)
+        elif name in callee.equivalences:
+            return equivalenced(self, symbol)
+        else:
+            return self.variable(symbol)
+        return spelled
+
+    def _check_other_configurations(self, name: str, symbol: Symbol | None) -> None:
+        """Refuse a name that only an inactive branch of the host declares, if it is not seen."""
+        callee, scope = self.callee, self.call.scope
+        undeclared = symbol is None or (callee.is_local(symbol) and symbol.kind == sym.VARIABLE)
+        if undeclared and callee.scope.host is not None and name in callee.unseen_names:
+            hidden = find(scope, name) not in (None, PERHAPS)
+            if intrinsic(name) is None and (hidden or not is_inside(scope, callee.scope.host)):
+                raise callee.refuse("cpp", f"uses {name}, which cpp switches off; give -D")
+
+    def _need_itself(self) -> None:
+        """An external routine that calls itself can do so as the caller does."""
+        callee = self.callee
+        if self.call.site.name != callee.name or Role.KEYWORDS in callee.roles.of[callee.name]:
+            raise callee.refuse("recursive", "calls itself, with no interface to do so from here")
+
+    def _has_storage(self, symbol: Symbol) -> bool:
+        if symbol.kind == sym.GENERIC:
+            raise self.callee.refuse("unsupported", f"has its own generic {symbol.name}")
+        return symbol.kind == sym.CONSTANT or self.callee.is_variable(symbol)
+
+    def shadow(self, name: str, rows: list[Row]) -> None:
+        """Give a name the callee's meaning inside a BLOCK, though the caller has another."""
+        if name not in self.call.aliases and any(each.name == name for each in self.call.names):
+            raise Hides(name)
+        if self.callee.result is None:
+            self.outer += rows
+        else:
+            self.shadows += rows
+
+    def _need_intrinsic(self, name: str) -> None:
+        there = find(self.call.scope, name)
+        if there is None or there is PERHAPS or there.attributes & sym.INTRINSIC:
+            hidden = name in self.caller.conditional_declarations
+        else:
+            hidden = True
+        if hidden and f"intrinsic {name}" not in self.names:
+            self.names[f"intrinsic {name}"] = name
+            self.shadow(name, [code(f"{self.word('intrinsic')} :: {self.word(name)}")])
+
+    def _need_unseen(self, name: str) -> None:
+        scope, there = self.callee.scope, self.call.scope
+        inherited = not scope.wildcards and scope.host is not None
+        if not (
+            inherited and is_inside(there, scope.host or scope) and find(there, name) is PERHAPS
+        ):
+            raise Refused(
+                "missing-declaration",
+                f"the declaration of '{name}' is missing; add its module or include file",
+            )
+
+    def _from_outside(self, source: Scope, name: str, symbol: Symbol) -> str:
+        callee, scope = self.callee, self.call.scope
+        wanted, spelled = meaning(source, name), callee.spelled.get(name, name)
+        conditional = name in self.caller.conditional_declarations
+        if self.caller.has_conditional_uses and not is_inside(scope, top_scope(symbol.scope)):
+            conditional = conditional or "(" not in name
+        if (
+            symbol in callee.assigned
+            and not is_inside(scope, symbol.scope)
+            and is_protected(symbol)
+        ):
+            raise Refused("private-name", f"'{name}' is PROTECTED, and {callee.name} changes it")
+        if meaning(scope, name) == wanted and not conditional:
+            share(self, symbol, name, spelled, True)
+            self.statement.borrowed += filter(None, [self.caller.scope.symbols.get(name)])
+            return spelled
+        host = callee.scope.host
+        own = host is not None and symbol.scope is host
+        unreachable = own and (is_inside(scope, symbol.scope) or not exports(symbol.scope, name))
+        if symbol.kind == sym.CONSTANT and unreachable:
+            if name in callee.redeclared:
+                raise callee.refuse("cpp", f"uses {name}, which depends on cpp; make it public")
+            return self.variable(symbol)
+        imports = find_imports(source, name, scope, partial(self._publish, name))
+        if any(each.flags & CONDITIONAL for each in imports) and name in callee.inactive_words:
+            raise callee.refuse("cpp", f"imports {name} under a cpp condition")
+        if any(each.module in self.caller.later_modules for each in imports):
+            raise Refused("hidden-name", f"the module of '{name}' comes later; move it up")
+        local = spelled if "(" in name else self.caller.named(("import", wanted), spelled)
+        return self._import(symbol, local, imports)
+
+    def _publish(self, name: str, module: Scope) -> bool:
+        outside = not is_inside(self.call.scope, module)
+        wish = self.statement.sharing.publish(module, name) if outside else None
+        self.statement.wishes += [] if wish is None else [wish]
+        return wish is not None
+
+    def _from_state(self, symbol: Symbol) -> str:
+        caller, state = self.caller, self.statement.sharing.state(self.callee)
+        state.check_user(caller)
+        self.statement.wishes.append(state)
+        return self._import(symbol, self.own_name(symbol.name), [Import(state.module, symbol.name)])
+
+    def _import(self, symbol: Symbol, local: str, imports: list[Import]) -> str:
+        scope = self.call.scope
+        for each in imports:
+            self.caller.claim_module(each.module)
+        hoisted = not self.is_conditional and self.caller.import_point is not None
+        hoisted = hoisted and not self.caller.scope.open and find(scope, local.lower()) is None
+        (self.statement.needs.imports if hoisted else self.imports)[local] = imports
+        share(self, symbol, local.lower(), local, hoisted)
+        return local
+
+    def variable(self, symbol: Symbol) -> str:
+        """Declare one of the callee's variables or constants under a name of its own."""
+        if symbol.scope is self.callee.scope:
+            name = self.names[symbol.name] = self.own_name(symbol.name)
+        else:
+            name = self.own_name(symbol.name, symbol)
+        if type_of(symbol).base == sym.NO_TYPE:
+            if self.callee.file != self.caller.file:
+                raise Refused("missing-declaration", f"'{symbol.name}' has no type; give -D or -I")
+            return self.callee.spelled[symbol.name]  # a macro of another configuration
+        self.declare_like(symbol, name)
+        for stmt in self.callee.unit.declarations if has_data(symbol) else []:
+            if isinstance(stmt, Data) and symbol.name in [n.name for n in names_in(stmt.objects)]:
+                self.data += self.copy_statement(stmt)[1]
+        return name
+
+    def copy_statement(self, stmt: Stmt) -> tuple[str, list[Row]]:
+        """Return a key for a specification statement, and its copy the first time."""
+        key = f"{self.callee.scope.key} {stmt.line.first} {stmt.line.text}"
+        if key in self.names:
+            return key, []
+        self.names[key] = key
+        spelling = self.callee.spelling(stmt.line)
+        self.renderer.check_macros(spelling)
+        changes = self.renderer.changes(spelling, expressions(stmt))
+        return key, [code(spelling.slice(0, len(stmt.line.text), changes))]
+
+
+def _is_procedure_pointer(symbol: Symbol) -> bool:
+    return symbol.kind == sym.PROCEDURE and symbol.attributes & sym.POINTER != 0

@@ -1,0 +1,68 @@
+"""The arrays in a callee's statement that must have one shape, whatever the call."""
+
+from typing import Final
+
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Scope
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Apply, Expr, Keyword, Operation, Paren, Unary
+from fortflow.syntax.walk import children, expressions
+from fortflow.transforms.inline.roles import Roles
+
+# The array arguments of these agree as the operands of `+` do.
+_CONFORMING: Final = {
+    *("sum", "product", "maxval", "minval", "maxloc", "minloc", "findloc", "iall", "iany"),
+    *("iparity", "dot_product", "pack"),
+}
+
+
+def arguments_of(reference: Apply) -> list[Expr]:
+    return [arg.value if isinstance(arg, Keyword) else arg for arg in reference.args]
+
+
+class Operands:
+    def __init__(self, stmt: s.Stmt, scope: Scope, roles: Roles) -> None:
+        self.scope, self._roles = scope, roles
+        self.groups: list[list[Expr]] = []  # of two or more
+        self.products: list[Apply] = []  # its references to MATMUL
+        self.passed: list[Expr] = []  # arguments for dummies of constant size
+        joined: list[Expr] = []
+        inner = stmt
+        while isinstance(inner, (s.Guarded, s.ForallStatement)):
+            joined += [inner.condition] if isinstance(inner, s.Guarded) and inner.masked else []
+            inner = inner.action
+        joined += [inner.target, inner.value] if isinstance(inner, s.Assignment) else []
+        joined += expressions(stmt) if isinstance(stmt, (s.If, s.Arm)) else []
+        self.outermost = self.arrays(joined)  # these must fit the mask of a WHERE construct too
+        self._add(self.outermost)
+        pending = [(expr, expr in joined) for expr in expressions(stmt)]
+        for expr, is_grouped in pending:
+            is_elemental = self._is_elemental(expr)
+            if is_elemental and not is_grouped:
+                self._add(self.arrays([expr]))
+            elif isinstance(expr, Apply) and expr in roles.intrinsics:
+                name = roles.intrinsics[expr].name
+                self.products += [expr] * (name == "matmul")
+                if name in _CONFORMING:
+                    self._add(self.arrays(arguments_of(expr)[: 2 if name == "pack" else None]))
+            self.passed += [expr] * (expr in roles.least)
+            pending += [(child, is_elemental) for child in children(expr)]
+
+    def _add(self, group: list[Expr]) -> None:
+        self.groups += [group] * (len(group) > 1)
+
+    def _is_elemental(self, expr: Expr) -> bool:
+        if not isinstance(expr, Apply):
+            return isinstance(expr, (Operation, Unary, Paren))
+        builtin = self._roles.intrinsics.get(expr)
+        return builtin.elemental if builtin else expr in self._roles.elemental
+
+    def arrays(self, exprs: list[Expr]) -> list[Expr]:
+        """Return the arrays that these expressions combine element by element."""
+        found, pending = [], list(exprs)
+        for expr in pending:
+            if self._is_elemental(expr):
+                pending += arguments_of(expr) if isinstance(expr, Apply) else children(expr)
+            elif describe(self.scope, expr).rank > 0:
+                found.append(expr)
+        return found

@@ -1,0 +1,145 @@
+"""Plans any number of inlines from one analysis of each routine.
+
+Invariant: each call is either replaced or refused, and a refusal leaves no trace in the edits.
+"""
+
+from fortflow.analysis.accesses.body import Site
+from fortflow.edit.caller import Caller
+from fortflow.edit.edits import Edit, Plan, Refused
+from fortflow.edit.targets import called_routine
+from fortflow.edit.writer import Writer
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.memory import collector_paused
+from fortflow.project.program import Program
+from fortflow.syntax.statements import Stmt
+from fortflow.transforms.inline.callee import Callee
+from fortflow.transforms.inline.callsite import Statement
+from fortflow.transforms.inline.flatten import flattened
+from fortflow.transforms.inline.frame import listed
+from fortflow.transforms.inline.placement import Known, Placement, SiteRefused
+from fortflow.transforms.inline.sharing import Sharing
+
+
+def plan_inline(program: Program, calls: list[tuple[Analyses, Site]]) -> Plan:
+    with collector_paused():
+        return _Planner(program).run(calls)
+
+
+class _Planner:
+    """A plan for a scratch copy may change nothing round its callees."""
+
+    def __init__(self, program: Program, is_scratch: bool = False) -> None:
+        self.program, self.is_scratch = program, is_scratch
+        self.flat: dict[Analyses, Analyses | Refused] = {}  # the callees with internal procedures
+        self.plan = Plan()
+        self.targets: dict[Site, Analyses | Refused] = {}
+        self.callees: dict[Analyses, Callee | Refused] = {}
+        self.sharing: Sharing
+
+    def run(self, calls: list[tuple[Analyses, Site]]) -> Plan:
+        by_routine: dict[Analyses, dict[Stmt, dict[Site, None]]] = {}
+        for routine, site in calls:
+            by_routine.setdefault(routine, {}).setdefault(site.stmt, {})[site] = None
+            try:
+                self.targets[site] = called_routine(self.program, routine, site, "inline")
+            except Refused as refused:
+                self.targets[site] = refused
+        targets = {each for each in self.targets.values() if not isinstance(each, Refused)}
+        self.sharing = Sharing(self.program, targets, self.is_scratch)
+        self.flatten(targets)
+        for routine, statements in by_routine.items():
+            self.routine(routine, statements)
+        self.plan.edits[:0] = self.sharing.edits()  # a new module goes above all other new code
+        return self.plan
+
+    def flatten(self, targets: set[Analyses]) -> None:
+        hosts: dict[LoadedFile, list[Analyses]] = {}
+        for target in targets:
+            if target.scope.unit is not None and target.scope.unit.contains:
+                hosts.setdefault(target.file, []).append(target)
+        for own in hosts.values():
+            self.flat |= flattened(own, lambda inner: _Planner(self.program, True).run(inner))
+
+    def refuse(self, site: Site, refused: Refused) -> None:
+        self.plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
+
+    def callee(self, site: Site) -> Callee:
+        target = self.targets[site]
+        if isinstance(target, Refused):
+            raise target
+        if target not in self.callees:
+            try:
+                flat = self.flat.get(target, target)
+                if isinstance(flat, Refused):
+                    raise flat
+                self.callees[target] = Callee(self.program, flat, target)
+            except Refused as refused:
+                self.callees[target] = refused
+        callee = self.callees[target]
+        if isinstance(callee, Refused):
+            raise Refused(callee.code, callee.reason)
+        return callee
+
+    def routine(self, routine: Analyses, statements: dict[Stmt, dict[Site, None]]) -> None:
+        caller = Caller(self.program, routine, self.sharing.writer(routine.file))
+        self.sharing.withhold(caller)
+        placed: list[Placement] = []
+        known: Known = {}
+        for stmt in sorted(statements, key=lambda stmt: caller.index.get(stmt, -1)):
+            placed += self.statement(caller, stmt, list(statements[stmt]), known)
+        declared = caller.needs.declarations
+        if rows := listed([row for each in declared.values() for row in each]):
+            caller.needs = caller.needs._replace(declarations={"": rows})
+        sites = [site for placement in placed for site in placement.sites]
+        try:
+            self.plan.edits += caller.finish() + _edits(caller.writer, placed)
+            self.plan.done += len(sites)
+            self.sharing.grant([wish for each in placed for wish in each.statement.wishes])
+        except Refused as refused:
+            for site in sites:
+                self.refuse(site, refused)
+
+    def statement(
+        self, caller: Caller, stmt: Stmt, sites: list[Site], known: Known
+    ) -> list[Placement]:
+        """Return the placement of as many of its calls as can be inlined, if there are any."""
+        calls: list[tuple[Site, Callee]] = []
+        for site in sorted(sites, key=lambda site: site.index):
+            try:
+                _check_statement(caller, stmt)
+                calls.append((site, self.callee(site)))
+            except Refused as refused:
+                self.refuse(site, refused)
+        while calls:
+            mark = caller.mark()
+            try:
+                placement = Placement(Statement(caller, stmt, self.sharing), calls, known)
+            except SiteRefused as failure:
+                self.refuse(failure.site, failure.refused)
+                calls = [call for call in calls if call[0] is not failure.site]
+            except Refused as refused:
+                self.refuse(calls.pop()[0], refused)
+            else:
+                caller.commit(placement.statement.needs)
+                known |= placement.learned
+                return [placement]
+            caller.release(mark)
+        return []
+
+
+def _edits(writer: Writer, placed: list[Placement]) -> list[Edit]:
+    # Constructs that begin later end sooner.
+    owned = [(edit, each.line) for each in reversed(placed) for edit in each.ends]
+    owned += [(edit, each.line) for each in placed for edit in each.edits]
+    runs = [run for each in placed for run in each.deeper]
+    if not runs:
+        return [edit for edit, _ in owned]
+    indenter = writer.indenter(runs)
+    return [indenter.moved(edit, line.first) for edit, line in owned] + indenter.edits()
+
+
+def _check_statement(caller: Caller, stmt: Stmt) -> None:
+    if caller.unit.irregular:
+        raise Refused("inline-opaque", "the caller's constructs do not match; mend them first")
+    if stmt not in caller.index or stmt in caller.formulas:
+        raise Refused("inline-position", "the call is in a declaration or is made implicitly")

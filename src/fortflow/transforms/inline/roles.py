@@ -1,0 +1,330 @@
+"""How a callee uses each name, which decides what may stand in for it.
+
+Invariant: a role that is absent certainly does not occur, in any cpp branch.
+"""
+
+from collections import Counter, defaultdict
+from enum import Enum, auto
+
+from fortflow.edit.regions import PRIVATISING, directive_names
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.intrinsics import Intrinsic
+from fortflow.semantics.lookup import find, is_generic
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.resolver import describe, is_subscripted, resolve_name
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import (
+    CHARACTER,
+    Apply,
+    ArrayConstructor,
+    Component,
+    Expr,
+    ImpliedDo,
+    Keyword,
+    Name,
+    Operation,
+    Range,
+)
+from fortflow.syntax.walk import children, expressions, names_in
+
+SHAPE_INQUIRIES = {"size", "shape", "lbound", "ubound"}
+# A constant argument of these is never an error at compile time.
+_TOTAL = {"abs", "max", "min", "real", "dble", "merge", "trim", "len", "len_trim", "present"}
+# How many arguments come before the optional ones, where an absent dummy may be passed on.
+_REQUIRED = {
+    **dict.fromkeys(["date_and_time", "random_seed", "system_clock", "get_command"], 0),
+    **dict.fromkeys(["sum", "product", "maxval", "minval", "maxloc", "minloc", "associated"], 1),
+    **dict.fromkeys(["max", "min", "index", "scan", "verify", "pack", "reshape", "eoshift"], 2),
+}
+
+
+class Role(Enum):
+    NAME = auto()  # only a plain variable name will do
+    COUNTER = auto()  # it controls a loop
+    INDEX = auto()  # of an implied DO or a concurrent header
+    PARTS = auto()  # a component or a substring is taken of it
+    SUBSTRING = auto()
+    MEASURED = auto()  # in a branch, it is a string that must be as long as another
+    ALL = auto()  # it is used as a whole, other than for its shape or as a sequence
+    SECTION = auto()
+    SLAB = auto()  # a section of it has a vector subscript, or more than one triplet
+    BOUNDS = auto()  # its lower bounds are passed on
+    SEQUENCE = auto()  # an element of it is passed on as the start of an array
+    RISKY = auto()  # a constant here may fail to compile in a branch that never runs
+    DIVISOR = auto()  # the same, but only zero does
+    FACTOR = auto()  # the same, but only one of extreme size does
+    DEFINED = auto()  # it is passed to an INTENT(OUT) or INTENT(INOUT) dummy
+    AIMED = auto()  # a pointer may be aimed at it, or at a part of it
+    RECEIVER = auto()  # it is used where its dynamic type decides, and not its declared one
+    OMITTED = auto()  # an intrinsic gets it as an optional argument
+    ASKED = auto()  # its extents are asked for
+    SIZED = auto()  # it is passed to a dummy of constant size
+    COUNTED = auto()  # in a branch, an intrinsic gets it that a compiler checks its size for
+    UNIT = auto()  # of an I/O statement, where a string must be a variable
+    LISTED = auto()  # a directive names it
+    PRIVATE = auto()  # a clause gives each thread its own
+    COPIED = auto()  # the same, with the value that it had
+    REPEATED = auto()  # it is used in a loop
+    KEYWORDS = auto()  # it is called with keywords
+    OBJECT = auto()  # it is used other than through a data component
+
+
+class Passing(Enum):
+    """What the dummy does that gets an actual argument."""
+
+    SEQUENCE = auto()
+    SCALAR = auto()
+    SHAPE = auto()
+    BOUNDS = auto()
+    UNKNOWN = auto()
+
+
+class Roles:
+    def __init__(self) -> None:
+        self.of: defaultdict[str, set[Role]] = defaultdict(set)
+        self.counts: Counter[str] = Counter()
+        self.passing: dict[Expr, Passing] = {}
+        self.intrinsics: dict[Apply, Intrinsic] = {}  # by the reference
+        self.subroutines: set[str] = set()  # the intrinsic ones
+        self.optional: set[Expr] = set()  # arguments that their callee can do without
+        self.receivers: set[Expr] = set()  # arguments for polymorphic dummies of specific names
+        self.calls: set[Apply] = set()  # references to other functions
+        self.components: list[tuple[Scope, Component]] = []
+        self.elemental: set[Apply] = set()  # those of them that are elemental
+        self.least: dict[Expr, int] = {}  # arguments, and the constant size of their dummies
+        self.guarded_statements: set[s.Stmt] = set()  # those of which some part may not run
+        self.scope: Scope
+        self.guarded = False  # the statement may not run
+        self.repeated = False
+
+    def statement(self, stmt: s.Stmt, scope: Scope) -> None:
+        self.scope = scope
+        if self.guarded or isinstance(stmt, s.Guarded):
+            self.guarded_statements.add(stmt)
+        if isinstance(stmt, s.Guarded):
+            self.visit(stmt.condition)
+            guarded, self.guarded = self.guarded, True
+            self.statement(stmt.action, scope)
+            self.guarded = guarded
+        elif isinstance(stmt, s.Call):
+            self.call(stmt.callee, stmt.args, None)
+        elif isinstance(stmt, s.Directive):
+            for name in directive_names(stmt):
+                self.mark([name], Role.NAME, Role.LISTED)
+            for clause, names in stmt.clauses:
+                if clause in PRIVATISING:
+                    self.mark(names, Role.COPIED if clause == "firstprivate" else Role.PRIVATE)
+        else:
+            self.special(stmt)
+            for expr in expressions(stmt):
+                self.visit(expr)
+
+    def special(self, stmt: s.Stmt) -> None:
+        if isinstance(stmt, s.Io):
+            units = [control.value for control in stmt.controls if control.name == "unit"]
+            self.mark([_root(unit) for unit in units], Role.UNIT)
+        elif isinstance(stmt, s.Do) and stmt.control is not None:
+            self.mark([stmt.control.variable], Role.NAME, Role.COUNTER)
+            self.risk(stmt.control.step, Role.DIVISOR)
+        elif isinstance(stmt, (s.Concurrent, s.ForallStatement)):
+            header = stmt.header
+            self.mark([control.variable for control in header.controls], Role.NAME, Role.INDEX)
+            self.mark([name for _, name in header.locality], Role.NAME)
+            self.repeated = True
+        elif isinstance(stmt, s.Select) and stmt.what != "case":
+            self.mark([stmt.selector], Role.BOUNDS, *[Role.NAME] * (stmt.alias is None))
+        elif isinstance(stmt, s.Associate):
+            self.mark([selector for _, selector in stmt.pairs], Role.BOUNDS)
+            self.mark([_root(selector) for _, selector in stmt.pairs], Role.AIMED)
+        elif isinstance(stmt, s.PointerAssignment):
+            self.mark([stmt.value], Role.BOUNDS, Role.PARTS)
+            self.mark([_root(stmt.value)], Role.AIMED)
+        elif isinstance(stmt, s.Allocate):
+            self.mark([option.value for option in stmt.options], Role.BOUNDS)
+        elif isinstance(stmt, s.Assignment) and not isinstance(stmt.target, Apply):
+            symbol = describe(self.scope, stmt.target).symbol
+            if symbol is None or symbol.kind == sym.UNKNOWN or symbol.attributes & sym.ALLOCATABLE:
+                self.mark([stmt.value], Role.BOUNDS)
+
+    def mark(self, exprs: list[Expr] | list[Name], *roles: Role) -> None:
+        for expr in exprs:
+            if isinstance(expr, Name):
+                self.of[expr.name].update(roles)
+
+    def risk(self, expr: Expr | None, role: Role = Role.RISKY) -> None:
+        if isinstance(expr, Name) and role is Role.DIVISOR:
+            self.mark([expr], role)  # the call itself may be in a branch that never runs
+        elif expr is not None and self.guarded:
+            self.mark(names_in([expr]), role if role is Role.FACTOR else Role.RISKY)
+
+    def measure(self, exprs: list[Expr]) -> None:
+        for expr in exprs if self.guarded else []:
+            if isinstance(expr, Name) and describe(self.scope, expr).type.base == CHARACTER:
+                self.mark([expr], Role.MEASURED, Role.PARTS)
+
+    def use(self, name: Name, *roles: Role) -> None:
+        self.counts[name.name] += 1
+        self.of[name.name].update(roles, [Role.REPEATED] * self.repeated)
+
+    def visit(self, expr: Expr) -> None:
+        if isinstance(expr, Name):
+            passed_on = self.passing.get(expr) is Passing.SEQUENCE
+            role = Role.RECEIVER if expr in self.receivers else Role.OBJECT
+            self.use(expr, role, *[Role.ALL] * (not passed_on))
+        elif isinstance(expr, Apply):
+            self.apply(expr)
+        elif isinstance(expr, Component):
+            self.components.append((self.scope, expr))
+            if isinstance(expr.base, Name):
+                self.use(expr.base, Role.PARTS, Role.ALL)
+            else:
+                self.visit(expr.base)
+        else:
+            if isinstance(expr, ImpliedDo):
+                self.mark([expr.control.variable], Role.NAME, Role.COUNTER, Role.INDEX)
+                self.risk(expr.control.step, Role.DIVISOR)
+                self.repeated = True
+            elif isinstance(expr, ArrayConstructor) and expr.type is None and expr.items[1:]:
+                self.measure(expr.items)
+            elif isinstance(expr, Range):
+                self.risk(expr.step, Role.DIVISOR)
+            elif isinstance(expr, Operation):
+                for index, operator in enumerate(expr.operators):
+                    if operator in ("/", "**"):
+                        self.risk(expr.operands[index + 1], Role.DIVISOR)
+                    if operator in ("*", "/", "**"):
+                        self.risk(expr.operands[index], Role.FACTOR)
+                        self.risk(expr.operands[index + 1], Role.FACTOR)
+                    if operator == "**" and not _is_small_literal(expr.operands[index + 1]):
+                        self.risk(expr.operands[index])
+            for child in children(expr):
+                self.visit(child)
+
+    def apply(self, expr: Apply) -> None:
+        base = expr.base
+        symbol = find(self.scope, base.name) if isinstance(base, Name) else None
+        if isinstance(base, Name) and (symbol is None or not is_subscripted(symbol, expr)):
+            self.call(base, expr.args, expr)
+            return
+        whole = describe(self.scope, base)
+        bound = isinstance(base, Component) and (whole.symbol is None or whole.symbol.rank == 0)
+        if bound and not any(isinstance(arg, Range) for arg in expr.args):
+            self.call(base, expr.args, expr)
+            return
+        is_table = whole.symbol is not None and whole.symbol.kind == sym.CONSTANT
+        is_substring = whole.rank == 0 or isinstance(base, Apply)
+        if is_substring:
+            self.mark([_root(base)], Role.SUBSTRING)
+            self.risk(_root(base))
+        if isinstance(base, Name):
+            self.use(base, Role.PARTS)
+            if not is_substring and describe(self.scope, expr).rank != 0:
+                triplets = [arg for arg in expr.args if isinstance(arg, Range)]
+                is_line = len(triplets) == describe(self.scope, expr).rank == 1
+                self.mark([base], Role.SECTION, *[Role.SLAB] * (not is_line))
+            elif self.passing.get(expr) in (Passing.SEQUENCE, Passing.UNKNOWN):
+                self.mark([base], Role.SEQUENCE)
+        else:
+            self.visit(base)
+        for arg in expr.args:
+            self.risk(arg if is_substring or is_table else None)
+            self.visit(arg)
+
+    def call(self, callee: Expr, args: list[Expr], reference: Apply | None) -> None:
+        values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
+        dummies: list[Symbol | None] = [None] * len(args)
+        passing: Passing | None = Passing.UNKNOWN  # None where each dummy tells
+        if isinstance(callee, Name):
+            self.use(callee, *[Role.KEYWORDS] * (values != args))
+            call = resolve_name(self.scope, callee.name, args, reference is not None)
+            if call.intrinsic is not None and not (call.callees and call.intrinsic.standard):
+                self.intrinsic(call.intrinsic, values, reference)
+                return
+            symbol = find(self.scope, callee.name)
+            if len(call.callees) == 1 and not call.unknown:
+                target = call.callees[0].symbol
+                interface = signature(target)
+                if interface is None:
+                    passing = Passing.UNKNOWN if target.kind == sym.UNKNOWN else Passing.SEQUENCE
+                else:
+                    by_rank = interface.elemental or (symbol is not None and is_generic(symbol))
+                    passing = Passing.SHAPE if by_rank else None
+                    self.elemental.update([reference] if reference and interface.elemental else [])
+                    by_name = {dummy.name: dummy for dummy in interface.dummies}
+                    listed = [*interface.dummies, *dummies]
+                    dummies = [
+                        by_name.get(arg.name) if isinstance(arg, Keyword) else listed[index]
+                        for index, arg in enumerate(args)
+                    ]
+        else:
+            self.visit(callee)
+            self.mark([callee.base] if isinstance(callee, Component) else [], Role.RECEIVER)
+        if reference is not None:
+            self.calls.add(reference)
+        for value, dummy in zip(values, dummies, strict=True):
+            self.passing[value] = passing or _passing(dummy)
+            if dummy is not None and passing is None and type_of(dummy).polymorphic:
+                self.receivers.add(value)
+            if dummy is not None and dummy.rank > 0 and (least := element_count(dummy)) > 0:
+                self.least[value] = least
+                self.mark([value], Role.SIZED)
+            self.argument(value, 0 if dummy is None else dummy.attributes)
+
+    def argument(self, value: Expr, attributes: int) -> None:
+        """`attributes` are those of the dummy that gets it."""
+        if attributes & sym.OPTIONAL:
+            self.optional.add(value)
+        if attributes & sym.INTENT_OUT and not attributes & sym.POINTER:
+            self.mark([_root(value)], Role.DEFINED)
+        if attributes & sym.POINTER or self.passing[value] is Passing.UNKNOWN:
+            self.mark([_root(value)], Role.AIMED)
+        if self.passing[value] in (Passing.BOUNDS, Passing.UNKNOWN):
+            self.mark([value], Role.BOUNDS)
+        self.visit(value)
+
+    def intrinsic(self, builtin: Intrinsic, values: list[Expr], reference: Apply | None) -> None:
+        if reference is not None:
+            self.intrinsics[reference] = builtin
+        else:
+            self.subroutines.add(builtin.name)
+        self.measure(values[:2] if builtin.name == "merge" else [])
+        for index, value in enumerate(values):
+            asked = index == 0 and builtin.name in (*SHAPE_INQUIRIES, "present")
+            if asked and isinstance(value, Name):
+                self.use(value, *[Role.ASKED] * (builtin.name != "present"))
+                continue
+            if self.guarded and builtin.name in ("reshape", "unpack", "eoshift", "cshift"):
+                self.mark([value], Role.COUNTED)
+            if index >= _REQUIRED.get(builtin.name, len(values)):
+                self.optional.add(value)
+                self.mark([value], Role.OMITTED)
+            if builtin.name in ("associated", "c_loc"):
+                self.mark([_root(value)], Role.AIMED)
+            if builtin.name in ("mod", "modulo"):
+                self.risk(value if index else None, Role.DIVISOR)
+            elif builtin.name not in _TOTAL:
+                self.risk(value)
+            self.visit(value)
+
+
+def _root(expr: Expr) -> Expr:
+    while isinstance(expr, (Apply, Component)):
+        expr = expr.base
+    return expr
+
+
+def _is_small_literal(expr: Expr) -> bool:
+    return expr.end - expr.start == 1 and not isinstance(expr, Name)
+
+
+def _passing(dummy: Symbol | None) -> Passing:
+    if dummy is None:
+        return Passing.UNKNOWN
+    if dummy.attributes & (sym.POINTER | sym.ALLOCATABLE) or dummy.rank == sym.ANY_RANK:
+        return Passing.BOUNDS
+    if not dummy.shape:
+        return Passing.SCALAR
+    last = dummy.shape[-1]
+    return Passing.SHAPE if isinstance(last, Range) and last.high is None else Passing.SEQUENCE

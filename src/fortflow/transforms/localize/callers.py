@@ -1,0 +1,121 @@
+"""The chosen calls in a home, and the declarations that stand between them and the copies.
+
+Invariant: a declaration is dropped only if nothing but those calls relies on it, in any
+configuration, inside the unit or among its users.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fortflow.analysis.accesses.body import Site
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.name_lists import Deletions
+from fortflow.edit.occurrences import Occurrence, Role
+from fortflow.project.loaded import Analyses
+from fortflow.semantics.lookup import PERHAPS, find, visible
+from fortflow.semantics.modules import module_scope
+from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import CONDITIONAL, SENTINEL
+from fortflow.syntax import declarations as d
+from fortflow.syntax.expressions import Name
+from fortflow.syntax.statements import Stmt
+from fortflow.transforms.localize.copies import like
+from fortflow.transforms.localize.home import Home, holder
+from fortflow.transforms.localize.original import Original, can_drop
+from fortflow.transforms.localize.shields import written
+
+
+class Chosen(NamedTuple):
+    site: Site
+    scope: Scope
+    stmt: Stmt
+    name: Name
+    callee: Analyses
+
+
+def by_wildcard(scope: Scope, word: str) -> bool:
+    """Tell whether a USE without ONLY may give a scope a name."""
+    modules = [module_scope(scope.library, name, scope.file) for name in scope.wildcards]
+    return any(visible(each, word) and each.access.get(word, not each.private) for each in modules)
+
+
+def check_configurations(home: Home, call: Chosen, original: Original) -> None:
+    """Refuse a call that may reach another routine, or none that is built, under other flags."""
+    word = call.name.name
+    declares = rf"\b(?:use|external|subroutine|function|procedure|interface)\b.*\b{word}\b"
+    varies = word in home.inactive_words and re.search(declares, home.inactive) is not None
+    scope = holder(call.scope, word)
+    for stmt in scope.unit.declarations if scope and scope.unit else []:
+        if isinstance(stmt, d.Use) and stmt.line.flags & (CONDITIONAL | SENTINEL):
+            listed = any(name.name == word for name, _ in stmt.items)
+            if listed or (scope and not stmt.only and by_wildcard(scope, word)):
+                varies |= original.uses_modules or not listed
+    if varies:
+        reason = f"what {word} means depends on cpp or OpenMP; import it in every configuration"
+        raise Refused("localize-cpp", reason)
+
+
+class Callers:
+    def __init__(self, home: Home, calls: list[Chosen]) -> None:
+        self._home = home
+        self._calls = calls
+        self._chosen = {call.name: call.callee for call in calls}
+        self._dropped: dict[tuple[Scope | None, str], list[Occurrence]] = {}
+        self._scopes: dict[Analyses, set[Scope]] = {}
+        for call in calls:
+            self._scopes.setdefault(call.callee, set()).add(call.scope)
+        for word in dict.fromkeys(call.name.name for call in calls):
+            groups: dict[Scope | None, list[Occurrence]] = {}
+            for each in home.found[word]:
+                groups.setdefault(holder(each.scope, word), []).append(each)
+            for scope, found in groups.items():
+                if self._is_idle(scope, word, found):
+                    self._dropped[scope, word] = [e for e in found if e.role is not Role.MENTION]
+
+    def _is_idle(self, scope: Scope | None, word: str, found: list[Occurrence]) -> bool:
+        home = self._home
+        if word in home.inactive_words or (scope is home.scope and home.offers(word)):
+            return False
+        if scope is not None and (scope.unit not in home.file.scopes or by_wildcard(scope, word)):
+            return False
+        return any(each.name in self._chosen for each in found) and all(
+            each.name in self._chosen or can_drop(home.file, each) for each in found
+        )
+
+    def allows(self, callee: Analyses, word: str) -> bool:
+        """Tell whether a copy can have this name, once the idle declarations are gone."""
+        home = self._home
+        if word in home.given or word in home.inactive_words or word == home.unit.name.name:
+            return False
+        if find(home.scope, word) is not None and (home.scope, word) not in self._dropped:
+            return False
+        for each in home.found.get(word, []):
+            scope = holder(each.scope, word)
+            if scope is None and (None, word) not in self._dropped and each.role is not Role.INNER:
+                return False
+            if each.role is Role.INNER and each.scope in self._scopes.get(callee, ()):
+                return False
+        for start in self._scopes.get(callee, ()):
+            inner: Scope | None = start
+            while inner is not None and inner.unit is not None and inner is not home.scope:
+                seen = visible(inner, word)
+                if (seen and (inner, word) not in self._dropped) or PERHAPS in seen:
+                    return False
+                if home.file.of(inner.unit).has_inner_wildcard:
+                    return False
+                inner = inner.host
+        return True
+
+    def edits(self, names: Mapping[Analyses, str]) -> list[Edit]:
+        home = self._home
+        deletions = Deletions([each for found in self._dropped.values() for each in found])
+        changes = deletions.parts
+        for _, _, stmt, name, callee in self._calls:
+            if names[callee] != name.name:
+                new = like(written(stmt, name), names[callee])
+                changes.setdefault(stmt.line, []).append((name.start, name.end, new))
+        edits = deletions.edits(home.loaded, home.writer)
+        for line, replacements in changes.items():
+            edits += home.writer.change(line, sorted(set(replacements)))
+        return edits

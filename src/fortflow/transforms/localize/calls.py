@@ -1,0 +1,87 @@
+"""Finds the text of the calls that are to reach a copy.
+
+Invariant: a call that passes here names one routine in the sources, by a name in its text.
+"""
+
+from functools import cached_property
+
+from fortflow.analysis.accesses.body import Site
+from fortflow.edit.edits import Refused
+from fortflow.edit.regions import Nest, nests
+from fortflow.edit.targets import called_routine
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import (
+    Apply,
+    Name,
+)
+from fortflow.syntax.walk import action_of, children, expressions
+from fortflow.transforms.localize.arguments import Reference, fault_of
+from fortflow.transforms.localize.kinds import varying_name
+
+
+class Calls:
+    """Those of one routine."""
+
+    def __init__(self, program: Program, routine: Analyses) -> None:
+        self._program = program
+        self._routine = routine
+        body = routine.body
+        self._scopes = dict(zip(body.unit.body, body.scopes, strict=False))
+        self._references: dict[s.Stmt, dict[int, Reference]] = {}
+
+    def callee(self, site: Site) -> Analyses:
+        return called_routine(self._program, self._routine, site, "localize")
+
+    def reference(self, site: Site, callee: Analyses, in_module: bool) -> Reference:
+        """Return the call to change, or raise `Refused` if the call cannot reach a copy."""
+        reference = self._written(site.stmt).get(site.offset)
+        if reference is not None and reference.name.name != site.name:
+            found = self._in_formulas.get(site.name, [])
+            reference = found[0] if len(found) == 1 else None
+        if reference is None:
+            reason = "is an operator, a binding or an indirect call; call its procedure by name"
+            raise Refused("localize-call-form", f"{site.name} {reason}")
+        scope = self._scopes.get(site.stmt)
+        if scope is None and not in_module:
+            reason = "is called in a declaration, as no internal function can be; use a module"
+            raise Refused("localize-call-form", f"{site.name} {reason}")
+        scope = scope or self._routine.scope
+        if word := varying_name(self._program, scope, site.name, reference.args):
+            reason = f"cpp decides what {word} is, and so what {site.name} calls; name the specific"
+            raise Refused("localize-cpp", reason)
+        if callee.host is None:
+            fault = fault_of(reference, scope, self._nests.get(site.stmt), callee.scope)
+            if fault:
+                reason = f"the copy would have an explicit interface, and {fault}; mend the call"
+                raise Refused("localize-arguments", reason)
+        return reference
+
+    @cached_property
+    def _nests(self) -> dict[s.Stmt, Nest | None]:
+        body = self._routine.body.unit.body
+        return dict(zip(body, nests(body)[0], strict=True))
+
+    @cached_property
+    def _in_formulas(self) -> dict[str, list[Reference]]:
+        """The site of a call in a statement function is where that function is used."""
+        found: dict[str, list[Reference]] = {}
+        for stmt in (self._routine.scope.formulas or {}).values():
+            for each in self._written(stmt).values():
+                found.setdefault(each.name.name, []).append(each)
+        return found
+
+    def _written(self, stmt: s.Stmt) -> dict[int, Reference]:
+        if stmt not in self._references:
+            found = self._references[stmt] = {}
+            action = action_of(stmt)
+            if isinstance(action, s.Call) and isinstance(action.callee, Name):
+                found[action.callee.start] = Reference(stmt, action.callee, action.args, False)
+            pending = list(expressions(stmt))
+            while pending:
+                expr = pending.pop()
+                if isinstance(expr, Apply) and isinstance(expr.base, Name):
+                    found[expr.base.start] = Reference(stmt, expr.base, expr.args, True)
+                pending += children(expr)
+        return self._references[stmt]

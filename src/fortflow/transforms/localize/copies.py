@@ -1,0 +1,130 @@
+"""The text of a copy: the author's own, but for the names and declarations that must change."""
+
+from collections.abc import Mapping
+
+from fortflow.edit.edits import Refused
+from fortflow.edit.imports import use_statements
+from fortflow.edit.name_lists import Deletions, combined
+from fortflow.edit.occurrences import Occurrence, Role, comments_above
+from fortflow.edit.rows import CPP, Row, shifted
+from fortflow.edit.sheet import sheet_of
+from fortflow.edit.spelling import Replacement, Spelling
+from fortflow.edit.written import KINDS, Written
+from fortflow.project.loaded import Analyses
+from fortflow.source.lines import Line
+from fortflow.syntax import declarations as d
+from fortflow.transforms.localize.home import preamble_end
+from fortflow.transforms.localize.original import Original
+from fortflow.transforms.localize.shields import implicit_rows, shield_rows, written
+
+
+def like(old: str, new: str) -> str:
+    """Return a new name in the case of an old one."""
+    if new.startswith(old.lower()) and not old.isupper():
+        return old + new[len(old) :]
+    return new.upper() if old.isupper() else new
+
+
+class Copy:
+    """`names` has the name of each routine that is copied; `redirected`, the words for them."""
+
+    def __init__(
+        self, original: Original, names: Mapping[Analyses, str], redirected: set[str]
+    ) -> None:
+        self._original = original
+        self._source = original.file.loaded.source
+        self._writer = original.home.writer
+        self._changes: dict[Line, list[Replacement]] = {}
+        self._additions: dict[int, list[Row]] = {}  # by the line that they follow
+        entries: list[Occurrence] = []
+        for word in redirected:
+            targets = original.calls[word]
+            for each in original.found.get(word, []):
+                if each.name in targets:
+                    self._rename(each, names[targets[each.name]])
+                elif word not in original.required and each.role is not Role.MENTION:
+                    entries.append(each)
+        dropped = {use.line for use in original.own_uses}
+        deletions = Deletions([each for each in entries if each.stmt.line not in dropped])
+        self._gone = dict(deletions.whole) | {x: x for x in dropped}
+        for line, cuts in deletions.parts.items():
+            self._changes.setdefault(line, []).extend(cuts)
+        host = original.host
+        for word in dict.fromkeys(original.constants):
+            assert host is not None
+            for each in original.outer(word) if word not in original.imports else []:
+                self._rename(each, host.names.get(word, word))
+        self._name_itself(names[original.routine])
+        self._declare(redirected)
+
+    def _rename(self, each: Occurrence, new: str) -> None:
+        if new != each.name.name:
+            change = (each.name.start, each.name.end, like(written(each.stmt, each.name), new))
+            self._changes.setdefault(each.stmt.line, []).append(change)
+
+    def _name_itself(self, new: str) -> None:
+        original, unit = self._original, self._original.unit
+        for each in [Occurrence(unit, unit.name, Role.OWN, original.scope), *original.own_name()]:
+            self._rename(each, new)
+        text, spelled = unit.end.text, like(written(unit, unit.name), new)
+        rest = "".join(text.lower().split()).removeprefix("end")
+        if not rest:  # before Fortran 2008, a contained procedure cannot end with a bare END
+            kind = unit.kind.upper() if text.isupper() else unit.kind
+            self._changes[unit.end] = [(len(text), len(text), f" {kind} {spelled}")]
+        elif rest != unit.kind and new != original.name:
+            self._changes[unit.end] = [(len(text) - len(original.name), len(text), spelled)]
+
+    def _declare(self, redirected: set[str]) -> None:
+        original, unit = self._original, self._original.unit
+        imports = []
+        for word, found in original.imports.items():
+            outer = original.outer(word)
+            spelled = written(outer[0].stmt, outer[0].name) if outer else word
+            imports += [(each, spelled) for each in found if word not in redirected]
+        if imports:
+            if Written(self._source, unit.line).after >= 0:
+                raise original.refuse("unsupported", "shares its first line; part it at the `;`")
+            self._add(unit, unit.line.last, use_statements(self._writer, imports))
+        shields = shield_rows(original, redirected)
+        shields[unit] = implicit_rows(original) + shields.get(unit, [])
+        for each, rows in shields.items():
+            if rows:
+                self._add(each, preamble_end(original.file.loaded, each), rows)
+
+    def _add(self, unit: d.Unit, number: int, rows: list[Row]) -> None:
+        lines = [stmt.line for stmt in unit.declarations + unit.body]
+        first = next(
+            (x for x in lines if x.file == unit.line.file and not x.flags & KINDS), unit.line
+        )
+        indent = Written(self._source, first).indent
+        self._additions.setdefault(number, []).extend(shifted(rows, indent))
+
+    def rows(self) -> list[Row]:
+        """Return it with its comment block, indented from its first statement."""
+        unit, loaded = self._original.unit, self._original.file.loaded
+        sheet = sheet_of(self._source, loaded.path)
+        rows: list[Row] = []
+        reached = comments_above(self._source, unit) - 1
+        until: Line | None = None  # the end of what is being left out
+        verbatim = 0  # the last line that was copied as it stands
+        for line in loaded.tree.lines[unit.first : unit.stop]:
+            if line.file != loaded.path or line.last <= verbatim:
+                continue
+            for number in range(reached, line.first) if until is None else ():
+                rows += [sheet.row(number)] if number > reached else []
+                rows += self._additions.pop(number, [])
+            reached = max(reached, line.last)
+            until = until or self._gone.get(line)
+            if until is not None:
+                until = None if line is until else until
+                continue
+            changes = combined(self._changes.get(line, []))
+            try:
+                rows.append(Spelling(self._source, line).row(changes))
+            except Refused:
+                texts = [sheet.file.physical(n) for n in range(line.first, line.last + 1)]
+                if changes or any(";" in text for text in texts):
+                    raise
+                rows += [Row(CPP, text, form=sheet.form) for text in texts]
+                verbatim = line.last
+        return shifted(rows, -Written(self._source, unit.line).indent)

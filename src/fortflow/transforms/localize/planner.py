@@ -1,0 +1,210 @@
+"""Plans the copies for any number of calls, one program unit at a time.
+
+Invariant: each routine is copied at most once into a unit, and a refusal leaves no trace in
+the edits. A routine that a copy calls is copied too if it can be, and is called as before if not.
+"""
+
+from functools import cache
+
+from fortflow.analysis.accesses.body import Site
+from fortflow.edit.edits import Edit, Plan, Refused
+from fortflow.edit.occurrences import FileNames
+from fortflow.edit.writer import Writer
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.transforms.localize.callers import Callers, Chosen, by_wildcard, check_configurations
+from fortflow.transforms.localize.calls import Calls
+from fortflow.transforms.localize.copies import Copy, like
+from fortflow.transforms.localize.home import Home
+from fortflow.transforms.localize.hosts import Host
+from fortflow.transforms.localize.original import Original
+from fortflow.transforms.localize.placing import place
+from fortflow.transforms.localize.shields import implicit_rows, written
+
+
+def plan_localize(program: Program, calls: list[tuple[Analyses, Site]]) -> Plan:
+    homes: dict[Analyses, list[tuple[Analyses, Site]]] = {}
+    for routine, site in calls:
+        homes.setdefault(_top(routine), []).append((routine, site))
+    files = _Files()
+    plan = Plan()
+    for top, own in homes.items():
+        assert top.scope.unit is not None
+        home = Home(files.names(top.file), top.scope.unit, files.writer(top.file))
+        _Move(program, files, top, home).plan(plan, own)
+    return plan
+
+
+def _top(routine: Analyses) -> Analyses:
+    while routine.host is not None:
+        routine = routine.host
+    return routine
+
+
+class _Files:
+    def __init__(self) -> None:
+        self.names = cache(FileNames)
+        self.writer = cache(Writer)
+
+
+class _Move:
+    """All that goes into one home."""
+
+    def __init__(self, program: Program, files: _Files, top: Analyses, home: Home) -> None:
+        self._program, self._files, self._top, self._home = program, files, top, home
+        self._hosts: dict[Analyses, Host] = {}
+        self._originals: dict[Analyses, Original] = {}
+        self._refused: dict[Analyses, Refused] = {}
+        self._dependents: dict[Analyses, list[Analyses]] = {}
+
+    def plan(self, plan: Plan, sites: list[tuple[Analyses, Site]]) -> None:
+        home = self._home
+        calls_of = cache(lambda routine: Calls(self._program, routine))
+        chosen: list[Chosen] = []
+        for routine, site in sites:
+            try:
+                calls = calls_of(routine)
+                callee = calls.callee(site)
+                if _top(callee) is self._top:
+                    continue
+                assert routine.scope.unit is not None
+                stmt, name, _, _ = calls.reference(site, callee, home.is_module)
+                call = Chosen(site, home.file.scopes[routine.scope.unit], stmt, name, callee)
+                self._study(callee)
+                if callee in self._refused:
+                    raise self._refused[callee].with_traceback(None)
+                check_configurations(home, call, self._originals[callee])
+                chosen.append(call)
+            except Refused as refused:
+                plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
+        try:
+            plan.edits += self._edits(chosen) if chosen else []
+            plan.done += len(chosen)
+        except Refused as refused:
+            for call in chosen:
+                plan.refuse(call.site.stmt.line, call.site.offset, refused.code, refused.reason)
+
+    # Which routines can move.
+
+    def _host(self, module: Analyses) -> Host:
+        if module not in self._hosts:
+            self._hosts[module] = Host(self._files.names(module.file), module, self._home)
+        return self._hosts[module]
+
+    def _study(self, root: Analyses) -> None:
+        """Sort all that a routine reaches into `_originals` and `_refused`."""
+        pending, failed = [root], []
+        while pending:
+            routine = pending.pop()
+            if routine in self._originals or routine in self._refused:
+                continue
+            try:
+                original = self._originals[routine] = self._original(routine)
+            except Refused as refused:
+                self._refused[routine] = refused
+                failed.append(routine)
+                continue
+            pending += [each for found in original.calls.values() for each in found.values()]
+            for helper in (each for found in original.required.values() for each in found):
+                self._dependents.setdefault(helper, []).append(routine)
+                pending.append(helper)
+                failed += [helper] * (helper in self._refused)
+        while failed:
+            helper = failed.pop()
+            for routine in self._dependents.pop(helper, []):
+                if routine not in self._refused:
+                    self._refused[routine] = self._refused[helper]
+                    failed.append(routine)
+
+    def _original(self, routine: Analyses) -> Original:
+        home = self._home
+        if _top(routine) is self._top:
+            raise Refused("localize-cycle", "it is there already")
+        file = self._files.names(routine.file)
+        original = Original(self._program, routine, file, home, self._host)
+        if not home.is_module and home.unit.name.name in original.found:
+            raise original.refuse(
+                "cycle", f"names {home.unit.name.name}; put the caller in a module"
+            )
+        implicit_rows(original)
+        if routine.file.source.fixed != home.writer.fixed:
+            # A helper that cannot be put into the other form stays where it is.
+            rows = Copy(original, {routine: original.name}, set()).rows()
+            home.writer.after_line(home.loaded.path, home.unit.line.last, rows, 0)
+        return original
+
+    def _closure(self, roots: list[Analyses]) -> dict[Original, set[str]]:
+        """Return the routines to copy, each with the words in it that will name copies."""
+        found: dict[Original, set[str]] = {}
+        pending = roots[::-1]
+        while pending:
+            original = self._originals[pending.pop()]
+            if original in found:
+                continue
+            found[original] = set()
+            for word in reversed(original.calls):
+                helpers = [*original.calls[word].values(), *original.required.get(word, ())]
+                if not any(each in self._refused for each in helpers):
+                    found[original].add(word)
+                    pending += helpers
+        return found
+
+    # What they are called.
+
+    def _edits(self, chosen: list[Chosen]) -> list[Edit]:
+        home = self._home
+        copies = self._closure([call.callee for call in chosen])
+        callers = Callers(home, chosen)
+        words = {word for each in copies for word in [*each.found, *each.inactive_words]}
+        scopes = [names.scope for each in copies for names in each.family]
+        scopes += dict.fromkeys(call.scope for call in chosen)
+        scopes = [
+            scope for scope in scopes if scope.wildcards or (scope.unit and scope.unit.contains)
+        ]
+        hidden, pinned = _conflicts(copies)
+        doubtful = {word for each in copies for word in each.doubtful}
+        names: dict[Analyses, str] = {}
+        spelled: list[str] = []
+        for original in copies:
+            name, routine = original.name, original.routine
+            if routine in hidden or name in doubtful or not callers.allows(routine, name):
+                if routine in pinned or name in original.inactive_words:
+                    raise _cannot_rename(name)
+                name = home.fresh(name, scopes, words)
+            names[routine] = name
+            home.given.add(name)
+            spelled.append(like(written(original.unit, original.unit.name), name))
+        for original in copies:
+            host = original.host
+            for word in original.constants:
+                assert host is not None
+                if word not in host.names and not host.share(word):
+                    spare = word not in doubtful and home.is_spare(word)
+                    name = host.names[word] = word if spare else home.fresh(word, scopes, words)
+                    home.given.add(name)
+                    spelled.append(name)
+                if host.names[word] != word and word in original.inactive_words:
+                    raise _cannot_rename(word)
+        rows = [Copy(original, names, own).rows() for original, own in copies.items()]
+        return callers.edits(names) + place(home, list(self._hosts.values()), spelled, rows)
+
+
+def _conflicts(copies: dict[Original, set[str]]) -> tuple[set[Analyses], set[Analyses]]:
+    """Return the routines whose own name a copy would hide, and those that must keep theirs."""
+    hidden: set[Analyses] = set()
+    pinned: set[Analyses] = set()
+    for original, words in copies.items():
+        for word in words:
+            if word in original.inactive_words:
+                pinned |= original.required[word]
+            for helper in set(original.calls[word].values()):
+                name = helper.scope.key.rpartition("::")[2]
+                other = name != word and (name in original.found or name in original.inactive_words)
+                if other or any(by_wildcard(each.scope, name) for each in original.family):
+                    hidden.add(helper)
+    return hidden, pinned
+
+
+def _cannot_rename(name: str) -> Refused:
+    reason = f"the copy of {name} needs another name, but an inactive cpp branch has this one; "
+    return Refused("localize-cpp", reason + "free the name in the caller's unit")

@@ -1,0 +1,291 @@
+"""Repeats, for a new routine, the imports, constants, types and procedures that it names.
+
+Invariant: every name in the moved statements means what it meant in the routine that they left.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Final, NamedTuple
+
+from fortflow.edit.edits import Refused
+from fortflow.edit.imports import Import, find_imports, meaning
+from fortflow.edit.rows import Row, code
+from fortflow.edit.spelling import Spelling
+from fortflow.edit.typespecs import can_write, character_text, spec_text
+from fortflow.edit.units import interface_rows
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import length_of, type_of, value_of
+from fortflow.semantics.derived import defined_types
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, visible
+from fortflow.semantics.procedures import is_indirect
+from fortflow.semantics.symbols import Scope, Symbol, Type
+from fortflow.syntax.declarations import Declaration, Interface, TypeDefinition, Unit
+from fortflow.syntax.declarations import Import as ImportStatement
+from fortflow.syntax.expressions import CHARACTER, Expr
+from fortflow.syntax.walk import names_in, own_names, own_statements
+from fortflow.transforms.outline.signature import Signature
+
+# The groups of declarations, in the order in which they are best read.
+FIRST, SCALAR, ARRAY, LOCAL = range(4)
+
+_MEASURES: Final = {"size", "shape", "lbound", "ubound", "len", "sizeof", "storage_size"}
+
+
+class Entry(NamedTuple):
+    """One declaration: a type with its attributes and an entity, or else finished rows."""
+
+    group: int
+    type: str
+    entity: str
+    rows: tuple[Row, ...] = ()
+
+
+class Names:
+    """`declare` is called with each variable that a declaration needs, and its spelling."""
+
+    def __init__(
+        self, signature: Signature, taken: set[str], declare: Callable[[Symbol, str, bool], None]
+    ) -> None:
+        self.signature, self.declare = signature, declare
+        self.cut, self.host = signature.cut, signature.host
+        self.word = self.host.writer.word
+        self.taken = taken | signature.spelled.keys() | signature.slots.keys()
+        self.imports: dict[str, list[Import]] = {}
+        self.meanings: dict[str, frozenset[str]] = {}
+        self.entries: list[Entry] = []  # each after those that it needs
+        self.procedures: list[str] = []  # those that become arguments
+
+    def _add(self, *rows: Row) -> None:
+        self.entries.append(Entry(FIRST, "", "", rows))
+
+    def fresh(self, wanted: str) -> str:
+        name, number = wanted[:60], 0
+        while not self._is_free(name.lower()):
+            number += 1
+            name = f"{wanted[:56]}_{number}"
+        self.taken.add(name.lower())
+        return name
+
+    def _is_free(self, name: str) -> bool:
+        hidden = name in self.host.conditions.words or intrinsic(name) is not None
+        unused = name not in self.taken and name not in self.signature.slots
+        return unused and not hidden and find(self.cut.scope, name) in (None, PERHAPS)
+
+    def need(self, scope: Scope, name: str) -> None:
+        """Make a name mean in the new routine what it means in a scope."""
+        wanted = meaning(scope, name)
+        if self.meanings.get(name, wanted) != wanted or name in self.signature.slots:
+            raise Refused("hidden-name", f"'{name}' would have two meanings in the new routine")
+        if name in self.meanings:
+            return
+        self.meanings[name] = wanted
+        self.taken.add(name)
+        signature, host, symbol = self.signature, self.host, find(scope, name)
+        if any(name in each.conditions.declared for each in signature.left):
+            raise Refused("outline-cpp", f"'{name}' is declared under a cpp condition")
+        if symbol is PERHAPS:
+            hides = any(each.scope.wildcards or each.scope.open for each in signature.left)
+            if intrinsic(name) is None and (
+                hides or find(signature.container, name) is not PERHAPS
+            ):
+                raise Refused(
+                    "missing-declaration", f"'{name}' is declared out of sight; add its module"
+                )
+        elif symbol is None:
+            unit = (host.outer or host).unit
+            is_own = name == unit.name.name or any(name == e.name.name for e in unit.entries)
+            is_function = name in host.functions and name not in host.subroutines
+            if is_function and not is_own and not intrinsic(name):
+                self._procedure(Symbol(name, sym.VARIABLE, scope.owner()))
+        elif meaning(signature.container, name) != wanted:
+            self._repeat(scope, name, symbol)
+        elif signature.is_internal and self._is_only_typed(symbol):
+            self._procedure(symbol)
+
+    def _is_only_typed(self, symbol: Symbol) -> bool:
+        """Only a call shows that such a name is a function, and the calls may all have moved."""
+        typed = symbol.kind == sym.VARIABLE and not symbol.rank and not symbol.attributes
+        return typed and symbol.name in self.host.functions and not intrinsic(symbol.name)
+
+    def _repeat(self, scope: Scope, name: str, symbol: Symbol) -> None:
+        host = self.host
+        is_called = symbol.kind == sym.VARIABLE and not host.is_data(symbol)
+        if symbol.scope.kind in (sym.MODULE_SCOPE, sym.MISSING_SCOPE):
+            in_block = any(symbol in visible(each, name) for each in self.cut.outer_scopes)
+            source = (symbol.scope, symbol.name) if in_block else (scope, name)
+            imports = self.imports[name] = find_imports(*source, self.signature.container)
+            modules = {module for each in self.signature.left for module in each.conditions.modules}
+            if any(each.module in modules for each in imports):
+                raise Refused("outline-cpp", f"'{name}' is imported under a cpp condition")
+        elif symbol.kind == sym.CONSTANT:
+            self._constant(symbol)
+        elif symbol.attributes & sym.INTRINSIC or (is_called and name in host.intrinsics):
+            self._add(code(f"{self.word('intrinsic')} :: {self._spelled(name)}"))
+        elif (is_called or symbol.kind == sym.PROCEDURE) and not symbol.attributes & sym.DEFINED:
+            self._procedure(symbol)
+        else:
+            raise Refused(
+                "outline-variable", f"'{name}' is the routine's own, and cannot be passed"
+            )
+
+    def _spelled(self, name: str) -> str:
+        return self.signature.spelled.get(name, name)
+
+    def _procedure(self, symbol: Symbol) -> None:
+        """Declare an external procedure, or make an argument of one that is chosen at run time."""
+        word, host, spec = self.word, self.host, symbol.spec
+        name = self._spelled(symbol.name)
+        if symbol.attributes & sym.POINTER and symbol.name in host.shared_with_internals:
+            raise Refused("outline-variable", f"internal procedures share the pointer {name}")
+        carried = [word("pointer")] * bool(symbol.attributes & sym.POINTER)
+        carried += [word("optional")] * bool(symbol.attributes & sym.OPTIONAL)
+        if symbol.more is not None and symbol.more.unit is not None:
+            self._interface(symbol, symbol.more.unit)
+            for attribute in carried:
+                self._add(code(f"{attribute} :: {name}"))
+        elif spec is not None and spec.base == "procedure":
+            if spec.result is not None or (symbol.more is not None and symbol.more.binding):
+                raise Refused("outline-variable", f"the interface of {name} cannot be repeated")
+            interface = "" if spec.name is None else self.text(symbol.scope, spec.name)
+            self._add(
+                code(", ".join([f"{word('procedure')}({interface})", *carried]) + f" :: {name}")
+            )
+        else:
+            is_function = symbol.name in host.functions and symbol.name not in host.subroutines
+            type = [self.declared_type(symbol)] if spec or is_function else []
+            self._add(code(", ".join([*type, word("external"), *carried]) + f" :: {name}"))
+        if is_indirect(symbol):
+            self.procedures.append(name)
+
+    def _interface(self, symbol: Symbol, unit: Unit) -> None:
+        stmts, host, scope = own_statements(unit), self.host, symbol.scope
+        for stmt in [each for each in stmts if isinstance(each, ImportStatement)]:
+            declared = {
+                e.name.name for d in stmts if isinstance(d, Declaration) for e in d.entities
+            }
+            unlisted = own_names(unit) - declared - {name.name for name in unit.dummies}
+            for name in [each.name for each in stmt.names] or sorted(unlisted):
+                if find(scope, name) not in (None, PERHAPS, symbol):
+                    self.need(scope, name)
+        outer = [] if scope.unit is None else scope.unit.declarations
+        is_abstract = any(
+            isinstance(d, Interface) and d.abstract and unit in d.members for d in outer
+        )
+        if unit.line.file == host.file and host.conditions.hidden(unit.line.first, unit.end.last):
+            raise Refused("outline-cpp", f"the interface of {symbol.name} has cpp branches")
+        self._add(*interface_rows(host.source, unit, host.writer, is_abstract))
+
+    def text(self, scope: Scope, expr: Expr, is_bound: bool = False) -> str:
+        """Return a part of a declaration, and bring in what it names."""
+        line, names = self.host.line_of(scope, expr), names_in([expr])
+        if line is None:
+            raise Refused("outline-variable", "a declaration cannot be repeated")
+        for name in names:
+            symbol, slot = find(scope, name.name), self.signature.slots.get(name.name)
+            is_slot = slot is not None and slot.symbols[0] is symbol
+            is_seen = symbol and not is_slot and not is_bound and self.signature.sees(symbol)
+            if symbol is None or is_seen or not self.host.is_data(symbol):
+                self.need(scope, name.name)
+            elif is_bound or _MEASURES.isdisjoint(each.name for each in names):
+                self.declare(symbol, line.text[name.start : name.end], is_bound)
+            else:
+                raise Refused("outline-variable", f"a constant depends on the size of {name.name}")
+        if line.file not in self.host.source.files or scope.file != self.host.scope.file:
+            return line.text[expr.start : expr.end]
+        return Spelling(self.host.source, line).slice(expr.start, expr.end)
+
+    def declared_type(self, symbol: Symbol) -> str:
+        length = length_of(symbol)
+        return self.type_text(symbol, "" if length is None else self.text(symbol.scope, length))
+
+    def _constant(self, symbol: Symbol) -> None:
+        scope, initial, entity = symbol.scope, symbol.initial, self._spelled(symbol.name)
+        if initial is None or self.signature.is_conditional(symbol.name):
+            raise Refused("outline-variable", f"the constant {symbol.name} cannot be repeated")
+        type = self.declared_type(symbol)
+        if symbol.shape is not None:
+            entity += f"({', '.join(self.text(scope, bound) for bound in symbol.shape)})"
+        counted = value_of(symbol) if self.host.line_of(scope, initial) is None else None
+        value = self.text(scope, initial) if counted is None else str(counted)  # an enumerator
+        self._add(code(f"{type}, {self.word('parameter')} :: {entity} = {value}"))
+
+    def type_text(self, symbol: Symbol, length: str) -> str:
+        scope: Scope | None = symbol.scope
+        spec = symbol.spec
+        if spec is None and symbol.scope.kind != sym.CONSTRUCT_SCOPE:
+            if self.host.conditions.has_unlisted_names:
+                raise Refused("outline-cpp", f"cpp may change the implicit type of {symbol.name}")
+            scope, spec = implicit_rule(symbol.scope, symbol.name)
+        elif spec is None:
+            model = self.host.selectors.model(symbol)
+            if model is not None and self._can_name_kind(model):
+                scope, spec = model.scope, model.spec
+            elif model is not None and (like := self._something_like(model)):
+                base, kind = type_of(symbol).base, f"{self.word('kind')}({like})"
+                if base == CHARACTER:
+                    return character_text(self.word, length, kind)
+                return f"{self.word(base)}({kind})"
+        if spec is None or scope is None:
+            return self.computed_type(type_of(symbol), length)
+        if not can_write(spec):
+            raise Refused("outline-variable", f"the type of {symbol.name} cannot be repeated")
+        return spec_text(spec, self.word, partial(self.text, scope), length)
+
+    def computed_type(self, type: Type, length: str) -> str:
+        """Write the type of what has no declaration: an associate name or a literal."""
+        if type.derived is not None:
+            self.need(type.derived.scope, type.derived.name)
+            return f"{self.word('class' if type.polymorphic else 'type')}({type.derived.name})"
+        if type.base == sym.UNLIMITED:
+            return self.word("class(*)")
+        if not type.kind:
+            raise Refused("missing-declaration", "a type or a kind is unknown; add its module")
+        if type.base == CHARACTER:
+            return character_text(self.word, length, "" if type.kind == 1 else str(type.kind))
+        return self.word(type.base) + ("" if type.kind == 4 else f"({type.kind})")
+
+    def _something_like(self, model: Symbol) -> str:
+        """Return a designator with the kind of a module's variable or component, or nothing."""
+        scope, word = model.scope, self.word
+        if scope.kind != sym.MODULE_SCOPE or find(self.cut.scope, "kind") not in (None, PERHAPS):
+            return ""
+        owners = [t for t in defined_types(scope) if t.components.get(model.name) is model]
+        name = owners[0].name if owners else model.name
+        if not owners and model.kind not in (sym.VARIABLE, sym.CONSTANT):
+            return ""
+        if not self._can_name(scope, name) or name in self.signature.slots:
+            return ""
+        self.need(scope, name)
+        if not owners:
+            return name
+        # A pointer has no storage to make or to finalise, and CLASS serves an abstract type too.
+        pointer, keyword = self.fresh(f"{name}_model"), "type"
+        stmts = [] if scope.unit is None else scope.unit.declarations
+        for stmt in stmts:
+            if isinstance(stmt, TypeDefinition) and stmt.name.name == name:
+                keyword = "class" if "abstract" in stmt.attributes else keyword
+        self._add(code(f"{word(keyword)}({name}), {word('pointer')} :: {pointer}"))
+        return f"{pointer}%{model.name}"
+
+    def _can_name_kind(self, model: Symbol) -> bool:
+        kind = None if model.spec is None else model.spec.kind
+        if kind is not None and self.host.line_of(model.scope, kind) is None:
+            return False
+        return all(
+            self._can_name(model.scope, name.name)
+            and not self.host.is_data(find(model.scope, name.name))
+            for name in names_in([kind] if kind else [])
+        )
+
+    def _can_name(self, scope: Scope, name: str) -> bool:
+        """Tell whether a name of another scope is to be had here, and is free."""
+        wanted, here = meaning(scope, name), meaning(self.cut.scope, name)
+        if (here or self.meanings.get(name, wanted)) != wanted:
+            return False
+        try:
+            if wanted and here != wanted:
+                find_imports(scope, name, self.signature.container)
+        except Refused:
+            return False
+        return True

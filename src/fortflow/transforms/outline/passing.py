@@ -1,0 +1,90 @@
+"""What a cut's statements demand of the declarations of the variables that they pass on."""
+
+from fortflow.analysis.accesses.body import Site
+from fortflow.edit.targets import offered_to_externals
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.declare import root_name
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.matching import positions
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.resolver import describe, is_subscripted, resolve_binding, resolve_name
+from fortflow.semantics.symbols import Scope
+from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import Declaration
+from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
+from fortflow.syntax.walk import action_of, expressions, names_in
+from fortflow.transforms.outline.cut import Cut, parts_of
+
+
+class Passing:
+    def __init__(self, cut: Cut, sites: list[Site]) -> None:
+        self.definable: set[str] = set()  # they may go to a dummy that is declared as written
+        self.sequences: set[str] = set()  # an element may stand for the rest of the array
+        self.specifying: set[str] = set()  # a BLOCK declares something by them
+        self.aims = False  # it has a pointer assignment
+        self._varying = cut.host.conditions.varying.routines
+        for piece in cut.pieces:
+            action = action_of(piece.stmt)
+            if isinstance(action, s.Call):
+                self._call(piece.scope, action.callee, action.args, False)
+            elif isinstance(action, Declaration):
+                self.specifying.update(name.name for name in names_in(expressions(action)))
+            elif isinstance(action, s.Concurrent):
+                self.definable.update(name.name for _, name in action.header.locality)
+            elif isinstance(action, s.PointerAssignment):
+                self.aims = True
+                if isinstance(action.target, Apply):  # new bounds may need contiguous storage
+                    self.sequences.add(root_name(action.value))
+            for expr in parts_of(expressions(piece.stmt)):
+                if isinstance(expr, Apply) and not _is_data(piece.scope, expr):
+                    self._call(piece.scope, expr.base, expr.args, True)
+        for site in sites:
+            offered = offered_to_externals(cut.caller.program, site)
+            self.definable.update(each.name.partition("%")[0] for each in offered)
+            if site.name == "assignment(=)" and site.arguments and site.arguments[0]:
+                self.definable.add(site.arguments[0].name.partition("%")[0])
+
+    def _call(self, scope: Scope, callee: Expr, args: list[Expr], function: bool) -> None:
+        if isinstance(callee, Component):
+            call = resolve_binding(scope, describe(scope, callee.base), callee.name, args)
+        elif isinstance(callee, Name) and not _is_intrinsic(scope, callee.name):
+            call = resolve_name(scope, callee.name, args, function)
+        else:
+            return
+        values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
+        keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
+        if not call.callees:
+            self.sequences.update(map(_array_of, values))
+        for target in call.callees:
+            interface = signature(target.symbol)
+            dummies = [] if interface is None else interface.dummies
+            pairs = [*zip(positions(interface, keywords, target.passed), values, strict=True)]
+            for position, value in [(target.passed, callee), *pairs]:
+                dummy = dummies[position] if 0 <= position < len(dummies) else None
+                intent = 0 if dummy is None else dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT)
+                may_vary = dummy is not None and not intent and target.name in self._varying
+                if intent & sym.INTENT_OUT or may_vary:
+                    self.definable.add(root_name(value))
+                if dummy is None or dummy.rank:
+                    self.sequences.add(_array_of(value))
+
+
+def _is_intrinsic(scope: Scope, name: str) -> bool:
+    return intrinsic(name) is not None and find(scope, name) in (None, PERHAPS)
+
+
+def _is_data(scope: Scope, reference: Apply) -> bool:
+    base = reference.base
+    if isinstance(base, Name):
+        symbol = find(scope, base.name)
+        return symbol is not None and is_subscripted(symbol, reference)
+    whole = describe(scope, base).symbol
+    return whole is not None and whole.kind == sym.VARIABLE
+
+
+def _array_of(expr: Expr) -> str:
+    """Return the name of the array that an expression is an element of, or nothing."""
+    if isinstance(expr, Apply) and isinstance(expr.base, Name):
+        return "" if any(isinstance(arg, Range) for arg in expr.args) else expr.base.name
+    return ""

@@ -1,0 +1,227 @@
+"""Writes the new routine, and the call that takes each cut's place.
+
+A way out of the cut sets a status argument and returns, and the caller then takes that way.
+"""
+
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.implicit import introduce
+from fortflow.edit.labels import ends_loop
+from fortflow.edit.rows import (
+    BLANK,
+    COMMENT,
+    Row,
+    code,
+    shifted,
+    unindented,
+    with_flags,
+    with_label,
+)
+from fortflow.edit.spelling import Spelling, between
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import formula_head
+from fortflow.semantics.layout import extent_of
+from fortflow.semantics.lookup import find
+from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
+from fortflow.syntax import statements as s
+from fortflow.syntax.walk import action_of, names_in
+from fortflow.transforms.outline.cut import Cut
+from fortflow.transforms.outline.declarations import Declarations
+from fortflow.transforms.outline.signature import Signature
+
+
+class Routine:
+    def __init__(self, name: str, signature: Signature) -> None:
+        self.name, self.signature = name, signature
+        self.cut, self.host = signature.cuts[0], signature.cuts[0].host
+        self.writer, self.word = self.host.writer, self.host.writer.word
+        cut = self.cut
+        constructs = {stmt.name for stmt in cut.stmts if isinstance(stmt, s.Opener)}
+        self.declarations = Declarations(signature, {name.lower(), *constructs})
+        self.exits = list(dict.fromkeys(text.lower() for text in cut.departures.values()))
+        self.status = ""
+        self.hoisted: list[tuple[Cut, str, Row]] = []  # declarations for the callers
+        if self.exits or cut.outer_labels:
+            self.status = self.declarations.extra("exit_status", [], intent="out")
+        self._declare_shared()
+        self.rows = self._rows()
+        self.kept_comments = {row.text.strip() for row in cut.comments}
+
+    def _declare_shared(self) -> None:
+        """A host shares an implicit variable only while it names it, and it may no longer."""
+        host = self.host
+        for name, symbol in self.signature.others.items():
+            if symbol is None or symbol.scope is not host.scope or not host.is_data(symbol):
+                continue
+            is_declared = symbol.spec or symbol.rank or symbol.attributes or extent_of(symbol)
+            if not is_declared and host.first_mentions.get(name, -1) >= 0:
+                if host.caller.declaration_point is None:
+                    raise Refused("outline-variable", f"{name} is not declared; declare it")
+                type = self.declarations.names.declared_type(symbol)
+                row = code(f"{type} :: {self.signature.spelled[name]}")
+                self.hoisted.append((self.cut, name, row))
+
+    def _rows(self) -> list[Row]:
+        word, cuts, step = self.word, self.signature.cuts, self.writer.step
+        prefixes = ["pure"] * self.signature.is_pure
+        prefixes += ["recursive"] * any(cut.host.is_recursive for cut in cuts)
+        dummies = ", ".join(dummy for dummy, _ in self.declarations.arguments)
+        header = code(f"{word(' '.join([*prefixes, 'subroutine']))} {self.name}({dummies})")
+        body = [*self.declarations.rows(), *self._device_rows(), Row(BLANK, ""), *self._body()]
+        inset = step if self.host.indents_bodies else 0
+        return [header, *shifted(body, inset), code(f"{word('end subroutine')} {self.name}")]
+
+    def _device_rows(self) -> list[Row]:
+        regions = [r for cut in self.signature.cuts for r in cut.regions if r.is_device]
+        declared = self.host.threads.device_directives
+        kinds = {
+            stmt.line.flags & (OPENMP | OPENACC)
+            for stmt in [*declared, *(r.opener for r in regions)]
+        }
+        if kinds and (
+            self.cut.directives or self.signature.is_internal or self.signature.has_globals
+        ):
+            raise Refused(
+                "outline-directive", "it runs on a device, and needs directives of its own"
+            )
+        texts = {OPENMP: "declare target", OPENACC: "routine seq"}
+        return [code(self.word(texts[kind]), flags=kind) for kind in sorted(kinds)]
+
+    def _body(self) -> list[Row]:
+        cut, host, word = self.cut, self.host, self.word
+        rows: list[Row] = []
+        reached = cut.top - 1
+        lines = dict.fromkeys(
+            piece.stmt.line for piece in cut.pieces if piece.stmt.line.file == host.file
+        )
+        departures = {stmt.line: stmt for stmt in cut.departures}
+        if departures.keys() - lines.keys():
+            raise Refused("edit-in-include", "an included statement leaves the range")
+        for line in lines:
+            rows += between(host.source, host.file, reached, line.first)
+            reached = max(reached, line.last)
+            spelling = Spelling(host.source, line)
+            if line in departures:
+                rows += self._departure(departures[line], spelling)
+            else:
+                rows.append(spelling.row(sorted(self.declarations.renamed.get(line, []))))
+        rows += between(host.source, host.file, reached, cut.bottom + 1)
+        rows = [
+            row if row.indent >= cut.indent else shifted([row], cut.indent - row.indent)[0]
+            for row in rows
+        ]
+        rows = self._associated(shifted(rows, -cut.indent))
+        if self.status:
+            rows.insert(0, code(f"{self.status} = 0"))
+        elif _looks_like_formula(cut):
+            rows.insert(0, code(word("continue")))
+        for number, label in enumerate(cut.outer_labels, len(self.exits) + 1):
+            rows += [code(word("return")), code(f"{self.status} = {number}", 0, label)]
+        for stmt in [each for each in cut.formats if each.line.label not in cut.labels]:
+            if stmt.line.file == host.file and cut.caller.cpp_depth(stmt.line):
+                raise Refused(
+                    "outline-cpp", f"the FORMAT {stmt.line.label} is under a cpp condition"
+                )
+            rows.append(unindented(Spelling(host.source, stmt.line).row()))
+        return rows
+
+    def _associated(self, rows: list[Row]) -> list[Row]:
+        """Make anew the associate names that cannot be passed beside their variables."""
+        pairs = []
+        for selector in self.signature.values[0].rebound.values():
+            spelling = Spelling(self.host.source, selector.stmt.line)
+            pairs.append(spelling.slice(selector.name.start, selector.expr.end))
+        if not pairs:
+            return rows
+        opening = code(f"{self.word('associate')} ({', '.join(pairs)})")
+        return [opening, *shifted(rows, self.writer.step), code(self.word("end associate"))]
+
+    def _departure(self, stmt: s.Stmt, spelling: Spelling) -> list[Row]:
+        line, word = stmt.line, self.word
+        action = action_of(stmt)
+        if isinstance(action, s.Simple) and names_in(action.args):
+            raise Refused("outline-statement", f"line {line.first} computes an alternate return")
+        number = self.exits.index(self.cut.departures[stmt].lower()) + 1
+        rows = [code(f"{self.status} = {number}"), code(word("return"))]
+        if isinstance(stmt, s.Guarded):
+            condition = stmt.condition
+            changes = sorted(self.declarations.renamed.get(line, []))
+            test = spelling.slice(condition.start, condition.end, changes)
+            head = code(f"{word('if')} ({test}) {word('then')}")
+            rows = [head, *shifted(rows, self.writer.step), code(word("end if"))]
+        is_inner = line.label and stmt is not self.cut.stmts[-1]
+        if is_inner and ends_loop(self.host.unit.body, self.cut.caller.index[stmt]):
+            raise Refused(
+                "outline-statement", f"line {line.first} ends a loop and leaves the range"
+            )
+        rows = [with_label(rows[0], line.label), *rows[1:]]
+        rows = [with_flags(row, line.flags & SENTINEL) for row in rows]
+        return spelling.comments() + shifted(rows, spelling.indent)
+
+    def call(self, index: int) -> Edit:
+        """Return the edit that replaces one of the cuts."""
+        cut = self.signature.cuts[index]
+        host, word = cut.host, self.word
+        status = cut.caller.named(("status",), "exit_status") if self.status else ""
+        actuals = [each[index] if each else status for _, each in self.declarations.arguments]
+        rows = [code(f"{word('call')} {self.name}({', '.join(actuals)})")]
+        ways = list({text.lower(): text for text in cut.departures.values()}.values())
+        ways += [f"{word('go to')} {label}" for label in cut.outer_labels]
+        rows += [code(f"{word('if')} ({status} == {n}) {way}") for n, way in enumerate(ways, 1)]
+        declaration = code(f"{word('integer')} :: {status}")
+        concurrent = cut.regions or (cut.nest is not None and cut.nest.concurrent)
+        if status and (concurrent or cut.caller.declaration_point is None):
+            inner = shifted([declaration, *rows], self.writer.step)
+            rows = [code(word("continue"))] * bool(cut.regions)  # or BLOCK would end the region
+            symbols = [
+                slot.symbols[index] for slot in self.signature.slots.values() if not slot.is_local
+            ]
+            declarations, mentions = introduce(cut.caller, symbols, cut.first)
+            self.hoisted += [(cut, name, own[0]) for name, own in declarations.items()]
+            rows += [*mentions, code(word("block")), *inner, code(word("end block"))]
+        elif status:
+            self.hoisted.append((cut, status, declaration))
+        for label in filter(cut.is_wanted, sorted(cut.labels)):
+            if label in host.formats:
+                rows.append(unindented(Spelling(host.source, host.formats[label].line).row()))
+            else:
+                rows[0] = with_label(rows[0], label)
+        starts = host.source.files[host.file].line_starts()
+        rows = (self._lost_comments(cut) if index else []) + rows
+        # As one replacement, it comes after the declarations that are inserted at the same place.
+        (new,) = self.writer.after_line(host.file, cut.top - 1, rows, cut.indent)
+        return Edit(host.file, starts[cut.top - 1], starts[cut.bottom], new.text)
+
+    def counters(self, index: int) -> list[str]:
+        """Return the variables that must be listed as private, once a cut's loops have gone."""
+        cut, values = self.signature.cuts[index], self.signature.values[index]
+        found = []
+        for slot in self.signature.slots.values():
+            name = slot.actuals[index].lower()
+            if cut.team is None or not values.is_counter(name):
+                continue
+            outside = cut.host.body.scopes[cut.caller.index[cut.team.opener]]
+            if slot.symbols[index].scope.kind == sym.CONSTRUCT_SCOPE and (
+                find(outside, name) is not slot.symbols[index]
+            ):
+                continue  # a BLOCK in the region declares it, so it is private in any case
+            beyond = cut.host.threads.is_used_beyond(cut.team, name, cut.first, cut.stop)
+            if beyond or not slot.is_local:
+                if cut.team.is_device:
+                    raise Refused("outline-directive", f"{name} must stay private; list it so")
+                found.append(slot.actuals[index])
+        return found
+
+    def _lost_comments(self, cut: Cut) -> list[Row]:
+        """Return the comments of a later copy that the first one does not have."""
+        return [
+            Row(COMMENT, row.text, form=row.form)
+            for row in cut.comments
+            if row.text.strip() not in self.kept_comments
+        ]
+
+
+def _looks_like_formula(cut: Cut) -> bool:
+    """Tell whether it starts by assigning to a function's result, as in `f(x) = 1`."""
+    name = formula_head(cut.stmts[0])[0]
+    symbol = find(cut.scope, name) if name else None
+    return symbol is not None and symbol.kind in (sym.PROCEDURE, sym.GENERIC)

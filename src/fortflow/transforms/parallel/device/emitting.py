@@ -1,0 +1,81 @@
+"""Writes the directives of a routine's steps between its statements.
+
+Invariant: it only adds lines. Where a directive has no exact place, as
+after a statement that ends a labelled DO, `Refused` is raised.
+"""
+
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.labels import ends_loop
+from fortflow.edit.rows import Row
+from fortflow.edit.spelling import Spelling
+from fortflow.syntax import statements as s
+from fortflow.transforms.parallel.device.dialects import Dialect, Text
+from fortflow.transforms.parallel.device.routine import Routine
+from fortflow.transforms.parallel.device.steps import CLOSING, OPENING, Step
+
+
+class Emitter:
+    def __init__(self, routine: Routine, dialect: Dialect, asynchronous: bool) -> None:
+        self.routine, self.dialect, self.asynchronous = routine, dialect, asynchronous
+        self.writer, self.file = routine.writer, routine.caller.file
+        self.edits: list[Edit] = []
+
+    def write(self, steps: list[Step], head: int = -1) -> None:
+        """Write a list that follows the statement at `head`."""
+        last: Step | None = None
+        waiting: list[Text] = []
+        for step in steps:
+            waiting += step.texts
+            if step.kind == CLOSING:
+                self._below(last, head, waiting)
+            elif step.kind != OPENING:
+                self._above(step, last, head, waiting + self._launch(step))
+                last = step
+                stmt = self.routine.stmts[step.first] if step.arms else None
+                heads = [step.first] * (not isinstance(stmt, s.Select))
+                heads += self.routine.arms.get(step.first, [])
+                for arm, at in zip(step.arms, heads, strict=False):
+                    self.write(arm, at)
+            else:
+                continue
+            waiting = []
+        self._below(last, head, waiting)
+
+    def _launch(self, step: Step) -> list[Text]:
+        kernel = step.kernel
+        if kernel is None:
+            return []
+        moves, delayed = {**step.moves, **kernel.scalars}, self.asynchronous and kernel.may_lag
+        return [self.dialect.kernel(kernel.verdict, moves, step.present, delayed)]
+
+    def _rows(self, texts: list[Text]) -> list[Row]:
+        return [self.dialect.row(text, self.writer, self.routine.spellings) for text in texts]
+
+    def _above(self, step: Step, last: Step | None, head: int, texts: list[Text]) -> None:
+        stmts = self.routine.stmts
+        if not texts:
+            return
+        if step.lines is not None:
+            self._after_line(step.lines[0] - 1, min(step.first, step.stop - 1), texts)
+        elif stmts[step.first].line.file != self.file:
+            self._below(last, head, texts)
+        else:
+            self.edits += self.writer.before(stmts[step.first].line, self._rows(texts))
+
+    def _below(self, step: Step | None, head: int, texts: list[Text]) -> None:
+        if not texts:
+            return
+        stmts = self.routine.stmts
+        at = head if step is None else step.stop - 1
+        if step is not None and step.lines is not None:
+            self._after_line(step.lines[1], at, texts)
+        elif at < 0 or ends_loop(stmts, at):
+            raise Refused("device-place", "no directive can follow it inside the labelled DO")
+        else:
+            self.edits += self.writer.after(stmts[at].line, self._rows(texts))
+
+    def _after_line(self, number: int, near: int, texts: list[Text]) -> None:
+        stmts = self.routine.stmts
+        line = stmts[max(min(near, len(stmts) - 1), 0)].line
+        indent = Spelling(self.routine.caller.source, line).indent
+        self.edits += self.writer.after_line(self.file, number, self._rows(texts), indent)

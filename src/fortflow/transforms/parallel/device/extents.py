@@ -1,0 +1,104 @@
+"""The section of an assumed-size array that a kernel needs.
+
+Invariant: it holds every element that the kernel touches. Each pass of the loops reaches its
+last subscript under no condition, so the array is that long.
+"""
+
+from fortflow.analysis.accesses.body import Access
+from fortflow.edit.edits import Refused
+from fortflow.edit.regions import counter_of, enclosing
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import find
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Apply, Expr, ImpliedDo, Name, Range
+from fortflow.syntax.walk import children, expressions, names_in
+from fortflow.transforms.parallel.device.bounds import Sum, sum_of, sweep_of
+from fortflow.transforms.parallel.device.routine import Routine
+from fortflow.transforms.parallel.device.storage import unmovable
+
+
+class Extent:
+    """`text` names the section, and `guards` is what its bound reads."""
+
+    def __init__(self, routine: Routine, first: int, stop: int, symbol: Symbol) -> None:
+        self._routine, self._first, self._symbol = routine, first, symbol
+        self.guards = 0
+        reached: dict[Sum, bool] = {}  # each greatest subscript, and whether it is certain
+        written = 0
+        for event in routine.events(first, stop):
+            written |= routine.liveness.effect(event).writes
+        for at in range(first, stop):
+            for event in routine.events(at, at + 1):
+                if event.place is not None and event.place.variable.data.symbol is symbol:
+                    top, certain = self._top(at, event)
+                    reached[top] = reached.get(top, False) or certain
+        last = max(reached)
+        alike = len({"".join(each.text.lower().split()) for each in reached}) == 1
+        hidden = symbol.name in routine.conditions.words
+        if not alike or not reached[last] or hidden or written & self.guards:
+            raise self._unknown()
+        low = "" if symbol.shape and isinstance(symbol.shape[-1], Range) else "1"
+        self.text = f"{symbol.name}({':, ' * (symbol.rank - 1)}{low}:{last})"
+
+    def _unknown(self) -> Refused:
+        why = "the loop's bounds do not give its size; declare its last bound"
+        return unmovable(self._symbol.name, why)
+
+    def _subscript(self, at: int, event: Access) -> Expr:
+        routine = self._routine
+        parts = list(expressions(routine.stmts[at]))
+        for part in parts:
+            parts += children(part)
+        known = event.symbol is self._symbol and not any(isinstance(p, ImpliedDo) for p in parts)
+        for part in parts if known and not self._runs_on(event) else []:
+            if (
+                isinstance(part, Apply)
+                and isinstance(part.base, Name)
+                and part.start == event.offset
+            ):
+                last = part.args[-1]
+                if not isinstance(last, Range) and not describe(routine.body.scopes[at], last).rank:
+                    return last
+        raise self._unknown()
+
+    def _runs_on(self, event: Access) -> bool:
+        """Tell whether a callee may take an element as the start of an array."""
+        keys = [key for key, _ in self._routine.flow.callees(event.site)[0]] if event.site else []
+        callees = [each for key in keys for each in self._routine.caller.program.definitions(key)]
+        symbols = [each for callee in callees for each in callee.scope.symbols.values()]
+        return any(each.attributes & sym.DUMMY and each.rank for each in symbols)
+
+    def _top(self, at: int, event: Access) -> tuple[Sum, bool]:
+        routine, caller = self._routine, self._routine.caller
+        subscript, stmt = self._subscript(at, event), routine.stmts[at]
+        top, outermost = sum_of(routine, at, subscript), self._first
+        around = [caller.index[each.opener] for each in enclosing(caller.inside[at])]
+        counted = [each for each in around if counter_of(routine.stmts[each]) == top.text.lower()]
+        sweep = sweep_of(routine, counted[0]) if counted and top.text else None
+        bound = sweep and (sweep.end if sweep.step > 0 else sweep.start)
+        if bound is not None and (counted[0] >= self._first or self._is_fixed(counted[0], bound)):
+            top, outermost = sum_of(routine, counted[0], bound).plus(top.offset), counted[0]
+            self._guard(outermost, bound)
+        else:
+            self._guard(at, subscript)
+        outermost = min(outermost, self._first)
+        loops = all(counter_of(routine.stmts[each]) for each in around if each >= outermost)
+        jumps = any(each in routine.jumps for each in range(outermost, routine.ends[outermost]))
+        return top, loops and not jumps and not isinstance(stmt, (s.Guarded, s.Arm))
+
+    def _is_fixed(self, at: int, bound: Expr) -> bool:
+        symbols = [find(self._routine.body.scopes[at], each.name) for each in names_in([bound])]
+        return all(each and self._routine.caller.never_changes(each) for each in symbols)
+
+    def _guard(self, at: int, bound: Expr) -> None:
+        routine, scopes = self._routine, self._routine.body.scopes
+        for name in names_in([bound]):
+            if find(scopes[at], name.name) is not find(scopes[self._first], name.name):
+                raise self._unknown()
+        for event in routine.events(at, at + 1):
+            if bound.start <= event.offset < bound.end:
+                if event.site is not None:
+                    raise self._unknown()
+                self.guards |= routine.liveness.effect(event).reads

@@ -1,0 +1,292 @@
+"""One loop as a kernel: what it moves, takes by value and calls.
+
+Invariant: all storage that the loop or its callees touch is private, an item, or a scalar
+that travels with the launch. A loop for which that cannot be arranged is refused.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.places import Place, Variable, make_variable
+from fortflow.edit.conditions import words_of
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.imports import Import, find_imports
+from fortflow.edit.regions import counter_of
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import SENTINEL, Line
+from fortflow.transforms.parallel.choices import Choice
+from fortflow.transforms.parallel.device import existing
+from fortflow.transforms.parallel.device.calls import Global, Needs
+from fortflow.transforms.parallel.device.dialects import IN, LONGEST, OUT, length
+from fortflow.transforms.parallel.device.naming import Namer
+from fortflow.transforms.parallel.device.routine import Routine
+from fortflow.transforms.parallel.device.storage import (
+    INDIRECT,
+    Item,
+    check_declaration,
+    check_size,
+    described_by,
+    is_plain,
+    is_scalar,
+    unmovable,
+)
+from fortflow.transforms.parallel.device.substitutes import Substitutes, lacks
+
+_STATUS = re.compile(r"(?:allocated|associated)\s*\([^()]*$", re.IGNORECASE)
+
+
+class Kernel:
+    """`declared` tells how a directive declares a variable, or is going to."""
+
+    def __init__(
+        self,
+        routine: Routine,
+        choice: Choice,
+        needs: Needs,
+        acc: bool,
+        declared: Callable[[Symbol], str],
+    ) -> None:
+        self.routine, self.choice, self.needs, self.acc = routine, choice, needs, acc
+        self.substitutes = Substitutes(routine, choice.verdict, acc)
+        self.verdict = verdict = self.substitutes.verdict
+        self.first, self.stop = verdict.first, verdict.last + 1
+        self.scope = routine.body.scopes[self.first]
+        self.items: dict[Item, None] = {}
+        # What it writes besides its items, with their movement.
+        self.scalars = dict.fromkeys(self.substitutes.declarations, OUT)
+        self.reads = self.writes = 0  # while it runs
+        self.may_lag = not self.substitutes.declarations  # the host need not wait at its end
+        self.launch = 0  # what the host reads to start it
+        self.symbols: set[Symbol] = set()  # of all that it shares with the host
+        self.imports: dict[str, list[Import]] = {}
+        self.renames: dict[Line, set[tuple[int, int, str]]] = {}
+        self._declared = declared
+        self._namer = Namer(routine, self.first, self.stop, acc, declared)
+        self._copied = set(verdict.firstprivate)
+        self._returned = set(verdict.lastprivate + verdict.conditional)
+        self._returned |= {name for _, name in verdict.reductions}
+        self._private = {verdict.counter, *verdict.private} | self._copied
+        self._private -= self._returned
+        self._check_clauses()
+        for event in routine.events(self.first, self.stop):
+            self._add_event(event)
+        for each in needs.globals.values():
+            self._add_global(each)
+        self._add_hidden()
+        self._check_items()
+        self._drop_counters()
+        # Compilers may work out the number of iterations on the host.
+        for event in routine.events(self.first, self.first + verdict.collapse):
+            self.launch |= routine.liveness.effect(event).reads
+
+    def _drop_counters(self) -> None:
+        """Those of collapsed loops are private without a clause."""
+        heads = self.routine.stmts[self.first : self.first + self.verdict.collapse]
+        counters = set(map(counter_of, heads))
+        self.verdict.private = [name for name in self.verdict.private if name not in counters]
+
+    @cached_property
+    def _outer_scopes(self) -> set[Scope]:
+        scopes = [self.scope]
+        while scopes[-1].kind == sym.CONSTRUCT_SCOPE and (host := scopes[-1].host) is not None:
+            scopes.append(host)
+        return set(scopes)
+
+    def _is_inner(self, symbol: Symbol | None) -> bool:
+        if symbol is None or symbol.scope.kind != sym.CONSTRUCT_SCOPE:
+            return False
+        return symbol.scope not in self._outer_scopes
+
+    def _check_clauses(self) -> None:
+        both = self._copied & self._returned
+        if both and self._copied - both and not self.acc:
+            # gfortran 12 then crashes, or silently leaves the copies of `both` undefined.
+            one, other = min(both), min(self._copied - both)
+            reason = f"gfortran miscompiles FIRSTPRIVATE of '{other}' beside '{one}'"
+            raise Refused("device-clause", f"{reason}, which is LASTPRIVATE too")
+        names = self._private | self._returned
+        if length(names) > LONGEST:
+            raise Refused("device-clause", "it has too many private variables for one directive")
+        for name in sorted(names):
+            symbol = check_declaration(name, find(self.scope, name))
+            check_size(name, symbol)
+            if not is_plain(type_of(symbol)):
+                raise unmovable(name, "each iteration needs its own, and it holds an address")
+            sized = name in self._copied and symbol.rank and element_count(symbol) < 0
+            if self.acc and (sized or symbol.attributes & INDIRECT):
+                raise lacks(f"gfortran cannot give '{name}' a private copy in OpenACC")
+
+    def _add_event(self, event: Access) -> None:
+        routine, place = self.routine, event.place
+        hit = routine.liveness.effect(event)
+        if place is not None:
+            data = place.variable.data
+            if self._is_inner(data.symbol):
+                return
+            if data.name in self._private and find(self.scope, data.name) is data.symbol:
+                if hit.writes & routine.descriptors and place.descriptor is not None:
+                    raise unmovable(data.name, "the loop may allocate it, or aim it")
+                copied = routine.whole(place.variable) if data.name in self._copied else 0
+                self.launch |= copied | hit.reads & routine.descriptors
+                self.reads |= 0 if self._is_scalar(place.variable) else copied
+                return
+            if not self._is_inner(event.symbol) and not self._add_named(event, place, hit.writes):
+                self.launch |= routine.reach.touched(place)
+                return
+        self.reads |= hit.reads
+        self.writes |= hit.writes
+
+    def _is_scalar(self, variable: Variable) -> bool:
+        symbol = variable.data.symbol
+        if symbol is None or not is_scalar(symbol) or self._declared(symbol):
+            return False
+        return variable.extent is None or not symbol.scope.equivalences
+
+    def _add_named(self, event: Access, place: Place, writes: int) -> bool:
+        """Tell whether the device reaches the variable itself, and not a copy of its value."""
+        data, symbol = place.variable.data, event.symbol
+        if data.symbol is not None:
+            self.symbols.add(data.symbol)
+        if symbol is data.symbol and self._is_scalar(place.variable):
+            check_declaration(data.name, symbol)
+            if writes:
+                self.scalars[data.name] = IN | OUT
+                self.launch |= self.routine.reach.touched(place)
+            return writes != 0
+        touches = self.routine.flow.touches(event)
+        if any(touch.place.is_descriptor and touch.flags & modes.WRITE for touch in touches):
+            raise unmovable(event.name, "the loop may allocate it, or aim it")
+        places = [touch.place for touch in touches if not touch.place.is_descriptor]
+        if event.site is not None and not is_plain(place.type()):
+            described = [described_by(t.place) for t in touches if t.place.is_descriptor]
+            places += [each for each in described if is_plain(each.type())]
+        for each in places or [place]:
+            item = self._namer.item(event, each)
+            self.items[item] = None
+            if item.selector:
+                self._rename(event, item)
+            self.reads |= 0 if places else item.mask  # an inquiry needs it to be there
+        return True
+
+    def _rename(self, event: Access, item: Item) -> None:
+        """Write an item's new name in the place of its component."""
+        line = event.stmt.line
+        pattern = r"\s*%\s*".join(map(re.escape, item.selector.split("%")))
+        match = re.compile(pattern + r"(?![\w$])", re.IGNORECASE).match(line.text, event.offset)
+        dummies = [each for callee in self.needs.callees for each in callee.scope.symbols.values()]
+        needs_status = _STATUS.search(line.text, 0, event.offset) or (
+            event.site
+            and any(d.attributes & sym.DUMMY and d.attributes & INDIRECT for d in dummies)
+        )
+        if match is None or event.implicit or needs_status:
+            why = "no clause can name it, and the loop needs more of it than an associate name has"
+            raise unmovable(item.selector, why)
+        self.renames.setdefault(line, set()).add((match.start(), match.end(), item.name))
+
+    def edits(self) -> list[Edit]:
+        """Return the changes to its statements."""
+        change = self.routine.writer.change
+        edits = [edit for line, own in self.renames.items() for edit in change(line, sorted(own))]
+        if edits and self.substitutes.edits:
+            raise lacks("it needs both new names and new statements in OpenACC")
+        return edits + self.substitutes.edits
+
+    def _add_global(self, used: Global) -> None:
+        routine, caller = self.routine, self.routine.caller
+        root = make_variable(used.symbol, used.user, used.user.owner()).root()
+        variable = routine.by_root.get(root)
+        if variable is None:
+            return  # only its shape is asked for
+        name = variable.data.name
+        seen = find(self.scope, name)
+        if seen is None or seen.key() != used.symbol.key():
+            imports = find_imports(used.user, used.name, caller.scope)
+            if caller.import_point is None or any(
+                each.flags or each.module in caller.later_modules for each in imports
+            ):
+                raise unmovable(used.name, "a routine that is called uses it; USE it here too")
+            name = caller.named((root,), used.symbol.name)
+            self.imports[name] = imports
+        if name in self._private:
+            raise unmovable(name, "each iteration needs its own, and a routine uses the module's")
+        self.symbols.add(used.symbol)
+        self.items[self._namer.variable(name, variable.data, used.symbol)] = None
+
+    def _add_hidden(self) -> None:
+        """Add what the loop's inactive branches may read and write."""
+        routine, stmts = self.routine, self.routine.stmts
+        conditions = routine.conditions
+        text = routine.hidden(stmts[self.first].line.first, stmts[self.stop - 1].line.last)
+        if text and routine.may_call(text, routine.scopes(self.first, self.stop - 1)):
+            raise Refused("device-call", "a cpp branch in it that is switched off may make a call")
+        for name in words_of(text):
+            symbol = find(self.scope, name)
+            if name in conditions.declared and symbol is None:
+                raise unmovable(name, "only some cpp configurations declare it")
+            if symbol is None or symbol.kind == sym.CONSTANT or name in self._private:
+                self.launch |= routine.named_in([name], [self.scope]) if name in self._copied else 0
+                continue
+            variable = routine.body.variables.get(symbol)
+            if variable not in routine.universe.offsets or not is_plain(type_of(symbol)):
+                raise unmovable(name, "a cpp branch that is switched off uses it")
+            mask = routine.whole(variable)
+            assigned = re.search(rf"\b{re.escape(name)}\b\s*([(%].*)?(?<![<>/=])=(?!=)", text)
+            written = assigned is not None and not symbol.attributes & sym.INTENT_IN
+            self.symbols.add(symbol)
+            self.writes |= mask & ~routine.descriptors if written else 0
+            if not self._is_scalar(variable):
+                self.items[self._namer.variable(name, variable.data, symbol)] = None
+                self.reads |= mask
+            else:
+                self.scalars.update({name: IN | OUT} if written else {})
+                self.launch |= mask
+
+    def _check_items(self) -> None:
+        seen = shared = 0
+        for item in self.items:
+            shared |= seen & item.reach
+            seen |= item.reach
+            self.launch |= item.guards
+            self.reads |= item.guards | (item.mask if item.name in self._returned else 0)
+            if item.name == self.verdict.counter:
+                raise unmovable(item.name, "it counts the loop, and has other names")
+        for item in self.items:
+            if item.view and item.reach & shared:
+                raise unmovable(item.name, "it may overlap another variable of the loop in part")
+        for name in sorted(self._listed() & self._varying_names()):
+            raise unmovable(name, "only some configurations declare it")
+        for symbol in self.symbols:
+            if self._declared(symbol) == existing.UNUSABLE:
+                raise unmovable(symbol.name, "another directive declares it")
+
+    def _listed(self) -> set[str]:
+        return {item.root for item in self.items} | self.scalars.keys() | self._private
+
+    def _varying_names(self) -> set[str]:
+        """Return the names that may have no declaration where the directive is compiled."""
+        routine, depth = self.routine, self.routine.caller.cpp_depth
+        own = depth(routine.stmts[self.first].line)
+        varying = set(routine.conditions.declared) if routine.conditions.lines else set()
+        certain: set[str] = set()
+        for event in routine.events(self.first, self.stop):
+            name, line = event.name.partition("%")[0], event.stmt.line
+            if self.acc and line.flags & SENTINEL:  # OpenACC alone leaves such lines out
+                varying.add(name)
+            elif depth(line) == own:
+                certain.add(name)
+        return varying - certain
+
+    def writes_to(self, item: Item) -> bool:
+        return self.writes & item.reach != 0
+
+    @property
+    def needs_region(self) -> bool:
+        """Tell whether clauses on the loop's own directive cannot move its items."""
+        names = [item.name for item in self.items]
+        return length(names) > LONGEST // 2 or any(i.updated or i.holders for i in self.items)

@@ -1,0 +1,136 @@
+"""What a run of steps does as a whole, and whether one data region can hold it.
+
+Invariant: within a load that `fits`, no item moves in memory, no other device code touches
+one, and items that may share storage are only read by the kernels.
+"""
+
+from fortflow.transforms.parallel.device.steps import LOOP, Step
+from fortflow.transforms.parallel.device.storage import Item
+
+
+class Load:
+    def __init__(self) -> None:
+        self.items: dict[Item, None] = {}
+        self.kernels = 0
+        self.used = 0  # the items that kernels touch
+        self.changed = 0  # those that they write
+        self.results = 0  # all that they write, scalars too
+        self.fragile = 0  # those that it may be an error to name where no kernel uses them
+        self.certain = 0  # those that a kernel uses under no condition
+        self.reach = self.guards = 0  # as in `Item`
+        self.shared = 0  # what several items reach
+        self.exclusive = 0  # what only one may reach
+        self.host_reads = self.host_writes = self.forbidden = 0
+        self.reads = 0  # by host or device, before it is overwritten
+        self.kills = 0
+        self.stale = 0  # the items whose newest value it may leave on the device alone
+        self.barrier = self.leaves = False
+
+    def _overlap(self, other: "Load") -> tuple[int, int]:
+        """Return `reach` and `shared` for the items of both."""
+        reach, shared = self.reach, self.shared
+        for item in other.items:
+            if item not in self.items:
+                shared |= reach & item.reach
+                reach |= item.reach
+        return reach, shared
+
+    def fits(self, *others: "Load") -> bool:
+        """Tell whether a region can hold it and others, of which only the last has kernels."""
+        reach, shared = self._overlap(others[-1]) if others else (self.reach, self.shared)
+        exclusive = forbidden = written = guards = fragile = certain = 0
+        for each in [self, *others]:
+            if each.barrier or each.leaves:
+                return False
+            exclusive |= each.exclusive
+            forbidden |= each.forbidden
+            written |= each.host_writes | each.results
+            guards |= each.guards
+            fragile |= each.fragile
+            certain |= each.certain
+        moves = forbidden & (reach | guards) or written & guards
+        return not (moves or shared & exclusive or fragile & ~certain)
+
+    def is_apart(self, host: "Load") -> bool:
+        """Tell whether host code needs nothing of its kernels, and leaves their data alone."""
+        results = self.results | self.exclusive
+        changes = (host.host_writes | host.forbidden) & (self.reach | self.guards | results)
+        stops = host.kernels or host.barrier or host.leaves
+        return not (stops or changes or host.host_reads & results)
+
+    def _include(self, other: "Load") -> None:
+        self.reach, self.shared = self._overlap(other)
+        self.items.update(other.items)
+        self.kernels += other.kernels
+        self.used |= other.used
+        self.changed |= other.changed
+        self.results |= other.results
+        self.fragile |= other.fragile
+        self.guards |= other.guards
+        self.exclusive |= other.exclusive
+        self.host_reads |= other.host_reads
+        self.host_writes |= other.host_writes
+        self.forbidden |= other.forbidden
+        self.barrier |= other.barrier
+        self.leaves |= other.leaves
+
+    def extend(self, other: "Load") -> None:
+        """Add what happens next."""
+        self.certain |= 0 if self.leaves else other.certain
+        self._include(other)
+        self.reads |= other.reads & ~self.kills
+        self.kills |= other.kills
+        self.stale |= other.stale
+
+    def add_arms(self, step: Step, arms: list["Load"]) -> None:
+        kills = -1 if step.complete and arms else 0
+        for arm in arms:
+            self._include(arm)
+            self.reads |= arm.reads
+            self.stale |= arm.changed if arm.leaves else arm.stale
+            self.certain |= arm.certain if step.kind == LOOP and not step.repeats else 0
+            kills &= arm.kills
+        self.kills = kills
+        self.leaves &= step.kind != LOOP
+
+
+class Loads:
+    """Remembers the load of each step."""
+
+    def __init__(self) -> None:
+        self._known: dict[Step, Load] = {}
+
+    def of_list(self, steps: list[Step]) -> Load:
+        total = Load()
+        for step in steps:
+            if not step.arms:
+                total.stale &= ~(step.reads | step.writes) | step.in_parts
+            total.extend(self.of(step))
+        return total
+
+    def of(self, step: Step) -> Load:
+        if step not in self._known:
+            self._known[step] = self._make(step)
+        return self._known[step]
+
+    def _make(self, step: Step) -> Load:
+        load, kernel = Load(), step.kernel
+        load.reads = load.host_reads = step.reads
+        load.host_writes, load.kills, load.forbidden = step.writes, step.kills, step.forbidden
+        load.barrier, load.leaves = step.barrier, step.leaves
+        if step.arms:
+            load.add_arms(step, [self.of_list(arm) for arm in step.arms])
+        if kernel is not None:
+            load.kernels, load.items, load.results = 1, kernel.items, kernel.writes
+            for item in kernel.items:
+                written = kernel.writes_to(item)
+                load.shared |= load.reach & item.reach
+                load.reach |= item.reach
+                load.guards |= item.guards
+                load.used |= item.mask
+                load.changed |= item.mask if written else 0
+                load.exclusive |= item.reach if written or item.view else 0
+                load.fragile |= item.mask if item.fragile else 0
+            load.stale, load.certain = load.changed, load.used
+            load.reads |= kernel.reads & ~step.kills
+        return load

@@ -1,0 +1,153 @@
+"""Turns what a kernel touches into items that its routine can name in a clause.
+
+Invariant: an item's name means its storage at the loop, and everywhere in the loop's scope.
+"""
+
+from collections.abc import Callable
+
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.flow.aliases import targets_of
+from fortflow.edit.caller import MAX_NAME
+from fortflow.edit.imports import private_members
+from fortflow.edit.traits import is_assumed_size
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.symbols import Symbol
+from fortflow.transforms.parallel.device.existing import RESIDENT
+from fortflow.transforms.parallel.device.extents import Extent
+from fortflow.transforms.parallel.device.routine import Routine
+from fortflow.transforms.parallel.device.storage import (
+    INDIRECT,
+    Item,
+    check_declaration,
+    check_size,
+    is_plain,
+    path_to,
+    unmovable,
+)
+
+
+def _component(place: Place) -> str:
+    return place.name.rpartition("%")[2]
+
+
+class Namer:
+    def __init__(
+        self, routine: Routine, first: int, stop: int, acc: bool, declared: Callable[[Symbol], str]
+    ) -> None:
+        self.routine, self.acc, self.declared = routine, acc, declared
+        self.scope, self._loop = routine.body.scopes[first], (first, stop)
+        self._extents: dict[Symbol, Extent] = {}
+
+    def variable(self, name: str, data: Place, symbol: Symbol) -> Item:
+        check_size(name, symbol)
+        return self._item(name, symbol, [data], True)
+
+    def item(self, event: Access, touched: Place) -> Item:
+        """Return the item that holds a place which an event touches."""
+        assert event.place is not None
+        name, *components = event.name.split("%")
+        path = path_to(touched)
+        symbol = event.symbol
+        if symbol is None or not symbol.attributes & sym.ASSOCIATE:
+            root = check_declaration(name, path[0].symbol)
+            if is_assumed_size(root):
+                return self._section(root, path)
+            return self._item(name, root, path, True)
+        named = path_to(event.place)
+        skipped = len(named) - 1 - len(components)
+        if skipped < 0 or [_component(each) for each in named[skipped + 1 :]] != components:
+            raise unmovable(event.name, "an associate name selects a parent type")
+        if named[skipped].type().polymorphic and not type_of(symbol).polymorphic:
+            raise unmovable(name, "SELECT TYPE gives it its type")
+        arrays = [each for each in named[:skipped] if each.symbol and each.symbol.rank]
+        base = named[skipped].symbol
+        strided = arrays and base is not None and symbol.rank > base.rank
+        if strided or symbol in self.routine.strided:
+            raise unmovable(name, "its elements are not adjacent")
+        whole = not arrays and symbol not in self.routine.sections
+        return self._item(name, symbol, path[skipped:], whole)
+
+    def _section(self, root: Symbol, path: list[Place]) -> Item:
+        if root not in self._extents:
+            self._extents[root] = Extent(self.routine, *self._loop, root)
+        extent = self._extents[root]
+        item = self._item(extent.text, root, path, False)
+        item.root, item.fragile = root.name, True
+        item.guards |= extent.guards
+        for other, variable in self.routine.body.variables.items() if root.rank > 1 else []:
+            # Callers pass blocks of one matrix, whose columns then lie among each other.
+            alike = type_of(other).base == type_of(root).base and is_assumed_size(other)
+            item.reach |= self.routine.whole(variable) if alike else 0
+        return item
+
+    def _item(self, name: str, root: Symbol, path: list[Place], whole: bool) -> Item:
+        symbols = [root]
+        for place in path[1:]:
+            if is_plain(type_of(symbols[-1])):
+                break
+            symbols.append(check_declaration(place.name, place.symbol))
+        path = path[: len(symbols)]
+        declared = path[0].variable.data.symbol or root
+        resident = self.declared(declared) == RESIDENT
+        key = (name, root.key(), path[-1], resident)
+        if key not in self.routine.items:
+            item = self._make(name, symbols, path)
+            item.view |= not whole
+            item.declared = resident
+            item.updated |= resident
+            self.routine.items[key] = item
+        return self.routine.items[key]
+
+    def _make(self, name: str, symbols: list[Symbol], path: list[Place]) -> Item:
+        routine, place = self.routine, path[-1]
+        holders = [name]
+        for symbol, inner, step in zip(symbols, symbols[1:], path[1:], strict=False):
+            self._check_parent(name, symbol, _component(step))
+            name += "%" + _component(step)
+            holders += [name] if inner.attributes & INDIRECT else []
+        check_declaration(name, symbols[-1])
+        if not is_plain(type_of(symbols[-1])):
+            raise unmovable(name, "it is used whole, and is polymorphic or holds addresses")
+        if symbols[0] in routine.strided:
+            raise unmovable(name, "its elements may not be adjacent")
+        guards = 0
+        for guard in place.guards:
+            guards |= routine.reach.touched(guard)
+        mask, reach = routine.universe.mask(place), routine.reach.touched(place)
+        item = Item(name, place, mask, reach, guards)
+        item.rank = symbols[-1].rank
+        item.root = holders[0]
+        indirect_parent = any(symbol.attributes & INDIRECT for symbol in symbols[:-1])
+        other_entry = bool(routine.body.unit.entries and symbols[0].attributes & sym.DUMMY)
+        item.fragile = place.pointer is not None or indirect_parent or other_entry
+        if self._needs_name(symbols[:-1]):
+            item.name = routine.caller.named(
+                (name,), name.replace("%", "_")[-MAX_NAME:].lstrip("_0123456789")
+            )
+            item.selector = name
+            item.fragile |= symbols[-1].attributes & INDIRECT != 0
+        elif len(path) > 1:
+            item.holders = [holder for holder in holders if holder != name]
+            item.updated = name not in holders  # it travels inside a holder
+        root = place.variable.data.symbol
+        equivalenced = root is not None and root.scope.equivalences and place.variable.extent
+        item.view = bool(equivalenced or (place.pointer is not None and targets_of(place)))
+        return item
+
+    def _check_parent(self, name: str, symbol: Symbol, component: str) -> None:
+        type = type_of(symbol)
+        if symbol.rank:
+            raise unmovable(name, "it is an array of structures that hold addresses")
+        if symbol.attributes & sym.OPTIONAL:
+            raise unmovable(name, "it may be absent, and then has no components")
+        if type.derived is not None and component in private_members(type.derived, self.scope):
+            raise unmovable(f"{name}%{component}", "the component is private")
+
+    def _needs_name(self, parents: list[Symbol]) -> bool:
+        """Tell whether gfortran 12 fails on some clause that names a component of these."""
+        if not parents:
+            return False
+        indirect = parents[0].attributes & (INDIRECT | sym.ASSOCIATE) != 0
+        return not self.acc or indirect or any(type_of(each).polymorphic for each in parents)

@@ -1,0 +1,189 @@
+"""Plans the directives that run parallel loops on a device.
+
+Invariant: the result is right whether or not the device shares the host's memory. A loop that
+was admitted always gets its directive; where a wait or a region has no place in the text, its
+routine does without them.
+"""
+
+from fortflow.edit.conditions import Varying
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.labels import ends_loop
+from fortflow.edit.regions import enclosing
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import OPENACC, OPENMP
+from fortflow.syntax import statements as s
+from fortflow.transforms.parallel.choices import Choice
+from fortflow.transforms.parallel.device import existing
+from fortflow.transforms.parallel.device.calls import DeviceCalls, HostCalls, Needs
+from fortflow.transforms.parallel.device.dialects import DIALECTS, Clause
+from fortflow.transforms.parallel.device.emitting import Emitter
+from fortflow.transforms.parallel.device.kernels import Kernel
+from fortflow.transforms.parallel.device.marks import Marks
+from fortflow.transforms.parallel.device.regions import Regions
+from fortflow.transforms.parallel.device.routine import Routine
+from fortflow.transforms.parallel.device.steps import DEEPEST, Builder
+from fortflow.transforms.parallel.device.storage import unmovable
+from fortflow.transforms.parallel.device.waits import Waits
+
+_ALIASED = sym.DUMMY | sym.POINTER | sym.ASSOCIATE
+
+
+def _where(stmt: s.Stmt) -> str:
+    return f"{stmt.line.file}:{stmt.line.first}"
+
+
+class Offload:
+    def __init__(
+        self, program: Program, target: str, asynchronous: bool, data_regions: bool
+    ) -> None:
+        self._program, self._dialect = program, DIALECTS[target]
+        self._asynchronous, self._data_regions = asynchronous, data_regions
+        self._acc = self._dialect.flags == OPENACC
+        self._existing = existing.Existing(program, self._dialect.flags)
+        self._marks = Marks(program, self._dialect, self._existing)
+        self._calls = DeviceCalls(program, self._existing, self._marks)
+        self._varying: dict[str, Varying] = {}
+        self._routines: dict[Analyses, Routine] = {}
+        self._kernels: dict[tuple[Analyses, int], Kernel] = {}
+
+    def admit(self, choice: Choice) -> None:
+        """Raise `Refused` if a parallel loop cannot run on the device."""
+        self._check_routine(choice.routine)
+        routine, verdict = self._routine(choice), choice.verdict
+        first, stop = verdict.first, verdict.last + 1
+        self._check_place(routine, first, stop)
+        sites = dict.fromkeys(event.site for event in routine.events(first, stop))
+        needs = self._calls.needs(choice.routine, [site for site in sites if site is not None])
+        host = choice.routine.host
+        if needs.hosts & {choice.routine.scope.key, host.scope.key if host else ""}:
+            reason = "it calls an internal procedure that uses its host's variables"
+            raise Refused("device-call", f"{reason}; pass them as arguments")
+        kernel = self._kernel(routine, choice, needs, needs)
+        self._check_held(kernel)
+        lines = routine.stmts[first].line, routine.stmts[stop - 1].line
+        probe = [self._dialect.row([Clause("loop")], routine.writer, {})]
+        routine.writer.before(lines[0], probe)
+        shared = any(symbol.scope.kind == sym.MODULE_SCOPE for symbol in kernel.symbols)
+        kernel.edits()
+        if kernel.needs_region or kernel.renames or shared:
+            routine.writer.after(lines[1], probe)
+            if ends_loop(routine.stmts, stop - 1):
+                reason = "it shares its last statement with the loop round it"
+                raise Refused("device-place", f"{reason}; give it an END DO")
+        self._kernels[choice.routine, first] = kernel
+
+    def displaced(self, choices: list[Choice]) -> list[tuple[Choice, Refused]]:
+        """Return the admitted loops that stay serial, because a kernel calls their routine."""
+        reached = self._calls.reached([self._admitted(choice).needs for choice in choices])
+        reason = "another loop calls its routine on the device"
+        return [(c, Refused("device-nested", reason)) for c in choices if c.routine in reached]
+
+    def plan(self, choices: list[Choice]) -> list[Edit]:
+        """Return the edits for admitted loops, which are in the order of the text."""
+        displaced = {choice.routine for choice, _ in self.displaced(choices)}
+        kernels = [self._admitted(choice) for choice in choices if choice.routine not in displaced]
+        roots = [kernel.needs for kernel in kernels]
+        total = Needs()
+        for needs in [*roots, *self._calls.reached(roots).values()]:
+            total.globals.update(needs.globals)
+            total.edits.update(needs.edits)
+        by_routine: dict[Routine, list[Kernel]] = {}
+        for kernel in kernels:
+            if any(symbol.key() in total.globals for symbol in kernel.symbols):
+                kernel = self._kernel(kernel.routine, kernel.choice, kernel.needs, total)
+            by_routine.setdefault(kernel.routine, []).append(kernel)
+        calls = HostCalls(self._program, {routine.analyses for routine in by_routine})
+        imports: list[Edit] = []
+        edits = [edit for each in total.edits.values() for edit in each]
+        for routine, own in by_routine.items():
+            routine.find_doubts(calls)
+            for kernel in own:
+                routine.caller.needs.imports.update(kernel.imports)
+                routine.caller.needs.declarations.update(kernel.substitutes.declarations)
+                edits += kernel.edits()
+            imports += routine.caller.finish()
+            edits += self._best_edits(routine, own, calls)
+        return imports + edits  # which is their order where they meet at one point
+
+    def _admitted(self, choice: Choice) -> Kernel:
+        return self._kernels[choice.routine, choice.verdict.first]
+
+    def _routine(self, choice: Choice) -> Routine:
+        unit = choice.routine
+        if unit not in self._routines:
+            file = unit.file
+            if file.path not in self._varying:
+                self._varying[file.path] = Varying(file)
+            writer, varying = self._marks.writer(file), self._varying[file.path]
+            self._routines[unit] = Routine(self._program, choice, writer, varying)
+        return self._routines[unit]
+
+    def _kernel(self, routine: Routine, choice: Choice, needs: Needs, all_needs: Needs) -> Kernel:
+        def declared(symbol: Symbol) -> str:
+            used = all_needs.globals.get(symbol.key())
+            return self._existing.declared(symbol) if used is None else used.how
+
+        return Kernel(routine, choice, needs, self._acc, declared)
+
+    def _check_routine(self, unit: Analyses) -> None:
+        if self._marks.of(unit, OPENMP) or self._marks.of(unit, OPENACC):
+            raise Refused("device-nested", "its routine is compiled to run on the device")
+        if (call := self._existing.enclosed.get(unit.scope.key)) is not None:
+            reason = f"its routine is called within a device construct, at {_where(call)}"
+            raise Refused("device-nested", reason)
+        if unit.body.unit.irregular:
+            raise Refused("device-place", "the constructs of its routine do not match")
+
+    def _check_place(self, routine: Routine, first: int, stop: int) -> None:
+        nest = routine.caller.inside[first]
+        if routine.in_data[first] or any(
+            isinstance(stmt, s.Directive) for stmt in routine.stmts[first:stop]
+        ):
+            raise Refused("device-nested", "it lies in a data region, or holds directives")
+        if routine.caller.hides_directives:
+            raise Refused("device-nested", "its routine has directives that cpp switches off")
+        if nest is not None and (nest.regions or nest.masked or nest.concurrent):
+            raise Refused("device-nested", "it lies in a parallel construct")
+        if len(enclosing(nest)) > DEEPEST:
+            raise Refused("device-place", f"it lies in more than {DEEPEST} constructs")
+        if not routine.is_closed(first, stop):
+            raise Refused("device-place", "a jump leads into it or out of it")
+
+    def _check_held(self, kernel: Kernel) -> None:
+        """Refuse what may be on the device already, since no clause would then move it."""
+        entered = self._existing.entered
+        names = {item.root: item.place.pointer for item in kernel.items}
+        for name in [*names, *kernel.scalars] if entered else []:
+            symbol = find(kernel.scope, name)
+            aliased = symbol is None or symbol.attributes & _ALIASED or names.get(name)
+            own = "" if symbol is None else symbol.name
+            held = entered.get(own) or (next(iter(entered.values())) if aliased else None)
+            if held is not None:
+                raise unmovable(name, f"the directive at {_where(held)} may keep it there")
+
+    def _best_edits(self, routine: Routine, kernels: list[Kernel], calls: HostCalls) -> list[Edit]:
+        wanted = [(self._asynchronous, self._data_regions), (False, self._data_regions)]
+        for asynchronous, joins in dict.fromkeys(wanted):
+            try:
+                return self._edits(routine, kernels, calls, asynchronous, joins)
+            except Refused:
+                continue
+        return self._edits(routine, kernels, calls, False, False)
+
+    def _edits(
+        self,
+        routine: Routine,
+        kernels: list[Kernel],
+        calls: HostCalls,
+        asynchronous: bool,
+        joins: bool,
+    ) -> list[Edit]:
+        steps = Builder(routine, kernels, calls).build()
+        steps = Regions(routine, self._dialect, joins, asynchronous).placed(steps)
+        emitter = Emitter(routine, self._dialect, asynchronous)
+        emitter.write(Waits(self._dialect).placed(steps) if asynchronous else steps)
+        return emitter.edits

@@ -1,0 +1,122 @@
+"""What one host statement touches of arrays, where an update can move less, or less often.
+
+Invariant: a section is contiguous, has the same meaning just before and just after its
+statement, and belongs to an array that has no other name.
+"""
+
+from typing import NamedTuple
+
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.modes import bits_of
+from fortflow.edit.spelling import Spelling
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Scope
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import (
+    CHARACTER,
+    Apply,
+    Expr,
+    ImpliedDo,
+    Literal,
+    Name,
+    Operation,
+    Paren,
+    Range,
+    Unary,
+)
+from fortflow.syntax.walk import children, expressions
+from fortflow.transforms.parallel.device.routine import Routine
+from fortflow.transforms.parallel.device.storage import is_contiguous
+
+_FUNCTIONS = ("abs", "max", "min", "mod", "modulo")
+
+
+class Section(NamedTuple):
+    mask: int  # of the whole array
+    text: str
+    written: bool
+    condition: str = ""  # of the one-line IF that reads it
+
+
+def _parts(exprs: list[Expr]) -> list[Expr]:
+    found = list(exprs)
+    for expr in found:
+        found += children(expr)
+    return found
+
+
+def _is_simple(exprs: list[Expr], scope: Scope) -> bool:
+    """Tell whether expressions are only arithmetic on scalars."""
+    for part in _parts(exprs):
+        if isinstance(part, Name):
+            symbol = find(scope, part.name)
+            if symbol.rank if symbol is not None else part.name not in _FUNCTIONS:
+                return False
+        elif isinstance(part, Apply):
+            if not isinstance(part.base, Name) or part.base.name not in _FUNCTIONS:
+                return False
+        elif isinstance(part, Literal):
+            if part.type == CHARACTER:
+                return False
+        elif not isinstance(part, (Operation, Paren, Range, Unary)):
+            return False
+    return True
+
+
+def _text(section: Apply, spelling: Spelling) -> str:
+    """Write `a(n)` as `a(n:n)`, since some compilers take the first to mean `a(:n)`."""
+    name = spelling.slice(section.start, section.base.end)
+    parts = [spelling.slice(arg.start, arg.end) for arg in section.args]
+    if set(parts) == {":"}:
+        return name
+    return f"{name}({', '.join(each if ':' in each else f'{each}:{each}' for each in parts)})"
+
+
+def _guarded(routine: Routine, at: int, stmt: s.Guarded, movable: dict[int, str]) -> list[Section]:
+    """Return the arrays that only the action of a one-line IF needs, and only reads."""
+    test, scope = stmt.condition, routine.body.scopes[at]
+    spelling = routine.caller.spelling(stmt.line)
+    if stmt.masked or spelling.has_macro or not _is_simple([test], scope):
+        return []
+    reads = others = 0
+    for event in routine.events(at, at + 1):
+        hit, in_test = routine.liveness.effect(event), event.offset < test.end
+        if in_test and event.site is not None:
+            return []
+        reads |= hit.reads
+        others |= hit.writes | hit.reads * in_test
+    condition = spelling.slice(test.start, test.end)
+    masks = [1 << bit for bit in bits_of(reads & ~others)]
+    return [Section(mask, movable[mask], False, condition) for mask in masks if mask in movable]
+
+
+def sections_of(routine: Routine, at: int, movable: dict[int, str]) -> list[Section]:
+    """`movable` has the name of each array that may be moved in parts, by its mask."""
+    stmt, scope = routine.stmts[at], routine.body.scopes[at]
+    if isinstance(stmt, s.Guarded):
+        return _guarded(routine, at, stmt, movable)
+    prints = isinstance(stmt, s.Io) and stmt.verb in ("print", "write")
+    if not prints and not isinstance(stmt, s.Assignment):
+        return []
+    events, parts = routine.events(at, at + 1), _parts(expressions(stmt))
+    if any(event.site for event in events) or any(isinstance(p, ImpliedDo) for p in parts):
+        return []
+    applied = {p.start: p for p in parts if isinstance(p, Apply) and isinstance(p.base, Name)}
+    by_array: dict[int, list[Access]] = {}
+    for event in events:
+        if event.place is not None:
+            by_array.setdefault(routine.universe.mask(event.place), []).append(event)
+    found: list[Section] = []
+    for mask, own in by_array.items():
+        named = [e for e in own if e.name == movable.get(mask) and not e.implicit]
+        written = [applied[e.offset] for e in named if e.offset in applied]
+        simple = all(_is_simple(each.args, scope) and is_contiguous(each) for each in written)
+        changed = prints and any(routine.liveness.effect(each).writes for each in own)
+        if len(written) < len(own) or not simple or changed:
+            continue
+        spelling = routine.caller.spelling(stmt.line)
+        target = stmt.target if isinstance(stmt, s.Assignment) else None
+        inside = target and any(e is not target and e.start == target.start for e in written)
+        if not spelling.has_macro and not inside:
+            found += [Section(mask, _text(e, spelling), e is target) for e in written]
+    return found

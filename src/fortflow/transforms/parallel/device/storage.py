@@ -1,0 +1,132 @@
+"""Which part of a variable a data clause names, and whether a clause can move it at all.
+
+Invariant: an item is one block of storage that holds no address. A structure with pointer
+or allocatable components is moved component by component.
+"""
+
+from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.flow.aliases import is_addressable
+from fortflow.edit.edits import Refused
+from fortflow.edit.traits import is_assumed_size
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.derived import contained_types
+from fortflow.semantics.lookup import is_incomplete, lineage
+from fortflow.semantics.symbols import Symbol, Type
+from fortflow.syntax.expressions import Apply, Component, Expr, Range
+
+INDIRECT = sym.POINTER | sym.ALLOCATABLE
+_HAS_ADDRESS = INDIRECT | sym.TARGET | sym.OPTIONAL | sym.ASSOCIATE
+_UNMOVABLE = sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY | sym.POINTEE
+
+
+class Item:
+    """Something that a data clause names. The masks are those of the routine's liveness."""
+
+    def __init__(self, name: str, place: Place, mask: int, reach: int, guards: int) -> None:
+        self.name = name
+        self.place = place
+        self.mask = mask
+        self.reach = reach  # all that it may share storage with
+        self.guards = guards  # the descriptors and bounds that say where it is
+        self.rank = 0
+        self.root = name  # the variable or associate name that it is a part of
+        self.selector = ""  # the component that it stands for, if its name is a new one
+        self.holders: list[str] = []  # the structures that OpenACC must copy first
+        self.updated = False  # it is on the device already, so only updates move it
+        self.declared = False  # and a directive in its module keeps it there
+        self.view = False  # it may be only a part of what it shares storage with
+        self.fragile = False  # naming it is an error while a pointer or a parent is undefined
+
+    @property
+    def is_found(self) -> bool:
+        """Tell whether a kernel in a region finds it with no clause, as it does a named array."""
+        return self.rank > 0 and self.name == self.root == self.place.name
+
+    @property
+    def is_simple(self) -> bool:
+        """Tell whether it is a whole array that nothing else can reach."""
+        place = self.place
+        alone = self.reach == self.mask and not is_addressable(place) and place.pointer is None
+        own = place.outer is None and place.name == self.name and not place.parts
+        return self.rank > 0 and alone and own and not self.view
+
+
+def unmovable(name: str, why: str) -> Refused:
+    return Refused("device-data", f"'{name}' cannot be moved to the device: {why}")
+
+
+def _components(type: Type) -> list[Symbol]:
+    if type.derived is None:
+        return []
+    kinds = [each.derived for each in [type, *contained_types(type.derived)] if each.derived]
+    return [c for kind in kinds for each in lineage(kind) for c in each.components.values()]
+
+
+def is_plain(type: Type) -> bool:
+    """Tell whether a copy of a value's bytes is a copy of the value."""
+    if type.derived is None:
+        return type.base not in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE)
+    for each in [type, *contained_types(type.derived)]:
+        if each.polymorphic or each.derived is None or is_incomplete(each.derived):
+            return False
+    return not any(each.attributes & (INDIRECT | sym.TYPE_PARAMETER) for each in _components(type))
+
+
+def is_scalar(symbol: Symbol) -> bool:
+    """Tell whether a device takes a variable by value, unless a clause says otherwise."""
+    simple = type_of(symbol).base in ("integer", "real", "complex", "logical")
+    return simple and not symbol.rank and not symbol.attributes & _HAS_ADDRESS
+
+
+def check_declaration(name: str, symbol: Symbol | None) -> Symbol:
+    if symbol is None or symbol.kind == sym.UNKNOWN:
+        raise unmovable(name, "its declaration is not in the sources; add its module")
+    type = type_of(symbol)
+    if symbol.kind != sym.VARIABLE or symbol.attributes & _UNMOVABLE:
+        raise unmovable(name, "it is a procedure pointer, or others may change it at any time")
+    if type.base == sym.UNLIMITED:
+        raise unmovable(name, "it is polymorphic")
+    if type.base == sym.NO_TYPE or (type.base == sym.DERIVED and type.derived is None):
+        raise unmovable(name, "its type is not in the sources; add its module")
+    if symbol.rank < 0:
+        raise unmovable(name, "its rank is not known")
+    if isinstance(length_of(symbol), Range):
+        raise unmovable(name, "its length is deferred")
+    return symbol
+
+
+def check_size(name: str, symbol: Symbol) -> None:
+    if is_assumed_size(symbol):
+        raise unmovable(name, "its size is not known; declare its last bound")
+
+
+def is_contiguous(designator: Expr) -> bool:
+    """Tell whether subscripts select adjacent elements of an array whose own are adjacent."""
+    expr = designator
+    if isinstance(expr, Apply):
+        whole = True  # so far, each dimension was taken whole
+        for arg in expr.args:
+            if isinstance(arg, Range) and (not whole or arg.step is not None):
+                return False
+            whole = isinstance(arg, Range) and arg.low is None and arg.high is None
+        expr = expr.base
+    while isinstance(expr, (Component, Apply)):
+        if isinstance(expr, Apply) and any(isinstance(arg, Range) for arg in expr.args):
+            return False
+        expr = expr.base
+    return True
+
+
+def path_to(place: Place) -> list[Place]:
+    """Return the variable's data, and each component on the way to a place."""
+    path = [place]
+    while (outer := path[-1].outer) is not None:
+        path.append(outer)
+    return path[::-1]
+
+
+def described_by(descriptor: Place) -> Place:
+    outer = descriptor.outer
+    siblings = [descriptor.variable.data] if outer is None else (outer.components or {}).values()
+    return next(place for place in siblings if place.descriptor is descriptor)

@@ -1,0 +1,161 @@
+"""What stands in for the clauses that OpenACC lacks: LASTPRIVATE, and REDUCTION of an array.
+
+Invariant: the new statements leave the serial values, with or without the directives.
+"""
+
+from fortflow.analysis.loops.verdict import Verdict
+from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.labels import ends_loop
+from fortflow.edit.rows import Row, code, shifted
+from fortflow.edit.spelling import action_start
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_width, type_of
+from fortflow.semantics.lookup import find
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import OPENACC
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Apply, Expr, Name, Operation
+from fortflow.syntax.walk import action_of, names_in
+from fortflow.transforms.parallel.device.bounds import sum_of, sweep_of
+from fortflow.transforms.parallel.device.routine import Routine
+
+_FUNCTIONS = ("max", "min", "iand", "ior", "ieor")
+_NUMBERS = ("integer", "real", "complex", "logical")
+
+
+def lacks(why: str) -> Refused:
+    return Refused("device-clause", f"{why}; the target omp-target can take this loop")
+
+
+def _is_atomic(stmt: s.Assignment) -> bool:
+    """Tell whether a reduction's update has one of the forms that ATOMIC takes."""
+    value, operands = stmt.value, []
+    if isinstance(value, Operation):
+        operands = value.operands
+    elif isinstance(value, Apply) and isinstance(value.base, Name):
+        operands = value.args if value.base.name in _FUNCTIONS else []
+
+    def spelled(expr: Expr) -> str:
+        return "".join(stmt.line.text[expr.start : expr.end].lower().split())
+
+    return len(operands) == 2 and spelled(stmt.target) in map(spelled, operands)
+
+
+class Substitutes:
+    """`verdict` has the clauses that are left. Raises `Refused` where nothing stands in."""
+
+    def __init__(self, routine: Routine, verdict: Verdict, acc: bool) -> None:
+        self._routine, self._writer = routine, routine.writer
+        self._first, self._last = verdict.first, verdict.last
+        self._scope = routine.body.scopes[verdict.first]
+        self.verdict = verdict.moved(verdict.first, verdict.last)
+        self.edits: list[Edit] = []
+        self.declarations: dict[str, list[Row]] = {}  # of the variables that carry last values
+        self.assigned = 0  # what the host assigns when the kernel has ended
+        if not acc:
+            return
+        if verdict.conditional:
+            raise lacks(f"'{verdict.conditional[0]}' is set under a condition, and read afterwards")
+        if verdict.lastprivate:
+            self._carry(verdict.lastprivate)
+        arrays = [name for _, name in verdict.reductions if self._symbol(name).rank]
+        self.verdict.reductions = [each for each in verdict.reductions if each[1] not in arrays]
+        for name in arrays:
+            self._share(name)
+
+    def _symbol(self, name: str) -> Symbol:
+        symbol = self.verdict.variables[name].data.symbol
+        assert symbol is not None
+        return symbol
+
+    def _varies(self) -> bool:
+        routine, stmts = self._routine, self._routine.stmts
+        lines = stmts[self._first].line.first, stmts[self._last].line.last
+        return bool(routine.cpp_between(*lines))
+
+    def _share(self, name: str) -> None:
+        """Make each update of an array atomic."""
+        routine, writer, symbol = self._routine, self._writer, self._symbol(name)
+        fits = type_of(symbol).base != "complex" and element_width(symbol) in (4, 8)
+        for at in range(self._first, self._last):
+            stmt = routine.stmts[at]
+            update, line = action_of(stmt), stmt.line
+            if not isinstance(update, s.Assignment):
+                continue
+            if find(routine.body.scopes[at], names_in([update.target])[0].name) is not symbol:
+                continue
+            element = describe(routine.body.scopes[at], update.target).rank == 0
+            nest = routine.caller.inside[at]
+            plain = not (line.label or line.flags or self._varies() or (nest and nest.concurrent))
+            if not (fits and element and plain and _is_atomic(update)):
+                raise lacks(f"'{name}' is an array, and line {line.first} cannot be atomic")
+            atomic = code(writer.word("atomic update"), flags=OPENACC)
+            if update is stmt:
+                self.edits += writer.before(line, [atomic])
+                continue
+            spelled, start = routine.caller.spelling(line).slice, action_start(stmt)
+            rows = [code(f"{spelled(0, start).rstrip()} {writer.word('then')}")]
+            rows += shifted([atomic, code(spelled(start, update.value.end))], writer.step)
+            self.edits += writer.replace(line, [*rows, code(writer.word("end if"))])
+
+    def _carry(self, names: list[str]) -> None:
+        """Have the last iteration copy its values to new variables, which come back."""
+        routine, verdict, word = self._routine, self.verdict, self._writer.word
+        sweep = sweep_of(routine, self._first)
+        if sweep is None or not self._has_end() or ends_loop(routine.stmts, self._last):
+            raise lacks(f"'{names[0]}' is read after the loop, and OpenACC has no LASTPRIVATE")
+        start, end = (sum_of(routine, self._first, each) for each in (sweep.start, sweep.end))
+        counter, saving, after = self._spelled(sweep.counter), [], []
+        runs = f"{word('if')} ({end} {'>=' if sweep.step > 0 else '<='} {start}) "
+        fresh = routine.fills(self._first + 1, self._last).whole
+        for name in names:
+            own, mask = self._spelled(name), routine.whole(verdict.variables[name])
+            self.assigned |= mask
+            if name == sweep.counter:
+                after.append(code(f"{own} = {end.plus(sweep.step)}"))
+                continue
+            last = self._declare(name)
+            saving.append(code(f"{word('if')} ({counter} == {end}) {last} = {own}"))
+            after.append(code(f"{runs * (name in verdict.firstprivate)}{own} = {last}"))
+            if name not in verdict.firstprivate or (mask and not mask & ~fresh):
+                verdict.firstprivate = [each for each in verdict.firstprivate if each != name]
+                verdict.private = [*verdict.private, name]
+        verdict.lastprivate = []
+        line = routine.stmts[self._last].line
+        self.edits += self._writer.before(line, shifted(saving, self._writer.step))
+        self.edits += self._writer.after(line, after)
+
+    def _has_end(self) -> bool:
+        """Tell whether each iteration passes the point above the loop's last line."""
+        routine, first, last = self._routine, self._first, self._last
+        end, before = routine.stmts[last], routine.stmts[last - 1]
+        if isinstance(end, s.End) and end.implied:
+            last -= 1
+            if getattr(before, "verb", "") != "continue":
+                return False
+        targets = [each for at in range(first, last) for each in routine.jumps.get(at, ())]
+        return not self._varies() and all(first < each < last for each in targets)
+
+    def _spelled(self, name: str) -> str:
+        return self._routine.spellings.get(name, name)
+
+    def _declare(self, name: str) -> str:
+        caller, word, symbol = self._routine.caller, self._writer.word, self._symbol(name)
+        base, own = type_of(symbol).base, self._spelled(name)
+        shadows = [find(caller.scope, each) for each in ["kind", "size"][: 1 + bool(symbol.rank)]]
+        if (
+            base not in _NUMBERS
+            or caller.declaration_point is None
+            or caller.unit.entries
+            or name in self._routine.conditions.declared
+            or find(caller.scope, name) is not symbol
+            or symbol.attributes & (sym.OPTIONAL | sym.ALLOCATABLE | sym.POINTER)
+            or any(each and not each.attributes & sym.INTRINSIC for each in shadows)
+        ):
+            raise lacks(f"'{name}' is read after the loop, and no copy of it can be declared")
+        new = caller.named(("last", name), f"{own}{word('_last')}")
+        sizes = [f"{word('size')}({own}, {each + 1})" for each in range(symbol.rank)]
+        shape = f"({', '.join(sizes)})" if sizes else ""
+        self.declarations[new] = [code(f"{word(f'{base}(kind(')}{own})) :: {new}{shape}")]
+        return new

@@ -1,0 +1,116 @@
+"""Chooses the outermost parallel loop of each nest, and has its target mark it.
+
+Invariant: a loop that cannot be marked is left with a reason, and the loops in it are tried.
+Nothing that a directive governs is touched, so a second run changes nothing.
+"""
+
+from typing import TYPE_CHECKING
+
+from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.verdicts import Verdict
+from fortflow.edit.edits import Plan, Refused
+from fortflow.edit.writer import Writer
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.program import Program
+from fortflow.source.lines import Line
+from fortflow.transforms.parallel.choices import Choice
+from fortflow.transforms.parallel.configurations import Configurations
+from fortflow.transforms.parallel.modules import Modules
+from fortflow.transforms.parallel.refusals import Callees, Surroundings
+from fortflow.transforms.parallel.settings import Settings
+from fortflow.transforms.parallel.threads import parallel_do
+
+if TYPE_CHECKING:
+    from fortflow.transforms.parallel.device.planner import Offload
+
+LEAST_WORK = 4000  # statements; starting a team takes about as long as running that many
+
+
+def _serial(verdict: Verdict, elsewhere: bool) -> Refused:
+    others = [each for each in verdict.reasons if each.kind != reasons.ROUNDING]
+    reason = reasons.described((others or verdict.reasons)[0])
+    if elsewhere:
+        return Refused("cpp-branches", f"with other cpp definitions, {reason}")
+    return Refused("serial" if others else "rounding", reason)
+
+
+class Planner:
+    def __init__(self, program: Program, settings: Settings) -> None:
+        self.left: list[tuple[Analyses, Line, Refused]] = []
+        self._settings = settings
+        self._callees = Callees(program)
+        self._writers: dict[LoadedFile, Writer] = {}
+        self._modules = Modules(program)
+        self._plan = Plan()
+        self._kernels: list[Choice] = []
+        self._offload: Offload | None = None
+        if settings.target != "omp":
+            from fortflow.transforms.parallel.device import planner
+
+            options = (settings.target, settings.asynchronous, settings.data_regions)
+            self._offload = planner.Offload(program, *options)
+
+    def plan(self, roots: list[tuple[Analyses, int]]) -> Plan:
+        """Each root is a routine and the index of a DO in it."""
+        by_routine: dict[Analyses, set[int]] = {}
+        for routine, index in roots:
+            by_routine.setdefault(routine, set()).add(index)
+        for routine, indexes in by_routine.items():
+            self._choose(routine, indexes)
+        if self._offload is not None and self._kernels:
+            for choice, refused in self._offload.displaced(self._kernels):
+                self._leave(choice.routine, choice.verdict.first, refused)
+                self._plan.done -= 1
+            self._plan.edits += self._offload.plan(self._kernels)
+        return self._plan
+
+    def _choose(self, routine: Analyses, roots: set[int]) -> None:
+        configurations = Configurations(routine, self._settings, self._modules)
+        surroundings = Surroundings(routine)
+        loops = configurations.active
+        wanted = settled = -1  # the last statement of the roots, and of the nests that are done
+        for index in loops.indexes():
+            last = loops.last(index)
+            wanted = max(wanted, last) if index in roots else wanted
+            if index <= settled or index > wanted:
+                continue
+            try:
+                if surroundings.is_marked(index):
+                    settled = last
+                    raise Refused("marked", "a directive governs it already")
+                verdict = configurations.verdict(index)
+                if not verdict.parallel:
+                    raise _serial(verdict, loops.verdict(index).parallel)
+                if not self._settings.small and 0 <= loops.work(index) < LEAST_WORK:
+                    settled = last
+                    raise Refused("small", "it is too small to pay; --all marks it all the same")
+                if loops.may_overflow(index):
+                    raise Refused("short-counter", "its iterations may overflow its short counter")
+                choice = Choice(routine, verdict, loops)
+                surroundings.check(verdict)
+                self._callees.check(choice)
+                self._mark(choice)
+                settled = last
+            except Refused as refused:
+                self._leave(routine, index, refused)
+
+    def _mark(self, choice: Choice) -> None:
+        if self._offload is None:
+            file = choice.routine.file
+            if file not in self._writers:
+                self._writers[file] = Writer(file)
+            self._plan.edits += parallel_do(choice, self._writers[file])
+        elif choice.verdict.may_skip_counter:
+            reason = "its counter is read afterwards, and it may have no iteration"
+            raise Refused("device-counter", reason)
+        elif choice.verdict.writes_unseen:
+            raise Refused("device-call", "it calls a routine that writes more than its arguments")
+        else:
+            self._offload.admit(choice)
+            self._kernels.append(choice)
+        self._plan.done += 1
+
+    def _leave(self, routine: Analyses, index: int, refused: Refused) -> None:
+        self.left.append(
+            (routine, routine.body.unit.body[index].line, refused.with_traceback(None))
+        )

@@ -1,0 +1,66 @@
+"""Writes the OpenMP directive that shares a loop among the host's threads.
+
+Invariant: without OpenMP the routine does what it did before.
+"""
+
+from fortflow.edit.edits import Edit
+from fortflow.edit.labels import ends_loop
+from fortflow.edit.rows import code, shifted, with_label
+from fortflow.edit.spelling import Spelling
+from fortflow.edit.writer import Writer
+from fortflow.source.lines import OPENMP
+from fortflow.syntax.statements import Do
+from fortflow.transforms.parallel.choices import Choice
+
+
+def parallel_do(choice: Choice, writer: Writer) -> list[Edit]:
+    verdict, body = choice.verdict, choice.routine.body.unit.body
+    head = body[verdict.first]
+    assert isinstance(head, Do) and head.control is not None
+    line, source = head.line, choice.routine.file.source
+    rows = [code(_directive(choice, writer), flags=OPENMP)]
+    if verdict.may_skip_counter:
+        counter, start = head.control.variable, head.control.low
+        rows.insert(0, code(Spelling(source, line).slice(counter.start, start.end)))
+    if line.label and 2 * verdict.first in choice.loops.structure.targets:
+        # No jump may pass the directive, so the label moves above it.
+        row = with_label(Spelling(source, line).row(), 0)
+        rows = [
+            code(writer.word("continue"), label=line.label),
+            *rows,
+            *shifted([row], -row.indent),
+        ]
+        edits = writer.replace(line, rows)
+    else:
+        edits = writer.before(line, rows)
+    if ends_loop(body, verdict.last):
+        return edits  # its last statement ends the loop round it too, so nothing may follow
+    closing = code(writer.word("end parallel do"), flags=OPENMP)
+    return edits + writer.after(body[verdict.last].line, [closing])
+
+
+def _directive(choice: Choice, writer: Writer) -> str:
+    verdict = choice.verdict
+    parts = [writer.word("parallel do")]
+    # An innermost loop is left for the compiler to vectorise.
+    collapsed = verdict.collapse - verdict.collapses_innermost
+    if collapsed > 1:
+        parts.append(writer.word(f"collapse({collapsed})"))
+    spelled = _spellings(choice)
+    for word, prefix, names in verdict.clauses():
+        listed = ", ".join(spelled.get(name, name) for name in names)
+        parts.append(f"{writer.word(f'{word}({prefix}')}{listed})")
+    return " ".join(parts)
+
+
+def _spellings(choice: Choice) -> dict[str, str]:
+    """Return how the loop first spells each name."""
+    found: dict[str, str] = {}
+    verdict = choice.verdict
+    for event in choice.loops.routine.history.within(2 * verdict.first, 2 * verdict.last):
+        access = event.access
+        name = access.name.partition("%")[0]
+        written = access.stmt.line.text[access.offset : access.offset + len(name)]
+        if written.lower() == name:
+            found.setdefault(name, written)
+    return found

@@ -1,0 +1,1 @@
+"""Deletes routines that nothing mentions."""

@@ -1,0 +1,214 @@
+"""Finds what stands between some routines and their deletion, in one pass over all files.
+
+Invariant: whatever may name a routine is found, under any rename or generic name. Names are
+looked up, but no call is resolved: a mention of a generic is one of all its specifics.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fortflow.edit.inactive import WORD
+from fortflow.edit.macros import definitions
+from fortflow.edit.occurrences import FileNames, Names, Occurrence, Role
+from fortflow.project.errors import InputError
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
+from fortflow.semantics.modules import module_scope
+from fortflow.semantics.procedures import procedure_key
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.inactive import code_of
+from fortflow.syntax import declarations as d
+from fortflow.syntax.statements import Directive, MissingInclude, Opaque
+from fortflow.syntax.walk import own_statements
+
+_NOT_EXTERNAL = sym.DUMMY | sym.RESULT | sym.POINTER | sym.SAVE | sym.INTRINSIC | sym.ALLOCATABLE
+
+
+class Mention(NamedTuple):
+    where: str
+    how: str
+    within: tuple[d.Unit, ...]  # it goes if one of these does
+
+
+class Entry(NamedTuple):
+    loaded: LoadedFile
+    occurrence: Occurrence
+    keys: set[str]  # it goes when all of these do
+    within: tuple[d.Unit, ...]
+
+
+class Survey:
+    def __init__(self, program: Program, routines: list[Analyses]) -> None:
+        self.mentions: dict[str, list[Mention]] = {each.scope.key: [] for each in routines}
+        self.entries: list[Entry] = []
+        self._variables: set[Symbol] = set()  # typed names that turn out to be no functions
+        self._keys: dict[str, set[str]] = {}  # by each word that may stand for them
+        for key in self.mentions:
+            self._keys.setdefault(key.rpartition("::")[2], set()).add(key)
+        files: list[LoadedFile] = []
+        for path in program.all_files():
+            try:
+                files.append(program.load(path))
+            except InputError:
+                self._search(path)
+        self._add_aliases(files)
+        for loaded in files:
+            self._scan(loaded)
+        self.entries = [
+            entry
+            for entry in self.entries
+            if find(entry.occurrence.scope, entry.occurrence.name.name) not in self._variables
+        ]
+
+    def _search(self, path: str) -> None:
+        """Look at the bare text of a file that is not usable as Fortran."""
+        try:
+            words = set(WORD.findall(Path(path).read_text("latin-1").lower()))
+        except OSError:
+            words = set(self._keys)
+        for word in words & self._keys.keys():
+            self._note(self._keys[word], Mention(path, "which cannot be read", ()))
+
+    def _note(self, keys: set[str], mention: Mention) -> None:
+        for key in keys & self.mentions.keys():
+            self.mentions[key].append(mention)
+
+    def _add_aliases(self, files: list[LoadedFile]) -> None:
+        aliases: dict[str, list[str]] = {}
+        for loaded in files:
+            for unit, _ in _units(loaded):
+                for name, alias in _aliases(unit):
+                    aliases.setdefault(name, []).append(alias)
+        pending = [(word, key) for word, keys in self._keys.items() for key in keys]
+        while pending:
+            word, key = pending.pop()
+            for alias in aliases.get(word, []):
+                if key not in self._keys.setdefault(alias, set()):
+                    self._keys[alias].add(key)
+                    pending.append((alias, key))
+
+    def _scan(self, loaded: LoadedFile) -> None:
+        source = loaded.source
+        units = list(_units(loaded))
+        own_units = [each for each in units if each[0].line.file == loaded.path]
+        for branch in source.inactive:
+            index = bisect_left(own_units, branch.first, key=lambda each: each[0].line.first)
+            chain = own_units[index - 1][1] if index and branch.file == loaded.path else ()
+            within = tuple(unit for unit in chain if branch.first < unit.end.last)
+            mention = Mention(f"{branch.file}:{branch.first}", "in an inactive cpp branch", within)
+            for word in self._keys.keys() & set(WORD.findall(code_of(source, branch))):
+                self._note(self._keys[word], mention)
+        for macro in definitions(source):
+            words = (
+                WORD.findall(f"{macro.name} {macro.body}".lower()) if macro.body is not None else []
+            )
+            for word in self._keys.keys() & set(words):
+                mention = Mention(f"{macro.file}:{macro.line}", "in a macro", ())
+                self._note(self._keys[word], mention)
+        names = FileNames(loaded)
+        for unit, within in units:
+            own = names.of(unit)
+            for word in self._keys.keys() & own.found.keys():
+                for occurrence in own.found[word]:
+                    self._classify(loaded, own, occurrence, within)
+            for stmt in unit.body + unit.unseen:
+                if isinstance(stmt, MissingInclude):
+                    where = f"{stmt.line.file}:{stmt.line.first}"
+                    mention = Mention(where, "perhaps, by an include that is missing", within)
+                    for word in self._keys:
+                        self._note(_reached(names.scopes[unit], word), mention)
+
+    def _classify(
+        self, loaded: LoadedFile, names: Names, each: Occurrence, within: tuple[d.Unit, ...]
+    ) -> None:
+        word, role = each.name.name, each.role
+        where = f"{each.stmt.line.file}:{each.stmt.line.locate(each.name.start).line}"
+        unsure = role is Role.INNER or names.has_inner_wildcard
+        keys = self._keys[word] if unsure else _reached(each.scope, word)
+        generic = None if each.block is None else each.block.name
+        if role in (Role.SPECIFIC, Role.INTERFACE):
+            symbol = find(each.scope, word)
+            keys = set() if symbol is None else _own_key(symbol, word)
+        elif role is Role.IMPORT and isinstance(each.stmt, d.Use) and not unsure:
+            module = module_scope(loaded.library, each.stmt.module, loaded.path)
+            remote = next(remote for name, remote in each.stmt.items if name is each.name)
+            keys = _reached(module, remote)
+        elif role is Role.MENTION and not unsure and self._is_variable(each):
+            return
+        if role is Role.OWN or keys.isdisjoint(self.mentions):
+            return
+        if role is Role.MENTION or unsure:
+            self._note(keys, Mention(where, f"as {word}", within))
+        elif generic is not None and "(" in generic.name:
+            self._note(keys, Mention(where, f"in {generic.name}", within))
+        elif not loaded.parsed.input.reported:
+            if keys <= self.mentions.keys():
+                self._note(keys, Mention(where, "in a file that is only context", within))
+        else:
+            self.entries.append(Entry(loaded, each, keys, within))
+
+    def _is_variable(self, each: Occurrence) -> bool:
+        """Without EXTERNAL or an interface, only a call can name an external routine."""
+        symbol = find(each.scope, each.name.name)
+        if each.is_called or each.is_applied or isinstance(each.stmt, (Opaque, Directive)):
+            return False
+        if symbol is not None and symbol.kind == sym.VARIABLE and not symbol.scope.open:
+            self._variables.add(symbol)
+            return True
+        return symbol is None
+
+
+def _units(loaded: LoadedFile) -> Iterator[tuple[d.Unit, tuple[d.Unit, ...]]]:
+    """Yield each unit, with itself and its hosts."""
+    pending: list[tuple[d.Unit, ...]] = [(unit,) for unit in reversed(loaded.tree.units)]
+    while pending:
+        chain = pending.pop()
+        yield chain[-1], chain
+        pending += [(*chain, inner) for inner in reversed(chain[-1].contains)]
+
+
+def _aliases(unit: d.Unit) -> Iterator[tuple[str, str]]:
+    for stmt in own_statements(unit):
+        if isinstance(stmt, d.Use):
+            yield from [(remote, name.name) for name, remote in stmt.items if remote != name.name]
+        elif isinstance(stmt, d.Interface) and stmt.name is not None:
+            for member in stmt.members:
+                if isinstance(member, d.Unit):
+                    yield member.name.name, stmt.name.name
+                elif isinstance(member, d.Binding):
+                    yield from [(name.name, stmt.name.name) for name, _ in member.items]
+
+
+def _reached(scope: Scope, word: str) -> set[str]:
+    """Return the keys of the routines that a name may stand for. A type counts as another."""
+    symbols = find_all(scope, word)
+    keys = set() if symbols else {word}
+    for symbol in symbols:
+        if symbol.kind == sym.TYPE:
+            keys.add(symbol.key())
+        keys |= _own_key(symbol, word)
+        for member in symbol.details().members if is_generic(symbol) else []:
+            specific = find(symbol.scope, member)
+            keys |= {member} if specific is None else _own_key(specific, member)
+    return keys
+
+
+def _own_key(symbol: Symbol, word: str) -> set[str]:
+    if symbol is PERHAPS:
+        return {word}
+    if symbol.kind == sym.UNKNOWN:  # a missing module may hold its interface
+        return {symbol.name, symbol.key()}
+    if symbol.attributes & _NOT_EXTERNAL or symbol.rank:
+        return set()
+    if symbol.kind == sym.PROCEDURE:
+        return {procedure_key(symbol)}
+    return {symbol.name} if symbol.kind == sym.VARIABLE and _is_only_typed(symbol) else set()
+
+
+def _is_only_typed(symbol: Symbol) -> bool:
+    """A name with nothing but a type may be that of an external function."""
+    return symbol.spec is not None and not symbol.attributes & sym.TARGET
