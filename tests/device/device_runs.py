@@ -58,7 +58,7 @@ class Executable:
     def __init__(self, gfortran, folder, files, cases, *flags):
         self.path = folder / "program"
         (folder / "driver.f").write_text(driver(cases, "-DEMULATED" in flags))
-        options = ["-w", "-std=legacy", "-ffixed-line-length-none", *flags]
+        options = ["-w", "-std=legacy", "-ffixed-line-length-none", "-foffload=disable", *flags]
         command = [gfortran, *options, *files, "driver.f", "-o", self.path]
         built = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         assert built.returncode == 0, built.stderr[:3000]

@@ -13,8 +13,8 @@ POISON = ["-finit-integer=-77777", "-finit-derived"]
 FLAGS = {
     "twin": [*WIDE, f"-finit-integer={-(2**40)}", "-finit-derived", "-fcheck=bounds"],
     "serial": POISON,
-    "omp": [*POISON, "-fopenmp", "-foffload=disable", "-fsanitize=thread"],
-    "acc": [*POISON, "-fopenacc", "-foffload=disable"],
+    "omp": [*POISON, "-fopenmp", "-fsanitize=thread"],
+    "acc": [*POISON, "-fopenacc"],
 }
 LINKED = {"twin": ["tracer.o"], "serial": [], "omp": ["threads.o", "-lgomp"], "acc": ["-lgomp"]}
 TEAMS = {"omp": (3, 16)}
@@ -35,7 +35,7 @@ class Runner:
         self.gfortran("-c", "-O1", HERE / "threads.c", check=True)
 
     def gfortran(self, *arguments, check=False):
-        command = ["gfortran", *arguments]
+        command = ["gfortran", "-foffload=disable", *arguments]
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=check)
 
     def run(self, texts, mode, fixed=False):
