@@ -11,6 +11,24 @@ class Record(Struct, array_like=True, gc=False):
     """Stored as a list, and free of cycles."""
 
 
+class Dialect(Struct, array_like=True, gc=False, frozen=True, kw_only=True):
+    """What the build of a file makes its statements mean. Empty, 0 and None are "not known"."""
+
+    compiler: str = ""  # the family: `gnu`, `flang`, `intel`, `nvidia`, `cray`, `ibm` or `nag`
+    real_kind: int = 0  # of default REAL and COMPLEX
+    double_kind: int = 0
+    integer_kind: int = 0  # of default INTEGER and LOGICAL
+    static_locals: bool | None = None  # those of a routine that is not RECURSIVE are saved
+    zeroed_locals: bool | None = None
+    reallocates: bool | None = None  # an assignment allocates its left side
+    standard: int = 0  # the year of the newest standard that is accepted, if that is limited
+    openmp: bool | None = None
+    openacc: bool | None = None
+
+
+UNKNOWN_DIALECT = Dialect()
+
+
 class ModuleInterface(Record):
     """What users of a module need of it, as Fortran statements, one to a line."""
 
@@ -22,6 +40,7 @@ class ModuleInterface(Record):
     extends: bool  # it extends a type
     incomplete: bool  # one of its includes is missing
     unsettled: list[str]  # see `Unit.unsettled`
+    dialect: Dialect
 
 
 class Actual(Record):

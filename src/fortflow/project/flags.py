@@ -7,6 +7,8 @@ import os.path
 
 from msgspec import Struct
 
+from fortflow.records import UNKNOWN_DIALECT, Dialect
+
 FIXED_SUFFIXES = frozenset([".f", ".for", ".ftn", ".f77", ".fpp"])
 SUFFIXES = FIXED_SUFFIXES | {".f90", ".f95", ".f03", ".f08", ".f18", ".f23"}
 
@@ -18,6 +20,7 @@ class Flags(Struct, kw_only=True):
     form: str = ""
     line_length: int = 0  # for either form
     fixed_length: int = 0  # for fixed form, where there is no `line_length`
+    dialect: Dialect = UNKNOWN_DIALECT
 
     def over(self, weaker: "Flags") -> "Flags":
         """Return both sets of flags together. These win where the two disagree."""

@@ -46,12 +46,15 @@ class Parsed:
         self._bytes = len(data)  # with its includes
         self._probes: dict[str, bytes] = {}
         length = flags.length_for(path)
-        options = Options(flags.defines, flags.undefines, flags.include, flags.form, length)
+        options = Options(
+            flags.defines, flags.undefines, flags.include, flags.form, length, input.every_branch
+        )
         self.source = read_source(path, data, options, self._include)
         self.digest = _combined(data, list(self._probes.values()))
         trace.end("read", path, began)
         began = trace.begin()
         self.tree = parse(self.source.lines)
+        self.tree.dialect = flags.dialect
         note_rivals(self.tree, self.source)
         lines = self.source.lines
         self.size = tree_size(self._bytes, len(lines), sum(map(len, map(_TEXT, lines))))

@@ -1,7 +1,7 @@
 """Joins the caller's settings and the configuration into the list of files to read.
 
 Invariant: each file appears once, under the first spelling that was given for it, and the
-reported files come first. Settings win over compile commands, and those over `fortflow.toml`.
+reported files come first.
 """
 
 import os
@@ -9,6 +9,7 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
+from fortflow.project.builds import file_flags
 from fortflow.project.configuration import Configuration, find_configuration, read_configuration
 from fortflow.project.discovery import Finder
 from fortflow.project.errors import InputError
@@ -18,7 +19,6 @@ from fortflow.project.summaries import digest
 from fortflow.source.problems import Problem
 
 CACHE_FOLDER = ".fortflow_cache"
-COMPILE_COMMANDS = "compile_commands.json"
 
 
 class Input(Struct, gc=False):
@@ -29,6 +29,7 @@ class Input(Struct, gc=False):
     reported: bool
     stub: bool
     data: bytes | None = None  # what a snapshot has in the place of the file's own bytes
+    every_branch: bool = False  # it is read in all its configurations
     _name: str = ""  # remembered by `entry`
 
     def holding(self, data: bytes) -> "Input":
@@ -37,7 +38,9 @@ class Input(Struct, gc=False):
     def entry(self, kind: str) -> str:
         """Return the name in the cache of one of its records."""
         if not self._name:
-            self._name = digest(ascii((self.path, self.real, self.flags, self.stub)).encode()).hex()
+            self._name = digest(
+                ascii((self.path, self.real, self.flags, self.stub, self.every_branch)).encode()
+            ).hex()
         return f"{self._name}.{kind}"
 
 
@@ -71,7 +74,7 @@ class Plan:
         files = dict(reported)
         for real, path in (_files(finder, context) | stubs).items():
             files.setdefault(real, path)
-        flags = _flags(list(files), settings, configuration, root)
+        flags = file_flags(list(files), settings, configuration, root)
         return [
             Input(path, real, _size(path), flags[real], real in reported, real in stubs)
             for real, path in files.items()
@@ -101,34 +104,3 @@ def _size(path: str) -> int:
         return os.path.getsize(path)
     except OSError:
         return 0  # reading it will say why
-
-
-def _flags(
-    files: list[str], settings: Settings, configuration: Configuration, root: str
-) -> dict[str, Flags]:
-    given = Flags(
-        defines=settings.defines,
-        undefines=settings.undefines,
-        include=settings.include,
-        form=settings.form,
-        line_length=settings.line_length,
-    )
-    configured = Flags(
-        defines={name: str(value) for name, value in configuration.defines.items()},
-        include=configuration.include,
-        form=configuration.form,
-        fixed_length=configuration.line_length,
-    )
-    flags = dict.fromkeys(files, given.over(configured))
-    database = configuration.compile_commands
-    if database is None and settings.config is not None:
-        places = [os.path.join(root, COMPILE_COMMANDS), COMPILE_COMMANDS]
-        database = next(filter(os.path.isfile, places), None)
-    if database:
-        from fortflow.project.compile_commands import CompileCommands
-
-        commands = CompileCommands(database)
-        for file in files:
-            if (own := commands.flags(file)) is not None:
-                flags[file] = given.over(own.over(configured))
-    return flags

@@ -6,6 +6,7 @@ Invariant: nothing here looks at another scope, so units can be declared in any 
 from typing import Final
 
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import declare_directives
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol
 from fortflow.source.lines import FIXED
 from fortflow.syntax.declarations import (
@@ -42,7 +43,7 @@ from fortflow.syntax.expressions import (
     Operation,
     TypeSpec,
 )
-from fortflow.syntax.statements import MissingInclude, Opaque, Stmt
+from fortflow.syntax.statements import Directive, MissingInclude, Opaque, Stmt
 
 ATTRIBUTES: Final = {
     "in": sym.INTENT_IN,
@@ -67,6 +68,11 @@ ATTRIBUTES: Final = {
     "bind": sym.BIND,
     "kind": sym.TYPE_PARAMETER,
     "len": sym.TYPE_PARAMETER,
+    "protected": sym.PROTECTED,
+    "contiguous": sym.CONTIGUOUS,
+    "device": sym.ON_DEVICE,
+    "managed": sym.ON_DEVICE,
+    "constant": sym.ON_DEVICE,
 }
 INTRINSIC_PREFIX: Final = "intrinsic "  # marks a module that USE, INTRINSIC names
 
@@ -158,8 +164,12 @@ def declare_all(scope: Scope, declarations: list[Stmt]) -> None:
             declare_interfaces(scope, stmt)
         elif isinstance(stmt, TypeDefinition):
             declare_type(scope, stmt)
+        elif isinstance(stmt, Directive):
+            scope.directives.append(stmt)
         else:
             declare_rare(scope, stmt)
+    if scope.directives:
+        declare_directives(scope)
 
 
 def declare_rare(scope: Scope, stmt: Stmt) -> None:
@@ -239,9 +249,7 @@ def declare_entities(scope: Scope, stmt: Declaration) -> None:
         scope.saves_all |= bits & sym.SAVE != 0
     # These statements may name what another scope declares.
     declares = stmt.type is not None or not (
-        "public" in stmt.attributes
-        or "private" in stmt.attributes
-        or "protected" in stmt.attributes
+        "public" in stmt.attributes or "private" in stmt.attributes
     )
     elsewhere = stmt.type is None and bits & (sym.VOLATILE | sym.ASYNCHRONOUS) != 0
     for entity in stmt.entities:

@@ -8,7 +8,7 @@ from typing import Final
 
 from fortflow.records import ModuleInterface
 from fortflow.semantics.declare import is_separate, unit_key
-from fortflow.source.lines import FIXED, MISSING_INCLUDE, OPENACC, OPENMP
+from fortflow.source.lines import ANY_DIRECTIVE, FIXED, MISSING_INCLUDE, Line
 from fortflow.syntax.declarations import (
     SUBMODULE,
     Data,
@@ -22,10 +22,11 @@ from fortflow.syntax.declarations import (
     Unit,
     Use,
 )
-from fortflow.syntax.statements import Block, MissingInclude, Opaque, Stmt
+from fortflow.syntax.statements import Block, Directive, MissingInclude, Opaque, Stmt
 
 UNSEEN: Final = "?"  # stands for a missing include, and comes back as an opaque statement
 LEFT_OUT: Final = ".nil."  # stands for an array's values, and evaluates to nothing
+MARK: Final = "\0"  # before the flags of a line that has any
 MIN_TABLE: Final = 100  # characters; a shorter list may be the extents of other arrays
 
 
@@ -73,13 +74,22 @@ def without_tables(stmt: Stmt) -> str:
     return "".join(parts) + text[start:] if parts else text
 
 
+def marked(line: Line, text: str) -> str:
+    flags = line.flags & ANY_DIRECTIVE
+    return f"{MARK}{flags} {text}" if flags else text
+
+
 def statement_text(tree: Tree, unit: Unit, kept: list[Stmt]) -> str:
     """Return the unit's header, the given statements of it, and END."""
     texts = [unit.line.text]
     index = unit.first
     for stmt in kept:
         if not isinstance(stmt, (TypeDefinition, Interface, Enumeration)):
-            texts.append(UNSEEN if isinstance(stmt, MissingInclude) else without_tables(stmt))
+            texts.append(
+                UNSEEN
+                if isinstance(stmt, MissingInclude)
+                else marked(stmt.line, without_tables(stmt))
+            )
             continue
         while tree.lines[index] is not stmt.line:
             index += 1
@@ -87,8 +97,8 @@ def statement_text(tree: Tree, unit: Unit, kept: list[Stmt]) -> str:
             line = tree.lines[index]
             if line.flags & MISSING_INCLUDE:
                 texts.append(UNSEEN)
-            elif not line.flags & (OPENMP | OPENACC):
-                texts.append(line.text)
+            else:
+                texts.append(marked(line, line.text))
             if line is stmt.end:
                 break
             index += 1
@@ -112,7 +122,7 @@ def procedure_text(tree: Tree, unit: Unit) -> str:
                 keep = keep or entity.name.name in wanted
         else:
             keep = isinstance(stmt, (Use, Import, Implicit, Interface, TypeDefinition, Enumeration))
-            keep = keep or isinstance(stmt, (Opaque, MissingInclude))
+            keep = keep or isinstance(stmt, (Opaque, MissingInclude, Directive))
         if keep:
             kept.append(stmt)
     return statement_text(tree, unit, [*kept, *unit.entries])
@@ -122,7 +132,7 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
     kept = [
         stmt
         for stmt in unit.declarations
-        if not isinstance(stmt, Data) and not stmt.line.flags & (OPENMP | OPENACC | MISSING_INCLUDE)
+        if not isinstance(stmt, Data) and not stmt.line.flags & MISSING_INCLUDE
     ]
     procedures: dict[str, str] = {}
     for inner in unit.contains:
@@ -139,4 +149,5 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
         any(isinstance(stmt, TypeDefinition) and stmt.parent is not None for stmt in kept),
         any(isinstance(stmt, MissingInclude) for stmt in unit.declarations + unit.unseen),
         sorted(unit.unsettled),
+        tree.dialect,
     )

@@ -8,7 +8,7 @@ from os.path import abspath, sep
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_unit
-from fortflow.semantics.interfaces import parent_name
+from fortflow.semantics.interfaces import MARK, parent_name
 from fortflow.semantics.intrinsics import IntrinsicModule, intrinsic_module
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol, Type
 from fortflow.source.lines import FIXED, Line
@@ -21,7 +21,14 @@ from fortflow.syntax.parser import parse
 
 def parse_unit(text: str, fixed: bool) -> Unit:
     flags = FIXED if fixed else 0
-    return parse([Line(line, 0, flags) for line in text.split("\n")]).units[0]
+    lines: list[Line] = []
+    for row in text.split("\n"):
+        if row.startswith(MARK):
+            own, _, rest = row[1:].partition(" ")
+            lines.append(Line(rest, 0, int(own)))
+        else:
+            lines.append(Line(row, 0, flags))
+    return parse(lines).units[0]
 
 
 def nearest(files: list[str], user: str) -> int:
@@ -52,6 +59,7 @@ def module_scope(library: Library, name: str, user: str) -> Scope:
         unit.unsettled.update(interface.unsettled)
         scope = library.scopes[name, file] = declare_unit(unit, None, library, file)
         scope.open |= interface.incomplete
+        scope.dialect = interface.dialect
         for procedure, text in interface.procedures.items():
             symbol = scope.declare(procedure)
             symbol.kind = sym.PROCEDURE

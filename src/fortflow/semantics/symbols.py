@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Final, final
 
-from fortflow.records import ModuleInterface
+from fortflow.records import UNKNOWN_DIALECT, Dialect, ModuleInterface
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Expr, TypeSpec
-from fortflow.syntax.statements import Assignment, Entry
+from fortflow.syntax.statements import Assignment, Directive, Entry
 
 # Kinds of symbol.
 VARIABLE: Final = 0  # also a typed name that only its use shows to be a function
@@ -47,6 +47,21 @@ DEFINED: Final = 1 << 23  # a procedure whose body follows CONTAINS
 SEPARATE: Final = 1 << 24  # a separate module procedure
 TYPE_PARAMETER: Final = 1 << 25
 INITIALISED: Final = 1 << 26
+PROTECTED: Final = 1 << 27
+CONTIGUOUS: Final = 1 << 28
+THREADPRIVATE: Final = 1 << 29
+ON_DEVICE: Final = 1 << 30  # by a directive that declares, or an attribute of CUDA Fortran
+VARIANT: Final = 1 << 31  # DECLARE VARIANT may send a call of it to another procedure
+
+# Bits of `Symbol.varies`: how its own declarations differ between configurations.
+ABSENT: Final = 1  # some configurations that have its scope do not declare it
+OTHER_TYPE: Final = 2  # its type, kind or length
+OTHER_BOUNDS: Final = 4
+OTHER_RANK: Final = 8
+OTHER_ATTRIBUTES: Final = 16  # or the COMMON or EQUIVALENCE that it is in
+OTHER_VALUE: Final = 32
+OTHER_MEANING: Final = 64  # another procedure or kind of thing, other dummies, other members
+ANY_VARIATION: Final = 127
 
 # Kinds of scope.
 MODULE_SCOPE: Final = 0
@@ -94,7 +109,8 @@ class Symbol:
         self.name = name
         self.kind = kind
         self.scope = scope
-        self.attributes = 0
+        self.attributes = 0  # those that any configuration gives it
+        self.varies = 0
         self.rank = 0
         self.spec: TypeSpec | None = None
         self.shape: list[Expr] | None = None
@@ -159,6 +175,7 @@ class Scope:
         self.host = host
         self.library = library
         self.file: str = "" if host is None else host.file
+        self.dialect: Dialect = UNKNOWN_DIALECT if host is None else host.dialect
         self.unit: Unit | None = None
         self.header: Unit | None = None  # what lists its arguments: the unit, or its interface
         self.interface: Scope | None = None  # that of the interface, if the header is there
@@ -184,6 +201,7 @@ class Scope:
         self.new_names: dict[str, list[str]] | None = None  # remembered by `naming.new_names`
         self.formulas: dict[str, Assignment] | None = None  # what may be statement functions
         self.fixed = False
+        self.directives: list[Directive] = []  # those of its specification part
 
     def declare(self, name: str) -> Symbol:
         symbol = self.symbols.get(name)
@@ -224,7 +242,10 @@ FAR: Final = 1 << 60
 class Library:
     """The interfaces of a program's modules, and the scopes built from them so far."""
 
-    def __init__(self, interfaces: Mapping[str, list[tuple[str, ModuleInterface]]]) -> None:
+    def __init__(
+        self, interfaces: Mapping[str, list[tuple[str, ModuleInterface]]], every_build: bool = False
+    ) -> None:
+        self.every_build = every_build  # answers must hold however the files are built
         self.interfaces = interfaces  # by name, each with its file
         self.scopes: dict[tuple[str, str], Scope] = {}  # by name and file
         self.subtypes: dict[str, list[DerivedType]] | None = None

@@ -35,6 +35,7 @@ def declare_file(tree: Tree, path: str, library: Library) -> list[Scope]:
     while pending:
         unit, host = pending.pop()
         scope = declare_unit(unit, host, library, path)
+        scope.dialect = tree.dialect
         scopes.append(scope)
         if unit.kind == MODULE_PROCEDURE:
             inherit_interface(scope, unit)

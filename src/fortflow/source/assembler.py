@@ -34,6 +34,7 @@ class Include:
         self.address = rows.address(offset)
         self.flags = flags  # for every statement in the file
         self.by_cpp = by_cpp
+        self.angled = False  # as in `#include <name>`
 
 
 @final

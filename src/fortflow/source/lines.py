@@ -7,6 +7,7 @@ Invariant: `Line.locate` always answers with a place in one of the user's own fi
 from bisect import bisect_right
 from typing import Final, final
 
+from fortflow.source.branches import Branch
 from fortflow.source.origins import Origins, address_at, mark_at, unpinned
 from fortflow.source.patterns import Pattern
 
@@ -17,6 +18,13 @@ CONDITIONAL: Final = 4  # some part of it stands under `#if`
 OPENMP: Final = 8  # a directive; the text is what follows the sentinel
 OPENACC: Final = 16
 MISSING_INCLUDE: Final = 32  # stands where a file was not found; the text is that file's name
+# These occur only where every branch is read.
+INACTIVE: Final = 64  # the given configuration does not compile it
+VARIES: Final = 128  # its text differs between configurations, or it is a comment in some
+VENDOR: Final = 256  # a compiler's or a tool's own directive; the text starts with its sentinel
+UNMATCHED: Final = 512  # inactive, and it opens or closes what its branch does not
+
+ANY_DIRECTIVE: Final = OPENMP | OPENACC | VENDOR
 
 _CPP_LINE: Final = Pattern(r"\n[ \t]*#")
 _FIXED_CPP_LINE: Final = Pattern(r"\n(?! {5}#)[ \t]*#")
@@ -53,6 +61,8 @@ class Line:
         self.file = ""
         self.first = 0  # the physical lines that it spans in `file`
         self.last = 0
+        self.branch: Branch | None = None  # the innermost that it begins in, if all are read
+        self.others: list[list[Line]] | None = None  # if it VARIES, what each other reading gives
         self._origins: Origins | None = None
         self._marks: list[int] | None = None
         self._squeezed = False  # the marks do not yet account for removed blanks

@@ -224,6 +224,7 @@ class Preprocessor(Supplier):
         elif keyword == "include":
             include = Include(self._file_name(rest), rows, start, rows.flags, True)
             include.line = self._line
+            include.angled = rest.startswith("<")
             self._assembler.include = include
         elif keyword == "error":
             raise PreprocessorError(f"#error {rest}".rstrip())

@@ -10,8 +10,10 @@ from typing import Final, final
 
 from fortflow.source.assembler import Assembler, Include
 from fortflow.source.expander import Expander
+from fortflow.source.includes import Includes
 from fortflow.source.lines import Line
 from fortflow.source.macros import C_COMMENT
+from fortflow.source.options import Options
 from fortflow.source.origins import File, Origins
 from fortflow.source.preprocessor import Inactive, Preprocessor, find_directive
 from fortflow.source.problems import (
@@ -30,30 +32,6 @@ _FIXED_SUFFIXES: Final = (".f", ".for", ".ftn", ".f77", ".fpp")
 
 
 @final
-class Options:
-    """How files are compiled.
-
-    A key of `defines` may have parameters, as in `F(x)`, and `undefines` wins over it.
-    `form` is `free`, `fixed`, or empty to go by the suffix. A `line_length` of 0 is 72 in
-    fixed form and unlimited in free form.
-    """
-
-    def __init__(
-        self,
-        defines: dict[str, str] | None = None,
-        undefines: list[str] | None = None,
-        include: list[str] | None = None,
-        form: str = "",
-        line_length: int = 0,
-    ) -> None:
-        self.defines: dict[str, str] = defines or {}
-        self.undefines: list[str] = undefines or []
-        self.include: list[str] = include or []
-        self.form = form
-        self.line_length = line_length
-
-
-@final
 class Source:
     """The statements of a file, in one cpp configuration."""
 
@@ -68,6 +46,12 @@ class Source:
         self.line_count = main.number - 1
         self.line_length = assembler.layout.length  # 0 for unlimited
         self.files = origins.files  # itself and its includes
+        self.intrudes = False  # it was read in fixed form, but has text in the label field
+        self.overflows = False  # no line length was given, and it has code past column 72
+
+    def has_one_reading(self) -> bool:
+        """Tell whether reading every branch would give just the same statements."""
+        return False
 
     def physical(self, file: str, line: int) -> str:
         """Return a line of this file or of an include without its end, or "" if there is none."""
@@ -99,14 +83,13 @@ class _Reader:
     def __init__(self, path: str, options: Options, load: Callable[[str], bytes | None]) -> None:
         self._path = path
         self._options = options
-        self._load = load
         fixed = options.form == "fixed" if options.form else path.lower().endswith(_FIXED_SUFFIXES)
         self._origins = Origins()
         self._assembler = Assembler(self._origins, Layout(fixed, options.line_length))
         self._expander: Expander | None = None
         self._inactive: list[Inactive] = []
         self._stack: list[_Reading] = []
-        self._absent: set[str] = set()
+        self._finder = Includes(path, options, self._origins, load)
         self._seen: set[str] = set()  # these two hold normalised paths
         self._once: set[str] = set()
         self._includes = 0
@@ -114,7 +97,9 @@ class _Reader:
 
     def read(self, data: bytes) -> Source:
         assembler = self._assembler
-        self._open(self._origins.add(self._path, data), 0, _asks_for_cpp(self._path))
+        self._open(
+            self._origins.add(self._path, data), 0, self._options.cpp or _asks_for_cpp(self._path)
+        )
         main = self._stack[0].rows
         while self._stack:
             rows = self._stack[-1].rows
@@ -163,7 +148,7 @@ class _Reader:
         self._includes += 1
         if self._includes > MAX_INCLUDES:
             raise SourceError(include.path, include.line, f"more than {MAX_INCLUDES:,} includes")
-        file = self._find(include)
+        file = self._finder.find(include)
         if file is None:
             self._assembler.add_missing(include)
             return
@@ -174,24 +159,6 @@ class _Reader:
             self._check_limits(include)
             # gfortran does not preprocess what INCLUDE brings in.
             self._open(file, include.flags, include.by_cpp)
-
-    def _find(self, include: Include) -> File | None:
-        folders = [os.path.dirname(include.path), os.path.dirname(self._path)]
-        for folder in folders + self._options.include:
-            path = os.path.join(folder, include.name)
-            file = self._origins.files.get(path)
-            if file is not None:
-                return file
-            if path not in self._absent:
-                try:
-                    data = self._load(path)
-                except OSError as error:
-                    message = f"the include file '{path}' cannot be read: {error.strerror}"
-                    raise SourceError(include.path, include.line, message) from None
-                if data is not None:
-                    return self._origins.add(path, data)
-                self._absent.add(path)
-        return None
 
     def _check_limits(self, include: Include) -> None:
         """A file may include itself under a guard, so only a limit shows that a cycle is one."""

@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from fortflow.records import UNKNOWN_DIALECT
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import Expr, Name, TypeSpec
 from fortflow.syntax.statements import Block, Entry, Opaque, Stmt
@@ -207,6 +208,8 @@ class Unit(Stmt):
         self.stop = 0
         self.unsettled: set[str] = set()  # the names that cpp may define otherwise in it
         self.irregular = False  # its constructs did not match, so the body's nesting is a guess
+        self.loose = False  # another configuration nests its statements otherwise
+        self.readings: dict[Line, list[Stmt]] = {}  # what else each line that VARIES may say
 
 
 @final
@@ -217,5 +220,6 @@ class Tree:
         self.lines = lines
         self.units = units
         self.opaque = opaque  # all of them, in order
+        self.dialect = UNKNOWN_DIALECT
         self.implied_dos: set[Line] = set()  # those with one in an array constructor
         self.parenthesised: set[Line] = set()  # those with a designator alone in parentheses

@@ -27,11 +27,11 @@ from fortflow.syntax.keywords import Phrase, after_construct_name, classify, key
 from fortflow.syntax.lexer import ParseError
 from fortflow.syntax.nesting import Body
 from fortflow.syntax.parse_definitions import enumeration, member, type_definition, type_statement
+from fortflow.syntax.parse_directives import directive, only_declares
 from fortflow.syntax.parse_executable import arm, end, executable, loop
 from fortflow.syntax.parse_headers import entry, guess_header, header
 from fortflow.syntax.parse_specification import generic_name, specification
 from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple
-from fortflow.syntax.unparsed import directive, only_declares
 
 MAX_UNIT_DEPTH: Final = 20  # of contained procedures and interface bodies
 

@@ -1,19 +1,15 @@
-"""What is kept of lines that get no tree: opaque statements and directives.
+"""What is kept of a statement that gets no tree.
 
 Invariant: every name and label that such a line may refer to is listed. Extra ones are
 allowed.
 """
-
-from typing import Final
 
 from fortflow.source.lines import Line
 from fortflow.syntax import characters as ch
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.keywords import NO_PHRASE, keyword
 from fortflow.syntax.lexer import Scanner, small_number
-from fortflow.syntax.statements import Directive, Opaque
-
-_DECLARING: Final = ("threadprivate", "groupprivate", "declare", "routine", "requires")
+from fortflow.syntax.statements import Opaque
 
 
 def words(text: str) -> list[Name]:
@@ -64,7 +60,7 @@ def _previous(text: str, at: int) -> int:
     return at
 
 
-def _is_component(text: str, name: Name) -> bool:
+def is_component(text: str, name: Name) -> bool:
     at = _previous(text, name.start)
     return at >= 0 and ord(text[at]) == ch.PERCENT
 
@@ -74,7 +70,7 @@ def opaque(line: Line, reason: str) -> Opaque:
     s.load(line)
     names: list[Name] = []
     for name in words(line.text):
-        if _is_component(s.text, name):
+        if is_component(s.text, name):
             continue
         names.append(name)
         # Without blanks, a keyword runs into the name after it.
@@ -107,25 +103,3 @@ def _labels(text: str, fixed: bool) -> list[int]:
         else:
             at += 1
     return list(labels)
-
-
-def directive(line: Line) -> Directive:
-    text = ch.fold(line.text)
-    clauses: list[tuple[str, list[Name]]] = []
-    close = 0
-    for name in words(line.text):
-        if name.start >= close:
-            clauses.append((name.name, []))
-            at = ch.skip_blanks(text, name.end)
-            if ord(text[at]) == ch.OPEN:
-                close = ch.skip_brackets(text, at)
-        elif not _is_component(text, name):
-            clauses[-1][1].append(name)
-    return Directive(line, clauses)
-
-
-def only_declares(statement: Directive) -> bool:
-    for word, _ in statement.clauses:
-        if word != "begin" and word != "end":
-            return word.startswith(_DECLARING)
-    return False

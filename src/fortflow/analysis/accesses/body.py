@@ -19,6 +19,7 @@ from fortflow.analysis.flow.dominance import Dominance
 from fortflow.records import CallForm
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import ASSOCIATE, UNKNOWN_TYPE, Scope, Symbol, Type
+from fortflow.source.branches import Group
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.statements import Stmt
 
@@ -131,6 +132,7 @@ class Body:
         self.ends: list[Point] = []
         self.scopes: list[Scope] = []  # the innermost one that each statement stands in
         self.branches: dict[int, Point] = {}  # where a statement branches, if not at its end
+        self.conditionals: dict[Group, tuple[Point, Point]] = {}  # before and after each `#if`
         self.traits = 0  # I/O, STOP and hidden state
         self.effects: list[tuple[Stmt, int]] = []  # the traits of each intrinsic call that has any
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach

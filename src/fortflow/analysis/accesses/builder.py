@@ -1,8 +1,8 @@
 """Builds a routine's body: its control-flow graph, with each statement's accesses on it.
 
-Invariant: there is an edge for every way that control may go. A statement behind `!$` may
-be skipped. Where constructs do not match or a label is missing, any block may follow any
-other and no write is certain.
+Invariant: there is an edge for every way that control may go. A statement behind `!$`, or
+one that varies, may be skipped. Where constructs do not match or a label is missing, any block
+may follow any other and no write is certain.
 """
 
 from typing import Final, final
@@ -11,6 +11,7 @@ from fortflow.analysis.accesses import actions, modes
 from fortflow.analysis.accesses.associations import associate, concurrent_header, narrow
 from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.calling import finish_sites
+from fortflow.analysis.accesses.conditionals import Conditionals
 from fortflow.analysis.accesses.io_statements import transfer
 from fortflow.analysis.accesses.lifetimes import enter, finalise_locals, forget_locals
 from fortflow.analysis.accesses.modes import HIDDEN, SET
@@ -23,11 +24,12 @@ from fortflow.semantics.constants import evaluate
 from fortflow.semantics.declare import declare_all
 from fortflow.semantics.lookup import declare_formulas
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import SENTINEL
+from fortflow.source.branches import implies
+from fortflow.source.lines import SENTINEL, VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import AlternateReturn, Literal, LoopControl, Name
-from fortflow.syntax.walk import control_parts
+from fortflow.syntax.walk import control_parts, expressions, names_in, own_statements
 
 MAX_EVENTS: Final = 256  # in a block, since liveness inside one is found by scanning it
 
@@ -68,6 +70,7 @@ class Builder:
         self.returns: list[int] = []
         self.blocks = 0  # the BLOCK constructs that are open
         self.unseen_jumps: list[int] = []  # blocks that end in text that is missing
+        self.conditionals = Conditionals(self.rec)
 
     def build(self) -> None:
         rec, body, unit = self.rec, self.body, self.body.unit
@@ -77,13 +80,16 @@ class Builder:
                 rec.formulas[name] = scope
         enter(rec)
         rec.start([body.entry])
+        if unit.readings:
+            self.declared_readings()
         for stmt in unit.body:
             self.statement(stmt)
+        self.conditionals.move_to(None)
         rec.stmt = s.End(unit.end, [], False)
         self.labels[unit.end.label] = rec.start([rec.at, *self.returns])
         if body.scope.kind == sym.ROUTINE_SCOPE and unit.kind != PROGRAM:
             finalise_locals(rec, body.scope)
-        irregular = not self.connect_jumps() or unit.irregular
+        irregular = not self.connect_jumps() or unit.irregular or unit.loose
         body.exit = rec.start([rec.at])
         self.connect_all(self.assigned_jumps, self.assigned)
         self.connect_all(self.unseen_jumps, list(self.labels))
@@ -114,6 +120,8 @@ class Builder:
 
     def statement(self, stmt: s.Stmt) -> None:
         rec, line = self.rec, stmt.line
+        if line.branch is not self.conditionals.branch:
+            self.conditionals.move_to(line.branch)
         rec.stmt = stmt
         if isinstance(stmt, s.Arm):
             self.leave_arm()
@@ -124,7 +132,9 @@ class Builder:
         self.body.starts.append(rec.point())
         self.body.scopes.append(rec.scope)
         rec.block.statements.append(stmt)
-        optional = int(line.flags & SENTINEL != 0)
+        optional = int(line.flags & (SENTINEL | VARIES) != 0)
+        if line.others is not None:
+            self.readings(self.body.unit.readings.get(line, []))
         rec.uncertain += optional
         if isinstance(stmt, s.Opener):
             self.open(stmt)
@@ -133,14 +143,49 @@ class Builder:
         elif isinstance(stmt, s.Arm):
             self.arm(stmt)
         elif optional:
-            before = rec.at
-            rec.start([before])
-            self.action(stmt)
-            rec.start([before, rec.at])
+            self.perhaps(stmt)
         else:
             self.action(stmt)
         rec.uncertain -= optional
         self.body.ends.append(rec.point())
+
+    def perhaps(self, stmt: s.Stmt) -> None:
+        rec = self.rec
+        before = rec.at
+        rec.start([before])
+        self.action(stmt)
+        rec.start([before, rec.at])
+
+    def readings(self, stmts: list[s.Stmt]) -> None:
+        """Add what the current statement may be in other configurations, as accesses of its own."""
+        rec = self.rec
+        rec.uncertain += 1
+        for stmt in stmts:
+            if isinstance(stmt, s.Do) and stmt.control is not None:
+                read_all(rec, control_parts(stmt.control)[1:])
+                actions.write(rec, stmt.control.variable, SET)
+            elif isinstance(stmt, (s.If, s.Do, s.Arm, s.End)):
+                read_all(rec, expressions(stmt))
+            elif isinstance(stmt, s.Opener):
+                anything(rec, opaque_names(rec, stmt, names_in(expressions(stmt))), False)
+            elif not isinstance(stmt, s.Entry):
+                self.perhaps(stmt)
+        rec.uncertain -= 1
+        self.body.branches.pop(len(self.body.ends), None)
+
+    def declared_readings(self) -> None:
+        """Add those of the header and the declarations, before the first statement."""
+        rec, unit = self.rec, self.body.unit
+        executed = {stmt.line for stmt in unit.body}
+        for stmt in own_statements(unit):
+            others = unit.readings.get(stmt.line)
+            if others is not None and stmt.line not in executed:
+                start = len(self.body.accesses)
+                declarations(rec, [each for each in others if not isinstance(each, s.Opaque)])
+                rec.stmt = stmt
+                self.readings([each for each in others if not isinstance(each, s.Opaque)])
+                for access in self.body.accesses[start:]:
+                    access.stmt = stmt
 
     def branch(self) -> int:
         """Note that the statement branches here, and return the block that does."""
@@ -326,7 +371,7 @@ class Builder:
             read_all(rec, control_parts(control)[1:])
             frame.counter = actions.write(rec, control.variable, SET)
             before = self.branch()
-            if not certainly_runs(control, rec.scope):
+            if stmt.line.flags & VARIES or not certainly_runs(control, rec.scope):
                 frame.exits.append(before)
             frame.head = rec.start([before], "loop")
             return
@@ -335,8 +380,11 @@ class Builder:
         condition = stmt.condition
         if condition is not None:
             read(rec, condition)
-            if not (isinstance(condition, Literal) and condition.text.lower() == ".true."):
-                frame.exits.append(rec.at)
+        is_endless = condition is None or (
+            isinstance(condition, Literal) and condition.text.lower() == ".true."
+        )
+        if stmt.line.flags & VARIES or not is_endless:
+            frame.exits.append(rec.at)
         rec.start([self.branch()], "loop")
 
     def leave_arm(self) -> None:
@@ -354,7 +402,8 @@ class Builder:
         rec, frame = self.rec, self.frames[-1]
         frame.has_arm = True
         default = not stmt.values and stmt.type is None
-        frame.complete |= default and not stmt.line.flags & SENTINEL
+        if default and not stmt.line.flags & (SENTINEL | VARIES):
+            frame.complete |= implies(frame.opener.line.branch, stmt.line.branch)
         read_type(rec, stmt.type)
         read_all(rec, stmt.values)
         if frame.alias is not None:

@@ -32,7 +32,7 @@ class Recorder:
         self.order = 0
         self.latest = Point(0, 0)
         self.operators: dict[str, bool] = {}  # whether each may be a defined one, in `body.scope`
-        self.uncertain = int(body.unit.irregular)  # above 0, no write is certain
+        self.uncertain = int(body.unit.irregular or body.unit.loose)  # above 0, no write is certain
         self.static = 0  # above 0, names are needed only to compile
         self.declaring = False
         self.declares = ""

@@ -1,0 +1,50 @@
+"""The edges that `#if` adds to a body in which every branch is read.
+
+Invariant: any branch of a group may be taken, or none unless it has an `#else`. The edges are
+those of jumps, so they hold too where a branch has only a part of a construct.
+"""
+
+from typing import final
+
+from fortflow.analysis.accesses.body import Point
+from fortflow.analysis.accesses.recorder import Recorder
+from fortflow.source.branches import Branch, lies_in, path_to
+
+
+@final
+class _Open:
+    """A group that the current statement lies in."""
+
+    def __init__(self, branch: Branch, before: Point) -> None:
+        self.branch = branch
+        self.before = before
+        self.ends: list[int] = []  # the last block of each earlier branch
+
+
+@final
+class Conditionals:
+    def __init__(self, rec: Recorder) -> None:
+        self._rec = rec
+        self._open: list[_Open] = []
+        self.branch = rec.body.unit.line.branch  # of the latest statement
+
+    def move_to(self, target: Branch | None) -> None:
+        """Leave and enter branches, on the way to a statement in `target`."""
+        rec = self._rec
+        entered = path_to(target, self.branch)
+        self.branch = target
+        while self._open and not lies_in(target, self._open[-1].branch):
+            top = self._open[-1]
+            group = top.branch.group
+            top.ends.append(rec.at)
+            if entered and entered[0].group is group:
+                top.branch = entered.pop(0)
+                rec.start([top.before.block], "else")
+                break
+            self._open.pop()
+            is_covered = group.complete and len(top.ends) == group.size
+            rec.start(top.ends if is_covered else [top.before.block, *top.ends])
+            rec.body.conditionals[group] = (top.before, rec.point())
+        for branch in entered:
+            self._open.append(_Open(branch, rec.point()))
+            rec.start([rec.at], "then")
