@@ -51,13 +51,14 @@ UP_TO_2008 = (FORTRAN_77 + FORTRAN_95 + FORTRAN_2003 + FORTRAN_2008).split()
 
 MODULES = """
     iso_fortran_env iso_c_binding ieee_arithmetic ieee_exceptions ieee_features
-    omp_lib omp_lib_kinds openacc
+    omp_lib omp_lib_kinds openacc openacc_kinds
 """
 ROLES = "read inquire type kind set write update address point move_from move_to procedure"
 RESULTS = """
     same second integer real complex logical character double double_complex integer8 real_part
-    real_conversion same_kind_argument promote
+    integer4 logical4 real8 real_conversion same_kind_argument promote
 """
+TRAITS = "reads_modes sets_modes reads_flags sets_flags maps unmaps copies"
 RANKS = "elemental scalar vector matrix same reduce locate bound spread"
 
 
@@ -106,6 +107,7 @@ def test_every_row_is_well_formed():
         assert row.result in ["", *RESULTS.split()] or row.result.startswith("type:"), name
         assert row.rank in ["", *RANKS.split()], name
         assert row.effect in ["", "state", "io", "stop", "sync"], name
+        assert set(row.traits) <= set(TRAITS.split()), name
 
 
 @pytest.mark.parametrize(
@@ -199,3 +201,22 @@ def test_gfortran_agrees_on_the_values(gfortran: str, tmp_path: Path, module: st
     subprocess.run([gfortran, "values.f90", "-o", "values"], cwd=tmp_path, check=True)
     printed = subprocess.check_output([tmp_path / "values"], text=True).split()
     assert dict(zip(values, map(int, printed), strict=True)) == values
+
+
+@pytest.mark.parametrize(
+    ("name", "traits"),
+    [
+        ("ieee_arithmetic::ieee_set_rounding_mode", ["sets_modes"]),
+        ("ieee_exceptions::ieee_get_status", ["reads_modes", "reads_flags"]),
+        ("ieee_arithmetic::ieee_is_nan", []),
+        ("openacc::acc_copyin", ["maps"]),
+        ("openacc::acc_copyout", ["unmaps"]),
+        ("omp_lib::omp_target_memcpy_rect", ["copies"]),
+    ],
+)
+def test_traits(name, traits):
+    assert known(name).traits == traits
+
+
+def test_a_row_may_be_continued():
+    assert known("omp_lib::omp_target_memcpy").keywords[5:7] == ["dst_device_num", "src_device_num"]

@@ -8,7 +8,7 @@ from typing import Final, final
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import subtypes
-from fortflow.semantics.intrinsics import Intrinsic, intrinsic
+from fortflow.semantics.intrinsics import Intrinsic, intrinsic, intrinsic_module
 from fortflow.semantics.lookup import (
     PERHAPS,
     find,
@@ -203,10 +203,26 @@ def generic_bindings(derived: DerivedType, name: str) -> list[Symbol]:
     return found
 
 
+def is_module_comparison(generic: Symbol, operands: list[Operand]) -> bool:
+    """Tell whether it is an intrinsic module's own `==` or `/=`, and takes these operands."""
+    module = intrinsic_module(generic.scope.key) if generic.scope.unit is None else None
+    if module is None:
+        return False
+    types = [each.type for each in operands if each.type.base != sym.NO_TYPE]
+    keys = [f"{module.name}::{name}" for name in module.compared]
+    return bool(types) and types[0].name in keys and types[0].name == types[-1].name
+
+
 def resolve_operator(scope: Scope, name: str, operands: list[Operand]) -> Resolution:
     """Resolve `operator(+)` or `assignment(=)` for these operands."""
     result = Resolution()
     generics = [each for each in find_all(scope, name) if each is not PERHAPS]
+    for generic in generics:
+        if is_module_comparison(generic, operands):
+            result.intrinsic, result.actuals = generic.details().intrinsic, operands
+            result.optional = True
+            result.add(Callee(generic, generic.key(), False))
+            return result
     candidates = specifics_of(result, generics)
     bound: dict[int, tuple[Type, Symbol]] = {}
     for position, operand in enumerate(operands):
@@ -250,7 +266,7 @@ def operation_call(scope: Scope, operator: str, operands: list[Operand]) -> Reso
     if builtin is not None and all(operand.type.base != sym.NO_TYPE for operand in operands):
         return None
     result = resolve_operator(scope, f"operator({operator})", operands)
-    if builtin is None:
+    if builtin is None and result.intrinsic is None:
         result.optional = False
         result.unknown |= not result.callees
     return result if result.callees or result.unknown else None

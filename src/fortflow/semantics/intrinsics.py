@@ -5,18 +5,18 @@ Invariant: a role may claim more reading or writing than a call does, never less
 
 The tables are text, and a row is decoded when it is first asked for. A row reads
 
-    NAME...(ARGUMENT...) [call] [RESULT RANK] [!EFFECT]
+    NAME...(ARGUMENT...) [call] [RESULT RANK] [!EFFECT TRAIT...]
 
 `call` marks a subroutine, and RESULT and RANK a function, with `-` for unknown. An elemental
 subroutine is `call elemental`. An ARGUMENT is `keyword` or `keyword:role`. The default role is
 `read`, or `kind` for the keyword of that name. A final `?` says that in another form of the call
 a value stands in this position, so that the role holds only by keyword. `...` repeats the last
-argument.
+argument. A line that starts with a blank continues the row.
 """
 
 from typing import Final, final
 
-from fortflow.semantics.intrinsic_modules import MODULES
+from fortflow.semantics.intrinsic_modules import COMPARED, MODULES
 from fortflow.semantics.intrinsic_procedures import EXTENSIONS, STANDARD
 
 
@@ -40,7 +40,7 @@ class Intrinsic:
 
     Results ("" if unknown):
         integer, real, complex, logical, character    of the kind that KIND= gives, or the default
-        double, double_complex, integer8, type:NAME
+        double, double_complex, integer4, integer8, logical4, real8, type:NAME
         same, second         the type and kind of the first or the second argument
         same_kind_argument   the first argument's type, and its kind unless KIND= is given
         real_part            real of the same kind for a complex argument, otherwise `same`
@@ -56,6 +56,12 @@ class Intrinsic:
         bound     a vector, or with DIM a scalar
 
     Effects ("" if none): `state` (hidden state or the environment), `io`, `stop`, `sync`.
+
+    Traits, which say more of an effect:
+        reads_modes, sets_modes    the IEEE rounding, underflow and halting modes
+        reads_flags, sets_flags    the IEEE exception flags
+        maps, unmaps               its first argument gets, or may lose, a copy on a device
+        copies                     it moves values to, from or on a device
     """
 
     def __init__(self, name: str, row: str, standard: bool) -> None:
@@ -71,7 +77,9 @@ class Intrinsic:
 
         form, _, effect = rest.partition("!")
         words = form.split()
+        effect, _, traits = effect.partition(" ")
         self.effect = effect
+        self.traits = traits.split()
         self.elemental = words[-1] == "elemental"
         self.subroutine = words[0] == "call"
         self.function = len(words) > (2 if self.subroutine else 1)
@@ -108,7 +116,7 @@ class Table:
         self._standard = standard
         self._decoded: dict[str, Intrinsic] = {}
         self.rows: dict[str, str] = {}
-        for line in text.splitlines():
+        for line in text.replace("\n ", " ").splitlines():
             names, _, row = line.partition("(")
             for name in names.split():
                 self.rows[name] = row
@@ -132,6 +140,7 @@ class IntrinsicModule:
     def __init__(self, name: str, constants: str, types: str, procedures: str) -> None:
         self.name = name
         self.types = types.split()
+        self.compared = COMPARED.get(name, [])  # the types that its own `==` and `/=` take
         self.constants: dict[str, tuple[str, int | None]] = {}
         self._procedures = Table(procedures, True)
         type_name = ""

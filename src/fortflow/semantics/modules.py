@@ -7,9 +7,9 @@ depends on which process parsed what.
 from os.path import abspath, sep
 
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_unit
+from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_generic, declare_unit
 from fortflow.semantics.interfaces import MARK, parent_name
-from fortflow.semantics.intrinsics import IntrinsicModule, intrinsic_module
+from fortflow.semantics.intrinsics import Intrinsic, IntrinsicModule, intrinsic_module
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol, Type
 from fortflow.source.lines import FIXED, Line
 from fortflow.syntax.declarations import (
@@ -99,6 +99,9 @@ def declare_standard(scope: Scope, module: IntrinsicModule) -> None:
         symbol = scope.declare(name)
         symbol.kind = sym.TYPE
         symbol.details().derived = DerivedType(name, scope, "")
+    for name in ["operator(==)", "operator(/=)"] if module.compared else []:
+        details = declare_generic(scope, name).details()
+        details.intrinsic = Intrinsic(name, "a b) logical elemental", False)
     for name, (base, value) in module.constants.items():
         symbol = scope.declare(name)
         symbol.kind = sym.CONSTANT

@@ -19,7 +19,10 @@ FIXED_RANKS: Final = {"scalar": 0, "vector": 1, "matrix": 2}
 FIXED_TYPES: Final = {
     "double": sym.DOUBLE,
     "double_complex": Type("complex", 8),
+    "integer4": Type(INTEGER, 4),
+    "logical4": Type(LOGICAL, 4),
     "integer8": Type(INTEGER, 8),
+    "real8": Type(REAL, 8),
 }
 
 

@@ -61,7 +61,7 @@ def record_call(
     traits |= modes.DOUBTFUL if call.doubtful else 0
     traits |= modes.PASSES_PROCEDURES if any(each.procedure for each in arguments) else 0
     if call.intrinsic is not None and not call.intrinsic.standard and not call.doubtful:
-        traits |= modes.UNLISTED
+        traits |= 0 if "(" in name else modes.UNLISTED  # a rewrite must import an operator
         for target in targets:
             target.traits |= modes.IF_DEFINED
     if call.unknown:
