@@ -14,7 +14,15 @@ from fortflow.analysis.accesses.modes import (
     STATUS,
     STATUS_SHIFT,
 )
-from fortflow.analysis.accesses.places import VOLATILE, Place, Variable, make_variable
+from fortflow.analysis.accesses.places import (
+    ANY_LENGTH,
+    TARGET,
+    VOLATILE,
+    WILD,
+    Place,
+    Variable,
+    make_variable,
+)
 from fortflow.analysis.flow.dominance import Dominance
 from fortflow.records import CallForm
 from fortflow.semantics.constants import type_of
@@ -32,7 +40,7 @@ class Touch:
 
     def __init__(self, place: Place, flags: int) -> None:
         self.place = place
-        self.flags = flags & ~KILL if place.variable.traits & VOLATILE else flags
+        self.flags = flags & ~KILL if place.variable.traits & (VOLATILE | ANY_LENGTH) else flags
 
 
 @final
@@ -138,6 +146,7 @@ class Body:
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach
         self.bindings: list[tuple[str, str]] = []
         self.located: list[Place] = []  # what LOC makes a target, unknown to other routines
+        self.has_wild_pointee = False  # then each variable is taken as a target
         self.dominators: Dominance | None = None
 
     def variable(self, symbol: Symbol, user: Scope, name: str) -> Variable:
@@ -146,6 +155,11 @@ class Body:
             variable = self.variables[symbol] = make_variable(symbol, user, self.scope)
             for place in variable.places:
                 place.name = name
+            if self.has_wild_pointee or variable.traits & WILD:
+                for each in [variable] if self.has_wild_pointee else list(self.variables.values()):
+                    each.root()  # summaries go on knowing it by its declaration
+                    each.traits |= TARGET
+                self.has_wild_pointee = True
         return variable
 
     def dominance(self) -> Dominance:

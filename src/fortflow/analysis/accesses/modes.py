@@ -18,6 +18,7 @@ CALL: Final = 1 << 7
 HIDDEN: Final = 1 << 8  # it takes part in the flow but is never reported
 DETACHED: Final = 1 << 9  # its pointer may have moved on since the name was bound
 BY_VALUE: Final = 1 << 10  # only in `Target.declared`
+KEPT: Final = 1 << 11  # only in effects on an argument: MPI goes on using it after the call
 
 SET: Final = WRITE | KILL
 SET_STATUS: Final = STATUS_WRITE | STATUS_KILL
@@ -35,6 +36,7 @@ COARSE: Final = 64  # the dummy is only some part of it
 ALIASED: Final = 128  # it is a local pointer's target, and only some part of its `places`
 FORWARDED: Final = 256  # it is a dummy procedure of the caller
 REMOTE_STATUS: Final = 512  # its descriptor lies in the target of a local pointer
+SHARED: Final = 1024  # another actual of the call may be the same storage; only in a rewrite's view
 
 # Traits of a `Dummy`, beside HAS_STATUS and POLYMORPHIC.
 ADAPTS: Final = 1  # it takes the actual's shape
@@ -70,6 +72,16 @@ HOST: Final = 128
 ELEMENTAL: Final = 256
 STUB: Final = 512
 IMPURE_SLOTS: Final = 1024  # a dummy procedure that is called may not be PURE
+READS_FLAGS: Final = 1 << 11  # of IEEE arithmetic, which each thread has for itself
+SETS_FLAGS: Final = 1 << 12
+READS_MODES: Final = 1 << 13  # rounding, underflow or halting
+SETS_MODES: Final = 1 << 14
+IEEE: Final = READS_FLAGS | SETS_FLAGS | READS_MODES | SETS_MODES
+RESTORES_IEEE: Final = 1 << 15  # it starts with quiet flags, and gives its caller's modes back
+USES_BUFFERS: Final = 1 << 16  # an MPI call, which may start or finish a pending transfer
+THREAD_DATA: Final = 1 << 17  # it names THREADPRIVATE data; only in a rewrite's view
+READS_UNSET: Final = 1 << 18  # it may need static locals; only in a rewrite's view
+CARRIED_TRAITS: Final = EFFECT_TRAITS | IEEE | THREAD_DATA | READS_UNSET  # from callee to caller
 
 SLOT: Final = "*"  # begins the key of a dummy procedure or a procedure pointer
 

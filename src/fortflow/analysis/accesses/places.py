@@ -11,13 +11,19 @@ overlapping masks.
 
 from typing import Final, final
 
+from fortflow.analysis.accesses.storage import (
+    can_be_saved,
+    has_any_length,
+    may_point_anywhere,
+    unseen_declarations,
+)
+from fortflow.analysis.accesses.storage import is_saved as is_saved
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find_component, is_incomplete, lineage
 from fortflow.semantics.symbols import Extent, Scope, Symbol, Type
-from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import Apply, Expr, Name
 
 # Bits of `Variable.traits`.
@@ -34,7 +40,12 @@ PUNNED: Final = 512  # a pointer whose target may have any type
 TRANSIENT: Final = 1024  # it ends with the routine that owns it
 CAPTURED: Final = 2048  # a host and its internal procedures share it
 MOVED: Final = 4096  # an allocation in it may pass to another variable, with its pointers
+ANY_LENGTH: Final = 8192  # it goes on past its declared end, so no write is to all of it
+PENDING: Final = 16384  # MPI may use it after the call that it is passed to; set by `Flow`
+UNSEEN_STORAGE: Final = 32768  # a missing include may put it in COMMON, EQUIVALENCE or SAVE
+WILD: Final = 65536  # a Cray pointee that may be any variable whose address can be had elsewhere
 
+INTENT_BITS: Final = sym.INTENT_IN | sym.INTENT_OUT | sym.POINTER
 NO_PLACES: Final[list["Place"]] = []
 NO_STEPS: Final[list[str]] = []
 NO_PATHS: Final[dict[str, "Place"]] = {}
@@ -202,6 +213,12 @@ class Variable:
             marks = "t" if self.traits & TARGET else ""
             marks += "l" if self.traits & TRANSIENT else ""
             marks += "d" if self.traits & DUMMY else ""
+            symbol = self.data.symbol
+            marks += (
+                "i"
+                if symbol is not None and symbol.attributes & INTENT_BITS == sym.INTENT_IN
+                else ""
+            )
             marks += "x" if extent is not None and extent.exact else ""
             where = "" if extent is None else f"|{extent.block}|{extent.low}|{extent.high}"
             self.spelled_root = f"{marks}|{self.owner}|{self.name}{where}"
@@ -220,6 +237,11 @@ class Variable:
                 mask |= part.mask
             place.mask = mask
         self.width = bit
+
+
+def is_input(key: str) -> bool:
+    """Tell whether a summary's place is stored in a dummy with INTENT(IN)."""
+    return key.find("i", 0, key.find("|")) >= 0 and ">" not in key and "?" not in key
 
 
 def read_root(root: str, marker: str) -> Variable:
@@ -249,14 +271,6 @@ def is_null(expr: Expr) -> bool:
     return isinstance(expr, Apply) and isinstance(expr.base, Name) and expr.base.name == "null"
 
 
-def is_saved(symbol: Symbol) -> bool:
-    unit = symbol.scope.unit
-    if unit is not None and unit.kind == PROGRAM:
-        return False  # it is never entered again
-    automatic = symbol.attributes & (sym.DUMMY | sym.RESULT | sym.AUTOMATIC)
-    return symbol.attributes & sym.SAVE != 0 or (symbol.scope.saves_all and not automatic)
-
-
 def make_variable(symbol: Symbol, user: Scope, routine: Scope) -> Variable:
     """Return a routine's new variable for a symbol that is named in the scope `user`."""
     home = symbol.scope.owner()
@@ -268,6 +282,8 @@ def make_variable(symbol: Symbol, user: Scope, routine: Scope) -> Variable:
     marker = marker_of(symbol)
     if home.kind != sym.ROUTINE_SCOPE or common or is_saved(symbol):
         traits = OUTLIVES | EXPOSED | SUMMARISED | ESCAPED
+    elif symbol.scope.open and unseen_declarations(symbol.scope) and can_be_saved(symbol):
+        traits = OUTLIVES | EXPOSED | SUMMARISED | ESCAPED | VOLATILE | UNSEEN_STORAGE
     elif home.key != routine.key:
         traits = TRANSIENT | OUTLIVES | SUMMARISED | ESCAPED | CAPTURED
     elif attributes & sym.DUMMY:
@@ -283,8 +299,9 @@ def make_variable(symbol: Symbol, user: Scope, routine: Scope) -> Variable:
             traits = traits & ~TRACKED | ESCAPED
     traits |= DUMMY if attributes & sym.DUMMY else 0
     traits |= TARGET if attributes & sym.TARGET else 0
-    # Any assignment to a Cray pointer moves its pointee.
-    traits |= PUNNED | VOLATILE if attributes & sym.POINTEE else 0
+    if attributes & sym.POINTEE:  # any assignment to its pointer moves it
+        traits |= PUNNED | VOLATILE | (WILD if may_point_anywhere(symbol) else 0)
+    traits |= ANY_LENGTH if symbol.rank > 0 and has_any_length(symbol) else 0
     if attributes & (sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY) or is_doubtful(symbol, user):
         traits = traits & ~TRACKED | EXPOSED | OUTLIVES
         traits |= 0 if attributes & (sym.ASYNCHRONOUS | sym.COARRAY) else VOLATILE
