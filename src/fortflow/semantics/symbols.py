@@ -74,11 +74,16 @@ ANY_RANK: Final = -1  # unknown, or assumed
 NO_TYPE: Final = ""  # the base of a type that is not known
 DERIVED: Final = "type"
 UNLIMITED: Final = "*"
+NO_BUILDS: Final[list[int]] = []
 
 
 @final
 class Type:
-    """`kind` is 0 where it is not known. A derived type from a missing module has no `derived`."""
+    """A derived type from a missing module has no `derived`.
+
+    `kind` is 0 where it is not known or varies, so equal numbers do not make one kind: compare
+    with `kinds.same_kind`.
+    """
 
     def __init__(
         self,
@@ -93,6 +98,10 @@ class Type:
         self.derived = derived
         self.polymorphic = polymorphic
         self.name = name  # the key of a derived type
+        # At most one of these two says what a kind of 0 is.
+        self.by_build = NO_BUILDS  # its value in each of `kinds.USUAL_BUILDS`
+        self.origin = ""  # the key of what gives it; with blanks, the widest of several
+        self.varies = False  # another configuration may give another type altogether
 
 
 UNKNOWN_TYPE: Final = Type(NO_TYPE, 0)
@@ -101,6 +110,17 @@ DEFAULT_REAL: Final = Type("real", 4)
 DEFAULT_LOGICAL: Final = Type("logical", 4)
 DEFAULT_CHARACTER: Final = Type("character", 1)
 DOUBLE: Final = Type("real", 8)
+
+
+@final
+class Defaults:
+    """The types that are written without a kind."""
+
+    def __init__(self, integer: Type, logical: Type, real: Type, double: Type) -> None:
+        self.integer = integer
+        self.logical = logical
+        self.real = real
+        self.double = double
 
 
 @final
@@ -162,6 +182,7 @@ class DerivedType:
         self.incomplete = False  # it may have members that we cannot see
         self.lineage: list[DerivedType] | None = None  # itself, then its ancestors
         self.traits = -1
+        self.varies = -1  # remembered by `varying_types.type_variation`
         self.differences = -1  # remembered by `unsettled.type_may_differ`
 
 
@@ -176,6 +197,7 @@ class Scope:
         self.library = library
         self.file: str = "" if host is None else host.file
         self.dialect: Dialect = UNKNOWN_DIALECT if host is None else host.dialect
+        self.defaults: Defaults | None = None  # remembered by `kinds.defaults`
         self.unit: Unit | None = None
         self.header: Unit | None = None  # what lists its arguments: the unit, or its interface
         self.interface: Scope | None = None  # that of the interface, if the header is there
@@ -219,18 +241,34 @@ class Scope:
 
 @final
 class Extent:
-    """The bytes of a COMMON block or an EQUIVALENCE group that a variable lies in."""
+    """The bytes of a COMMON block or an EQUIVALENCE group that a variable lies in.
+
+    Where they depend on default kinds that are not known, `low` and `high` enclose those of
+    every build, and only the methods tell what two variables share.
+    """
 
     def __init__(self, block: str, low: int, high: int, exact: bool) -> None:
         self.block = block
         self.low = low
         self.high = high  # past the last byte; `FAR` if unknown
         self.exact = exact  # it fills them
+        self.by_build: list[Extent] | None = None  # one for each of `kinds.USUAL_BUILDS`
+
+    def in_build(self, build: int) -> "Extent":
+        return self if self.by_build is None else self.by_build[build]
 
     def overlaps(self, other: "Extent") -> bool:
-        return self.block == other.block and self.low < other.high and other.low < self.high
+        if self.block != other.block or self.low >= other.high or other.low >= self.high:
+            return False
+        builds = self.by_build or other.by_build
+        if builds is None:
+            return True
+        return any(self.in_build(n).overlaps(other.in_build(n)) for n in range(len(builds)))
 
     def covers(self, other: "Extent") -> bool:
+        builds = self.by_build or other.by_build
+        if builds is not None:
+            return all(self.in_build(n).covers(other.in_build(n)) for n in range(len(builds)))
         inside = self.low <= other.low and other.high <= self.high
         return self.exact and self.block == other.block and inside
 
