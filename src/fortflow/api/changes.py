@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeVar
 
+from fortflow.api.counterparts import Counterparts, in_context
 from fortflow.api.location import Location
 from fortflow.edit import edits
 from fortflow.edit.edits import BadEdits, Edit, Plan, Refused
@@ -118,7 +119,7 @@ class Change:
 
 def change_of(program: Program | None, *parts: Change | Plan | tuple[Request, Author]) -> Change:
     change = Change()
-    change._program, change._parts = program, parts
+    change._program, change._parts = program and program.first, parts
     return change
 
 
@@ -130,22 +131,15 @@ def one_or_several(given: T | Iterable[T], kind: type[T], verb: str, source: str
     return chosen
 
 
-def program_of(owners: list[Views], what: str) -> Program:
-    """Return the one snapshot that all of a rewrite's `what` belong to."""
-    if any(views is not owners[0] for views in owners):
+def counterparts_of(owners: list[Views], what: str) -> Counterparts:
+    """Return those in the one snapshot that all of a rewrite's `what` belong to."""
+    if any(views.first is not owners[0].first for views in owners):
         raise InputError(f"the {what} are from different snapshots")
-    return owners[0].program
-
-
-def in_context(program: Program, file: str) -> Refused | None:
-    """Return why a file cannot be changed, if it is not one of those that are reported on."""
-    if program.input(file).reported:
-        return None
-    return Refused("edit-context-file", f"{file} is only context; give it as a PATH to change it")
+    return owners[0].counterparts()
 
 
 class Outcome:
-    """What a change comes to."""
+    """What a change comes to. Its drafts are read in every configuration."""
 
     def __init__(self, program: Program | None) -> None:
         self.program = program
@@ -161,12 +155,9 @@ class Outcome:
     def add_requests(self, line: Line, group: list[tuple[Request, Author]]) -> None:
         from fortflow.edit.requests import plan_line
 
-        assert self.program is not None
         plan = Plan()
         request, author = group[-1]
         try:
-            if refused := in_context(self.program, request.owner.file.path):
-                raise refused
             with self.blaming(author):
                 plan.edits = plan_line([request for request, _ in group])
         except Refused as error:
@@ -184,7 +175,7 @@ class Outcome:
             if refused := in_context(self.program, file):
                 raise InputError(refused.reason)
             with self.blaming():
-                drafts.append(Draft(self.program.load(file), found))
+                drafts.append(Draft(self.program.twin.load(file), found))
         return [draft for draft in drafts if draft.after != draft.before]
 
     @contextmanager

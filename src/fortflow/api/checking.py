@@ -70,7 +70,7 @@ class Checker:
         project, baseline, fixed = self._project, self._read_baseline(), 0
         for _ in range(_MOST_ROUNDS):
             hits, known = self._new_hits(project, baseline)
-            plan = plan_round(project._program, hits, self._choice, unsafe)
+            plan = plan_round(project._program.twin, hits, self._choice, unsafe)
             if not plan.edits:
                 project = project.apply(change_of(project._program, plan))
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)
@@ -102,10 +102,14 @@ class Checker:
         return new, len(hits) - len(new)
 
     def _survey(self, project: Project) -> Survey:
-        found = survey(project._program, self._choice)
-        warnings = project._program.warnings
-        told = {(each.file, each.line, each.message) for each in warnings}
-        warnings += [w for w in found.warnings if (w.file, w.line, w.message) not in told]
+        program = project._program.twin
+        found = survey(program, self._choice)
+        program.warn([(each.file, each.line, each.message) for each in found.warnings])
+        program.warn(
+            (why.file, why.line, f"{why.message}, in another configuration; {file} is not checked")
+            for file, why in program.failed_elsewhere.items()
+            if program.input(file).reported
+        )
         return found
 
 

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fortflow.api.changes import Change, change_of, one_or_several, program_of
+from fortflow.api.changes import Change, change_of, counterparts_of, one_or_several
+from fortflow.api.counterparts import refusing
 from fortflow.api.regions import Region
 from fortflow.edit.edits import Plan
 from fortflow.project.errors import InputError
@@ -18,6 +19,7 @@ from fortflow.project.memory import collector_paused
 if TYPE_CHECKING:
     from fortflow.api.views import View, Views
     from fortflow.project.clones import Group, Occurrence
+    from fortflow.source.lines import Line
 
 
 class _Copy(Region):
@@ -91,11 +93,16 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
         return Change()
     if name is not None and len(chosen) > 1:
         raise InputError("a name can be given to the routine of only one group")
-    program = program_of([group._views for group in chosen], "groups")
+    counterparts = counterparts_of([group._views for group in chosen], "groups")
+    program, views = counterparts.program, chosen[0]._views
+
+    def first_line(place: Occurrence) -> Line:
+        return views.of_file(place.file)[place.unit].unit.body[place.indexes.start].line
 
     def copy_of(place: Occurrence) -> Copy:
-        routine = program.load(place.file).units[place.unit]
-        return Copy(routine, place.indexes.start, place.indexes.stop)
+        view = views.of_file(place.file)[place.unit]
+        run = counterparts.run(view, place.indexes)
+        return Copy(counterparts.unit(view).analyses, run.start, run.stop)
 
     left = Plan()
     jobs: list[Job] = []
@@ -103,12 +110,11 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
         for group in chosen:
             families = group._group.families()
             paying = [copies for copies, saved in families if saved > 0]
-            jobs += [Job(name or "", list(map(copy_of, copies))) for copies in paying]
+            for copies in paying:
+                with refusing(left, first_line(copies[0])):
+                    jobs.append(Job(name or "", list(map(copy_of, copies))))
             if not paying:
-                first = copy_of(group._group.copies[0])
-                assert first.routine.scope.unit is not None
-                line = first.routine.scope.unit.body[first.first].line
-                left.refuse(line, 0, "clones-apart", _APART)
+                left.refuse(first_line(group._group.copies[0]), 0, "clones-apart", _APART)
         return change_of(program, plan_outline(program, jobs), left)
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from fortflow.api.changes import Change, change_of, in_context, program_of
+from fortflow.api.changes import Change, change_of, counterparts_of
+from fortflow.api.counterparts import is_given, refusing
 from fortflow.api.location import Location
 from fortflow.api.loops import Loop, loops_in
 from fortflow.api.project import Project
+from fortflow.api.rewrites import routines_to_rewrite
 from fortflow.api.verdicts import independent_names
 from fortflow.edit.edits import Plan
 from fortflow.project.errors import InputError
@@ -63,18 +65,21 @@ def parallelised(
         raise InputError(f"no target {settings.target!r}; the targets are {', '.join(TARGETS)}")
     if settings.asynchronous and settings.target == "omp":
         raise InputError("only the kernels of omp-target and acc can be asynchronous")
-    chosen = loops_in("parallelize", loops.routines if isinstance(loops, Project) else loops)
+    given = routines_to_rewrite(loops) if isinstance(loops, Project) else loops
+    chosen = loops_in("parallelize", given)
+    for loop in chosen:  # one that cpp leaves out may enclose others
+        chosen += [] if is_given(loop._view.unit.body[loop._index].line) else loop.loops
     if not chosen:
         return Parallelised(Change(), 0, [])
-    program = program_of([loop._view.views for loop in chosen], "loops")
-    outside, roots = Plan(), []
-    for loop in chosen:
-        view = loop._view
-        if refused := in_context(program, view.analyses.file.path):
-            outside.refuse(view.unit.body[loop._index].line, 0, refused.code, refused.reason)
-        else:
-            roots.append((view.analyses, loop._index))
+    counterparts = counterparts_of([loop._view.views for loop in chosen], "loops")
+    program, outside, roots = counterparts.program, Plan(), []
     with collector_paused():
+        for view, index in [(loop._view, loop._index) for loop in chosen]:
+            if is_given(line := view.unit.body[index].line):
+                with refusing(outside, line):
+                    roots.append(
+                        (counterparts.unit(view).analyses, counterparts.index(view, index))
+                    )
         planner = Planner(program, settings)
         plan = planner.plan(roots)
     left = [

@@ -255,7 +255,7 @@ class Project:
         project._refusals = self._refusals + change.refusals
         if drafts := outcome.drafts:
             with outcome.blaming(), collector_paused():
-                project._look_at(self._program.revised({d.path: d.parse() for d in drafts}))
+                project._look_at(self._program.twin.revised({d.path: d.parse() for d in drafts}))
             project._revisions = self._revisions | {
                 draft.path: Revision(draft, self._revisions.get(draft.path)) for draft in drafts
             }

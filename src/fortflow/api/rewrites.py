@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from fortflow.api.calls import Call
-from fortflow.api.changes import Change, change_of, in_context, one_or_several, program_of
+from fortflow.api.changes import Change, change_of, counterparts_of, one_or_several
+from fortflow.api.counterparts import is_given, refusing
 from fortflow.api.regions import Region
 from fortflow.api.routines import Routine
 from fortflow.edit.edits import Plan
@@ -50,16 +51,14 @@ def _rewrite_calls(
     chosen = one_or_several(calls, Call, verb, "Routine.calls(name)")
     if not chosen:
         return Change()
-    program = program_of([call._view.views for call in chosen], "calls")
-    outside, sites = Plan(), []
-    for call in chosen:
-        analyses, site = call._view.analyses, call._site
-        if refused := in_context(program, analyses.file.path):
-            outside.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
-        else:
-            sites.append((analyses, site))
+    counterparts = counterparts_of([call._view.views for call in chosen], "calls")
+    program, left, sites = counterparts.program, Plan(), []
     with collector_paused():
-        return change_of(program, planner(program, sites), outside)
+        for call in chosen:
+            view, site = call._view, call._site
+            with refusing(left, site.stmt.line, site.offset):
+                sites.append((counterparts.unit(view).analyses, counterparts.site(view, site)))
+        return change_of(program, planner(program, sites), left)
 
 
 def remove(routines: Routine | Iterable[Routine]) -> Change:
@@ -72,16 +71,31 @@ def remove(routines: Routine | Iterable[Routine]) -> Change:
     chosen = one_or_several(routines, Routine, "remove", "Project.routine(name)")
     if not chosen:
         return Change()
-    program = program_of([routine._view.views for routine in chosen], "routines")
+    counterparts = counterparts_of([routine._view.views for routine in chosen], "routines")
+    program, left, going = counterparts.program, Plan(), []
     with collector_paused():
-        return change_of(program, plan_removal(program, [each._view.analyses for each in chosen]))
+        for view in [routine._view for routine in chosen]:
+            with refusing(left, view.unit.line, view.unit.name.start):
+                going.append(counterparts.unit(view).analyses)
+        return change_of(program, plan_removal(program, going), left)
+
+
+def routines_to_rewrite(project: "Project") -> list[Routine]:
+    """Return `project.routines` as a rewrite sees them, which spares analysing them twice."""
+    return [Routine(view) for view in project._views.counterparts().reported()]
+
+
+def calls_to_rewrite(project: "Project") -> list[Call]:
+    """Return `project.calls()` as a rewrite sees them."""
+    calls = [call for routine in routines_to_rewrite(project) for call in routine.calls()]
+    return [call for call in calls if is_given(call._site.stmt.line)]
 
 
 def callees_in(project: "Project", calls: list[Call]) -> list[Routine]:
     """Return the routines of a snapshot that some calls, perhaps of an earlier one, name."""
     keys = {target.key: None for call in calls for target in call._site.form.targets}
-    found = [each for key in keys for each in project._program.definitions(key)]
-    return [Routine(project._views.of_scope(each.scope)) for each in found]
+    counterparts = project._views.counterparts()
+    return [Routine(view) for key in keys for view in counterparts.definitions(key)]
 
 
 def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> Change:
@@ -100,14 +114,13 @@ def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> C
         raise InputError("outline needs one name for each region")
     if not chosen:
         return Change()
-    program = program_of([region._view.views for region in chosen], "regions")
-    outside, jobs = Plan(), []
-    for region, name in zip(chosen, given, strict=True):
-        view, indexes = region._view, region._indexes
-        if refused := in_context(program, view.analyses.file.path):
-            outside.refuse(view.unit.body[indexes.start].line, 0, refused.code, refused.reason)
-        else:
-            lines = region._lines
-            jobs.append(Job(name, [Copy(view.analyses, indexes.start, indexes.stop, lines)]))
+    counterparts = counterparts_of([region._view.views for region in chosen], "regions")
+    program, left, jobs = counterparts.program, Plan(), []
     with collector_paused():
-        return change_of(program, plan_outline(program, jobs), outside)
+        for region, name in zip(chosen, given, strict=True):
+            view, lines = region._view, region._lines
+            with refusing(left, view.unit.body[region._indexes.start].line):
+                run = counterparts.run(view, region._indexes, lines)
+                copy = Copy(counterparts.unit(view).analyses, run.start, run.stop, lines)
+                jobs.append(Job(name, [copy]))
+        return change_of(program, plan_outline(program, jobs), left)

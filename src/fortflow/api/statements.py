@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from fortflow.api.accesses import Accesses
 from fortflow.api.changes import Change, change_of
+from fortflow.api.counterparts import refusing
 from fortflow.api.location import Location, written
-from fortflow.edit.edits import AFTER, BEFORE, INSTEAD
+from fortflow.edit.edits import AFTER, BEFORE, INSTEAD, Plan
 from fortflow.project.errors import InputError
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.walk import expressions, header_parts
@@ -146,13 +147,16 @@ class Statement:
             raise TypeError(f"the text must be a string, not {type(text).__name__}")
         view = self._view
         index = view.index_of.get(self._stmt.line)
-        parts = parts_of(self._stmt if index is None else view.unit.body[index])
-        part = [start for _, start, _ in parts].index(self._start)
-        request = Request(view.analyses, parts, part, place, rows_of(text))
+        whole = self._stmt if index is None else view.unit.body[index]
+        part = [start for _, start, _ in parts_of(whole)].index(self._start)
         author = sys._getframe(2)  # the edit may prove wrong long after this call has returned
-        return change_of(
-            view.views.program, (request, (author.f_code.co_filename, author.f_lineno))
-        )
+        program, rows, refused = view.views.program, rows_of(text), Plan()
+        counterparts = view.views.counterparts(program.twin)
+        with refusing(refused, whole.line, self._start):
+            parts = parts_of(counterparts.statement(view, whole))
+            request = Request(counterparts.unit(view).analyses, parts, part, place, rows)
+            return change_of(program, (request, (author.f_code.co_filename, author.f_lineno)))
+        return change_of(program, refused)
 
     def _index(self) -> int:
         line = self._stmt.line

@@ -8,6 +8,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from fortflow.api.counterparts import Counterparts
 from fortflow.api.location import Location
 from fortflow.api.names import suggestion
 from fortflow.project.errors import InputError
@@ -149,10 +150,12 @@ class View:
 
 
 class Views:
-    """All the views of one program."""
+    """All the units of one program. `first` has those that the project's questions see."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, first: Views | None = None) -> None:
         self.program = program
+        self.first: Views = first or self
+        self._counterparts: dict[Program, Counterparts] = {}
         self._of_file: dict[str, list[View]] = {}
         self._of_scope: dict[Scope, View] = {}
 
@@ -163,6 +166,13 @@ class Views:
             views = self._of_file[file] = [View(self, analyses) for analyses in units]
             self._of_scope.update((view.scope, view) for view in views)
         return views
+
+    def counterparts(self, program: Program | None = None) -> Counterparts:
+        """Return the way to another view of the snapshot: by default, the one for rewrites."""
+        program, known = program or self.program.twin, self.first._counterparts
+        if program not in known:
+            known[program] = Counterparts(Views(program, self.first))
+        return known[program]
 
     def of_scope(self, scope: Scope) -> View:
         self.of_file(scope.file)

@@ -6,7 +6,7 @@ import click
 
 import fortflow
 from fortflow.api.names import nearest_lines, suggestion
-from fortflow.api.rewrites import callees_in
+from fortflow.api.rewrites import callees_in, calls_to_rewrite
 from fortflow.cli.options import paths_argument
 from fortflow.cli.output import counted
 from fortflow.cli.rewriting import Result, rewrite_command
@@ -37,7 +37,7 @@ def inline(
     It prints a diff, unless --write or -o is given.
     """
     project = run.project(paths)
-    calls = chosen_calls(project.calls(), callees)
+    calls = chosen_calls(calls_to_rewrite(project), callees)
     if line is not None:
         calls = _on_line(calls, line)
     change = fortflow.inline(calls)

@@ -3,6 +3,7 @@
 import re
 
 import fortflow
+from fortflow.api.rewrites import calls_to_rewrite
 from fortflow.cli.inline import callee_option, chosen_calls
 from fortflow.cli.options import paths_argument
 from fortflow.cli.output import counted
@@ -19,7 +20,7 @@ def localize(run: Run, paths: tuple[str, ...], callees: tuple[str, ...]) -> Resu
     It prints a diff, unless --write or -o is given.
     """
     project = run.project(paths)
-    calls = project.calls()
+    calls = calls_to_rewrite(project)
     # On a second run, the calls may be to a copy that had to take another name.
     names = {name for call in calls for name in [call.name, *call.callees]}
     renamed = {re.sub(r"_local\d*$", "", name) for name in names} - names

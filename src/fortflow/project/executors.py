@@ -24,9 +24,10 @@ def run_batches(
     deliver: Deliver,
 ) -> None:
     futures = {}
+    every_build = parent.library.every_build
     try:
         for batch in filter(None, batches):
-            arguments = (batch, briefing, parent.cache, parent.trace.enabled)
+            arguments = (batch, briefing, parent.cache, parent.trace.enabled, every_build)
             futures[executor.submit(run_batch, *arguments)] = batch
         for future in as_completed(futures):
             results, counts, events = future.result()
@@ -41,11 +42,11 @@ def run_batches(
 
 
 def run_batch(
-    tasks: list[Task], briefing: Briefing, cache: Cache, timed: bool
+    tasks: list[Task], briefing: Briefing, cache: Cache, timed: bool, every_build: bool
 ) -> tuple[list[Result], dict[str, int], list[Event]]:
     trace = Trace(timed)
     graph = briefing.graph or ModuleGraph([])
-    workspace = Workspace(cache, trace, lambda: graph, 0)
+    workspace = Workspace(cache, trace, lambda: graph, 0, every_build)
     if briefing.sweep is not None:
         join_sweep(workspace, briefing.sweep, graph)
     workspace.litter.allowance = 0  # there is no telling how many batches run at once

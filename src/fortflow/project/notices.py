@@ -1,21 +1,27 @@
 """What the user should be told about the files.
 
-Invariant: the lists only grow, and hold each notice once however often its file is read.
+Invariant: the lists only grow, and hold each notice once however often its file is read, and
+in however many views.
 """
 
 from collections.abc import Iterable
 
+from fortflow.project.parsing import Parsed
 from fortflow.project.plan import Input
 from fortflow.project.summaries import Note
-from fortflow.source.problems import Problem
+from fortflow.source.problems import Problem, SourceError
+from fortflow.trace import Trace
 
 
 class Notices:
-    def __init__(self, failed: list[Problem]) -> None:
+    def __init__(self, failed: list[Problem], trace: Trace) -> None:
         self.warnings: list[Problem] = []
         self.failed = list(failed)
+        self.failed_elsewhere: dict[str, Problem] = {}  # by file: only in another configuration
+        self._trace = trace
         self._warned: set[Note] = set()
-        self._files: set[str] = set()
+        self._files: set[tuple[str, bool]] = set()
+        self._failed_files: set[str] = set()
 
     def warn(self, notes: Iterable[Note]) -> None:
         for note in notes:
@@ -24,13 +30,26 @@ class Notices:
                 self.warnings.append(Problem(*note))
 
     def add_file(self, input: Input, failure: Note | None, warnings: list[Note]) -> None:
-        if input.path in self._files:
+        if (input.path, input.every_branch) in self._files or input.path in self._failed_files:
             return
-        self._files.add(input.path)
+        self._files.add((input.path, input.every_branch))
         if failure is None:
             self.warn(warnings if input.reported else [])
-            return
-        file, line, message = failure
+        elif input.every_branch:
+            self._add_as_given(input.reading(False))
+            if input.path not in self._failed_files:
+                self.failed_elsewhere[input.path] = Problem(*failure)
+        else:
+            self._add_failure(input, *failure)
+
+    def _add_as_given(self, input: Input) -> None:
+        try:
+            self.add_file(input, None, Parsed(input, self._trace).warnings())
+        except SourceError as error:
+            self.add_file(input, (error.file, error.line, error.message), [])
+
+    def _add_failure(self, input: Input, file: str, line: int, message: str) -> None:
+        self._failed_files.add(input.path)
         if file != input.path:
             message += f" (included from {input.path})"
         if input.reported:

@@ -14,7 +14,7 @@ from fortflow.project.index import Index
 from fortflow.project.memory import TREE_BUDGET, collector_paused
 from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed, is_current
-from fortflow.project.plan import Plan
+from fortflow.project.plan import Input, Plan
 from fortflow.project.pool import Pool
 from fortflow.project.stages import Workspace
 from fortflow.project.summaries import HEADS, SHAPES, TALLIES, FileShapes, Head, Tally, digest
@@ -36,11 +36,13 @@ class Pipeline:
         executor: "Executor | None",
         trace: Trace,
         progress: Progress | None,
+        notices: Notices,
     ) -> None:
-        self.notices = Notices(plan.problems)
+        self.notices = notices
         self.heads: dict[str, Head] = {}
+        self._others: list[Pipeline] = []  # those of the snapshot's other views
         self.workspace = Workspace(
-            Cache(plan.cache), trace, lambda: self.index().graph, TREE_BUDGET
+            Cache(plan.cache), trace, lambda: self.index().graph, TREE_BUDGET, plan.every_build
         )
         self.catalog = Catalog(
             self.workspace, self.index, plan.externals, plan.distrust_intent, self._summarise_all
@@ -56,11 +58,17 @@ class Pipeline:
         if len(reported) == 1:  # the question will be about this file
             self.workspace.wanted.update(reported)
 
-    def inherit(self, earlier: "Pipeline", changed: dict[str, Parsed]) -> None:
+    def inherit(self, earlier: "Pipeline", changed: dict[str, Parsed | None]) -> None:
         """Start from what an earlier snapshot knows. Its summaries are checked like any other."""
         self.heads.update((p, head) for p, head in earlier.heads.items() if p not in changed)
         self.catalog.unchecked.update(earlier.catalog.unchecked | earlier.catalog.summaries)
         self.workspace.inherit(earlier.workspace, changed)
+
+    def share_with(self, other: "Pipeline") -> None:
+        """Let two views of one snapshot use each other's trees and heads, where they agree."""
+        for one, another in ((self, other), (other, self)):
+            one._others.append(another)
+            one.workspace.others.append(another.workspace)
 
     def index(self) -> Index:
         """Run stage 1 for all files."""
@@ -131,12 +139,25 @@ class Pipeline:
 
     def _survey(self, pool: Pool, goal: Goal) -> Index:
         """Run stage 1. `goal` is what will be asked of the reported files next."""
+        self._read(pool, self._inputs, goal)
+        self._index = Index(self._inputs, self.heads)
+        for input in self._inputs:
+            head = self.heads[input.path]
+            self.notices.add_file(input, head.failure, head.warnings)
+        self.notices.warn(self._index.duplicates())
+        return self._index
+
+    def _read(self, pool: Pool, inputs: list[Input], goal: Goal) -> None:
+        """See that each of these files has its head."""
         workspace = self.workspace
         began = workspace.trace.begin()
         includes: dict[str, bytes] = {}
         tasks = []
-        for input in self._inputs:
+        for input in inputs:
             if input.path in self.heads:  # from an earlier snapshot
+                continue
+            if (head := self._shared_head(input)) is not None:
+                self.heads[input.path] = head
                 continue
             head = workspace.cache.get(input.entry("head"), HEADS)
             loaded = workspace.loaded.get(input.path)
@@ -148,12 +169,13 @@ class Pipeline:
                 tasks.append(Task(input, goal if input.reported else "sketches"))
         workspace.trace.end("cache", "", began)
         self._run(pool, "reading", tasks, Briefing())
-        self._index = Index(self._inputs, self.heads)
-        for input in self._inputs:
-            head = self.heads[input.path]
-            self.notices.add_file(input, head.failure, head.warnings)
-        self.notices.warn(self._index.duplicates())
-        return self._index
+
+    def _shared_head(self, input: Input) -> Head | None:
+        for other in self._others:
+            head = other.heads.get(input.path)
+            if head and (head.one_reading or other._plan.every_build == input.every_branch):
+                return head
+        return None
 
     def _summarise(self, pool: Pool, paths: list[str], goal: Goal) -> None:
         """Run stage 2 for those of the files that need it."""

@@ -35,6 +35,9 @@ class Input(Struct, gc=False):
     def holding(self, data: bytes) -> "Input":
         return replace(self, size=len(data), data=data)
 
+    def reading(self, every_branch: bool) -> "Input":
+        return replace(self, every_branch=every_branch, _name="")
+
     def entry(self, kind: str) -> str:
         """Return the name in the cache of one of its records."""
         if not self._name:
@@ -53,6 +56,7 @@ class Plan:
         self.problems: list[Problem] = []  # folders that could not be searched
         self.roots = settings.paths or configuration.sources
         self.inputs = self._gather(settings, configuration, root)
+        self.every_build = False  # answers must hold in all configurations
         self.externals = configuration.externals
         self.distrust_intent = settings.distrust_intent or configuration.distrust_intent
         self.cache = os.path.abspath(os.path.join(root, CACHE_FOLDER)) if settings.cache else None

@@ -1,4 +1,7 @@
-"""A set of Fortran files in one configuration: all that the API needs of the layers below.
+"""A view of a set of Fortran files: all that the API needs of the layers below.
+
+A snapshot has two views. The `first` sees the given configuration, and answers questions. Its
+`twin` sees every configuration, for checks and rewrites.
 
 Invariant: making one reads no source. After that each question does only the work that it
 needs, and nothing is done twice for a file that has been loaded.
@@ -18,10 +21,12 @@ from fortflow.project.errors import InputError
 from fortflow.project.flags import SUFFIXES
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import LOAN_BUDGET, collector_paused
+from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed
 from fortflow.project.pipeline import Pipeline, Progress
 from fortflow.project.plan import Input, Plan
 from fortflow.project.settings import Settings
+from fortflow.project.stages import as_read_for, bytes_of, serves
 from fortflow.project.summaries import ABSENT, Tally
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.source.problems import Problem, SourceError
@@ -36,6 +41,8 @@ if TYPE_CHECKING:
 __all__ = ["Analyses", "LoadedFile", "Program", "Totals"]
 
 T = TypeVar("T")
+
+READS_EVERY_BRANCH = False
 
 
 class Totals(Struct, kw_only=True):
@@ -61,7 +68,10 @@ class Program:
         trace: Trace,
         progress: Progress | None,
         plan: Plan | None = None,
+        first: "Program | None" = None,
     ) -> None:
+        self.first: Program = first or self
+        self._twin: Program | None = None
         self._plan = plan = plan or Plan(settings)
         self._arguments = (settings, executor, trace, progress)
         self.roots = plan.roots  # the files and folders that `files` were found under
@@ -69,7 +79,10 @@ class Program:
         self._has_executor = executor is not None
         self._inputs = {input.path: input for input in plan.inputs}
         self._by_real_path = {input.real: input.path for input in plan.inputs}
-        self._pipeline = Pipeline(plan, settings.jobs, executor, trace, progress)
+        notices = Notices(plan.problems, trace) if first is None else first._pipeline.notices
+        self._pipeline: Pipeline = Pipeline(plan, settings.jobs, executor, trace, progress, notices)
+        for other in [] if first is None else first._views():
+            self._pipeline.share_with(other._pipeline)
         self._loaded = self._pipeline.workspace.loaded
         self._borrowed: list[str] = []  # loaded since the last sweep
         self._borrowed_size = 0
@@ -77,19 +90,53 @@ class Program:
         self._clones: Clones | None = None
         self.files = [input.path for input in plan.inputs if input.reported]
         self.warnings = self._pipeline.notices.warnings
+        self.warn = notices.warn
         self.failed = self._pipeline.notices.failed
+        self.failed_elsewhere = notices.failed_elsewhere
         self.solver = self._pipeline.catalog.solver
 
+    # Views and snapshots.
+
+    @property
+    def twin(self) -> "Program":
+        """The view of the same files in every configuration."""
+        first = self.first
+        if first._twin is None:
+            plan = copy(first._plan)
+            plan.every_build = READS_EVERY_BRANCH
+            plan.inputs = [input.reading(plan.every_build) for input in plan.inputs]
+            first._twin = Program(*self._arguments, plan, first)
+        return first._twin
+
+    def _views(self) -> list["Program"]:
+        first = self.first
+        return [view for view in (first, first._twin) if view is not None]
+
     def revised(self, changed: dict[str, Parsed]) -> "Program":
-        """Return a snapshot in which these loaded files have other trees. This one stays valid."""
+        """Return the first view of a snapshot in which these files, which are loaded in this
+        view, have other trees. This one stays valid.
+        """
         for path in changed:
-            # Every snapshot that shares this input must outlast the writing of the file.
-            text = self._loaded[path].source.files[path].decoded
-            self._inputs[path].data = text.encode("utf-8", "surrogateescape")
+            data = bytes_of(self._loaded[path].parsed)
+            for view in self._views():
+                # Every snapshot that shares this input must outlast the writing of the file.
+                view._inputs[path].data = data
+        old = self.first
+        first = old._revised(changed, None)
+        if old._twin is not None:
+            first._twin = old._twin._revised(changed, first)
+        return first
+
+    def _revised(self, changed: dict[str, Parsed], first: "Program | None") -> "Program":
         plan = copy(self._plan)
-        plan.inputs = [changed[i.path].input if i.path in changed else i for i in plan.inputs]
-        program = Program(*self._arguments, plan)
-        program._pipeline.inherit(self._pipeline, changed)
+        inputs = {path: each.input.reading(plan.every_build) for path, each in changed.items()}
+        plan.inputs = list((self._inputs | inputs).values())
+        trees = {
+            path: as_read_for(inputs[path], parsed) if serves(parsed, plan.every_build) else None
+            for path, parsed in changed.items()
+        }
+        program = Program(*self._arguments, plan, first)
+        program._pipeline.inherit(self._pipeline, trees)
         return program
 
     # Files.
@@ -105,8 +152,9 @@ class Program:
         return self._inputs[self.file(file)]
 
     def sources(self) -> dict[str, Source]:
-        """Return, for each loaded file and each of its includes, a source that holds it."""
-        return {path: each.source for each in self._loaded.values() for path in each.source.files}
+        """Return, for each file that a view has loaded or included, a source that holds it."""
+        loaded = [each for view in self._views() for each in view._loaded.values()]
+        return {path: each.source for each in loaded for path in each.source.files}
 
     def file(self, path: str) -> str:
         """Return the program's spelling of any path to one of its files."""

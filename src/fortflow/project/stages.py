@@ -5,6 +5,7 @@ what the workspace happens to hold. Kept trees save time and nothing else.
 """
 
 from collections.abc import Callable
+from copy import copy
 
 from fortflow.analysis.effects.solver import Solver
 from fortflow.project.cache import Cache
@@ -29,6 +30,7 @@ from fortflow.project.tasks import Goal, Job, Result, Task
 from fortflow.records import Sketch
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
+from fortflow.source.lines import INACTIVE
 from fortflow.source.problems import SourceError
 from fortflow.trace import Trace
 
@@ -37,11 +39,17 @@ class Workspace:
     """What one process holds between tasks. Stage 1 never calls `graph`."""
 
     def __init__(
-        self, cache: Cache, trace: Trace, graph: Callable[[], ModuleGraph], budget: int
+        self,
+        cache: Cache,
+        trace: Trace,
+        graph: Callable[[], ModuleGraph],
+        budget: int,
+        every_build: bool,
     ) -> None:
         self.cache = cache
         self.trace = trace
-        self.library = Library(Interfaces(graph))
+        self.library = Library(Interfaces(graph), every_build)
+        self.others: list[Workspace] = []  # those of the snapshot's other views
         self.loaded: dict[str, LoadedFile] = {}  # those that the user has asked about
         self.wanted: set[str] = set()  # those to keep whatever their size
         self.litter = Litter(LITTER_ALLOWANCE)
@@ -56,15 +64,39 @@ class Workspace:
         self._room = budget
         self._is_full = False  # some tree did not fit
 
-    def inherit(self, earlier: "Workspace", changed: dict[str, Parsed]) -> None:
-        """Share an earlier snapshot's trees, but not its analyses, which depend on other files."""
+    def inherit(self, earlier: "Workspace", changed: dict[str, Parsed | None]) -> None:
+        """Share an earlier snapshot's trees, but not its analyses, which depend on other files.
+
+        A changed file without a tree is read when it is needed.
+        """
         loaded = {path: file.parsed for path, file in earlier.loaded.items()}
-        self._kept = earlier._kept | loaded | changed
+        trees = earlier._kept | loaded | changed
+        self._kept = {path: parsed for path, parsed in trees.items() if parsed is not None}
         self._room, self._is_full = earlier._room, earlier._is_full
         earlier._built.clear()  # to make room
 
     def holds(self, path: str) -> bool:
-        return path in self._kept or path in self.loaded
+        return self._tree(path) is not None or self._shared(path) is not None
+
+    def _tree(self, path: str) -> Parsed | None:
+        return self.loaded[path].parsed if path in self.loaded else self._kept.get(path)
+
+    def _shared(self, path: str) -> Parsed | None:
+        """Return another view's tree, if it is the one that this view would get."""
+        for other in self.others:
+            parsed = other._tree(path)
+            if parsed is not None and serves(parsed, self.library.every_build):
+                return parsed
+        return None
+
+    def _read(self, input: Input) -> Parsed:
+        """Positions must agree between the views, so a file is not read from the disk again."""
+        if (shared := self._shared(input.path)) is not None:
+            return as_read_for(input, shared)
+        for other in self.others:
+            if input.data is None and (parsed := other._tree(input.path)) is not None:
+                input = input.holding(bytes_of(parsed))
+        return Parsed(input, self.trace)
 
     def load(self, input: Input, expected: bytes) -> LoadedFile:
         """Return a file for the user to ask about, with what a sweep has left of its analyses."""
@@ -76,11 +108,9 @@ class Workspace:
 
     def take(self, input: Input, expected: bytes) -> Parsed:
         """Return a file's tree. `expected` is the digest in its head, if it has one yet."""
-        if input.path in self.loaded:
-            return self.loaded[input.path].parsed
-        if input.path in self._kept:
-            return self._kept[input.path]
-        parsed = Parsed(input, self.trace)
+        if (own := self._tree(input.path)) is not None:
+            return own
+        parsed = self._read(input)
         if expected and expected != parsed.digest:
             raise InputError("it or one of its includes changed during the analysis", input.path)
         return parsed
@@ -108,6 +138,8 @@ class Workspace:
         input = task.input
         parsed = self.take(input, ABSENT)
         head = parsed.head()
+        head.one_reading = parsed.source.has_one_reading()
+        head.inactive = _inactive_units(parsed) if input.every_branch else []
         self.cache.put(input.entry("head"), HEADS, head)
         if input.path in self.loaded or (task.goal != "chains" and self._keep(parsed)):
             return Result(head=head, kept=True)
@@ -115,7 +147,8 @@ class Workspace:
             # Its own modules are all that it needs. If the whole program proves otherwise,
             # the summary's digest will not match.
             graph = ModuleGraph([(input.path, module) for module in head.modules])
-            file = LoadedFile(parsed, Library(Interfaces(lambda: graph)), self.trace)
+            library = Library(Interfaces(lambda: graph), self.library.every_build)
+            file = LoadedFile(parsed, library, self.trace)
             summary = self._summarise(file, graph, head.uses, task.goal)
             self._drop(file)
             return Result(head=head, summary=summary)
@@ -203,6 +236,31 @@ class Workspace:
         summary = Summary(inputs, overrides, accesses, sketches, keys, digest(b"".join(sketches)))
         self.cache.put(file.parsed.input.entry("summary"), SUMMARIES, summary)
         return summary
+
+
+def serves(parsed: Parsed, every_branch: bool) -> bool:
+    """Tell whether a tree is the one that reading the file in this way would give."""
+    return parsed.input.every_branch == every_branch or parsed.source.has_one_reading()
+
+
+def as_read_for(input: Input, parsed: Parsed) -> Parsed:
+    """Return the same tree under another view's input, which names its entries in the cache."""
+    parsed = copy(parsed)
+    parsed.input = input
+    return parsed
+
+
+def bytes_of(parsed: Parsed) -> bytes:
+    return parsed.source.files[parsed.input.path].decoded.encode("utf-8", "surrogateescape")
+
+
+def _inactive_units(parsed: Parsed) -> list[int]:
+    units = list(parsed.tree.units)
+    lines = []
+    for unit in units:
+        units += unit.contains
+        lines += [unit.line, *[entry.line for entry in unit.entries]]
+    return [line.first for line in lines if line.flags & INACTIVE]
 
 
 def _stands_alone(head: Head) -> bool:

@@ -43,6 +43,8 @@ class Head(msgspec.Struct, array_like=True, gc=False):
     uses: list[str] = []
     warnings: list[Note] = []
     opaque: list[tuple[str, int, str, str]] = []
+    one_reading: bool = False  # it is the same whether or not every branch is read
+    inactive: list[int] = []  # the first lines of the units that the given configuration lacks
 
     def for_calls(self) -> "Head":
         """Return only what it takes to find and summarise a callee."""

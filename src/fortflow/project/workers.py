@@ -73,7 +73,8 @@ class Workers:
         return len(self._workers)
 
     def grow_to(self, count: int) -> None:
-        serve = partial(_serve, self._parent.cache, self._parent.trace.enabled)
+        parent = self._parent
+        serve = partial(_serve, parent.cache, parent.trace.enabled, parent.library.every_build)
         while len(self._workers) < count and processes.may_have_children():
             try:
                 child = processes.Child(serve, list(self._workers))
@@ -146,12 +147,12 @@ class Workers:
             child.channel.close()
 
 
-def _serve(cache: Cache, timed: bool, channel: processes.Channel) -> None:
+def _serve(cache: Cache, timed: bool, every_build: bool, channel: processes.Channel) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
     trace = Trace(timed)
     graph = ModuleGraph([])
-    workspace = Workspace(cache, trace, lambda: graph, TREE_BUDGET)
+    workspace = Workspace(cache, trace, lambda: graph, TREE_BUDGET, every_build)
     chunks: list[list[Task]] = []
     with suppress(EOFError, ConnectionError):  # the parent has gone
         while True:
