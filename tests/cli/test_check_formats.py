@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from toy_rules import routine, with_toy_rules, write  # noqa: F401
 
 from fortflow.checks import catalog
-from fortflow.project.flags import SUFFIXES
+from fortflow.project.build import SUFFIXES
 
 
 def say(message):

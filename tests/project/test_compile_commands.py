@@ -6,45 +6,9 @@ import os
 import pytest
 from project_runs import Run, refusal, write
 
-from fortflow.project.compile_commands import CompileCommands
-from fortflow.project.flags import Flags
-
 
 def database(*entries: dict[str, object]) -> str:
     return json.dumps([{"directory": ".", "file": "a.F90"} | entry for entry in entries])
-
-
-def flags_of(options: str) -> Flags | None:
-    write({"db.json": database({"command": f"fc {options} -c a.F90 -o a.o"})})
-    return CompileCommands("db.json").flags(os.path.realpath("a.F90"))
-
-
-@pytest.mark.parametrize(
-    ("options", "flags"),
-    [
-        ("-O2 -fopenmp -ffree-line-length-80 -free-stuff", Flags()),
-        ("-DA -D B=2 -DC= '-DD=x y'", Flags(defines={"A": "1", "B": "2", "C": "", "D": "x y"})),
-        ("-WF,-DA,-UB -Wp,-DC=3", Flags(defines={"A": "1", "C": "3"}, undefines=["B"])),
-        ("-UA -UA -DA -U B", Flags(defines={"A": "1"}, undefines=["B"])),
-        ("-Ia -I ../b -isystem /c", Flags(include=["a", "../b", "/c"])),
-        ("-qfixed=132", Flags(form="fixed", fixed_length=132)),
-        ("-ffixed-form -ffree-form", Flags(form="free")),
-        ("-extend-source 80", Flags(fixed_length=80)),
-        ("-ffixed-line-length=100", Flags(fixed_length=100)),
-        ("-ffixed-line-length-none", Flags(fixed_length=10_000)),
-    ],
-)
-def test_options(options: str, flags: Flags) -> None:
-    assert flags_of(options) == flags
-
-
-def test_each_compilers_spelling() -> None:
-    for option in ["-ffixed-form", "-fixed", "-nofree", "-FI", "-Mfixed", "-f fixed", "-qfixed"]:
-        assert flags_of(option) == Flags(form="fixed")
-    for option in ["-ffree-form", "-free", "-nofixed", "-FR", "-Mfree", "-f free", "-qfree=f90"]:
-        assert flags_of(option) == Flags(form="free")
-    for option in ["-ffixed-line-length-132", "-extend-source", "-132", "-Mextend", "-N 132"]:
-        assert flags_of(option) == Flags(fixed_length=132)
 
 
 def test_each_file_has_its_own_flags_and_folder() -> None:

@@ -18,7 +18,7 @@ from fortflow.source.reader import Options, read_source
     ],
 )
 def test_spellings(line):
-    assert texts(f"a\n{line}\nc\n", files={"i.h": "b"}) == ["a", "b", "c"]
+    assert texts(f"a\n{line}\nc\n", files={"i.h": "b"}, include=[""]) == ["a", "b", "c"]
 
 
 def test_variable_named_include():

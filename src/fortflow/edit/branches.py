@@ -14,7 +14,7 @@ from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import decoded
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.units import declare_file
-from fortflow.source.reader import Options, Source, SourceError, read_source
+from fortflow.source.reader import Source, SourceError, read_source
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.parser import parse
 
@@ -71,9 +71,6 @@ def every_branch(routine: Analyses, unit: Unit, conditionals: list[int]) -> tupl
             lines[number - 1] = " " * len(lines[number - 1])
             number += 1
         lines[number - 1] = " " * len(lines[number - 1])
-    flags = loaded.parsed.input.flags
-    length = flags.length_for(loaded.path)
-    options = Options(flags.defines, flags.undefines, flags.include, flags.form, length)
 
     def include(path: str) -> bytes | None:
         file = loaded.source.files.get(path)
@@ -81,7 +78,7 @@ def every_branch(routine: Analyses, unit: Unit, conditionals: list[int]) -> tupl
 
     data = "\n".join(lines).encode("utf-8", "surrogateescape")
     try:
-        source = read_source(loaded.path, data, options, include)
+        source = read_source(loaded.path, data, loaded.parsed.options, include)
         tree = parse(source.lines)
     except SourceError as error:
         raise Refused("cpp-branches", f"its cpp branches cannot be read: {error.message}") from None

@@ -83,7 +83,7 @@ class Caller:
         taken.update(self.scope.key.split("::"), self.scope.wildcards, self.scope.commons)
         taken.update(module for origins in self.scope.imports.values() for module, _ in origins)
         taken.update(each.name.lower() for each in definitions(self.source))
-        defines = self.routine.file.parsed.input.flags.defines
+        defines = self.routine.file.parsed.input.build.defines
         return taken | {name.partition("(")[0].lower() for name in defines}
 
     def is_free(self, name: str) -> bool:

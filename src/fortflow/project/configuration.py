@@ -14,6 +14,7 @@ from fortflow.project.errors import InputError, suggestion
 
 FILE_NAME = "fortflow.toml"
 EXTERNAL_KINDS = ("arguments", "reads-arguments", "nothing")
+_EXPECTED = {"form": "expected 'free' or 'fixed'", "flags": "expected a string, or a list of them"}
 
 
 class CheckTable(msgspec.Struct, rename="kebab", kw_only=True):
@@ -38,6 +39,8 @@ class Configuration(msgspec.Struct, rename="kebab", kw_only=True):
     stubs: list[str] = []
     externals: dict[str, str] = {}
     compile_commands: str | None = None  # empty for none, None for the usual places
+    compiler: str = ""
+    flags: str | list[str] | None = None  # None if they are not known
     check: CheckTable = msgspec.field(default_factory=CheckTable)
 
 
@@ -96,7 +99,7 @@ class _Document:
         except msgspec.ValidationError as error:
             problem, _, place = str(error).rpartition(" - at `$.")
             key = re.split(r"[\[`]", place)[0].removeprefix("check.")
-            advice = "expected 'free' or 'fixed'" if key == "form" else problem.lower()
+            advice = _EXPECTED.get(key, problem.lower())
             raise self.error(key, f"bad value for '{key}': {advice}") from None
 
     def _check_keys(self, table: dict[str, Any], form: type[msgspec.Struct]) -> None:

@@ -10,8 +10,8 @@ import stat
 from fnmatch import translate
 from operator import attrgetter
 
+from fortflow.project.build import SUFFIXES
 from fortflow.project.errors import InputError
-from fortflow.project.flags import SUFFIXES
 from fortflow.source.problems import Problem
 
 

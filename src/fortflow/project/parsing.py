@@ -1,13 +1,20 @@
 """Stage 1: from a file on disk to its tree and its head.
 
 Invariant: this is the only module that reads sources. A digest covers every byte that was
-read for a file, and every path where an include was looked for in vain.
+read for a file, every path where an include was looked for in vain, and what each search of the
+source tree found.
 """
 
 import os
 import stat
+from functools import partial
 from operator import attrgetter
+from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from fortflow.project.build import UNLIMITED, Build
+from fortflow.project.include_search import SourceTree
 from fortflow.project.memory import tree_size
 from fortflow.project.plan import Input
 from fortflow.project.summaries import ABSENT, INTERFACES, Head, Module, Note, digest
@@ -15,13 +22,14 @@ from fortflow.semantics.declare import unit_key
 from fortflow.semantics.interfaces import module_interface, used_modules
 from fortflow.semantics.units import routine_keys
 from fortflow.source.problems import MAX_FILE_BYTES, SourceError
-from fortflow.source.reader import Options, read_source
+from fortflow.source.reader import Options, Source, read_source
 from fortflow.syntax.declarations import (
     BLOCK_DATA,
     MODULE,
     PROGRAM,
     SUBMODULE,
     Binding,
+    Tree,
     TypeDefinition,
     Unit,
 )
@@ -30,41 +38,29 @@ from fortflow.syntax.rivals import note_rivals
 from fortflow.trace import Trace
 
 _TEXT = attrgetter("text")
+_SEARCHED = "\0"  # before the name in a probe that is a search of the source tree
+_LONG_LINES = (80, 132, UNLIMITED)
 
 
 class Parsed:
     """Raises `SourceError` for a file that cannot be used."""
 
     def __init__(self, input: Input, trace: Trace) -> None:
-        path, flags = input.path, input.flags
-        began = trace.begin()
+        path = input.path
         try:
             data = _contents(input)
         except OSError as error:
             raise SourceError(path, 0, f"cannot be read: {error.strerror}") from None
         self.input = input
-        self._bytes = len(data)  # with its includes
-        self._probes: dict[str, bytes] = {}
-        length = flags.length_for(path)
-        options = Options(
-            flags.defines, flags.undefines, flags.include, flags.form, length, input.every_branch
-        )
-        self.source = read_source(path, data, options, self._include)
+        reader = _Reader(input, data, trace)
+        self.options, self.source, self.tree = reader.best()
+        self._probes = reader.probes
         self.digest = _combined(data, list(self._probes.values()))
-        trace.end("read", path, began)
-        began = trace.begin()
-        self.tree = parse(self.source.lines)
-        self.tree.dialect = flags.dialect
+        self.tree.dialect = input.build.dialect
         note_rivals(self.tree, self.source)
         lines = self.source.lines
-        self.size = tree_size(self._bytes, len(lines), sum(map(len, map(_TEXT, lines))))
-        trace.end("parse", path, began)
-
-    def _include(self, path: str) -> bytes | None:
-        data = _read_include(path)
-        self._probes[path] = ABSENT if data is None else digest(data)
-        self._bytes += len(data or b"")
-        return data
+        size = len(data) + sum([len(each or b"") for each in reader.includes.values()])
+        self.size = tree_size(size, len(lines), sum(map(len, map(_TEXT, lines))))
 
     def warnings(self) -> list[Note]:
         return [(each.file, each.line, each.message) for each in self.source.warnings]
@@ -85,7 +81,9 @@ class Parsed:
         return Head(
             digest=self.digest,
             probes=list(self._probes),
-            includes=[path for path, found in self._probes.items() if found],
+            includes=[
+                path for path, found in self._probes.items() if found and path[0] != _SEARCHED
+            ],
             lines=self.source.line_count,
             statements=len(tree.lines),
             routines=routines,
@@ -103,6 +101,100 @@ class Parsed:
         )
 
 
+class _Reading(NamedTuple):
+    options: Options
+    source: Source
+    tree: Tree
+
+
+class _Reader:
+    """Reads a file, in another form or with longer lines if only that makes sense of it."""
+
+    def __init__(self, input: Input, data: bytes, trace: Trace) -> None:
+        self.probes: dict[str, bytes] = {}
+        self.includes: dict[str, bytes | None] = {}
+        self._input = input
+        self._data = data
+        self._trace = trace
+
+    def best(self) -> _Reading:
+        """The given configuration decides, so that both views read a file alike."""
+        build, every_branch = self._input.build, self._input.every_branch
+        first = self._read(build, every_branch)
+        if not (first.source.intrudes and not build.form) and not first.source.overflows:
+            return first
+        given = self._read(build, False) if every_branch else first
+        better = self._as_free(build, given) or self._with_long_lines(build, given)
+        if better is None:
+            return first
+        return self._read(better[0], True) if every_branch else better[1]
+
+    def _as_free(self, build: Build, fixed: _Reading) -> tuple[Build, _Reading] | None:
+        """A tie goes to free form: as fixed form the file is illegal, and `call` a comment."""
+        if build.form or not fixed.source.intrudes:
+            return None
+        build = replace(build, form="free")
+        free = self._try(build)
+        return (build, free) if free and _faults(free) <= _faults(fixed) else None
+
+    def _with_long_lines(self, build: Build, cut: _Reading) -> tuple[Build, _Reading] | None:
+        """Take the shortest length that will do, since a rewrite may fill its lines."""
+        least, best = _faults(cut), None
+        for length in _LONG_LINES if cut.source.overflows and least else ():
+            longer = replace(build, fixed_length=length)
+            reading = self._try(longer)
+            if reading is None:
+                continue
+            faults = _faults(reading)
+            if faults < least or (best and faults == least and _code(reading) != _code(best[1])):
+                least, best = faults, (longer, reading)
+        return best
+
+    def _try(self, build: Build) -> _Reading | None:
+        try:
+            return self._read(build, False)
+        except SourceError:
+            return None
+
+    def _read(self, build: Build, every_branch: bool) -> _Reading:
+        path, trace = self._input.path, self._trace
+        began = trace.begin()
+        options = build.options(path, every_branch)
+        options.search = partial(_search, build.tree, self.probes)
+        source = read_source(path, self._data, options, self._include)
+        trace.end("read", path, began)
+        began = trace.begin()
+        tree = parse(source.lines)
+        trace.end("parse", path, began)
+        return _Reading(options, source, tree)
+
+    def _include(self, path: str) -> bytes | None:
+        if path not in self.includes:
+            data = self.includes[path] = _read_include(path)
+            self.probes[path] = ABSENT if data is None else digest(data)
+        return self.includes[path]
+
+
+def _search(tree: SourceTree, probes: dict[str, bytes], name: str) -> list[str]:
+    paths = tree.find(name)
+    probes[_SEARCHED + name] = _of_paths(paths)
+    return paths
+
+
+def _faults(reading: _Reading) -> int:
+    units = reading.tree.units
+    units = units + [inner for unit in units for inner in unit.contains]
+    return len(reading.tree.opaque) + sum(unit.irregular for unit in units)
+
+
+def _code(reading: _Reading) -> list[str]:
+    return [line.text.replace(" ", "") for line in reading.source.lines]
+
+
+def _of_paths(paths: list[str]) -> bytes:
+    return digest(ascii(paths).encode()) if paths else ABSENT
+
+
 def _binds_procedures(unit: Unit) -> bool:
     types = [each for each in unit.declarations if isinstance(each, TypeDefinition)]
     return any(isinstance(member, Binding) for each in types for member in each.members)
@@ -113,12 +205,17 @@ def is_current(head: Head, input: Input, includes: dict[str, bytes]) -> bool:
     try:
         data = _contents(input)
         for probe in head.probes:
-            if probe not in includes:
+            if probe[0] != _SEARCHED and probe not in includes:
                 found = _read_include(probe)
                 includes[probe] = ABSENT if found is None else digest(found)
     except OSError:
         return False
-    return head.digest == _combined(data, [includes[probe] for probe in head.probes])
+    tree = input.build.tree
+    probes = [
+        _of_paths(tree.find(probe[1:])) if probe[0] == _SEARCHED else includes[probe]
+        for probe in head.probes
+    ]
+    return head.digest == _combined(data, probes)
 
 
 def _combined(data: bytes, probes: list[bytes]) -> bytes:

@@ -9,11 +9,11 @@ import os
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fortflow.project.builds import file_flags
+from fortflow.project.build import Build
+from fortflow.project.builds import Builds
 from fortflow.project.configuration import Configuration, find_configuration, read_configuration
 from fortflow.project.discovery import Finder
 from fortflow.project.errors import InputError
-from fortflow.project.flags import Flags
 from fortflow.project.settings import Settings
 from fortflow.project.summaries import digest
 from fortflow.source.problems import Problem
@@ -25,7 +25,7 @@ class Input(Struct, gc=False):
     path: str  # as the user spelled it
     real: str
     size: int
-    flags: Flags
+    build: Build
     reported: bool
     stub: bool
     data: bytes | None = None  # what a snapshot has in the place of the file's own bytes
@@ -41,9 +41,8 @@ class Input(Struct, gc=False):
     def entry(self, kind: str) -> str:
         """Return the name in the cache of one of its records."""
         if not self._name:
-            self._name = digest(
-                ascii((self.path, self.real, self.flags, self.stub, self.every_branch)).encode()
-            ).hex()
+            key = (self.path, self.real, self.build.key(), self.stub, self.every_branch)
+            self._name = digest(ascii(key).encode()).hex()
         return f"{self._name}.{kind}"
 
 
@@ -55,7 +54,9 @@ class Plan:
         root = os.path.dirname(path or "")
         self.problems: list[Problem] = []  # folders that could not be searched
         self.roots = settings.paths or configuration.sources
+        self.builds = Builds(settings, configuration, root)
         self.inputs = self._gather(settings, configuration, root)
+        self.warnings = self.builds.warnings(input.real for input in self.inputs)
         self.every_build = False  # answers must hold in all configurations
         self.externals = configuration.externals
         self.distrust_intent = settings.distrust_intent or configuration.distrust_intent
@@ -78,9 +79,8 @@ class Plan:
         files = dict(reported)
         for real, path in (_files(finder, context) | stubs).items():
             files.setdefault(real, path)
-        flags = file_flags(list(files), settings, configuration, root)
         return [
-            Input(path, real, _size(path), flags[real], real in reported, real in stubs)
+            Input(path, real, _size(path), self.builds.of(real), real in reported, real in stubs)
             for real, path in files.items()
         ]
 

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from msgspec import Struct
 
 from fortflow.analysis.flow.queries import Flow
+from fortflow.project.build import SUFFIXES
 from fortflow.project.errors import InputError
-from fortflow.project.flags import SUFFIXES
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import LOAN_BUDGET, collector_paused
 from fortflow.project.notices import Notices
@@ -80,6 +80,7 @@ class Program:
         self._inputs = {input.path: input for input in plan.inputs}
         self._by_real_path = {input.real: input.path for input in plan.inputs}
         notices = Notices(plan.problems, trace) if first is None else first._pipeline.notices
+        notices.warn(plan.warnings)
         self._pipeline: Pipeline = Pipeline(plan, settings.jobs, executor, trace, progress, notices)
         for other in [] if first is None else first._views():
             self._pipeline.share_with(other._pipeline)

@@ -1,5 +1,6 @@
 """How a file is to be read."""
 
+from collections.abc import Callable
 from typing import final
 
 
@@ -27,6 +28,11 @@ class Options:
         self.line_length = line_length
         self.every_branch = every_branch  # read all configurations, and not only the given one
         self.cpp = False  # preprocess it even if neither its suffix nor its text asks for that
-        self.debug_lines = False  # in fixed form, a line with D in column 1 is code
+        # In fixed form, a line with D in column 1 is code. None if that is not known.
+        self.debug_lines: bool | None = None
         # The macros of each further way in which the build compiles the file.
         self.other_defines: list[dict[str, str]] = []
+        self.other_includes: list[list[str]] = []  # likewise, the folders
+        self.compiler = ""  # its family, which decides the order of the search for an include
+        # Gives the copies, all alike, of an include that is in none of the folders.
+        self.search: Callable[[str], list[str]] | None = None

@@ -75,7 +75,7 @@ def check_cpp(routine: Analyses, unit: d.Unit, home: Home) -> None:
     here, there = os.path.dirname(loaded.path), os.path.dirname(home.loaded.path)
     for path in {line.file for line in loaded.tree.lines[unit.first : unit.stop]} - {loaded.path}:
         beside = os.path.samefile(os.path.dirname(path) or ".", here or ".")
-        folders = [there or ".", *home.loaded.parsed.input.flags.include]
+        folders = [there or ".", *home.loaded.parsed.input.build.include]
         found = not beside or os.path.abspath(here) in map(os.path.abspath, folders)
         if not found or source.fixed != home.loaded.source.fixed:
             reason = f"{name} includes {path}, which the caller's file would not find or read alike"
@@ -87,8 +87,8 @@ def check_macros(routine: Analyses, name: str, first: Line, last: Line, home: Ho
     """Refuse lines with a word that is a macro in only one of the two files, or differs."""
     source, target = routine.file.source, home.loaded.source
     mine, theirs = _definers(source), _definers(target)
-    given = dict(routine.file.parsed.input.flags.defines)
-    wanted = dict(home.loaded.parsed.input.flags.defines) if home.writer.has_cpp else {}
+    given = dict(routine.file.parsed.input.build.defines)
+    wanted = dict(home.loaded.parsed.input.build.defines) if home.writer.has_cpp else {}
     if not (mine or theirs or given or wanted):
         return
     text = "\n".join(source.physical(first.file, n) for n in range(first.first, last.last + 1))

@@ -94,7 +94,7 @@ class Workshop:
             return set()
         file = self.program.load(path)
         names = declaring_words("\n".join(each.text for each in file.source.inactive).lower())
-        if file.parsed.input.flags.defines or any(
+        if file.parsed.input.build.defines or any(
             "#" in f.text for f in file.source.files.values()
         ):
             for unit in file.units:
