@@ -20,9 +20,18 @@ from fortflow.semantics.lookup import (
     lineage,
     resolve,
 )
-from fortflow.semantics.matching import MAYBE, NO, Operand, match, match_type
+from fortflow.semantics.matching import (
+    IF_DEFAULTS,
+    IF_KINDS,
+    MAYBE,
+    NO,
+    YES,
+    Operand,
+    match,
+    match_type,
+)
 from fortflow.semantics.procedures import entry_key, is_indirect, procedure_key, signature
-from fortflow.semantics.results import intrinsic_operation
+from fortflow.semantics.results import has_known_base, intrinsic_operation
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
 from fortflow.syntax.expressions import Name
 
@@ -46,6 +55,9 @@ class Resolution:
         self.keys: set[str] | None = None
         self.unknown = False  # it may reach a procedure that we know nothing of
         self.doubtful = False  # a missing type or kind kept us from choosing
+        self.fit = NO  # if so, the worst verdict of `match` among those that are possible
+        self.alone = False  # only one specific can fit
+        self.varies = False  # another configuration may send it elsewhere, or pass otherwise
         self.optional = False  # it may be an intrinsic operation or a constructor instead
         self.intrinsic: Intrinsic | None = None
         self.constructs: Symbol | None = None
@@ -118,6 +130,8 @@ def choose(
 ) -> list[Callee]:
     """Return the candidates that fit. A certain fit clears `unknown`, since it is the only one."""
     possible: list[Callee] = []
+    before: list[Callee] = []  # those that would be chosen before an elemental one
+    worst = YES
     for elemental in (False, True):
         for callee in candidates:
             interface = signature(callee.symbol)
@@ -127,17 +141,31 @@ def choose(
                 verdict = NO
             else:
                 verdict = match(interface, actuals, receiver, callee.passed, elemental)
-            if verdict == MAYBE:
-                result.doubtful = True
-                possible.append(callee)
-            elif verdict != NO:
+            if verdict == YES and not result.varies:
                 result.unknown = False
-                if not elemental or not possible:
-                    result.doubtful = False
-                    return [callee]
-                return [*possible, callee]
+                rivals = before if elemental else []
+                result.doubtful, result.fit = bool(rivals), worst
+                return [*rivals, callee]
+            if verdict != NO and callee not in possible:
+                worst = min(worst, verdict)
+                possible.append(callee)
+                if interface is None or not interface.elemental:
+                    before.append(callee)
+    result.doubtful, result.fit = bool(possible), worst
+    result.alone = len({each.key for each in possible}) == 1
     result.optional = True
     return possible
+
+
+def settle(result: Resolution) -> None:
+    """Take the one specific whose types fit: where its kinds do not, the call does not compile."""
+    if result.alone and result.fit >= IF_KINDS and not result.optional and not result.unknown:
+        result.doubtful = False
+
+
+def turns_on_defaults(result: Resolution) -> bool:
+    """Tell whether knowing the default kinds would let us choose."""
+    return result.doubtful and result.fit == IF_DEFAULTS
 
 
 def choose_generic(
@@ -155,6 +183,7 @@ def choose_generic(
         result.unknown = False
     result.optional = result.intrinsic is not None or (function and result.constructs is not None)
     result.unknown |= not result.callees and not result.optional
+    settle(result)
 
 
 def bound_callee(binding: Symbol) -> Callee:
@@ -262,11 +291,12 @@ def resolve_transfer(result: Resolution, scope: Scope, name: str, item: Operand)
 
 def operation_call(scope: Scope, operator: str, operands: list[Operand]) -> Resolution | None:
     """Return the call behind an operation, or None if the operation is intrinsic."""
-    builtin = intrinsic_operation(operator, operands)
-    if builtin is not None and all(operand.type.base != sym.NO_TYPE for operand in operands):
+    builtin = intrinsic_operation(operator, operands, scope)
+    if builtin is not None and all(has_known_base(operand.type) for operand in operands):
         return None
     result = resolve_operator(scope, f"operator({operator})", operands)
     if builtin is None and result.intrinsic is None:
         result.optional = False
         result.unknown |= not result.callees
+        settle(result)
     return result if result.callees or result.unknown else None

@@ -1,13 +1,22 @@
 """Integer constants, and the declared types that depend on them.
 
-Invariant: a value or kind that is not certain is None or 0, never a guess. Kinds are those
-of gfortran and flang without options that change the defaults. Arrays are never expanded.
+Invariant: a value or kind that is not certain is None or 0, never a guess. In the view of every
+configuration, one that varies is not certain. Kinds are numbered as gfortran and flang do, and
+`kinds` gives the defaults. Arrays are never expanded.
 """
 
 from typing import Final
 
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.lookup import find, find_type, implicit_rule
+from fortflow.semantics.kinds import (
+    default_type,
+    defaults,
+    from_origin,
+    kind_in,
+    kind_key,
+    with_base,
+)
+from fortflow.semantics.lookup import PERHAPS, find, find_type, implicit_rule, outer, visible
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.expressions import (
     CHARACTER,
@@ -27,9 +36,19 @@ from fortflow.syntax.expressions import (
 )
 
 MAX_DEPTH: Final = 120  # of expressions and the constants that they name; deeper ones are unknown
+OTHER_SHAPE: Final = sym.OTHER_BOUNDS | sym.OTHER_RANK
 MAX_VALUE: Final = 1 << 63
 REAL_KINDS: Final = [(4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931)]  # digits, range
 INTEGER_KINDS: Final = [(1, 2), (2, 4), (4, 9), (8, 18), (16, 38)]
+
+
+def varies_at(scope: Scope, name: str) -> str:
+    symbol = find(scope, name) if scope.library.every_build else None
+    return (
+        symbol.key()
+        if symbol is not None and symbol.varies & (sym.ABSENT | sym.OTHER_MEANING)
+        else ""
+    )
 
 
 def evaluate(expr: Expr, scope: Scope) -> int | None:
@@ -42,7 +61,7 @@ def evaluate(expr: Expr, scope: Scope) -> int | None:
     value: int | None = None
     if isinstance(expr, Name):
         symbol = find(scope, expr.name)
-        if symbol is not None and symbol.kind == sym.CONSTANT:
+        if symbol is not None and symbol.kind == sym.CONSTANT and not varies_at(scope, expr.name):
             value = value_of(symbol)
     elif isinstance(expr, Paren):
         value = evaluate(expr.inner, scope)
@@ -60,6 +79,8 @@ def evaluate(expr: Expr, scope: Scope) -> int | None:
 
 
 def value_of(symbol: Symbol) -> int | None:
+    if symbol.varies:
+        return None
     details = symbol.details()
     if not details.evaluated:
         details.evaluated = True
@@ -91,14 +112,21 @@ def arithmetic(expr: Operation, scope: Scope) -> int | None:
     return value
 
 
-def intrinsic_value(expr: Apply, scope: Scope) -> int | None:
+def inquiry_name(expr: Apply, scope: Scope) -> str:
+    """Return the name that a constant expression applies, unless a declaration hides it."""
     base = expr.base
     if not isinstance(base, Name) or not expr.args:
-        return None
+        return ""
     declared = find(scope, base.name)
     if declared is not None and declared.name and not declared.attributes & sym.INTRINSIC:
+        return ""
+    return base.name
+
+
+def intrinsic_value(expr: Apply, scope: Scope) -> int | None:
+    name = inquiry_name(expr, scope)
+    if not name:
         return None
-    name = base.name
     if name == "kind" or name == "precision" or name == "range":
         type = simple_type(expr.args[0], scope)
         if name == "kind":
@@ -134,19 +162,80 @@ def simple_type(expr: Expr, scope: Scope) -> Type:
     if isinstance(expr, Literal):
         return literal_type(expr, scope)
     symbol = find(scope, expr.name) if isinstance(expr, Name) else None
-    return sym.UNKNOWN_TYPE if symbol is None else type_of(symbol)
+    if symbol is None or not isinstance(expr, Name):
+        return sym.UNKNOWN_TYPE
+    return type_as_named(symbol, scope, expr.name)
+
+
+def type_as_named(symbol: Symbol, scope: Scope, name: str) -> Type:
+    """Return the type of the symbol that was found for a name, which may also mean another."""
+    if symbol.scope is scope or not scope.library.every_build:
+        return type_of(symbol)
+    origin = varies_at(scope, name)
+    is_own = not origin or (origin == symbol.key() and not symbol.varies & sym.OTHER_MEANING)
+    return type_of(symbol) if is_own else varying(type_of(symbol), origin)
+
+
+def varying(type: Type, origin: str) -> Type:
+    """Return a type as one configuration gives it, marked as that which `origin` chooses."""
+    marked = Type(type.base, 0, type.derived, type.polymorphic, type.name)
+    marked.origin = origin
+    marked.varies = type.base != CHARACTER  # of a string, only the length and kind are chosen
+    return marked
+
+
+def with_kind(base: str, selector: Expr, scope: Scope) -> Type:
+    """Return the type whose kind an expression gives, with its origin if it has no one value."""
+    while isinstance(selector, (Paren, Keyword)):
+        selector = selector.inner if isinstance(selector, Paren) else selector.value
+    value = evaluate(selector, scope)
+    library = scope.library
+    if value is not None or library.depth >= MAX_DEPTH:
+        return Type(base, value or 0)
+    library.depth += 1
+    if isinstance(selector, Name):
+        type = with_named_kind(base, selector.name, scope)
+    elif isinstance(selector, Apply) and inquiry_name(selector, scope) == "kind":
+        type = with_base(base, simple_type(selector.args[0], scope))
+    else:
+        type = Type(base, 0)
+    library.depth -= 1
+    return type
+
+
+def with_named_kind(base: str, name: str, scope: Scope) -> Type:
+    symbol = find(scope, name)
+    origin = varies_at(scope, name)
+    if origin or symbol is None or symbol.kind not in (sym.CONSTANT, sym.UNKNOWN):
+        return from_origin(base, origin)
+    if symbol is PERHAPS:
+        return from_origin(base, unseen_key(scope, name))
+    if symbol.initial is not None and not symbol.varies:
+        type = with_kind(base, symbol.initial, symbol.scope)
+        if kind_key(type):
+            return type
+    return from_origin(base, symbol.key())
+
+
+def unseen_key(start: Scope, name: str) -> str:
+    """Return a key for a name that something missing may declare: where it first comes in."""
+    scope: Scope | None = start
+    while scope is not None and not visible(scope, name):
+        scope = outer(scope, name)
+    return "" if scope is None else f"{scope.key}::{name}"
 
 
 def literal_type(literal: Literal, scope: Scope) -> Type:
     if literal.kind is not None:
-        return Type(literal.type, evaluate(literal.kind, scope) or 0)
+        return with_kind(literal.type, literal.kind, scope)
+    given = defaults(scope)
     if literal.type == INTEGER:
-        return sym.DEFAULT_INTEGER
+        return given.integer
     if literal.type == REAL:
         text = literal.text.lower()
-        return sym.DOUBLE if "d" in text else Type(REAL, 16) if "q" in text else sym.DEFAULT_REAL
+        return given.double if "d" in text else Type(REAL, 16) if "q" in text else given.real
     if literal.type == LOGICAL:
-        return sym.DEFAULT_LOGICAL
+        return given.logical
     return sym.DEFAULT_CHARACTER if literal.type == CHARACTER else sym.UNKNOWN_TYPE
 
 
@@ -155,23 +244,24 @@ def spec_type(spec: TypeSpec, scope: Scope) -> Type:
     if base == "type" or base == "class":
         if spec.name is None:
             return Type(sym.UNLIMITED, 0, None, True)
-        return named_type(find_type(scope, spec.name.name), base == "class")
-    if base == "double precision":
-        return sym.DOUBLE
-    if base == "double complex":
-        return Type("complex", 8)
+        symbol = find_type(scope, spec.name.name)
+        type = named_type(symbol, base == "class")
+        origin = varies_at(scope, spec.name.name)
+        return varying(type, origin) if origin and origin != symbol.key() else type
     if base == "procedure":
         return sym.UNKNOWN_TYPE if spec.result is None else spec_type(spec.result, scope)
     if base == "typeof" or base == "classof":
         like = simple_type(spec.parameters[0], scope) if spec.parameters else sym.UNKNOWN_TYPE
-        return Type(like.base, like.kind, like.derived, base == "classof", like.name)
+        type = Type(like.base, like.kind, like.derived, base == "classof", like.name)
+        type.by_build, type.origin, type.varies = like.by_build, like.origin, like.varies
+        return type
     if spec.kind is not None:
-        return Type(base, evaluate(spec.kind, scope) or 0)
+        return with_kind(base, spec.kind, scope)
     if base == CHARACTER:
         return sym.DEFAULT_CHARACTER
     if spec.size:
         return Type(base, spec.size // 2 if base == "complex" else spec.size)
-    return sym.DEFAULT_REAL if base == REAL else Type(base, 4)
+    return default_type(base, scope)
 
 
 def named_type(symbol: Symbol, polymorphic: bool) -> Type:
@@ -188,16 +278,20 @@ def type_of(symbol: Symbol) -> Type:
         elif not symbol.scope.open:
             governing, spec = implicit_rule(symbol.scope, symbol.name)
             if governing is None:
-                type = sym.DEFAULT_INTEGER if "i" <= symbol.name[:1] <= "n" else sym.DEFAULT_REAL
+                given = defaults(symbol.scope)
+                type = given.integer if "i" <= symbol.name[:1] <= "n" else given.real
             elif spec is not None:
                 type = spec_type(spec, governing)
+        if symbol.varies & sym.OTHER_TYPE:
+            is_component = symbol.scope.symbols.get(symbol.name) is not symbol  # it has no key
+            type = varying(type, "" if is_component else symbol.key())
         symbol.type = type
     return type
 
 
 def bounds(symbol: Symbol, dimension: int) -> tuple[int | None, int | None]:
     """Return a dimension's declared bounds, where they are constant."""
-    if symbol.shape is None or dimension >= len(symbol.shape):
+    if symbol.shape is None or dimension >= len(symbol.shape) or symbol.varies & OTHER_SHAPE:
         return None, None
     bound = symbol.shape[dimension]
     if not isinstance(bound, Range):
@@ -214,7 +308,8 @@ def element_count(symbol: Symbol) -> int:
         if low is None or high is None:
             return -1
         count *= max(high - low + 1, 0)
-    return count if symbol.rank >= 0 and count < MAX_VALUE else -1
+    is_known = symbol.rank >= 0 and not symbol.varies & OTHER_SHAPE
+    return count if is_known and count < MAX_VALUE else -1
 
 
 def length_of(symbol: Symbol) -> Expr | None:
@@ -225,11 +320,19 @@ def length_of(symbol: Symbol) -> Expr | None:
 
 def element_width(symbol: Symbol) -> int:
     """Return the bytes of one element, or -1 if they are not known."""
-    type = type_of(symbol)
-    if type.kind <= 0 or type.kind == 10:
+    return width_with(symbol, type_of(symbol).kind)
+
+
+def width_in(symbol: Symbol, build: int) -> int:
+    """Return the same for one of `kinds.USUAL_BUILDS`."""
+    return width_with(symbol, kind_in(type_of(symbol), build))
+
+
+def width_with(symbol: Symbol, kind: int) -> int:
+    if kind <= 0 or kind == 10:
         return -1
-    length = length_of(symbol)
+    base, length = type_of(symbol).base, length_of(symbol)
     if length is None:
-        return type.kind * 2 if type.base == "complex" else type.kind
+        return kind * 2 if base == "complex" else kind
     value = evaluate(length, symbol.scope)
-    return -1 if value is None else max(value, 0) * (type.kind if type.base == CHARACTER else 1)
+    return -1 if value is None else max(value, 0) * (kind if base == CHARACTER else 1)

@@ -274,4 +274,25 @@ ttynam(unit name:write) call character scalar !io
 unlink(path status:write) call integer scalar !io
 """
 
+# The intrinsics since Fortran 95 whose names older programs and libraries have for their own
+# procedures, with the types that the first arguments must have: `*` is any, and `proc` a procedure.
+# After a bar come those that may be left out.
+NEWER: Final = """
+acosh asinh atanh: real,complex
+acosd asind cosd sind tand acospi asinpi cospi sinpi tanpi: real
+atand atanpi: real | real
+atan2d atan2pi hypot: real real
+erf erfc erfc_scaled gamma log_gamma bessel_j0 bessel_j1 bessel_y0 bessel_y1: real
+bessel_jn bessel_yn: integer integer,real | real
+norm2: real | integer
+parity: logical | integer
+leadz trailz popcnt poppar maskl maskr iall iany iparity: integer
+shifta shiftl shiftr: integer integer
+bge bgt ble blt findloc out_of_range: * *
+rank: *
+reduce: * proc
+split: character character integer | logical
+tokenize: character character character,integer | character,integer
+"""
+
 EXTENSIONS: Final = _EXTRA_NUMERIC + _EXTRA_MEMORY + _EXTRA_SYSTEM

@@ -17,7 +17,7 @@ argument. A line that starts with a blank continues the row.
 from typing import Final, final
 
 from fortflow.semantics.intrinsic_modules import COMPARED, MODULES
-from fortflow.semantics.intrinsic_procedures import EXTENSIONS, STANDARD
+from fortflow.semantics.intrinsic_procedures import EXTENSIONS, NEWER, STANDARD
 
 
 @final
@@ -70,6 +70,13 @@ class Intrinsic:
         self.keywords: list[str] = []
         self.roles: list[str] = []  # by position; `role` may know better from a keyword
         self.variadic = False
+        self.types: list[list[str]] = []  # by position, if its name is one of `NEWER`
+        self.required = 0  # the number of arguments, where that is listed
+        for line in NEWER.splitlines():
+            names, _, wanted = line.partition(":")
+            if name in names.split():
+                self.types = [each.split(",") for each in wanted.split() if each != "|"]
+                self.required = len(wanted.partition("|")[0].split())
         self._by_keyword: dict[str, str] = {}
         arguments, _, rest = row.partition(")")
         for argument in arguments.split():
@@ -96,6 +103,9 @@ class Intrinsic:
         self.keywords.append(keyword)
         self.roles.append("read" if argument.endswith("?") else role)
         self._by_keyword[keyword] = role
+
+    def has_keyword(self, keyword: str) -> bool:
+        return self.variadic or keyword in self._by_keyword
 
     def role(self, position: int, keyword: str) -> str:
         """Return the role of an actual argument. Positions count from 0; "" is no keyword."""

@@ -1,6 +1,7 @@
 """Whether actual arguments fit a specific procedure, by type, kind and rank.
 
-Invariant: `NO` and `YES` are certain. Whatever a missing module leaves open is `MAYBE`.
+Invariant: `NO` and `YES` are certain. Whatever a missing module leaves open is `MAYBE`. A fit
+that turns only on kinds that vary, or are not known, lies between.
 """
 
 from typing import Final, final
@@ -8,13 +9,17 @@ from typing import Final, final
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import extends
+from fortflow.semantics.kinds import DIFFERENT, SAME, compare_kinds, same_type
 from fortflow.semantics.lookup import is_incomplete
 from fortflow.semantics.procedures import Signature, signature
 from fortflow.semantics.symbols import Symbol, Type
 
 NO: Final = 0
 MAYBE: Final = 1
-YES: Final = 2
+IF_KINDS: Final = 2
+IF_DEFAULTS: Final = 3  # those kinds are the defaults, which the flags of the build would settle
+YES: Final = 4
+HAS_STATUS: Final = sym.ALLOCATABLE | sym.POINTER
 
 
 @final
@@ -78,11 +83,13 @@ def match_argument(dummy: Symbol, actual: Operand, elemental: bool) -> int:
         return match_procedure(dummy, actual)
     verdict = match_type(type_of(dummy), actual.type)
     if not elemental and dummy.rank != sym.ANY_RANK:
-        if actual.rank == sym.ANY_RANK:
+        if actual.rank == sym.ANY_RANK or dummy.varies & sym.OTHER_RANK:
             verdict = min(verdict, MAYBE)
         elif actual.rank != dummy.rank:
             return NO
     # Specifics may differ only in that one wants an allocatable and the other a pointer.
+    if (dummy.varies | (0 if symbol is None else symbol.varies)) & sym.OTHER_ATTRIBUTES:
+        return min(verdict, MAYBE) if dummy.attributes & HAS_STATUS else verdict
     held = 0 if symbol is None else symbol.attributes
     if dummy.attributes & sym.ALLOCATABLE and not held & sym.ALLOCATABLE:
         return min(verdict, MAYBE) if symbol is None else NO
@@ -107,17 +114,25 @@ def match_procedure(dummy: Symbol, actual: Operand) -> int:
     return match_type(type_of(wanted.result), type_of(given.result))
 
 
+def match_kind(dummy: Type, actual: Type) -> int:
+    verdict = compare_kinds(dummy, actual)
+    if verdict == SAME or verdict == DIFFERENT:
+        return YES if verdict == SAME else NO
+    is_listed = (dummy.kind or dummy.by_build) and (actual.kind or actual.by_build)
+    return IF_DEFAULTS if is_listed else IF_KINDS
+
+
 def match_type(dummy: Type, actual: Type) -> int:
     if dummy.base == sym.UNLIMITED:
         return YES
     if dummy.base == sym.NO_TYPE or actual.base == sym.NO_TYPE:
         return MAYBE
+    if dummy.varies or actual.varies:
+        return YES if same_type(dummy, actual) else MAYBE
     if dummy.base != actual.base:
         return NO
     if dummy.base != sym.DERIVED:
-        if dummy.kind == 0 or actual.kind == 0:
-            return MAYBE
-        return YES if dummy.kind == actual.kind else NO
+        return match_kind(dummy, actual)
     if dummy.derived is None or actual.derived is None:
         if dummy.derived is not None and not dummy.polymorphic:
             return MAYBE

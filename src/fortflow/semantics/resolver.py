@@ -21,9 +21,18 @@ from fortflow.semantics.callees import (
     member_of,
     operation_call,
     own_entry,
+    settle,
 )
-from fortflow.semantics.constants import literal_type, named_type, spec_type, type_of
-from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.constants import (
+    literal_type,
+    named_type,
+    spec_type,
+    type_as_named,
+    type_of,
+    varying,
+)
+from fortflow.semantics.intrinsics import Intrinsic, intrinsic
+from fortflow.semantics.kinds import defaults, same_kind, widest, with_base
 from fortflow.semantics.lookup import (
     PERHAPS,
     find,
@@ -39,7 +48,13 @@ from fortflow.semantics.procedures import (
     interface_of,
     signature,
 )
-from fortflow.semantics.results import UNKNOWN, common_rank, intrinsic_operation, intrinsic_result
+from fortflow.semantics.results import (
+    UNKNOWN,
+    common_rank,
+    has_known_base,
+    intrinsic_operation,
+    intrinsic_result,
+)
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.expressions import (
     CHARACTER,
@@ -61,7 +76,6 @@ from fortflow.syntax.expressions import (
 )
 
 MAX_RANK: Final = 15
-RECENT: Final = {"split", "tokenize", "reduce"}  # older programs have routines of these names
 
 
 def is_substring(expr: Apply) -> bool:
@@ -92,10 +106,13 @@ def resolve_name(scope: Scope, name: str, args: list[Expr], function: bool) -> R
     if symbol is not None and symbol.attributes & sym.INTRINSIC:
         result.intrinsic = symbol.details().intrinsic or intrinsic(symbol.name)
     elif symbol is None or symbol is PERHAPS or is_only_typed(symbol):
-        builtin = None if name in RECENT and not fits_recent(scope, name, args) else intrinsic(name)
-        if builtin is not None and (builtin.function if function else builtin.subroutine):
+        builtin = intrinsic(name)
+        if builtin is not None and fits(scope, result, builtin, args, function):
             result.intrinsic = builtin
-            if not builtin.standard:
+            if symbol is PERHAPS and scope.library.every_build and may_be_hidden(builtin):
+                result.optional = result.doubtful = True
+                result.add(Callee(Symbol(name, sym.UNKNOWN, scope), name, False))
+            elif not builtin.standard:
                 # Compilers differ on extensions, so a routine of the user's may be meant.
                 result.optional = True
                 result.add(Callee(Symbol(name, sym.PROCEDURE, scope), name, False))
@@ -110,15 +127,39 @@ def resolve_name(scope: Scope, name: str, args: list[Expr], function: bool) -> R
     return result
 
 
-def fits_recent(scope: Scope, name: str, args: list[Expr]) -> bool:
-    """Tell whether the arguments may be those of the intrinsic, which many compilers lack."""
-    if len(args) < 2 or isinstance(args[1], Keyword):
-        return len(args) >= 2
-    if name == "reduce":
-        operation = find(scope, args[1].name) if isinstance(args[1], Name) else None
-        return operation is not None and operation.kind != sym.VARIABLE
-    textual = [describe(scope, arg).type.base in (CHARACTER, sym.NO_TYPE) for arg in args[:2]]
-    return len(args) > 2 and all(textual)
+def fits(
+    scope: Scope, call: Resolution, builtin: Intrinsic, args: list[Expr], function: bool
+) -> bool:
+    """Tell whether the arguments may be those of an intrinsic. If not, an external is meant."""
+    if not (builtin.function if function else builtin.subroutine) or len(args) < builtin.required:
+        return False
+    if len(args) > len(builtin.keywords) and not builtin.variadic:
+        return False
+    for index, arg in enumerate(args):
+        if isinstance(arg, Keyword):
+            if not builtin.has_keyword(arg.name) and not arg.name.startswith("%"):
+                return False
+        elif index < len(builtin.types) and not may_be_of(
+            builtin.types[index], actuals_of(scope, call, args)[index]
+        ):
+            return False
+    return True
+
+
+def may_be_of(wanted: list[str], actual: Operand) -> bool:
+    if wanted[0] == "proc":
+        return actual.symbol is not None and actual.symbol.kind != sym.VARIABLE
+    return wanted[0] == "*" or not has_known_base(actual.type) or actual.type.base in wanted
+
+
+def may_be_hidden(builtin: Intrinsic) -> bool:
+    """Tell whether a module that we cannot see plausibly has its own meaning for the name.
+
+    No module redefines SQRT or MAX. Many have a GAMMA, a NORM2 or a TIME.
+    """
+    if builtin.standard:
+        return bool(builtin.types)
+    return not builtin.result.startswith("double")  # DFLOAT, DCMPLX and their like
 
 
 def is_only_typed(symbol: Symbol) -> bool:
@@ -139,6 +180,7 @@ def resolve_binding(scope: Scope, receiver: Operand, name: str, args: list[Expr]
         for callee in choose(result, candidates, actuals_of(scope, result, args), receiver):
             dispatch(result, scope, receiver.type, bindings[candidates.index(callee)])
         result.optional = False
+        settle(result)
     result.unknown |= not result.callees
     return result
 
@@ -158,8 +200,9 @@ def returned(scope: Scope, call: Resolution, args: list[Expr], others: list[Oper
 
     `others` are the operands, or the object of a binding: the actuals that `args` leave out.
     """
-    if call.intrinsic is not None and (not call.callees or not call.intrinsic.standard):
-        return intrinsic_result(call.intrinsic, args, actuals_of(scope, call, args), scope)
+    builtin = call.intrinsic
+    if builtin is not None and not (call.callees and (builtin.standard or call.doubtful)):
+        return intrinsic_result(builtin, args, actuals_of(scope, call, args), scope)
     results: list[Operand] = []
     if call.constructs is not None:
         results.append(Operand(named_type(call.constructs, False), 0))
@@ -174,10 +217,10 @@ def returned(scope: Scope, call: Resolution, args: list[Expr], others: list[Oper
         return UNKNOWN
     type, rank = results[0].type, results[0].rank
     for other in results[1:]:
-        if other.type.base != type.base or other.type.name != type.name:
+        if other.type.base != type.base or other.type.name != type.name or other.type.varies:
             type = sym.UNKNOWN_TYPE
-        elif other.type.kind != type.kind:
-            type = Type(type.base, 0)
+        elif type.base != sym.DERIVED and not same_kind(other.type, type):
+            type = sym.UNKNOWN_TYPE if type.varies else Type(type.base, 0)
         rank = rank if other.rank == rank else sym.ANY_RANK
     return Operand(type, rank)
 
@@ -188,15 +231,19 @@ def function_result(symbol: Symbol, interface: Signature | None, actuals: list[O
         return UNKNOWN if named.kind == sym.UNKNOWN else Operand(type_of(named), 0)
     if interface.result is None:
         return UNKNOWN
-    rank = common_rank(actuals) if interface.elemental else interface.result.rank
+    rank = common_rank(actuals) if interface.elemental else rank_of(interface.result)
     return Operand(type_of(interface.result), rank)
+
+
+def rank_of(symbol: Symbol) -> int:
+    return sym.ANY_RANK if symbol.varies & sym.OTHER_RANK else symbol.rank
 
 
 def describe(scope: Scope, expr: Expr) -> Operand:
     """Return the type and rank of an expression."""
     if isinstance(expr, Name):
         symbol = resolve(scope, expr.name)
-        operand = Operand(type_of(symbol), symbol.rank)
+        operand = Operand(type_as_named(symbol, scope, expr.name), rank_of(symbol))
         operand.symbol = symbol
         return operand
     if isinstance(expr, Literal):
@@ -204,7 +251,7 @@ def describe(scope: Scope, expr: Expr) -> Operand:
     if isinstance(expr, Apply):
         return describe_apply(scope, expr)
     if isinstance(expr, Component):
-        return describe_component(describe(scope, expr.base), expr.name)
+        return describe_component(describe(scope, expr.base), expr.name, scope)
     if isinstance(expr, Operation):
         left = describe(scope, expr.operands[0])
         for index, operator in enumerate(expr.operators):
@@ -231,8 +278,8 @@ def describe(scope: Scope, expr: Expr) -> Operand:
         return describe(scope, expr.items[0])
     if isinstance(expr, ComplexPair):
         parts = [describe(scope, expr.real).type, describe(scope, expr.imaginary).type]
-        kinds = [part.kind for part in parts if part.base != "integer"] or [4]
-        return Operand(Type("complex", min(kinds) and max(kinds)), 0)
+        reals = [part for part in parts if part.base != "integer"] or [defaults(scope).real]
+        return Operand(widest("complex", reals[0], reals[-1]), 0)
     return UNKNOWN
 
 
@@ -250,25 +297,26 @@ def describe_constructor(scope: Scope, expr: ArrayConstructor) -> Operand:
 def operate(scope: Scope, operator: str, operands: list[Operand]) -> Operand:
     call = operation_call(scope, operator, operands)
     if call is None:
-        return intrinsic_operation(operator, operands) or UNKNOWN
+        return intrinsic_operation(operator, operands, scope) or UNKNOWN
     return returned(scope, call, [], operands)
 
 
-def describe_component(base: Operand, name: str) -> Operand:
+def describe_component(base: Operand, name: str, scope: Scope) -> Operand:
     type = base.type
     if type.derived is not None:
         component = find_component(type.derived, name)
         if component is not None:
-            operand = Operand(type_of(component), component.rank or base.rank)
+            own = varying(type_of(component), "") if type.varies else type_of(component)
+            operand = Operand(own, rank_of(component) or base.rank)
             operand.symbol = component
             return operand
         parent = parent_component(type.derived, name)
         if parent is not None:
             return Operand(Type(sym.DERIVED, 0, parent, False, parent.key), base.rank)
     elif type.base == "complex" and (name == "re" or name == "im"):
-        return Operand(Type("real", type.kind), base.rank)
-    elif type.kind > 0:
-        return Operand(sym.DEFAULT_INTEGER, 0)  # `%kind` or `%len`
+        return Operand(with_base("real", type), base.rank)
+    elif has_known_base(type) and type.base != sym.DERIVED and name in ("kind", "len"):
+        return Operand(defaults(scope).integer, 0)
     return UNKNOWN
 
 
@@ -289,7 +337,7 @@ def describe_apply(scope: Scope, expr: Apply) -> Operand:
         if member.kind != sym.VARIABLE:
             call = resolve_binding(scope, receiver, base.name, expr.args)
             return returned(scope, call, expr.args, [receiver])
-        whole, outer_rank = describe_component(receiver, base.name), receiver.rank
+        whole, outer_rank = describe_component(receiver, base.name, scope), receiver.rank
     else:
         whole = describe(scope, base)
         return Operand(whole.type, whole.rank)  # a substring, or a coindexed element

@@ -3,12 +3,13 @@
 from typing import Final
 
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import element_count, evaluate, named_type
+from fortflow.semantics.constants import element_count, named_type, with_kind
 from fortflow.semantics.intrinsics import Intrinsic
+from fortflow.semantics.kinds import default_type, defaults, same_kind, same_type, widest, with_base
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.modules import absent_module
 from fortflow.semantics.symbols import ANY_RANK, Scope, Type
-from fortflow.syntax.expressions import CHARACTER, INTEGER, LOGICAL, REAL, Expr, Keyword
+from fortflow.syntax.expressions import CHARACTER, INTEGER, LOGICAL, REAL, Expr
 
 UNKNOWN: Final = Operand(sym.UNKNOWN_TYPE, ANY_RANK)
 NUMERIC: Final = {INTEGER: 1, REAL: 2, "complex": 3}
@@ -16,9 +17,8 @@ ARITHMETIC: Final = {"+", "-", "*", "/", "**"}
 COMPARISONS: Final = {"==", "/=", "<", "<=", ">", ">="}
 CONNECTIVES: Final = {".and.", ".or.", ".not.", ".eqv.", ".neqv.", ".xor."}
 FIXED_RANKS: Final = {"scalar": 0, "vector": 1, "matrix": 2}
+DOUBLE_TYPES: Final = {"double": "double precision", "double_complex": "double complex"}
 FIXED_TYPES: Final = {
-    "double": sym.DOUBLE,
-    "double_complex": Type("complex", 8),
     "integer4": Type(INTEGER, 4),
     "logical4": Type(LOGICAL, 4),
     "integer8": Type(INTEGER, 8),
@@ -30,6 +30,10 @@ def is_intrinsic_operator(operator: str) -> bool:
     return operator[0] != "." or operator in CONNECTIVES
 
 
+def has_known_base(type: Type) -> bool:
+    return type.base != sym.NO_TYPE and not type.varies
+
+
 def common_rank(operands: list[Operand]) -> int:
     ranks = [operand.rank for operand in operands] or [0]
     return max(ranks) if max(ranks) > 0 else min(ranks)
@@ -38,22 +42,26 @@ def common_rank(operands: list[Operand]) -> int:
 def promote(left: Type, right: Type) -> Type:
     if left.base == sym.NO_TYPE or right.base == sym.NO_TYPE:
         return sym.UNKNOWN_TYPE
+    if left is right:
+        return left
+    if left.varies or right.varies:
+        return left if same_type(left, right) else sym.UNKNOWN_TYPE
     if (left.base == INTEGER) != (right.base == INTEGER):
         return right if left.base == INTEGER else left
     base = right.base if NUMERIC.get(right.base, 0) > NUMERIC.get(left.base, 0) else left.base
-    return Type(base, min(left.kind, right.kind) and max(left.kind, right.kind))
+    return widest(base, left, right)
 
 
-def intrinsic_operation(operator: str, operands: list[Operand]) -> Operand | None:
+def intrinsic_operation(operator: str, operands: list[Operand], scope: Scope) -> Operand | None:
     """Return the result, or None if the operation cannot be an intrinsic one."""
     left, right = operands[0], operands[-1]
     if left.rank > 0 and right.rank > 0 and left.rank != right.rank:
         return None
-    bases = [each.type.base for each in operands if each.type.base != sym.NO_TYPE]
+    bases = [each.type.base for each in operands if has_known_base(each.type)]
     numeric = all(base in NUMERIC for base in bases)
     textual = all(base == CHARACTER for base in bases)
     if operator in COMPARISONS and (numeric or textual):
-        return Operand(sym.DEFAULT_LOGICAL, common_rank(operands))
+        return Operand(defaults(scope).logical, common_rank(operands))
     if (
         (operator in ARITHMETIC and numeric)
         or (operator == "//" and textual)
@@ -72,13 +80,10 @@ def intrinsic_result(
         given[operand.keyword or (keywords[index] if index < len(keywords) else "")] = index
     ordered = [operands[given[keyword]] for keyword in function.keywords if keyword in given]
     first = ordered[0] if ordered else UNKNOWN
-    kind = -1
-    if "kind" in given:
-        arg = args[given["kind"]]
-        kind = evaluate(arg.value if isinstance(arg, Keyword) else arg, scope) or 0
+    kind = with_kind(INTEGER, args[given["kind"]], scope) if "kind" in given else None
     dim = operands[given["dim"]].type.base if "dim" in given else LOGICAL
     if dim == LOGICAL and "dim" in given and len(operands) > 2 and function.rank == "locate":
-        kind = 0  # MASK stands where DIM would, and the rest have moved up
+        kind = sym.UNKNOWN_TYPE  # MASK stands where DIM would, and the rest have moved up
     type = result_type(function.result, first.type, ordered, operands, kind, scope)
     rule = function.rank
     if function.name == "transfer" and len(ordered) > 1:
@@ -115,32 +120,40 @@ def is_intrinsic_assignment(left: Operand, right: Operand) -> bool:
     """Tell whether these are certainly operands for which no procedure may define assignment."""
     if right.rank != 0 and (right.rank != left.rank or left.rank == ANY_RANK):
         return False
+    if left.type.varies or right.type.varies:
+        return False
     if left.type.base in NUMERIC:
         return right.type.base in NUMERIC
     if left.type.base == CHARACTER:
-        return right.type.base == CHARACTER and left.type.kind == right.type.kind
+        return right.type.base == CHARACTER and same_kind(left.type, right.type)
     return left.type.base == LOGICAL and right.type.base == LOGICAL
 
 
 def result_type(
-    rule: str, first: Type, ordered: list[Operand], operands: list[Operand], kind: int, scope: Scope
+    rule: str,
+    first: Type,
+    ordered: list[Operand],
+    operands: list[Operand],
+    kind: Type | None,
+    scope: Scope,
 ) -> Type:
-    """Apply a rule of the intrinsics table. `kind` is -1 without a KIND argument."""
+    """Apply a rule of the intrinsics table. `kind` has the kind that KIND= gives."""
     if rule == "same":
         return first
     if rule in NUMERIC or rule == LOGICAL or rule == CHARACTER:
-        return Type(rule, kind if kind >= 0 else 1 if rule == CHARACTER else 4)
+        return default_type(rule, scope) if kind is None else with_base(rule, kind)
     if rule == "promote":
         for operand in operands:
             first = promote(first, operand.type)
         return first
     if rule == "real_part":
-        return Type(REAL, first.kind) if first.base == "complex" else first
+        return with_base(REAL, first) if first.base == "complex" and not first.varies else first
     if rule == "real_conversion":
-        own = first.kind if first.base in ("complex", sym.NO_TYPE) else 4
-        return Type(REAL, kind if kind >= 0 else own)
+        if kind is None and not has_known_base(first):
+            return Type(REAL, 0)
+        return with_base(REAL, kind or (first if first.base == "complex" else defaults(scope).real))
     if rule == "same_kind_argument":
-        return Type(first.base, kind) if kind >= 0 else first
+        return first if kind is None else with_base(first.base, kind)
     if rule == "second" and len(ordered) > 1:
         return ordered[1].type
     if rule.startswith("type:"):
@@ -148,4 +161,6 @@ def result_type(
             symbol = absent_module(scope.library, module).symbols.get(rule[5:])
             if symbol is not None:
                 return named_type(symbol, False)
+    if rule in DOUBLE_TYPES:
+        return default_type(DOUBLE_TYPES[rule], scope)
     return FIXED_TYPES.get(rule, sym.UNKNOWN_TYPE)

@@ -69,6 +69,12 @@ from fortflow.syntax.statements import Assignment
 from fortflow.syntax.walk import children, control_parts
 
 EFFECT_TRAITS: Final = {"state": modes.STATE, "io": modes.IO, "stop": modes.STOPS}
+IEEE_TRAITS: Final = {
+    "reads_flags": modes.READS_FLAGS,
+    "sets_flags": modes.SETS_FLAGS,
+    "reads_modes": modes.READS_MODES,
+    "sets_modes": modes.SETS_MODES,
+}
 GENERIC_NAMES: Final[dict[str, str]] = {}
 
 
@@ -468,7 +474,10 @@ def intrinsic_call(rec: Recorder, builtin: Intrinsic, args: list[Expr]) -> None:
     for access, mode in writes:
         rec.emit(access, mode)
     if builtin.effect:
-        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, modes.STATE))
+        traits = EFFECT_TRAITS.get(builtin.effect, modes.STATE)
+        for trait in builtin.traits:
+            traits |= IEEE_TRAITS.get(trait, 0)
+        note_effect(rec, traits)
     if called or builtin.effect == "sync":
         record_unknown(rec, builtin.name, called)
     rec.derived = derived

@@ -8,10 +8,17 @@ from typing import Final, final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.records import Actual, Dummy, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Callee
-from fortflow.semantics.constants import element_count, element_width, length_of, type_of
+from fortflow.semantics.constants import (
+    OTHER_SHAPE,
+    element_count,
+    length_of,
+    type_of,
+    width_in,
+)
 from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import Signature, interface_of, signature
@@ -42,9 +49,22 @@ def describe_dummy(symbol: Symbol) -> Dummy:
         traits |= modes.HAS_STATUS | modes.ADAPTS | modes.POLYMORPHIC
     elif symbol.rank == sym.ANY_RANK or (isinstance(last, Range) and last.high is None):
         traits |= modes.ADAPTS
-    if type.base == CHARACTER and not isinstance(length_of(symbol), (Mark, Range)):
-        traits |= modes.FIXED_LENGTH
-    return Dummy(symbol.name, traits, element_count(symbol), element_width(symbol))
+    if symbol.varies & (OTHER_SHAPE | sym.OTHER_ATTRIBUTES):
+        traits &= ~modes.ADAPTS
+    if type.base == CHARACTER:
+        is_fixed = not isinstance(length_of(symbol), (Mark, Range))
+        traits |= modes.FIXED_LENGTH if is_fixed or symbol.varies & sym.OTHER_TYPE else 0
+    return Dummy(symbol.name, traits, true_count(symbol), usual_width(symbol))
+
+
+def usual_width(symbol: Symbol) -> int:
+    """Return the bytes of an element in the usual build, which show a call that puns types."""
+    return width_in(symbol, 0)
+
+
+def true_count(symbol: Symbol) -> int:
+    """Return the number of elements that it may reach, or -1 if that is not known."""
+    return -1 if has_any_length(symbol) else element_count(symbol)
 
 
 def covers(dummy: Dummy, actual: Actual, elemental: bool) -> bool:
@@ -61,6 +81,8 @@ def covers(dummy: Dummy, actual: Actual, elemental: bool) -> bool:
 def declared_mode(dummy: Symbol, pure_function: bool) -> int:
     """Return what an interface lets a procedure do to the actual argument of a dummy."""
     attributes = dummy.attributes
+    if dummy.varies & (sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING | sym.ABSENT):
+        return modes.ANYTHING
     if attributes & sym.VALUE:
         return modes.READ | modes.BY_VALUE
     intent = attributes & (sym.INTENT_IN | sym.INTENT_OUT)
@@ -92,7 +114,7 @@ def describe_actual(argument: Argument) -> Actual:
     if access.whole and not argument.coarse:
         traits |= modes.WHOLE
         if place.symbol is not None:
-            width = element_width(place.symbol)
+            width = usual_width(place.symbol)
             size = whole_count(place)
     return Actual([], traits, size, width, argument.procedure)
 
@@ -102,7 +124,7 @@ def whole_count(place: Place) -> int:
     count = 1
     part: Place | None = place
     while part is not None:
-        factor = -1 if part.symbol is None else element_count(part.symbol)
+        factor = -1 if part.symbol is None else true_count(part.symbol)
         if factor < 0:
             return -1
         count *= factor
@@ -129,7 +151,7 @@ def describe_target(
     if bound:
         placed.insert(0, callee.passed)
     declared: list[int] = []
-    if interface is not None and not has_body:
+    if interface is not None and not has_body and not interface_of(symbol).varies:
         traits |= modes.PURE if interface.pure else 0
         traits |= modes.FUNCTION if interface.result is not None else 0
         declared = [declared_for(interface, placed[i], actuals[i]) for i in range(len(actuals))]
