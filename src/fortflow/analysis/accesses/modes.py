@@ -58,6 +58,8 @@ DOUBTFUL: Final = 2  # a missing type or kind kept us from choosing
 UNLISTED: Final = 4  # it is no call in the user's eyes
 HANDED_OUT: Final = 8  # it stands for the calls that others may make to an internal procedure
 PASSES_PROCEDURES: Final = 16  # some actual has a `procedure`
+VARIES: Final = 32  # another configuration may send it elsewhere, or declare its dummies otherwise
+BY_DEFAULTS: Final = 64  # with DOUBTFUL: the default kinds, which are not known, would choose
 
 # Traits of a `Sketch` and of effects.
 IO: Final = 1

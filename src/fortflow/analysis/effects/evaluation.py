@@ -26,6 +26,7 @@ class Evaluation:
         self.owner = f"|{sketch.key}|"
         self.is_host = sketch.traits & modes.HOST != 0
         self.through_pointers = 0  # what it does through its dummies' pointers
+        self.kept: list[tuple[str, str]] = []  # a dummy and a path in it
 
     def number(self, key: str) -> int:
         number = self.numbers.get(key)
@@ -85,7 +86,7 @@ class Evaluation:
 
     def run(self, outcomes: list[Outcome | None]) -> Effects:
         sketch, effects = self.sketch, self.effects
-        effects.traits = sketch.traits & modes.EFFECT_TRAITS
+        effects.traits = sketch.traits & modes.CARRIED_TRAITS
         numbers = [self.number(key) for key in sketch.places]
         touches: list[list[tuple[str, int]]] = []
         for index, outcome in enumerate(outcomes):
@@ -130,13 +131,27 @@ class Evaluation:
                         writes |= bit
                     if flags & KILL:
                         after |= bit
+                    if flags & modes.KEPT:
+                        self.keep(key)
                 kills = after if outcome.returns else -1
             if read:
                 reads |= self.mask(read, numbers) & ~kills
             killed.append(kills)
         effects.returns = killed[-1] >= 0 or sketch.traits & modes.STUB != 0
         self.split(reads, writes, max(killed[-1], 0))
+        for name, path in self.kept:
+            paths = effects.arguments.setdefault(name, {})
+            paths[path] = paths.get(path, 0) | modes.KEPT
+        if sketch.traits & modes.RESTORES_IEEE:
+            effects.traits &= ~modes.IEEE
         return effects
+
+    def keep(self, key: str) -> None:
+        """Note that MPI goes on using a place, if that is in one of the routine's dummies."""
+        root, _, path = key.rpartition("=")
+        fields = root.split("|")
+        if "d" in fields[0] and fields[1] == self.sketch.key:
+            self.kept.append((fields[2], path.removeprefix(">")))
 
     def split(self, reads: int, writes: int, kills: int) -> None:
         """Sort the masks into effects on dummies and on everything else."""

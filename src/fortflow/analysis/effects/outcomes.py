@@ -8,6 +8,7 @@ from typing import Final, final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE
+from fortflow.analysis.accesses.places import is_input
 from fortflow.analysis.accesses.sites import NOT_PASSED, covers
 from fortflow.analysis.effects.table import is_indirect
 from fortflow.records import Actual, Dummy, Target
@@ -128,10 +129,22 @@ def position_of(target: Target, index: int) -> int:
     return target.positions[index] if target.positions else index
 
 
+def are_inputs(keys: list[str]) -> bool:
+    return len(keys) > 0 and all(is_input(key) for key in keys)
+
+
 def without_body(
-    outcome: Outcome, target: Target, actuals: list[Actual], described: str, distrust: bool
+    outcome: Outcome,
+    target: Target,
+    actuals: list[Actual],
+    described: str,
+    distrust: bool,
+    for_summary: bool,
 ) -> list[dict[str, int]]:
-    """Return what a routine that we cannot see does to each actual, and add its traits."""
+    """Return what a routine that we cannot see does to each actual, and add its traits.
+
+    A summary believes the caller's own INTENT(IN), where no interface says otherwise.
+    """
     pure = target.traits & modes.PURE != 0 and not distrust
     arguments: list[dict[str, int]] = []
     for index, actual in enumerate(actuals):
@@ -140,6 +153,8 @@ def without_body(
             mode = target.declared[index]
             if distrust and not mode & modes.BY_VALUE:
                 mode = modes.ANYTHING if mode & modes.STATUS else modes.UPDATE
+        elif for_summary and not distrust and are_inputs(actual.places):
+            mode &= READ | modes.STATUS_READ
         allowed = DESCRIPTIONS.get(described, 0) if described else modes.ANYTHING
         if allowed != modes.ANYTHING:
             mode &= allowed

@@ -101,9 +101,11 @@ def place_in(flow: Flow, root: str, path: str) -> Place:
 def write_path(flow: Flow, name: str, flows: Callable[[str], list[Flow]]) -> list[Access]:
     """Return the shortest run of calls that ends in a write, or else in an unknown call."""
     start = flow.place_named(name)
-    if start is None:
+    symbol = None if start is None else start.variable.data.symbol
+    if symbol is None or symbol.kind == sym.UNKNOWN:  # a missing module may have any name
         matches = [place for place in Universe(flow).pieces if place.name == name]
-        start = matches[0] if matches else None
+        declared = [place for place in matches if place.variable.data.path != "?"]
+        start = declared[0] if declared else start or (matches[0] if matches else None)
     if start is None:
         return []
     unknown: list[Access] = []

@@ -13,6 +13,7 @@ from fortflow.analysis.accesses.calling import summary_places
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE, bits_of
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.sites import declared_mode, describe_dummy
+from fortflow.analysis.effects.surroundings import mark_second_names, restores_ieee, thread_traits
 from fortflow.records import CallForm, Dummy, Sketch, Step, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.procedures import entry_key
@@ -89,6 +90,9 @@ class Sketcher:
         return merged[0] if len(merged) == 1 else self.add_step(merged, -1)
 
     def touch(self, state: State, place: Place, flags: int) -> None:
+        if place.variable.traits & places.WILD:
+            self.traits |= modes.READS_ANYTHING if flags & READ else 0
+            self.traits |= modes.WRITES_ANYTHING if flags & WRITE else 0
         known = summary_places(place)
         if known is None:
             self.traits |= modes.target_traits(flags)
@@ -170,6 +174,8 @@ def describe_dummies(body: Body, names: list[Name]) -> list[Dummy]:
 def sketch(body: Body, stub: bool) -> Sketch:
     unit, scope = body.unit, body.scope
     header = scope.header or unit
+    for site in body.calls if scope.library.every_build else []:
+        mark_second_names(body, site)
     sketcher = Sketcher(body)
     start = State(0, 0)
     if stub:
@@ -191,6 +197,8 @@ def sketch(body: Body, stub: bool) -> Sketch:
             entries["c:" + entry.binding] = dummies
     traits = sketcher.traits | (modes.HOST if unit.contains else 0) | (modes.STUB if stub else 0)
     traits |= modes.ELEMENTAL if "elemental" in header.prefixes else 0
+    traits |= modes.RESTORES_IEEE if traits & modes.IEEE and restores_ieee(unit) else 0
+    traits |= thread_traits(body) if scope.library.every_build else 0
     keys = [place.key() for place in sketcher.bits]
     writes = bits_of(sketcher.writes)
     steps, calls, counts = sketcher.steps, sketcher.calls, sketcher.counts

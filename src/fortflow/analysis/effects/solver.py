@@ -14,6 +14,8 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.modes import SLOT, bits_of
 from fortflow.analysis.accesses.sites import NOT_PASSED
+from fortflow.analysis.effects.buffers import is_mpi, keep_buffers
+from fortflow.analysis.effects.callers import Callers
 from fortflow.analysis.effects.evaluation import Evaluation
 from fortflow.analysis.effects.outcomes import (
     NO_PATHS,
@@ -69,6 +71,7 @@ class Solver:
         self.supplied: dict[str, list[str]] | None = None
         self.escaped: dict[tuple[str, int], Effects] = {}  # by file and unit, holding no tree
         self.visits = 0
+        self.known_callers: Callers | None = None
 
     def definitions(self, key: str) -> list[Node]:
         nodes = self.nodes.get(key)
@@ -206,7 +209,9 @@ class Solver:
             for node in nodes:
                 self.apply_body(outcome, form, target, node, locals_too)
             if not nodes:
-                self.apply_missing(outcome, form, target)
+                self.apply_missing(outcome, form, target, locals_too)
+            if self.follows_data and is_mpi(target.name):
+                keep_buffers(outcome, target, form.actuals)
         for actual in form.actuals if form.traits & modes.PASSES_PROCEDURES else []:
             if actual.procedure and not actual.procedure.startswith(SLOT):
                 # Whoever gets a procedure may call it, with arguments that we do not follow.
@@ -273,9 +278,18 @@ class Solver:
                 elif not self.definitions(actual.procedure or SLOT):
                     self.make_unknown(outcome, actual.procedure.rpartition(":")[2] or name)
 
-    def apply_missing(self, outcome: Outcome, form: CallForm, target: Target) -> None:
+    def apply_missing(
+        self, outcome: Outcome, form: CallForm, target: Target, locals_too: bool
+    ) -> None:
         described = "nothing" if target.traits & modes.IF_DEFINED else self.description(target)
-        arguments = without_body(outcome, target, form.actuals, described, self.distrust_intent)
+        arguments = without_body(
+            outcome,
+            target,
+            form.actuals,
+            described,
+            self.distrust_intent,
+            self.follows_data and not locals_too,
+        )
         pure = target.traits & modes.PURE != 0 and not self.distrust_intent
         if target.traits & modes.CALLBACK:
             outcome.slots |= {target.key}
@@ -356,6 +370,16 @@ class Solver:
                 for key in self.held_by(target.key):
                     found[key] = key.rpartition(":")[2]
         return sorted(found.items(), key=lambda item: (item[1], item[0])), complete
+
+    def callers(self) -> Callers:
+        """Return who calls each routine. The first question needs the whole program."""
+        if self.known_callers is None:
+            self.known_callers = Callers(self.everything(), self.reached)
+        return self.known_callers
+
+    def reached(self, start: str) -> list[tuple[Sketch, str]]:
+        keys = [] if start == SLOT else self.held_by(start) if start.startswith(SLOT) else [start]
+        return [(node.sketch, key) for key in keys for node in self.definitions(key)]
 
     def held_by(self, start: str) -> list[str]:
         """Return the procedures that the program anywhere puts into a slot."""

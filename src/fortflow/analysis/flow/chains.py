@@ -97,6 +97,13 @@ class Chains:
         self.arrivals: dict[int, list[int]] = {}
         self.walks = 0
 
+    def share(self, variable: places.Variable) -> None:
+        """Move a variable to the chain of the calls, which a callee has shown to be needed."""
+        if variable.chain != SHARED:
+            variable.chain = SHARED
+            self.release()
+            self.chains = []
+
     def gather(self) -> None:
         """Give each chain its events, once."""
         if self.chains:

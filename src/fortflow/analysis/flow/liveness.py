@@ -9,6 +9,7 @@ from typing import Final, final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Point, Touch
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE, bits_of
+from fortflow.analysis.accesses.places import PENDING
 from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.flow.aliases import (
     is_addressable,
@@ -39,12 +40,13 @@ class Liveness:
         self.body = flow.body
         self.universe = Universe(flow)
         self.reach = Reach(self.universe)
-        self.exposed = self.addressable = at_exit = 0
+        self.exposed = self.addressable = self.pending = at_exit = 0
         for variable in self.universe.offsets:
             for place in variable.places:
                 rest = self.universe.rest(place)
                 self.exposed |= rest if is_exposed(place) else 0
                 self.addressable |= rest if is_addressable(place) else 0
+                self.pending |= rest if variable.traits & PENDING else 0
                 at_exit |= rest if outlives(place) else 0
         self.unseen: dict[tuple[int, int, int, int], Hit] = {}
         self.hits: dict[Touch, Hit] = {}
@@ -105,6 +107,9 @@ class Liveness:
         hit.writes |= self.exposed if outcome.traits & modes.WRITES_ANYTHING else 0
         hit.reads |= self.addressable if outcome.traits & modes.READS_TARGETS else 0
         hit.writes |= self.addressable if outcome.traits & modes.WRITES_TARGETS else 0
+        if outcome.traits & modes.USES_BUFFERS:
+            hit.reads |= self.pending
+            hit.writes |= self.pending
         return hit
 
     def summarise(self, events: list[Access]) -> Hit:

@@ -10,11 +10,20 @@ from typing import Final, final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import GUARD, Access, Body, Site, Touch, own_touches
 from fortflow.analysis.accesses.modes import HIDDEN, KILL, READ, UPDATE, WRITE
-from fortflow.analysis.accesses.places import MOVED, VOLATILE, Place, Variable
+from fortflow.analysis.accesses.places import (
+    DUMMY,
+    EXPOSED,
+    MOVED,
+    OUTLIVES,
+    PENDING,
+    VOLATILE,
+    Place,
+    Variable,
+)
 from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.effects.solver import Solver
 from fortflow.analysis.effects.table import is_indirect
-from fortflow.analysis.flow.aliases import outlives
+from fortflow.analysis.flow.aliases import outlives, targets_of
 from fortflow.analysis.flow.chains import Chain, Chains, Link
 from fortflow.analysis.flow.question import Hit, Question
 from fortflow.semantics import symbols as sym
@@ -75,6 +84,9 @@ class Flow:
         touches = access.touches = own_touches(access)
         paths = outcome.arguments[index]
         for path, flags in paths.items():
+            if flags & modes.KEPT:
+                self.keep(place)
+                flags &= ~modes.KEPT
             if path == "@":
                 found = flags == READ and len(paths) > 1
                 touches.append(Touch(place.status(), READ | GUARD if found else flags))
@@ -85,6 +97,19 @@ class Flow:
                 touches.append(Touch(place, flags & ~KILL))
             if flags & WRITE and (path.endswith("@") or (not path and place.parts)):
                 place.variable.traits |= MOVED
+
+    def keep(self, buffer: Place) -> None:
+        """Take the buffer of a pending transfer as ASYNCHRONOUS, all through the routine."""
+        for place in [buffer, *(targets_of(buffer) or [])]:
+            variable = place.variable
+            variable.traits |= PENDING | EXPOSED | (0 if variable.traits & DUMMY else OUTLIVES)
+            self.chains.share(variable)
+
+    def is_pending(self, symbol: sym.Symbol) -> bool:
+        """Tell whether MPI or I/O may use a variable while other statements run."""
+        variable = self.body.variables.get(symbol)
+        is_kept = variable is not None and variable.traits & PENDING != 0
+        return is_kept or symbol.attributes & sym.ASYNCHRONOUS != 0
 
     def touches(self, access: Access) -> list[Touch]:
         """Return what an access does. The list may be shared, and must not be changed."""

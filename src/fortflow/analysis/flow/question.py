@@ -3,7 +3,7 @@
 from typing import final
 
 from fortflow.analysis.accesses import modes
-from fortflow.analysis.accesses.places import VOLATILE, Place, read_root
+from fortflow.analysis.accesses.places import PENDING, VOLATILE, Place, read_root
 from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.effects.table import Table
 from fortflow.analysis.flow.aliases import (
@@ -83,6 +83,9 @@ class Question:
         if self.addressable:
             reading |= modes.READS_TARGETS
             writing |= modes.WRITES_TARGETS
+        if self.place.variable.traits & PENDING:
+            reading |= modes.USES_BUFFERS
+            writing |= modes.USES_BUFFERS
         if traits & reading or outcome.reads & self.aliased:
             hit.reads = full
         if traits & writing or outcome.writes & self.aliased:

@@ -22,6 +22,7 @@ from fortflow.semantics.constants import element_width
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import VARIES
 from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import Apply, Expr, Keyword, Name
 from fortflow.syntax.statements import Call
@@ -36,7 +37,9 @@ class Treatment:
     def __init__(self) -> None:
         self.reads_first = True  # it may read an element that it has not written
         self.fills = False  # it writes every element before it returns
-        self.size: Polynomial | None = None  # its elements
+        self.size: Polynomial | None = (
+            None  # its elements, or without `fills` those that it may touch
+        )
         self.extents: list[Polynomial | None] = []
         # By dimension, the first and last subscript that it may touch, from 0 in a dummy.
         self.slices: dict[int, tuple[Polynomial, Polynomial]] = {}
@@ -117,6 +120,8 @@ class Arguments:
         values = self.values
         moment, stmt = values.versions.moment(position), values.structure.statement(position)
         args: list[Expr] = []
+        if stmt.line.flags & VARIES:
+            return None
         if isinstance(stmt, Call) and stmt.callee.start == site.offset:
             args = stmt.args if isinstance(stmt.callee, Name) else []
         else:

@@ -6,6 +6,7 @@ Invariant: a bound is what the array has at that position, or None.
 from typing import final
 
 from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.forms import ONE, ZERO, Form, constant, form_of
 from fortflow.analysis.loops.statements import Evaluator, Moment
@@ -34,6 +35,10 @@ class Bounds:
         if symbol is None or symbol.shape is None or dimension >= len(symbol.shape):
             return None
         shape, moment = symbol.shape, self.entry
+        if symbol.varies & (sym.OTHER_BOUNDS | sym.OTHER_RANK):
+            return None
+        if upper and dimension == len(shape) - 1 and has_any_length(symbol):
+            return None
         if place.descriptor is not None and symbol.attributes & (sym.ALLOCATABLE | sym.POINTER):
             shape = self.allocated_shape(place, position)
             if dimension >= len(shape):

@@ -7,6 +7,7 @@ caller's own file is asked, since that is all that a worker holds.
 from collections.abc import Callable
 from typing import Final, final
 
+from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.places import VOLATILE, Variable
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.arguments import Polynomial, Treatment, is_contiguous
@@ -19,6 +20,7 @@ from fortflow.analysis.loops.verdicts import Loops
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import VARIES
 from fortflow.syntax.statements import Directive
 
 MAX_DEPTH: Final = 6  # of calls that are followed
@@ -51,9 +53,18 @@ class Callees:
         if key not in self.callees:
             flow = self.flows(key)
             self.callees[key] = None
-            if flow is not None and not flow.body.unit.entries:
-                self.callees[key] = Callee(Loops(flow, Options(set(), True, self.treatment)))
+            if flow is not None and has_one_header(flow.body):
+                options = Options(set(), True, self.treatment).plain()
+                self.callees[key] = Callee(Loops(flow, options))
         return self.callees[key]
+
+
+def has_one_header(body: Body) -> bool:
+    unit = body.scope.header or body.unit
+    if body.unit.entries or unit.line.flags & VARIES:
+        return False
+    symbols = [body.scope.symbols.get(name.name) for name in unit.dummies]
+    return not any(each.varies & ~sym.OTHER_BOUNDS for each in symbols if each is not None)
 
 
 @final
@@ -90,6 +101,8 @@ class Callee:
         found.reads_first = is_hidden or not is_covered
         found.fills = coverage.is_whole(variable, [f for f in coverage.facts if f.until == NEVER])
         self.measure(found, variable, symbol.rank)
+        if found.size is None and symbol.rank == 1 and is_contiguous(variable.data):
+            found.size = None if found.fills else self.reach(variable, symbol)
         if self.shows_all_uses(variable, symbol):
             found.operator = reduction_operator(routine.uses, uses)
             found.base = variable.data.type().base
@@ -119,9 +132,11 @@ class Callee:
 
     def shows_all_uses(self, variable: Variable, symbol: Symbol) -> bool:
         """Tell whether only the statements that name a dummy touch it."""
+        is_reset = symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
+        return not is_reset and self.has_no_other_name(variable, symbol)
+
+    def has_no_other_name(self, variable: Variable, symbol: Symbol) -> bool:
         body = self.routine.body
-        if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT:
-            return False
         if symbol in self.in_bounds or may_be_aliased(variable.data):
             return False
         return not body.unit.contains or not is_named_inside(body.scope, symbol.name)
@@ -136,6 +151,23 @@ class Callee:
             found.extents.append(self.polynomial(extent))
             size = None if size is None or extent is None else values.algebra.times(size, extent)
         found.size = self.polynomial(size)
+
+    def reach(self, variable: Variable, symbol: Symbol) -> Polynomial | None:
+        """Return the elements up to the last that is touched, for a list of assumed size."""
+        routine, values = self.routine, self.routine.values
+        low = values.bounds.declared(variable.data, 0, False, 0)
+        is_open = values.bounds.declared(variable.data, 0, True, 0) is None
+        if low is None or not is_open or not self.has_no_other_name(variable, symbol):
+            return None
+        last: Form | None = None
+        for use in routine.uses.of(variable).uses:
+            high = routine.uses.box(use).span(0, 0).high
+            assumed = routine.known.assumptions(use.position)
+            tops = [] if high is None else values.algebra.extremes(high, True, 1, None, assumed)
+            if not tops or (last is not None and last.terms != tops[0].terms):
+                return None
+            last = tops[0] if last is None or tops[0].constant > last.constant else last
+        return None if last is None else self.polynomial(last.minus(low).shifted(1))
 
     def slice(self, found: Treatment, variable: Variable, symbol: Symbol, from_zero: bool) -> None:
         """Find the dimensions in which dummies decide all the subscripts."""

@@ -79,8 +79,10 @@ class Conditions:
             known = self.known[context] = Known()
             if context.kind == LOOP and context.control is not None:
                 self.describe_loop(context, known)
-            elif context.branch is not None and context.branch.condition:
-                known.guards = [self.values.algebra.atom("#" + context.branch.condition, 0).number]
+            elif context.branch is not None and context.branch.tests:
+                for test, value in context.branch.tests:
+                    number = self.values.algebra.atom("#" + test, 0).number
+                    known.guards.append(number if value else -number)
                 known.decides = True
             elif context.choice is not None and context.branch is None:
                 opener = self.values.structure.body[context.choice.arms[0].index]

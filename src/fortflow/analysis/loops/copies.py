@@ -21,7 +21,7 @@ from fortflow.analysis.loops.uses import Use
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count
-from fortflow.semantics.lookup import find
+from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.syntax.statements import Assignment
 
 SMALL_ARRAY: Final = 1024  # elements that are worth copying to write a few of them
@@ -171,7 +171,7 @@ class Copies:
         if not operator or any(use.access.symbol is not symbol for use in uses):
             return False
         shadow = find(self.scope, operator)
-        if shadow is not None and not shadow.attributes & sym.INTRINSIC:
+        if shadow is not None and shadow is not PERHAPS and not shadow.attributes & sym.INTRINSIC:
             return False
         writes = [use for use in uses if use.writes]
         if symbol.attributes & sym.ALLOCATABLE:

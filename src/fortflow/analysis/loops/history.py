@@ -17,7 +17,7 @@ from fortflow.analysis.loops.structure import NEVER, Structure
 from fortflow.syntax.statements import End, Guarded
 
 MAY_WRITE: Final = modes.WRITE | modes.STATUS_WRITE
-WRITES_UNSEEN: Final = modes.WRITES_ANYTHING | modes.WRITES_TARGETS
+WRITES_UNSEEN: Final = modes.WRITES_ANYTHING | modes.WRITES_TARGETS | modes.USES_BUFFERS
 
 
 @final

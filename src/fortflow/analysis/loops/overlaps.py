@@ -14,6 +14,7 @@ from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.dependence import Dependence, Tester
 from fortflow.analysis.loops.history import may_be_aliased
+from fortflow.analysis.loops.passing import ALIGNED, APART, Passing
 from fortflow.analysis.loops.reasons import Reason, Spot, reason_for, spot_of
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
@@ -23,8 +24,10 @@ from fortflow.semantics.constants import bounds, element_width
 
 @final
 class Overlaps:
-    def __init__(self, routine: Routine, loop: Context, tester: Tester) -> None:
+    def __init__(self, routine: Routine, loop: Context, tester: Tester, passing: Passing) -> None:
         self.routine = routine
+        self.passing = passing
+        self.passed: dict[Place, Use] | None = None  # the first use of each that a caller may share
         self.tester = tester
         self.overlaid: set[Variable] = set()
         self.loop = loop
@@ -37,6 +40,8 @@ class Overlaps:
     def reason(self, writes: list[Use]) -> Reason | None:
         for place, write in {use.place: use for use in reversed(writes)}.items():
             reason = self.alias_of(place, write) or self.hidden_read(place, write)
+            if reason is None and self.routine.heeds_callers and self.passing.sources(place):
+                reason = self.passed_twice(place, write) or self.passed_and_named(place, write)
             if reason is not None:
                 return reason
         return None
@@ -82,6 +87,63 @@ class Overlaps:
                     run, block, end = [], extent.block, extent.high
                 run.append(place)
                 self.neighbours[place], end = run, max(end, extent.high)
+
+    def passed_twice(self, place: Place, write: Use) -> Reason | None:
+        """Look for another name that the loop uses, and that a caller makes the same storage."""
+        routine, passing, head = self.routine, self.passing, 2 * self.loop.index
+        if self.passed is None:
+            uses = self.uses.split(routine.history.within(head, self.loop.last))
+            self.passed = {use.place: use for use in reversed(uses) if passing.sources(use.place)}
+        for other, use in self.passed.items():
+            if other.variable is place.variable or routine.is_independent(other.variable):
+                continue
+            if not passing.sources(place) & passing.sources(other):
+                continue
+            how, caller = passing.overlap(place.key(), other.key())
+            if how == ALIGNED and use.position > head and self.stays_in_step(place, other):
+                self.overlaid.add(place.variable)
+            elif how != APART:
+                reason = Reason(reasons.OVERLAP, place.name, spot_of(write), spot_of(use))
+                reason.other, reason.caller = other.name, caller
+                return reason
+        return None
+
+    def stays_in_step(self, place: Place, other: Place) -> bool:
+        """Tell whether the iterations would be independent if the two were one array."""
+        if not self.passing.number_alike(place, other):
+            return False
+        first, last = self.loop.first, self.loop.last
+        theirs = [
+            use for use in self.uses.of(other.variable).within(first, last) if use.place is other
+        ]
+        mine = [
+            use for use in self.uses.of(place.variable).within(first, last) if use.place is place
+        ]
+        if not mine:
+            return False
+        box = self.uses.box(mine[0])
+        moved = [use.seen_as(box.moved(place, self.uses.box(use).parts, False)) for use in theirs]
+        return not self.tester.dependences([use for use in mine if use.writes], moved, 1)
+
+    def passed_and_named(self, place: Place, write: Use) -> Reason | None:
+        """Look for a callee that names a variable which a caller passes as this dummy."""
+        history, flow = self.routine.history, self.routine.history.flow
+        mask, entries = self.passing.sources(place), flow.solver.table.entries
+        for index in history.calls(2 * self.loop.index, self.loop.last):
+            site = history.sites[index]
+            outcome = flow.outcomes[site.index]
+            for bit in modes.bits_of(outcome.reads | outcome.writes | outcome.kills):
+                entry = entries[bit]
+                if entry.root == place.variable.root():
+                    continue
+                if mask & flow.solver.callers().sources(entry.key):
+                    how, caller = self.passing.overlap(place.key(), entry.key)
+                    if how != APART:
+                        sink = Spot(site.stmt.line, site.offset)
+                        reason = Reason(reasons.OVERLAP, place.name, spot_of(write), sink)
+                        reason.other, reason.caller = entry.root.split("|")[2], caller
+                        return reason
+        return None
 
     def is_overlaid(self, variable: Variable) -> bool:
         """Tell whether `reason` passed it although it has another name, so it can have no copy."""

@@ -20,6 +20,7 @@ from fortflow.syntax.statements import Do
 from fortflow.syntax.walk import expressions, names_in
 
 NUMBERS: Final = ("integer", "real", "complex", "logical")
+NEVER_COPIED: Final = places.VOLATILE | places.PENDING | places.ANY_LENGTH
 NEVER_PRIVATE: Final = sym.OPTIONAL | sym.ASSOCIATE | sym.COARRAY | sym.ASYNCHRONOUS | sym.POINTEE
 
 
@@ -32,7 +33,7 @@ class Privacy:
     def clause_name(self, variable: Variable, uses: list[Use], scope: Scope) -> str:
         """Return the name by which a loop in this scope can have a variable to itself, or ""."""
         symbol = variable.data.symbol
-        if symbol is None or not can_be_copied(symbol) or variable.traits & places.VOLATILE:
+        if symbol is None or not can_be_copied(symbol) or variable.traits & NEVER_COPIED:
             return ""
         if variable.extent is not None and variable.owner:
             return ""  # it is in an EQUIVALENCE, or bound to C

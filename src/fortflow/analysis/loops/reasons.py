@@ -16,11 +16,16 @@ HIDDEN_READ: Final = "hidden-read"
 ROUNDING: Final = "rounding"
 BOUNDS: Final = "bounds"
 VOLATILE: Final = "volatile"
+OVERLAP: Final = "overlap"  # this and the next three occur only in the view of every configuration
+THREADPRIVATE: Final = "threadprivate"
+STORAGE: Final = "storage"
+VARIES: Final = "varies"
 # The others.
 UNKNOWN_CALL: Final = "unknown-call"
 IO: Final = "io"
 STOP: Final = "stop"
 STATE: Final = "state"
+IEEE: Final = "ieee"
 LEAVES: Final = "leaves"
 NOT_COUNTED: Final = "not-counted"
 UNSTRUCTURED: Final = "unstructured"
@@ -35,6 +40,8 @@ WORDINGS: Final = {
     ROUNDING: "reducing {variable} on line {source} in parallel would change its rounding",
     BOUNDS: "it may change {variable}, on which its bounds depend",
     VOLATILE: "{variable} is written on line {source}, and is volatile or of unknown layout",
+    OVERLAP: "{variable} is written on line {source}, and a call in {caller} may make it overlap "
+    "{other} on line {sink}",
     UNKNOWN_CALL: "{other} on line {source} may do anything, since {variable} cannot be seen",
     IO: "does input or output",
     STOP: "may stop the program",
@@ -43,6 +50,25 @@ WORDINGS: Final = {
     NOT_COUNTED: "it does not count an integer from one bound to another",
     UNSTRUCTURED: "the constructs of its routine are jumped into, do not match, or nest too deep",
 }
+# The wordings of the kinds that have several.
+MODE_SET: Final = "line {source} may set an IEEE mode, which other threads would not have"
+MODE_INHERITED: Final = "a caller may set an IEEE mode, which other threads would not have"
+FLAGS_READ: Final = "line {source} may ask for IEEE flags, and would miss those of other threads"
+FLAGS_RETURNED: Final = "a caller may ask for IEEE flags, and would miss those of other threads"
+OWN_THREAD_DATA: Final = "it uses '{variable}', which is THREADPRIVATE"
+CALLEES_THREAD_DATA: Final = "{other} on line {source} uses THREADPRIVATE data"
+UNSEEN_INCLUDE: Final = (
+    "{other} was not found, and may put {variable} in COMMON, EQUIVALENCE or SAVE; "
+    "give its folder with -I"
+)
+STATIC_LOCALS: Final = (
+    "{other} on line {source} may read a local before it sets it, and so need static locals; "
+    "give the build's `compiler` and `flags`"
+)
+OTHER_NESTING: Final = "the constructs of its routine nest otherwise in another configuration"
+OTHER_TEXT: Final = "line {source} is another statement, or nests otherwise, in some configuration"
+OTHER_DECLARATION: Final = "{variable} is declared otherwise in some configuration"
+UNDECLARED: Final = "{variable} needs a clause, and only some configurations declare it"
 
 
 @final
@@ -63,6 +89,14 @@ class Reason:
         self.sink = sink
         self.distance = 0
         self.other = ""  # the other name of an alias, or the routine that is called
+        self.caller = ""
+        self.wording = ""  # for a kind that has several
+
+
+def worded(kind: str, wording: str, line: Line, variable: str = "", other: str = "") -> Reason:
+    reason = Reason(kind, variable, Spot(line, 0))
+    reason.wording, reason.other = wording, other
+    return reason
 
 
 def spot_of(use: Use) -> Spot:
@@ -86,7 +120,7 @@ def described(reason: Reason) -> str:
     sink = 0 if reason.sink is None else reason.sink.line.locate(reason.sink.offset).line
     count = reason.distance
     later = f"{count} iteration{'s' * (count > 1)} later" if count else "in another iteration"
-    wording = WORDINGS[reason.kind]
+    wording = reason.wording or WORDINGS[reason.kind]
     if reason.kind in (IO, STOP, STATE):
         wording = ("{other} on line {source} " if reason.other else "line {source} ") + wording
     elif reason.kind == NOT_COUNTED and reason.variable:
@@ -94,5 +128,5 @@ def described(reason: Reason) -> str:
     variable = reason.variable or "what a pointer points at"
     return wording.format(
         variable=variable, other=reason.other, source=source, sink=sink, later=later,
-        may="is" if count else "may be",
+        may="is" if count else "may be", caller=reason.caller,
     )  # fmt: skip

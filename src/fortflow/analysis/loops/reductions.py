@@ -10,6 +10,7 @@ from fortflow.analysis.loops.statements import intrinsic_name, spelled
 from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import LOGICAL, Apply, Expr, Literal, Operation, Paren
 
@@ -30,6 +31,8 @@ def reduction_operator(uses: Uses, inside: list[Use]) -> str:
     operators: set[str] = set()
     reads: list[Use] = []
     for use in data:
+        if use.access.stmt.line.flags & VARIES:
+            return ""
         if not use.writes:
             reads.append(use)
         elif len(reads) > 1:

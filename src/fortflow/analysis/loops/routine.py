@@ -1,13 +1,18 @@
 """All that the loops of one routine share. Each part is worked out once, when it is needed."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from typing import final
 
 from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, Variable
+from fortflow.analysis.accesses.storage import can_be_static
 from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.flow.queries import Flow
+from fortflow.analysis.flow.unset import unset_reads
 from fortflow.analysis.loops.arguments import Arguments, Treatments
+from fortflow.analysis.loops.branches import Branches
 from fortflow.analysis.loops.conditions import Conditions
 from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.footprints import Footprints
@@ -19,6 +24,11 @@ from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.source.lines import Line
+from fortflow.syntax.declarations import PROGRAM
+
+
+def no_flows(key: str) -> list[Flow]:
+    return []
 
 
 @final
@@ -30,13 +40,30 @@ class Options:
         self.branches: list[Branch] = []  # of cpp, each of which may or may not be compiled
         self.optional: set[Line] = set()  # statements that cpp may change
         self.trusts_constants = True  # no branch changes the value of a named constant
+        # The definitions of a routine. Without those of a caller, its actuals cannot be told apart.
+        self.flows: Callable[[str], list[Flow]] = no_flows
+        self.heeds_callers = True  # in the view of every configuration
+
+    def plain(self) -> "Options":
+        """Return those for looking into another routine."""
+        options = Options(set(), True, self.treatments)
+        options.heeds_callers = False
+        return options
 
 
 @final
 class Routine:
     def __init__(self, flow: Flow, options: Options) -> None:
         self.body = flow.body
-        self.structure = structure = Structure(flow.body.unit, options.branches, options.optional)
+        self.options = options
+        self.every_build = flow.body.scope.library.every_build
+        self.heeds_callers = self.every_build and options.heeds_callers
+        self.varying: list[int] = []  # see `Branches.varying`
+        branches, optional = options.branches, options.optional
+        if self.every_build and not branches:
+            found = Branches(flow.body.unit)
+            branches, optional, self.varying = found.arms, found.optional | optional, found.varying
+        self.structure = structure = Structure(flow.body.unit, branches, optional)
         self.independent = options.independent
         self.reassociates = options.reassociates
         self.history = History(flow, structure)
@@ -50,6 +77,7 @@ class Routine:
         self.has_branches = len(options.branches) > 0
         self.calls: Outcome | None = None  # what all its calls do together
         self.roots: dict[str, Variable] = {}
+        self.unset: dict[Variable, Access] | None = None
 
     def is_independent(self, variable: Variable) -> bool:
         return variable.data.name in self.independent
@@ -106,8 +134,33 @@ class Routine:
         """Tell whether what a loop leaves in a variable, or in its descriptor, may be read."""
         if self.is_reached_unseen(variable):
             return True
+        if self.every_build and self.may_be_static(variable):
+            return True
         coverage = self.coverage(variable)
         return (coverage.status if status else coverage.data).cross(loop.last)
+
+    def unset_read(self, variable: Variable) -> Access | None:
+        """Return a read that shows a local to need the value that a build may give it on entry."""
+        if self.unset is None:
+            self.unset = {
+                each.place.variable: each for each in unset_reads(self.body) if each.place
+            }
+        if variable not in self.unset:
+            return None
+        # Conditions that go together may show that no run takes the path without a write.
+        coverage, uses = self.coverage(variable), self.uses.of(variable).uses
+        is_set = all(use.writes or coverage.is_covered(use, 0) for use in uses)
+        return None if is_set and not self.structure.irregular else self.unset[variable]
+
+    def may_be_static(self, variable: Variable) -> bool:
+        """Tell whether the next call may read what this one leaves in a local that is not saved."""
+        symbol = variable.data.symbol
+        if symbol is None or self.body.scope.dialect.static_locals is not None:
+            return False
+        is_entered_once = self.body.unit.kind == PROGRAM
+        return (
+            not is_entered_once and self.unset_read(variable) is not None and can_be_static(symbol)
+        )
 
     def is_allocated(self, place: Place, loop: Context) -> bool:
         return bool(self.values.bounds.allocated_shape(place, 2 * loop.index))

@@ -13,6 +13,7 @@ from fortflow.analysis.loops.copies import Copies
 from fortflow.analysis.loops.dependence import Dependence, Tester
 from fortflow.analysis.loops.forms import NO_FORMS
 from fortflow.analysis.loops.overlaps import Overlaps
+from fortflow.analysis.loops.passing import Passing
 from fortflow.analysis.loops.privacy import is_own
 from fortflow.analysis.loops.reasons import Reason, Spot, reason_for, spot_of
 from fortflow.analysis.loops.routine import Routine
@@ -27,14 +28,14 @@ MAX_DEPENDENCES: Final = 6  # that are listed for one variable
 
 @final
 class Sharing:
-    def __init__(self, routine: Routine, loop: Context, verdict: Verdict) -> None:
+    def __init__(self, routine: Routine, loop: Context, verdict: Verdict, passing: Passing) -> None:
         self.routine = routine
         self.loop = loop
         self.verdict = verdict
         self.uses = routine.uses
         self.scope = routine.body.scopes[loop.index]
         self.tester = Tester(routine.uses, routine.known, loop)
-        self.overlaps = Overlaps(routine, loop, self.tester)
+        self.overlaps = Overlaps(routine, loop, self.tester, passing)
         self.copies = Copies(routine, loop, self.tester, verdict)
 
     def decide(self) -> None:

@@ -11,6 +11,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import VARIES
 from fortflow.syntax.expressions import (
     Apply,
     Coindexed,
@@ -75,7 +76,8 @@ def spelled(stmt: Stmt, expr: Expr) -> str:
 def moment_of(history: History, position: int) -> Moment:
     accesses: dict[int, Access] = {}
     for event in history.within(position, position):
-        if not event.access.implicit:
+        # The offsets of a statement that varies are those of several texts.
+        if not event.access.implicit and not event.access.stmt.line.flags & VARIES:
             accesses[event.access.offset] = event.access
     moment = Moment(position, history.flow.body, accesses)
     moment.has_calls = len(history.calls(position, position)) > 0
@@ -83,7 +85,7 @@ def moment_of(history: History, position: int) -> Moment:
 
 
 def designator(moment: Moment, stmt: Stmt, access: Access) -> Expr | None:
-    is_written = access.stmt is stmt and not access.implicit
+    is_written = access.stmt is stmt and not access.implicit and not stmt.line.flags & VARIES
     return written_at(moment, stmt, access.offset) if is_written else None
 
 

@@ -31,7 +31,7 @@ class Branch:
     def __init__(self, first: int, stop: int, condition: str) -> None:
         self.first = first
         self.stop = stop
-        self.condition = condition  # equal ones are taken together; empty if unknown
+        self.tests = [(condition, True)] if condition else []  # with the values that lead here
         self.follows: Branch | None = None  # the branch before it
         self.is_default = False
 
@@ -93,7 +93,7 @@ class Structure:
         self.root.last = NEVER
         self.contexts: list[Context] = []  # by position
         self.loops: list[Context] = []  # in the order of the text
-        self.irregular = unit.irregular  # control may not follow the nesting, or it is too deep
+        self.irregular = unit.irregular or unit.loose  # control may not follow the nesting
         self.open: list[Context] = []  # the outermost context of each open construct
         self.choices: dict[Branch, Choice] = {}
         self.labels: dict[int, int] = {unit.end.label: 2 * len(unit.body)}
@@ -111,6 +111,8 @@ class Structure:
                 self.close_branches(index)
                 following += 1
             self.add(index, stmt)
+            if stmt.line.others is not None:
+                self.add_readings(2 * index, unit.readings.get(stmt.line, []))
         self.close_branches(len(unit.body))
         self.contexts.append(self.root)
         self.follow_jumps()
@@ -270,6 +272,13 @@ class Structure:
             self.guess(position, stmt)
         if diverges and not self.is_optional(stmt.line):
             self.top.diverges = self.top.kind == ARM
+
+    def add_readings(self, position: int, readings: list[s.Stmt]) -> None:
+        """Add the jumps that a statement makes in other configurations."""
+        diverges = self.top.diverges
+        for stmt in readings:
+            self.act(position, stmt.action if isinstance(stmt, s.Guarded) else stmt)
+        self.top.diverges = diverges
 
     def guess(self, position: int, stmt: s.Stmt) -> None:
         """What could not be read may leave any construct, or jump to a number in it."""

@@ -9,7 +9,14 @@ from typing import Final, final
 
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.modes import KILL, READ, STATUS_WRITE, WRITE
-from fortflow.analysis.accesses.places import CAPTURED, OUTLIVES, TARGET, Place, Variable
+from fortflow.analysis.accesses.places import (
+    ANY_LENGTH,
+    CAPTURED,
+    OUTLIVES,
+    TARGET,
+    Place,
+    Variable,
+)
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import Event
@@ -138,6 +145,8 @@ class Uses:
         structure = self.structure
         is_optional = structure.is_optional(structure.statement(use.position).line)
         if is_optional or (structure.contexts[use.position].masked and not self.completes(use)):
+            return None
+        if use.place.variable.traits & ANY_LENGTH:
             return None
         is_certain = use.kills or self.is_assigned(use) or self.takes_shape(use)
         if (not is_certain and use.access.site is None) or not self.box(use).exact:

@@ -7,14 +7,18 @@ or at once leaves every value that can still be read as it would be after the se
 from typing import final
 
 from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.flow.queries import Flow
+from fortflow.analysis.loops.passing import Passing
 from fortflow.analysis.loops.reasons import HIDDEN_WRITE
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sharing import Sharing
 from fortflow.analysis.loops.side_effects import Obstacles
 from fortflow.analysis.loops.structure import Context
+from fortflow.analysis.loops.threads import Threads
 from fortflow.analysis.loops.unseen import write_own_slices
 from fortflow.analysis.loops.values import REMAINDERS
+from fortflow.analysis.loops.variation import varying_clauses, varying_loop
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.analysis.loops.work import work_of
 from fortflow.semantics import symbols as sym
@@ -48,11 +52,20 @@ class Loops:
         self.routine = Routine(flow, options)
         self.structure = self.routine.structure
         self.obstacles = Obstacles(self.routine.history, self.structure, options.independent)
+        self.passing = Passing(self.routine)
+        self.threads = Threads(self.routine)
         self.contexts: dict[int, list[Context]] = {}  # DO CONCURRENT has one for each index
         for loop in self.structure.loops:
             self.contexts.setdefault(loop.index, []).append(loop)
         self.outer = {loop.outer_loop() for loop in self.structure.loops}  # they hold loops
         self.verdicts: dict[int, Verdict] = {}
+
+    def unset_reads(self) -> list[Access]:
+        """Return a read of each local that is not saved, and that the text shows to be unset."""
+        found = [
+            self.routine.unset_read(each) for each in list(self.routine.body.variables.values())
+        ]
+        return [access for access in found if access is not None]
 
     def indexes(self) -> list[int]:
         return list(self.contexts)
@@ -105,13 +118,21 @@ class Loops:
         verdict = Verdict(
             index, loops[0].last // 2, "" if control is None else control.variable.name
         )
+        if self.routine.every_build:
+            verdict.reasons = varying_loop(self.routine, loops[0])
+            if verdict.reasons:
+                return verdict
         verdict.reasons = self.obstacles.of(loops[0])
         if {each.kind for each in verdict.reasons} == {HIDDEN_WRITE} and len(loops) == 1:
             verdict.writes_unseen = write_own_slices(self.routine, loops[0])
             verdict.reasons = [] if verdict.writes_unseen else verdict.reasons
         if control is not None and not self.structure.irregular:
             for loop in loops:
-                Sharing(self.routine, loop, verdict).decide()
+                Sharing(self.routine, loop, verdict, self.passing).decide()
+        if verdict.parallel:
+            verdict.reasons = self.threads.reasons(loops[0])
+        if verdict.parallel and self.routine.every_build:
+            verdict.reasons = varying_clauses(self.routine, verdict)
         verdict.collapses_innermost = loops[-1] not in self.outer
         if verdict.parallel and self.holds_only_a_loop(index):
             inner = self.verdicts[index + 1]

@@ -1,0 +1,73 @@
+"""What a sketch tells a rewrite beyond the flow of values.
+
+Invariant: nothing here changes a routine's effects on data, so a question does without it.
+"""
+
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import Body, Site
+from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.storage import can_be_static
+from fortflow.analysis.flow.aliases import holds, targets_of
+from fortflow.analysis.flow.unset import unset_reads
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import is_named_inside
+from fortflow.syntax.declarations import Unit, Use
+
+
+def restores_ieee(unit: Unit) -> bool:
+    """gfortran saves and restores the state only round a routine with a USE of its own."""
+    for stmt in unit.declarations:
+        is_ieee = isinstance(stmt, Use) and stmt.module in ("ieee_arithmetic", "ieee_exceptions")
+        if is_ieee and stmt.line.branch is unit.line.branch and not stmt.line.others:
+            return True
+    return False
+
+
+def thread_traits(body: Body) -> int:
+    """Return what keeps several threads from calling a routine, and is no write of theirs."""
+    traits = 0
+    for symbol in body.variables:
+        traits |= modes.THREAD_DATA if symbol.attributes & sym.THREADPRIVATE else 0
+    for access in unset_reads(body) if body.scope.dialect.static_locals is None else []:
+        if access.symbol is not None and can_be_static(access.symbol):
+            traits |= modes.READS_UNSET
+    return traits
+
+
+def storage_behind(place: Place) -> list[Place]:
+    """Return a place, and the targets that it stands for if it lies behind a local pointer."""
+    return [place] + ([] if place.pointer is None else targets_of(place) or [])
+
+
+def may_share(one: Place, other: Place) -> bool:
+    for mine in storage_behind(one):
+        for theirs in storage_behind(other):
+            left, right = mine.variable.extent, theirs.variable.extent
+            if mine.variable is theirs.variable:
+                if holds(mine, theirs) or holds(theirs, mine):
+                    return True
+            elif left is not None and right is not None and left.overlaps(right):
+                return True
+    return False
+
+
+def mark_second_names(body: Body, site: Site) -> None:
+    """Note the actuals that the callee may also reach as another dummy, or through its host."""
+    groups: dict[object, list[tuple[int, Place]]] = {}
+    actuals = site.form.actuals
+    for index, access in enumerate(site.arguments):
+        place = None if access is None else access.place
+        if place is None:
+            continue
+        for each in storage_behind(place):
+            extent = each.variable.extent
+            group = groups.setdefault(each.variable if extent is None else extent.block, [])
+            for earlier, other in group:
+                if earlier != index and may_share(each, other):
+                    actuals[index].traits |= modes.SHARED
+                    actuals[earlier].traits |= modes.SHARED
+            if not actuals[index].traits & modes.SHARED or all(each is not p for _, p in group):
+                group.append((index, each))
+        is_hosts = place.variable.traits & (places.CAPTURED | places.SUMMARISED) == places.CAPTURED
+        if is_hosts and place.pointer is None and is_named_inside(body.scope, place.variable.name):
+            actuals[index].places = [place.key()]

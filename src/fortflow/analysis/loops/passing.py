@@ -1,0 +1,167 @@
+"""Whether a visible caller passes a routine one storage under two names.
+
+The standard forbids it where one of them is written, but old code does it to move data in place.
+Invariant: two actuals in one variable overlap unless their subscripts prove that they do not.
+"""
+
+from typing import Final, final
+
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.accesses.places import SUMMARISED, Place
+from fortflow.analysis.accesses.sites import describe_dummy
+from fortflow.analysis.effects.callers import Meeting, are_nested
+from fortflow.analysis.effects.surroundings import may_share
+from fortflow.analysis.loops.boxes import Box, Span
+from fortflow.analysis.loops.routine import Routine
+from fortflow.analysis.loops.statements import Reference, designator, spelled
+from fortflow.semantics.constants import element_width
+from fortflow.syntax.expressions import Expr, Name, Range
+
+APART: Final = 0
+ALIGNED: Final = 1  # they are apart, or begin at one element and go on in step
+SHIFTED: Final = 2
+
+
+@final
+class Passing:
+    """That of one routine."""
+
+    def __init__(self, routine: Routine) -> None:
+        self.routine = routine
+        self.solver = routine.history.flow.solver
+        self.masks: dict[Place, int] = {}
+        self.known: dict[tuple[str, str], tuple[int, str]] = {}
+        self.callers: dict[str, list[Routine]] = {}
+
+    def sources(self, place: Place) -> int:
+        """Return a mask, which for two places that may overlap has a bit in common."""
+        if place not in self.masks:
+            is_visible = place.variable.traits & SUMMARISED and not place.is_descriptor
+            self.masks[place] = self.solver.callers().sources(place.key()) if is_visible else 0
+        return self.masks[place]
+
+    def overlap(self, one: str, other: str) -> tuple[int, str]:
+        """Return how two places, given by their keys, may overlap, and the caller to blame."""
+        if (one, other) not in self.known:
+            worst = (APART, "")
+            for meeting in self.solver.callers().meetings(one, other):
+                found = self.of_meeting(meeting)
+                if found > worst[0]:
+                    worst = (found, meeting.call.caller.key.rpartition(":")[2])
+                if found == SHIFTED:
+                    break
+            self.known[one, other] = worst
+        return self.known[one, other]
+
+    def of_meeting(self, meeting: Meeting) -> int:
+        found = ALIGNED
+        if meeting.one.index >= 0 and meeting.other.index >= 0:
+            key, options = meeting.call.caller.key, self.routine.options
+            if key not in self.callers:
+                self.callers[key] = [Routine(flow, options.plain()) for flow in options.flows(key)]
+            found = APART if self.callers[key] else SHIFTED
+            for caller in self.callers[key]:
+                history = caller.history
+                for number, site in enumerate(history.sites):
+                    if meeting.call.target in site.form.targets:
+                        found = max(
+                            found, in_call(caller, site, history.site_positions[number], meeting)
+                        )
+        return SHIFTED if found == ALIGNED and not meeting.aligned else found
+
+    def number_alike(self, one: Place, other: Place) -> bool:
+        """Tell whether equal subscripts name one element of two places that begin together."""
+        left, right = one.variable.data.symbol, other.variable.data.symbol
+        if left is None or right is None or left.rank != right.rank or one.path != other.path:
+            return False
+        mine, theirs = one.variable.data.type(), other.variable.data.type()
+        if (mine.base, mine.kind, mine.name) != (theirs.base, theirs.kind, theirs.name):
+            return False
+        if mine.base == "character" and not 0 <= element_width(left) == element_width(right):
+            return False
+        adapt = describe_dummy(left).traits & describe_dummy(right).traits & modes.ADAPTS
+        bounds = self.routine.values.bounds
+        for dimension in range(left.rank):
+            for upper in [False] if adapt or dimension == left.rank - 1 else [False, True]:
+                first = bounds.declared(one.variable.data, dimension, upper, 0)
+                second = bounds.declared(other.variable.data, dimension, upper, 0)
+                if first is None or second is None or not first.equals(second):
+                    return False
+        return left.rank >= 0
+
+
+def in_call(caller: Routine, site: Site, position: int, meeting: Meeting) -> int:
+    if max(meeting.one.index, meeting.other.index) >= len(site.arguments):
+        return APART
+    one, other = site.arguments[meeting.one.index], site.arguments[meeting.other.index]
+    if one is None or other is None or one.place is None or other.place is None:
+        return APART
+    if not may_share(one.place, other.place):
+        return APART
+    if one.place.variable is other.place.variable and not are_nested(
+        one.place.path + meeting.one.path, other.place.path + meeting.other.path
+    ):
+        return APART
+    mine, theirs = reached(caller, one, position), reached(caller, other, position)
+    algebra, assumed = caller.values.algebra, caller.known.assumptions(position)
+    if mine.place.variable is theirs.place.variable and not caller.structure.irregular:
+        for part, spans in enumerate(mine.parts):
+            for dimension, span in enumerate(spans):
+                beside = theirs.span(part, dimension)
+                for high, low in [(span.high, beside.low), (beside.high, span.low)]:
+                    if high and low and algebra.at_most(high.shifted(1), low, assumed):
+                        return APART
+    is_alike = one.place is other.place and one.symbol is other.symbol
+    return ALIGNED if is_alike and go_in_step(caller, one, other, position) else SHIFTED
+
+
+def reached(caller: Routine, access: Access, position: int) -> Box:
+    """Return the elements of an actual that its dummy stands for."""
+    assert access.place is not None
+    footprints, symbol = caller.uses.footprints, access.place.symbol
+    box = footprints.touched(access, position, access.place)
+    is_list = symbol is not None and symbol is access.symbol and symbol.rank == 1
+    if (
+        is_list
+        and isinstance(written(caller, access, position), Name)
+        and box.place is access.place
+    ):
+        size = footprints.arguments.size(access, position)
+        first = caller.values.bounds.first_index(box.place, 0, position)
+        return (
+            box if size is None else box.with_span(0, 0, Span(first, first.plus(size).shifted(-1)))
+        )
+    return box
+
+
+def written(caller: Routine, access: Access, position: int) -> Expr | None:
+    stmt = caller.structure.body[position // 2]
+    return designator(caller.versions.moment(position), stmt, access)
+
+
+def go_in_step(caller: Routine, one: Access, other: Access, position: int) -> bool:
+    """Tell whether two actuals are one, or differ only in which column or plane they are."""
+    left, right = written(caller, one, position), written(caller, other, position)
+    if left is None or right is None or len(caller.history.calls(position, position)) > 1:
+        return False
+    stmt = one.stmt
+    if spelled(stmt, left) == spelled(stmt, right):
+        return True
+    mine, theirs = Reference(left), Reference(right)
+    if (
+        mine.may_be_element()
+        or theirs.may_be_element()
+        or mine.has_substring
+        or theirs.has_substring
+    ):
+        return False  # an element stands for the rest of its array
+    if [len(args) for args in mine.subscripts] != [len(args) for args in theirs.subscripts]:
+        return False
+    for part, args in enumerate(mine.subscripts):
+        for dimension, arg in enumerate(args):
+            beside = theirs.subscripts[part][dimension]
+            is_range = isinstance(arg, Range) or isinstance(beside, Range)
+            if is_range and spelled(stmt, arg) != spelled(stmt, beside):
+                return False
+    return True

@@ -1,0 +1,88 @@
+"""What other configurations do to a loop, beyond choosing which of its statements run.
+
+Invariant: without a reason, each configuration that compiles the loop has the same statements in
+the same constructs, stores its variables alike, and accepts its clauses.
+"""
+
+from bisect import bisect_left
+from typing import Final
+
+from fortflow.analysis.accesses import places
+from fortflow.analysis.accesses.storage import unseen_declarations
+from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.boxes import chain_of
+from fortflow.analysis.loops.reasons import Reason, worded
+from fortflow.analysis.loops.routine import Routine
+from fortflow.analysis.loops.structure import Context
+from fortflow.analysis.loops.verdict import Verdict
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.branches import Branch, cover
+from fortflow.syntax.declarations import Declaration, Use
+
+OTHER_STORAGE: Final = sym.OTHER_RANK | sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING
+
+
+def varying_loop(routine: Routine, loop: Context) -> list[Reason]:
+    """Return why no verdict on a loop would hold in every configuration."""
+    body, varying = routine.structure.body, routine.varying
+    if routine.body.unit.loose:
+        return [worded(reasons.VARIES, reasons.OTHER_NESTING, body[loop.index].line)]
+    first = bisect_left(varying, loop.index)
+    if first < len(varying) and varying[first] <= loop.last // 2:
+        return [worded(reasons.VARIES, reasons.OTHER_TEXT, body[varying[first]].line)]
+    events = routine.history.within(2 * loop.index, loop.last)
+    for place, access in {each.access.place: each.access for each in events}.items():
+        if place is None:
+            continue
+        line, root = access.stmt.line, place.variable.data.symbol
+        if root is not None and place.variable.traits & places.UNSEEN_STORAGE:
+            include = unseen_declarations(root.scope)
+            name = "" if include is None else include.line.text
+            return [worded(reasons.STORAGE, reasons.UNSEEN_INCLUDE, line, place.name, name)]
+        for part in chain_of(place):
+            if part.symbol is not None and part.symbol.varies & OTHER_STORAGE:
+                return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, part.name)]
+    return []
+
+
+def varying_clauses(routine: Routine, verdict: Verdict) -> list[Reason]:
+    """Return why some configuration would reject a loop's clauses, or do otherwise with them."""
+    head, scope = routine.structure.body[verdict.first].line, routine.body.scopes[verdict.first]
+    combined = [name for _, name in verdict.reductions] + verdict.conditional
+    for name, variable in verdict.variables.items():
+        symbol = variable.data.symbol
+        if symbol is None:
+            continue
+        # A dummy may then be of assumed size, and a number no longer exact.
+        has_other_size = symbol.varies & sym.OTHER_BOUNDS and symbol.attributes & sym.DUMMY
+        if has_other_size or (symbol.varies & sym.OTHER_TYPE and name in combined):
+            return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, head, name)]
+        uses = routine.uses.of(variable).within(2 * verdict.first, 2 * verdict.last)
+        if cover([use.access.stmt.line.branch for use in uses], head.branch):
+            continue  # where the loop compiles, the name does
+        if not is_declared(symbol, name, scope, head.branch):
+            return [worded(reasons.VARIES, reasons.UNDECLARED, head, name)]
+    return []
+
+
+def is_declared(symbol: Symbol, name: str, start: Scope, within: Branch | None) -> bool:
+    """Tell whether a name is declared or imported wherever a branch is compiled."""
+    if symbol.varies & sym.ABSENT and symbol.scope.kind != sym.ROUTINE_SCOPE:
+        return False
+    branches: list[Branch | None] = []
+    scope: Scope | None = start
+    while scope is not None:
+        if scope is symbol.scope and not symbol.varies & sym.ABSENT:
+            return True
+        for stmt in [] if scope.unit is None else scope.unit.declarations:
+            names: list[str] = []
+            if isinstance(stmt, Use):
+                is_whole = not stmt.only and stmt.module == symbol.scope.key
+                names = [name] if is_whole else [local.name for local, _ in stmt.items]
+            elif isinstance(stmt, Declaration) and stmt.type is not None:
+                names = [entity.name.name for entity in stmt.entities]
+            if name in names and stmt.line.others is None:
+                branches.append(stmt.line.branch)
+        scope = scope.host
+    return cover(branches, within)
