@@ -8,6 +8,7 @@ from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import own_entry
+from fortflow.semantics.kinds import GIVE_FLAGS, same_defaults
 from fortflow.semantics.procedures import signature
 
 
@@ -27,6 +28,9 @@ def called_routine(program: Program, caller: Analyses, site: Site, rewrite: str)
     if len(found) > 1:
         files = " and ".join(each.file.path for each in found[:2])
         raise Refused(f"{rewrite}-unresolved", f"{files} both define {target.name}; exclude one")
+    if not same_defaults(caller.scope, found[0].scope):
+        reason = f"{found[0].file.path} may have other default kinds than its caller; {GIVE_FLAGS}"
+        raise Refused(f"{rewrite}-kinds", reason)
     return found[0]
 
 

@@ -5,6 +5,7 @@ from typing import Final
 from fortflow.analysis.accesses.body import Access
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, element_width, type_of
+from fortflow.semantics.kinds import defaults, is_no_wider, same_type
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Mark, Name, Range
@@ -56,7 +57,7 @@ def has_wide_integers(accesses: list[Access]) -> bool:
         spec = None if symbol is None else symbol.spec
         if symbol is not None and spec is not None and spec.base == "integer":
             is_named = isinstance(spec.kind, Name) and symbol.kind == sym.VARIABLE
-            if is_named or type_of(symbol).kind > sym.DEFAULT_INTEGER.kind:
+            if is_named or not is_no_wider(type_of(symbol), defaults(symbol.scope).integer):
                 return True
     return False
 
@@ -69,6 +70,4 @@ def common_of(symbol: Symbol) -> str | None:
 
 
 def have_same_type(one: Symbol, other: Symbol) -> bool:
-    left, right = type_of(one), type_of(other)
-    alike = (left.base, left.kind, left.name) == (right.base, right.kind, right.name)
-    return alike and element_width(one) == element_width(other)
+    return same_type(type_of(one), type_of(other)) and element_width(one) == element_width(other)

@@ -50,6 +50,16 @@ def make_defaults(real: int, double: int, integer: int, every_build: bool) -> De
     )
 
 
+def same_defaults(scope: Scope, other: Scope) -> bool:
+    """Tell whether text that moves from one scope to the other keeps its kinds."""
+    ours, theirs = defaults(scope), defaults(other)
+    return (
+        same_kind(ours.integer, theirs.integer)
+        and same_kind(ours.real, theirs.real)
+        and same_kind(ours.double, theirs.double)
+    )
+
+
 def default_type(base: str, scope: Scope) -> Type:
     """Return what the name of an intrinsic type means without a kind."""
     given = defaults(scope)
@@ -90,6 +100,15 @@ def with_base(base: str, like: Type) -> Type:
 def kind_in(type: Type, build: int) -> int:
     """Return the kind in one of `USUAL_BUILDS`, or 0 if it is not known there."""
     return type.by_build[build] if type.by_build else type.kind
+
+
+def kind_range(type: Type) -> tuple[int, int]:
+    """Return the least and the greatest kind that it may have, or zeros if they are not known."""
+    return (min(type.by_build), max(type.by_build)) if type.by_build else (type.kind, type.kind)
+
+
+def is_no_wider(one: Type, other: Type) -> bool:
+    return same_kind(widest(other.base, one, other), other)
 
 
 def kind_key(type: Type) -> str:

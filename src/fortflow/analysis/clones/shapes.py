@@ -12,6 +12,7 @@ from fortflow.records import Shapes
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
 from fortflow.semantics.intrinsics import Intrinsic, intrinsic
+from fortflow.semantics.kinds import kind_key
 from fortflow.semantics.lookup import PERHAPS, declare_formulas, find
 from fortflow.semantics.resolver import is_subscripted
 from fortflow.semantics.symbols import Scope, Symbol, Type
@@ -177,7 +178,7 @@ class Shaper:
         if kind is not None:
             mark += "_" + (self.mean(kind.name).identity if isinstance(kind, e.Name) else "")
         self.put(expr, mark)
-        (self.strings if exact or not type.kind else self.constants).append(text)
+        (self.strings if exact or not kind_key(type) else self.constants).append(text)
 
     def mean(self, name: str) -> Meaning:
         meaning = self.meanings.get(name)
@@ -187,7 +188,7 @@ class Shaper:
 
 
 def type_mark(type: Type) -> str:
-    return f"{type.base}{type.kind}{type.name}{'*' if type.polymorphic else ''}"
+    return f"{type.base}{kind_key(type)}{type.name}{'*' if type.polymorphic else ''}"
 
 
 def meaning_of(scope: Scope, routine: Scope, name: str) -> Meaning:
@@ -196,7 +197,7 @@ def meaning_of(scope: Scope, routine: Scope, name: str) -> Meaning:
     if symbol is None:
         symbol = Symbol(name, sym.VARIABLE, routine)  # as `resolve` would, but declaring nothing
     identity = f"{symbol.scope.key}::{name}"
-    if symbol.kind == sym.CONSTANT and symbol.rank == 0 and type_of(symbol).kind:
+    if symbol.kind == sym.CONSTANT and symbol.rank == 0 and kind_key(type_of(symbol)):
         return Meaning(symbol, identity, "#" + type_mark(type_of(symbol)))
     if symbol.kind != sym.VARIABLE:
         return Meaning(symbol, identity, "")

@@ -12,6 +12,7 @@ from fortflow.edit.terms import Text
 from fortflow.edit.traits import WIDE
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.kinds import default_name
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.matching import Operand
@@ -84,7 +85,9 @@ def fix_subscripts(renderer: Renderer, dummy: Symbol, actual: Expr) -> None:
         if not call.is_stable(subscript):
             type = call.describe(subscript).type
             kind = type.kind if type.base == "integer" and type.kind else WIDE
-            declared = word("integer") + ("" if kind == 4 else f"({kind})")
+            declared = word("integer") + (
+                "" if default_name(type, call.scope) == "integer" else f"({kind})"
+            )
             value = call.statement.text(subscript).text
             name = renderer.capture(f"{dummy.name}_at", value, declared)
             call.statement.replaced[subscript] = Text(name)

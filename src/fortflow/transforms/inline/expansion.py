@@ -11,6 +11,7 @@ from fortflow.edit.terms import LOOSEST, PRIMARY, Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, type_traits
+from fortflow.semantics.kinds import same_type
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import CHARACTER, Apply, Component, Mark, Name, Range
 from fortflow.syntax.statements import Assignment, Associate, Select
@@ -77,8 +78,9 @@ def substitute(call: CallSite) -> Text | None:
     wanted, given = type_of(result), describe(callee.scope, formula.value).type
     if (
         wanted.base == CHARACTER
-        or not wanted.kind
-        or (wanted.base, wanted.kind) != (given.base, given.kind)
+        or wanted.base == sym.DERIVED
+        or wanted.base == sym.UNLIMITED
+        or not same_type(wanted, given)
     ):
         return None
     arrays = [a for a in call.actuals if a is not None and call.describe(a).rank != 0]

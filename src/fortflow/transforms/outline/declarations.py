@@ -14,6 +14,7 @@ from fortflow.edit.traits import is_assumed_size, is_contiguous
 from fortflow.edit.typespecs import attribute_words
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds, element_width, length_of, type_of
+from fortflow.semantics.kinds import defaults
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import Line
@@ -277,7 +278,7 @@ class Declarations:
             type = self.names.type_text(symbol, "*")
         elif kind is not None and column.type.base != CHARACTER:
             type = f"{self.word(column.type.base)}({line.text[kind.start : kind.end]})"
-        elif column.type is sym.DOUBLE:
+        elif column.type is defaults(self.host.scope).double:
             type = self.word("double precision")
         else:
             type = self.names.computed_type(column.type, "*")

@@ -10,6 +10,7 @@ from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
 from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.kinds import kind_key
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Symbol, Type
 from fortflow.source.lines import Line
@@ -128,7 +129,7 @@ def _check_text(cuts: list[Cut]) -> None:
 
 
 def _identity(type: Type) -> tuple[object, ...]:
-    return type.base, type.kind, type.name, type.polymorphic
+    return type.base, kind_key(type), type.name, type.polymorphic
 
 
 def _kind_key(symbol: Symbol) -> str:
@@ -180,7 +181,11 @@ def _constant_type(rows: Rows, symbols: list[Symbol | None]) -> Type:
     cut, piece, leaf = rows[0]
     if any(clause == "default" for stmt in cut.directives for clause, _ in stmt.clauses):
         raise _differ("a constant, which a DEFAULT clause would not cover as a variable")
-    if len(set(map(_identity, types))) > 1 or not types[0].kind or _needs_constant(piece, leaf):
+    if (
+        len(set(map(_identity, types))) > 1
+        or not kind_key(types[0])
+        or _needs_constant(piece, leaf)
+    ):
         raise _differ("a kind, or a constant that must stay one")
     return types[0]
 

@@ -17,6 +17,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of, value_of
 from fortflow.semantics.derived import defined_types
 from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.kinds import default_name, why_kinds_vary
 from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, visible
 from fortflow.semantics.procedures import is_indirect
 from fortflow.semantics.symbols import Scope, Symbol, Type
@@ -239,11 +240,18 @@ class Names:
             return f"{self.word('class' if type.polymorphic else 'type')}({type.derived.name})"
         if type.base == sym.UNLIMITED:
             return self.word("class(*)")
+        name = "" if type.base == CHARACTER else default_name(type, self.host.scope)
+        if name and (name == type.base or not type.kind):
+            return self.word(name)
+        if type.by_build or type.origin:
+            raise Refused(
+                "missing-declaration", f"a type cannot be written: {why_kinds_vary([type])}"
+            )
         if not type.kind:
             raise Refused("missing-declaration", "a type or a kind is unknown; add its module")
         if type.base == CHARACTER:
             return character_text(self.word, length, "" if type.kind == 1 else str(type.kind))
-        return self.word(type.base) + ("" if type.kind == 4 else f"({type.kind})")
+        return f"{self.word(type.base)}({type.kind})"
 
     def _something_like(self, model: Symbol) -> str:
         """Return a designator with the kind of a module's variable or component, or nothing."""

@@ -10,6 +10,7 @@ from fortflow.edit.caller import Caller
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
+from fortflow.semantics.kinds import same_type
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
@@ -88,7 +89,7 @@ class Selectors:
             if each is None or each is PERHAPS:
                 continue
             type = type_of(each)
-            if each.spec is not None and (type.base, type.kind) == (wanted.base, wanted.kind):
+            if each.spec is not None and same_type(type, wanted):
                 return each
             pending = [(self.of[each].scope, self.of[each].expr)] if each in self.of else []
             for home, expr in pending:

@@ -15,6 +15,7 @@ from fortflow.semantics.body_names import collect
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.derived import HAS_POINTERS, type_traits
+from fortflow.semantics.kinds import same_type
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
@@ -132,8 +133,8 @@ def _is_apart(scope: Scope, target: e.Expr, constructor: e.ArrayConstructor) -> 
 
 def _converts_alike(scope: Scope, target: e.Expr, constructor: e.ArrayConstructor) -> bool:
     ours, theirs = describe(scope, target).type, describe(scope, constructor).type
-    same = (ours.base, ours.kind, ours.name) == (theirs.base, theirs.kind, theirs.name)
-    return same and ours.base != e.CHARACTER and (ours.kind > 0 or ours.derived is not None)
+    is_seen = ours.derived is not None or ours.base not in (sym.DERIVED, sym.UNLIMITED)
+    return same_type(ours, theirs) and ours.base != e.CHARACTER and is_seen
 
 
 def _data_names(scope: Scope, constructor: e.ArrayConstructor) -> set[str]:

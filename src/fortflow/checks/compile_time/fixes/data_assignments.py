@@ -14,6 +14,7 @@ from fortflow.edit.spelling import Replacement
 from fortflow.edit.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import collect
+from fortflow.semantics.kinds import default_name
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import expressions as e
@@ -117,7 +118,7 @@ class _Assignments:
         ours, theirs = describe(scope, item).type, describe(scope, value)
         check_plain_copy(scope, ours)
         is_boz = isinstance(value, e.Literal) and value.type == e.BOZ
-        if is_boz and (ours.base, ours.kind) == (e.INTEGER, 4):
+        if is_boz and default_name(ours, scope) == e.INTEGER:
             return f"{builtin(self._writer, scope, 'int')}({text})"
         alike = ours.base == theirs.type.base or {ours.base, theirs.type.base} <= set(_NUMERIC)
         hollerith = theirs.type.base == e.CHARACTER and text[0].isdigit() and "_" not in text[:3]

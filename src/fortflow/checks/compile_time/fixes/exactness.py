@@ -21,8 +21,10 @@ from fortflow.checks.compile_time.ranges import (
 from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, spec_type, type_of
+from fortflow.semantics.kinds import defaults, is_no_wider, kind_range
 from fortflow.semantics.lookup import find, lineage
 from fortflow.semantics.resolver import describe, is_subscripted
+from fortflow.semantics.results import promote
 from fortflow.semantics.symbols import Scope, Type
 from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children
@@ -58,7 +60,7 @@ class Value(NamedTuple):
 
     @property
     def fits(self) -> bool:
-        bits = _BITS.get(self.type.kind, _BITS[4])
+        bits = _BITS.get(kind_range(self.type)[0], _BITS[4])
         return self.grain >= _SMALLEST and self.size <= self.grain * (1 << bits)
 
 
@@ -85,8 +87,8 @@ class Exactness:
                 size = max(map(abs, ends))
                 grain = size & -size if ends[0] == ends[1] != 0 else 1
                 return value._replace(size=Fraction(size), grain=Fraction(grain))
-            if not value.grain and value.type.kind == 4:
-                return value._replace(size=Fraction(1 << 31), grain=Fraction(1))
+            if not value.grain and (kind := kind_range(value.type)[1]):
+                return value._replace(size=Fraction(1 << 8 * kind - 1), grain=Fraction(1))
         return value
 
     def _compute(self, expr: e.Expr, indices: Indices) -> Value:
@@ -94,7 +96,7 @@ class Exactness:
             return _literal(expr, literal_type(expr, self._scope))
         if isinstance(expr, e.Name):
             is_index = expr.name in indices
-            return Value(MOVED, sym.DEFAULT_INTEGER) if is_index else self._name(expr)
+            return Value(MOVED, defaults(self._scope).integer) if is_index else self._name(expr)
         if isinstance(expr, e.Operation):
             return self._operation(expr, indices)
         if isinstance(expr, e.ImpliedDo):
@@ -132,14 +134,16 @@ class Exactness:
             stage = max(left.stage, right.stage)
             reals = [each.type for each in (left, right) if each.is_real]
             if operator not in ("+", "-", "*", "/", "**"):
-                left = Value(stage, left.type if operator == "//" else sym.DEFAULT_LOGICAL)
+                left = Value(
+                    stage, left.type if operator == "//" else defaults(self._scope).logical
+                )
             elif not reals:
                 left = Value(stage, left.type)
                 if index + 1 < len(values) and values[index + 1].is_real:
                     so_far = e.Operation(0, 0, expr.operands[: index + 1], expr.operators[:index])
                     left = self._value(so_far, indices)
             else:
-                type = max(reals, key=lambda each: (each.base != e.REAL, each.kind))
+                type = promote(reals[0], reals[-1])
                 if stage != RUN:
                     left, right = _converted(left, type), _converted(right, type)
                 if expr.operators == ["**"] and _is_two(expr.operands[1]):
@@ -220,7 +224,7 @@ def _converted(value: Value, type: Type) -> Value:
     result = value._replace(type=type)
     if type.base not in (e.REAL, "complex"):
         return result if value.type.base == type.base else Value(value.stage, type)
-    return result if value.is_real and 0 < value.type.kind <= type.kind else _checked(result)
+    return result if value.is_real and is_no_wider(value.type, type) else _checked(result)
 
 
 def _checked(value: Value) -> Value:

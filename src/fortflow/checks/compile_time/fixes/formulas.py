@@ -15,6 +15,7 @@ from fortflow.checks.compile_time.suspects import Variable
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import code, shifted
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.kinds import default_name
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.syntax import expressions as e
@@ -94,7 +95,7 @@ def _check_elements(shop: Workshop, variable: Variable) -> None:
             *outer, element = [None, None, *ancestors(expressions(stmt), name)]
             if not isinstance(element, e.Apply) or element.base is not name:
                 raise stateless()
-            subscript = describe(user.body.scopes[user.index[stmt]], element.args[0]).type
-            is_default = (subscript.base, subscript.kind) == (e.INTEGER, 4)
+            scope = user.body.scopes[user.index[stmt]]
+            is_default = default_name(describe(scope, element.args[0]).type, scope) == e.INTEGER
             if not is_default or getattr(outer[-1], "base", None) is element:
                 raise stateless()

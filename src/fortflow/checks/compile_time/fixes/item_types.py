@@ -13,6 +13,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.intrinsics import Intrinsic, intrinsic
+from fortflow.semantics.kinds import default_name, defaults, kind_key, same_kind, why_kinds_vary
 from fortflow.semantics.lookup import find, implicit_rule
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, resolve_binding, resolve_name
@@ -51,7 +52,7 @@ class ItemTypes:
             symbol = describe(scope, target).symbol if isinstance(target, e.Name) else None
             if symbol is not None and not symbol.attributes & sym.ALLOCATABLE:
                 return f"{word('character')}({self._call('len', self._text(target))})"
-        if type.base not in (e.INTEGER, e.REAL, e.LOGICAL, "complex") or not type.kind:
+        if type.base not in (e.INTEGER, e.REAL, e.LOGICAL, "complex") or not kind_key(type):
             reason = "the type of its items is not plain; begin the constructor with one"
             raise Refused("fix-type", reason)
         return word(type.base) + self._kind(first, type)
@@ -81,14 +82,21 @@ class ItemTypes:
             kind = self._own_kind(expr)
             if kind is None:
                 pending += children(expr)[isinstance(expr, e.Apply) :]
-            elif kind and own.kind == type.kind:
+            elif kind and same_kind(own, type):
                 named[kind] = None
             elif kind:  # it may be the wider one in another configuration
                 self._shop.check_settled(self._kind_parts(expr), scope)
         if len(named) > 1:
             self._shop.check_settled(self._kind_parts(item), scope)
-        kind = next(iter(named), "" if type.kind == 4 else str(type.kind))
-        return f"({kind})" if kind else ""
+        if named:
+            return f"({next(iter(named))})"
+        if default_name(type, scope) == type.base:
+            return ""
+        if type.kind:
+            return f"({type.kind})"
+        if same_kind(type, defaults(scope).double):
+            return f"({self._call('kind', '1d0')})"
+        raise Refused("fix-type", f"its items' type cannot be written: {why_kinds_vary([type])}")
 
     def _kind_parts(self, item: e.Expr) -> list[e.Expr]:
         symbols = [find(self._scope, name.name) for name in names_in([item])]
@@ -97,7 +105,7 @@ class ItemTypes:
     def _own_kind(self, expr: e.Expr) -> str | None:
         """Return the kind that a primary states: nothing for the default, None if it has none."""
         if isinstance(expr, e.Literal):
-            double = literal_type(expr, self._scope).kind == 8
+            double = literal_type(expr, self._scope) is defaults(self._scope).double
             return self._text(expr.kind) if expr.kind else self._call("kind", "1d0") * double
         if not isinstance(expr, (e.Name, e.Apply, e.Component)):
             return None
@@ -140,5 +148,6 @@ class ItemTypes:
 def is_plain(symbol: Symbol) -> bool:
     """Tell whether a symbol is declared with a default kind."""
     spec = symbol.spec or implicit_rule(symbol.scope, symbol.name)[1]
+    type = type_of(symbol)
     stated = spec is not None and (spec.kind is not None or spec.size > 0)
-    return not stated and type_of(symbol).kind == 4
+    return not stated and default_name(type, symbol.scope) == type.base != e.CHARACTER

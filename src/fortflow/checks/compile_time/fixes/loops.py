@@ -17,6 +17,7 @@ from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.edit.terms import LOOSEST, PRIMARY, Sum, Text, level_of, sum_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import spec_type
+from fortflow.semantics.kinds import kind_range
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
@@ -317,7 +318,8 @@ class Loops:
         scope, variable = self._scope, loop.control.variable
         first, step, trips = progression(loop.control, scope) or (0, 0, 0)
         type = spec_type(loop.type, scope) if loop.type else describe(scope, variable).type
-        if type.kind and abs(first + trips * step) >= 2 ** (8 * type.kind - 1):
+        kind = kind_range(type)[0]
+        if kind and abs(first + trips * step) >= 2 ** (8 * kind - 1):
             raise Refused("fix-type", f"a DO loop would overflow `{variable.name}`; widen its kind")
 
     def close(self, opened: Opened, body: list[Row]) -> list[Row]:

@@ -9,7 +9,7 @@ from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.spelling import action_start
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import element_width, type_of
+from fortflow.semantics.constants import type_of, width_in
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Symbol
@@ -77,7 +77,7 @@ class Substitutes:
     def _share(self, name: str) -> None:
         """Make each update of an array atomic."""
         routine, writer, symbol = self._routine, self._writer, self._symbol(name)
-        fits = type_of(symbol).base != "complex" and element_width(symbol) in (4, 8)
+        fits = type_of(symbol).base != "complex" and width_in(symbol, 0) in (4, 8)
         for at in range(self._first, self._last):
             stmt = routine.stmts[at]
             update, line = action_of(stmt), stmt.line
