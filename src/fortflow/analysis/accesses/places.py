@@ -21,7 +21,8 @@ from fortflow.analysis.accesses.storage import is_saved as is_saved
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
-from fortflow.semantics.layout import extent_of
+from fortflow.semantics.kinds import kind_key
+from fortflow.semantics.layout import extent_of, extent_text, read_extent
 from fortflow.semantics.lookup import find_component, is_incomplete, lineage
 from fortflow.semantics.symbols import Extent, Scope, Symbol, Type
 from fortflow.syntax.expressions import Apply, Expr, Name
@@ -170,7 +171,7 @@ def marker_of(symbol: Symbol | None) -> str:
 def is_alike(one: Symbol, other: Symbol) -> bool:
     """Tell whether two components have one type. A module and its interface each have a symbol."""
     left, right = type_of(one), type_of(other)
-    return (left.base, left.kind, left.name) == (right.base, right.kind, right.name)
+    return (left.base, kind_key(left), left.name) == (right.base, kind_key(right), right.name)
 
 
 def declared_component(place: Place, name: str, marker: str) -> Place:
@@ -220,7 +221,7 @@ class Variable:
                 else ""
             )
             marks += "x" if extent is not None and extent.exact else ""
-            where = "" if extent is None else f"|{extent.block}|{extent.low}|{extent.high}"
+            where = "" if extent is None else extent_text(extent)
             self.spelled_root = f"{marks}|{self.owner}|{self.name}{where}"
         return self.spelled_root
 
@@ -253,7 +254,7 @@ def read_root(root: str, marker: str) -> Variable:
     traits |= DUMMY if "d" in marks else 0
     variable = Variable(fields[2], fields[1], traits | OUTLIVES | SUMMARISED, marker)
     if len(fields) > 3:
-        variable.extent = Extent(fields[3], int(fields[4]), int(fields[5]), "x" in marks)
+        variable.extent = read_extent(fields[3:], "x" in marks)
     variable.spelled_root = root
     return variable
 

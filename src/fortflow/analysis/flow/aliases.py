@@ -9,6 +9,7 @@ from typing import Final
 from fortflow.analysis.accesses import places
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.kinds import DIFFERENT, compare_kinds
 
 MAX_TARGETS: Final = 64  # a pointer with more may point anywhere
 
@@ -155,4 +156,4 @@ def types_may_overlap(one: Place, other: Place) -> bool:
             return is_leaf_component(one) and is_leaf_component(other)
     if left.base != right.base and {left.base, right.base} != {"real", "complex"}:
         return False
-    return left.kind == right.kind or left.kind == 0 or right.kind == 0
+    return compare_kinds(left, right) != DIFFERENT

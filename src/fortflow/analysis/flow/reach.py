@@ -22,6 +22,7 @@ from fortflow.analysis.flow.aliases import (
 from fortflow.analysis.flow.naming import Universe
 from fortflow.analysis.flow.storage_blocks import Blocks
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.kinds import kind_key
 
 
 def likeness(place: Place) -> str:
@@ -31,7 +32,7 @@ def likeness(place: Place) -> str:
     name = place.name.rpartition("%")[2] if is_leaf_component(place) and not loose else ""
     traits = place.variable.traits & (places.PUNNED | places.OUTLIVES)
     form = f"{place.is_descriptor} {place.pointer is None} {is_indirect(place)}"
-    return f"{type.base} {type.kind} {name} {traits} {form}"
+    return f"{type.base} {kind_key(type)} {name} {traits} {form}"
 
 
 @final

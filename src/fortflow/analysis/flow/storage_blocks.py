@@ -41,9 +41,13 @@ class Blocks:
 
     def covers(self, wanted: Extent) -> bool:
         """Tell whether the variables certainly fill these bytes between them."""
-        reached = wanted.low
-        for variable in self.overlapping(wanted):
-            extent = variable.extent
-            if extent is not None and extent.exact and extent.low <= reached:
-                reached = max(reached, extent.high)
-        return reached >= wanted.high
+        extents = [each.extent for each in self.overlapping(wanted) if each.extent is not None]
+        builds = max([len(each.by_build or []) for each in [wanted, *extents]])
+        for build in range(max(builds, 1)):
+            reached = wanted.in_build(build).low
+            laid_out = [each.in_build(build) for each in extents]
+            for low, high in sorted([(each.low, each.high) for each in laid_out if each.exact]):
+                reached = max(reached, high) if low <= reached else reached
+            if reached < wanted.in_build(build).high:
+                return False
+        return True

@@ -10,7 +10,7 @@ from typing import final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import Place
-from fortflow.analysis.accesses.sites import describe_dummy
+from fortflow.analysis.accesses.sites import describe_dummy, usual_width
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
 from fortflow.analysis.loops.forms import NO_FORMS, ONE, ZERO, Form, constant
@@ -18,7 +18,6 @@ from fortflow.analysis.loops.statements import written_at
 from fortflow.analysis.loops.values import Values
 from fortflow.records import Dummy
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import element_width
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Scope
@@ -75,7 +74,7 @@ class Arguments:
         site, place = access.site, access.place
         assert site is not None and place is not None
         index, found = site.arguments.index(access), []
-        width = -1 if place.symbol is None else element_width(place.symbol)
+        width = -1 if place.symbol is None else usual_width(place.symbol)
         for target in site.form.targets:
             lists = [
                 node.sketch.entries[target.key] for node in self.solver.definitions(target.key)

@@ -19,7 +19,7 @@ from fortflow.analysis.loops.reasons import Reason, Spot, reason_for, spot_of
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
-from fortflow.semantics.constants import bounds, element_width
+from fortflow.semantics.constants import bounds, width_in
 
 
 @final
@@ -203,13 +203,23 @@ def overlay(one: Place, other: Place) -> int | None:
     left, right = one.symbol, other.symbol
     if mine is None or theirs is None or left is None or right is None or one.path or other.path:
         return None
-    width, gap = element_width(left), theirs.low - mine.low
-    if not mine.exact or not theirs.exact or width <= 0 or width != element_width(right):
+    gaps: set[int] = set()  # in elements, which the default kinds need not change
+    for build in range(len(mine.by_build or theirs.by_build or [mine])):
+        first, second = mine.in_build(build), theirs.in_build(build)
+        width, distance = width_in(left, build), second.low - first.low
+        if not first.exact or not second.exact or width <= 0 or width != width_in(right, build):
+            return None
+        if distance % width:
+            return None
+        gaps.add(distance // width)
+    if left.rank != right.rank or left.rank < 1 or len(gaps) != 1:
         return None
-    if left.rank != right.rank or left.rank < 1 or gap % width:
-        return None
+    gap = gaps.pop()
     if left.rank > 1:
-        is_alike = all(bounds(left, n) == bounds(right, n) for n in range(left.rank))
+        shape = [bounds(left, n) for n in range(left.rank)]
+        is_alike = all(
+            None not in each and each == bounds(right, n) for n, each in enumerate(shape)
+        )
         return 0 if is_alike and not gap else None
     low, start = bounds(left, 0)[0], bounds(right, 0)[0]
-    return None if low is None or start is None else gap // width + low - start
+    return None if low is None or start is None else gap + low - start

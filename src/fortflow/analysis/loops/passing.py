@@ -16,6 +16,7 @@ from fortflow.analysis.loops.boxes import Box, Span
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.statements import Reference, designator, spelled
 from fortflow.semantics.constants import element_width
+from fortflow.semantics.kinds import same_type
 from fortflow.syntax.expressions import Expr, Name, Range
 
 APART: Final = 0
@@ -76,7 +77,7 @@ class Passing:
         if left is None or right is None or left.rank != right.rank or one.path != other.path:
             return False
         mine, theirs = one.variable.data.type(), other.variable.data.type()
-        if (mine.base, mine.kind, mine.name) != (theirs.base, theirs.kind, theirs.name):
+        if not same_type(mine, theirs):
             return False
         if mine.base == "character" and not 0 <= element_width(left) == element_width(right):
             return False
