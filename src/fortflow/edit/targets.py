@@ -16,6 +16,9 @@ def called_routine(program: Program, caller: Analyses, site: Site, rewrite: str)
     """Return it, or raise `Refused` with a code that starts with the name of the rewrite."""
     form = site.form
     target = form.targets[0]
+    if form.traits & modes.BY_DEFAULTS:
+        reason = f"the default kinds decide what {site.name} calls; {GIVE_FLAGS}"
+        raise Refused(f"{rewrite}-kinds", reason)
     if len(form.targets) > 1 or form.traits & modes.DOUBTFUL or target.traits & modes.INDIRECT:
         reason = "may reach several procedures; call one by name, or add the missing modules"
         raise Refused(f"{rewrite}-unresolved", f"{site.name} {reason}")

@@ -14,7 +14,7 @@ from fortflow.analysis.accesses.sites import Argument, describe_actual, describe
 from fortflow.analysis.flow.aliases import targets_of
 from fortflow.records import CallForm, Target
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.callees import Resolution
+from fortflow.semantics.callees import Resolution, turns_on_defaults
 from fortflow.semantics.procedures import (
     is_indirect,
     procedure_key,
@@ -59,6 +59,7 @@ def record_call(
     targets = [describe_target(callee, arguments, actuals, bound) for callee in call.callees]
     traits = modes.UNCERTAIN if call.optional or rec.uncertain else 0
     traits |= modes.DOUBTFUL if call.doubtful else 0
+    traits |= modes.BY_DEFAULTS if turns_on_defaults(call) else 0
     traits |= modes.PASSES_PROCEDURES if any(each.procedure for each in arguments) else 0
     if call.intrinsic is not None and not call.intrinsic.standard and not call.doubtful:
         traits |= 0 if "(" in name else modes.UNLISTED  # a rewrite must import an operator
