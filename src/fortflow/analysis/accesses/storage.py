@@ -48,13 +48,26 @@ def is_saved(symbol: Symbol) -> bool:
     return scope.dialect.static_locals is True and can_be_static(symbol)
 
 
+def has_static_locals(routine: Scope) -> bool:
+    """Tell whether the build makes all calls of a subprogram share its locals."""
+    is_main = routine.unit is not None and routine.unit.kind == PROGRAM
+    return routine.dialect.static_locals is True and not is_main and is_plain_routine(routine)
+
+
+def is_plain_routine(scope: Scope) -> bool:
+    header = scope.header
+    return (
+        scope.kind == sym.ROUTINE_SCOPE
+        and header is not None
+        and "recursive" not in header.prefixes
+    )
+
+
 def can_be_static(symbol: Symbol) -> bool:
     """Tell whether an option such as `-fno-automatic` would save it."""
     owner = symbol.scope.owner()
-    header = owner.header
-    if owner.kind != sym.ROUTINE_SCOPE or header is None or "recursive" in header.prefixes:
-        return False
-    return can_be_saved(symbol) and (symbol.scope is owner or symbol.spec is not None)
+    is_declared = symbol.scope is owner or symbol.spec is not None  # and no construct's own index
+    return is_plain_routine(owner) and is_declared and can_be_saved(symbol)
 
 
 def can_be_saved(symbol: Symbol) -> bool:

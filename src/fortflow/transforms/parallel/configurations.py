@@ -129,6 +129,7 @@ class Configurations:
             self.settings.reassociate,
             self.modules.constants_vary,
         )
+        options.flows = self.modules.program.flows
         options.trusts_constants = not self._may_change_constants()
         if self.lines or self.macros:
             lines = [stmt.line for stmt in unit.body]

@@ -6,6 +6,7 @@ Nothing that a directive governs is touched, so a second run changes nothing.
 
 from typing import TYPE_CHECKING
 
+from fortflow.analysis.accesses.storage import has_static_locals
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.verdicts import Verdict
 from fortflow.edit.edits import Plan, Refused
@@ -68,6 +69,7 @@ class Planner:
         configurations = Configurations(routine, self._settings, self._modules)
         surroundings = Surroundings(routine)
         loops = configurations.active
+        is_static = self._offload is None and has_static_locals(routine.scope)
         wanted = settled = -1  # the last statement of the roots, and of the nests that are done
         for index in loops.indexes():
             last = loops.last(index)
@@ -81,6 +83,12 @@ class Planner:
                 verdict = configurations.verdict(index)
                 if not verdict.parallel:
                     raise _serial(verdict, loops.verdict(index).parallel)
+                if is_static and 0 <= loops.work(index) < LEAST_WORK:
+                    settled = last
+                    reason = (
+                        "static locals keep its callers serial, so each call would start a team"
+                    )
+                    raise Refused("small", f"it is too small to pay: {reason}")
                 if not self._settings.small and 0 <= loops.work(index) < LEAST_WORK:
                     settled = last
                     raise Refused("small", "it is too small to pay; --all marks it all the same")
