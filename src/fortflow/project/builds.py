@@ -112,11 +112,13 @@ def _find_databases(root: str, paths: list[str]) -> list[str]:
             if found := _databases_in([home]):
                 return found
         for home in near:
-            folders = _folders_in(home, _BUILD_FOLDERS)
-            folders += _folders_in(os.path.join(home, "out"), ("build",))
-            found = _databases_in(folders) or _databases_in(
-                [inner for folder in folders for inner in _folders_in(folder, ("*",))]
-            )
+            folders = list(filter(_is_build_folder, _folders_in(home)))
+            folders.append(os.path.join(home, "out", "build"))
+            found = [
+                path
+                for folder in folders
+                for path in _databases_in([folder]) or _databases_in(_folders_in(folder))
+            ]
             if found:
                 return found
     return []
@@ -137,11 +139,17 @@ def _databases_in(folders: list[str]) -> list[str]:
     return list(filter(os.path.isfile, paths))
 
 
-def _folders_in(folder: str, patterns: tuple[str, ...]) -> list[str]:
+def _is_build_folder(folder: str) -> bool:
+    name = os.path.basename(folder).lower()
+    return any(fnmatch(name, each) for each in _BUILD_FOLDERS) or any(
+        os.path.exists(os.path.join(folder, mark)) for mark in ("CMakeCache.txt", "meson-info")
+    )
+
+
+def _folders_in(folder: str) -> list[str]:
     try:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if entry.is_dir() and entry.name[0] != "."]
     except (OSError, ValueError):
         return []
-    names = [name for name in names if any(fnmatch(name.lower(), each) for each in patterns)]
     return [os.path.join(folder, name) for name in sorted(names)]

@@ -44,6 +44,8 @@ class ResponseFiles:
 
     def expand(self, command: Command) -> tuple[list[str], list[str]]:
         """Return the arguments with each `@file` replaced, and why some of them are not known."""
+        if not any(word[:1] in "@$`" for word in command.arguments):
+            return list(command.arguments), []
         words: list[str] = []
         gaps: list[str] = []
         pending = list(reversed(command.arguments))
@@ -55,7 +57,7 @@ class ResponseFiles:
             elif not word.startswith("@"):
                 words.append(word)
             elif (count := count + 1) > _MOST_RESPONSE_FILES:
-                return words, [f"the response file '{word[1:]}' leads back to itself"]
+                gaps.append(f"the response file '{word[1:]}' leads back to itself")
             elif isinstance(found := self._words(os.path.join(command.directory, word[1:])), str):
                 gaps.append(f"the response file '{word[1:]}' {found}")
             else:

@@ -1,7 +1,7 @@
 """Turns the commands of a database, or the one in `fortflow.toml`, into builds.
 
 Invariant: with each build comes whether all its options are known. If some are not, there is a
-warning that says why, unless the user gave none at all.
+warning that says why. Those of a program that is no known compiler or wrapper are never all known.
 """
 
 import os.path
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from fortflow.project.build import Build, Command
 from fortflow.project.command_lines import ResponseFiles, compiler_call, split
 from fortflow.project.compile_commands import CompileCommands
-from fortflow.project.compilers import Compiler, identify
+from fortflow.project.compilers import Compiler, by_name, identify, is_compiler
 from fortflow.project.configuration import Configuration, error_at
 from fortflow.project.flags import interpret
 from fortflow.project.summaries import Note
@@ -31,13 +31,14 @@ class CommandReader:
         call = compiler_call(self._words("compiler", configuration.compiler), root or ".")
         flags = self._words("flags", configuration.flags or [])
         self._command = replace(call, arguments=(*call.arguments, *flags))
-        self._compiler = self._identify(call)
+        self._compiler = self._identify(self._command)
 
     def configured(self) -> tuple[Build, bool] | None:
         if not self._command.compiler and not self._has_flags:
             return None
         words, complete = self._expand(self._command, self._path)
-        complete = complete and self._has_flags
+        is_known = not self._command.compiler or _is_known(self._command, self._compiler)
+        complete = complete and self._has_flags and is_known
         return interpret(self._command, words, self._compiler, complete), complete
 
     def listed(self, database: CompileCommands, real_path: str) -> list[tuple[Build, bool]]:
@@ -50,6 +51,7 @@ class CommandReader:
                 is_same = compiler.family == noted.family
                 compiler = noted._replace(name=compiler.name) if is_same else noted
             compiler = compiler if compiler.family else self._compiler
+            complete = complete and _is_known(command, compiler)
             if database.preprocesses_all:
                 words.insert(0, "-cpp")
             build = interpret(command, words, compiler, complete)
@@ -73,6 +75,9 @@ class CommandReader:
             raise error_at(self._path, key, message) from None
 
     def _identify(self, command: Command) -> Compiler:
+        for word in command.arguments:
+            if word.startswith(("-fc=", "-f90=", "-f77=")):  # as MPI's wrappers are told
+                return by_name(word.partition("=")[2])
         key = (command.compiler, command.directory)
         if key not in self._compilers:
             self._compilers[key] = identify(*key)
@@ -83,3 +88,8 @@ class CommandReader:
         for gap in gaps:
             self._gaps[place, 0, gap + ", so some flags are not known"] = None
         return words, not gaps
+
+
+def _is_known(command: Command, compiler: Compiler) -> bool:
+    """A script may add options, and another compiler may spell them otherwise."""
+    return bool(compiler.family) or is_compiler(command.compiler)

@@ -8,6 +8,7 @@ import os.path
 import re
 import shutil
 import sys
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -39,8 +40,9 @@ _CMAKE_NAMES = {
     "XL": "xlf",
     "NAG": "nagfor",
 }
-_WRAPPER = re.compile(r"(mpi\w*|h5p?fc|caf|ftn|fc|f77|f9[05])([.-].*)?")
+_WRAPPER = re.compile(r"(mpif(ort|c|\d\d)|h5p?fc|caf|ftn|fc|f77|f9[05])([.-].*)?")
 _LAUNCHER = re.compile(r"s?ccache|distcc|icecc|env|time|nice|scorep")
+_ASSIGNMENT = re.compile(r"\w+=")
 
 # Taken where the version is not known.
 _RECENT = {"gnu": (14,), "flang": (20,), "intel": (2025,), "nvidia": (25, 1), "cray": (18,)}
@@ -61,9 +63,11 @@ def by_name(path: str) -> Compiler:
 
 def position(words: list[str]) -> int:
     """Return the index of the compiler in a command, or its length if there is none."""
+    if words and is_compiler(words[0]):
+        return 0
     plain = [i for i, word in enumerate(words) if word[:1] not in "-@"]
     plain = [i for i in plain if not _LAUNCHER.fullmatch(os.path.basename(words[i]))]
-    plain = [i for i in plain if not re.match(r"\w+=", words[i])]
+    plain = [i for i in plain if not _ASSIGNMENT.match(words[i])]
     for index in plain[:4]:  # as in `sh libtool --mode=compile gfortran`
         if index and words[index - 1] in ("-o", "-c", "-I", "-J", "-D"):
             break
@@ -72,9 +76,10 @@ def position(words: list[str]) -> int:
     return plain[0] if plain else len(words)
 
 
+@lru_cache(maxsize=64)
 def is_compiler(word: str) -> bool:
     name = os.path.basename(word)
-    if re.search(r"\.([fF]\w*|o)$", name):
+    if re.search(r"\.([fF]\w*|o)$", name) or _ASSIGNMENT.match(word):
         return False
     return bool(by_name(word).family or _WRAPPER.fullmatch(name))
 

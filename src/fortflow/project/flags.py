@@ -38,13 +38,13 @@ def interpret(command: Command, words: list[str], compiler: Compiler, complete: 
             name, equals, value = option[2:].partition("=")
             defines[name] = value if equals else "1"
             undefines.pop(name, None)
-            others += [option] if option == "-DD" and compiler.family == "intel" else []
+            if option == "-DD" and compiler.family == "intel":  # there it also means D lines
+                others.append(option)
         elif option.startswith("-U") and option != "-U":
             undefines[option[2:]] = None
         elif option.startswith(_FOLDERS):
-            prefix = next(filter(option.startswith, _FOLDERS))
-            path = os.path.join(command.directory, option.removeprefix(prefix))
-            folders[prefix].append(os.path.normpath(path))
+            prefix, folder = _folder(option, command.directory)
+            folders[prefix].append(folder)
         else:
             others.append(option)
     return replace(
@@ -54,6 +54,12 @@ def interpret(command: Command, words: list[str], compiler: Compiler, complete: 
         include=[folder for prefix in _FOLDERS for folder in folders[prefix]],
         command=command,
     )
+
+
+@lru_cache(maxsize=1024)
+def _folder(option: str, directory: str) -> tuple[str, str]:
+    prefix = next(filter(option.startswith, _FOLDERS))
+    return prefix, os.path.normpath(os.path.join(directory, option.removeprefix(prefix)))
 
 
 def _options(words: list[str], family: str) -> list[str]:
@@ -69,10 +75,10 @@ def _options(words: list[str], family: str) -> list[str]:
             options[-1] += word
         elif previous in TAKE_VALUE or (previous in TAKE_NUMBER and word.isdecimal()):
             options[-1] += "=" + word
-        elif family == "intel" and (windows := re.match(r"/([DUI].|[\w:,-]+$)", word)):
-            is_named = windows[1][0] in "DUI"
-            if not is_named or "/" not in word[3:] or word[1] == "I":
-                options.append("-" + (word[1:] if is_named else word[1:].replace(":", "=", 1)))
+        elif family == "intel" and re.fullmatch(r"/[DU][^/]+|/I\w:.*|/I\..*", word):  # Windows
+            options.append("-" + word[1:])
+        elif family == "intel" and re.fullmatch(r"/[\w:,-]+", word):
+            options.append("-" + word[1:].replace(":", "=", 1))
         previous = word
     return options
 
