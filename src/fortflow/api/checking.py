@@ -70,7 +70,7 @@ class Checker:
         project, baseline, fixed = self._project, self._read_baseline(), 0
         for _ in range(_MOST_ROUNDS):
             hits, known = self._new_hits(project, baseline)
-            plan = plan_round(project._program.twin, hits, self._choice, unsafe)
+            plan = plan_round(project._program, hits, self._choice, unsafe)
             if not plan.edits:
                 project = project.apply(change_of(project._program, plan))
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)

@@ -102,7 +102,7 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
     def copy_of(place: Occurrence) -> Copy:
         view = views.of_file(place.file)[place.unit]
         run = counterparts.run(view, place.indexes)
-        return Copy(counterparts.unit(view).analyses, run.start, run.stop)
+        return Copy(counterparts.analyses(view), run.start, run.stop)
 
     left = Plan()
     jobs: list[Job] = []

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
-from fortflow.edit.edits import Plan, Refused
+from fortflow.edit.edits import Plan, Refused, fragment_refusal
 from fortflow.project.errors import InputError
 from fortflow.source.lines import INACTIVE, Line
 from fortflow.syntax.walk import own_statements
@@ -19,7 +19,7 @@ from fortflow.syntax.walk import own_statements
 if TYPE_CHECKING:
     from fortflow.analysis.accesses.body import Site
     from fortflow.api.views import View, Views
-    from fortflow.project.program import Program
+    from fortflow.project.program import Analyses, Program
     from fortflow.syntax.statements import Stmt
 
 T = TypeVar("T")
@@ -69,6 +69,13 @@ class Counterparts:
 
     def definitions(self, key: str) -> list[View]:
         return [self._views.of_scope(each.scope) for each in self.program.definitions(key)]
+
+    def analyses(self, view: View) -> Analyses:
+        """Return those of a routine that is to be rewritten on the strength of them."""
+        found = self.unit(view).analyses
+        if self.program.is_fragment(found.file.path):
+            raise fragment_refusal(found.file.path)
+        return found
 
     def unit(self, view: View) -> View:
         """Return the counterpart of a routine or a module that is to be changed."""

@@ -77,9 +77,7 @@ def parallelised(
         for view, index in [(loop._view, loop._index) for loop in chosen]:
             if is_given(line := view.unit.body[index].line):
                 with refusing(outside, line):
-                    roots.append(
-                        (counterparts.unit(view).analyses, counterparts.index(view, index))
-                    )
+                    roots.append((counterparts.analyses(view), counterparts.index(view, index)))
         planner = Planner(program, settings)
         plan = planner.plan(roots)
     left = [

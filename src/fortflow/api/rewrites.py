@@ -57,7 +57,7 @@ def _rewrite_calls(
         for call in chosen:
             view, site = call._view, call._site
             with refusing(left, site.stmt.line, site.offset):
-                sites.append((counterparts.unit(view).analyses, counterparts.site(view, site)))
+                sites.append((counterparts.analyses(view), counterparts.site(view, site)))
         return change_of(program, planner(program, sites), left)
 
 
@@ -76,12 +76,13 @@ def remove(routines: Routine | Iterable[Routine]) -> Change:
     with collector_paused():
         for view in [routine._view for routine in chosen]:
             with refusing(left, view.unit.line, view.unit.name.start):
-                going.append(counterparts.unit(view).analyses)
+                going.append(counterparts.analyses(view))
         return change_of(program, plan_removal(program, going), left)
 
 
 def routines_to_rewrite(project: "Project") -> list[Routine]:
     """Return `project.routines` as a rewrite sees them, which spares analysing them twice."""
+    project._program.twin.readable(project.files)  # here, or else workers would parse them too
     return [Routine(view) for view in project._views.counterparts().reported()]
 
 
@@ -121,6 +122,6 @@ def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> C
             view, lines = region._view, region._lines
             with refusing(left, view.unit.body[region._indexes.start].line):
                 run = counterparts.run(view, region._indexes, lines)
-                copy = Copy(counterparts.unit(view).analyses, run.start, run.stop, lines)
+                copy = Copy(counterparts.analyses(view), run.start, run.stop, lines)
                 jobs.append(Job(name, [copy]))
         return change_of(program, plan_outline(program, jobs), left)

@@ -169,7 +169,7 @@ class Views:
 
     def counterparts(self, program: Program | None = None) -> Counterparts:
         """Return the way to another view of the snapshot: by default, the one for rewrites."""
-        program, known = program or self.program.twin, self.first._counterparts
+        program, known = program or self.program.whole, self.first._counterparts
         if program not in known:
             known[program] = Counterparts(Views(program, self.first))
         return known[program]

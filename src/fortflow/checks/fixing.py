@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from fortflow.checks import catalog
 from fortflow.checks.rule import Fix, Fixer, Hit, Inspection, Rule, Spot
 from fortflow.checks.survey import Choice
-from fortflow.edit.edits import Edit, Plan, Refusal, Refused
+from fortflow.edit.edits import Edit, Plan, Refusal, Refused, fragment_refusal
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
 
@@ -20,8 +20,13 @@ UNSAFE: Final = "fix-unsafe"
 
 
 def plan_round(program: Program, hits: list[Hit], choice: Choice, unsafe: bool) -> Plan:
-    """`Plan.done` counts the findings that are cured. The refusals are whole if that is 0."""
-    planner = _Round(program, choice, unsafe)
+    """`Plan.done` counts the findings that are cured. The refusals are whole if that is 0.
+
+    The rest of the project is looked at only if there is something to fix.
+    """
+    if all(catalog.RULES[hit.rule].fix is None for hit in hits):
+        return Plan()
+    planner = _Round(program.whole, choice, unsafe)
     with collector_paused():
         for name in choice.rules:
             planner.add(catalog.RULES[name], [hit for hit in hits if hit.rule == name])
@@ -40,11 +45,13 @@ class _Round:
         self._spans: dict[str, list[tuple[int, int]]] = {}  # of the edits so far, sorted
 
     def add(self, rule: Rule, hits: list[Hit]) -> None:
-        hits = [hit for hit in hits if hit.origin not in self._editors]
-        if rule.fix is None or not hits:
+        if rule.fix is None:
+            return
+        hits = self._with_subjects(rule, [hit for hit in hits if hit.origin not in self._editors])
+        if not hits:
             return
         fixer = Fixer(self._program, self._choice.size_threshold)
-        rule.fix(fixer, self._with_subjects(rule, hits))
+        rule.fix(fixer, hits)
         for fix in fixer.fixes:
             if refused := self._obstacle(fix):
                 self.plan.refusals += [_refusal(hit.spot, refused) for hit in fix.hits]
@@ -52,7 +59,10 @@ class _Round:
                 self._accept(rule, fix)
 
     def _with_subjects(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
-        """Find them again in this process, since live objects cannot leave a worker."""
+        """Find them again in this process, since live objects cannot leave a worker.
+
+        Those that do not hold with the rest of the project are refused.
+        """
         subjects: dict[tuple[str, Spot, str], object] = {}
         choice = self._choice
         for origin in dict.fromkeys(hit.origin for hit in hits):
@@ -61,7 +71,17 @@ class _Round:
             inspection.run(rule)
             for hit in inspection.hits:
                 subjects.setdefault((origin, hit.spot, hit.found_as), hit.subject)
-        return [replace(hit, subject=subjects[hit.origin, hit.spot, hit.found_as]) for hit in hits]
+        standing = []
+        for hit in hits:
+            key = (hit.origin, hit.spot, hit.found_as)
+            if self._program.is_fragment(hit.origin):
+                self.plan.refusals.append(_refusal(hit.spot, fragment_refusal(hit.origin)))
+            elif key not in subjects:
+                reason = "it does not hold with the rest of the project; give that with -p"
+                self.plan.refusals.append(_refusal(hit.spot, Refused("fix-other-files", reason)))
+            else:
+                standing.append(replace(hit, subject=subjects[key]))
+        return standing
 
     def _obstacle(self, fix: Fix) -> Refused | None:
         if fix.refused is not None:

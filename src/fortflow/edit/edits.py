@@ -59,6 +59,11 @@ class Refused(Exception):
         self.reason = reason
 
 
+def fragment_refusal(file: str) -> Refused:
+    reason = f"{file} is a part of some unit that includes it, and cannot be changed on its own"
+    return Refused("edit-in-include", reason)
+
+
 class BadEdits(Exception):
     """Edits that cannot be applied. `edit` is the one to blame, and `text` is its file's."""
 

@@ -69,8 +69,12 @@ class Catalog:
         return self._sketches(key) if self._index().is_callable(key) else []
 
     def _everything(self) -> list[Sketch]:
+        """Found files are left out, since which of them are known depends on earlier work."""
         self._prepare_all()
-        found = {id(each): each for key in self._index().routines for each in self._sketches(key)}
+        inputs = self._index().inputs
+        routines = self._index().routines.items()
+        keys = [key for key, places in routines if not inputs[places[0][0]].found]
+        found = {id(each): each for key in keys for each in self._sketches(key)}
         return list(found.values())
 
     def _sketches(self, key: str) -> list[Sketch]:

@@ -42,7 +42,24 @@ class Finder:
             raise InputError("not a regular file", path)
         return [(path, os.path.realpath(path))]
 
-    def _search(self, top: str) -> list[tuple[str, str]]:
+    def around(self, folder: str, deep: bool) -> list[tuple[str, str]]:
+        """Return those of a folder that nobody named, which no link may lead out of."""
+        if deep:
+            return self._search(folder, False)
+        children = self._children(folder, os.path.realpath(folder))
+        return [(path, real) for path, real, is_folder in children if not is_folder]
+
+    def leaves_out(self, path: str) -> bool:
+        """Tell whether a file, or a folder between the root and it, is excluded."""
+        if self._names is None and self._paths is None:
+            return False
+        while not os.path.join(self._root, "").startswith(os.path.join(path, "")):
+            if self._excludes(os.path.basename(path), path):
+                return True
+            path = os.path.dirname(path)
+        return False
+
+    def _search(self, top: str, follows_links: bool = True) -> list[tuple[str, str]]:
         found: list[tuple[str, str]] = []
         visited: set[str] = set()  # links can form cycles
         pending = [(top, os.path.realpath(top), True)]
@@ -50,7 +67,7 @@ class Finder:
             path, real, is_folder = pending.pop()
             if not is_folder:
                 found.append((path, real))
-            elif real not in visited:
+            elif real not in visited and (follows_links or not os.path.islink(path)):
                 visited.add(real)
                 pending += reversed(self._children(path, real))
         return found
@@ -81,6 +98,16 @@ class Finder:
         return self._paths is not None and bool(
             self._paths.match(os.path.relpath(path, self._root))
         )
+
+
+def repository_of(path: str) -> str:
+    """Return the absolute path of the repository that holds a path, or nothing."""
+    folder = os.path.abspath(path)
+    while not any(os.path.exists(os.path.join(folder, mark)) for mark in (".git", ".hg", ".svn")):
+        folder, child = os.path.split(folder)
+        if not child:
+            return ""
+    return folder
 
 
 def _any_of(patterns: list[str]) -> re.Pattern[str] | None:

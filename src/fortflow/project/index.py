@@ -56,10 +56,11 @@ class Index:
     def duplicates(self) -> Iterator[Note]:
         """Give a warning for each second definition, but not for the routines within it.
 
-        Only those of the given configuration count.
+        Only those in the given files and the given configuration count.
         """
         inactive = {(path, line) for path, head in self.heads.items() for line in head.inactive}
         for name, modules in self.modules.items():
+            modules = [(path, each) for path, each in modules if not self.inputs[path].found]
             modules = [(path, each) for path, each in modules if (path, each.line) not in inactive]
             for path, module in modules[1:]:
                 what = f"module '{name}' is also defined at {modules[0][0]}:{modules[0][1].line}"
@@ -67,6 +68,7 @@ class Index:
         warned: set[tuple[str, int]] = set()  # a name and its binding label are one routine
         for key, places in self.routines.items():
             if len(places) > 1:
+                places = [place for place in places if not self.inputs[place[0]].found]
                 places = [place for place in places if place not in inactive]
                 places = [place for place in places if self._stands_out(key, place[0])]
             for place in places[1:]:

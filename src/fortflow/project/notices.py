@@ -1,7 +1,7 @@
 """What the user should be told about the files.
 
 Invariant: the lists only grow, and hold each notice once however often its file is read, and
-in however many views.
+in however many views. Nothing is said of a file that was merely found.
 """
 
 from collections.abc import Iterable
@@ -30,7 +30,8 @@ class Notices:
                 self.warnings.append(Problem(*note))
 
     def add_file(self, input: Input, failure: Note | None, warnings: list[Note]) -> None:
-        if (input.path, input.every_branch) in self._files or input.path in self._failed_files:
+        is_known = (input.path, input.every_branch) in self._files
+        if is_known or input.found or input.path in self._failed_files:
             return
         self._files.add((input.path, input.every_branch))
         if failure is None:

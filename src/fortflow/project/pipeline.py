@@ -77,6 +77,19 @@ class Pipeline:
         with self._pool() as pool:
             return self._survey(pool, "sketches")
 
+    def read(self, inputs: list[Input]) -> dict[str, Head]:
+        """Run stage 1 for files that are not yet part of the program."""
+        with self._pool() as pool:
+            self._read(pool, inputs, "sketches")
+        return {input.path: self.heads.pop(input.path) for input in inputs}
+
+    def add(self, inputs: list[Input], heads: dict[str, Head]) -> None:
+        """Take in files on which nothing depends that has been worked out so far."""
+        self._plan.inputs = self._inputs = self._inputs + inputs
+        self.heads.update((input.path, heads[input.path]) for input in inputs)
+        self._index = None if self._index is None else Index(self._inputs, self.heads)
+        self.workspace.library.subtypes = None
+
     def analyze(self) -> Tally:
         """Build the summaries and chains of the usable files, and solve their effects.
 
@@ -183,7 +196,8 @@ class Pipeline:
         self._run(pool, "analysing", tasks, Briefing(self.index().graph))
 
     def _summarise_all(self) -> None:
-        paths = [path for path, head in self.index().heads.items() if head.keys]
+        heads = self.index().heads
+        paths = [each.path for each in self._inputs if heads[each.path].keys and not each.found]
         with self._pool() as pool:
             self._summarise(pool, paths, "sketches")
 

@@ -30,6 +30,7 @@ class Input(Struct, gc=False):
     stub: bool
     data: bytes | None = None  # what a snapshot has in the place of the file's own bytes
     every_branch: bool = False  # it is read in all its configurations
+    found: bool = False  # it was not given, but is in the rest of the project
     _name: str = ""  # remembered by `entry`
 
     def holding(self, data: bytes) -> "Input":
@@ -58,9 +59,17 @@ class Plan:
         self.inputs = self._gather(settings, configuration, root)
         self.warnings = self.builds.warnings(input.real for input in self.inputs)
         self.every_build = False  # answers must hold in all configurations
+        self.root = root
+        self.exclude = configuration.exclude
+        self.is_closed = bool(configuration.sources) or settings.config is None  # it has no rest
         self.externals = configuration.externals
         self.distrust_intent = settings.distrust_intent or configuration.distrust_intent
         self.cache = os.path.abspath(os.path.join(root, CACHE_FOLDER)) if settings.cache else None
+
+    def found(self, path: str, real: str) -> Input:
+        """Return the input for a file in the rest of the project."""
+        build = self.builds.of(real)
+        return Input(path, real, _size(path), build, False, False, None, self.every_build, True)
 
     def _gather(self, settings: Settings, configuration: Configuration, root: str) -> list[Input]:
         finder = Finder(configuration.exclude, root, self.problems)

@@ -1,7 +1,8 @@
 """A view of a set of Fortran files: all that the API needs of the layers below.
 
-A snapshot has two views. The `first` sees the given configuration, and answers questions. Its
-`twin` sees every configuration, for checks and rewrites.
+The `first` view of a snapshot sees the given configuration, and answers questions. Its `twin`
+sees every configuration, for checks. The `whole`, for rewrites and fixes, is the twin with the
+rest of the project, of which it takes in files as they turn out to matter.
 
 Invariant: making one reads no source. After that each question does only the work that it
 needs, and nothing is done twice for a file that has been loaded.
@@ -9,9 +10,10 @@ needs, and nothing is done twice for a file that has been loaded.
 
 import gc
 import os.path
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from copy import copy
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from msgspec import Struct
@@ -31,12 +33,16 @@ from fortflow.project.summaries import ABSENT, Tally
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.source.problems import Problem, SourceError
 from fortflow.source.reader import Source
+from fortflow.syntax.aliases import aliases
 from fortflow.trace import Trace
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from fortflow.project.clones import Clones, Group
+    from fortflow.project.mentions import Mentions
+    from fortflow.project.neighbours import Neighbours
+    from fortflow.project.rest import Rest
 
 __all__ = ["Analyses", "LoadedFile", "Program", "Totals"]
 
@@ -71,7 +77,9 @@ class Program:
         first: "Program | None" = None,
     ) -> None:
         self.first: Program = first or self
-        self._twin: Program | None = None
+        self._twin: Program | None = None  # these three are kept by the first view
+        self._whole: Program | None = None
+        self._rest: Rest | None = None
         self._plan = plan = plan or Plan(settings)
         self._arguments = (settings, executor, trace, progress)
         self.roots = plan.roots  # the files and folders that `files` were found under
@@ -87,6 +95,7 @@ class Program:
         self._loaded = self._pipeline.workspace.loaded
         self._borrowed: list[str] = []  # loaded since the last sweep
         self._borrowed_size = 0
+        self._fragments: dict[str, bool] = {}
         self._totals: Totals | None = None
         self._clones: Clones | None = None
         self.files = [input.path for input in plan.inputs if input.reported]
@@ -109,9 +118,25 @@ class Program:
             first._twin = Program(*self._arguments, plan, first)
         return first._twin
 
+    @property
+    def whole(self) -> "Program":
+        """The twin with the rest of the project: the twin itself, if its files need none of it."""
+        first, twin = self.first, self.twin
+        if first._whole is None:
+            with twin._paused():
+                neighbours = twin._look_around()
+                if neighbours is not None:
+                    neighbours.take_needed()
+            if neighbours is None or len(neighbours.inputs) == len(twin._inputs):
+                first._whole = twin
+            else:
+                first._whole = Program(*self._arguments, copy(twin._plan), first)
+                first._whole._take_in(neighbours)
+        return first._whole
+
     def _views(self) -> list["Program"]:
         first = self.first
-        return [view for view in (first, first._twin) if view is not None]
+        return [view for view in dict.fromkeys([first, first._twin, first._whole]) if view]
 
     def revised(self, changed: dict[str, Parsed]) -> "Program":
         """Return the first view of a snapshot in which these files, which are loaded in this
@@ -126,6 +151,10 @@ class Program:
         first = old._revised(changed, None)
         if old._twin is not None:
             first._twin = old._twin._revised(changed, first)
+        if old._whole is not None:
+            is_twin = old._whole is old._twin
+            first._whole = first._twin if is_twin else old._whole._revised(changed, first)
+        first._rest = old._rest
         return first
 
     def _revised(self, changed: dict[str, Parsed], first: "Program | None") -> "Program":
@@ -140,14 +169,130 @@ class Program:
         program._pipeline.inherit(self._pipeline, trees)
         return program
 
+    # The rest of the project.
+
+    def _look_around(self) -> "Neighbours | None":
+        from fortflow.project.neighbours import Neighbours
+        from fortflow.project.rest import Rest
+
+        first, pipeline = self.first, self._pipeline
+        first._rest = first._rest or Rest(copy(self._plan))
+        if not first._rest.inputs:
+            return None
+        pipeline.index()
+        return Neighbours(first._rest, self._inputs, pipeline.heads, pipeline.read)
+
+    @cached_property
+    def _neighbours(self) -> "Neighbours | None":
+        return self._look_around() if self is not self.first and self is self.whole else None
+
+    def _take_in(self, neighbours: "Neighbours") -> None:
+        if new := [input for path, input in neighbours.inputs.items() if path not in self._inputs]:
+            self._inputs.update((input.path, input) for input in new)
+            self._by_real_path.update((input.real, input.path) for input in new)
+            self._pipeline.add(new, neighbours.heads)
+
+    def _given(self) -> list[str]:
+        return [path for path, input in self._inputs.items() if not input.found]
+
+    def readable(self, files: list[str]) -> list[LoadedFile]:
+        """Load these, and leave out those that fail."""
+        loaded = []
+        for file in files:
+            with suppress(InputError):
+                loaded.append(self.load(file))
+        return loaded
+
+    @cached_property
+    def _all_files(self) -> list[str]:
+        if (neighbours := self._neighbours) is not None:
+            scopes = [unit.scope for file in self.readable(self.files) for unit in file.units]
+            blocks = {block for scope in scopes for block in scope.commons}
+            neighbours.take_users([block or "common" for block in blocks])
+            self._take_in(neighbours)
+        return list(self._inputs)
+
+    def all_files(self) -> list[str]:
+        """Return `files`, the context, and the found files that may use any of `files`.
+
+        In a large project that may be most of it. `files_naming` reads far less.
+        """
+        return list(self._all_files)
+
+    def files_naming(self, names: Iterable[str]) -> list[str]:
+        """Return `files`, the context, and the found files that may refer to one of these names
+        in `files`, also by a rename or a generic name.
+        """
+        files, neighbours = dict.fromkeys(self._given()), self._neighbours
+        if neighbours is None:
+            return list(files)
+        known: dict[str, set[str]] = {}  # the other names of each
+        wanted, searched, new = set(names), set[str](), list(files)
+        while True:
+            for file in self.readable(new):
+                for name, alias in aliases(file.tree):
+                    known.setdefault(name, set()).add(alias)
+            pending = list(wanted)
+            for name in pending:
+                pending += known.get(name, set()) - wanted
+                wanted |= known.get(name, set())
+            if wanted == searched:
+                return list(files)
+            new = [path for path in neighbours.take_naming(wanted - searched) if path not in files]
+            self._take_in(neighbours)
+            files.update(dict.fromkeys(new))
+            searched |= wanted
+
+    def may_hold(self, file: str, name: str) -> bool:
+        """Tell from its bytes whether a file that cannot be loaded may hold a name."""
+        return bool(self._mentions.holding([self.input(file)], [name]))
+
+    @cached_property
+    def _mentions(self) -> "Mentions":
+        from fortflow.project.mentions import Mentions
+
+        return Mentions()
+
+    def has_global(self, name: str) -> bool:
+        """Tell whether a module or a routine has this name, in a found file too."""
+        if self.find_module(name) or self.find(name):
+            return True
+        return self._neighbours is not None and self._neighbours.defines(name)
+
+    def is_fragment(self, file: str) -> bool:
+        """Tell whether a loaded file is only a part of some unit, which includes it.
+
+        Its names then mean what that unit says, and not what they would if it stood alone.
+        """
+        from fortflow.project.fragments import is_fragment
+
+        if file not in self._fragments:
+            self._fragments[file] = is_fragment(self.load(file).parsed, self._including)
+        return self._fragments[file]
+
+    def _including(self, input: Input) -> list[Parsed]:
+        """Return the trees of the files that include one, or lack an include of its name."""
+        from fortflow.project.fragments import may_include
+
+        name, heads = os.path.basename(input.path), self._pipeline.index().heads
+        near = [(each, heads[each.path]) for each in self._probing.get(name, [])]
+        near += [] if self._neighbours is None else self._neighbours.probing(name)
+        take = self._pipeline.workspace.take
+        return [take(each, head.digest) for each, head in near if may_include(head, input)]
+
+    @cached_property
+    def _probing(self) -> dict[str, list[Input]]:
+        """The given files that look for an include, by the last part of its name."""
+        found: dict[str, list[Input]] = {}
+        for path in self._given():
+            for name in set(map(os.path.basename, self._pipeline.heads[path].probes)):
+                found.setdefault(name, []).append(self._inputs[path])
+        return found
+
     # Files.
 
     def has(self, path: str) -> bool:
         return self._spelling(path) is not None
-
-    def all_files(self) -> list[str]:
-        """Return `files` and the context."""
-        return list(self._inputs)
 
     def input(self, file: str) -> Input:
         return self._inputs[self.file(file)]

@@ -30,8 +30,9 @@ from fortflow.project.tasks import Goal, Job, Result, Task
 from fortflow.records import Sketch
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
-from fortflow.source.lines import INACTIVE
+from fortflow.source.lines import CONDITIONAL, INACTIVE
 from fortflow.source.problems import SourceError
+from fortflow.syntax.declarations import PROGRAM, Unit
 from fortflow.trace import Trace
 
 
@@ -138,6 +139,7 @@ class Workspace:
         input = task.input
         parsed = self.take(input, ABSENT)
         head = parsed.head()
+        head.has_main = any(map(_is_main, parsed.tree.units))
         head.one_reading = parsed.source.has_one_reading()
         head.inactive = _inactive_units(parsed) if input.every_branch else []
         self.cache.put(input.entry("head"), HEADS, head)
@@ -252,6 +254,11 @@ def as_read_for(input: Input, parsed: Parsed) -> Parsed:
 
 def bytes_of(parsed: Parsed) -> bytes:
     return parsed.source.files[parsed.input.path].decoded.encode("utf-8", "surrogateescape")
+
+
+def _is_main(unit: Unit) -> bool:
+    is_sure = not unit.irregular and not unit.line.flags & (CONDITIONAL | INACTIVE)
+    return unit.kind == PROGRAM and is_sure
 
 
 def _inactive_units(parsed: Parsed) -> list[int]:

@@ -43,6 +43,7 @@ class Head(msgspec.Struct, array_like=True, gc=False):
     uses: list[str] = []
     warnings: list[Note] = []
     opaque: list[tuple[str, int, str, str]] = []
+    has_main: bool = False  # it holds a main program, in every configuration
     one_reading: bool = False  # it is the same whether or not every branch is read
     inactive: list[int] = []  # the first lines of the units that the given configuration lacks
 

@@ -54,8 +54,7 @@ class Sharing:
         return found
 
     def _is_global(self, name: str) -> bool:
-        program = self._program
-        return bool(name in self._modules or program.find_module(name) or program.find(name))
+        return name in self._modules or self._program.has_global(name)
 
     def publish(self, module: Scope, name: str) -> Wish | None:
         """Return the wish that makes a private name of a callee's module public, if one does."""

@@ -22,8 +22,8 @@ from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.inactive import code_of
 from fortflow.syntax import declarations as d
+from fortflow.syntax.aliases import aliases
 from fortflow.syntax.statements import Directive, MissingInclude, Opaque
-from fortflow.syntax.walk import own_statements
 
 _NOT_EXTERNAL = sym.DUMMY | sym.RESULT | sym.POINTER | sym.SAVE | sym.INTRINSIC | sym.ALLOCATABLE
 
@@ -50,7 +50,7 @@ class Survey:
         for key in self.mentions:
             self._keys.setdefault(key.rpartition("::")[2], set()).add(key)
         files: list[LoadedFile] = []
-        for path in program.all_files():
+        for path in program.files_naming(self._keys):
             try:
                 files.append(program.load(path))
             except InputError:
@@ -78,15 +78,14 @@ class Survey:
             self.mentions[key].append(mention)
 
     def _add_aliases(self, files: list[LoadedFile]) -> None:
-        aliases: dict[str, list[str]] = {}
+        others: dict[str, list[str]] = {}
         for loaded in files:
-            for unit, _ in _units(loaded):
-                for name, alias in _aliases(unit):
-                    aliases.setdefault(name, []).append(alias)
+            for name, alias in aliases(loaded.tree):
+                others.setdefault(name, []).append(alias)
         pending = [(word, key) for word, keys in self._keys.items() for key in keys]
         while pending:
             word, key = pending.pop()
-            for alias in aliases.get(word, []):
+            for alias in others.get(word, []):
                 if key not in self._keys.setdefault(alias, set()):
                     self._keys[alias].add(key)
                     pending.append((alias, key))
@@ -169,18 +168,6 @@ def _units(loaded: LoadedFile) -> Iterator[tuple[d.Unit, tuple[d.Unit, ...]]]:
         chain = pending.pop()
         yield chain[-1], chain
         pending += [(*chain, inner) for inner in reversed(chain[-1].contains)]
-
-
-def _aliases(unit: d.Unit) -> Iterator[tuple[str, str]]:
-    for stmt in own_statements(unit):
-        if isinstance(stmt, d.Use):
-            yield from [(remote, name.name) for name, remote in stmt.items if remote != name.name]
-        elif isinstance(stmt, d.Interface) and stmt.name is not None:
-            for member in stmt.members:
-                if isinstance(member, d.Unit):
-                    yield member.name.name, stmt.name.name
-                elif isinstance(member, d.Binding):
-                    yield from [(name.name, stmt.name.name) for name, _ in member.items]
 
 
 def _reached(scope: Scope, word: str) -> set[str]:

@@ -41,9 +41,9 @@ def _where(line: Line) -> str:
 
 
 class Contracts:
-    """`outputs` are the dummies that are about to get OUT or INOUT."""
+    """`outputs` are the dummies of `routines` that are about to get OUT or INOUT."""
 
-    def __init__(self, program: Program, outputs: set[sym.Symbol]) -> None:
+    def __init__(self, program: Program, routines: set[Analyses], outputs: set[sym.Symbol]) -> None:
         self._program = program
         self._outputs = outputs
         self._files: list[LoadedFile] = []
@@ -52,10 +52,14 @@ class Contracts:
         self._constants: dict[str, set[str]] = {}  # by file: what its inactive branches protect
         self.interfaces: dict[str, list[tuple[LoadedFile, d.Unit]]] = {}
         self._loops: dict[Analyses, dict[s.Stmt, tuple[str, ...]]] = {}
-        for path in program.all_files():
+        self._unreadable: list[str] = []
+        units = [routine.body.unit for routine in routines]
+        names = {name for unit in units for name in (unit.name.name, unit.binding) if name}
+        for path in program.files_naming(names):
             try:
                 self._files.append(program.load(path))
             except InputError:
+                self._unreadable.append(path)
                 continue
             self._scan(self._files[-1])
 
@@ -98,6 +102,9 @@ class Contracts:
         unit = routine.body.unit
         name = unit.name.name
         reason = next(filter(None, map(self._bound.get, [*self.keys(routine), name])), "")
+        for path in self._unreadable:
+            if self._program.may_hold(path, name):
+                reason = f"{path} names it and cannot be read"
         if is_separate(unit):
             reason = "it is a separate module procedure"
         elif unit.entries:

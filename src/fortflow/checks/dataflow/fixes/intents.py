@@ -17,7 +17,8 @@ _INTENTS = ("in", "out", "inout")
 
 def add_intents(fixer: Fixer, hits: list[Hit]) -> None:
     """The subject of each hit is its routine, dummy, intent, and the calls that get the dummy."""
-    contracts = Contracts(fixer.program, {h.subject[1] for h in hits if h.subject[2] != "in"})
+    outputs = {hit.subject[1] for hit in hits if hit.subject[2] != "in"}
+    contracts = Contracts(fixer.program, {hit.subject[0] for hit in hits}, outputs)
     by_routine: dict[Analyses, list[Hit]] = {}
     for hit in hits:
         by_routine.setdefault(hit.subject[0], []).append(hit)

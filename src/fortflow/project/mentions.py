@@ -1,0 +1,137 @@
+"""Tells which files may hold a name, from their bytes alone, so that few have to be parsed.
+
+Invariant: a file is left out only if no configuration of it, with its includes and the macros
+of its build, can spell the name. Comments and strings count too.
+"""
+
+import os.path
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from fortflow.project.build import FIXED_SUFFIXES
+from fortflow.project.plan import Input
+from fortflow.source.problems import MAX_FILE_BYTES
+
+_FEW = 8  # names, for which a search each is quicker than splitting a text into words
+_MANY = 200  # names, for which parsing a fixed-form file is quicker than a search each
+
+_BLANKED = bytes(c if re.match(rb"\w", bytes([c])) else 32 for c in range(256))
+_INCLUDE = re.compile(rb"""include[ \t&\r\n]*["'<]([^"'>\n]+)""")
+_MACRO_INCLUDE = re.compile(rb"#[ \t]*include[ \t]+\w")
+_PASTING = re.compile(rb"define\b(?:.*\\\r?\n)*.*(?:##|\w/\*\*/\w)")
+_MODULE = re.compile(rb"module[ \t]*(\w+)")
+_SPLITS = (re.compile(rb"&\w"), re.compile(rb"\\\r?\n"))  # apart, each is searched far faster
+_FREE_JOINT = re.compile(
+    rb"\\\r?\n|&[ \t\r]*(?:!.*)?\n(?:[ \t\r]*(?:[!#].*)?\n)*?[ \t]*(?:!\$[a-z]*[ \t]*)?&"
+)
+_FIXED_COMMENT = re.compile(rb"\n(?:[c*!#](?!\$).*|[ \t\r]*(?=\n))")
+_FIXED_TAIL = re.compile(rb"(\n.{72}).+")
+_FIXED_JOINT = re.compile(rb"(?:!(?!\$).*)?\n(?:(?: {5}|[c*!d][$ ].{3})[^ 0\n]|\t[1-9])")
+
+
+class _Text:
+    """One file, without its includes."""
+
+    def __init__(self, data: bytes, fixed: bool) -> None:
+        text = data.lower()
+        self._fixed = fixed
+        found = _INCLUDE.finditer(text)
+        self.includes = [os.fsdecode(data[each.start(1) : each.end(1)]) for each in found]
+        self.includes_anything = _MACRO_INCLUDE.search(text) is not None
+        self.spells_anything = self.includes_anything or _PASTING.search(text) is not None
+        self._lower = text
+
+    @cached_property
+    def _text(self) -> bytes:
+        """The text, and after it each way in which its lines may be joined."""
+        text = self._lower
+        parts = [text]
+        if any(each.search(text) for each in _SPLITS):
+            parts.append(_FREE_JOINT.sub(b"", text))
+        if self._fixed:
+            code = _FIXED_COMMENT.sub(b"", b"\n" + text)
+            parts += [_FIXED_JOINT.sub(b"", c) for c in {code, _FIXED_TAIL.sub(rb"\1", code)}]
+        text = b"\n".join(parts)
+        return text.translate(None, b" \t\r") if self._fixed else text
+
+    @cached_property
+    def _words(self) -> bytes:
+        return b" ".join(set(self._text.translate(_BLANKED).split()))
+
+    def modules(self) -> set[bytes]:
+        return set(_MODULE.findall(self._lower))
+
+    def holds(self, names: set[bytes]) -> bool:
+        if self.spells_anything or (self._fixed and len(names) > _MANY):
+            return True
+        if self._fixed or len(names) <= _FEW:
+            text = self._text
+            if not any(name in text for name in names):
+                return False
+        return self._fixed or not names.isdisjoint(self._words.split())
+
+
+class Mentions:
+    """Each file is read when it is first asked about, and a shared include only once."""
+
+    def __init__(self) -> None:
+        self._texts: dict[tuple[str, bool], _Text | None] = {}
+        self._groups: dict[str, list[_Text]] = {}
+
+    def holding(self, inputs: Iterable[Input], names: Iterable[str]) -> list[Input]:
+        """Return those that may hold any of the names."""
+        # A name with `$` in it, or one like `operator(+)`, is looked for by its first word.
+        words = [name.lower().encode().translate(_BLANKED).split() for name in names]
+        wanted = {each[0] for each in words if each}
+        answers: dict[_Text, bool] = {}
+
+        def holds(text: _Text) -> bool:
+            if text not in answers:
+                answers[text] = text.holds(wanted)
+            return answers[text]
+
+        return [input for input in inputs if wanted and any(map(holds, self._group(input)))]
+
+    def modules(self, input: Input) -> set[str]:
+        """Return the modules that it may define. One that a macro names is missed."""
+        return {name.decode() for text in self._group(input) for name in text.modules()}
+
+    def includes(self, input: Input) -> set[str]:
+        """Return the last part of each name that it may include, and "" if a macro gives one."""
+        texts = self._group(input)
+        names = {os.path.basename(name) for text in texts for name in text.includes}
+        return names | {"" for text in texts if text.includes_anything}
+
+    def _group(self, input: Input) -> list[_Text]:
+        """Return its text, its macros, and every file that one of its includes may mean."""
+        if input.path not in self._groups:
+            build = input.build
+            suffix = os.path.splitext(input.path)[1].lower()
+            fixed = build.form == "fixed" if build.form else suffix in FIXED_SUFFIXES
+            folders = [os.path.dirname(input.path), *build.include]
+            folders += [folder for each in build.other_includes for folder in each]
+            values = [v for each in [build.defines, *build.other_defines] for v in each.values()]
+            group = [_Text(os.fsencode(" ".join(values)), False)] if values else []
+            paths, seen = [input.path], {input.path}
+            for path in paths:
+                text = self._text(path, fixed)
+                group += [] if text is None else [text]
+                for name in [] if text is None else text.includes:
+                    near = [os.path.join(each, name) for each in [os.path.dirname(path), *folders]]
+                    near = [each for each in near if self._text(each, fixed) is not None]
+                    new = {os.path.realpath(each) for each in near or build.tree.find(name)} - seen
+                    seen |= new
+                    paths += new
+            self._groups[input.path] = group
+        return self._groups[input.path]
+
+    def _text(self, path: str, fixed: bool) -> _Text | None:
+        if (path, fixed) not in self._texts:
+            self._texts[path, fixed] = None
+            if os.path.isfile(path):  # a pipe might never end
+                with suppress(OSError), open(path, "rb") as stream:
+                    data = stream.read(min(os.path.getsize(path), MAX_FILE_BYTES))
+                    self._texts[path, fixed] = _Text(data, fixed)
+        return self._texts[path, fixed]
