@@ -167,5 +167,5 @@ def test_bad_option():
 def test_warnings():
     assert [(w.line, w.message) for w in read("#warning old\n#frob\n").warnings] == [
         (1, "#warning old"),
-        (2, "the unknown directive #frob is ignored"),
+        (2, "the unknown directive #frob is not obeyed"),
     ]

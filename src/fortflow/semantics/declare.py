@@ -7,8 +7,10 @@ from typing import Final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import declare_directives
+from fortflow.semantics.guards import compare_declarations, has_guards, is_given
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol
-from fortflow.source.lines import FIXED
+from fortflow.source.branches import Branch
+from fortflow.source.lines import FIXED, INACTIVE, VARIES
 from fortflow.syntax.declarations import (
     BLOCK_DATA,
     FUNCTION,
@@ -117,11 +119,22 @@ def fill_unit(scope: Scope, unit: Unit) -> None:
         declare_header(scope, unit, entry.dummies, entry.result or entry.name, None)
         if unit.kind == FUNCTION:  # all its results share their storage
             scope.equivalences.append([unit.result or unit.name, entry.result or entry.name])
-    declare_all(scope, unit.declarations)
-    declare_all(scope, unit.unseen)
-    for inner in unit.contains:
+    within = unit.line.branch
+    varies = scope.library.every_build and (
+        bool(unit.readings) or has_guards([*unit.declarations, *unit.contains], within)
+    )
+    for other in unit.readings.get(unit.line, []):
+        if isinstance(other, Unit):
+            declare_header(scope, unit, other.dummies, unit.result or unit.name, None)
+    declare_statements(
+        scope, given_last(unit, unit.declarations, within) if varies else unit.declarations
+    )
+    declare_statements(scope, unit.unseen)
+    for inner in sorted(unit.contains, key=is_inactive) if varies else unit.contains:
         if inner.kind != MODULE_PROCEDURE:  # only an ancestor's interface describes that
             define_procedure(scope, inner)
+    if varies:
+        compare_declarations(scope, unit.declarations, unit.readings, within)
     if unit.kind == PROGRAM:
         scope.saves_all = False  # it is never entered again
 
@@ -150,6 +163,44 @@ def declare_header(
 
 
 def declare_all(scope: Scope, declarations: list[Stmt]) -> None:
+    """Declare the names of a BLOCK."""
+    unit = scope.owner().unit
+    if (
+        unit is None
+        or not scope.library.every_build
+        or not has_guards(declarations, unit.line.branch)
+    ):
+        declare_statements(scope, declarations)
+        return
+    declare_statements(scope, given_last(unit, declarations, unit.line.branch))
+    compare_declarations(scope, declarations, unit.readings, unit.line.branch)
+
+
+def is_inactive(stmt: Stmt) -> bool:
+    return stmt.line.flags & INACTIVE != 0
+
+
+def given_last(unit: Unit, statements: list[Stmt], within: Branch | None) -> list[Stmt]:
+    """Add their other readings, and order them so that the given configuration's prevail."""
+    first: list[Stmt] = []
+    others: list[Stmt] = []
+    last: list[Stmt] = []
+    for stmt in statements:
+        if isinstance(stmt, Grouping) or is_given(stmt.line, within):
+            (first if isinstance(stmt, Use) else last).append(stmt)
+        elif not isinstance(stmt, Implicit) or stmt.rules:
+            others.append(stmt)
+        for other in unit.readings.get(stmt.line, []):
+            if isinstance(other, Grouping):
+                last.append(other)
+            elif not isinstance(other, Opaque):
+                others.append(other)
+    for other in unit.readings.get(unit.line, []) if statements is unit.declarations else []:
+        others += [] if isinstance(other, (Unit, Opaque)) else [other]
+    return first + others + last
+
+
+def declare_statements(scope: Scope, declarations: list[Stmt]) -> None:
     for stmt in declarations:
         if isinstance(stmt, Declaration):
             declare_entities(scope, stmt)
@@ -192,7 +243,10 @@ def declare_rare(scope: Scope, stmt: Stmt) -> None:
         declare_enumeration(scope, stmt)
     elif isinstance(stmt, CrayPointer):
         for pointer, entity in stmt.pairs:
-            scope.declare(pointer.name)
+            address = scope.declare(pointer.name)
+            if address.spec is None:
+                address.spec = TypeSpec(INTEGER)
+                address.spec.size = 8
             pointee = scope.declare(entity.name.name)
             pointee.attributes |= sym.POINTEE
             pointee.details().interface = pointer.name
@@ -321,6 +375,7 @@ def declare_interfaces(scope: Scope, stmt: Interface) -> None:
             specifics.append(member.name.name)
         elif isinstance(member, Binding):
             specifics += [name.name for name, _ in member.items]
+            specifics += [] if member.line.others is None else [""]
         elif isinstance(member, (Opaque, MissingInclude)):
             specifics.append("")  # stands for the specifics that we cannot see
     if stmt.name is not None:
@@ -328,17 +383,27 @@ def declare_interfaces(scope: Scope, stmt: Interface) -> None:
 
 
 def declare_type(scope: Scope, stmt: TypeDefinition) -> None:
-    derived = DerivedType(stmt.name.name, scope, "" if stmt.parent is None else stmt.parent.name)
-    symbol = scope.declare(derived.name)
+    symbol = scope.declare(stmt.name.name)
     symbol.kind = sym.TYPE
+    # Where cpp chooses between definitions, the type has the members of all.
+    derived = symbol.details().derived or DerivedType(symbol.name, scope, "")
+    derived.parent_name = derived.parent_name if stmt.parent is None else stmt.parent.name
     symbol.details().derived = derived
     set_access(scope, derived.name, stmt.attributes)
+    unit = scope.owner().unit
+    members: list[Stmt] = []
     for member in stmt.members:
+        if member.line.others is not None and unit is not None:
+            members += [e for e in unit.readings.get(member.line, []) if type(e) is type(member)]
+            derived.incomplete |= isinstance(member, Binding)
+        members.append(member)
+    for member in members:
         if isinstance(member, Declaration):
             bits = attribute_bits(member.attributes)
             for entity in member.entities:
-                component = Symbol(entity.name.name, sym.VARIABLE, scope)
-                derived.components[component.name] = component
+                name = entity.name.name
+                component = derived.components.get(name) or Symbol(name, sym.VARIABLE, scope)
+                derived.components[name] = component
                 describe(component, member, entity, bits)
         elif isinstance(member, Binding):
             declare_bindings(derived, member)
@@ -373,7 +438,8 @@ def declare_groups(scope: Scope, stmt: Grouping) -> None:
         for entity in entities:
             symbol = scope.declare(entity.name.name)
             give_shape(symbol, entity.shape)
-            members.append(symbol)
+            if (stmt.line.branch is None and not stmt.line.flags & VARIES) or symbol not in members:
+                members.append(symbol)
 
 
 def declare_enumeration(scope: Scope, stmt: Enumeration) -> None:

@@ -8,7 +8,8 @@ from typing import Final
 
 from fortflow.records import ModuleInterface
 from fortflow.semantics.declare import is_separate, unit_key
-from fortflow.source.lines import ANY_DIRECTIVE, FIXED, MISSING_INCLUDE, Line
+from fortflow.semantics.interface_text import InterfaceText
+from fortflow.source.lines import FIXED, INACTIVE, MISSING_INCLUDE, UNMATCHED, VARIES
 from fortflow.syntax.declarations import (
     SUBMODULE,
     Data,
@@ -26,7 +27,6 @@ from fortflow.syntax.statements import Block, Directive, MissingInclude, Opaque,
 
 UNSEEN: Final = "?"  # stands for a missing include, and comes back as an opaque statement
 LEFT_OUT: Final = ".nil."  # stands for an array's values, and evaluates to nothing
-MARK: Final = "\0"  # before the flags of a line that has any
 MIN_TABLE: Final = 100  # characters; a shorter list may be the extents of other arrays
 
 
@@ -44,6 +44,8 @@ def used_modules(units: list[Unit]) -> list[str]:
                 found[parent_name(stmt)] = None
             pending += stmt.declarations
             pending += stmt.contains
+            for others in stmt.readings.values():
+                pending += others
             pending += stmt.blocks.values()
         elif isinstance(stmt, Block):
             pending += stmt.declarations
@@ -74,40 +76,37 @@ def without_tables(stmt: Stmt) -> str:
     return "".join(parts) + text[start:] if parts else text
 
 
-def marked(line: Line, text: str) -> str:
-    flags = line.flags & ANY_DIRECTIVE
-    return f"{MARK}{flags} {text}" if flags else text
-
-
-def statement_text(tree: Tree, unit: Unit, kept: list[Stmt]) -> str:
-    """Return the unit's header, the given statements of it, and END."""
-    texts = [unit.line.text]
+def statement_text(tree: Tree, unit: Unit, kept: list[Stmt], guarded: list[Unit]) -> str:
+    """Return the unit's header, the given statements of it, some procedures' headers, and END."""
+    text = InterfaceText()
+    text.add(unit.line, unit.line.text)
     index = unit.first
     for stmt in kept:
         if not isinstance(stmt, (TypeDefinition, Interface, Enumeration)):
-            texts.append(
-                UNSEEN
-                if isinstance(stmt, MissingInclude)
-                else marked(stmt.line, without_tables(stmt))
+            text.add(
+                stmt.line, UNSEEN if isinstance(stmt, MissingInclude) else without_tables(stmt)
             )
             continue
         while tree.lines[index] is not stmt.line:
             index += 1
         while index < unit.stop:
             line = tree.lines[index]
-            if line.flags & MISSING_INCLUDE:
-                texts.append(UNSEEN)
-            else:
-                texts.append(marked(line, line.text))
+            text.add(line, UNSEEN if line.flags & (MISSING_INCLUDE | UNMATCHED) else line.text)
             if line is stmt.end:
                 break
             index += 1
-    texts.append("end")
-    return "\n".join(texts)
+    if guarded:
+        text.add_beside(unit.line, "contains")
+    for inner in guarded:
+        text.add(inner.line, inner.line.text)
+        text.add_beside(inner.line, "end")
+    text.add_beside(unit.line, "end")
+    return text.joined()
 
 
 def procedure_text(tree: Tree, unit: Unit) -> str:
-    wanted = {name.name for name in unit.dummies}
+    headers = [unit, *unit.readings.get(unit.line, [])]
+    wanted = {name.name for each in headers if isinstance(each, Unit) for name in each.dummies}
     wanted.add((unit.result or unit.name).name)
     for entry in unit.entries:
         wanted.update([name.name for name in [*entry.dummies, entry.result or entry.name]])
@@ -118,6 +117,7 @@ def procedure_text(tree: Tree, unit: Unit) -> str:
     for stmt in unit.declarations:
         if isinstance(stmt, Declaration):
             keep = "parameter" in stmt.attributes and stmt.shape is None
+            keep = keep or stmt.line.others is not None
             for entity in stmt.entities:
                 keep = keep or entity.name.name in wanted
         else:
@@ -125,7 +125,7 @@ def procedure_text(tree: Tree, unit: Unit) -> str:
             keep = keep or isinstance(stmt, (Opaque, MissingInclude, Directive))
         if keep:
             kept.append(stmt)
-    return statement_text(tree, unit, [*kept, *unit.entries])
+    return statement_text(tree, unit, [*kept, *unit.entries], [])
 
 
 def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
@@ -135,19 +135,26 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
         if not isinstance(stmt, Data) and not stmt.line.flags & MISSING_INCLUDE
     ]
     procedures: dict[str, str] = {}
+    guarded: list[Unit] = []
     for inner in unit.contains:
-        if not is_separate(inner):
-            text = procedure_text(tree, inner)
-            for name in [inner.name] + [entry.name for entry in inner.entries]:
+        if is_separate(inner):
+            continue
+        text = procedure_text(tree, inner)
+        for name in [inner.name] + [entry.name for entry in inner.entries]:
+            if name.name not in procedures or not inner.line.flags & INACTIVE:
                 procedures[name.name] = text
+        if inner.line.branch is not unit.line.branch or inner.line.flags & VARIES:
+            guarded.append(inner)
+    unseen = unit.declarations + unit.unseen
     return ModuleInterface(
         unit_key(unit, unit.name.name, ""),
         unit.line.flags & FIXED != 0,
-        statement_text(tree, unit, kept),
+        statement_text(tree, unit, kept, guarded),
         procedures,
         used_modules([unit]),
         any(isinstance(stmt, TypeDefinition) and stmt.parent is not None for stmt in kept),
-        any(isinstance(stmt, MissingInclude) for stmt in unit.declarations + unit.unseen),
+        any(isinstance(stmt, MissingInclude) for stmt in unseen)
+        or any(isinstance(stmt, (Opaque, MissingInclude)) for stmt in unit.body),
         sorted(unit.unsettled),
         tree.dialect,
     )

@@ -164,6 +164,11 @@ def resolve(scope: Scope, name: str) -> Symbol:
         if name in host.free:
             owner = host
     symbol = scope.found[name] = owner.declare(name)
+    holder: Scope | None = owner
+    while holder is not None and scope.library.has_guards:
+        if holder.guards is not None and name[:1] in holder.guards.letters:
+            symbol.varies |= sym.OTHER_TYPE
+        holder = holder.host
     return symbol
 
 

@@ -8,27 +8,13 @@ from os.path import abspath, sep
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_generic, declare_unit
-from fortflow.semantics.interfaces import MARK, parent_name
+from fortflow.semantics.interface_text import is_active, is_guarded, parse_unit
+from fortflow.semantics.interfaces import parent_name
 from fortflow.semantics.intrinsics import Intrinsic, IntrinsicModule, intrinsic_module
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol, Type
-from fortflow.source.lines import FIXED, Line
 from fortflow.syntax.declarations import (
     SUBMODULE,
-    Unit,
 )
-from fortflow.syntax.parser import parse
-
-
-def parse_unit(text: str, fixed: bool) -> Unit:
-    flags = FIXED if fixed else 0
-    lines: list[Line] = []
-    for row in text.split("\n"):
-        if row.startswith(MARK):
-            own, _, rest = row[1:].partition(" ")
-            lines.append(Line(rest, 0, int(own)))
-        else:
-            lines.append(Line(row, 0, flags))
-    return parse(lines).units[0]
 
 
 def nearest(files: list[str], user: str) -> int:
@@ -51,8 +37,10 @@ def module_scope(library: Library, name: str, user: str) -> Scope:
     candidates = library.interfaces.get(name)
     if not candidates:
         return absent_module(library, name)
-    index = 0 if len(candidates) == 1 else nearest([file for file, _ in candidates], user)
-    file, interface = candidates[index]
+    file, interface = candidates[0]
+    if len(candidates) > 1:
+        given = [each for each in candidates if is_active(each[1].text)] or candidates
+        file, interface = given[nearest([file for file, _ in given], user)]
     scope = library.scopes.get((name, file))
     if scope is None:
         unit = parse_unit(interface.text, interface.fixed)
@@ -65,6 +53,11 @@ def module_scope(library: Library, name: str, user: str) -> Scope:
             symbol.kind = sym.PROCEDURE
             symbol.attributes |= sym.DEFINED
             symbol.details().stub = text
+            symbol.details().unit = None  # the text above may have its header alone
+        if len(candidates) > 1 and is_guarded(interface.text):  # cpp chooses the module
+            library.has_guards = scope.open = True
+            for symbol in scope.symbols.values():
+                symbol.varies |= sym.ANY_VARIATION & ~sym.ABSENT
     return scope
 
 

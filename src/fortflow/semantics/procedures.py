@@ -4,8 +4,9 @@ from typing import final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import declare_interface, declare_unit, is_separate
+from fortflow.semantics.interface_text import parse_unit
 from fortflow.semantics.lookup import find
-from fortflow.semantics.modules import host_of, parse_unit
+from fortflow.semantics.modules import host_of
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.declarations import FUNCTION
 

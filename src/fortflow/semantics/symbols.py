@@ -5,6 +5,7 @@ from typing import Final, final
 
 from fortflow.records import UNKNOWN_DIALECT, Dialect, ModuleInterface
 from fortflow.semantics.intrinsics import Intrinsic
+from fortflow.source.branches import Branch
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Expr, TypeSpec
 from fortflow.syntax.statements import Assignment, Directive, Entry
@@ -60,8 +61,9 @@ OTHER_BOUNDS: Final = 4
 OTHER_RANK: Final = 8
 OTHER_ATTRIBUTES: Final = 16  # or the COMMON or EQUIVALENCE that it is in
 OTHER_VALUE: Final = 32
-OTHER_MEANING: Final = 64  # another procedure or kind of thing, other dummies, other members
+OTHER_MEANING: Final = 64  # another procedure or kind of thing, other dummies, other specifics
 ANY_VARIATION: Final = 127
+OTHER_MEMBERS: Final = 128  # of a type: one of its components or bindings varies
 
 # Kinds of scope.
 MODULE_SCOPE: Final = 0
@@ -165,6 +167,7 @@ class Details:
         self.interface = ""  # what a binding stands for, or the Cray pointer of a pointee
         self.passed = ""
         self.binding = ""
+        self.guards: list[Branch | None] = []  # the branches that declare one that is ABSENT
         self.evaluated = False
         self.value: int | None = None
 
@@ -223,6 +226,7 @@ class Scope:
         self.new_names: dict[str, list[str]] | None = None  # remembered by `naming.new_names`
         self.formulas: dict[str, Assignment] | None = None  # what may be statement functions
         self.fixed = False
+        self.guards: Guards | None = None  # where its declarations depend on the configuration
         self.directives: list[Directive] = []  # those of its specification part
 
     def declare(self, name: str) -> Symbol:
@@ -237,6 +241,26 @@ class Scope:
         while scope.kind == CONSTRUCT_SCOPE and scope.host is not None:
             scope = scope.host
         return scope
+
+
+@final
+class Guards:
+    """What differs between configurations in a scope, beside `Symbol.varies`."""
+
+    def __init__(self) -> None:
+        self.uses: dict[tuple[str, str], list[Branch | None]] = {}  # by local name and module
+        self.letters = ""  # those whose IMPLICIT rule varies
+        self.access: set[str] = set()  # the names that are public in only some
+
+
+@final
+class Supply:
+    """All that a name may mean in a scope, apart from its host."""
+
+    def __init__(self) -> None:
+        self.symbols: list[Symbol] = []
+        self.guards: list[list[Branch | None]] = []  # the branches that supply each
+        self.origin = ""  # the first name on the way at which it varies
 
 
 @final
@@ -288,4 +312,6 @@ class Library:
         self.scopes: dict[tuple[str, str], Scope] = {}  # by name and file
         self.subtypes: dict[str, list[DerivedType]] | None = None
         self.asked_for_subtypes = False
+        self.has_guards = False  # some scope has
+        self.supplies: dict[tuple[Scope, str], Supply] = {}  # remembered by `variation`
         self.depth = 0  # of constants that wait for other constants

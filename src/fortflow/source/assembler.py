@@ -7,8 +7,17 @@ fed in any number of runs, from any files, so a statement can continue across bo
 
 from typing import Final, final
 
+from fortflow.source.branches import Group
 from fortflow.source.joiner import Joiner
-from fortflow.source.lines import CONDITIONAL, MISSING_INCLUDE, SENTINEL, Line
+from fortflow.source.lines import (
+    CONDITIONAL,
+    INACTIVE,
+    MISSING_INCLUDE,
+    SENTINEL,
+    VARIES,
+    VENDOR,
+    Line,
+)
 from fortflow.source.origins import Origins, pinned
 from fortflow.source.patterns import Pattern
 from fortflow.source.problems import Problem
@@ -20,6 +29,7 @@ _C: Final = 99
 _INCLUDE: Final = Pattern(
     r"(?i)i\s*n\s*c\s*l\s*u\s*d\s*e\s*(?:\w+_)?(?:'([^']*)'|\"([^\"]*)\")[\s;]*(?:!.*)?"
 )
+_VENDOR_CONDITION: Final = Pattern(r"(?i)(?:dec|dir|ms)\$[ \t]*(?:if\b|ifdefined|(end)[ \t]*if)")
 _CONTINUED: Final = Pattern(r"&\s*(?:!|$)")
 
 
@@ -33,6 +43,7 @@ class Include:
         self.line = rows.number
         self.address = rows.address(offset)
         self.flags = flags  # for every statement in the file
+        self.branch = rows.branch
         self.by_cpp = by_cpp
         self.angled = False  # as in `#include <name>`
 
@@ -49,7 +60,10 @@ class Assembler:
         self._code = Joiner(origins, self.lines, layout.fixed, False)
         self._directive = Joiner(origins, self._held, layout.fixed, True)
         self._after_inactive = False  # the next row may continue one that is switched off
-        self._warned_of_form = False
+        self._vendor_depth = 0  # of `!DEC$ IF`, which only some compilers obey
+        self.intrusion: Problem | None = None  # the first row with text in the label field
+        self.overflow: Problem | None = None  # the first with code past the line length
+        self.debug_line: Problem | None = None  # the first that was taken for a comment
 
     def feed(self, rows: Rows, stop: int) -> None:
         """Take rows up to `stop`, or until one sets `include`."""
@@ -62,6 +76,11 @@ class Assembler:
             kind = layout.classify(text, start, end, cut)
             if kind != COMMENT:
                 self._take(rows, kind, layout.padding if cut else rows.padding)
+            elif layout.skipped_debug and self.debug_line is None:
+                message = "a line with D in column 1 is taken for a comment; if the build "
+                self.debug_line = Problem(
+                    rows.path, rows.number, message + "reads it, give its flags"
+                )
             start = end + 1
             rows.number += 1
         rows.position = start
@@ -76,14 +95,26 @@ class Assembler:
         return len(self.lines) + len(self._held) + self._code.open + self._directive.open
 
     def add_missing(self, include: Include) -> None:
+        self.add_unread(include, MISSING_INCLUDE)
+        if not include.flags & INACTIVE:
+            message = f"cannot find the include file '{include.name}'; name its folder with -I"
+            self.warnings.append(Problem(include.path, include.line, message))
+
+    def add_unread(self, request: Include, flags: int) -> None:
+        """Add a statement that stands for a line which cannot be obeyed."""
         self._directive.finish()
-        line = Line(include.name, 0, include.flags | MISSING_INCLUDE)
-        line.file = include.path
-        line.first = line.last = include.line
-        line.attach(self._origins, [0, pinned(include.address)])
+        line = Line(request.name, 0, request.flags | flags)
+        line.file = request.path
+        line.first = line.last = request.line
+        line.branch = request.branch
+        line.attach(self._origins, [0, pinned(request.address)])
         self._held.append(line)
-        message = f"cannot find the include file '{include.name}'; name its folder with -I"
-        self.warnings.append(Problem(include.path, include.line, message))
+
+    def pass_directive(self, group: Group) -> None:
+        """Note that a statement which goes on from here is cut by this group."""
+        for joiner in (self._code, self._directive):
+            if joiner.open:
+                joiner.passed.append(group)
 
     def open_quote(self, kind: int) -> str:
         """Return the quote of the string that the row just classified starts in, if any."""
@@ -126,8 +157,20 @@ class Assembler:
             joiner = self._code
             self._directive.finish()
         continues = self._continues(joiner)
+        if joiner.passed:
+            for group in joiner.passed:
+                group.cuts |= continues
+            flags |= VARIES if continues else 0
+            joiner.passed = []
+        if self._vendor_depth and not kind & DIRECTIVE:
+            flags |= VARIES
+        if layout.overflows and self.overflow is None:
+            message = f"code past column {layout.length} is ignored; if the build reads it, "
+            self.overflow = Problem(rows.path, rows.number, message + "give --line-length")
 
-        if layout.marked:
+        if kind == VENDOR:
+            start = self._take_vendor(rows.text, continues)
+        elif layout.marked:
             if not continues and not layout.fixed and not kind & DIRECTIVE:
                 if kind == SENTINEL:
                     return
@@ -135,8 +178,9 @@ class Assembler:
         elif not kind & DIRECTIVE and not (continues and joiner.quote):
             if self._is_include(rows, flags):
                 return
-            if layout.intrudes and kind == CODE and rows.marks is None:
-                self._warn_of_form(rows)
+            if layout.intrudes and kind == CODE and rows.marks is None and self.intrusion is None:
+                message = "text in the label field; if this file is in free form, use --form free"
+                self.intrusion = Problem(rows.path, rows.number, message)
 
         if self._after_inactive:
             self._after_inactive = False
@@ -179,11 +223,16 @@ class Assembler:
         self.include = Include(name, rows, start, flags, False)
         return True
 
-    def _warn_of_form(self, rows: Rows) -> None:
-        if not self._warned_of_form:
-            self._warned_of_form = True
-            message = "text in the label field; if this file is in free form, use --form free"
-            self.warnings.append(Problem(rows.path, rows.number, message))
+    def _take_vendor(self, text: str, continues: bool) -> int:
+        """Return where the text of a vendor's directive starts or goes on."""
+        layout = self.layout
+        if continues:
+            at = skip_blanks(text, layout.sentinel, layout.stop)
+            return at + 1 if text[at] == "&" else at
+        condition = _VENDOR_CONDITION.get().match(text, layout.start)
+        if condition is not None:
+            self._vendor_depth = max(self._vendor_depth + (-1 if condition.group(1) else 1), 0)
+        return layout.start
 
 
 def _ends_in_ampersand(text: str, start: int, stop: int) -> bool:

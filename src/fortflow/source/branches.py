@@ -38,6 +38,7 @@ class Branch:
         self.wanted = True  # the value of `test` that leads here
         self.chosen = False  # the given macros take it, once they reach its group
         self.active = False  # and they do reach it
+        self.fails = False  # it begins with `#error`, and its group's size leaves it out
         self._facts: dict[str, bool] | None = None
 
     def facts(self) -> dict[str, bool]:
@@ -102,12 +103,17 @@ def cover(branches: list[Branch | None], within: Branch | None) -> bool:
     pending = list(dict.fromkeys(branches))
     seen = set(pending)
     counts: dict[Group, int] = {}
+    firsts: set[tuple[Branch | None, str, bool]] = set()
     for branch in pending:
         if branch is None or implies(within, branch):
             return True
         group = branch.group
         counts[group] = counts.get(group, 0) + 1
-        if group.complete and counts[group] == group.size and group.outer not in seen:
+        is_covered = group.complete and counts[group] == group.size
+        if branch.previous is None:  # `#ifdef A` and `#ifndef A` are as good as an `#else`
+            is_covered |= (group.outer, branch.test, not branch.wanted) in firsts
+            firsts.add((group.outer, branch.test, branch.wanted))
+        if is_covered and group.outer not in seen:
             seen.add(group.outer)
             pending.append(group.outer)
     return False

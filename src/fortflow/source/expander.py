@@ -5,9 +5,11 @@ pinned to the outermost use. Strings are left alone, and a macro is never expand
 itself. All work is charged to one budget, so no input runs for long.
 """
 
+from collections.abc import Mapping
 from typing import Final, final
 
-from fortflow.source.macros import Macro, parse_definition
+from fortflow.source.definitions import Definitions
+from fortflow.source.macros import Macro
 from fortflow.source.origins import MarkedText, Origins, address_at, pinned
 from fortflow.source.patterns import Pattern
 from fortflow.source.problems import (
@@ -20,7 +22,8 @@ from fortflow.source.rows import skip_blanks
 
 # Goes before a name that was met within its own expansion, so that no later scan expands it.
 _SPENT: Final = "\0"
-_WORD_OR_STRING: Final = Pattern(r"""\0?\w+|'[^']*'?|"[^"]*"?""")
+PARTING: Final = "\x01"  # stands where a C comment parted two words in a row, until it is scanned
+_WORD_OR_STRING: Final = Pattern(r"""\0?\w+|\x01|'[^']*'?|"[^"]*"?""")
 _WORD: Final = Pattern(r"\w+")
 _PUNCTUATION: Final = Pattern(r"""[][(),'"]""")
 _DEFINED: Final = Pattern(r"\s*(?:\(\s*([A-Za-z_]\w*)\s*\)|([A-Za-z_]\w*))")
@@ -51,17 +54,16 @@ class Supplier:
 
 @final
 class Expander:
-    def __init__(self, origins: Origins) -> None:
-        self.macros = {name: Macro(name) for name in ("__FILE__", "__LINE__")}
+    """`macros` are those of the given configuration. With `definitions`, rows use those."""
+
+    def __init__(self, origins: Origins, macros: dict[str, Macro]) -> None:
+        self.macros = {name: Macro(name) for name in ("__FILE__", "__LINE__")} | macros
+        self.definitions: Definitions | None = None
         self._file_macro = self.macros["__FILE__"]
         self._line_macro = self.macros["__LINE__"]
         self._origins = origins
         self._spent = 0
         self._in_condition = False
-
-    def define(self, text: str) -> None:
-        macro = parse_definition(text)
-        self.macros[macro.name] = macro
 
     def move_to(self, path: str, line: int) -> None:
         self._file_macro.tail = _quoted(path, '"').join('""')
@@ -69,17 +71,21 @@ class Expander:
 
     def may_occur(self, text: str) -> bool:
         """Say whether the text may name a macro."""
-        if len(self.macros) > _FEW_MACROS:
-            return not self.macros.keys().isdisjoint(_WORD.get().findall(text))
-        for name in self.macros:
-            if name in text:
-                return True
-        return False
+        definitions = self.definitions
+        if definitions is not None and _may_name(definitions.written, text):
+            return True
+        return _may_name(self.macros, text)
 
     def starts_with_macro(self, text: str, start: int) -> bool:
         """Say whether a name here is a macro's. One letter is taken to be a comment mark."""
         word = _WORD.get().match(text, start)
-        return word is not None and word.end() - start > 1 and word.group() in self.macros
+        return word is not None and word.end() - start > 1 and self._is_active(word.group())
+
+    def makes_sentinel(self, text: str, start: int) -> bool:
+        """Say whether a macro here turns the comment mark before it into a directive's."""
+        word = _WORD.get().match(text, start)
+        macro = self._find(word.group()) if word and self._is_active(word.group()) else None
+        return macro is not None and "$" in (macro.slots[0].before if macro.slots else macro.tail)
 
     def expand_directive(self, text: str, condition: bool) -> str:
         self._in_condition = condition
@@ -93,7 +99,7 @@ class Expander:
         out = MarkedText()
         out.copy(row.text, row.marks, 0, row.position, False)
         inputs = [row]
-        self._scan(inputs, out, supplier, 0)
+        self._scan_all(inputs, out, supplier, 0)
         row = inputs[0]
         out.copy(row.text, row.marks, row.stop, len(row.text), False)
         return out
@@ -104,8 +110,17 @@ class Expander:
             raise PreprocessorError(f"macro calls nest more than {MAX_ARGUMENT_DEPTH} deep")
         self._charge(len(text))
         out = MarkedText()
-        self._scan([Input(text, [0, ~0])], out, Supplier(), depth + 1)
+        self._scan_all([Input(text, [0, ~0])], out, Supplier(), depth + 1)
         return out.joined()
+
+    def _scan_all(
+        self, inputs: list[Input], out: MarkedText, supplier: Supplier, depth: int
+    ) -> None:
+        try:
+            self._scan(inputs, out, supplier, depth)
+        finally:
+            while len(inputs) > 1:  # after an error, which inactive text may have
+                _pop(inputs)
 
     def _scan(self, inputs: list[Input], out: MarkedText, supplier: Supplier, depth: int) -> None:
         """Expand `inputs[0]`, stacking each replacement above it. A row has depth 0."""
@@ -124,10 +139,14 @@ class Expander:
 
             name = match.group()
             address = pinned(address_at(top.marks, top.position))
-            macro = self.macros.get(name)
-            if macro is None:
+            macro = self._find(name)
+            if name == PARTING:
+                top.position = match.end()
+            elif macro is None and name == "defined" and self._in_condition:
                 top.position = match.end()
                 out.add(self._defined(top), address)
+            elif macro is None:
+                _emit(top, match.end(), out, depth)
             elif macro.busy:
                 top.position = match.end()
                 out.add(_SPENT + name if depth else name, address)
@@ -142,7 +161,18 @@ class Expander:
                 inputs.append(replacement)
 
     def _is_active(self, word: str) -> bool:
-        return word in self.macros or (self._in_condition and word == "defined")
+        if word in self.macros or word == PARTING:
+            return True
+        if self._in_condition:
+            return word == "defined"
+        return self.definitions is not None and word in self.definitions.written
+
+    def _find(self, name: str) -> Macro | None:
+        given = self.macros.get(name)
+        definitions = self.definitions
+        if definitions is None or self._in_condition or name not in definitions.written:
+            return given
+        return definitions.choose(name, given)
 
     def _defined(self, top: Input) -> str:
         match = _DEFINED.get().match(top.text, top.position)
@@ -158,6 +188,8 @@ class Expander:
         for slot in macro.slots:
             before = slot.before
             argument = arguments[slot.index]
+            if slot.quote or slot.pasted:
+                argument = argument.replace(PARTING, "")
             if slot.quote:
                 argument = _quoted(argument.replace(_SPENT, ""), slot.quote)
             elif not slot.pasted:
@@ -177,6 +209,15 @@ class Expander:
         limit = MAX_EXPANSION + EXPANSION_RATIO * self._origins.size
         if self._spent > limit:
             raise PreprocessorError(f"macros expand to more than {limit:,} characters")
+
+
+def _may_name(names: Mapping[str, object], text: str) -> bool:
+    if len(names) > _FEW_MACROS:
+        return not names.keys().isdisjoint(_WORD.get().findall(text))
+    for name in names:
+        if name in text:
+            return True
+    return False
 
 
 def _quoted(text: str, quote: str) -> str:

@@ -9,6 +9,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from fortflow.source.branches import Branch, Group
 from fortflow.source.lines import FIXED, Line
 from fortflow.source.origins import MarkedText, Origins, pinned
 from fortflow.source.rows import (
@@ -56,6 +57,8 @@ class Joiner:
         self._first = 0
         self._last = 0
         self._address = 0
+        self._branch: Branch | None = None
+        self.passed: list[Group] = []  # those with a directive since its last row
 
     def begin(self, rows: Rows, start: i64, label: int) -> None:
         self.open = True
@@ -64,6 +67,7 @@ class Joiner:
         self._path = rows.path
         self._first = self._last = rows.number
         self._address = rows.address(start)
+        self._branch = rows.branch
 
     def finish(self) -> None:
         if not self.open:
@@ -79,6 +83,7 @@ class Joiner:
             line.file = self._path
             line.first = self._first
             line.last = self._last
+            line.branch = self._branch
             line.attach(self._origins, out.marks)
             self._lines.append(line)
             out.clear()

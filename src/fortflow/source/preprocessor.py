@@ -7,14 +7,17 @@ nothing from cpp go to the assembler in runs, straight from the file.
 from typing import Final, final
 
 from fortflow.source.assembler import Assembler, Include
+from fortflow.source.branches import Branch, Group
 from fortflow.source.conditions import is_true
-from fortflow.source.expander import Expander, Input, Supplier
-from fortflow.source.lines import CONDITIONAL, SENTINEL
-from fortflow.source.macros import C_COMMENT
-from fortflow.source.origins import File, pinned
+from fortflow.source.definitions import Definition
+from fortflow.source.expander import PARTING, Expander, Input, Supplier
+from fortflow.source.lines import CONDITIONAL, INACTIVE, MISSING_INCLUDE, SENTINEL, VARIES
+from fortflow.source.macros import C_COMMENT, parse_definition
+from fortflow.source.origins import File, MarkedText, pinned
 from fortflow.source.patterns import Pattern
 from fortflow.source.problems import PreprocessorError, Problem, SourceError
-from fortflow.source.rows import CODE, COMMENT, DIRECTIVE, Rows, skip_blanks
+from fortflow.source.readings import Reading
+from fortflow.source.rows import BANG, CODE, COMMENT, DIRECTIVE, Rows, skip_blanks
 from fortflow.source.splicer import Splicer
 
 _OPENERS: Final = ("if", "ifdef", "ifndef")
@@ -27,26 +30,35 @@ _DIRECTIVE: Final = Pattern(r"[^#]*#[ \t\0]*(\w*)")
 _NAME: Final = Pattern(r"\s*([A-Za-z_]\w*)")
 _FILE_NAME: Final = Pattern(r"""\s*(?:"([^"]+)"|<([^>]+)>|'([^']+)')""")
 
+_GUARD: Final = Pattern(r"(?:ifndef|if[ \t]*![ \t]*defined)[ \t(]*(\w+)[ \t)]*")
+_GUARD_DEFINED: Final = Pattern(r"\s*#[ \t]*define[ \t]+(\w+)[ \t]*(?:/\*.*)?\n(?!\s*#[ \t]*endif)")
+
 _WINDOW: Final = 4096  # characters that are searched for macros at one time
 
 
 @final
-class Group:
-    """An `#if`, with all its branches."""
+class Open:
+    """An `#if` whose `#endif` is still to come."""
 
-    def __init__(self, line: int, start: int) -> None:
+    def __init__(self, line: int, start: int, rows: Rows) -> None:
         self.line = line
         self.start = start  # `Source.lines[start:stop]` begin in it, as far as it has been read
         self.stop = start
         self.taken = False
         self.had_else = False
+        self.outer = rows.branch
+        self.flags = rows.flags  # those round it
+        self.branch: Branch | None = None  # the latest, where every branch is read
+        self.is_guard = False  # it only keeps an include from being read twice
+        self.reads_all = False
+        self.unfinished = 0  # `Reading.unfinished` at its start
 
 
 @final
 class Inactive:
     """The lines of a branch that is switched off, between its directives, as written."""
 
-    def __init__(self, file: str, first: int, last: int, text: str, group: Group) -> None:
+    def __init__(self, file: str, first: int, last: int, text: str, group: Open) -> None:
         self.file = file
         self.first = first
         self.last = last
@@ -66,7 +78,7 @@ def find_directive(text: str, start: int, fixed: bool) -> int:
             return row
         if skip_blanks(text, row, mark) == mark and not (fixed and text[row:mark] == "     "):
             match = _DIRECTIVE.get().match(text, mark)
-            if match is not None and match.group(1) in _KNOWN:
+            if match is not None and match.group(1).lower() in _KNOWN:
                 return row
         start = text.find("\n", mark) + 1
 
@@ -80,7 +92,13 @@ class Preprocessor(Supplier):
         expander: Expander,
         assembler: Assembler,
         inactive: list[Inactive],
+        reading: Reading | None,
+        inclusion: int,
     ) -> None:
+        self.definitions: list[Definition] = []
+        self.has_conditions = False
+        self._reading = reading
+        self._inclusion = inclusion
         self.once = False  # it has said `#pragma once`
         self._file = file
         self._rows = rows
@@ -89,8 +107,8 @@ class Preprocessor(Supplier):
         self._layout = assembler.layout
         self._inactive = inactive
         self._splicer = Splicer(rows)
-        self._inherited = rows.flags
-        self._groups: list[Group] = []
+        self._groups: list[Open] = []
+        self._is_first = True  # no directive has been obeyed
         self._directive = -1  # where the next one starts
         self._careful = 0  # up to here, rows are looked at one by one
         self._line = 0  # to blame for an error
@@ -133,6 +151,8 @@ class Preprocessor(Supplier):
         rows = self._rows
         text = rows.text
         layout = self._layout
+        if self._reading is not None:
+            self._reading.definitions.move_to(rows.branch)
         start = rows.position
         end = text.find("\n", start)
         kind = layout.classify(text, start, end, True)
@@ -143,8 +163,21 @@ class Preprocessor(Supplier):
             self._expand_row(kind, layout.start - (1 if opens_comment else 0), layout.stop, quote)
         elif kind == COMMENT and layout.fixed and self._expander.starts_with_macro(text, start):
             self._expand_row(CODE, start, end, "")
+        elif kind == COMMENT and self._is_directive_by_macro(start, end):
+            self._expand_row(CODE, skip_blanks(text, start, end) + 1, end, "")
         else:
             self._assembler.feed(rows, end + 1)
+
+    def _is_directive_by_macro(self, start: int, end: int) -> bool:
+        """cpp knows nothing of Fortran's comments, and expands macros in them too."""
+        text = self._rows.text
+        mark = skip_blanks(text, start, end)
+        return ord(text[mark]) == BANG and self._expander.makes_sentinel(text, mark + 1)
+
+    def _is_given(self) -> bool:
+        """Tell whether an error here is one of the given configuration."""
+        reading = self._reading
+        return reading is None or (reading.number == 0 and not self._rows.flags & INACTIVE)
 
     def _expand_row(self, kind: int, start: int, stop: int, quote: str) -> None:
         rows = self._rows
@@ -155,9 +188,20 @@ class Preprocessor(Supplier):
         row = self._splicer.code(start, stop, quote)
         if quote:
             row.position = row.text.find(quote, row.position) + 1 or row.stop
-        out = self._expander.expand_row(row, self)
+        branch = rows.branch
+        try:
+            out = self._expander.expand_row(row, self)
+        except PreprocessorError:
+            if self._is_given():
+                raise
+            out = MarkedText()
+            out.copy(row.text.replace(PARTING, " "), row.marks, 0, len(row.text), False)
+        if self._reading is not None and self._reading.definitions.used_unknown:
+            self._reading.definitions.used_unknown = False
+            self._flags |= VARIES
         out.add("\n", pinned(rows.base + rows.position - 1))
         made = Rows(rows.path, out.joined(), 0, self._flags)
+        made.branch = branch
         made.marks = out.marks
         made.number = first
         made.extra = rows.number - 1 - first
@@ -181,8 +225,9 @@ class Preprocessor(Supplier):
             last.stop = len(code) - 1
         while rows.position < len(rows.text) and self._assembler.include is None:
             if self._at_directive():
-                self._obey()
-                self._flags |= CONDITIONAL
+                for group in self._obey():
+                    group.cuts = True
+                self._flags |= CONDITIONAL if self._reading is None else VARIES
                 continue
             end = rows.text.find("\n", rows.position)
             kind = layout.classify(rows.text, rows.position, end, True)
@@ -206,24 +251,38 @@ class Preprocessor(Supplier):
         text = self._splicer.directive()
         match = _DIRECTIVE.get().match(text)
         assert match is not None
-        return match.group(1), text[match.end() :]
+        return match.group(1).lower(), text[match.end() :]
 
-    def _obey(self) -> None:
+    def _obey(self) -> list[Group]:
+        """Obey the next directive, and return the group that it is part of, if all are read."""
         rows = self._rows
         start = rows.position
         keyword, written = self._next_directive()
         rest = written.replace(C_COMMENT, " ").strip()
+        found: list[Group] = []
         if keyword in _OPENERS or keyword in _ALTERNATIVES or keyword == "endif":
-            while not self._branch(keyword, rest):
-                keyword, rest = self._skip_branch()
-            rows.flags = self._inherited | (CONDITIONAL if self._groups else 0)
-        elif keyword == "define":
-            self._expander.define(written)
+            found = self._conditional(keyword, rest)
+        elif keyword == "error" and not self._is_given():
+            found = self._leave_out_branch()
+        else:
+            try:
+                self._command(keyword, written, rest, start)
+            except PreprocessorError:
+                if self._is_given():
+                    raise
+        self._is_first = False
+        return found
+
+    def _command(self, keyword: str, written: str, rest: str, start: int) -> None:
+        rows = self._rows
+        if keyword == "define":
+            macro = parse_definition(written)
+            self._define(Definition(macro.name, macro, rows.path, self._line, rows.branch))
         elif keyword == "undef":
-            self._expander.macros.pop(_macro_name(keyword, rest), None)
+            name = _macro_name(keyword, rest)
+            self._define(Definition(name, None, rows.path, self._line, rows.branch))
         elif keyword == "include":
-            include = Include(self._file_name(rest), rows, start, rows.flags, True)
-            include.line = self._line
+            include = self._request(self._file_name(rest), start)
             include.angled = rest.startswith("<")
             self._assembler.include = include
         elif keyword == "error":
@@ -231,35 +290,133 @@ class Preprocessor(Supplier):
         elif keyword == "warning":
             self._warn(f"#warning {rest}".rstrip())
         elif keyword == "pragma" and rest == "once":
-            self.once = True
-        elif keyword not in _IGNORED and not keyword.isdigit():
-            self._warn(f"the unknown directive #{keyword} is ignored")
+            self.once = rows.branch is None or rows.branch.active
+        elif (keyword not in _IGNORED and not keyword.isdigit()) or (not keyword and rest):
+            # A line for another preprocessor, such as fypp.
+            self._warn(f"the unknown directive #{keyword or rest.split()[0]} is not obeyed")
+            request = self._request(f"#{keyword} {rest}" if keyword else f"#{rest}", start)
+            self._assembler.add_unread(request, MISSING_INCLUDE if "include" in request.name else 0)
+
+    def _request(self, name: str, start: int) -> Include:
+        include = Include(name, self._rows, start, self._rows.flags, True)
+        include.line = self._line
+        return include
+
+    def _define(self, definition: Definition) -> None:
+        self.definitions.append(definition)
+        if self._reading is not None:
+            self._reading.definitions.add(definition)
+        if self._rows.flags & INACTIVE:
+            return
+        if definition.macro is None:
+            self._expander.macros.pop(definition.name, None)
+        else:
+            self._expander.macros[definition.name] = definition.macro
 
     def _warn(self, message: str) -> None:
-        self._assembler.warnings.append(Problem(self._rows.path, self._line, message))
+        if not self._rows.flags & INACTIVE:
+            self._assembler.warnings.append(Problem(self._rows.path, self._line, message))
 
-    def _branch(self, keyword: str, rest: str) -> bool:
-        """Obey a conditional directive, and say whether the rows after it are active."""
+    def _conditional(self, keyword: str, rest: str) -> list[Group]:
+        """Obey conditional directives up to one after which the rows are to be read."""
+        rows = self._rows
         if keyword in _OPENERS:
-            self._groups.append(Group(self._line, self._assembler.begun()))
+            self._groups.append(Open(self._line, self._assembler.begun(), rows))
+            self.has_conditions = True
         elif not self._groups:
             raise PreprocessorError(f"#{keyword} without #if")
-        group = self._groups[-1]
-        group.stop = self._assembler.begun()
+        top = self._groups[-1]
+        while not self._branch(top, keyword, rest):
+            keyword, rest = self._skip_branch()
+        rows.flags, rows.branch = top.flags, top.outer
+        branch = top.branch
+        if top in self._groups[-1:] and not top.is_guard:
+            rows.branch = branch
+            rows.flags |= CONDITIONAL | (0 if branch is None or branch.active else INACTIVE)
+        if branch is None:
+            return []
+        self._assembler.pass_directive(branch.group)
+        return [branch.group]
+
+    def _branch(self, top: Open, keyword: str, rest: str) -> bool:
+        """Obey a conditional directive, and say whether the rows after it are to be read."""
+        top.stop = self._assembler.begun()
+        reading, last = self._reading, top.branch
+        if last is not None:
+            last.last = last.group.last = self._line
         if keyword == "endif":
+            if reading is not None and last is not None and not top.reads_all:
+                reading.end(last.group, top.unfinished)
             self._groups.pop()
             return True
-        if group.had_else:
+        if top.had_else:
             raise PreprocessorError(f"#{keyword} after #else")
-        group.had_else = keyword == "else"
-        if group.taken:
+        top.had_else = keyword == "else"
+        if reading is None or top.is_guard:
+            return self._is_chosen(top, keyword, rest)
+        guard = self._guarded_name(keyword, rest)
+        if guard:
+            top.is_guard = True
+            top.taken = not reading.definitions.is_certain(guard, top.outer)
+            return top.taken
+        branch = top.branch = self._next_branch(reading, top, keyword, rest)
+        top.taken |= branch.chosen
+        if last is None:
+            top.reads_all = reading.begin(branch.group)
+            top.unfinished = reading.unfinished
+        return top.reads_all or reading.conditionals.is_turn_of(branch)
+
+    def _is_chosen(self, top: Open, keyword: str, rest: str) -> bool:
+        if top.taken:
             return False
         if keyword.endswith("def"):
             defined = _macro_name(keyword, rest) in self._expander.macros
-            group.taken = defined != keyword.endswith("ndef")
+            top.taken = defined != keyword.endswith("ndef")
         else:
-            group.taken = group.had_else or is_true(self._expand(rest, True))
-        return group.taken
+            top.taken = top.had_else or is_true(self._expand(rest, True))
+        return top.taken
+
+    def _guarded_name(self, keyword: str, rest: str) -> str:
+        """Return the macro of an `#if` that keeps its file from being included twice."""
+        rows = self._rows
+        tested = _GUARD.get().fullmatch(f"{keyword} {rest}") if self._is_first else None
+        defined = None if tested is None else _GUARD_DEFINED.get().match(rows.text, rows.position)
+        if tested is None or defined is None or tested.group(1) != defined.group(1):
+            return ""
+        name = tested.group(1)
+        if rows.flags & INACTIVE or name not in self._expander.macros:
+            return name
+        assert self._reading is not None
+        return name if self._reading.definitions.is_certain(name, rows.branch) else ""
+
+    def _next_branch(self, reading: Reading, top: Open, keyword: str, rest: str) -> Branch:
+        rows, last = self._rows, top.branch
+        branch = reading.conditionals.branches.get((self._inclusion, self._line))
+        if branch is not None:
+            return branch
+        group = Group(rows.path, self._line, top.outer) if last is None else last.group
+        branch = Branch(group, last, self._line)
+        branch.written = [self._file.physical(each) for each in range(self._line, rows.number)]
+        reading.describe(branch, keyword, rest)
+        try:
+            branch.chosen = self._is_chosen(top, keyword, rest)
+        except PreprocessorError:
+            if not top.flags & INACTIVE:
+                raise
+        branch.active = branch.chosen and not top.flags & INACTIVE
+        reading.conditionals.add(self._inclusion, branch)
+        return branch
+
+    def _leave_out_branch(self) -> list[Group]:
+        """At `#error`: a branch that begins with one is no configuration."""
+        top = self._groups[-1] if self._groups else None
+        branch = None if top is None else top.branch
+        if top is None or branch is None or branch.active or top.stop != self._assembler.begun():
+            return []
+        branch.group.size -= not branch.fails
+        branch.fails = True
+        keyword, rest = self._skip_branch()
+        return self._conditional(keyword, rest)
 
     def _skip_branch(self) -> tuple[str, str]:
         """Record the rows up to the directive that ends this branch, and return that."""
@@ -280,7 +437,7 @@ class Preprocessor(Supplier):
                 break
             elif keyword == "endif":
                 depth -= 1
-        if stop > start:
+        if stop > start and self._reading is None:
             text = self._file.decoded[start:stop].replace("\r\n", "\n")
             group = self._groups[-1]
             self._inactive.append(Inactive(rows.path, first, self._line - 1, text, group))

@@ -10,6 +10,7 @@ MAX_FILE_BYTES: Final = 200_000_000
 MAX_INCLUDE_DEPTH: Final = 200
 MAX_INCLUDES: Final = 100_000  # for one main file
 MAX_REPEATED_TEXT: Final = 30_000_000  # characters from second and later includes of a file
+MAX_READINGS: Final = 64  # passes over a file, to take each alternative that cuts a statement
 MAX_ARGUMENT_DEPTH: Final = 100  # macro calls within the arguments of macro calls
 MAX_EXPANSION: Final = 10_000_000  # characters that macros may produce for one main file...
 EXPANSION_RATIO: Final = 50  # ...and this many more for each character in the files

@@ -9,13 +9,15 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
+from fortflow.source.branches import Branch
+from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, VENDOR
 from fortflow.source.origins import address_at
+from fortflow.source.patterns import Pattern
 
-# Kinds of row, beside SENTINEL, OPENMP and OPENACC.
+# Kinds of row, beside SENTINEL and those of directives.
 COMMENT: Final = -1
 CODE: Final = 0
-DIRECTIVE: Final = OPENMP | OPENACC
+DIRECTIVE: Final = OPENMP | OPENACC | VENDOR
 
 TAB: Final = 9
 FORM_FEED: Final = 12
@@ -27,12 +29,22 @@ NINE: Final = 57
 LOWER: Final = 32  # the bit that makes a letter lower case
 _DOLLAR: Final = 36
 _STAR: Final = 42
+_AT: Final = 64
 _C: Final = 99
 _D: Final = 100
 
 _MARGIN: Final = 6
 _STANDARD_LENGTH: Final = 72
 _LONGEST_PADDED: Final = 255  # a greater line length means "unlimited", and pads nothing
+_CARD: Final = 80
+
+# What follows the comment mark of a vendor's directive, and of a line that only some compile.
+VENDOR_SENTINEL: Final = r"[a-z]{2,4}\$|(?:\$(?!omp|acc)[a-z]{3,}|ocl|ibm[*p])(?=[ \t&])"
+OPTIONAL_SENTINEL: Final = r"@(?:acc|cuf)(?=[ \t&])"
+_VENDOR: Final = Pattern(f"(?i){VENDOR_SENTINEL}")
+_OPTIONAL: Final = Pattern(f"(?i){OPTIONAL_SENTINEL}")
+_CODE_TO_COMMENT: Final = Pattern(r"""(?:[^'"!]|'[^']*'|"[^"]*")*!""")
+_TAG: Final = Pattern(r"[\w ]*")
 
 
 @final
@@ -44,6 +56,7 @@ class Rows:
         self.text = text
         self.base = base
         self.flags = flags  # for every statement that these rows are part of
+        self.branch: Branch | None = None
         self.position = 0
         self.number = 1  # the physical line at `position`
         self.marks: list[int] | None = None  # for cpp's row, in the place of `base`
@@ -76,6 +89,13 @@ class Layout:
         self.label = 0  # fixed form only
         self.marked = False  # by a leading `&`, or in column 6
         self.intrudes = False  # fixed-form text starts in the label field
+        self.overflows = False  # what was cut off is neither a comment nor a sequence number
+        self.sentinel = 0  # the end of a vendor's
+        self.vendors = False  # their directives are no comments
+        self.debug_lines = False  # nor are lines with a D in column 1
+        self.optional_lines = False  # nor those behind `!@acc` and `!@cuf`
+        self.skipped_debug = False  # one of the first kind has been taken for a comment
+        self.has_optional = False  # one of the second kind has been seen
 
     def classify(self, text: str, start: i64, end: i64, cut: bool) -> int:
         """Return the kind of the row `text[start:end]`. Apply the line length only if `cut`."""
@@ -89,6 +109,11 @@ class Layout:
         start = skip_blanks(text, start, end)
         kind = CODE
         if start < end and ord(text[start]) == BANG:
+            if self.vendors and ord(text[start + 1]) > BLANK:
+                if self._is_vendor(text, start, end):
+                    return VENDOR
+                if self._is_optional(text, start):
+                    return self._free(text, start + _MARGIN - 1, end)
             if start + 2 >= end or ord(text[start + 1]) != _DOLLAR:
                 return COMMENT
             kind = _sentinel(text, start + 2, end)
@@ -99,6 +124,8 @@ class Layout:
             start = after
         if start == end or ord(text[start]) == BANG:
             return COMMENT
+        if ord(text[start]) == _AT and text[start : start + 8].upper() == "@PROCESS":
+            return COMMENT  # options for IBM's compiler
         self.marked = ord(text[start]) == AMPERSAND
         self.start = start + 1 if self.marked else start
         self.stop = end
@@ -111,12 +138,20 @@ class Layout:
         kind = CODE
         at = start
         if code in (_STAR, BANG) or code | LOWER == _C:
-            if ord(text[start + 1]) != _DOLLAR:
+            if self.vendors and self._is_vendor(text, start, end):
+                return VENDOR
+            if ord(text[start + 1]) == _DOLLAR:
+                kind = _sentinel(text, start + 2, end)
+                at += 2 if kind == SENTINEL else 5
+            elif self.vendors and self._is_optional(text, start):
+                at += 5
+            else:
                 return COMMENT
-            kind = _sentinel(text, start + 2, end)
-            at += 2 if kind == SENTINEL else 5
         elif code | LOWER == _D:
-            return COMMENT
+            if not self.debug_lines:
+                self.skipped_debug = True
+                return COMMENT
+            at += 1
 
         self.label = 0
         self.marked = False
@@ -146,6 +181,7 @@ class Layout:
         self.padding = 0
         if cut:
             edge = max(at, column_7 + self.length - _MARGIN)
+            self.overflows = end > edge and _is_code(text, at, edge, end)
             if end > edge:
                 end = edge
             elif self.length <= _LONGEST_PADDED:
@@ -156,10 +192,42 @@ class Layout:
                 # A `0` in column 6 opens a statement, though its text may all follow.
                 opens = end >= start + _MARGIN and ord(text[start + _MARGIN - 1]) == ZERO
                 if self.intrudes or not opens or at < start + _MARGIN:
-                    return COMMENT
+                    is_vendor = self.vendors and at < end and self._is_vendor(text, at, end)
+                    return VENDOR if is_vendor else COMMENT
         self.start = at
         self.stop = end
         return kind
+
+    def _is_vendor(self, text: str, mark: i64, end: i64) -> bool:
+        match = _VENDOR.get().match(text, mark + 1, end)
+        if match is None:
+            return False
+        self.start = mark + 1
+        self.sentinel = after = match.end()
+        self.stop = end
+        self.label = self.padding = 0
+        self.intrudes = self.overflows = False
+        self.marked = ord(text[after]) == AMPERSAND
+        return True
+
+    def _is_optional(self, text: str, mark: i64) -> bool:
+        if ord(text[mark + 1]) != _AT or _OPTIONAL.get().match(text, mark + 1) is None:
+            return False
+        self.has_optional = True
+        return self.optional_lines
+
+
+def _is_code(text: str, start: i64, edge: i64, end: i64) -> bool:
+    """Tell whether `text[edge:end]` may continue the code that begins at `start`."""
+    at = skip_blanks(text, edge, end)
+    if at == end or ord(text[at]) == BANG:
+        return False
+    tail = text[edge:end].rstrip()
+    if tail.lstrip() == "&" or _CODE_TO_COMMENT.get().match(text, start, edge) is not None:
+        return False
+    width = _CARD - _STANDARD_LENGTH
+    is_apart = ord(text[edge - 1]) == BLANK or (len(tail) == width and tail[-1].isdigit())
+    return not (is_apart and len(tail) <= width and _TAG.get().fullmatch(tail) is not None)
 
 
 def _sentinel(text: str, start: i64, end: i64) -> int:

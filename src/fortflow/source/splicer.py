@@ -6,7 +6,7 @@ Invariant: `/*` opens a comment only outside strings and Fortran comments, and o
 
 from typing import Final, final
 
-from fortflow.source.expander import Input
+from fortflow.source.expander import PARTING, Input
 from fortflow.source.macros import C_COMMENT
 from fortflow.source.origins import MarkedText, pinned
 from fortflow.source.patterns import Pattern
@@ -64,8 +64,8 @@ class Splicer:
                 at = match.end()
             elif self._is_closed(match.end()):
                 out.add(text[copied : match.start()], rows.base + copied)
-                if directive:
-                    out.add(C_COMMENT, pinned(rows.base + match.start()))
+                if directive or text.startswith("*/", match.end()):
+                    out.add(C_COMMENT if directive else PARTING, pinned(rows.base + match.start()))
                 copied = at = text.find("*/", match.end()) + 2
                 if at > stop:
                     stop = text.find("\n", at)

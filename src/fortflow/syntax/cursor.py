@@ -5,12 +5,12 @@ Invariant: a problem is filed under the index of its line, so problems come out 
 
 from typing import Final
 
-from fortflow.source.lines import ANY_DIRECTIVE, MISSING_INCLUDE, Line
+from fortflow.source.lines import ANY_DIRECTIVE, MISSING_INCLUDE, UNMATCHED, Line
 from fortflow.syntax.lexer import Scanner
 from fortflow.syntax.nesting import Problems
 from fortflow.syntax.statements import MissingInclude, Opaque, Stmt
 
-NOT_FORTRAN: Final = ANY_DIRECTIVE | MISSING_INCLUDE
+NOT_FORTRAN: Final = ANY_DIRECTIVE | MISSING_INCLUDE | UNMATCHED
 
 
 class Cursor:

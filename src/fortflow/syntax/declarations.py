@@ -201,6 +201,7 @@ class Unit(Stmt):
         self.body: list[Stmt] = []
         self.entries: list[Entry] = []  # these are in the body too
         self.blocks: dict[int, Block] = {}  # and so are these, at these positions
+        self.dividers: list[Line] = []  # its CONTAINS; each cpp branch may have its own
         self.contains: list[Unit] = []
         self.unseen: list[Stmt] = []  # each `MissingInclude` after CONTAINS
         self.end = line  # END; its label can be jumped to

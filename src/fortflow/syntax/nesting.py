@@ -6,7 +6,7 @@ each costs constant time. Where the nesting had to be guessed, the unit is `irre
 
 from typing import Final, final
 
-from fortflow.source.lines import Line
+from fortflow.source.lines import INACTIVE, Line
 from fortflow.source.problems import SourceError
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.lexer import ParseError
@@ -125,7 +125,8 @@ class Body:
     def arm(self, arm: Arm, verb: str) -> None:
         if self.arms() != _CONSTRUCT_OF_ARM[verb]:
             raise ParseError(f"{verb.upper()} matches no construct")
-        if not arm.values and verb.startswith("else"):
+        is_certain = arm.line.branch is self._open[-1].line.branch and not arm.line.flags & INACTIVE
+        if is_certain and not arm.values and verb.startswith("else"):
             self._open[-1].arms = ""
         self.add(arm)
 
@@ -158,7 +159,8 @@ class Body:
     def _report(self, construct: _Construct) -> None:
         missing = f"label {construct.label}" if construct.label else construct.ending.upper()
         self._problems.report(construct.index, construct.line, f"its {missing} is missing")
-        self.unit.irregular = True
+        self.unit.loose = True
+        self.unit.irregular |= not construct.line.flags & INACTIVE
 
     def _pop(self, end: End) -> None:
         construct = self._open.pop()

@@ -5,11 +5,14 @@ returns for every input but constructs nested beyond their limit, which are a `S
 Every loop here takes a line or ends a unit or a definition.
 """
 
+from bisect import bisect_left
 from typing import Final, final
 
-from fortflow.source.lines import MISSING_INCLUDE, Line
+from fortflow.source.branches import lies_in
+from fortflow.source.lines import INACTIVE, MISSING_INCLUDE, UNMATCHED, VARIES, Line
 from fortflow.syntax import keywords as kw
 from fortflow.syntax import lexer as tk
+from fortflow.syntax.alternatives import nest_branches
 from fortflow.syntax.cursor import NOT_FORTRAN, Cursor
 from fortflow.syntax.declarations import (
     FUNCTION,
@@ -30,6 +33,7 @@ from fortflow.syntax.parse_definitions import enumeration, member, type_definiti
 from fortflow.syntax.parse_directives import directive, only_declares
 from fortflow.syntax.parse_executable import arm, end, executable, loop
 from fortflow.syntax.parse_headers import entry, guess_header, header
+from fortflow.syntax.parse_readings import add_readings
 from fortflow.syntax.parse_specification import generic_name, specification
 from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple
 
@@ -43,7 +47,13 @@ _END_BLOCK: Final = Phrase(kw.END_CONSTRUCT, "end block")
 
 
 def parse(lines: list[Line]) -> Tree:
-    return _Parser(lines).file()
+    flags = 0
+    for line in lines:
+        flags |= line.flags
+    parser = _Parser(nest_branches(lines) if flags & INACTIVE else lines)
+    if flags & (VARIES | INACTIVE):
+        parser.varying = [at for at, line in enumerate(parser.lines) if line.others is not None]
+    return parser.file()
 
 
 def _is_procedure(unit: Unit) -> bool:
@@ -63,6 +73,7 @@ class _Parser(Cursor):
         super().__init__(lines)
         self.endings: list[str] = []  # what would close each open unit and interface
         self.depth = 0
+        self.varying: list[int] = []  # the lines with other readings that no unit has taken yet
 
     def file(self) -> Tree:
         units: list[Unit] = []
@@ -134,31 +145,49 @@ class _Parser(Cursor):
         )
         self.depth += 1
         body = Body(unit, self.problems)
-        has_contains = self.statements(body)
+        while self.statements(body):
+            body.finish(self.lines[min(self.index, len(self.lines) - 1)])
+            if not self.contained(unit):
+                break
         body.finish(self.lines[min(self.index, len(self.lines) - 1)])
-        if has_contains:
-            self.contained(unit)
         self.end_unit(unit, has_header)
         self.depth -= 1
         unit.stop = self.index
         unit.end = self.lines[self.index - 1]
+        if self.varying:
+            start, stop = (
+                bisect_left(self.varying, unit.first),
+                bisect_left(self.varying, unit.stop),
+            )
+            for index in self.varying[start:stop]:
+                add_readings(self.scanner, unit, self.lines[index])
+            del self.varying[start:stop]
         return unit
 
-    def contained(self, host: Unit) -> None:
+    def contained(self, host: Unit) -> bool:
+        """Take procedures. Tell whether statements follow, as after one branch's CONTAINS."""
         s = self.scanner
         while self.next_statement(host.unseen):
             phrase = classify(s, 0)
             if self.ends_unit(phrase):
-                return
+                return False
+            if phrase.code == kw.CONTAINS and s.line.branch is not None:
+                host.dividers.append(s.line)
+                self.index += 1
+                continue
             unit = self.header(False) if self.depth < MAX_UNIT_DEPTH else None
             if unit is not None and _is_procedure(unit):
                 host.contains.append(self.unit(unit, True))
                 continue
             if self.depth < MAX_UNIT_DEPTH and self.sure_header() is not None:
-                return
+                return False
+            divider = host.dividers[-1] if host.dividers else s.line
+            if not lies_in(s.line.branch, divider.branch):
+                return True
             reason = "expected a procedure" if self.depth < MAX_UNIT_DEPTH else _TOO_DEEP
             host.declarations.append(self.report(reason))
             self.index += 1
+        return False
 
     def ends_unit(self, phrase: Phrase) -> bool:
         """Does the statement close the current unit, or something around it?"""
@@ -202,6 +231,7 @@ class _Parser(Cursor):
                 if self.ends_unit(phrase):
                     return False
                 if phrase.code == kw.CONTAINS and s.kind == tk.END:
+                    body.unit.dividers.append(line)
                     self.index += 1
                     return True
             try:
@@ -223,6 +253,9 @@ class _Parser(Cursor):
     def aside(self, line: Line, body: Body) -> None:
         if line.flags & MISSING_INCLUDE:
             (body.unit.body if body.started else body.declarations).append(MissingInclude(line))
+        elif line.flags & UNMATCHED:
+            body.unit.body.append(self.report("its cpp branch does not hold the whole construct"))
+            body.unit.loose = True
         else:
             statement = directive(line)
             (body.declarations if only_declares(statement) else body.unit.body).append(statement)
@@ -294,7 +327,8 @@ class _Parser(Cursor):
             body.unit.body.append(statement)
         # A lost arm or labelled DO leaves no unmatched END to show it.
         if kw.DO <= phrase.code <= kw.END_CONSTRUCT:
-            body.unit.irregular = True
+            body.unit.loose = True
+            body.unit.irregular |= not statement.line.flags & INACTIVE
 
     def interface(self, abstract: bool) -> Interface:
         """Parse an interface block, and stop on its last line."""

@@ -1,0 +1,120 @@
+"""Every definition of each macro, and which of them may be in force at a use.
+
+Invariant: `candidates` lists each definition that some configuration may have there, with that
+of the given configuration first.
+"""
+
+from typing import Final, final
+
+from fortflow.source.branches import Branch, cover, excludes, implies
+from fortflow.source.macros import Macro, parse_definition
+
+_UNKNOWN: Final = Macro("")  # stands for a value that only the build knows
+
+
+@final
+class Definition:
+    """A `#define`, or without a macro, an `#undef`."""
+
+    def __init__(
+        self, name: str, macro: Macro | None, file: str, line: int, branch: Branch | None
+    ) -> None:
+        self.name = name
+        self.macro = macro
+        self.file = file
+        self.line = line
+        self.branch = branch
+
+    def is_default(self) -> bool:
+        """Tell whether it stands under `#ifndef` of its own name."""
+        return _has_tested(self.branch, self.name, False)
+
+
+def _has_tested(branch: Branch | None, name: str, defined: bool) -> bool:
+    test = f"defined({name})"
+    for known, value in ({} if branch is None else branch.facts()).items():
+        if value is defined and known.partition("@")[0] == test:
+            return True
+    return False
+
+
+@final
+class Definitions:
+    """Those met so far in one reading, which takes candidate `number` of each macro."""
+
+    def __init__(self, initial: dict[str, list[Macro | None]], number: int) -> None:
+        self.written: dict[str, list[Definition]] = {name: [] for name in initial}
+        self.count = 0
+        self.branch: Branch | None = None  # of the row that is being expanded
+        self.most = 1  # candidates of any macro that was used
+        self.used_unknown = False  # a macro was used whose other values cannot be guessed
+        self._initial = initial
+        self._number = number
+        self._known: dict[str, list[Macro | None]] = {}
+
+    def add(self, definition: Definition) -> None:
+        self.written.setdefault(definition.name, []).append(definition)
+        self.count += 1
+        self._known.pop(definition.name, None)
+
+    def move_to(self, branch: Branch | None) -> None:
+        if branch is not self.branch:
+            self.branch = branch
+            self._known.clear()
+
+    def is_certain(self, name: str, branch: Branch | None) -> bool:
+        """Tell whether its latest definition is in force wherever the branch is compiled."""
+        for each in reversed(self.written.get(name, [])):
+            if not excludes(each.branch, branch):
+                return each.macro is not None and implies(branch, each.branch)
+        return False
+
+    def choose(self, name: str, given: Macro | None) -> Macro | None:
+        """Return what a name stands for in this reading. `given` is the given configuration's."""
+        found = self._known.get(name)
+        if found is None:
+            found = self._known[name] = self._candidates(name, given)
+        if found[-1] is _UNKNOWN:
+            self.used_unknown = True
+            found = found[:-1]
+        self.most = max(self.most, len(found))
+        return found[min(self._number, len(found) - 1)]
+
+    def _candidates(self, name: str, given: Macro | None) -> list[Macro | None]:
+        found: list[Macro | None] = []
+        branches: list[Branch | None] = []
+        default: Macro | None = None
+        for each in reversed(self.written[name]):
+            if excludes(each.branch, self.branch) or cover(branches, each.branch):
+                continue
+            found.append(each.macro)
+            branches.append(each.branch)
+            default = each.macro if each.is_default() else default
+            if cover(branches, self.branch):
+                break
+        else:
+            initial = self._initial.get(name)
+            if initial is not None:
+                found += initial
+            elif default is not None:
+                found.append(_overriding(default))
+            elif not found and _has_tested(self.branch, name, True):
+                # It has some value here. Its name can stand for that, if Fortran allows it.
+                found += [parse_definition(f"{name} 0") if name[0] == "_" else None, _UNKNOWN]
+            elif len(found) < 2:  # with more, they are meant to leave no case out
+                found.append(None)
+        is_active = self.branch is None or self.branch.active
+        if is_active or (given is not None and given in found):
+            found.insert(0, given)
+        distinct: dict[str, Macro | None] = {}
+        for macro in found:
+            if macro is not _UNKNOWN:
+                distinct.setdefault("" if macro is None else macro.text, macro)
+        return list(distinct.values()) + [each for each in found if each is _UNKNOWN]
+
+
+def _overriding(default: Macro) -> Macro:
+    """Return a definition that the build might give in the place of a default."""
+    if default.arity < 0 and default.tail.isdecimal() and len(default.tail) < 10:
+        return parse_definition(f"{default.name} {int(default.tail) + 1}")
+    return _UNKNOWN
