@@ -134,7 +134,9 @@ ACTIONS = cases("""
     > (Entry e []) (Entry g [a *] result:r binding:g)
 
     !$omp parallel do if(c) private(a, b%c) reduction(+:t)
-    > (Directive [[parallel []] [do []] [if [c]] [private [a b]] [reduction [t]]])
+    > (Directive [parallel do] [(Clause name:if values:[c]) (Clause name:private
+    > items:[a (Component b c)])
+    > (Clause name:reduction modifiers:[+] items:[t])])
 """)
 
 CONSTRUCTS = cases("""
@@ -296,7 +298,8 @@ SPECIFICATIONS = cases("""
     !$omp threadprivate(/c/)
     !$acc routine seq
     #missing a.h
-    > (Directive [[threadprivate [c]]]) (Directive [[routine []] [seq []]]) (MissingInclude)
+    > (Directive [threadprivate] [(Clause blocks:[c])]) (Directive [routine] [(Clause name:seq)])
+    > (MissingInclude)
 """)
 
 UNITS = cases("""

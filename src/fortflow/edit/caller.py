@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.directives.regions import Regions
 from fortflow.edit.branches import (
     conditional_lines,
     declaring_words,
@@ -21,7 +22,6 @@ from fortflow.edit.imports import Import, use_statements
 from fortflow.edit.inactive import may_execute
 from fortflow.edit.labels import labels_named
 from fortflow.edit.macros import definitions
-from fortflow.edit.regions import Nest, counter_of, nests
 from fortflow.edit.rows import Row
 from fortflow.edit.spelling import Spelling, cpp_depths
 from fortflow.edit.terms import Sum
@@ -62,7 +62,8 @@ class Caller:
         self.unit = unit = self.body.unit
         self.source, self.file = routine.file.source, routine.file.path
         self.index = {stmt: index for index, stmt in enumerate(unit.body)}
-        self.inside, self.constructs = nests(unit.body)
+        self.regions = Regions(self.scope, unit)
+        self.inside, self.constructs = self.regions.inside, self.regions.constructs
         self.inactive = inactive_text(self.source, self.file, unit.line.first, unit.end.last)
         self.inactive_words = set(_WORD.findall(self.inactive))
         self.needs = Needs({}, {}, {})
@@ -175,19 +176,6 @@ class Caller:
     @cached_property
     def called(self) -> set[str]:
         return {site.name for site in self.body.sites}
-
-    @cached_property
-    def _loop_variables(self) -> dict[Nest, set[str]]:
-        found: dict[Nest, set[str]] = {}
-        for stmt, nest in zip(self.unit.body, self.inside, strict=True):
-            if nest is not None and (counter := counter_of(stmt)):
-                for region in nest.regions:
-                    found.setdefault(region, set()).add(counter)
-        return found
-
-    def counters(self, region: Nest) -> set[str]:
-        """Return the variables that are private to a region because its loops count with them."""
-        return self._loop_variables.get(region, set())
 
     @cached_property
     def declared(self) -> dict[Expr, Line]:

@@ -5,16 +5,12 @@ cycle of modules.
 """
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from typing import NamedTuple
 
+from fortflow.analysis.directives.regions import Nest, active_counters
 from fortflow.edit.edits import Refused
-from fortflow.edit.regions import Nest, active_counters
 from fortflow.edit.rows import Row, code
-from fortflow.edit.traits import common_of
-from fortflow.edit.units import names_with
 from fortflow.edit.writer import Writer
-from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.lookup import ANYWHERE, PERHAPS, exports, find, find_all, lineage, visible
@@ -22,7 +18,6 @@ from fortflow.semantics.modules import host_of, module_scope
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
 from fortflow.source.lines import CONDITIONAL, SENTINEL
 from fortflow.syntax.declarations import Binding, Declaration, TypeDefinition, Use
-from fortflow.syntax.statements import Directive
 
 
 class Import(NamedTuple):
@@ -134,17 +129,13 @@ def is_inside(scope: Scope, module: Scope) -> bool:
     return top_scope(scope).key.partition(".")[0] == module.key.partition(".")[0]
 
 
-def is_protected(symbol: Symbol) -> bool:
-    return symbol.name in names_with(symbol.scope.unit, "protected")
-
-
 def is_read_only(symbol: Symbol, user: Scope, nest: Nest | None) -> bool:
     """Tell whether a compiler forbids a statement in this scope and nest to write a variable."""
     if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT | sym.VALUE) == sym.INTENT_IN:
         return True
     if any(name == symbol.name or find(user, name) is symbol for name in active_counters(nest)):
         return True
-    return not is_inside(user, symbol.scope) and is_protected(symbol)
+    return not is_inside(user, symbol.scope) and symbol.attributes & sym.PROTECTED != 0
 
 
 def private_members(derived: DerivedType, user: Scope) -> set[str]:
@@ -176,19 +167,3 @@ def _private_members(definition: TypeDefinition) -> set[str]:
                 else:
                     hidden.update(name.name for name, _ in member.items)
     return hidden
-
-
-def is_threadprivate(program: Program, symbol: Symbol) -> bool:
-    """Interfaces hold no directives, so this reads the file of the symbol's module."""
-    listed = _threadprivate_names(program, symbol.scope)
-    return bool(listed) and (symbol.name in listed or common_of(symbol) in listed)
-
-
-@lru_cache(maxsize=256)
-def _threadprivate_names(program: Program, scope: Scope) -> set[str]:
-    units = [scope.unit]
-    for file, key in program.find_module(scope.key):
-        units += [each.scope.unit for each in program.load(file).units if each.scope.key == key]
-    stmts = [stmt for unit in units if unit is not None for stmt in unit.declarations]
-    clauses = [clause for stmt in stmts if isinstance(stmt, Directive) for clause in stmt.clauses]
-    return {name.name for word, names in clauses if word == "threadprivate" for name in names}

@@ -18,6 +18,7 @@ _ATTRIBUTES: Final = {
     sym.PARAMETER: "parameter",
     sym.ALLOCATABLE: "allocatable",
     sym.POINTER: "pointer",
+    sym.CONTIGUOUS: "contiguous",
     sym.TARGET: "target",
     sym.VOLATILE: "volatile",
     sym.ASYNCHRONOUS: "asynchronous",

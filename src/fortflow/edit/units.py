@@ -7,7 +7,8 @@ from typing import Final
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
-from fortflow.source.lines import MISSING_INCLUDE, OPENACC, OPENMP, Line
+from fortflow.semantics.directives import is_threadprivate
+from fortflow.source.lines import ANY_DIRECTIVE, MISSING_INCLUDE, Line
 from fortflow.source.reader import Source
 from fortflow.syntax.declarations import Declaration, Tree, Unit
 from fortflow.syntax.statements import Directive, Stmt
@@ -18,7 +19,7 @@ PRIVATE_ATTRIBUTE: Final = re.compile(r"(?i)\s*,\s*private\b")
 def contains_line(file: Tree | Source, unit: Unit) -> Line | None:
     lines = file.lines
     index = (unit.contains[0].first if unit.contains else unit.stop - 1) - 1
-    while index > unit.first and lines[index].flags & (OPENMP | OPENACC | MISSING_INCLUDE):
+    while index > unit.first and lines[index].flags & (ANY_DIRECTIVE | MISSING_INCLUDE):
         index -= 1
     return lines[index] if lines[index].text.lower() == "contains" else None
 
@@ -46,4 +47,4 @@ def interface_rows(source: Source, body: Unit, writer: Writer, abstract: bool = 
 
 
 def is_threadprivate_directive(stmt: Stmt) -> bool:
-    return isinstance(stmt, Directive) and any(w == "threadprivate" for w, _ in stmt.clauses)
+    return isinstance(stmt, Directive) and is_threadprivate(stmt)

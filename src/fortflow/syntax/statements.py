@@ -4,10 +4,11 @@ Invariant: a body is a flat list that is well nested. Every `Opener` has one lat
 with only its own kind of `Arm` between them at that depth. So no walk recurses on nesting.
 """
 
-from typing import final
+from collections.abc import Iterator
+from typing import Any, final
 
 from fortflow.source.lines import Line
-from fortflow.syntax.expressions import Expr, Keyword, LoopControl, Name, TypeSpec
+from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, LoopControl, Name, TypeSpec
 
 
 class Stmt:
@@ -34,15 +35,63 @@ class MissingInclude(Stmt):
 
 
 @final
-class Directive(Stmt):
-    """An OpenMP or OpenACC line. Each word is a clause: `parallel do if(c)` has three.
+class Clause:
+    """A clause of a directive. The directive's own bracket is the clause with an empty name."""
 
-    It is in the body, unless it only declares (THREADPRIVATE, DECLARE, ROUTINE, REQUIRES).
+    def __init__(self, start: int, end: int, name: str) -> None:
+        self.start = start
+        self.end = end
+        self.name = name
+        self.modifiers: list[str] = []  # its own words: `none`, `+`, `always`, `to`, `static`
+        self.items: list[Expr] = []  # the variables, components and sections that it lists
+        self.blocks: list[Name] = []  # the COMMON blocks that it lists
+        self.values: list[Expr] = []  # what is computed, beside the subscripts of items
+        self.mentions: list[Name] = []  # procedures, and all words of what is not understood
+        self.iterators: list[str] = []  # names that mean nothing outside the clause
+        self.variants: list[Directive] = []  # what a metadirective may become
+        self.understood = True
+
+    def __iter__(self) -> Iterator[Any]:
+        """Unpack as a word and its names, as `analysis/loops/callees.py` still does."""
+        roots = []
+        for item in self.items:
+            while isinstance(item, (Apply, Component)):
+                item = item.base
+            roots += [item] if isinstance(item, Name) else []
+        return iter([self.name, roots + self.mentions])
+
+
+@final
+class Directive(Stmt):
+    """An OpenMP, OpenACC or vendor line. It is in the body, unless it only declares.
+
+    An unknown one has its first word for a name, and is associated with the next statement.
     """
 
-    def __init__(self, line: Line, clauses: list[tuple[str, list[Name]]]) -> None:
+    def __init__(self, line: Line, family: int) -> None:
         self.line = line
-        self.clauses = clauses  # with the words in its brackets that are no component names
+        self.family = family  # OPENMP, OPENACC or VENDOR, as in `Line.flags`
+        self.sentinel = ""  # of a vendor: `dir$`, `gcc$`, `$cuf`, `ocl`
+        self.constructs: list[str] = []  # `target`, `teams`; or only `target enter data`
+        self.name = ""  # those with blanks between them, and without BEGIN or END
+        self.is_end = False
+        self.known = False
+        self.association = 0  # a constant of `directive_table`
+        self.clauses: list[Clause] = []
+
+    def named(self, *names: str) -> list[Clause]:
+        """Return the clauses with these names, those of a metadirective's variants included."""
+        found: list[Clause] = []
+        for clause in self.clauses:
+            if clause.name in names:
+                found.append(clause)
+            for variant in clause.variants:
+                found += [each for each in variant.clauses if each.name in names]
+        return found
+
+    def forms(self) -> "list[Directive]":
+        """Return itself, and then what it may become if it is a metadirective."""
+        return [self, *[variant for clause in self.clauses for variant in clause.variants]]
 
 
 @final

@@ -43,6 +43,7 @@ from fortflow.syntax.statements import (
     Associate,
     Block,
     Call,
+    Clause,
     Concurrent,
     ConcurrentHeader,
     Directive,
@@ -87,6 +88,16 @@ def header_parts(header: ConcurrentHeader) -> list[Expr]:
 def entity_parts(entity: Entity) -> list[Expr]:
     """Return what follows the entity's name."""
     return (entity.shape or []) + (entity.coshape or []) + present([entity.length, entity.initial])
+
+
+def clause_parts(clause: Clause) -> list[Expr]:
+    return [*clause.items, *clause.values, *clause.mentions]
+
+
+def directive_parts(stmt: Directive) -> list[Expr]:
+    clauses = [clause for form in stmt.forms() for clause in form.clauses]
+    parts = [part for clause in clauses for part in clause_parts(clause)]
+    return sorted(parts, key=lambda part: part.start)
 
 
 def children(expr: Expr) -> list[Expr]:
@@ -155,7 +166,7 @@ def expressions(stmt: Stmt) -> list[Expr]:
     if isinstance(stmt, ForallStatement):
         return header_parts(stmt.header) + expressions(stmt.action)
     if isinstance(stmt, Directive):
-        return [name for _, names in stmt.clauses for name in names]
+        return directive_parts(stmt)
     if isinstance(stmt, Opaque):
         return [*stmt.names]
     if isinstance(stmt, Entry):
@@ -228,13 +239,19 @@ def nested(stmt: Stmt) -> list[Stmt]:
 
 
 def own_statements(unit: Unit) -> list[Stmt]:
-    """Return the unit's header and all its statements, but not the procedures that it contains."""
+    """Return the unit's header and all its statements, but not the procedures that it contains.
+
+    The other readings of lines that vary come last.
+    """
     found: list[Stmt] = [unit]
     pending = (unit.declarations + unit.body + unit.unseen)[::-1]
     while pending:
         stmt = pending.pop()
         found.append(stmt)
         pending += nested(stmt)[::-1]
+    for each in [stmt for stmt in found if isinstance(stmt, Unit)]:
+        for others in each.readings.values():
+            found += others
     return found
 
 

@@ -31,20 +31,12 @@ from fortflow.syntax.statements import (
     Allocate,
     Assignment,
     Call,
-    Directive,
     PointerAssignment,
     Simple,
 )
 
 ASSIGNMENT: Final = "assignment(=)"
 OPTION_MODES: Final = {"stat": SET, "errmsg": WRITE, "acquired_lock": SET, "mold": STATUS_READ}
-# The clauses of OpenMP and OpenACC whose brackets hold values that are computed.
-VALUE_CLAUSES: Final = {
-    *("if", "final", "num_threads", "schedule", "dist_schedule", "num_teams", "thread_limit"),
-    *("device", "priority", "grainsize", "num_tasks", "filter", "nocontext", "novariants"),
-    *("async", "wait", "num_gangs", "num_workers", "vector_length", "device_num"),
-    *("gang", "worker", "vector"),
-}
 
 
 def write(rec: Recorder, expr: Expr, mode: int) -> Access | None:
@@ -230,11 +222,3 @@ def call(rec: Recorder, stmt: Call) -> None:
         call_by_name(rec, callee, stmt.args, False)
     elif isinstance(callee, Component):
         call_binding(rec, callee, designate(rec, callee.base, True), stmt.args, False)
-
-
-def directive(rec: Recorder, stmt: Directive) -> None:
-    for clause, names in stmt.clauses:
-        for name in names if clause in VALUE_CLAUSES else []:
-            symbol = find(rec.scope, name.name)
-            if symbol is not None and symbol is not PERHAPS:
-                read(rec, name)

@@ -11,6 +11,7 @@ from fortflow.analysis.accesses import actions, modes
 from fortflow.analysis.accesses.associations import associate, concurrent_header, narrow
 from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.calling import finish_sites
+from fortflow.analysis.accesses.clauses import Copies, directive
 from fortflow.analysis.accesses.conditionals import Conditionals
 from fortflow.analysis.accesses.io_statements import transfer
 from fortflow.analysis.accesses.lifetimes import enter, finalise_locals, forget_locals
@@ -71,6 +72,7 @@ class Builder:
         self.blocks = 0  # the BLOCK constructs that are open
         self.unseen_jumps: list[int] = []  # blocks that end in text that is missing
         self.conditionals = Conditionals(self.rec)
+        self.copies: Copies | None = None  # made at the first directive
 
     def build(self) -> None:
         rec, body, unit = self.rec, self.body, self.body.unit
@@ -147,6 +149,8 @@ class Builder:
         else:
             self.action(stmt)
         rec.uncertain -= optional
+        if self.copies is not None:
+            self.copies.after(len(self.body.ends))
         self.body.ends.append(rec.point())
 
     def perhaps(self, stmt: s.Stmt) -> None:
@@ -179,7 +183,7 @@ class Builder:
         executed = {stmt.line for stmt in unit.body}
         for stmt in own_statements(unit):
             others = unit.readings.get(stmt.line)
-            if others is not None and stmt.line not in executed:
+            if others is not None and stmt.line not in executed and stmt not in others:
                 start = len(self.body.accesses)
                 declarations(rec, [each for each in others if not isinstance(each, s.Opaque)])
                 rec.stmt = stmt
@@ -199,7 +203,9 @@ class Builder:
                 actions.assignment(rec, stmt)
             return
         if isinstance(stmt, s.Directive):
-            actions.directive(rec, stmt)
+            directive(rec, stmt)
+            if self.copies is None and rec.scope.library.every_build:
+                self.copies = Copies(rec)
             return
         if isinstance(stmt, s.Entry):
             rec.start([rec.at, self.body.entry])

@@ -288,10 +288,9 @@ def has_cpp(source: Source, first: int, last: int) -> bool:
 
 def directive_hold(stmt: s.Directive) -> str:
     """Return what the directive keeps beside it: `loops`, `statements` or nothing."""
-    words = [word for word, _ in stmt.clauses]
-    if not words or words[0].startswith("end"):
+    if stmt.is_end:
         return ""
-    return "statements" if words[0].startswith("atomic") else "loops"
+    return "statements" if stmt.name == "atomic" else "loops"
 
 
 def fill_shapes(found: Shapes, scope: Scope, scopes: list[Scope], source: Source) -> None:

@@ -11,7 +11,6 @@ from fortflow.edit.rows import code
 from fortflow.edit.terms import Text
 from fortflow.edit.traits import common_of, is_contiguous
 from fortflow.edit.typespecs import deferred_shape
-from fortflow.edit.units import names_with
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_RESET, HAS_UNKNOWN, type_traits
@@ -79,6 +78,8 @@ def _check_clauses(renderer: Renderer, dummy: Symbol) -> None:
     is_overlaid = variable and extent_of(variable) and common_of(variable) is None
     if is_overlaid and own & {Role.PRIVATE, Role.COPIED}:
         raise callee.refuse("directive", f"copies {dummy.name}, and {name} is in an EQUIVALENCE")
+    if variable and variable.attributes & sym.ASSOCIATE and own & {Role.PRIVATE, Role.COPIED}:
+        raise callee.refuse("directive", f"copies {dummy.name}, and {name} is an associate name")
     actuals = {d.name: a for d, a in zip(callee.dummies, call.actuals, strict=True) if d and a}
     for other in [each for each in roles if each != dummy.name]:
         is_listed, symbol = Role.LISTED in roles[other], find(callee.scope, other)
@@ -234,7 +235,7 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
 
 def _is_packed(dummy: Symbol, view: View) -> bool:
     """Tell whether the call may give the dummy a contiguous copy of its actual."""
-    declared = dummy.name in names_with(dummy.scope.unit, "contiguous")
+    declared = dummy.attributes & sym.CONTIGUOUS != 0
     return not view.is_contiguous and (declared or is_contiguous(dummy))
 
 

@@ -10,15 +10,15 @@ from fortflow.analysis.accesses import modes
 from fortflow.edit.branches import declaring_words, defines_macros, inactive_text
 from fortflow.edit.edits import Refused
 from fortflow.edit.inactive import declared_between
-from fortflow.edit.regions import directive_name
 from fortflow.edit.traits import bound_accesses, has_odd_integers, has_wide_integers
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import is_hint
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import DerivedType, Symbol
-from fortflow.source.lines import OPENACC, SENTINEL, Line
+from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
@@ -229,11 +229,10 @@ class Callee(Layout):
         return {each.name for each in self.roles.passing if isinstance(each, Name)}
 
     @cached_property
-    def directives(self) -> set[str]:
-        """The names of those that open something, with `acc` before OpenACC's."""
+    def directives(self) -> list[s.Directive]:
+        """Those that bear on threads or devices, but for their ENDs."""
         stmts = [item.stmt for item in self.items if isinstance(item.stmt, s.Directive)]
-        named = [("acc" * bool(each.line.flags & OPENACC), directive_name(each)) for each in stmts]
-        return {prefix + name for prefix, name in named if not name.startswith("end")}
+        return [each for each in stmts if not each.is_end and not is_hint(each)]
 
     @cached_property
     def counters(self) -> set[str]:
@@ -243,11 +242,8 @@ class Callee(Layout):
 
     @cached_property
     def has_default_clause(self) -> bool:
-        directives = [item.stmt for item in self.items if isinstance(item.stmt, s.Directive)]
-        clauses = [
-            names for each in directives for word, names in each.clauses if word == "default"
-        ]
-        return any(name.name != "shared" for names in clauses for name in names)
+        clauses = [clause for each in self.directives for clause in each.named("default")]
+        return any(clause.modifiers != ["shared"] for clause in clauses)
 
     @cached_property
     def has_finalisers(self) -> bool:

@@ -9,8 +9,8 @@ import re
 from math import prod
 from typing import Final
 
+from fortflow.analysis.directives.regions import enclosing
 from fortflow.edit.edits import Refused
-from fortflow.edit.regions import enclosing
 from fortflow.edit.terms import Sum
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds, element_count, evaluate

@@ -8,16 +8,17 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from fortflow.analysis.directives.regions import Nest, Regions
 from fortflow.edit.labels import labels_named
-from fortflow.edit.regions import Nest, nests
 from fortflow.edit.rows import BLANK, COMMENT, Row, shifted
 from fortflow.edit.spelling import Spelling, between
 from fortflow.edit.units import contains_line
+from fortflow.semantics.directives import is_hint
 from fortflow.semantics.symbols import STATEMENT_FUNCTION, Scope
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import action_of
+from fortflow.syntax.walk import action_of, expressions, names_in
 from fortflow.transforms.inline.refusals import Admitted
 
 _BARE_ARM = r"else|elsewhere|.*\)(then)?|(case|class|rank)default"  # with no construct name
@@ -72,6 +73,9 @@ class Layout:
             if stmt in self.statement_functions.values():
                 start = stmt.line.last
                 continue
+            if isinstance(stmt, s.Directive) and is_hint(stmt) and names_in(expressions(stmt)):
+                self._declaring.update(range(stmt.line.first, stmt.line.last + 1))
+                continue  # what it promises of the callee's names ends with the call
             inner = stmt.declarations if isinstance(stmt, s.Block) else []
             for each in [stmt, *inner]:
                 line = each.line
@@ -91,7 +95,7 @@ class Layout:
 
     @cached_property
     def _constructs(self) -> dict[s.Stmt, Nest]:
-        return nests(self.unit.body)[1]
+        return Regions(self.body.scope, self.unit).constructs
 
     @cached_property
     def closes(self) -> dict[s.Stmt, str]:

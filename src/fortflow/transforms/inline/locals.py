@@ -13,7 +13,6 @@ from fortflow.edit.imports import (
     Import,
     find_imports,
     is_inside,
-    is_protected,
     meaning,
     top_scope,
 )
@@ -187,7 +186,7 @@ class Locals(Frame):
         if (
             symbol in callee.assigned
             and not is_inside(scope, symbol.scope)
-            and is_protected(symbol)
+            and symbol.attributes & sym.PROTECTED
         ):
             raise Refused("private-name", f"'{name}' is PROTECTED, and {callee.name} changes it")
         if meaning(scope, name) == wanted and not conditional:

@@ -8,13 +8,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from fortflow.analysis.directives.regions import Nest, is_for_device
+from fortflow.analysis.directives.sharing import PRIVATISING
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import is_threadprivate
-from fortflow.edit.regions import PRIVATISING, Nest
 from fortflow.edit.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
+from fortflow.semantics.procedure_directives import has_variant
 from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import OPENACC
+from fortflow.syntax.directive_table import TRANSFORMING
+from fortflow.syntax.statements import Directive
 from fortflow.transforms.inline.callsite import CallSite
 
 if TYPE_CHECKING:
@@ -30,8 +34,11 @@ def check_regions(call: CallSite) -> None:
     regions = () if nest is None else nest.regions
     if not regions:
         return
-    for name in callee.directives:
-        if not all(_may_nest(name, region) for region in regions):
+    for name in callee.procedures:
+        if has_variant(callee.scope, name):
+            raise callee.refuse("directive", f"calls {name}, whose variant this region may choose")
+    for stmt in callee.directives:
+        if not all(_may_nest(stmt, region) for region in regions):
             raise callee.refuse("directive", "has directives that cannot nest in this region")
     for name in callee.counters:
         symbol = callee.scope.symbols.get(name)
@@ -40,24 +47,27 @@ def check_regions(call: CallSite) -> None:
             raise callee.refuse("directive", f"counts with {name}, which would become private")
 
 
-def _may_nest(name: str, region: Nest) -> bool:
+def _may_nest(stmt: Directive, region: Nest) -> bool:
+    name = stmt.constructs[0]
+    if stmt.family == OPENACC:
+        return name == "atomic"
     # A task copies its routine's dummies, but would share the actuals with the team.
-    if region.is_device or name.startswith(("task", "target", "acc")):
-        return name.startswith("acc") and name.endswith("atomic")
-    if region.name == "parallel" or name.startswith("atomic"):
+    if region.is_device or is_for_device(stmt) or name.startswith("task"):
+        return False
+    if region.name == "parallel" or name == "atomic" or name in TRANSFORMING:
         return True
-    return name.startswith(_NEST_FREELY) and "simd" not in region.name and region.name != "critical"
+    return name in _NEST_FREELY and not region.has("simd", "critical")
 
 
 def can_name(call: CallSite, symbol: Symbol, name: str) -> bool:
     """Tell whether new code in the call's regions can read a variable with no new clause."""
     nest = call.statement.nest
     return symbol.kind == sym.CONSTANT or all(
-        name in region.clause("shared")
+        name in region.listed("shared")
         or (
             not region.is_device
-            and not region.clause("default")
-            and name not in region.clause(*PRIVATISING)
+            and not region.defaults()
+            and name not in region.listed(*PRIVATISING)
         )
         for region in (() if nest is None else nest.regions)
     )
@@ -79,18 +89,18 @@ def share(locals: Locals, symbol: Symbol, name: str, spelled: str, visible: bool
         return name in names or any(each and each.key() == symbol.key() for each in found)
 
     for region in () if statement.nest is None else statement.nest.regions:
-        if is_listed([*region.clause(*PRIVATISING), *caller.counters(region)]):
+        if is_listed([*region.listed(*PRIVATISING), *region.counters]):
             raise Refused(
                 "inline-directive",
                 f"the region makes {symbol.name} private, and the callee uses it",
             )
-        default = region.clause("default")
-        if not default or default == ["shared"] or is_listed(region.clause("shared", "copyin")):
+        default = region.defaults()
+        if not default or default == {"shared"} or is_listed(region.listed("shared", "copyin")):
             continue
         if region.is_device or not visible or symbol.kind != sym.VARIABLE:
             raise Refused(
                 "inline-directive",
                 f"{symbol.name} needs a clause on the region's directive; add it",
             )
-        if not is_threadprivate(caller.program, symbol):
+        if not symbol.attributes & sym.THREADPRIVATE:
             statement.needs.shared.setdefault(region.opener, {})[spelled] = None

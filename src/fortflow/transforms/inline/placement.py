@@ -8,11 +8,11 @@ import re
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.directives.regions import active_counters, enclosing
 from fortflow.edit.branches import conditional_lines
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.implicit import introduce
 from fortflow.edit.labels import ends_loop, label_references
-from fortflow.edit.regions import active_counters, enclosing
 from fortflow.edit.rows import CODE, Row, code, shifted
 from fortflow.edit.spelling import action_start
 from fortflow.source.lines import SENTINEL, Line
@@ -126,9 +126,8 @@ class Placement:
 
     def _obstacle(self, call: CallSite) -> str:
         """Return why no statement can go before a call, or nothing."""
-        stmt, nest, body = self.stmt, self.statement.nest, self.caller.unit.body
+        stmt, nest = self.stmt, self.statement.nest
         action = action_of(stmt)
-        previous = body[self.statement.position - 1] if self.statement.position else None
         if self.line.flags & SENTINEL and isinstance(stmt, (s.Opener, s.Arm)):
             return "the call is behind !$; put it under #ifdef _OPENMP"
         masked = (nest is not None and nest.masked) or getattr(stmt, "masked", False)
@@ -144,13 +143,7 @@ class Placement:
             )
             named = any(not arm.line.text.lower().endswith(("then", "else")) for arm in later)
             masked = masked or named or not isinstance(construct.opener, s.If)
-        if isinstance(stmt, s.Do) and nest is not None and nest.regions:
-            nested = isinstance(previous, s.Do) and nest.regions[-1].clause_words & {
-                "collapse",
-                "tile",
-                "ordered",
-            }
-            masked = masked or bool(nest.name and nest.takes_loop) or bool(nested)
+        masked = masked or bool(self.caller.regions.holding(self.statement.position))
         if masked or isinstance(stmt, s.Directive):
             return "no statement can go before this reference; assign its result to a variable"
         return ""

@@ -14,6 +14,14 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.spelling import cpp_depths
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import (
+    declaring,
+    is_device_mark,
+    is_hint,
+    is_threadprivate,
+    names_common,
+    unit_attributes,
+)
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope
 from fortflow.source.reader import Source
@@ -21,6 +29,10 @@ from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import expressions, names_in, own_names, own_statements
 
+_ABOUT_CALLS = {
+    *("inline", "forceinline", "noinline", "vector", "align", "dllexport", "alias", "decorate"),
+    *("deprecated", "optimization_parameter"),
+}
 _UNSUPPORTED: dict[type, str] = {
     d.CrayPointer: "a Cray pointer",
     s.Entry: "an ENTRY",
@@ -47,13 +59,17 @@ def admit(routine: Analyses) -> Admitted:
         raise refusal(unit, "unsupported", "takes its arguments from an interface; repeat them")
     for stmt in own_statements(unit):
         _check_statement(unit, stmt)
-    for stmt in unit.declarations:
-        words = [word for word, _ in stmt.clauses] if isinstance(stmt, s.Directive) else []
-        is_allowed = {"routine", "threadprivate"} & {*words} or words[1:2] in (["target"], ["simd"])
-        if words and not is_allowed:
+    if unit_attributes(unit.name.name, unit, [scope.host and scope.host.unit]) & sym.VARIANT:
+        raise refusal(unit, "directive", "has a variant that calls may reach; keep the call")
+    for stmt in declaring(unit):
+        is_allowed = is_device_mark(stmt) or is_threadprivate(stmt) or is_hint(stmt)
+        if not is_allowed and stmt.name != "declare simd" and not _is_about_calls(stmt):
             reason = f"declares data on a directive (line {stmt.line.first}); move it to a module"
             raise refusal(unit, "directive", reason)
     for stmt in unit.body:
+        if isinstance(stmt, s.Directive) and names_common(stmt):
+            reason = f"names a COMMON block on line {stmt.line.first}; list its members"
+            raise refusal(unit, "directive", reason)
         if stmt.line.file != unit.line.file:
             reason = f"has statements in {stmt.line.file}; move them into it"
             raise refusal(unit, "included", reason)
@@ -61,6 +77,12 @@ def admit(routine: Analyses) -> Admitted:
             raise refusal(unit, "unsupported", "has a BLOCK with more than plain variables")
     _check_symbols(unit, scope)
     return admitted
+
+
+def _is_about_calls(stmt: s.Directive) -> bool:
+    """Tell whether a vendor's attributes say only how the routine is compiled and linked."""
+    words = {word for clause in stmt.clauses for word in clause.modifiers}
+    return stmt.name == "attributes" and bool(words) and words <= _ABOUT_CALLS
 
 
 def _is_plain(stmt: s.Stmt) -> bool:

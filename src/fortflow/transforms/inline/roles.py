@@ -6,9 +6,10 @@ Invariant: a role that is absent certainly does not occur, in any cpp branch.
 from collections import Counter, defaultdict
 from enum import Enum, auto
 
-from fortflow.edit.regions import PRIVATISING, directive_names
+from fortflow.analysis.directives.sharing import PRIVATISING
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.directives import listed_names
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedures import signature
@@ -111,11 +112,11 @@ class Roles:
         elif isinstance(stmt, s.Call):
             self.call(stmt.callee, stmt.args, None)
         elif isinstance(stmt, s.Directive):
-            for name in directive_names(stmt):
+            for name in names_in(expressions(stmt)):
                 self.mark([name], Role.NAME, Role.LISTED)
-            for clause, names in stmt.clauses:
-                if clause in PRIVATISING:
-                    self.mark(names, Role.COPIED if clause == "firstprivate" else Role.PRIVATE)
+            for clause in stmt.named(*PRIVATISING):
+                names = [Name(0, 0, name) for name in listed_names(scope, clause)]
+                self.mark(names, Role.COPIED if clause.name == "firstprivate" else Role.PRIVATE)
         else:
             self.special(stmt)
             for expr in expressions(stmt):

@@ -17,9 +17,10 @@ from fortflow.edit.rows import BLANK, CODE, Row, code, shifted, unindented, with
 from fortflow.edit.spelling import Spelling, cpp_depths, decoded
 from fortflow.edit.traits import common_of
 from fortflow.edit.typespecs import attribute_words, can_write, initialiser, spec_of, spec_text
-from fortflow.edit.units import is_threadprivate_directive, names_with
+from fortflow.edit.units import is_threadprivate_directive
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, value_of
+from fortflow.semantics.directives import declaring, is_hint
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
@@ -57,7 +58,7 @@ class State:
         owner, callee = self._owner, self._callee
         if not owner.routine.file.parsed.input.reported:
             raise self.refuse(f"which must move; give {owner.file} as a PATH")
-        directives = [each for each in callee.unit.declarations if isinstance(each, s.Directive)]
+        directives = [each for each in declaring(callee.unit) if not is_hint(each)]
         if not all(map(is_threadprivate_directive, directives)):
             raise self.refuse("and may run on a device; keep the call")
         if owner.import_point is None:
@@ -136,7 +137,6 @@ class State:
         length = length_of(symbol)
         words = [spec_text(spec, word, part, "" if length is None else part(length))]
         words += attribute_words(symbol.attributes, word)
-        words += [word("contiguous")] * (name in names_with(symbol.scope.unit, "contiguous"))
         words += [word("save")] * (symbol in callee.kept)
         entity = callee.spelled.get(name, name)
         entity += f"({', '.join(map(part, symbol.shape))})" if symbol.shape else ""

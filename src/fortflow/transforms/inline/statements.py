@@ -4,12 +4,11 @@ Branches that only an absent or a present argument could take are left out.
 """
 
 from fortflow.edit.labels import label_references
-from fortflow.edit.regions import directive_names
 from fortflow.edit.rows import Row, code, shifted, with_label
 from fortflow.edit.spelling import Replacement, action_start
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal
-from fortflow.syntax.walk import action_of, expressions
+from fortflow.syntax.walk import action_of, expressions, names_in
 from fortflow.transforms.inline.conformance import Conformance
 from fortflow.transforms.inline.layout import Item, is_return
 from fortflow.transforms.inline.render import Renderer
@@ -141,7 +140,7 @@ class Copier:
         self.conformance.check(stmt)
         exprs = expressions(stmt)
         if isinstance(stmt, s.Directive):
-            exprs = [name for name in directive_names(stmt) if self.callee.knows(name.name)]
+            exprs = [name for name in names_in(expressions(stmt)) if self.callee.knows(name.name)]
         args = action.args if isinstance(action, s.Call) else []
         changes = changes + renderer.changes(spelling, exprs[: len(exprs) - len(args)], args)
         for start, end in label_references(stmt):

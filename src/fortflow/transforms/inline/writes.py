@@ -10,7 +10,6 @@ from fortflow.analysis.flow.chains import Chains
 from fortflow.analysis.flow.queries import Flow
 from fortflow.edit.targets import offered_to_externals
 from fortflow.edit.traits import common_of
-from fortflow.edit.units import is_threadprivate_directive
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
@@ -20,10 +19,6 @@ from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import (
     Expr,
     ImpliedDo,
-)
-from fortflow.syntax.walk import (
-    expressions,
-    names_in,
 )
 from fortflow.transforms.inline.refusals import refusal
 from fortflow.transforms.inline.roles import Role, Roles
@@ -70,11 +65,10 @@ def find_kept(body: Body, written: set[Symbol]) -> dict[Symbol, None]:
         if is_saved(symbol) and symbol.kind != sym.CONSTANT and common_of(symbol) is None
         if symbol in written or symbol.attributes & sym.TARGET
     }
-    for stmt in filter(is_threadprivate_directive, unit.declarations):
-        listed = [symbols.get(name.name) for name in names_in(expressions(stmt))]
-        if "/" in stmt.line.text or None in listed:
+    for symbol in [each for each in symbols.values() if each.attributes & sym.THREADPRIVATE]:
+        if common_of(symbol) is not None:
             raise refusal(unit, "directive", "has THREADPRIVATE COMMON; move it to a module")
-        kept.update(filter(None, listed))
+        kept.add(symbol)
     data = [_initialised(body.scope, x.objects) for x in unit.declarations if isinstance(x, d.Data)]
     while joined := [each for each in data if not kept.isdisjoint(each)]:
         data = [each for each in data if kept.isdisjoint(each)]

@@ -5,8 +5,8 @@ Invariant: a fault is reported only where the declarations make it certain.
 
 from typing import NamedTuple
 
+from fortflow.analysis.directives.regions import Nest, active_counters
 from fortflow.edit.imports import is_read_only
-from fortflow.edit.regions import Nest, active_counters
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import own_entry
 from fortflow.semantics.constants import (

@@ -6,8 +6,8 @@ Invariant: a call that passes here names one routine in the sources, by a name i
 from functools import cached_property
 
 from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.directives.regions import Nest, Regions
 from fortflow.edit.edits import Refused
-from fortflow.edit.regions import Nest, nests
 from fortflow.edit.targets import called_routine
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
@@ -60,8 +60,8 @@ class Calls:
 
     @cached_property
     def _nests(self) -> dict[s.Stmt, Nest | None]:
-        body = self._routine.body.unit.body
-        return dict(zip(body, nests(body)[0], strict=True))
+        body = self._routine.body
+        return dict(zip(body.unit.body, Regions(body.scope, body.unit).inside, strict=True))
 
     @cached_property
     def _in_formulas(self) -> dict[str, list[Reference]]:

@@ -12,7 +12,7 @@ from typing import Final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.places import is_saved
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import depends_on, is_protected, private_members
+from fortflow.edit.imports import depends_on, private_members
 from fortflow.edit.inactive import WORD
 from fortflow.edit.macros import definitions
 from fortflow.edit.name_lists import check_run
@@ -156,7 +156,7 @@ def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) 
     scope = symbol.scope
     if symbol.kind != sym.VARIABLE:
         return None
-    if scope is host and is_protected(symbol):
+    if scope is host and symbol.attributes & sym.PROTECTED:
         reason = f"{name} writes {symbol.name}, which is PROTECTED; drop that attribute"
         return Refused("localize-private-name", reason)
     if scope.owner() not in own or common_of(symbol) is not None:

@@ -9,22 +9,25 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+from fortflow.analysis.directives.regions import Nest, counter_of
+from fortflow.analysis.directives.sharing import sharing_region
 from fortflow.edit.branches import conditional_lines, cpp_lines
 from fortflow.edit.conditions import JUMPS, words_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.labels import labels_named
-from fortflow.edit.regions import Nest, counter_of, directive_names
 from fortflow.edit.rows import COMMENT, Row
 from fortflow.edit.spelling import Spelling, between, cpp_depths
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import is_hint
+from fortflow.semantics.procedure_directives import has_variant
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import CHARACTER, Expr, ImpliedDo, Literal, Name
-from fortflow.syntax.walk import action_of, children, expressions
+from fortflow.syntax.walk import action_of, children, expressions, names_in
 from fortflow.transforms.outline.host import Host, used_names
 from fortflow.transforms.outline.runs import Runs
-from fortflow.transforms.outline.threads import check_directive, check_waits, sharing_region
+from fortflow.transforms.outline.threads import check_directive, check_waits
 
 _ASSIGNED = re.compile(r"go\s*to\s*[a-z]", re.IGNORECASE)
 _UNNAMED = re.compile(r"\b(exit|cycle)[ \t\r]*(;|$)", re.MULTILINE)
@@ -54,7 +57,7 @@ def leaves_of(exprs: list[Expr]) -> list[Name | Literal]:
 class Cut:
     def __init__(self, host: Host, first: int, stop: int, lines: tuple[int, int] | None) -> None:
         self.host, self.caller = host, host.caller
-        runs = Runs(host.unit.body, self.caller.inside)
+        runs = Runs(host.unit.body, self.caller.regions)
         self.first, self.stop = first, runs.with_directive_end(stop)
         if not runs.is_whole(first, self.stop):
             raise Refused("outline-cuts-construct", _advice(host, runs, first, self.stop))
@@ -69,7 +72,8 @@ class Cut:
         self.hidden = words_of(self.inactive)
         self.labels = {stmt.line.label for stmt in self.stmts} - {0}
         self.label_uses = Counter(label for stmt in self.stmts for label in labels_named(stmt))
-        self.directives = [stmt for stmt in self.stmts if isinstance(stmt, s.Directive)]
+        directives = [stmt for stmt in self.stmts if isinstance(stmt, s.Directive)]
+        self.directives = [stmt for stmt in directives if not is_hint(stmt)]
         self.counters = set(map(counter_of, self.stmts))
         self._check_statements()
         self._check_cpp()
@@ -134,6 +138,9 @@ class Cut:
                 raise _stays(stmt, "is not pure, as a routine in DO CONCURRENT must be")
             if isinstance(stmt, s.Directive):
                 check_directive(stmt, () if nest is None else nest.regions[len(self.regions) :])
+            for site in self.caller.sites_of(stmt) if self.regions else []:
+                if has_variant(host.body.scopes[index], site.name):
+                    raise _stays(stmt, f"calls {site.name}, whose variant its region may choose")
         check_waits(self.stmts, self.caller.inside[self.first : self.stop])
         if host.unit.irregular:
             raise Refused("outline-statement", "the routine's constructs do not match; mend them")
@@ -187,7 +194,7 @@ class Cut:
         scopes, found = self.host.body.scopes, []
         for index, stmt in enumerate(self.stmts, self.first):
             if isinstance(stmt, s.Directive):
-                found.append(Piece(stmt, scopes[index], [*directive_names(stmt)]))
+                found.append(Piece(stmt, scopes[index], [*names_in(expressions(stmt))]))
                 continue
             declared = [name for name, _ in stmt.pairs] if isinstance(stmt, s.Associate) else []
             declared += [stmt.alias] if isinstance(stmt, s.Select) and stmt.alias else []

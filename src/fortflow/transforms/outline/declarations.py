@@ -184,7 +184,7 @@ class Declarations:
         """Return an array's bounds, and whether it must be declared CONTIGUOUS."""
         symbol, rank = slot.symbols[0], slot.symbols[0].rank
         rows = list(zip(self.signature.values, slot.symbols, strict=True))
-        declared = all(each in values.host.contiguous for values, each in rows)
+        declared = all(each.attributes & sym.CONTIGUOUS for _, each in rows)
         if rank == sym.ANY_RANK:
             return "..", declared
         if symbol.attributes & _DEFERRED:

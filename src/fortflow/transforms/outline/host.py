@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from fortflow.analysis.accesses.body import Point
+from fortflow.analysis.directives.sharing import is_private_by_default
 from fortflow.edit.caller import Caller
 from fortflow.edit.conditions import Conditions, Varying
 from fortflow.edit.edits import Edit, Refused
@@ -163,10 +164,10 @@ class Host:
     def _outlasting(self) -> set[str]:
         """The names that are read after a region in which each thread writes only its own."""
         found: set[str] = set()
-        for region, last in self.threads.last_statements.items():
-            live = self._live_at(self.body.ends[last])
-            names = [*region.clause("private", "firstprivate"), *self.caller.counters(region)]
-            if {"private", "firstprivate"} & {*region.clause("default")}:
+        for region in self.threads.regions:
+            live = self._live_at(self.body.ends[region.last])
+            names = [*region.listed("private", "firstprivate"), *region.counters]
+            if is_private_by_default(region):
                 names = list(self.scope.symbols)
             found.update(name for name in names if live & self.mask(self.scope.symbols.get(name)))
         return found
@@ -214,11 +215,6 @@ class Host:
     def is_external(self, symbol: Symbol) -> bool:
         called = symbol.kind == sym.PROCEDURE or symbol.name in self.caller.called
         return called and symbol.kind != sym.GENERIC and procedure_key(symbol) == symbol.name
-
-    @cached_property
-    def contiguous(self) -> set[Symbol | None]:
-        own = {self.scope.symbols.get(name) for name in names_with(self.unit, "contiguous")}
-        return own if self.outer is None else own | self.outer.contiguous
 
     @cached_property
     def bound_names(self) -> frozenset[str]:

@@ -179,7 +179,7 @@ def _constant_type(rows: Rows, symbols: list[Symbol | None]) -> Type:
         else:
             raise _differ(f"the name {leaf.name}")
     cut, piece, leaf = rows[0]
-    if any(clause == "default" for stmt in cut.directives for clause, _ in stmt.clauses):
+    if any(stmt.named("default") for stmt in cut.directives):
         raise _differ("a constant, which a DEFAULT clause would not cover as a variable")
     if (
         len(set(map(_identity, types))) > 1

@@ -21,7 +21,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
-from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
+from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, VENDOR
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, names_in
 from fortflow.transforms.outline.cut import Cut
@@ -73,12 +73,12 @@ class Routine:
     def _device_rows(self) -> list[Row]:
         regions = [r for cut in self.signature.cuts for r in cut.regions if r.is_device]
         declared = self.host.threads.device_directives
-        kinds = {
-            stmt.line.flags & (OPENMP | OPENACC)
-            for stmt in [*declared, *(r.opener for r in regions)]
-        }
+        kinds = {each.family for each in [*declared, *(r.directive for r in regions)] if each}
         if kinds and (
-            self.cut.directives or self.signature.is_internal or self.signature.has_globals
+            VENDOR in kinds
+            or self.cut.directives
+            or self.signature.is_internal
+            or self.signature.has_globals
         ):
             raise Refused(
                 "outline-directive", "it runs on a device, and needs directives of its own"

@@ -1,35 +1,19 @@
 """Which runs of a routine's statements hold only whole constructs and directive regions."""
 
-import re
-
-from fortflow.edit.regions import Nest, directive_name
+from fortflow.analysis.directives.regions import Nest, Regions
 from fortflow.syntax import statements as s
 
-_DEPTH = re.compile(r"(?:collapse|ordered)\s*\(\s*(\d+)\s*\)", re.IGNORECASE)
-_OTHER_DEPTH = re.compile(r"tile\s*\(|(?:collapse|ordered)\s*\(\s*[a-z]", re.IGNORECASE)
-_PAIRED = re.compile(
-    r"(?i)\s*(end)?\s*(?:(?:target\s*|host_)?data|ordered(?!.*(?:depend|doacross)))"
-)
 _TRIES = 4  # of runs inside a range, each of which costs its length to check
 
 
 class Runs:
-    def __init__(self, body: list[s.Stmt], inside: list[Nest | None]) -> None:
-        self.body, self.inside = body, inside
+    def __init__(self, body: list[s.Stmt], regions: Regions) -> None:
+        self.body, self.inside, self.regions = body, regions.inside, regions
 
     def with_directive_end(self, stop: int) -> int:
-        """Take in the optional END directive of a loop directive that the run holds."""
-        body, inside = self.body, self.inside
-        after = body[stop] if stop < len(body) else None
-        if isinstance(after, s.Directive) and isinstance(body[stop - 1], s.End):
-            loop = inside[stop - 1]
-            region = None if loop is None else loop.outer
-            if (
-                region
-                and region.takes_loop
-                and directive_name(after).startswith("end" + region.name)
-            ):
-                return stop + 1
+        """Take in the optional END directives of the loop directives that the run holds."""
+        while stop < len(self.body) and _is_end(self.body[stop]) and self.regions.holding(stop):
+            stop += 1
         return stop
 
     def _nest_at(self, index: int) -> Nest | None:
@@ -39,31 +23,14 @@ class Runs:
         nest, body, inside = self._nest_at(first), self.body, self.inside
         if nest is not self._nest_at(stop) or (nest is not None and nest.masked):
             return False
-        if nest is not None and nest.takes_loop:
+        if self.regions.holding(first) or self.regions.holding(stop) or _is_end(body[first]):
             return False
-        if isinstance(body[first], s.Do) and self._is_joined(first):
-            return False
-        opening = body[first]
-        if isinstance(opening, s.Directive) and directive_name(opening).startswith("end"):
-            return False
-        depth = 0
         for index in range(first, stop):
             stmt = body[index]
-            depth += _deepens(stmt)
-            if depth < 0:
+            parts = _is_section(stmt) or isinstance(stmt, (s.Arm, s.End))
+            if inside[index] is nest and (parts or _is_end(stmt)):
                 return False
-            if inside[index] is nest and (_is_section(stmt) or isinstance(stmt, (s.Arm, s.End))):
-                return False
-        return depth == 0
-
-    def _is_joined(self, index: int) -> bool:
-        """Tell whether a directive above takes this inner loop together with those round it."""
-        top = index
-        while top > 0 and isinstance(self.body[top], s.Do):
-            top -= 1
-        text = self.body[top].line.text if isinstance(self.body[top], s.Directive) else ""
-        depth = max(map(int, _DEPTH.findall(text)), default=0)
-        return 0 < index - top <= depth or _OTHER_DEPTH.search(text) is not None
+        return True
 
     def inside_of(self, first: int, stop: int) -> list[tuple[int, int]]:
         """Return the longest whole runs inside this one, longest first."""
@@ -71,9 +38,8 @@ class Runs:
         stops: dict[int, int] = {}
         for index in range(first, stop + 1):
             nest, stmt = self._nest_at(index), self.body[min(index, len(self.body) - 1)]
-            ends = isinstance(stmt, s.Directive) and directive_name(stmt).startswith("end")
             parts_line = index and index < len(self.body) and stmt.line is self.body[index - 1].line
-            if not parts_line and (nest in starts or not ends):
+            if not parts_line and (nest in starts or not _is_end(stmt)):
                 stops[starts.setdefault(nest, index)] = index
             if isinstance(stmt, s.Arm) or _is_section(stmt):
                 starts.pop(nest, None)
@@ -107,10 +73,8 @@ class Runs:
 
 
 def _is_section(stmt: s.Stmt) -> bool:
-    return isinstance(stmt, s.Directive) and directive_name(stmt) == "section"
+    return isinstance(stmt, s.Directive) and stmt.name == "section"
 
 
-def _deepens(stmt: s.Stmt) -> int:
-    """Return 1 or -1 at the ends of a region that is no `Nest`, since it makes nothing private."""
-    match = _PAIRED.match(stmt.line.text) if isinstance(stmt, s.Directive) else None
-    return 0 if match is None else -1 if match[1] else 1
+def _is_end(stmt: s.Stmt) -> bool:
+    return isinstance(stmt, s.Directive) and stmt.is_end

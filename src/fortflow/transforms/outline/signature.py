@@ -4,8 +4,8 @@ Invariant: no two arguments, and no argument and variable that the routine or it
 name directly, overlap where one is written, unless the standard allows it for targets.
 """
 
+from fortflow.analysis.directives.sharing import copies_unlisted
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import is_threadprivate
 from fortflow.edit.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
@@ -213,8 +213,8 @@ class Signature:
         is_global = all(each and each.scope.kind == sym.MODULE_SCOPE for each in column.symbols)
         for cut, values, text in zip(self.cuts, self.values, column.texts, strict=True):
             name = text.lower()
-            counted = any(name in cut.caller.counters(region) for region in cut.regions)
-            by_default = any("task" in each.name or each.is_device for each in cut.regions)
+            counted = any(name in region.counters for region in cut.regions)
+            by_default = any(map(copies_unlisted, cut.regions))
             if counted or (by_default and not is_global) or values.is_private(name):
                 return True
         return False
@@ -257,7 +257,7 @@ class Signature:
 
 def _is_threadprivate(host: Host, symbol: Symbol) -> bool:
     if symbol.scope.kind == sym.MODULE_SCOPE:
-        return is_threadprivate(host.caller.program, symbol)
+        return symbol.attributes & sym.THREADPRIVATE != 0
     return any(symbol.name in each.threads.declared for each in (host, host.outer) if each)
 
 

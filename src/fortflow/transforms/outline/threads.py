@@ -4,47 +4,35 @@ Invariant: a variable is private or shared in the new routine as it was in the o
 cut is refused.
 """
 
-import re
 from functools import cached_property
 
+from fortflow.analysis.directives.regions import Nest, counter_of, is_for_device
+from fortflow.analysis.directives.sharing import sharing_region
 from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Refused
-from fortflow.edit.regions import PRIVATISING, Nest, counter_of, directive_name
-from fortflow.source.lines import CONDITIONAL
+from fortflow.semantics.directives import (
+    declaring,
+    is_device_mark,
+    is_hint,
+    listed_names,
+    names_common,
+)
+from fortflow.source.lines import CONDITIONAL, OPENMP
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import expressions, names_in
 
 _TEAMS = ("parallel", "teams", "target")
-_NEEDS_ITS_REGION = ("task", "cancel", "scan", "mastertask", "maskedtask")
-_ASYNC = re.compile(r"async(\([^)]*\))?")
-_WAITS = ("taskwait", "taskyield", "taskgroup")
-
-
-def sharing_region(regions: tuple[Nest, ...]) -> Nest | None:
-    """Return the innermost region whose clauses decide what its threads share."""
-    for region in reversed(regions):
-        is_task = "task" in region.name and region.name != "taskgroup"
-        if is_task or region.is_device or region.name.startswith(_TEAMS):
-            return region
-    return None
-
-
-def is_private(regions: tuple[Nest, ...], name: str) -> bool:
-    """Tell whether a clause gives each thread its own."""
-    for region in regions:
-        by_default = not PRIVATISING.isdisjoint(region.clause("default"))
-        if name in region.clause(*PRIVATISING) or (
-            by_default and name not in region.clause("shared")
-        ):
-            return True
-    return False
+_NEEDS_ITS_REGION = {"task", "taskloop", "task iteration", "cancel", "cancellation point", "scan"}
 
 
 def check_directive(stmt: s.Directive, inner: tuple[Nest, ...]) -> None:
     """Refuse what means something else without its region. `inner` are those that move too."""
-    name = directive_name(stmt)
-    in_team = any(region.name.startswith(_TEAMS) for region in inner)
-    if name.startswith(_NEEDS_ITS_REGION) and not name.startswith(_WAITS) and not in_team:
+    if names_common(stmt):
+        reason = f"line {stmt.line.first} names a COMMON block; list its members in its place"
+        raise Refused("outline-directive", reason)
+    words = {word for form in stmt.forms() for word in form.constructs}
+    in_team = not words.isdisjoint(_TEAMS) or any(region.has(*_TEAMS) for region in inner)
+    if words & _NEEDS_ITS_REGION and not stmt.is_end and not in_team:
         raise Refused(
             "outline-directive",
             f"the directive on line {stmt.line.first} needs its parallel region; take all of that",
@@ -60,18 +48,30 @@ def check_waits(stmts: list[s.Stmt], inside: list[Nest | None]) -> None:
     for stmt, nest in zip(stmts, inside, strict=True):
         if not isinstance(stmt, s.Directive):
             continue
-        name, text = directive_name(stmt), stmt.line.text.lower().replace(" ", "")
-        words = {word for word, _ in stmt.clauses}
-        if "async" in words and (match := _ASYNC.search(text)):
-            running[f"acc{match[1] or ''}"] = stmt
-        elif name.startswith("target") and "nowait" in words:
+        if queues := stmt.named("async"):
+            running[_queues(stmt, queues[0])[0]] = stmt
+        elif stmt.family == OPENMP and is_for_device(stmt) and stmt.named("nowait"):
             running["omp"] = stmt
         elif nest is inside[0] and not stmt.line.flags & ~stmts[0].line.flags & CONDITIONAL:
-            done = "omp" if text in ("taskwait", "barrier") else text.replace("wait", "acc", 1)
-            running = {queue: each for queue, each in running.items() if not queue.startswith(done)}
+            for done in _awaited(stmt):
+                running = {key: each for key, each in running.items() if not key.startswith(done)}
     for stmt in running.values():
         reason = f"the work that line {stmt.line.first} starts may go on; take its wait too"
         raise Refused("outline-directive", reason)
+
+
+def _queues(stmt: s.Directive, clause: s.Clause) -> list[str]:
+    texts = [stmt.line.text[value.start : value.end].lower() for value in clause.values]
+    return [f"acc({''.join(text.split())})" for text in texts] or ["acc()"]
+
+
+def _awaited(stmt: s.Directive) -> list[str]:
+    """Return how the names begin of the queues that a directive certainly waits for."""
+    if stmt.family == OPENMP:
+        return ["omp"] if stmt.name in ("taskwait", "barrier") and not stmt.clauses else []
+    if stmt.name != "wait" or any(clause.name or clause.modifiers for clause in stmt.clauses):
+        return []
+    return _queues(stmt, stmt.clauses[0]) if stmt.clauses else ["acc"]
 
 
 class Threads:
@@ -81,23 +81,21 @@ class Threads:
         self.caller = caller
 
     @cached_property
-    def last_statements(self) -> dict[Nest, int]:
-        inside = enumerate(self.caller.inside)
-        return {region: index for index, nest in inside if nest for region in nest.regions}
+    def regions(self) -> list[Nest]:
+        opened = self.caller.regions.opened.values()
+        return [nest for nests in opened for nest in nests if nest in nest.regions]
 
     @cached_property
     def declared(self) -> set[str]:
         """The names in THREADPRIVATE and its like, with the members of COMMON blocks there."""
-        stmts = [stmt for stmt in self.caller.unit.declarations if isinstance(stmt, s.Directive)]
-        names = {name.name for stmt in stmts for name in names_in(expressions(stmt))}
-        commons = self.caller.scope.commons
-        return names | {member.name for name in names for member in commons.get(name, [])}
+        stmts = [each for each in declaring(self.caller.unit) if not is_hint(each)]
+        clauses = [clause for stmt in stmts for clause in stmt.clauses]
+        return {name for clause in clauses for name in listed_names(self.caller.scope, clause)}
 
     @cached_property
     def device_directives(self) -> list[s.Directive]:
         """The directives that say that the whole routine runs on a device."""
-        stmts = [stmt for stmt in self.caller.unit.declarations if isinstance(stmt, s.Directive)]
-        return [each for each in stmts if {"routine", "target"} & {w for w, _ in each.clauses}]
+        return [each for each in declaring(self.caller.unit) if is_device_mark(each)]
 
     @cached_property
     def _loose(self) -> dict[tuple[Nest, str], tuple[int, int]]:
@@ -112,7 +110,7 @@ class Threads:
             while nest is not None and nest is not region:
                 names.discard(counter_of(nest.opener))
                 nest = nest.outer
-            for name in names & self.caller.counters(region):
+            for name in names & region.counters:
                 found[region, name] = (found.get((region, name), (index, index))[0], index)
         return found
 

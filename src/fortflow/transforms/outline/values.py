@@ -10,13 +10,15 @@ from functools import cached_property
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, is_saved
+from fortflow.analysis.directives.regions import enclosing
+from fortflow.analysis.directives.sharing import is_private_by_clause
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import is_read_only
-from fortflow.edit.regions import enclosing
 from fortflow.edit.traits import common_of, is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_POINTERS, HAS_UNKNOWN, type_traits
+from fortflow.semantics.directives import listed_names
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Symbol
@@ -27,11 +29,10 @@ from fortflow.syntax.walk import names_in
 from fortflow.transforms.outline.cut import Cut
 from fortflow.transforms.outline.passing import Passing
 from fortflow.transforms.outline.selectors import Selector
-from fortflow.transforms.outline.threads import is_private
 
 _NEVER_LOCAL = sym.DUMMY | sym.RESULT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY
 _NEVER_OUT = sym.OPTIONAL | sym.ASSOCIATE | sym.VOLATILE
-_READING = {"shared", "if", "num_threads", "schedule", "collapse", "copyin", "present"}  # clauses
+_READING = {"shared", "copyin", "present"}  # clauses
 
 
 class Values:
@@ -48,15 +49,19 @@ class Values:
             for event in events[first : end.index if number == end.block else len(events)]:
                 if event.place is not None:
                     self.accesses[event.symbol].append(event)
-                    if event.implicit and event.site is None:
+                    is_clause = isinstance(event.stmt, s.Directive)
+                    if event.implicit and event.site is None and not is_clause:
                         self.unseen.add(event.symbol)
         self.hidden = set(cut.hidden) | self.host.conditions.passed_to_varying(self.sites)
         self.passing = Passing(cut, self.sites)
         self._follow_associations()
         leaves = [leaf for p in cut.pieces if isinstance(p.stmt, s.Directive) for leaf in p.leaves]
         self.directed = {leaf.name for leaf in leaves if isinstance(leaf, Name)}
-        clauses = [clause for stmt in cut.directives for clause in stmt.clauses]
-        self._defined = {n.name for word, names in clauses if word not in _READING for n in names}
+        forms = [form for stmt in cut.directives for form in stmt.forms()]
+        clauses = [clause for form in forms for clause in form.clauses]
+        self._defined = {
+            name for c in clauses if c.name not in _READING for name in listed_names(cut.scope, c)
+        }
         self.rebound: dict[Symbol, Selector] = {}  # associate names that the new routine makes anew
         self.selected: set[Symbol | None] = set()  # what their selectors name
         self.clashing: set[Symbol | None] = set()  # those that it would have to, and cannot
@@ -68,8 +73,8 @@ class Values:
     def _check_conditional_clauses(self) -> None:
         """For LASTPRIVATE(CONDITIONAL: x), only the writes in the construct's own text count."""
         for region in self.cut.regions:
-            names = region.clause("lastprivate")
-            for name in names if "conditional" in names else []:
+            conditional = any("conditional" in c.modifiers for c in region.clauses("lastprivate"))
+            for name in region.listed("lastprivate") if conditional else []:
                 if name in self.hidden or self.is_written(find(self.cut.scope, name) or PERHAPS):
                     reason = f"it writes {name}, which is conditionally LASTPRIVATE; take the loop"
                     raise Refused("outline-directive", reason)
@@ -167,14 +172,14 @@ class Values:
         return is_first and not repeats and host.first_target > self.cut.first
 
     def is_private(self, name: str) -> bool:
-        return is_private(self.cut.regions, name)
+        return is_private_by_clause(self.cut.regions, name)
 
     def is_counter(self, name: str) -> bool:
         """Tell whether it is private only because a loop in the cut counts with it."""
         team = self.cut.team
         if team is None or name not in self.cut.counters:
             return False
-        return not is_private((team,), name) and name not in team.clause("shared")
+        return not is_private_by_clause((team,), name) and name not in team.listed("shared")
 
     def can_be_local(self, symbol: Symbol) -> bool:
         cut, host, name = self.cut, self.host, symbol.name

@@ -8,30 +8,31 @@ from functools import cached_property
 
 from fortflow.analysis.accesses import places
 from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.directives.regions import Regions
 from fortflow.analysis.loops.verdicts import Verdict
 from fortflow.analysis.unsettled import may_reach_another
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import is_threadprivate
-from fortflow.edit.regions import Nest, directive_name, nests
 from fortflow.edit.units import is_pure
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, element_width, length_of
+from fortflow.semantics.directives import is_hint, unit_attributes
+from fortflow.semantics.procedure_directives import has_variant
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import OPENMP
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Range
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.device.calls import has_branches
-from fortflow.transforms.parallel.device.existing import in_data_regions
 
 STACK = 2 << 20  # bytes of copies for one thread; runtimes give it 4 MB or more by default
 _STRUCTURE = 64  # bytes, where an element's size is not known
 
 
-def is_simd(stmt: s.Directive) -> bool:
-    return stmt.line.flags & OPENMP != 0 and directive_name(stmt) in ("simd", "endsimd")
+def _is_harmless(stmt: s.Directive) -> bool:
+    """Tell whether it means the same on each thread of a team."""
+    return is_hint(stmt) or (stmt.family == OPENMP and stmt.name == "simd")
 
 
 class Surroundings:
@@ -39,13 +40,15 @@ class Surroundings:
 
     def __init__(self, routine: Analyses) -> None:
         self.routine, self.body = routine, routine.body.unit.body
-        self.inside: list[Nest | None] = nests(self.body)[0]
-        self.in_data = in_data_regions(routine.body.unit)
+        self.regions = Regions(routine.scope, routine.body.unit)
+        self.inside = self.regions.inside
 
     def is_marked(self, first: int) -> bool:
         """Tell whether a directive governs a loop already."""
         nest = self.inside[first]
-        return self.in_data[first] or (nest is not None and bool(nest.regions))
+        if nest is not None and (nest.regions or nest.data_regions):
+            return True
+        return not all(map(is_hint, self.regions.holding(first)))
 
     @cached_property
     def _is_pure(self) -> bool:
@@ -62,8 +65,10 @@ class Surroundings:
             raise Refused("pure", "a PURE or ELEMENTAL procedure may hold no directive")
         if isinstance(self.body[verdict.first], s.Concurrent) or (nest and nest.concurrent):
             raise Refused("concurrent", "DO CONCURRENT takes no directive, and may hold none")
+        for hint in self.regions.holding(verdict.first):
+            raise Refused("marked", f"the directive on line {hint.line.first} must stay beside it")
         for stmt in self.body[verdict.first : verdict.last + 1]:
-            if isinstance(stmt, s.Directive) and not is_simd(stmt):
+            if isinstance(stmt, s.Directive) and not _is_harmless(stmt):
                 raise Refused("marked", f"it holds the directive on line {stmt.line.first}")
         sizes = {name: _stack_bytes(v.data.symbol) for name, v in verdict.variables.items()}
         if sum(sizes.values()) > STACK:
@@ -89,6 +94,12 @@ def _check_settled(scope: Scope, sites: list[Site]) -> None:
     for site in sites:
         if may_reach_another(scope, site):
             raise Refused("cpp-branches", f"it calls {site.name}, whose meaning cpp decides")
+        if has_variant(scope, site.name):
+            raise _has_variant(site.name)
+
+
+def _has_variant(name: str) -> Refused:
+    return Refused("directive-in-callee", f"it calls {name}, whose variant a directive may choose")
 
 
 class Callees:
@@ -119,16 +130,18 @@ class Callees:
         name = unit.name.name
         if has_branches(callee):
             raise Refused("cpp-branches", f"it calls {name}, which cpp branches may change")
+        host = callee.host.scope.unit if callee.host else None
+        if unit_attributes(name, unit, [host]) & sym.VARIANT:
+            raise _has_variant(name)
         _check_settled(callee.scope, callee.body.sites)
         results = [each for each in callee.scope.symbols.values() if each.attributes & sym.RESULT]
         if any(isinstance(length_of(each), Range) for each in results):
             reason = f"it calls {name}, the length of whose result gfortran shares among threads"
             raise Refused("string-result", reason)
-        for stmt, nest in zip(unit.body, nests(unit.body)[0], strict=True):
-            if isinstance(stmt, s.Directive) and not is_simd(stmt):
-                names = [region.name for region in (nest.regions if nest else ())]
-                outermost = [*names, directive_name(stmt).removeprefix("end")][0]
-                if not outermost.startswith("parallel") or not stmt.line.flags & OPENMP:
+        for stmt, nest in zip(unit.body, Regions(callee.scope, unit).inside, strict=True):
+            if isinstance(stmt, s.Directive) and not _is_harmless(stmt):
+                outermost = (nest.regions[0].directive if nest and nest.regions else None) or stmt
+                if outermost.constructs[0] != "parallel" or stmt.family != OPENMP:
                     place = f"{stmt.line.file}:{stmt.line.first}"
                     raise Refused(
                         "directive-in-callee", f"it calls {name}, with the directive at {place}"
@@ -140,5 +153,5 @@ class Callees:
             symbol = variable.data.symbol
             if symbol is None or not variable.traits & places.EXPOSED:
                 continue
-            if is_threadprivate(self.program, symbol):
+            if symbol.attributes & sym.THREADPRIVATE:
                 raise Refused("threadprivate", f"it uses '{symbol.name}', which is THREADPRIVATE")

@@ -1,5 +1,6 @@
 """Replaces large constructors, in an executable statement or in an initial value, by loops."""
 
+from fortflow.analysis.directives.regions import active_counters
 from fortflow.checks.compile_time.fixes.exactness import Exactness
 from fortflow.checks.compile_time.fixes.hoisting import Hoisting, Prelude
 from fortflow.checks.compile_time.fixes.loops import Loops
@@ -7,7 +8,6 @@ from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, check_p
 from fortflow.checks.compile_time.ranges import OF_SHAPE, intrinsic_name
 from fortflow.checks.compile_time.sizes import large_constructors
 from fortflow.checks.compile_time.suspects import Statement
-from fortflow.edit.regions import active_counters
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Spelling
 from fortflow.semantics import symbols as sym

@@ -16,9 +16,9 @@ from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.imports import find_imports, use_statements
 from fortflow.edit.labels import ends_loop
-from fortflow.edit.regions import directive_name
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.spelling import Replacement
+from fortflow.semantics.directives import declaring, is_device_mark
 from fortflow.semantics.lookup import declare_formulas, find_type
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.source.lines import SENTINEL, Line
@@ -93,8 +93,7 @@ def ancestors(parts: list[Expr], node: Expr) -> list[Expr]:
 
 
 def is_device_routine(unit: Unit) -> bool:
-    directives = [each for each in unit.declarations if isinstance(each, s.Directive)]
-    return any(directive_name(each).startswith(("routine", "declaretarget")) for each in directives)
+    return any(map(is_device_mark, declaring(unit)))
 
 
 def has_effects(caller: Caller, site: Site) -> bool:
@@ -154,11 +153,8 @@ class Hoisting:
                 return True
             if isinstance(stmt, s.Arm) and not isinstance(construct.opener, s.If):
                 return True
-            if isinstance(stmt, s.Do) and nest is not None and nest.regions:
-                previous = caller.unit.body[self._position - 1]
-                merged = nest.regions[-1].clause_words & {"collapse", "tile", "ordered"}
-                if nest.takes_loop or (merged and isinstance(previous, s.Do)):
-                    return True
+        if caller.regions.holding(self._position):
+            return True
         return (
             (nest is not None and nest.masked)
             or getattr(stmt, "masked", False)

@@ -89,7 +89,7 @@ class Uses:
         if self._loss is Loss.CONSTANT:
             nest = caller.inside[position]
             for region in nest.regions if nest else ():
-                if region.is_device or set(region.clause("default")) - {"shared"}:
+                if region.is_device or region.defaults() - {"shared"}:
                     reason = f"the region round {mention.where} would need a clause for it"
                     raise Refused("fix-region", reason)
             Exactness(scope, lambda expr: expr is name).check(outer[0] if outer else name)

@@ -11,18 +11,20 @@ from typing import NamedTuple
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import is_saved
+from fortflow.analysis.directives.regions import is_for_device
 from fortflow.edit.branches import conditional_lines
 from fortflow.edit.edits import Edit, Refused
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.directives import is_hint
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import OPENACC
 from fortflow.syntax import statements as s
 from fortflow.transforms.parallel.device import existing as declared
-from fortflow.transforms.parallel.device.existing import Existing, is_for_device
+from fortflow.transforms.parallel.device.existing import Existing
 from fortflow.transforms.parallel.device.marks import Marks
 from fortflow.transforms.parallel.device.storage import is_plain
 
@@ -192,9 +194,8 @@ class DeviceCalls:
             raise _unfit(routine, "it has an ENTRY")
         if has_branches(routine):
             raise _unfit(routine, "its cpp branches may use other data or routines")
-        if re.search("gang|worker|vector", mark.rpartition(")")[2]) or (
-            not mark and any(isinstance(stmt, s.Directive) for stmt in body.unit.body)
-        ):
+        directed = any(isinstance(x, s.Directive) and not is_hint(x) for x in body.unit.body)
+        if mark.named("gang", "worker", "vector") if mark else directed:
             raise _unfit(routine, "it has parallel directives of its own")
         saved: dict[str, None] = {}
         for access in [*body.accesses, *(e for block in body.blocks for e in block.events)]:

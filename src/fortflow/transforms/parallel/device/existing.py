@@ -7,21 +7,23 @@ that an existing directive may hold there, and every routine that may run meanwh
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from fortflow.analysis.accesses.modes import WRITE
+from fortflow.analysis.directives.regions import Regions, is_for_device
+from fortflow.analysis.directives.sharing import mapped
 from fortflow.edit import disk
 from fortflow.edit.branches import inactive_text
 from fortflow.edit.conditions import words_of
 from fortflow.edit.imports import top_scope
-from fortflow.edit.regions import directive_names, nests
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import declares_device_data, device_marks, listed_names
 from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import MODULE_SCOPE, Scope, Symbol
-from fortflow.source.lines import OPENACC, OPENMP
+from fortflow.source.lines import OPENACC
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Unit
 from fortflow.transforms.parallel.device.storage import INDIRECT
@@ -35,62 +37,22 @@ UNUSABLE = "unusable"
 _SENTINEL = re.compile(rb"\$(?:acc|omp)")
 _WORD = re.compile(rb"[a-z][\w$]*")
 _MAY_CHANGE = INDIRECT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.BIND
-_MARKS = {OPENMP: "declaretarget", OPENACC: "routine"}
 
 
-def squeezed(stmt: s.Stmt) -> str:
-    return "".join(stmt.line.text.lower().split())
-
-
-def is_for_device(stmt: s.Stmt) -> bool:
-    if not isinstance(stmt, s.Directive):
-        return False
-    return stmt.line.flags & OPENACC != 0 or squeezed(stmt).startswith("target")
-
-
-@lru_cache(maxsize=64)  # each loop of a routine asks
-def declaring(unit: Unit | None) -> list[s.Directive]:
-    return [stmt for stmt in (unit.declarations if unit else []) if isinstance(stmt, s.Directive)]
-
-
-def mark_of(name: str, own: Unit | None, others: list[Unit | None], flags: int) -> str:
+def mark_of(
+    name: str, own: Unit | None, others: list[Unit | None], flags: int
+) -> s.Directive | None:
     """Return the directive that compiles a procedure for the device, in it or naming it."""
-    for unit in [own, *others]:
-        for stmt in declaring(unit):
-            text, head = squeezed(stmt), _MARKS[flags]
-            if stmt.line.flags & flags and text.startswith(head):
-                listed = text[len(head) :].startswith(("(", "to(", "enter(", "link("))
-                if any(each.name == name for each in directive_names(stmt)) or (
-                    unit is own and not listed
-                ):
-                    return text
-    return ""
+    return next((each for each in device_marks(name, own, others) if each.family == flags), None)
 
 
-def in_data_regions(unit: Unit) -> list[bool]:
-    """Tell for each statement whether a structured data region is open."""
-    depth = 0
-    inside = []
-    for stmt in unit.body:
-        inside.append(depth > 0)
-        if isinstance(stmt, s.Directive):
-            text = squeezed(stmt)
-            depth += text.startswith(("data", "targetdata", "host_data"))
-            depth -= text.startswith(("enddata", "endtargetdata", "endhost_data"))
-    return inside
-
-
-def _declared(unit: Unit | None, flags: int) -> dict[str, str]:
+def _declared(scope: Scope, flags: int) -> dict[str, str]:
     found: dict[str, str] = {}
-    for stmt in declaring(unit):
-        text = squeezed(stmt)
-        if text.startswith("declare" if stmt.line.flags & OPENACC else "declaretarget"):
-            for clause, names in stmt.clauses:
-                how = LINKED if clause.endswith("link") else RESIDENT
-                foreign = not stmt.line.flags & flags or clause.endswith(("resident", "deviceptr"))
-                found.update((name.name, UNUSABLE if foreign else how) for name in names)
-        elif text.startswith("threadprivate"):
-            found.update((name.name, UNUSABLE) for name in directive_names(stmt))
+    for stmt in filter(declares_device_data, scope.directives):
+        for clause in stmt.clauses:
+            how = LINKED if clause.name == "link" else RESIDENT
+            foreign = stmt.family != flags or clause.name in ("device_resident", "deviceptr")
+            found.update(dict.fromkeys(listed_names(scope, clause), UNUSABLE if foreign else how))
     return found
 
 
@@ -120,12 +82,10 @@ class Existing:
 
     def declared(self, symbol: Symbol) -> str:
         scope = symbol.scope
+        if symbol.attributes & sym.THREADPRIVATE:
+            return UNUSABLE
         if scope not in self._declared:
-            module = self.module(scope)
-            found = _declared(scope.unit if module is None else module.scope.unit, self.flags)
-            for block, members in scope.commons.items():
-                if block in found:
-                    found.update((member.name, found[block]) for member in members)
+            found = _declared(scope, self.flags)
             local = scope.kind != MODULE_SCOPE
             self._declared[scope] = dict.fromkeys(found, UNUSABLE) if local else found
         return self._declared[scope].get(symbol.name, "")
@@ -154,16 +114,14 @@ class Existing:
         found: dict[str, s.Stmt] = {}
         for each in self._offloading:
             for stmt in each.body.unit.body:
-                if isinstance(stmt, s.Directive) and squeezed(stmt).startswith(
-                    ("enterdata", "targetenterdata")
-                ):
-                    found.update((name.name, stmt) for name in directive_names(stmt))
+                if isinstance(stmt, s.Directive) and stmt.name.endswith("enter data"):
+                    found.update((entry.name, stmt) for entry in mapped(each.scope, stmt))
         for each in self._directed:
-            for name, how in _declared(each.scope.unit, self.flags).items():
+            for name, how in _declared(each.scope, self.flags).items():
                 symbol = each.scope.symbols.get(name)
                 resident = how == RESIDENT and each.scope.kind == MODULE_SCOPE
                 if resident and symbol is not None and self.is_passed(symbol):
-                    found[""] = declaring(each.scope.unit)[0]
+                    found[""] = each.scope.directives[0]
         return found
 
     @cached_property
@@ -174,17 +132,13 @@ class Existing:
             unit = each.scope.unit
             if unit is None or each.scope.kind == MODULE_SCOPE:
                 continue
-            whole = any(
-                stmt.line.flags & OPENACC and squeezed(stmt).startswith("declare")
-                for stmt in declaring(unit)
-            )
+            whole = any(x.family == OPENACC and x.name == "declare" for x in each.scope.directives)
             if not whole and not any(map(is_for_device, unit.body)):
                 continue
-            around = zip(unit.body, in_data_regions(unit), nests(unit.body)[0], strict=True)
             held = {
                 stmt.line
-                for stmt, in_data, nest in around
-                if whole or in_data or (nest and any(region.is_device for region in nest.regions))
+                for stmt, nest in zip(unit.body, Regions(each.scope, unit).inside, strict=True)
+                if whole or (nest and (nest.data_regions or any(x.is_device for x in nest.regions)))
             }
             for site in each.body.calls:
                 if site.stmt.line in held:

@@ -5,8 +5,8 @@ last subscript under no condition, so the array is that long.
 """
 
 from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.directives.regions import counter_of, enclosing
 from fortflow.edit.edits import Refused
-from fortflow.edit.regions import counter_of, enclosing
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe

@@ -11,10 +11,10 @@ from functools import cached_property
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, Variable, make_variable
+from fortflow.analysis.directives.regions import counter_of
 from fortflow.edit.conditions import words_of
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.imports import Import, find_imports
-from fortflow.edit.regions import counter_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.lookup import find

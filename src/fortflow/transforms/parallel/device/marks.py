@@ -73,7 +73,7 @@ class Marks:
             self._writers[file.path] = Writer(file)
         return self._writers[file.path]
 
-    def of(self, routine: Analyses, flags: int = 0) -> str:
+    def of(self, routine: Analyses, flags: int = 0) -> Directive | None:
         """Return the directive that marks a routine already, if there is one."""
         unit = routine.body.unit
         hosts = [each.scope.unit for each in _hosts(routine)[1:]]

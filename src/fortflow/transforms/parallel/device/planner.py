@@ -5,10 +5,10 @@ was admitted always gets its directive; where a wait or a region has no place in
 routine does without them.
 """
 
+from fortflow.analysis.directives.regions import enclosing
 from fortflow.edit.conditions import Varying
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop
-from fortflow.edit.regions import enclosing
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
@@ -140,7 +140,7 @@ class Offload:
 
     def _check_place(self, routine: Routine, first: int, stop: int) -> None:
         nest = routine.caller.inside[first]
-        if routine.in_data[first] or any(
+        if (nest is not None and nest.data_regions) or any(
             isinstance(stmt, s.Directive) for stmt in routine.stmts[first:stop]
         ):
             raise Refused("device-nested", "it lies in a data region, or holds directives")

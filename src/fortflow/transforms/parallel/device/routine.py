@@ -15,7 +15,6 @@ from fortflow.edit.branches import cpp_lines
 from fortflow.edit.caller import Caller
 from fortflow.edit.conditions import Conditions, Varying, words_of
 from fortflow.edit.labels import labels_named
-from fortflow.edit.regions import directive_names
 from fortflow.edit.writer import Writer
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
@@ -25,10 +24,9 @@ from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Expr
-from fortflow.syntax.walk import action_of, names_in
+from fortflow.syntax.walk import action_of, expressions, names_in
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.device.calls import VARIES, HostCalls
-from fortflow.transforms.parallel.device.existing import in_data_regions
 from fortflow.transforms.parallel.device.fills import Fills, fills_of
 from fortflow.transforms.parallel.device.storage import Item, is_contiguous, is_plain
 
@@ -52,7 +50,6 @@ class Routine:
         self.everything = (1 << len(self.universe.pieces)) - 1
         self.items: dict[tuple[object, ...], Item] = {}
         self.doubtful = 0
-        self.in_data = in_data_regions(self.body.unit)
         self.ends: dict[int, int] = {}  # of each construct
         self.arms: dict[int, list[int]] = {}
         self.loops: dict[int, int] = {}  # for an EXIT or CYCLE of the innermost loop, that loop
@@ -240,7 +237,7 @@ class Routine:
         mask |= self.global_reach if self.may_call(text, scopes) else 0
         for at, stmt in enumerate(self.stmts):
             if isinstance(stmt, s.Directive):
-                mask |= self.named_in([name.name for name in directive_names(stmt)], scopes)
+                mask |= self.named_in([name.name for name in names_in(expressions(stmt))], scopes)
             conditional = conditions.lines and self.caller.cpp_depth(stmt.line)
             for event in self.events(at, at + 1):
                 mask |= self.liveness.effect(event).writes if conditional else 0

@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from fortflow.analysis.accesses.modes import bits_of
-from fortflow.edit.regions import enclosing
+from fortflow.analysis.directives.regions import enclosing
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.lookup import find
 from fortflow.syntax import statements as s

@@ -246,6 +246,8 @@ class Builder:
             step.forbidden |= step.writes
         if not step.leaves and not routine.is_closed(first, stop):
             step.block()
+        if first < stop and routine.caller.regions.holding(first):
+            step.block()
         for stmt in stmts:
             if isinstance(stmt, s.Directive) or stmt.line.file != self.file:
                 step.block()

@@ -1,0 +1,1 @@
+"""What the directives of a body govern, make private and keep on a device."""
