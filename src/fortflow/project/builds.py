@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from fortflow.project.build import Build, agreed
 from fortflow.project.configuration import FILE_NAME, Configuration
+from fortflow.project.discovery import repository_of
 from fortflow.project.include_search import SourceTree
 from fortflow.project.settings import Settings
 from fortflow.project.summaries import Note
@@ -105,7 +106,8 @@ def _find_databases(root: str, paths: list[str]) -> list[str]:
     """Return the nearest one, or else all of those in the nearest build folders."""
     homes = [root, ""]
     for path in paths[:1]:
-        homes += [path if os.path.isdir(path) else os.path.dirname(path), _repository(path)]
+        homes.append(path if os.path.isdir(path) else os.path.dirname(path))
+        homes.append(os.path.relpath(repository_of(path) or "."))
     homes = list(dict.fromkeys(os.path.normpath(home) for home in homes))
     for near in (homes[:2] if root else homes[:1], homes):
         for home in near:
@@ -122,16 +124,6 @@ def _find_databases(root: str, paths: list[str]) -> list[str]:
             if found:
                 return found
     return []
-
-
-def _repository(path: str) -> str:
-    """Return the top of the repository that holds a path, or else the working folder."""
-    folder = os.path.abspath(path)
-    while not os.path.exists(os.path.join(folder, ".git")):
-        folder, child = os.path.split(folder)
-        if not child:
-            return ""
-    return os.path.relpath(folder)
 
 
 def _databases_in(folders: list[str]) -> list[str]:
