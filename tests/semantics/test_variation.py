@@ -43,11 +43,17 @@ def test_rival_openers_are_readings_of_one_loop(defines):
     assert not unit.loose and not unit.irregular
 
 
-def test_a_construct_of_an_inactive_branch_that_holds_active_code_is_loose():
-    text = "subroutine s\n" + either("do i = 1, n") + "x = 1\n" + either("end do") + "end\n"
+def test_a_construct_whose_ends_have_different_guards_is_loose():
+    text = f"subroutine s\n{either('do i = 1, n')}x = 1\n#if A > 0\nend do\n#endif\nend\n"
     (unit,) = tree_of(text, {}).units
     assert unit.loose and not unit.irregular
-    assert not tree_of(text, {"A": "1"}).units[0].loose
+
+
+def test_a_main_program_in_a_branch_among_procedures():
+    driver = either("end module\nprogram p\ncall s\nend program")
+    text = f"module m\ncontains\nsubroutine s\nend subroutine\n{driver}#ifndef A\nend\n#endif\n"
+    units = tree_of(text, {}).units
+    assert [(unit.name.name, unit.irregular) for unit in units] == [("m", False), ("p", False)]
 
 
 @CONFIGURATIONS
@@ -57,6 +63,7 @@ def test_a_construct_of_an_inactive_branch_that_holds_active_code_is_loose():
         "select case (k)\ncase (1)\n" + either("case (2)\nx = 1") + "end select\n",
         "if (a) then\n" + either("else\nx = 1", "else if (b) then\nx = 2") + "end if\n",
         either("do 10 i = 1, 2\n10 x = 1", "where (a > 0)\na = 0\nend where"),
+        either("if (a) then") + "do\nend do\n" + either("else\nx = 1") + either("end if"),
         "x = 1\n" + either("contains\nsubroutine t\nend subroutine"),
         either("contains\nsubroutine t\nend subroutine", "x = 1\ncontains"),
         "interface g\n" + either("module procedure a", "module procedure b") + "end interface\n",

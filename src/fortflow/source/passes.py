@@ -81,6 +81,7 @@ class Pass:
     ) -> None:
         self.path = files.main.path
         self.origins = files.origins
+        self.includes = files.finder
         self.assembler = Assembler(files.origins, layout)
         self.expander: Expander | None = None
         self.reading: Reading | None = None
@@ -154,7 +155,7 @@ class Pass:
         self._includes += 1
         if self._includes > MAX_INCLUDES:
             raise SourceError(include.path, include.line, f"more than {MAX_INCLUDES:,} includes")
-        file = self._files.finder.find(include)
+        file = self.includes.find(include)
         if file is None:
             self.assembler.add_missing(include)
             return

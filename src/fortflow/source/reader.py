@@ -49,7 +49,7 @@ class Source:
         self.intrudes = assembler.intrusion is not None  # fixed form, with text in the label field
         self.overflows = assembler.overflow is not None and not options.line_length
         self._may_vary = reader.has_conditions or bool(options.other_defines) or self.overflows
-        self._may_vary |= assembler.debug_line is not None
+        self._may_vary |= assembler.debug_line is not None or reader.includes.varies
 
     def has_one_reading(self) -> bool:
         """Tell whether it is the same with and without `every_branch`."""

@@ -7,7 +7,7 @@ another reading of that one. Any other line that would upset the nesting is UNMA
 
 from typing import final
 
-from fortflow.source.branches import Branch, lies_in, path_to
+from fortflow.source.branches import Branch, implies, lies_in, path_to
 from fortflow.source.lines import INACTIVE, UNMATCHED, VARIES, Line
 from fortflow.syntax.cursor import NOT_FORTRAN
 from fortflow.syntax.lexer import Scanner
@@ -45,6 +45,7 @@ class _Nester:
         self.scanner = Scanner()
         self.parts = [_Part(None, 0)]
         self.folded: set[Line] = set()
+        self.has_unmatched = False
         self.extra: list[Turn] = []  # in a run of lines that only a macro or a flag brings
         self.contexts: list[Turn] = []  # the open interface blocks, of any branch
 
@@ -54,7 +55,10 @@ class _Nester:
                 self.move_to(line.branch, index)
             self.take(line)
         self.move_to(None, len(self.lines))
-        return [line for line in self.lines if line not in self.folded]
+        lines = [line for line in self.lines if line not in self.folded]
+        if self.has_unmatched:
+            _pair_up(self.scanner, lines)
+        return lines
 
     def take(self, line: Line) -> None:
         branch = line.branch
@@ -106,6 +110,7 @@ class _Nester:
             else:
                 for turn in part.structure():
                     turn.line.flags |= UNMATCHED
+                    self.has_unmatched = True
         self.parts[0].unmatched.clear()
 
     def fold(self, part: _Part, kept: list[Turn]) -> None:
@@ -123,6 +128,39 @@ class _Nester:
             reading.append(line)
             for other in line.others or []:
                 reading += other
+
+
+def _pair_up(s: Scanner, lines: list[Line]) -> None:
+    """Restore each IF or DO that opens in one inactive branch and closes in one just like it."""
+    open_turns: list[Turn] = []
+    hidden: set[Turn] = set()
+    for line in lines:
+        is_hidden = line.flags & UNMATCHED
+        line.flags &= ~UNMATCHED
+        turn = turn_of(s, line, False)
+        line.flags |= is_hidden
+        while line.label and open_turns and open_turns[-1].label == line.label:
+            open_turns.pop()
+        if turn is None or turn.what in NOT_EXECUTED:
+            continue
+        if turn.effect == OPENS:
+            open_turns.append(turn)
+            hidden.update([turn] if is_hidden else [])
+            continue
+        top = open_turns[-1] if open_turns else None
+        if top is not None and top in hidden and _are_twins(top.line.branch, line.branch):
+            if is_hidden and turn.what == top.what and turn.what in ("if", "do"):
+                line.flags &= ~UNMATCHED
+                open_turns.pop().line.flags &= ~UNMATCHED
+        elif not is_hidden:
+            while open_turns and open_turns[-1] in hidden:
+                open_turns.pop()
+            if turn.effect != DIVIDES and open_turns and open_turns[-1].what == turn.what:
+                open_turns.pop()
+
+
+def _are_twins(branch: Branch | None, other: Branch | None) -> bool:
+    return implies(branch, other) and implies(other, branch)
 
 
 def _add_reading(line: Line, reading: list[Line]) -> None:

@@ -73,6 +73,7 @@ class _Parser(Cursor):
         super().__init__(lines)
         self.endings: list[str] = []  # what would close each open unit and interface
         self.depth = 0
+        self.drivers: list[Unit] = []  # main programs that a branch puts among procedures
         self.varying: list[int] = []  # the lines with other readings that no unit has taken yet
 
     def file(self) -> Tree:
@@ -85,7 +86,7 @@ class _Parser(Cursor):
             unit = self.unit(Unit(self.lines[self.index], PROGRAM, Name(0, 0, "main")), False)
             if not _is_debris(unit):
                 units.append(unit)
-        tree = Tree(self.lines, units, self.problems.in_order())
+        tree = Tree(self.lines, units + self.drivers, self.problems.in_order())
         tree.implied_dos, tree.parenthesised = self.scanner.implied_dos, self.scanner.parenthesised
         return tree
 
@@ -178,6 +179,9 @@ class _Parser(Cursor):
             unit = self.header(False) if self.depth < MAX_UNIT_DEPTH else None
             if unit is not None and _is_procedure(unit):
                 host.contains.append(self.unit(unit, True))
+                continue
+            if unit is not None and unit.kind == PROGRAM and unit.line.flags & INACTIVE:
+                self.drivers.append(self.unit(unit, True))
                 continue
             if self.depth < MAX_UNIT_DEPTH and self.sure_header() is not None:
                 return False
