@@ -8,13 +8,14 @@ from typing import Final, final
 
 from fortflow.source.lines import INACTIVE, Line
 from fortflow.source.problems import SourceError
-from fortflow.syntax.declarations import Unit
+from fortflow.syntax.declarations import Data, Unit
 from fortflow.syntax.lexer import ParseError
 from fortflow.syntax.statements import (
     Arm,
     Associate,
     Block,
     Concurrent,
+    Directive,
     Do,
     End,
     If,
@@ -108,6 +109,18 @@ class Body:
         self.unit.body.append(statement)
         self.started = True
         self.specifying = False
+
+    def declare(self, statement: Stmt) -> None:
+        """Add a specification statement. Directives just before it are among the declarations."""
+        body = self.unit.body
+        if body and self.specifying:
+            start = len(body)
+            while start and isinstance(body[start - 1], Directive):
+                start -= 1
+            if not isinstance(statement, Data):  # which may stand anywhere
+                self.declarations += body[start:]
+                del body[start:]
+        self.declarations.append(statement)
 
     def open(self, opener: Opener, index: int, label: int) -> None:
         if len(self._open) == MAX_CONSTRUCT_DEPTH:

@@ -15,6 +15,7 @@ from fortflow.syntax import lexer as tk
 from fortflow.syntax.alternatives import nest_branches
 from fortflow.syntax.cursor import NOT_FORTRAN, Cursor
 from fortflow.syntax.declarations import (
+    BLOCK_DATA,
     FUNCTION,
     MODULE,
     MODULE_PROCEDURE,
@@ -262,7 +263,10 @@ class _Parser(Cursor):
             body.unit.loose = True
         else:
             statement = directive(line)
-            (body.declarations if only_declares(statement) else body.unit.body).append(statement)
+            if only_declares(statement) or body.unit.kind in (MODULE, SUBMODULE, BLOCK_DATA):
+                body.declarations.append(statement)
+            else:
+                body.unit.body.append(statement)
 
     def in_context(self, phrase: Phrase, body: Body) -> Phrase:
         """Give back the last word of a phrase where it is really a name, or begins one."""
@@ -313,15 +317,15 @@ class _Parser(Cursor):
             body.unit.body.append(point)
             body.unit.entries.append(point)
         elif code == kw.INTERFACE:
-            body.declarations.append(self.interface(phrase.text != "interface"))
+            body.declare(self.interface(phrase.text != "interface"))
         elif code == kw.ENUM:
-            body.declarations.append(enumeration(self))
+            body.declare(enumeration(self))
         elif code == kw.DERIVED_TYPE and phrase.text == "type" and s.kind != tk.OPEN:
-            body.declarations.append(type_definition(self))
+            body.declare(type_definition(self))
         else:
             statement = specification(s, phrase)
             s.finish()
-            body.declarations.append(statement)
+            body.declare(statement)
 
     def recover(self, phrase: Phrase, reason: str, body: Body) -> None:
         statement = self.report(reason)
