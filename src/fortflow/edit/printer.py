@@ -15,7 +15,7 @@ from fortflow.edit.rows import BLANK, CODE, COMMENT, FIXED_FORM, Break, Row
 from fortflow.edit.sheet import MARGIN_WIDTH, TAB_WIDTH
 from fortflow.edit.strings import masked
 from fortflow.edit.style import Style
-from fortflow.source.lines import SENTINEL
+from fortflow.source.lines import SENTINEL, VENDOR
 from fortflow.source.rows import DIRECTIVE
 
 HANG: Final = 4  # columns by which a new continuation line is indented
@@ -57,6 +57,8 @@ class Printer:
 
     def statement(self, row: Row, indent: int) -> list[str]:
         indent = min(max(indent, 0), self._deepest)
+        if row.flags & VENDOR:
+            return self._vendor(row, indent)
         if row.breaks:
             return self.part(row, indent, HANG, self._first_margin(row, indent), False)
         key = (row.text, row.comment, indent, row.label, row.flags, row.form)
@@ -68,6 +70,17 @@ class Printer:
             lines = self._laid_out[key] = (
                 [line] if fits else self.part(row, indent, HANG, margin, False)
             )
+        return lines
+
+    def _vendor(self, row: Row, indent: int) -> list[str]:
+        """Vendors continue directives each in their own way, so this is one line or a refusal."""
+        line = "!" + row.text
+        room = self._limit - self.width(line)
+        if room < 0:
+            raise Refused("edit-line-too-long", f"`{line}` does not fit on a line; shorten it")
+        lines = [each for unused in row.breaks for each in self._orphans(unused, indent)]
+        margin = "" if self._fixed else " " * min(indent, room)
+        self._end_line(lines, len(lines), margin + line, row.comment, indent)
         return lines
 
     def width(self, line: str) -> int:

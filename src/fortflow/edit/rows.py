@@ -37,7 +37,7 @@ class Row(Struct, frozen=True, gc=False):
     text: str  # on one line; without label or sentinel
     indent: int = 0  # in columns, from where the row will go
     label: int = 0
-    flags: int = 0  # SENTINEL, OPENMP and OPENACC, as in `Line`
+    flags: int = 0  # SENTINEL and the kinds of directive, as in `Line`
     breaks: Sequence[Break] = ()
     comment: str = ""  # that ends its last line, with the blanks that lead up to it
     form: int = EITHER  # that the text was written for, where that may matter

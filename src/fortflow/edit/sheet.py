@@ -10,7 +10,7 @@ from typing import Final
 
 from fortflow.edit.rows import BLANK, COMMENT, CPP, EITHER, FIXED_FORM, FREE, Row
 from fortflow.source import rows as physical
-from fortflow.source.lines import Line
+from fortflow.source.lines import VENDOR, Line
 from fortflow.source.preprocessor import find_directive
 from fortflow.source.reader import Source
 
@@ -34,7 +34,14 @@ class Sheet:
     def classify(self, number: int) -> int:
         """Return the kind of a line, and leave its parts in `layout`."""
         starts = self.starts
+        self.layout.vendors = number in self._vendor_lines
         return self.layout.classify(self.text, starts[number - 1], starts[number] - 1, True)
+
+    @cached_property
+    def _vendor_lines(self) -> set[int]:
+        """Those that were read as a vendor's directives, and not as comments."""
+        lines = [x for x in self.source.lines if x.flags & VENDOR and x.file == self.file.path]
+        return {number for line in lines for number in range(line.first, line.last + 1)}
 
     def column(self, number: int, offset: int) -> int:
         """Return how far `text[offset]` is indented on this line, less fixed form's margin."""

@@ -75,7 +75,9 @@ def _use_items(rec: Recorder, stmt: Directive, clause: Clause) -> None:
         return
     for name in listed_names(rec.scope, clause):
         named = Name(clause.start, clause.start, name)
-        access = designate(rec, named, True) if _is_variable(rec, name) else None
+        is_implicit = clause.understood and find(rec.scope, name) is None
+        is_data = _is_variable(rec, name) or (is_implicit and not _is_reserved(rec, name))
+        access = designate(rec, named, True) if is_data else None
         if access is not None and access.place is not None:
             access.implicit = True
             rec.emit(access, modes.STATUS_READ | (modes.READ if copies else 0))

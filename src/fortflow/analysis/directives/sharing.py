@@ -80,7 +80,8 @@ def is_private_by_clause(regions: tuple[Nest, ...], name: str) -> bool:
 
 def copies_unlisted(region: Nest) -> bool:
     """Tell whether it may work on copies of variables that no clause names."""
-    return region.is_device or region.has("task", "taskloop")
+    is_kernel = region.is_device and region in region.regions
+    return is_kernel or region.has("task", "taskloop")
 
 
 def may_copy(region: Nest, name: str) -> bool:

@@ -14,6 +14,7 @@ from fortflow.analysis.faults.arguments import unseen_ways
 from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
 from fortflow.edit.edits import Refused
+from fortflow.edit.imports import is_inside
 from fortflow.edit.inactive import WORD
 from fortflow.edit.occurrences import FileNames, Occurrence, Role
 from fortflow.project.errors import InputError
@@ -248,8 +249,4 @@ def _is_written(unit: d.Unit, position: int) -> bool:
 
 
 def _may_be_protected(symbol: sym.Symbol, user: sym.Scope) -> bool:
-    home = symbol.scope
-    if home.kind != sym.MODULE_SCOPE or user.key.partition("::")[0] == home.key:
-        return False
-    pattern = re.compile(rf"(?im)^.*protected.*\b{re.escape(symbol.name)}\b")
-    return any(pattern.search(each.text) for _, each in home.library.interfaces.get(home.key, []))
+    return symbol.attributes & sym.PROTECTED != 0 and not is_inside(user, symbol.scope)
