@@ -1,6 +1,7 @@
 """Chooses among specific procedures and overrides, given the types and ranks of the arguments.
 
-Invariant: every procedure that a call may reach is among its callees, or `unknown` is set.
+Invariant: every procedure that a call may reach is among its callees, or `unknown` is set. In
+the view of every configuration, that holds for each one in which the call compiles.
 """
 
 from typing import Final, final
@@ -8,6 +9,7 @@ from typing import Final, final
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import subtypes
+from fortflow.semantics.guards import dummies_vary
 from fortflow.semantics.intrinsics import Intrinsic, intrinsic, intrinsic_module
 from fortflow.semantics.lookup import (
     PERHAPS,
@@ -30,9 +32,16 @@ from fortflow.semantics.matching import (
     match,
     match_type,
 )
-from fortflow.semantics.procedures import entry_key, is_indirect, procedure_key, signature
+from fortflow.semantics.procedures import (
+    entry_key,
+    interface_of,
+    is_indirect,
+    procedure_key,
+    signature,
+)
 from fortflow.semantics.results import has_known_base, intrinsic_operation
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
+from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax.expressions import Name
 
 NO_OBJECT: Final = -1
@@ -121,8 +130,18 @@ def specifics_of(result: Resolution, generics: list[Symbol]) -> list[Callee]:
                 if specific is None or specific is PERHAPS:
                     result.unknown = True
                 else:
-                    found.append(callee_of(specific))
+                    rivals = rivals_of(result, generic.scope, name, specific)
+                    found += [callee_of(each) for each in rivals]
     return found
+
+
+def rivals_of(result: Resolution, scope: Scope, name: str, found: Symbol) -> list[Symbol]:
+    """Return all that the name of a specific procedure may mean, one of which was found."""
+    rivals = meanings(scope, name) if scope.library.has_guards else []
+    if len(rivals) < 2 or not name_varies(scope, name):
+        return [found]
+    result.varies = True
+    return rivals
 
 
 def choose(
@@ -161,6 +180,7 @@ def settle(result: Resolution) -> None:
     """Take the one specific whose types fit: where its kinds do not, the call does not compile."""
     if result.alone and result.fit >= IF_KINDS and not result.optional and not result.unknown:
         result.doubtful = False
+        result.varies = result.varies and len(result.callees) > 1
 
 
 def turns_on_defaults(result: Resolution) -> bool:
@@ -169,10 +189,10 @@ def turns_on_defaults(result: Resolution) -> bool:
 
 
 def choose_generic(
-    result: Resolution, scope: Scope, name: str, actuals: list[Operand], function: bool
+    result: Resolution, generics: list[Symbol], name: str, actuals: list[Operand], function: bool
 ) -> None:
     result.actuals = actuals
-    candidates = specifics_of(result, find_all(scope, name))
+    candidates = specifics_of(result, generics)
     for callee in choose(result, candidates, actuals, None):
         result.add(callee)
     if not result.optional:
@@ -202,6 +222,10 @@ def bound_callee(binding: Symbol) -> Callee:
 def dispatch(result: Resolution, scope: Scope, receiver: Type, binding: Symbol) -> None:
     """Add what a specific binding may reach: its procedure, and every override."""
     bindings = [binding]
+    if binding.varies & sym.ABSENT and receiver.derived is not None:
+        inherited = [each.bindings.get(binding.name) for each in lineage(receiver.derived)]
+        bindings = [each for each in inherited if each is not None]
+        result.varies |= len(bindings) > 1
     fixed = binding.attributes & (sym.NON_OVERRIDABLE | sym.POINTER)
     if receiver.polymorphic and receiver.derived is not None and not fixed:
         for child in subtypes(scope, receiver.derived):
@@ -213,10 +237,48 @@ def dispatch(result: Resolution, scope: Scope, receiver: Type, binding: Symbol) 
         callee = bound_callee(each)
         result.add(callee)
         add_initial_target(result, each, callee.passed)
+        if scope.library.has_guards:
+            add_rival_targets(result, each, callee)
+    if receiver.varies:
+        result.varies = result.unknown = True
     if not concrete:
         callee = bound_callee(binding)
         callee.key, callee.indirect = f"deferred {binding.name}", True
         result.add(callee)
+
+
+def add_rival_targets(result: Resolution, binding: Symbol, callee: Callee) -> None:
+    """Add the procedures that other configurations give a specific binding."""
+    if binding.attributes & sym.POINTER:
+        return
+    if binding.varies & ~sym.ABSENT:  # it may pass its object otherwise, too
+        result.varies = result.unknown = True
+    for name in binding.details().members or [binding.name]:
+        for rival in rivals_of(result, binding.scope, name, resolve(binding.scope, name)):
+            other = callee_of(rival)
+            other.passed = callee.passed
+            result.add(other)
+
+
+def note_varying_interfaces(result: Resolution) -> None:
+    """Mark a call of a procedure that is not declared alike in every configuration."""
+    for callee in result.callees:
+        symbol = interface_of(callee.symbol)
+        interface = signature(symbol)
+        unit = None if symbol.more is None else symbol.more.unit
+        is_replaced = (symbol.varies | callee.symbol.varies) & ~sym.ABSENT != 0
+        if (is_replaced and not is_generic(symbol)) or (unit is not None and dummies_vary(unit)):
+            result.varies = result.unknown = True
+        elif interface is not None:
+            declared = interface.dummies + ([] if interface.result is None else [interface.result])
+            result.varies |= any(each.varies != 0 for each in declared)
+
+
+def generic_binding_varies(type: Type, name: str) -> bool:
+    if type.derived is None or not type.derived.scope.library.every_build:
+        return False
+    generics = [ancestor.bindings.get(name) for ancestor in lineage(type.derived)]
+    return any(each is not None and each.varies != 0 for each in generics)
 
 
 def generic_bindings(derived: DerivedType, name: str) -> list[Symbol]:
@@ -252,6 +314,7 @@ def resolve_operator(scope: Scope, name: str, operands: list[Operand]) -> Resolu
             result.optional = True
             result.add(Callee(generic, generic.key(), False))
             return result
+    result.varies = scope.library.has_guards and name_varies(scope, name)
     candidates = specifics_of(result, generics)
     bound: dict[int, tuple[Type, Symbol]] = {}
     for position, operand in enumerate(operands):
@@ -259,6 +322,7 @@ def resolve_operator(scope: Scope, name: str, operands: list[Operand]) -> Resolu
         if type.base == sym.DERIVED and (type.derived is None or is_incomplete(type.derived)):
             result.unknown = True
         if type.derived is not None:
+            result.varies |= generic_binding_varies(type, name)
             for binding in generic_bindings(type.derived, name):
                 callee = bound_callee(binding)
                 if callee.passed == position:

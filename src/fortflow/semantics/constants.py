@@ -18,6 +18,7 @@ from fortflow.semantics.kinds import (
 )
 from fortflow.semantics.lookup import PERHAPS, find, find_type, implicit_rule, outer, visible
 from fortflow.semantics.symbols import Scope, Symbol, Type
+from fortflow.semantics.variation import varies_at
 from fortflow.syntax.expressions import (
     CHARACTER,
     INTEGER,
@@ -42,15 +43,6 @@ REAL_KINDS: Final = [(4, 6, 37), (8, 15, 307), (10, 18, 4931), (16, 33, 4931)]  
 INTEGER_KINDS: Final = [(1, 2), (2, 4), (4, 9), (8, 18), (16, 38)]
 
 
-def varies_at(scope: Scope, name: str) -> str:
-    symbol = find(scope, name) if scope.library.every_build else None
-    return (
-        symbol.key()
-        if symbol is not None and symbol.varies & (sym.ABSENT | sym.OTHER_MEANING)
-        else ""
-    )
-
-
 def evaluate(expr: Expr, scope: Scope) -> int | None:
     if isinstance(expr, Literal):
         return int(expr.text) if expr.type == INTEGER and len(expr.text) < 20 else None
@@ -61,8 +53,8 @@ def evaluate(expr: Expr, scope: Scope) -> int | None:
     value: int | None = None
     if isinstance(expr, Name):
         symbol = find(scope, expr.name)
-        if symbol is not None and symbol.kind == sym.CONSTANT and not varies_at(scope, expr.name):
-            value = value_of(symbol)
+        if symbol is not None and symbol.kind == sym.CONSTANT:
+            value = None if library.has_guards and varies_at(scope, expr.name) else value_of(symbol)
     elif isinstance(expr, Paren):
         value = evaluate(expr.inner, scope)
     elif isinstance(expr, Unary):
@@ -79,7 +71,7 @@ def evaluate(expr: Expr, scope: Scope) -> int | None:
 
 
 def value_of(symbol: Symbol) -> int | None:
-    if symbol.varies:
+    if symbol.varies & ~sym.ABSENT:
         return None
     details = symbol.details()
     if not details.evaluated:
@@ -169,11 +161,8 @@ def simple_type(expr: Expr, scope: Scope) -> Type:
 
 def type_as_named(symbol: Symbol, scope: Scope, name: str) -> Type:
     """Return the type of the symbol that was found for a name, which may also mean another."""
-    if symbol.scope is scope or not scope.library.every_build:
-        return type_of(symbol)
-    origin = varies_at(scope, name)
-    is_own = not origin or (origin == symbol.key() and not symbol.varies & sym.OTHER_MEANING)
-    return type_of(symbol) if is_own else varying(type_of(symbol), origin)
+    origin = varies_at(scope, name) if scope.library.has_guards else ""
+    return varying(type_of(symbol), origin) if origin else type_of(symbol)
 
 
 def varying(type: Type, origin: str) -> Type:
@@ -210,7 +199,7 @@ def with_named_kind(base: str, name: str, scope: Scope) -> Type:
         return from_origin(base, origin)
     if symbol is PERHAPS:
         return from_origin(base, unseen_key(scope, name))
-    if symbol.initial is not None and not symbol.varies:
+    if symbol.initial is not None and not symbol.varies & ~sym.ABSENT:
         type = with_kind(base, symbol.initial, symbol.scope)
         if kind_key(type):
             return type
@@ -247,7 +236,7 @@ def spec_type(spec: TypeSpec, scope: Scope) -> Type:
         symbol = find_type(scope, spec.name.name)
         type = named_type(symbol, base == "class")
         origin = varies_at(scope, spec.name.name)
-        return varying(type, origin) if origin and origin != symbol.key() else type
+        return varying(type, origin) if origin else type
     if base == "procedure":
         return sym.UNKNOWN_TYPE if spec.result is None else spec_type(spec.result, scope)
     if base == "typeof" or base == "classof":
@@ -282,11 +271,24 @@ def type_of(symbol: Symbol) -> Type:
                 type = given.integer if "i" <= symbol.name[:1] <= "n" else given.real
             elif spec is not None:
                 type = spec_type(spec, governing)
-        if symbol.varies & sym.OTHER_TYPE:
+        is_implicit = symbol.spec is None and symbol.scope.library.has_guards
+        if symbol.varies & sym.OTHER_TYPE or (
+            is_implicit and implicit_type_varies(symbol.scope, symbol.name)
+        ):
             is_component = symbol.scope.symbols.get(symbol.name) is not symbol  # it has no key
             type = varying(type, "" if is_component else symbol.key())
         symbol.type = type
     return type
+
+
+def implicit_type_varies(start: Scope, name: str) -> bool:
+    scope: Scope | None = start
+    while scope is not None:
+        if scope.guards is not None and name[:1] in scope.guards.letters:
+            return True
+        inherits = scope.kind == sym.ROUTINE_SCOPE or scope.kind == sym.CONSTRUCT_SCOPE
+        scope = scope.host if inherits and name[:1] not in scope.implicit else None
+    return False
 
 
 def bounds(symbol: Symbol, dimension: int) -> tuple[int | None, int | None]:

@@ -17,6 +17,7 @@ from fortflow.semantics.callees import (
     choose,
     choose_generic,
     dispatch,
+    generic_binding_varies,
     generic_bindings,
     member_of,
     operation_call,
@@ -36,6 +37,7 @@ from fortflow.semantics.kinds import defaults, same_kind, widest, with_base
 from fortflow.semantics.lookup import (
     PERHAPS,
     find,
+    find_all,
     find_component,
     is_generic,
     is_incomplete,
@@ -56,6 +58,8 @@ from fortflow.semantics.results import (
     intrinsic_result,
 )
 from fortflow.semantics.symbols import Scope, Symbol, Type
+from fortflow.semantics.variation import is_declared_in, meanings, name_varies
+from fortflow.source.branches import Branch
 from fortflow.syntax.expressions import (
     CHARACTER,
     Apply,
@@ -92,12 +96,52 @@ def is_subscripted(symbol: Symbol, expr: Apply) -> bool:
     return symbol.kind == sym.VARIABLE or symbol.kind == sym.CONSTANT
 
 
-def resolve_name(scope: Scope, name: str, args: list[Expr], function: bool) -> Resolution:
-    """Resolve `call name(args)` or the function reference `name(args)`."""
-    result = Resolution()
+def resolve_name(
+    scope: Scope, name: str, args: list[Expr], function: bool, branch: Branch | None = None
+) -> Resolution:
+    """Resolve `call name(args)` or the function reference `name(args)`, which is in `branch`."""
     symbol = find(scope, name)
+    if not scope.library.has_guards or not name_varies(scope, name, branch):
+        return resolve_symbol(scope, name, symbol, args, function)
+    result = Resolution()
+    result.varies = True
+    rivals = meanings(scope, name)
+    generics = [each for each in rivals if is_generic(each) or each.kind == sym.TYPE]
+    if generics:
+        generics += [each for each in find_all(scope, name) if each is PERHAPS]
+        choose_generic(result, generics, name, operands_of(scope, args), function)
+    others: list[Symbol | None] = [each for each in rivals if each not in generics]
+    if not is_declared_in(scope, name, branch):
+        others.append(None)
+    for rival in others:
+        if rival is not None and rival.rank > 0:
+            result.unknown = True  # there it reads an array
+            continue
+        include(result, resolve_symbol(scope, name, rival, args, function))
+    for generic in generics:
+        if generic.kind == sym.PROCEDURE and name not in generic.details().members:
+            result.add(callee_of(generic))  # it is a generic in only some configurations
+            result.varies = True
+        result.unknown |= generic.kind == sym.TYPE and generic.varies & sym.OTHER_MEANING != 0
+    return result
+
+
+def include(result: Resolution, other: Resolution) -> None:
+    """Let a call also be what it is in another configuration."""
+    for callee in other.callees:
+        result.add(callee)
+    result.intrinsic = result.intrinsic or other.intrinsic
+    result.optional |= other.intrinsic is not None
+    result.varies = True
+    result.doubtful = True
+
+
+def resolve_symbol(
+    scope: Scope, name: str, symbol: Symbol | None, args: list[Expr], function: bool
+) -> Resolution:
+    result = Resolution()
     if symbol is not None and (is_generic(symbol) or symbol.kind == sym.TYPE):
-        choose_generic(result, scope, name, operands_of(scope, args), function)
+        choose_generic(result, find_all(scope, name), name, operands_of(scope, args), function)
         return result
     own = own_entry(scope, name)
     if own is not None and (symbol is None or symbol is PERHAPS or symbol.kind == sym.VARIABLE):
@@ -177,6 +221,7 @@ def resolve_binding(scope: Scope, receiver: Operand, name: str, args: list[Expr]
         bindings = generic_bindings(derived, name)
         candidates = [bound_callee(each) for each in bindings]
         result.unknown = is_incomplete(derived)
+        result.varies = generic_binding_varies(receiver.type, name)
         for callee in choose(result, candidates, actuals_of(scope, result, args), receiver):
             dispatch(result, scope, receiver.type, bindings[candidates.index(callee)])
         result.optional = False

@@ -168,6 +168,7 @@ class Details:
         self.passed = ""
         self.binding = ""
         self.guards: list[Branch | None] = []  # the branches that declare one that is ABSENT
+        self.varies = -1  # remembered by `varying_types.variation`
         self.evaluated = False
         self.value: int | None = None
 

@@ -14,7 +14,7 @@ from fortflow.analysis.accesses.sites import Argument, describe_actual, describe
 from fortflow.analysis.flow.aliases import targets_of
 from fortflow.records import CallForm, Target
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.callees import Resolution, turns_on_defaults
+from fortflow.semantics.callees import Resolution, note_varying_interfaces, turns_on_defaults
 from fortflow.semantics.procedures import (
     is_indirect,
     procedure_key,
@@ -38,7 +38,7 @@ def callable_key(rec: Recorder, symbol: Symbol) -> str:
 
 def may_reaim(call: Resolution, targets: list[Target], index: int) -> bool:
     """Tell whether the call may change where a pointer argument points."""
-    if call.unknown:
+    if call.unknown or call.varies:
         return True
     for callee, target in zip(call.callees, targets, strict=True):
         interface = signature(callee.symbol)
@@ -55,10 +55,15 @@ def record_call(
     rec: Recorder, name: str, offset: int, call: Resolution, arguments: list[Argument], bound: bool
 ) -> Site:
     """Record a call. With `bound`, the first argument is the object of a type-bound call."""
+    if rec.scope.library.every_build:
+        note_varying_interfaces(call)
     actuals = [describe_actual(argument) for argument in arguments]
-    targets = [describe_target(callee, arguments, actuals, bound) for callee in call.callees]
+    targets = [
+        describe_target(each, arguments, actuals, bound, not call.varies) for each in call.callees
+    ]
     traits = modes.UNCERTAIN if call.optional or rec.uncertain else 0
     traits |= modes.DOUBTFUL if call.doubtful else 0
+    traits |= modes.VARIES if call.varies else 0
     traits |= modes.BY_DEFAULTS if turns_on_defaults(call) else 0
     traits |= modes.PASSES_PROCEDURES if any(each.procedure for each in arguments) else 0
     if call.intrinsic is not None and not call.intrinsic.standard and not call.doubtful:

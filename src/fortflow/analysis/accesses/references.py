@@ -31,6 +31,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.callees import member_of, operation_call
 from fortflow.semantics.constants import spec_type
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import (
     PERHAPS,
@@ -48,6 +49,7 @@ from fortflow.semantics.resolver import (
 )
 from fortflow.semantics.results import CONNECTIVES, is_intrinsic_operator
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax.expressions import (
     Apply,
     ArrayConstructor,
@@ -199,7 +201,7 @@ def applied(rec: Recorder, expr: Apply, is_data: bool) -> Access | None:
             data = is_subscripted(symbol, expr) or (
                 may_be_array(symbol) and (is_data or symbol in rec.known_data)
             )
-        if not data:
+        if not data or (rec.scope.library.has_guards and may_be_function(rec, base.name, is_data)):
             return call_by_name(rec, base, expr.args, True)
         symbol = resolve(rec.scope, base.name)
         if symbol.rank <= 0 and base.name not in rec.formulas and may_be_array(symbol):
@@ -218,6 +220,13 @@ def applied(rec: Recorder, expr: Apply, is_data: bool) -> Access | None:
     if access is not None and access.whole and not spans_all(rec, access, expr):
         access.whole = False
     return access
+
+
+def may_be_function(rec: Recorder, name: str, is_data: bool) -> bool:
+    """Tell whether another configuration makes a procedure of what is an array here."""
+    if is_data or not name_varies(rec.scope, name, guard_of(rec.stmt.line)):
+        return False
+    return any(each.kind in (sym.PROCEDURE, sym.GENERIC) for each in meanings(rec.scope, name))
 
 
 def may_be_array(symbol: Symbol) -> bool:
@@ -363,7 +372,7 @@ def reach_unseen_procedures(rec: Recorder, parts: list[Expr]) -> None:
 
 def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) -> Access | None:
     """Record a call. Return an access to its result if that is a pointer's target."""
-    call = resolve_name(rec.scope, name.name, args, function)
+    call = resolve_name(rec.scope, name.name, args, function, guard_of(rec.stmt.line))
     builtin = call.intrinsic
     if builtin is not None and not call.callees and not call.unknown:
         intrinsic_call(rec, builtin, args)
@@ -395,7 +404,7 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
         if symbol.attributes & sym.POINTER:
             access.place = rec.body.variable(symbol, rec.scope, name.name).data
             mode = CALL | STATUS_READ
-        elif function and may_be_array(symbol):
+        elif function and (may_be_array(symbol) or (call.varies and symbol.rank > 0)):
             # It is a function or an array, and we cannot tell which.
             access.place = rec.body.variable(symbol, rec.scope, name.name).data
             access.whole = False

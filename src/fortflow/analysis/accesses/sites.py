@@ -133,7 +133,7 @@ def whole_count(place: Place) -> int:
 
 
 def describe_target(
-    callee: Callee, arguments: list[Argument], actuals: list[Actual], bound: bool
+    callee: Callee, arguments: list[Argument], actuals: list[Actual], bound: bool, trusted: bool
 ) -> Target:
     symbol = callee.symbol
     traits = 0
@@ -151,7 +151,7 @@ def describe_target(
     if bound:
         placed.insert(0, callee.passed)
     declared: list[int] = []
-    if interface is not None and not has_body and not interface_of(symbol).varies:
+    if interface is not None and not has_body and trusted:
         traits |= modes.PURE if interface.pure else 0
         traits |= modes.FUNCTION if interface.result is not None else 0
         declared = [declared_for(interface, placed[i], actuals[i]) for i in range(len(actuals))]
