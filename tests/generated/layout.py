@@ -3,7 +3,7 @@
 import re
 
 MARK = "\0"  # stands on both sides of a number, before the word that it marks
-_PIECE = re.compile(r"\0(\d+)\0|[^\0 ]+ *| +")
+_PIECE = re.compile(r"\0(\d+)\0|\n(#.*)\n|[^\0\n ]+ *| +")
 
 
 def lay_out(rows, fixed, upper):
@@ -11,7 +11,7 @@ def lay_out(rows, fixed, upper):
     lines, positions = [], {}
     width = 72 if fixed else 98
     for depth, label, text in rows:
-        if text.startswith("#"):
+        if text.startswith(("#", "!")):
             lines.append(text)
             continue
         indent = "  " * depth
@@ -21,15 +21,18 @@ def lay_out(rows, fixed, upper):
             else (f"{label} " if label else "").ljust(len(indent))
         )
         marks = []
-        for piece in _PIECE.finditer(text.upper() if upper else text):
+        for piece in _PIECE.finditer(text):
             if piece[1]:
                 marks.append(int(piece[1]))
                 continue
-            if len(line) + len(piece[0]) > width:
+            if piece[2] or len(line) + len(piece[0]) > width:
                 lines.append(line.rstrip() if fixed else line + "&")
                 line = f"     &{indent}  " if fixed else f"{indent}    &"
+            if piece[2]:
+                lines.append(piece[2])
+                continue
             while marks:
                 positions[marks.pop()] = len(lines) + 1, len(line) + 1
-            line += piece[0]
+            line += piece[0].upper() if upper else piece[0]
         lines.append(line)
     return "\n".join(lines) + "\n", positions

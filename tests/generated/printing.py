@@ -4,8 +4,24 @@ Invariant: only what the main program can reach is written, and only the variabl
 The twin computes the same values. Each of its procedures has one more argument, its frame.
 """
 
+from dataclasses import replace
+from itertools import combinations
+
 from .layout import MARK, lay_out
-from .tree import Block, Call, Either, Module, Procedure, Read, Ref, Tagged, Value, find
+from .tree import (
+    SWITCHES,
+    Block,
+    Call,
+    Either,
+    Macro,
+    Module,
+    Procedure,
+    Read,
+    Ref,
+    Tagged,
+    Value,
+    find,
+)
 
 
 class Listing:
@@ -27,7 +43,13 @@ class Listing:
     @property
     def suffix(self):
         suffix = ".f" if self.program.fixed else ".f90"
-        return suffix.upper() if "#if" in self.text else suffix
+        return suffix.upper() if "#" in self.text else suffix
+
+    @property
+    def configurations(self):
+        """Return each set of the switches that the text tests."""
+        tested = [each for each in SWITCHES if each in self.text]
+        return [each for size in range(len(tested) + 1) for each in combinations(tested, size)]
 
     def reach(self, thing):
         if thing in self.used:
@@ -85,16 +107,34 @@ def named_in(parts):
     return found + [dummy.needs[0] for dummy in given]
 
 
+def declaration(variable):
+    head = ", ".join([variable.type, *variable.attributes])
+    initial = variable.initial and f" = {variable.initial}"
+    return f"{head} :: {variable.name}{variable.shape}{initial}"
+
+
 class Printer:
     def __init__(self, listing, twin):
         self.listing, self.twin = listing, twin
         self.rows = []  # (depth, label, text)
         self.current = None
+        self.macros = {}  # the name and the bodies of each
+        self.in_macro = False
         program = listing.program
         for module in program.modules:
             self.module(module)
         for procedure in [*listing.kept(program.externals), program.main]:
             self.procedure(procedure, 0)
+        units, self.rows = self.rows, []
+        for macro, (name, bodies) in self.macros.items():
+            self.guarded(0, macro.guard, [f"#define {name} {body}" for body in bodies])
+        self.rows += units
+
+    def guarded(self, depth, guard, texts):
+        """Write one text, under the guard if there is one, and any other under `#else`."""
+        first, *others = texts
+        for text in [guard, first, others and "#else", *others, guard and "#endif"]:
+            self.row(depth, text)
 
     def row(self, depth, text, label=0):
         if text:
@@ -130,9 +170,8 @@ class Printer:
     def declare(self, variables, depth):
         variables = self.listing.kept(variables)
         for each in variables:
-            initial = each.initial and f" = {each.initial}"
-            head = ", ".join([each.type, *each.attributes])
-            self.row(depth, f"{head} :: {each.name}{each.shape}{initial}")
+            forms = [each, replace(each, **each.rival)] if each.rival else [each]
+            self.guarded(depth, each.guard, [declaration(form) for form in forms])
         for each in variables:
             self.row(depth, each.specification)
 
@@ -192,10 +231,19 @@ class Printer:
 
     def mark(self, node):
         self.listing.procedure_of[node] = self.current
-        return "" if self.twin else f"{MARK}{self.listing.number(node)}{MARK}"
+        return "" if self.twin or self.in_macro else f"{MARK}{self.listing.number(node)}{MARK}"
 
     def traced(self, function, text, node):
+        node = None if self.in_macro else node
         return f"{function}({text}, at, {self.listing.number(node)})" if self.twin else text
+
+    def macro(self, macro):
+        if macro not in self.macros:
+            self.in_macro = True
+            bodies = [self.text(body) for body in macro.bodies]
+            self.in_macro = False
+            self.macros[macro] = f"MACRO_{len(self.macros)}", bodies
+        return self.macros[macro][0]
 
     def text(self, parts):
         match parts:
@@ -207,6 +255,8 @@ class Printer:
                 return self.text(parts.parts)
             case Either():
                 return self.text(parts.twin if self.twin else parts.plain)
+            case Macro():
+                return self.macro(parts)
             case Read():
                 return self.traced("got", parts.moved_to or self.text(parts.ref), parts.ref)
             case Tagged():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).parent
-COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp", "-DON"]
+COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp"]
 WIDE = ["-fdefault-integer-8"]
 POISON = ["-finit-integer=-77777", "-finit-derived"]
 FLAGS = {
@@ -19,6 +19,7 @@ FLAGS = {
 LINKED = {"twin": ["tracer.o"], "serial": [], "omp": ["threads.o", "-lgomp"], "acc": ["-lgomp"]}
 TEAMS = {"omp": (3, 16)}
 PROGRAM = re.compile(r"^( *(?:end )?)program (\w+)", re.IGNORECASE | re.MULTILINE)
+DEFINED = re.compile(r"^# *define +(\w+)", re.MULTILINE)
 
 
 @dataclass
@@ -38,25 +39,29 @@ class Runner:
         command = ["gfortran", "-foffload=disable", *arguments]
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=check)
 
-    def run(self, texts, mode, fixed=False):
+    def run(self, texts, mode, fixed=False, macros=()):
         """Return a Run for each text. They have one source form, and no global name in common."""
-        error = self.compile(texts, mode, fixed) if texts else ""
+        error = self.compile(texts, mode, fixed, macros) if texts else ""
         if not error:
             return [self.execute(number, mode) for number in range(len(texts))]
         if len(texts) == 1:
             return [Run([], error)]
         half = len(texts) // 2
-        return self.run(texts[:half], mode, fixed) + self.run(texts[half:], mode, fixed)
+        build = mode, fixed, macros
+        return self.run(texts[:half], *build) + self.run(texts[half:], *build)
 
-    def compile(self, texts, mode, fixed):
+    def compile(self, texts, mode, fixed, macros):
         driver = ["character(8) number", "call get_command_argument(1, number)"]
         for number, text in enumerate(texts):
             driver.append(f"if (number == '{number}') call {PROGRAM.search(text)[2]}")
-        units = [PROGRAM.sub(r"\1subroutine \2", text) for text in texts]
+        units = []
+        for text in texts:
+            units.append(PROGRAM.sub(r"\1subroutine \2", text))
+            units += [f"#undef {name}\n" for name in DEFINED.findall(text)]
         units += [f"      {line}\n" for line in [*driver, "end"]]
         source = self.folder / ("batch.f" if fixed else "batch.f90")
         source.write_text("".join(units))
-        done = self.gfortran("-c", *COMMON, *FLAGS[mode], source.name)
+        done = self.gfortran("-c", *COMMON, *FLAGS[mode], *[f"-D{m}" for m in macros], source.name)
         if not done.returncode:
             done = self.gfortran("batch.o", *LINKED[mode], "-o", "batch")
         for module in [*self.folder.glob("data*.mod"), *self.folder.glob("work*.mod")]:

@@ -1,5 +1,7 @@
 """A quick seeded run, and proof that the checks find faults which are planted in fortflow."""
 
+import re
+
 import pytest
 
 import fortflow
@@ -11,6 +13,7 @@ from .shrinking import smallest
 from .trials import try_programs
 
 BATCH = 8
+VARIED = range(1, 24, 2)
 interpreted = pytest.mark.skipif(fortflow.COMPILED, reason="compiled code cannot be patched")
 
 
@@ -20,8 +23,8 @@ def runner(gfortran, tmp_path_factory):
 
 
 def first_fault(runner, parts):
-    for start in range(0, 200, BATCH):
-        programs = [generate(seed) for seed in range(start, start + BATCH)]
+    for start in range(0, 400, 2 * BATCH):
+        programs = [generate(seed) for seed in range(start, start + 2 * BATCH, 2)]
         for trial in try_programs(programs, runner, parts):
             if trial.fault:
                 return trial
@@ -36,13 +39,34 @@ def test_a_seed_always_gives_the_same_program():
     assert Listing(generate(1)).text == Listing(generate(1)).text != Listing(generate(2)).text
 
 
-def test_chains_and_rewrites_agree_with_runs(runner):
-    trials = try_programs([generate(seed) for seed in range(16)], runner)
+@pytest.mark.parametrize("seeds", [range(0, 32, 2), VARIED], ids=["plain", "varied"])
+def test_chains_and_rewrites_agree_with_runs(runner, seeds):
+    trials = try_programs([generate(seed) for seed in seeds], runner)
     assert [(each.listing.program.seed, each.detail) for each in trials if each.fault] == []
     counted = {name for each in trials for name in +each.counts}
     assert counted >= {"defs", "uses", "from_entry", "to_exit", "rewritten programs compared"}
     for step in ("inline", "outline", "fix", "omp"):
         assert f"programs changed by {step}" in counted
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"#if.*\n +integer :: some\n#endif",
+        r"#else\n +integer.* :: either",
+        r"#else\n +integer, parameter :: lag",
+        r"#else\n#define \w+ \d",
+        r"#define .* = mod",
+        r"#elif",
+        r"^#if.*\n([^#].*\n)+#if",
+        r"&\n#if",
+        r"#else\n.* do .*\n#endif",
+        r"_OPENMP\n!\$omp parallel do",
+        r"^!GCC\$",
+    ],
+)
+def test_the_varied_programs_have_each_feature(pattern):
+    assert any(re.search(pattern, Listing(generate(seed)).text, re.I | re.M) for seed in VARIED)
 
 
 def always(*_):

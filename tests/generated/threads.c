@@ -20,6 +20,8 @@ int omp_get_num_threads(void) { return nested ? 1 : team; }
 int omp_get_thread_num(void) { return nested ? 0 : current; }
 void GOMP_atomic_start(void) { locked++; }
 void GOMP_atomic_end(void) { locked--; }
+void GOMP_critical_name_start() { locked++; }
+void GOMP_critical_name_end() { locked--; }
 
 static void give_way(void) {
     if (team > 1 && !nested && !locked) swapcontext(&threads[current], &home);

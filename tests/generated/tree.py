@@ -3,13 +3,15 @@
 Invariant: every variable holds integers, and a tree stays legal when statements are taken out of
 it, except that it may then read what was never set. The twin reports that.
 
-*Parts* are a string, a number, a node, or a tuple or list of parts.
+*Parts* are a string, a number, a node, or a tuple or list of parts. A cpp line inside a
+statement has a newline on each side.
 """
 
 from dataclasses import dataclass, field
 
 TARGETS = "targets"  # the one storage class of all that a pointer or a TARGET dummy may reach
 OUTPUT = "output"  # the storage class that PRINT writes
+SWITCHES = ("USE_A", "USE_B")  # a configuration defines some of these macros
 
 
 @dataclass(eq=False)
@@ -30,6 +32,8 @@ class Variable:
     components: list = field(default_factory=list)
     needs: list = field(default_factory=list)  # the variables and procedures that it names
     specification: str = ""  # its COMMON, EQUIVALENCE or DATA statement
+    guard: str = ""  # the `#if` line that its declaration stands under
+    rival: dict | None = None  # the fields that differ in the declaration under `#else`
     setup: list = field(default_factory=list)  # statements that run first, if it is ever named
     report: list = field(default_factory=list)  # and those that run last
     storage: object = None
@@ -101,6 +105,14 @@ class Either:
 
     plain: object = ""
     twin: object = ""
+
+
+@dataclass(eq=False)
+class Macro:
+    """A use of a macro. The twin does not log where the designators in its bodies stand."""
+
+    bodies: tuple  # if two, the first is under the guard and the second under `#else`
+    guard: str = ""
 
 
 @dataclass(eq=False)
@@ -185,6 +197,8 @@ def children(node):
             return (node.parts,)
         case Either():
             return (node.plain, node.twin)
+        case Macro():
+            return node.bodies
         case Call():
             return (node.through, *node.actuals.values())
         case Block():

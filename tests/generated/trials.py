@@ -1,9 +1,9 @@
 """Puts programs through the checks, a batch at a time."""
 
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import groupby
+from random import Random
 
 import fortflow
 
@@ -24,59 +24,76 @@ class Trial:
     counts: Counter = field(default_factory=Counter)
     fault: str = ""  # its kind. Those that begin with "program" are not fortflow's
     detail: str = ""
-    expected: list = field(default_factory=list)
+    twins: dict = field(default_factory=dict)  # the twin's run in each configuration
     rewritten: str = ""
     mode: str = ""  # how that is to be compiled
 
     def fail(self, fault, detail):
-        self.fault, self.detail = fault, detail
+        if not self.fault:
+            self.fault, self.detail = fault, detail
 
 
 def try_programs(programs, runner, parts=PARTS):
     trials = [Trial(Listing(program)) for program in programs]
-    twins = runner.run([trial.listing.twin for trial in trials], "twin")
-    for trial, twin in zip(trials, twins, strict=True):
-        trial.expected = twin.output
-        if twin.error:
-            trial.fail("program is discarded", twin.error)
-            continue
+    for build, group in batches(trials, twin_builds):
+        runs = runner.run([trial.listing.twin for trial in group], *build)
+        for trial, twin in zip(group, runs, strict=True):
+            trial.twins[build[-1]] = twin
+            if twin.error:
+                trial.fail("program is discarded", twin.error)
+    for trial in [each for each in trials if not each.fault]:
         try:
-            analyse(trial, read_flows(trial.listing, twin.log), runner.folder, parts)
+            analyse(trial, runner.folder, parts)
         except Exception:
             trial.fail("exception", traceback.format_exc())
-    changed = sorted((trial for trial in trials if trial.rewritten), key=build_of)
-    for build, group in groupby(changed, key=build_of):
-        group = list(group)
+    for build, group in batches(trials, rewritten_builds):
+        group = [trial for trial in group if not trial.fault]
         runs = runner.run([trial.rewritten for trial in group], *build)
         for trial, run in zip(group, runs, strict=True):
-            compare(trial, run, runner)
+            compare(trial, run, runner, build)
     return trials
 
 
-def build_of(trial):
-    return trial.mode, trial.listing.program.fixed
+def batches(trials, builds_of):
+    """Return each build, as (mode, fixed, macros), with the trials that need it."""
+    groups = defaultdict(list)
+    for trial in trials:
+        for build in builds_of(trial):
+            groups[build].append(trial)
+    return groups.items()
 
 
-def load(file, macro):
-    return fortflow.Project(file, defines={macro: 1}, jobs=1, cache=False, config=False)
+def twin_builds(trial):
+    return [("twin", False, macros) for macros in trial.listing.configurations]
 
 
-def analyse(trial, flows, folder, parts):
+def rewritten_builds(trial):
+    listing = trial.listing
+    modes = [trial.mode] * bool(trial.rewritten)
+    modes += ["omp"] * (modes == ["serial"] and "!$omp" in listing.text)
+    fixed = listing.program.fixed
+    return [(mode, fixed, macros) for mode in modes for macros in listing.configurations]
+
+
+def analyse(trial, folder, parts):
+    """Ask and rewrite in one configuration, which the seed picks."""
     listing, program = trial.listing, trial.listing.program
+    given = Random(program.seed).choice(listing.configurations)
+    flows = {macros: read_flows(listing, twin.log) for macros, twin in trial.twins.items()}
     file = folder / f"case{listing.suffix}"
     file.write_text(listing.text)
-    project = load(file, "ON")
-    trial.counts.update(programs=1, lines=listing.text.count("\n"))
+    defines = dict.fromkeys(given, 1)
+    project = fortflow.Project(file, defines=defines, jobs=1, cache=False, config=False)
+    trial.counts.update(programs=1, lines=listing.text.count("\n"), configurations=len(flows))
     if "chains" in parts:
         chains = Chains(listing, project, file)
-        chains.check(flows)
+        chains.check(flows[given])
         trial.counts += chains.counts
         if chains.faults:
             return trial.fail("chains", "\n".join(chains.faults))
-    if "findings" in parts and (false := false_findings(listing, project, flows)):
+    every_flow = [flow for each in flows.values() for flow in each]
+    if "findings" in parts and (false := false_findings(listing, project, every_flow)):
         return trial.fail("findings", "\n".join(false))
-    if "#if" in listing.text:
-        project = load(file, ("ON", "OFF", "NEITHER")[program.seed % 3])
     rewriter = Rewriter(project, program.seed)
     for step in recipe(program.seed, parts):
         rewriter.apply(step)
@@ -86,15 +103,17 @@ def analyse(trial, flows, folder, parts):
         trial.rewritten, trial.mode = file.read_text(), rewriter.mode
 
 
-def compare(trial, run, runner):
-    if not run.error and run.output == trial.expected:
+def compare(trial, run, runner, build):
+    mode, _, macros = build
+    expected, where = trial.twins[macros].output, f"as {' '.join([mode, *macros])}"
+    if not run.error and run.output == expected:
         trial.counts["rewritten programs compared"] += 1
         return
     # The twin stood in for the original, which saves a compilation as long as all is well.
-    (original,) = runner.run([trial.listing.text], "serial", trial.listing.program.fixed)
-    if original.error or original.output != trial.expected:
-        trial.fail("program differs from its twin", original.error)
+    (original,) = runner.run([trial.listing.text], *build)
+    if original.error or original.output != expected:
+        trial.fail("program differs from its twin", f"{where}: {original.error}")
     elif run.error:
-        trial.fail("rewritten program fails", run.error)
+        trial.fail("rewritten program fails", f"{where}: {run.error}")
     else:
-        trial.fail("rewritten program differs", f"{trial.expected}\n{run.output}")
+        trial.fail("rewritten program differs", f"{where}:\n{expected}\n{run.output}")

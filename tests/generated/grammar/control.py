@@ -8,6 +8,7 @@ from ..tree import Block, Line, Ref, Statement, Tagged, Variable
 from .actions import one
 from .calls import impure_reference
 from .expressions import condition, designator, holding, leaf, mixed, store_line, test, value
+from .guards import GUARDS, OWN_GUARD, B
 from .scope import require
 
 MAX_DEPTH = 3
@@ -27,6 +28,8 @@ def arms(scope, headers, exhaustive):
     items, defined = [], []
     for header in headers:
         inner = nested(scope)
+        if header == OWN_GUARD and scope.shifts:
+            inner.variables = [*scope.variables, *[scope.procedure.visible["some"]] * 8]
         items += [Line(header), inner.block(1, 2)]
         defined.append(inner.defined)
     if exhaustive:
@@ -49,11 +52,9 @@ def select_case(scope):
 
 
 def switched(scope):
-    """A cpp branch. A program is compiled with ON and without OFF, but not always so rewritten."""
-    headers = [
-        scope.pick(["#ifdef ON", "#ifdef OFF", "#ifndef ON"]),
-        *["#else"] * scope.chance(0.4),
-    ]
+    """A conditional. Under the right guard it may use a variable that is declared under one."""
+    headers = [scope.pick(GUARDS)]
+    headers += [f"#elif defined({B})"] * scope.varies(0.25) + ["#else"] * scope.chance(0.4)
     return Statement([*arms(scope, headers, "#else" in headers), Line("#endif")])
 
 

@@ -5,6 +5,7 @@ is reduced by MOD before it is used again.
 """
 
 from ..tree import Line, Read, Ref, Tagged, Value
+from .guards import interrupted, macro_operand
 from .scope import require
 
 MODULUS = 997
@@ -149,6 +150,10 @@ def leaf(scope, scalars=False):
 def term(scope):
     from .calls import pure_reference
 
+    if scope.varies(0.02):
+        return Value(macro_operand(scope))
+    if scope.varies(0.015):
+        return Value(interrupted(scope, lambda: leaf(scope)))
     if scope.chance(0.1) and (reference := scope.attempt(pure_reference)):
         return Value(reference)
     if scope.chance(0.06) and (arrays := holding(scope.readable(), (3,))):

@@ -21,7 +21,17 @@ from .expressions import (
     store_line,
     value,
 )
+from .guards import GUARDS
 from .scope import require
+
+# gfortran rejects the first where no DO follows it.
+VENDORS = ["!GCC$ unroll 2", "!GCC$ unroll 2", "!DIR$ NOVECTOR", "!OCL NOSIMD"]
+
+
+def directive(scope, text, guard):
+    """Return the lines of a directive, often under a guard. The twin goes without."""
+    texts = [guard, text, "#endif"] if scope.chance(0.4) else [text]
+    return [Line(Either(plain=each)) for each in texts]
 
 
 def free_counter(scope, names):
@@ -59,14 +69,28 @@ def counted(scope, fill, bounds=None, **changes):
     name = f"loop{next(scope.serial)}" if scope.chance(0.25) else ""
     label = new_label(scope) if not name and scope.chance(0.2) else 0
     # A counter cannot carry a mark, so the twin counts with another variable.
-    ref, own = Ref(counter, writes=(counter.storage,)), counter.name + "_"
-    copy = Line(Either(twin=(counter.name, " = ", Tagged(ref, own))))
+    own = counter.name + "_"
     opening = f"{name}: do " if name else f"do {label} " if label else "do "
-    first = Line((opening, Either(ref, own), " = ", parts))
+
+    def opener(control):
+        ref = Ref(counter, writes=(counter.storage,))
+        copy = Line(Either(twin=(counter.name, " = ", Tagged(ref, own))))
+        return Line((opening, Either(ref, own), " = ", control)), copy
+
+    first, copy = opener(parts)
+    head, tail = [first, copy], [copy]
+    if not bounds and certain and scope.varies(0.12):
+        guard, (rival, other) = scope.pick(GUARDS), opener((high, f", {low}, -1"))
+        head = [Line(guard), *head, Line("#else"), rival, other, Line("#endif")]
+        tail = [
+            Line(Either(twin=each)) for each in (guard, copy.parts, "#else", other.parts, "#endif")
+        ]
+    elif scope.varies(0.12):
+        head = [*directive(scope, scope.pick(VENDORS), scope.pick(GUARDS)), *head]
     last = Line("continue", label) if label else Line(f"end do {name}".strip())
     body = fill(inner, counter, name)
     scope.defined.add(counter)
-    return Statement([first, copy, body, last, copy]), inner.defined if certain else set()
+    return Statement([*head, body, last, *tail]), inner.defined if certain else set()
 
 
 def counted_loop(scope):
@@ -183,7 +207,8 @@ def regular_loop(scope):
 
     habits = dict(scope.habits or {}) if scope.chance(0.3) else {}
     form = scope.rng.randrange(FORMS)
-    loop, defined = counted(scope, fill, habits=habits, form=form, makers=REGULAR, jumps=())
+    makers = REGULAR | scope.extra_makers
+    loop, defined = counted(scope, fill, habits=habits, form=form, makers=makers, jumps=())
     scope.defined |= defined
     return loop
 

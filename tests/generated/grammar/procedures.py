@@ -5,7 +5,7 @@ its result and its `out` dummies are wholly defined.
 """
 
 from ..tree import OUTPUT, Call, Line, Module, Procedure, Ref, Statement, effects, find
-from . import actions, calls, control, loops
+from . import actions, calls, control, loops, variations
 from .expressions import designator, store, value
 from .scope import Scope, require
 from .variables import (
@@ -148,6 +148,9 @@ def open_scope(rng, world, procedure, outer):
     ready, bare = make_locals(rng, world, procedure, hidden[0])
     if "procedure" in world.specials and not procedure.pure and (able := passable(outer)):
         bare.append(stand_in("pp", rng.choice(able), "pointer"))
+    if world.shifts:
+        variations.vary_declarations(rng, ready + bare, may_save=not procedure.prefix)
+        hidden += variations.make_locals(rng)
     results = [procedure.result] if procedure.result else []
     procedure.variables = [*hidden, *procedure.dummies, *results, *ready, *bare]
     for variable in procedure.variables:
@@ -156,7 +159,7 @@ def open_scope(rng, world, procedure, outer):
     inherited = [each for each in outer.variables if each.root.name not in names]
     inherited = [] if procedure.prefix == "elemental" else list(dict.fromkeys(inherited))
     inherited = [each for each in inherited if each.root not in outer.absent]
-    own = [part for each in procedure.variables[2:] for part in (each, *each.components)]
+    own = [part for each in procedure.variables[len(hidden) :] for part in (each, *each.components)]
     procedure.visible = {each.root.name: each.root for each in inherited + procedure.variables}
     callees = [each for each in outer.callees if each.pure or not procedure.pure]
     if procedure.prefix == "elemental":
@@ -164,6 +167,10 @@ def open_scope(rng, world, procedure, outer):
     favoured = [each for each in own if each.root.mode]
     scope = Scope(rng, procedure, inherited + own + favoured * 2, callees, MAKERS)
     scope.defined = outer.defined & set(inherited)
+    if world.shifts:
+        scope.shifts, scope.extra_makers = world.shifts, variations.MAKERS
+        scope.makers = MAKERS | variations.MAKERS
+        scope.defined.add(procedure.visible["some"])
     scope.absent = frozenset(each for each in procedure.dummies if each.has("optional"))
     constant = [e for e in procedure.dummies if e.mode == "in" and not e.has("value")]
     constant += [each for each in ready if each.has("parameter")]

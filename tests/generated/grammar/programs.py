@@ -12,6 +12,7 @@ from .actions import printing
 from .procedures import fill, make_procedure
 from .scope import Scope
 from .variables import BOUNDS, SMALL, TYPES, integer, set_up, structure, structure_array
+from .variations import make_shifts, vary_declarations
 
 SPECIALS = ["structure", "allocatable", "pointer", "value", "target", "optional", "procedure"]
 
@@ -24,6 +25,7 @@ class World:
     specials: list  # what a dummy may be, or "" for a plain one
     common: str
     common_share: float
+    shifts: tuple = ()  # of a varied program
 
 
 def module_variables(rng, world):
@@ -48,6 +50,7 @@ def module_variables(rng, world):
 
 
 def generate(seed):
+    """Return a program. That of an odd seed is *varied*: it has macros and directives too."""
     rng = Random(seed)
     specials = rng.sample(SPECIALS, 2) + [""] * rng.randint(1, 4)
     world = World(rng.choice(list(TYPES)), specials, f"shared{seed}", rng.choice([0, 0, 0.7]))
@@ -63,6 +66,9 @@ def generate(seed):
             outer.defined.add(variable)
         else:
             set_up(outer, variable, world.flavour)
+    if seed % 2:
+        vary_declarations(rng, data.variables, may_save=False)
+        world.shifts = make_shifts(rng, data)
     externals = []
     hosts = sorted(rng.choices([0, 1, 1, 1, 2], k=rng.randint(2, 3)))
     for index, place in enumerate(hosts):

@@ -37,9 +37,15 @@ class Scope:
     form: int = -1  # the function of the counters that subscripts mostly use
     jumps: tuple = ()  # the statements that may leave from here
     recent: list = field(default_factory=list)  # what was written lately, to be read soon
+    shifts: tuple = ()  # constants and macros that are 0 or 1; only a varied program has them
+    extra_makers: dict = field(default_factory=dict)  # and these, even in a regular loop
     trips: int = 1
     depth: int = 0
     serial: count = field(default_factory=lambda: count(1))  # for labels and names
+
+    def varies(self, probability):
+        """Tell whether to write something that only a varied program has."""
+        return bool(self.shifts) and self.chance(probability)
 
     def chance(self, probability):
         return self.rng.random() < probability
