@@ -13,7 +13,7 @@ from .shrinking import smallest
 from .trials import try_programs
 
 BATCH = 8
-VARIED = range(1, 24, 2)
+VARIED = range(33, 57, 2)
 interpreted = pytest.mark.skipif(fortflow.COMPILED, reason="compiled code cannot be patched")
 
 

@@ -1,0 +1,1 @@
+"""One table that crosses each hazard with each rewrite and fix."""
