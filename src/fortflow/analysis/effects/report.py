@@ -98,14 +98,24 @@ def place_in(flow: Flow, root: str, path: str) -> Place:
     return read_root(root, path[:1] if path.startswith((">", "?")) else "").data.follow(path)
 
 
+def asked_place(flow: Flow, name: str) -> Place | None:
+    """A missing module may have any name, so what only callees name comes before a guess."""
+    own = flow.place_named(name)
+    symbol = None if own is None else own.variable.data.symbol
+    if symbol is not None and (
+        symbol.kind != sym.UNKNOWN or any(each.symbol is symbol for each in flow.body.accesses)
+    ):
+        return own
+    others = [
+        each for each in Universe(flow).pieces if own is None or each.variable is not own.variable
+    ]
+    matches = [each for each in others if each.name == name or each.name.endswith("::" + name)]
+    return matches[0] if matches else own
+
+
 def write_path(flow: Flow, name: str, flows: Callable[[str], list[Flow]]) -> list[Access]:
     """Return the shortest run of calls that ends in a write, or else in an unknown call."""
-    start = flow.place_named(name)
-    symbol = None if start is None else start.variable.data.symbol
-    if symbol is None or symbol.kind == sym.UNKNOWN:  # a missing module may have any name
-        matches = [place for place in Universe(flow).pieces if place.name == name]
-        declared = [place for place in matches if place.variable.data.path != "?"]
-        start = declared[0] if declared else start or (matches[0] if matches else None)
+    start = asked_place(flow, name)
     if start is None:
         return []
     unknown: list[Access] = []

@@ -1,0 +1,520 @@
+"""Verdicts in the view that rewrites take. Each DO says its own after `!@`."""
+
+import re
+from textwrap import dedent
+
+import pytest
+
+import fortflow
+from fortflow.analysis.loops.reasons import described
+from fortflow.analysis.loops.verdicts import Loops
+from fortflow.project import program as programs
+from fortflow.project.loops import options_for
+
+
+@pytest.fixture
+def judges(tmp_path, monkeypatch):
+    """Return a function that gives the `Loops` of each routine in some files, by its name."""
+    monkeypatch.setattr(programs, "READS_EVERY_BRANCH", True, raising=False)
+
+    def read(*texts, flags=None):
+        for number, text in enumerate(texts):
+            (tmp_path / f"part{number}.F90").write_text(dedent(text).lstrip("\n"))
+        config = False
+        if flags is not None:
+            config = tmp_path / "fortflow.toml"
+            config.write_text(f'compiler = "gfortran"\nflags = {flags}\n')
+        program = fortflow.Project(tmp_path, jobs=1, cache=False, config=config)._program.twin
+        found = {}
+        for file in map(program.load, program.files):
+            options = options_for(file, set(), False)
+            options.flows = program.flows
+            for units in file.routines.values():
+                found[units[0].body.unit.name.name] = Loops(units[0].flow, options)
+        return found
+
+    return read
+
+
+def summary(verdict):
+    for reason in verdict.reasons:
+        assert "{" not in described(reason)
+    if not verdict.parallel:
+        return verdict.reasons[0].kind
+    clauses = [f"{word}({prefix}{', '.join(names)})" for word, prefix, names in verdict.clauses()]
+    return " ".join(["parallel", *clauses])
+
+
+@pytest.fixture
+def check(judges):
+    def run(*texts, **options):
+        found = [
+            summary(loops.verdict(index))
+            for loops in judges(*texts, **options).values()
+            for index in loops.indexes()
+        ]
+        assert found == re.findall(r"!@ (.*)", "\n".join(texts))
+
+    return run
+
+
+COPY = """
+    subroutine copy(from, to, n)
+      real :: from({size}), to({size})
+      do i = 1, n  !@ {verdict}
+        to(i) = from(i{shift})
+      end do
+    end
+"""
+CALLER = """
+    subroutine caller(n, j, k)
+      real :: a(1000), b(1000), c(100, 3), e(1000)
+      real, target :: t(1000)
+      real, pointer :: p(:)
+      type pair
+        real :: x(100), y(100)
+      end type
+      type(pair) :: s
+      equivalence (e(2), b(1))
+      first = 1
+      m = j + n
+      p => t(2:)
+      {call}
+    end
+    subroutine forward(x, y, n)
+      real :: x(*), y(*)
+      call copy(x, y, n)
+    end
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "shift", "verdict"),
+    [
+        ("call copy(a, b, n)", "", "parallel"),
+        ("call copy(a(2), a(1), n)", "", "overlap"),
+        ("call copy(a(2:), a, n)", "", "overlap"),
+        ("call copy(a(j), a(k), n)", "", "overlap"),
+        ("call copy(a, a, n)", "", "parallel"),
+        ("call copy(a(j), a(j), n)", "", "parallel"),
+        ("call copy(a, a, n)", "/2 + 1", "overlap"),
+        ("call copy(a(j), a(m), n)", "", "parallel"),
+        ("call copy(a(j), a(m - 1), n)", "", "overlap"),
+        ("call copy(a, a(n + 1), n)", "", "parallel"),
+        ("call copy(a(:n), a(n + 1:), n)", "/2 + 1", "parallel"),
+        ("call copy(c(:, 1), c(:, 2), n)", "/2 + 1", "parallel"),
+        ("call copy(c(1, 1), c(1, 2), 100)", "", "parallel"),
+        ("call copy(c(1, 1), c(1, 2), 150)", "", "overlap"),
+        ("call copy(c(:, j), c(:, k), n)", "", "parallel"),
+        ("call copy(c(2:, j), c(:, k), n)", "", "overlap"),
+        ("call copy(s%x, s%y, n)", "/2 + 1", "parallel"),
+        ("call copy(b, e, n)", "", "overlap"),
+        ("call copy(p, t, n)", "", "overlap"),
+        ("call copy((a(2:)), a, n)", "", "parallel"),
+        ("call forward(a(2), a(1), n)", "", "overlap"),
+        ("call forward(a, a, n)", "", "parallel"),
+        ("call forward(c(:, 1), c(:, 2), n)", "/2 + 1", "parallel"),
+    ],
+)
+@pytest.mark.parametrize("size", ["n", "*"])
+def test_overlapping_actuals(check, call, shift, verdict, size):
+    check(COPY.format(size=size, shift=shift, verdict=verdict), CALLER.format(call=call))
+
+
+def test_an_actual_that_the_callee_also_names(check):
+    check("""
+        module m
+          real :: g(100), h(100)
+        contains
+          subroutine shifts(x)
+            real :: x(99)
+            do i = 1, 99  !@ overlap
+              x(i) = g(i)
+            end do
+            do i = 1, 99  !@ parallel
+              x(i) = h(i)
+            end do
+            do i = 1, 99  !@ overlap
+              x(i) = element(i)
+            end do
+          end subroutine
+          function element(i)
+            element = g(i)
+          end function
+          subroutine in_place(x)
+            real :: x(100)
+            do i = 1, 100  !@ parallel
+              g(i) = 2*x(i)
+            end do
+          end subroutine
+          subroutine through(y)
+            real :: y(99)
+            call shifts(y)
+          end subroutine
+          subroutine top
+            real :: own(100)
+            call through(g(2))
+            call in_place(g)
+            call inner(own(2:))
+          contains
+            subroutine inner(z)
+              real :: z(:)
+              do k = 1, 99  !@ overlap
+                z(k) = own(k)
+              end do
+            end subroutine
+          end subroutine
+        end module
+        subroutine blocks(x)
+          common /c/ v(100)
+          real :: x(99)
+          do i = 1, 99  !@ overlap
+            x(i) = v(i)
+          end do
+        end
+        subroutine other
+          common /c/ first, rest(99)
+          call blocks(rest)
+        end
+    """)
+
+
+def test_ieee_state_of_callers_and_callees(check):
+    check("""
+        module m
+          use ieee_arithmetic
+        contains
+          subroutine round_up
+            call ieee_set_rounding_mode(ieee_up)
+          end subroutine
+          subroutine round_up_inside
+            use ieee_arithmetic
+            call ieee_set_rounding_mode(ieee_up)
+          end subroutine
+        end module
+        subroutine after_calls(x)
+          use m, only: round_up, round_up_inside
+          real :: x(9)
+          call round_up_inside
+          do i = 1, 9  !@ parallel
+            x(i) = x(i)/3
+          end do
+          call round_up
+          do i = 1, 9  !@ ieee
+            x(i) = x(i)/3
+          end do
+        end
+        subroutine asked(x)
+          real :: x(9)
+          do i = 1, 9  !@ ieee
+            x(i) = 1/x(i)
+          end do
+        end
+        subroutine between(x)
+          real :: x(9)
+          call asked(x)
+        end
+        subroutine asks(x, bad)
+          use ieee_exceptions
+          real :: x(9)
+          logical :: bad
+          call between(x)
+          call ieee_get_flag(ieee_overflow, bad)
+        end
+        subroutine above(x, bad)
+          real :: x(9)
+          logical :: bad
+          do i = 1, 9  !@ parallel
+            x(i) = 1/x(i)
+          end do
+          call asks(x, bad)
+        end
+    """)
+
+
+STATIC = """
+    subroutine caller(a)
+      real :: a(9)
+      do i = 1, 9  !@ {}
+        call plain(a(i))
+      end do
+      do i = 1, 9  !@ parallel{own}
+        call reentrant(a(i))
+      end do
+      do i = 1, 9  !@ {}
+        call counts(a(i))
+      end do
+    end
+    subroutine plain(x)
+      t = x
+      x = t*t
+    end
+    recursive subroutine reentrant(x)
+      t = x
+      x = t*t
+    end
+    subroutine counts(x)
+      if (x == 0) n = 0
+      n = n + 1
+      x = n
+    end
+"""
+
+
+def test_static_locals(check):
+    text = STATIC.format("hidden-write", "hidden-write", own=" lastprivate(i)")
+    check(text, flags=["-fno-automatic"])
+
+
+def test_locals_of_an_unknown_build(check):
+    check(STATIC.format("parallel", "storage", own=""))
+
+
+def test_unset_reads_are_those_that_the_text_shows(judges):
+    loops = judges("""
+        subroutine s(n, c, y)
+          logical :: c
+          real :: filled(9), never(9), kept = 0
+          do i = 1, n
+            filled(i) = i
+          end do
+          if (c) guarded = 1
+          if (c) y = guarded
+          if (c) sometimes = 1
+          call sets(passed)
+          total = total + 1
+          y = filled(1) + never(1) + sometimes + passed + kept
+        end
+    """)["s"]
+    assert sorted(each.name for each in loops.unset_reads()) == ["never", "sometimes", "total"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ("", "include 'absent.inc'", "storage"),
+        ("", "include 'mpif.h'", "parallel private(t)"),
+        ("", "include 'other.intfb.h'", "parallel private(t)"),
+        ("include 'absent.inc'", "", "parallel private(t)"),
+    ],
+)
+def test_missing_includes(check, before, after, verdict):
+    check(f"""
+        subroutine s(a)
+          {before}
+          implicit none
+          real :: a(9), t
+          integer :: i
+          {after}
+          do i = 1, 9  !@ {verdict}
+            t = i
+            a(i) = t
+          end do
+        end
+    """)
+
+
+def test_cray_pointers(check):
+    check("""
+        subroutine shared(b)
+          real :: a(9), b(9), view(9)
+          pointer (p, view)
+          common /store/ p, a
+          do i = 2, 9  !@ alias
+            a(i) = view(i - 1)
+          end do
+        end
+        subroutine own(b)
+          real :: c(9), b(9), view(9)
+          pointer (p, view)
+          p = loc(c)
+          do i = 2, 9  !@ parallel
+            b(i) = view(i - 1)
+          end do
+        end
+        function peek(i)
+          real :: a(9), view(9)
+          pointer (p, view)
+          common /store/ p, a
+          peek = view(i)
+        end
+        subroutine unaware
+          common /more/ d(9)
+          do i = 2, 9  !@ hidden-read
+            d(i) = peek(i - 1)
+          end do
+        end
+    """)
+
+
+def test_branches_that_go_together_prove_privacy(check):
+    check("""
+        subroutine s(a, b)
+          real :: a(9), b(9)
+          do i = 1, 9  !@ parallel private(t)
+        #ifdef A
+            t = a(i)
+        #endif
+            b(i) = 1
+        #if defined(A)
+            b(i) = t
+        #endif
+          end do
+          do i = 1, 9  !@ parallel private(u)
+        #ifdef A
+            u = 1
+        #elif B
+            u = 2
+        #else
+            u = 3
+        #endif
+            b(i) = u
+          end do
+          v = 0
+          do i = 1, 9  !@ flow
+            b(i) = v
+        #ifdef B
+            v = a(i)
+        #endif
+          end do
+          w = 0
+          do i = 1, 9  !@ parallel firstprivate(w)
+        #ifndef A
+            w = a(i)
+        #endif
+            b(i) = w
+          end do
+        end
+    """)
+
+
+def test_what_varies_gives_a_reason(check):
+    check("""
+        #ifdef A
+        #define BACK 1
+        #else
+        #define BACK 0
+        #endif
+        subroutine s(a, c)
+          implicit none
+          real :: a(0:9)
+          logical :: c
+          integer :: i
+        #ifdef A
+          integer, parameter :: shift = 1
+          real, pointer :: p(:)
+          real :: t
+        #else
+          integer, parameter :: shift = 0
+          real, allocatable :: p(:)
+        #endif
+          do i = 1, 9  !@ varies
+            a(i) = a(i - BACK)
+          end do
+          do i = 1, 9  !@ flow
+            a(i) = a(i - shift)
+          end do
+          do i = 1, 9  !@ varies
+            p(i) = 1
+          end do
+          do i = 1, 9  !@ varies
+        #ifdef A
+            t = i
+            a(i) = t
+        #endif
+          end do
+        #ifdef A
+          do i = 1, 9  !@ parallel private(t)
+            t = i
+            a(i) = t
+          end do
+        #endif
+          do i = 1, 9  !@ varies
+            if (c) then
+              a(i) = 1
+        #ifdef A
+            else
+        #endif
+              a(i) = 2
+            end if
+          end do
+          do i = 1, 9  !@ parallel
+            a(i) = 0
+          end do
+        end
+        subroutine uneven(a)
+          real :: a(9)
+        #ifdef A
+          do i = 1, 9  !@ varies
+        #endif
+            a(i) = 0
+        #ifdef A
+          end do
+        #endif
+        end
+    """)
+
+
+def test_callees_are_seen_with_all_their_branches(check):
+    check(
+        """
+        module m
+          real :: count, scale
+        !$omp threadprivate(scale)
+        contains
+          subroutine harmless(x)
+        #ifdef A
+            x = 1
+        #else
+            x = 2
+        #endif
+          end subroutine
+          subroutine counting(x)
+            x = 1
+        #ifdef A
+            count = count + 1
+        #endif
+          end subroutine
+          subroutine scaling(x)
+            x = scale
+          end subroutine
+          subroutine between(x)
+            call scaling(x)
+          end subroutine
+        end module
+        """,
+        """
+        subroutine s(a)
+          use m
+          real :: a(9)
+          do i = 1, 9  !@ parallel
+            call harmless(a(i))
+          end do
+          do i = 1, 9  !@ hidden-write
+            call counting(a(i))
+          end do
+          do i = 1, 9  !@ threadprivate
+            call between(a(i))
+          end do
+          do i = 1, 9  !@ threadprivate
+            a(i) = scale
+          end do
+        end
+        """,
+    )
+
+
+def test_a_private_clause_hides_no_value(check):
+    check("""
+        subroutine s(a, y)
+          real :: a(9)
+          do i = 1, 9  !@ parallel lastprivate(t)
+            t = i
+            a(i) = t
+          end do
+        !$omp parallel private(t)
+          t = 1
+        !$omp end parallel
+          y = t
+        end
+    """)
