@@ -67,7 +67,7 @@ program state
   do i = 1, 63  !@ flow a
     call twice(2, a(i))
   end do
-  do i = 1, 63  !@ flow a
+  do i = 1, 63  !@ flow a 1
     call accumulate(1, a(i))
     a(i + 1) = a(i)/2
   end do
