@@ -16,6 +16,7 @@ from fortflow.analysis.accesses.sites import declared_mode, describe_dummy
 from fortflow.analysis.effects.surroundings import mark_second_names, restores_ieee, thread_traits
 from fortflow.records import CallForm, Dummy, Sketch, Step, Target
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.guards import dummies_vary
 from fortflow.semantics.procedures import entry_key
 from fortflow.syntax.expressions import Name
 
@@ -188,7 +189,8 @@ def sketch(body: Body, stub: bool) -> Sketch:
         form = CallForm([target], [], modes.HANDED_OUT | modes.UNCERTAIN | modes.UNLISTED)
         start = sketcher.add_step([start], sketcher.add_call(form))
     sketcher.run(start)
-    entries = {scope.key: describe_dummies(body, header.dummies)}
+    # Without dummies, a call may do anything to its actuals, wherever they stand.
+    entries = {scope.key: [] if dummies_vary(header) else describe_dummies(body, header.dummies)}
     if unit.binding:
         entries["c:" + unit.binding] = entries[scope.key]
     for entry in unit.entries:

@@ -19,6 +19,7 @@ from fortflow.analysis.loops.structure import NEVER
 from fortflow.analysis.loops.verdicts import Loops
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
+from fortflow.semantics.directives import listed_names
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import VARIES
 from fortflow.syntax.statements import Directive
@@ -201,8 +202,9 @@ class Callee:
             for index in self.loops.indexes():
                 self.copied.update(self.loops.verdict(index).variables)
             for stmt in self.routine.structure.body:
-                for clause, names in stmt.clauses if isinstance(stmt, Directive) else []:
-                    self.copied.update([each.name for each in names if clause != "shared"])
+                for form in stmt.forms() if isinstance(stmt, Directive) else []:
+                    for clause in [each for each in form.clauses if each.name != "shared"]:
+                        self.copied.update(listed_names(self.routine.body.scope, clause))
         return name in self.copied
 
     def polynomial(self, form: Form | None) -> Polynomial | None:

@@ -17,13 +17,15 @@ from fortflow.analysis.accesses.places import (
     Place,
     Variable,
 )
+from fortflow.analysis.directives.regions import Regions
+from fortflow.analysis.directives.sharing import copying_region
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import Event
 from fortflow.analysis.loops.statements import spelled
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
-from fortflow.syntax.statements import Allocate, Arm, Assignment, If
+from fortflow.syntax.statements import Allocate, Arm, Assignment, Directive, If
 from fortflow.syntax.walk import children
 
 MAX_WHERE: Final = 100  # statements of a WHERE construct that are looked through
@@ -69,6 +71,10 @@ class Uses:
         self.footprints = footprints
         self.structure = footprints.structure
         self.history = history = footprints.values.history
+        body = history.flow.body
+        self.regions: Regions | None = None  # a question takes the program's serial meaning
+        if body.scope.library.every_build and any(isinstance(s, Directive) for s in body.unit.body):
+            self.regions = Regions(body.scope, body.unit)
         self.series: dict[Variable, Series] = {}
         self.from_one: dict[Variable, bool] = {}  # allocatables whose lower bounds are always 1
         self.followed: dict[Variable, list[Use]] = {}  # those that come through pointers
@@ -146,13 +152,21 @@ class Uses:
         is_optional = structure.is_optional(structure.statement(use.position).line)
         if is_optional or (structure.contexts[use.position].masked and not self.completes(use)):
             return None
-        if use.place.variable.traits & ANY_LENGTH:
+        if use.place.variable.traits & ANY_LENGTH or self.may_be_to_copy(use):
             return None
         is_certain = use.kills or self.is_assigned(use) or self.takes_shape(use)
         if (not is_certain and use.access.site is None) or not self.box(use).exact:
             return None
         box = self.box(use)
         return box if is_certain else self.footprints.filled(box, use.access, use.position)
+
+    def may_be_to_copy(self, write: Use) -> bool:
+        """Tell whether a directive's region may give the name of a write to another variable."""
+        nest = None if self.regions is None else self.regions.inside[write.position // 2]
+        if nest is None:
+            return False
+        names = [write.access.name.partition("%")[0], write.place.variable.data.name]
+        return any(copying_region(nest, name) is not None for name in names)
 
     def completes(self, write: Use) -> bool:
         """Tell whether it is in a last ELSEWHERE, and each arm before assigns the same elements."""

@@ -16,9 +16,9 @@ from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.branches import Branch, cover
-from fortflow.syntax.declarations import Declaration, Use
+from fortflow.semantics.guards import guard_of
+from fortflow.semantics.variation import is_declared_in, name_varies
+from fortflow.source.branches import cover
 
 OTHER_STORAGE: Final = sym.OTHER_RANK | sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING
 
@@ -31,6 +31,7 @@ def varying_loop(routine: Routine, loop: Context) -> list[Reason]:
     first = bisect_left(varying, loop.index)
     if first < len(varying) and varying[first] <= loop.last // 2:
         return [worded(reasons.VARIES, reasons.OTHER_TEXT, body[varying[first]].line)]
+    scope = routine.body.scopes[loop.index]
     events = routine.history.within(2 * loop.index, loop.last)
     for place, access in {each.access.place: each.access for each in events}.items():
         if place is None:
@@ -40,6 +41,9 @@ def varying_loop(routine: Routine, loop: Context) -> list[Reason]:
             include = unseen_declarations(root.scope)
             name = "" if include is None else include.line.text
             return [worded(reasons.STORAGE, reasons.UNSEEN_INCLUDE, line, place.name, name)]
+        name = access.name.partition("%")[0]
+        if scope.library.has_guards and name_varies(scope, name, guard_of(line)):
+            return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, name)]
         for part in chain_of(place):
             if part.symbol is not None and part.symbol.varies & OTHER_STORAGE:
                 return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, part.name)]
@@ -56,33 +60,11 @@ def varying_clauses(routine: Routine, verdict: Verdict) -> list[Reason]:
             continue
         # A dummy may then be of assumed size, and a number no longer exact.
         has_other_size = symbol.varies & sym.OTHER_BOUNDS and symbol.attributes & sym.DUMMY
-        if has_other_size or (symbol.varies & sym.OTHER_TYPE and name in combined):
+        if has_other_size or (name in combined and variable.data.type().varies):
             return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, head, name)]
         uses = routine.uses.of(variable).within(2 * verdict.first, 2 * verdict.last)
-        if cover([use.access.stmt.line.branch for use in uses], head.branch):
+        if cover([guard_of(use.access.stmt.line) for use in uses], head.branch):
             continue  # where the loop compiles, the name does
-        if not is_declared(symbol, name, scope, head.branch):
+        if not is_declared_in(scope, name, head.branch):
             return [worded(reasons.VARIES, reasons.UNDECLARED, head, name)]
     return []
-
-
-def is_declared(symbol: Symbol, name: str, start: Scope, within: Branch | None) -> bool:
-    """Tell whether a name is declared or imported wherever a branch is compiled."""
-    if symbol.varies & sym.ABSENT and symbol.scope.kind != sym.ROUTINE_SCOPE:
-        return False
-    branches: list[Branch | None] = []
-    scope: Scope | None = start
-    while scope is not None:
-        if scope is symbol.scope and not symbol.varies & sym.ABSENT:
-            return True
-        for stmt in [] if scope.unit is None else scope.unit.declarations:
-            names: list[str] = []
-            if isinstance(stmt, Use):
-                is_whole = not stmt.only and stmt.module == symbol.scope.key
-                names = [name] if is_whole else [local.name for local, _ in stmt.items]
-            elif isinstance(stmt, Declaration) and stmt.type is not None:
-                names = [entity.name.name for entity in stmt.entities]
-            if name in names and stmt.line.others is None:
-                branches.append(stmt.line.branch)
-        scope = scope.host
-    return cover(branches, within)

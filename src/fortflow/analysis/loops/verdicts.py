@@ -151,6 +151,9 @@ class Loops:
             return False
         if not set(inner.reductions) <= set(outer.reductions):
             return False
+        regions = self.routine.uses.regions
+        if regions is not None and regions.holding(inner.first):
+            return False
         if is_narrow(outer) or is_narrow(inner):
             return False
         loop = self.contexts[outer.first][0]
