@@ -1,6 +1,7 @@
 """What a call or a declaration leaves unsaid: pending buffers, extents of 1, and intents."""
 
 import pytest
+
 from marked_fortran import check
 
 

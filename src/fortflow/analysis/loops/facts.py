@@ -116,7 +116,8 @@ class Geometry:
         """Return what holds because of two facts under opposite guards."""
         for guard in one.guards:
             if -guard in other.guards and self.contains(one.box, other.box, NO_FORMS):
-                guards = [each for each in one.guards + other.guards if abs(each) != abs(guard)]
+                both = dict.fromkeys(one.guards + other.guards)  # repeats would double each time
+                guards = [each for each in both if abs(each) != abs(guard)]
                 return one.joined(other, other.box, guards)
         return None
 
