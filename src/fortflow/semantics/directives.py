@@ -16,7 +16,7 @@ from fortflow.syntax.statements import Clause, Directive
 
 _ADVICE: Final = (
     *("inline", "noinline", "forceinline", "inline always", "inline never"),
-    *("optimize", "nooptimize", "cache_align"),
+    *("optimize", "nooptimize", "cache_align", "vfunction"),
 )
 
 
@@ -111,6 +111,6 @@ def unit_attributes(name: str, own: Unit | None, others: list[Unit | None]) -> i
 
 def is_hint(stmt: Directive) -> bool:
     """Tell whether it only advises an optimiser, so that leaving it out changes no result."""
-    if stmt.family != VENDOR or not stmt.known or stmt.sentinel == "$cuf":
-        return False
+    if stmt.family != VENDOR or not stmt.known or stmt.sentinel.startswith("$"):
+        return False  # such as `$cuf` and the marks of source-to-source tools
     return stmt.association != DECLARATION or stmt.name in _ADVICE

@@ -73,7 +73,7 @@ VENDOR_DIRECTIVES: Final = _table(
             "alias, attributes, builtin, cache_align, declare, "
             "fixedformlinesize, freeform, ident, ignore_tkr, inline always, inline never, "
             "integer, name, nodeclare, nofreeform, nooptimize, nosideeffects, nostrict, "
-            "objcomment, optimize, options, pack, psect, real, strict",
+            "objcomment, optimize, options, pack, psect, real, strict, vfunction",
         ),
         (STATEMENT, "distribute point, forceinline, inline, noinline, noprefetch, prefetch"),
         (
@@ -81,6 +81,12 @@ VENDOR_DIRECTIVES: Final = _table(
             "block_loop, concurrent, ivdep, kernel do, loop count, noblock_loop, nofusion, "
             "noparallel, norecurrence, nounroll, nounroll_and_jam, novector, novrec, parallel, "
             "prefervector, simd, unroll, unroll_and_jam, vector",
+        ),
+        (
+            LOOP,
+            "blockable, blocking, collapse, fusion, interchange, loop_info, noblocking, "
+            "nocollapse, nodep, nofission, nointerchange, noloopchg, nopattern, nosimd, noswp, "
+            "outerloop_unroll, safe_address, shortloop, swp",
         ),
     ]
 )

@@ -97,7 +97,7 @@ class Nest:
     def _enter_region(self, directive: s.Directive) -> None:
         if is_parallel(directive):
             self.regions = (*self.regions, self)
-        if any(form.name in _DATA for form in directive.forms()):
+        if directive.family != VENDOR and any(form.name in _DATA for form in directive.forms()):
             self.data_regions = (*self.data_regions, self)
         self.masked |= self.has("workshare", "workdistribute", "atomic")
 
