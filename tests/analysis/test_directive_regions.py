@@ -211,3 +211,9 @@ def test_rewrites_see_the_value_outside_a_copy(lines):
 def test_a_copy_is_still_set_for_its_own_region():
     assert not is_exposed("!$omp parallel private(t) | t = 1 | y = t | !$omp end parallel", "t")
     assert not is_exposed("!$omp critical | t = 1 | !$omp end critical | y = t", "t")
+
+
+def test_a_clause_declares_no_name_that_only_another_build_has():
+    scope = last_scope(routine("implicit none | integer n | !$omp parallel if(n > limit)"))
+    assert [access.name for access in build_body(scope).accesses] == ["n"]
+    assert find(scope, "limit") is None

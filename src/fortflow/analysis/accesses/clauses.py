@@ -14,6 +14,7 @@ from fortflow.analysis.directives.regions import Nest, Regions
 from fortflow.analysis.directives.sharing import device_action, makes_copies, may_copy, reads_items
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import listed_names
+from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type
 from fortflow.syntax.expressions import Apply, Coindexed, Component, Expr, Name
 from fortflow.syntax.statements import Clause, Directive
@@ -28,8 +29,7 @@ def directive(rec: Recorder, stmt: Directive) -> None:
                 _compute(rec, clause, value)
             for item in clause.items:
                 _subscripts(rec, clause, item)
-            if not clause.understood:
-                _read_variables(rec, clause.mentions)
+            _read_variables(rec, clause.mentions)
             if rec.scope.library.every_build:
                 _use_items(rec, form, clause)
     rec.uncertain -= 1
@@ -47,15 +47,18 @@ def _read_variables(rec: Recorder, names: list[Name]) -> None:
 
 
 def _compute(rec: Recorder, clause: Clause, value: Expr) -> None:
-    if clause.iterators:
-        _read_variables(rec, [x for x in names_in([value]) if x.name not in clause.iterators])
-    elif not isinstance(value, Name) or not _is_reserved(rec, value.name):
+    names = names_in([value])
+    if clause.iterators or any(_is_undeclared(rec, name.name) for name in names):
+        _read_variables(rec, [name for name in names if name.name not in clause.iterators])
+    else:
         read(rec, value)
 
 
-def _is_reserved(rec: Recorder, name: str) -> bool:
-    """Tell whether only the compiler can know a name, as it may `acc_async_sync`."""
-    return find(rec.scope, name) is None and has_no_implicit_type(rec.scope, name)
+def _is_undeclared(rec: Recorder, name: str) -> bool:
+    """Tell whether a name can mean something only in a build that heeds the directive."""
+    if find(rec.scope, name) is not None or intrinsic(name) is not None:
+        return False
+    return has_no_implicit_type(rec.scope, name)
 
 
 def _subscripts(rec: Recorder, clause: Clause, item: Expr) -> None:
@@ -76,7 +79,9 @@ def _use_items(rec: Recorder, stmt: Directive, clause: Clause) -> None:
     for name in listed_names(rec.scope, clause):
         named = Name(clause.start, clause.start, name)
         is_implicit = clause.understood and find(rec.scope, name) is None
-        is_data = _is_variable(rec, name) or (is_implicit and not _is_reserved(rec, name))
+        is_data = _is_variable(rec, name) or (
+            is_implicit and not has_no_implicit_type(rec.scope, name)
+        )
         access = designate(rec, named, True) if is_data else None
         if access is not None and access.place is not None:
             access.implicit = True
