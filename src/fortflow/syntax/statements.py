@@ -4,11 +4,10 @@ Invariant: a body is a flat list that is well nested. Every `Opener` has one lat
 with only its own kind of `Arm` between them at that depth. So no walk recurses on nesting.
 """
 
-from collections.abc import Iterator
-from typing import Any, final
+from typing import final
 
 from fortflow.source.lines import Line
-from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, LoopControl, Name, TypeSpec
+from fortflow.syntax.expressions import Expr, Keyword, LoopControl, Name, TypeSpec
 
 
 class Stmt:
@@ -50,15 +49,6 @@ class Clause:
         self.iterators: list[str] = []  # names that mean nothing outside the clause
         self.variants: list[Directive] = []  # what a metadirective may become
         self.understood = True
-
-    def __iter__(self) -> Iterator[Any]:
-        """Unpack as a word and its names, as `analysis/loops/callees.py` still does."""
-        roots = []
-        for item in self.items:
-            while isinstance(item, (Apply, Component)):
-                item = item.base
-            roots += [item] if isinstance(item, Name) else []
-        return iter([self.name, roots + self.mentions])
 
 
 @final
