@@ -518,3 +518,33 @@ def test_a_private_clause_hides_no_value(check):
           y = t
         end
     """)
+
+
+def test_a_copy_holds_its_value_within_its_region(check):
+    check("""
+        subroutine s(a)
+          real :: a(9, 9)
+          do j = 1, 9  !@ parallel private(i, t)
+        !$omp simd private(t)
+            do i = 1, 9  !@ parallel private(t)
+              t = i
+              a(i, j) = t
+            end do
+          end do
+        end
+    """)
+
+
+def test_many_related_conditions_keep_few_guards(judges):
+    arms = "if (k == {0}) then\nif (c) t = 1\nelse\nif (.not. c) t = 2\nend if\n"
+    body = "".join(arms.format(n % 3) for n in range(60))
+    text = (
+        f"subroutine s(a, k, c)\nlogical c\nreal a(9)\ndo i = 1, 9\n{body}a(i) = t\nend do\nend\n"
+    )
+    loops = judges(text)["s"]
+    loops.verdict(0)
+    facts = [
+        f for each in loops.routine.coverages.values() for fs in each.at_ends.values() for f in fs
+    ]
+    assert facts
+    assert max(len(fact.guards) for fact in facts) <= 8

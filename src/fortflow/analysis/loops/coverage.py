@@ -128,7 +128,7 @@ class Coverage:
             box = self.uses.certain(use)
             self.latest = None
             if box is not None:
-                box, until = self.geometry.to_edges(box, position), self.structure.until(position)
+                box, until = self.geometry.to_edges(box, position), self.uses.until(use)
                 fact = Fact(box, NO_GUARDS, position, until)
                 self.geometry.add(self.frames[-1].facts, fact)
                 self.latest = None if box.parts else fact

@@ -152,7 +152,7 @@ class Uses:
         is_optional = structure.is_optional(structure.statement(use.position).line)
         if is_optional or (structure.contexts[use.position].masked and not self.completes(use)):
             return None
-        if use.place.variable.traits & ANY_LENGTH or self.may_be_to_copy(use):
+        if use.place.variable.traits & ANY_LENGTH:
             return None
         is_certain = use.kills or self.is_assigned(use) or self.takes_shape(use)
         if (not is_certain and use.access.site is None) or not self.box(use).exact:
@@ -160,13 +160,15 @@ class Uses:
         box = self.box(use)
         return box if is_certain else self.footprints.filled(box, use.access, use.position)
 
-    def may_be_to_copy(self, write: Use) -> bool:
-        """Tell whether a directive's region may give the name of a write to another variable."""
+    def until(self, write: Use) -> int:
+        """Return the first position at which a write may be jumped over, or have been to a copy."""
+        until = self.structure.until(write.position)
         nest = None if self.regions is None else self.regions.inside[write.position // 2]
-        if nest is None:
-            return False
-        names = [write.access.name.partition("%")[0], write.place.variable.data.name]
-        return any(copying_region(nest, name) is not None for name in names)
+        if nest is not None:
+            for name in [write.access.name.partition("%")[0], write.place.variable.data.name]:
+                region = copying_region(nest, name)
+                until = until if region is None else min(until, 2 * region.last + 2)
+        return until
 
     def completes(self, write: Use) -> bool:
         """Tell whether it is in a last ELSEWHERE, and each arm before assigns the same elements."""
