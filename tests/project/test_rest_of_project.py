@@ -236,3 +236,25 @@ def test_only_what_may_matter_is_parsed():
     assert project.counts["parse"] == 1
     assert project.fix().refusals
     assert project.counts["parse"] <= 3
+
+
+def test_all_users_are_found_but_those_of_another_copy():
+    block = "subroutine {}\n  common /state/ n\nend\n"
+    write({"lib.f90": LIB + block.format("own"), "other/lib.f90": LIB, "other/main.f90": MAIN})
+    write({"mid.f90": "module mid\n  use lib\nend\n", "top.f90": "use mid\nend\n"})
+    write({"block.f90": block.format("sharer"), "apart.f90": "subroutine apart\nend\n"})
+    files = fortflow.Project("lib.f90")._program.whole.all_files()
+    assert sorted(files) == ["block.f90", "lib.f90", "mid.f90", "top.f90"]
+
+
+def test_a_name_is_not_made_public_if_it_would_clash_in_a_found_file():
+    counter = (
+        "module counter\n private\n public :: tick\n integer :: total = 0\ncontains\n"
+        " subroutine tick()\n  total = total + 1\n end subroutine\nend\n"
+        "subroutine once()\n use counter\n call tick()\nend\n"
+    )
+    write({"lib.f90": counter, "mid.f90": "module mid\n use counter\nend\n"})
+    assert fortflow.inline(fortflow.Project("lib.f90").calls("tick"))
+    write({"main.f90": "use mid\ninteger :: total\nend\n"})
+    change = fortflow.inline(fortflow.Project("lib.f90").calls("tick"))
+    assert [each.code for each in change.refusals] == ["private-name"]

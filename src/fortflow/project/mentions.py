@@ -42,6 +42,7 @@ class _Text:
         self.includes_anything = _MACRO_INCLUDE.search(text) is not None
         self.spells_anything = self.includes_anything or _PASTING.search(text) is not None
         self._lower = text
+        self._searches = 0
 
     @cached_property
     def _text(self) -> bytes:
@@ -66,8 +67,9 @@ class _Text:
     def holds(self, names: set[bytes]) -> bool:
         if self.spells_anything or (self._fixed and len(names) > _MANY):
             return True
+        self._searches += len(names)
         if self._fixed or len(names) <= _FEW:
-            text = self._text
+            text = self._text if self._searches <= _FEW else self._words
             if not any(name in text for name in names):
                 return False
         return self._fixed or not names.isdisjoint(self._words.split())

@@ -36,6 +36,7 @@ class Neighbours:
         self.heads = {path: heads[path] for path in inputs}  # with only what each may define
         self._rest = rest
         self._read = read
+        self._is_user: dict[str, bool] = {}  # of a reported file
         self._given = {path: input for path, input in inputs.items() if not input.found}
         self._homes = {name: path for path in self._given for name in _globals(heads[path])}
         self._has_main = any(heads[path].has_main for path in self._given)
@@ -65,22 +66,25 @@ class Neighbours:
     def take_users(self, shared: Iterable[str]) -> None:
         """Take in all that may use a reported file, directly or not, or hold a `shared` name."""
         linked = [*self._externals, *shared]
-        files = self._parsed(self._rest.holding(linked))
         seen: set[str] = set()
-        new = [*self._given, *files]
-        while names := {each.name for path in new for each in self._head(path).modules} - seen:
+        judged: set[str] = set()
+        new, names = list(self._given), set(linked)
+        while names := (names | {m.name for path in new for m in self._head(path).modules}) - seen:
             seen |= names
-            found = self._parsed(self._rest.holding(names))
-            new = [path for path in found if not names.isdisjoint(self._head(path).uses)]
-            files |= found
-        self._take_all(self._reaching(files, self._reported, linked))
+            files = self._parsed([i for i in self._rest.holding(names) if i.path not in judged])
+            judged.update(files)
+            reaching = self._reaching(files, self._reported, linked)
+            self._take_all(reaching)
+            new = list(reaching)
 
     def take_naming(self, names: Iterable[str]) -> list[str]:
         """Take in those that may use a reported file and hold one of the names, and return them."""
         files = self._parsed(self._rest.holding(names))
-        reaching = self._reaching(files, self._reported, self._externals)
-        self._take_all(reaching)
-        return list(reaching)
+        if new := {path: input for path, input in files.items() if path not in self._is_user}:
+            reaching = self._reaching(new, self._reported, self._externals)
+            self._take_all(reaching)
+            self._is_user.update((path, path in reaching) for path in new)
+        return [path for path in files if self._is_user[path]]
 
     def defines(self, name: str) -> bool:
         """Tell whether a found file that can be linked with the given ones has this global name."""

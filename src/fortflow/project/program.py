@@ -95,6 +95,8 @@ class Program:
         self._loaded = self._pipeline.workspace.loaded
         self._borrowed: list[str] = []  # loaded since the last sweep
         self._borrowed_size = 0
+        self._aliases: dict[str, set[str]] = {}  # the other names of each, in `_with_aliases`
+        self._with_aliases: set[str] = set()
         self._fragments: dict[str, bool] = {}
         self._totals: Totals | None = None
         self._clones: Clones | None = None
@@ -226,12 +228,13 @@ class Program:
         files, neighbours = dict.fromkeys(self._given()), self._neighbours
         if neighbours is None:
             return list(files)
-        known: dict[str, set[str]] = {}  # the other names of each
+        known = self._aliases
         wanted, searched, new = set(names), set[str](), list(files)
         while True:
-            for file in self.readable(new):
+            for file in self.readable([path for path in new if path not in self._with_aliases]):
                 for name, alias in aliases(file.tree):
                     known.setdefault(name, set()).add(alias)
+            self._with_aliases.update(new)
             pending = list(wanted)
             for name in pending:
                 pending += known.get(name, set()) - wanted

@@ -38,11 +38,23 @@ class Wildcards:
     """The units of a program that take all that a module offers."""
 
     def __init__(self, program: Program) -> None:
+        self._program = program
         self._users: dict[str, list[User]] = {}
-        self.unread = ""  # a file that may hold more of them
-        for path in program.all_files():
+        self._asked: set[str] = set()
+        self._read: set[str] = set()
+        self.unread = ""  # a file that may hold more of those that have been asked for
+
+    def _direct(self, module: str) -> list[User]:
+        if module not in self._asked:
+            self._asked.add(module)
+            self._add([f for f in self._program.files_naming([module]) if f not in self._read])
+        return self._users.get(module, [])
+
+    def _add(self, paths: list[str]) -> None:
+        self._read.update(paths)
+        for path in paths:
             try:
-                loaded = program.load(path)
+                loaded = self._program.load(path)
             except InputError:
                 self.unread = path
                 continue
@@ -56,10 +68,10 @@ class Wildcards:
 
     def users(self, module: str) -> list[User]:
         """Return those that get its public names, directly or through other modules."""
-        found = {user: None for user in self._users.get(module, []) if user[1].ancestor != module}
+        found = {user: None for user in self._direct(module) if user[1].ancestor != module}
         pending = list(found)
         for _, unit in pending:
-            more = self._users.get(unit.name.name, []) if unit.kind == d.MODULE else []
+            more = self._direct(unit.name.name) if unit.kind == d.MODULE else []
             pending += [user for user in more if user not in found]
             found.update(dict.fromkeys(more))
         return list(found)
@@ -96,9 +108,9 @@ class Exports:
             raise self._refuse(name, f"must become public; give {self._loaded.path} as a PATH")
         if name in self._varying:
             raise self._refuse(name, "cpp decides on its declaration; make it public")
+        users = wildcards().users(self.scope.key)
         if unread := wildcards().unread:
             raise self._refuse(name, f"{unread} cannot be searched for a clash; make it public")
-        users = wildcards().users(self.scope.key)
         if self._mentions is None:
             self._mentions = {word: user for user in users for word in _words(*user)}
         clashing = [self._mentions[name]] if name in self._mentions else []
