@@ -8,7 +8,7 @@ from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.source.branches import Branch
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Expr, TypeSpec
-from fortflow.syntax.statements import Assignment, Directive, Entry
+from fortflow.syntax.statements import Assignment, Directive, Entry, MissingInclude
 
 # Kinds of symbol.
 VARIABLE: Final = 0  # also a typed name that only its use shows to be a function
@@ -226,6 +226,7 @@ class Scope:
         self.inside: set[str] | None = None  # remembered by `body_names.is_named_inside`
         self.new_names: dict[str, list[str]] | None = None  # remembered by `naming.new_names`
         self.formulas: dict[str, Assignment] | None = None  # what may be statement functions
+        self.unseen: list[MissingInclude] | None = None  # remembered by `unseen_declarations`
         self.fixed = False
         self.guards: Guards | None = None  # where its declarations depend on the configuration
         self.directives: list[Directive] = []  # those of its specification part

@@ -91,15 +91,16 @@ def unseen_declarations(scope: Scope) -> MissingInclude | None:
     unit = scope.unit
     if not scope.open or unit is None or not scope.library.every_build:
         return None
-    found: MissingInclude | None = None
-    for stmt in unit.declarations if scope.kind == sym.ROUTINE_SCOPE else []:
-        if isinstance(stmt, MissingInclude):
-            name = stmt.line.text.rpartition("/")[2].lower()
-            if found is None and name not in KNOWN_HEADERS and not name.endswith(".intfb.h"):
-                found = stmt
-        elif isinstance(stmt, (Use, Import, Implicit)) and stmt.line.branch is unit.line.branch:
-            found = None  # no such statement may come before this one
-    return found
+    if scope.unseen is None:
+        scope.unseen = []
+        for stmt in unit.declarations if scope.kind == sym.ROUTINE_SCOPE else []:
+            if isinstance(stmt, MissingInclude):
+                name = stmt.line.text.rpartition("/")[2].lower()
+                if name not in KNOWN_HEADERS and not name.endswith(".intfb.h"):
+                    scope.unseen.append(stmt)
+            elif isinstance(stmt, (Use, Import, Implicit)) and stmt.line.branch is unit.line.branch:
+                scope.unseen.clear()  # no such statement may come before this one
+    return scope.unseen[0] if scope.unseen else None
 
 
 def may_point_anywhere(pointee: Symbol) -> bool:
