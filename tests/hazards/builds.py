@@ -107,7 +107,7 @@ HAZARDS = [
         may_refuse=CALLEE,
         **KEPT,
     ),
-    Hazard("static_scratch", builds=["-fno-automatic"], known=True, may_refuse=LOOP),
+    Hazard("static_scratch", builds=["-fno-automatic"], known=True, may_refuse=LOOP + "localize"),
     Hazard(
         "zeroed_locals",
         step_locals="integer :: tally",
@@ -231,5 +231,6 @@ HAZARDS = [
         body=lines("#ifdef OTHER", "idle = spare", RECURRENCE + " + idle", "#endif"),
         builds=[""],
         serial=True,
+        may_refuse="remove",
     ),
 ]

@@ -64,8 +64,8 @@ HAZARDS = [
     Hazard(
         "pending_send",
         files={"mpi.c": MPI},
-        locals="integer :: buffer(2), request, status(6), error",
-        below=lines("buffer = b(1:2)", "call mpi_isend(buffer, 2, 7, 0, 1, 0, request, error)"),
+        locals="integer :: buffer(64), request, status(6), error",
+        below=lines("buffer = b(1)", "call mpi_isend(buffer, 64, 7, 0, 1, 0, request, error)"),
         after=lines("call mpi_wait(request, status, error)", "print *, status(1)"),
         may_refuse=REGION,
     ),
