@@ -23,6 +23,7 @@ class Definition:
         self.macro = macro
         self.file = file
         self.line = line
+        self.anchor = line  # the line of the main file at which it takes effect
         self.branch = branch
 
     def is_default(self) -> bool:

@@ -33,7 +33,7 @@ class Slot:
 class Macro:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.text = name  # its whole definition, without blanks
+        self.text = name  # its whole definition
         self.arity = -1  # for an object-like macro
         self.variadic = False
         self.slots: list[Slot] = []
@@ -47,7 +47,7 @@ def parse_definition(text: str) -> Macro:
     if head is None:
         raise PreprocessorError("a macro's name must be an identifier")
     macro = Macro(head.group(1))
-    macro.text = "".join(text.split())
+    macro.text = " ".join(text.split())
     parameters: dict[str, int] = {}
     if head.group(2):
         parameters = _parse_parameters(macro, head.group(2).replace(C_COMMENT, " "))

@@ -107,6 +107,8 @@ class Pass:
             if rows.position == len(rows.text):
                 if preprocessor is not None:
                     preprocessor.finish()
+                    for each in preprocessor.definitions if rows is not main else []:
+                        each.anchor = main.number - 1
                     self.definitions += preprocessor.definitions
                     self.has_conditions |= preprocessor.has_conditions
                 self._stack.pop()

@@ -9,6 +9,7 @@ from typing import Final, final
 
 from fortflow.source.assembler import Assembler
 from fortflow.source.branches import Branch
+from fortflow.source.definitions import Definition
 from fortflow.source.lines import Line
 from fortflow.source.options import Options
 from fortflow.source.passes import Files, Pass
@@ -43,7 +44,8 @@ class Source:
         self.line_count = reader.line_count
         self.line_length = assembler.layout.length  # 0 for unlimited
         self.files = reader.origins.files  # itself and its includes
-        self.definitions = reader.definitions  # in all that was read
+        self.options = options
+        self.definitions = sorted(reader.definitions, key=_anchor)  # in all that was read
         self.branches: list[Branch] = []  # in the order in which they were read, if all were
         self.is_preprocessed = reader.expander is not None
         self.intrudes = assembler.intrusion is not None  # fixed form, with text in the label field
@@ -60,6 +62,10 @@ class Source:
         """Return a line of this file or of an include without its end, or "" if there is none."""
         known = self.files.get(file)
         return "" if known is None else known.physical(line)
+
+
+def _anchor(definition: Definition) -> int:
+    return definition.anchor
 
 
 def read_source(

@@ -1,0 +1,97 @@
+"""What cpp would make of some text at another place.
+
+Invariant: it errs toward "differs". A word means the same at two places only if the builds give
+it the same definitions, and so does the text above each place, under equal conditions.
+"""
+
+from typing import Final, final
+
+from fortflow.source.definitions import Definition
+from fortflow.source.patterns import Pattern
+from fortflow.source.reader import Source
+from fortflow.source.rows import COMMENT, Layout
+
+_WORD: Final = Pattern(r"[A-Za-z_]\w*")
+_IN_CODE: Final = Pattern(r"""'[^']*'|"[^"]*"|!(?!\$).*|(\w+)""")
+_END: Final = 1 << 40
+
+
+@final
+class Macros:
+    """Those of one file, in any configuration."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._written: dict[str, list[Definition]] = {}
+        self._given: dict[str, list[str]] = {}  # what each way of building it defines
+        for each in source.definitions:
+            self._written.setdefault(each.name, []).append(each)
+        options = source.options
+        for defines in [options.defines, *options.other_defines] if source.is_preprocessed else []:
+            for head, value in defines.items():
+                name = head.partition("(")[0]
+                if name not in options.undefines:
+                    self._given.setdefault(name, []).append(f"{head} {value}")
+        # In lower case, so that a new name can avoid them however it is spelt.
+        self.names = {name.lower() for name in [*self._written, *self._given]}
+
+    def taking_arguments(self) -> list[str]:
+        written = [e.name for e in self.source.definitions if e.macro and e.macro.arity >= 0]
+        given = [name for name, texts in self._given.items() if texts[0][len(name)] == "("]
+        return sorted({*written, *given})
+
+    def is_macro(self, word: str) -> bool:
+        return word in self._written or word in self._given
+
+    def words(self, file: str, first: int, last: int) -> list[str]:
+        """Return what cpp takes for names on some lines: those of code, and of its own lines."""
+        source = self.source
+        text, starts = source.files[file].text, source.files[file].line_starts()
+        layout = Layout(source.fixed, source.line_length)
+        found: dict[str, None] = {}
+        for number in range(first, min(last + 1, len(starts))):
+            start, end = starts[number - 1], starts[number] - 1
+            is_comment = layout.classify(text, start, end, True) == COMMENT
+            if is_comment and not (source.fixed and self._begins_with_macro(text, start)):
+                continue
+            for word in _IN_CODE.get().findall(text, start, end):
+                found[word] = None
+                if word[:1].isdigit() or word[:1] == "_":  # a kind, as in `1.0_WP`
+                    found["_" + word.partition("_")[2]] = None
+        found.pop("", None)
+        return list(found)
+
+    def _begins_with_macro(self, text: str, start: int) -> bool:
+        word = _WORD.get().match(text, start)
+        return word is not None and len(word.group()) > 1 and self.is_macro(word.group())
+
+    def meaning(self, word: str, line: int) -> list[str]:
+        """Return all that may define a word on a line of the main file, or with 0, at its end."""
+        found = self._given.get(word, []).copy()
+        for each in self._written.get(word, []):
+            if each.anchor >= (line or _END):
+                break
+            facts = {} if each.branch is None else each.branch.facts()
+            tests = sorted([f"{test.rpartition('@')[0]} {value}" for test, value in facts.items()])
+            text = "" if each.macro is None else each.macro.text
+            found = [*found, f"{text} {' '.join(tests)}"] if tests else [text] if text else []
+        return found
+
+
+def first_difference(words: list[str], one: Macros, line: int, other: Macros, there: int) -> str:
+    """Return a word, or one that it expands to, that does not mean the same at both lines."""
+    pending = words.copy()
+    seen = set(words)
+    for word in pending:
+        if word == "__FILE__" and one.source.path != other.source.path:
+            return word
+        if not one.is_macro(word) and not other.is_macro(word):
+            continue
+        meaning = one.meaning(word, line)
+        if meaning != other.meaning(word, there):
+            return word
+        for inner in _WORD.get().findall(" ".join(meaning)):
+            if inner not in seen:
+                seen.add(inner)
+                pending.append(inner)
+    return ""
