@@ -39,7 +39,6 @@ class ModuleInterface(Record):
     uses: list[str]
     extends: bool  # it extends a type
     incomplete: bool  # one of its includes is missing
-    unsettled: list[str]  # see `Unit.unsettled`
     dialect: Dialect
 
 

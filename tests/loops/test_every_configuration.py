@@ -8,14 +8,12 @@ import pytest
 import fortflow
 from fortflow.analysis.loops.reasons import described
 from fortflow.analysis.loops.verdicts import Loops
-from fortflow.project import program as programs
 from fortflow.project.loops import options_for
 
 
 @pytest.fixture
-def judges(tmp_path, monkeypatch):
+def judges(tmp_path):
     """Return a function that gives the `Loops` of each routine in some files, by its name."""
-    monkeypatch.setattr(programs, "READS_EVERY_BRANCH", True, raising=False)
 
     def read(*texts, flags=None):
         for number, text in enumerate(texts):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import fortflow
-from fortflow.project import pool, program
+from fortflow.project import pool
 
 WORK = """\
 module work
@@ -39,7 +39,6 @@ PLAIN = "subroutine plain(x)\n  real, intent(out) :: x\n  x = 1\nend\n"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(program, "READS_EVERY_BRANCH", True, raising=False)
     Path("work.F90").write_text(WORK)
 
 

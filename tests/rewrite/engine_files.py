@@ -30,7 +30,7 @@ class File:
 
     def __init__(self, text: str, name: str = "a.f90", length: int = 0, header: str = "") -> None:
         self.name = name
-        options = Options(line_length=length)
+        options = Options(line_length=length, every_branch=True)
         self.source = read_source(name, encode(text), options, lambda _: encode(header) or None)
         self.lines = self.source.lines
         self.writer = Writer(SimpleNamespace(source=self.source))

@@ -4,7 +4,8 @@ import pytest
 from engine_files import File, refusal
 
 from fortflow.edit import rows
-from fortflow.edit.spelling import between, cpp_depths
+from fortflow.edit.sheet import sheet_of
+from fortflow.edit.spelling import between
 
 
 def part(file: File, text: str, index: int = 0) -> str:
@@ -107,7 +108,8 @@ def test_the_lines_between_statements():
     found = between(file.source, file.name, 1, 8)
     assert [row.kind for row in found] == [rows.COMMENT, rows.BLANK] + [rows.CPP] * 4
     assert found[0].indent == 2
-    assert cpp_depths(file.source, file.name)[1:9] == [0, 0, 0, 1, 1, 1, 0, 0]
+    branches = [sheet_of(file.source, file.name).branch_at(number) for number in range(3, 9)]
+    assert [each and each.first for each in branches] == [None, 4, 4, 6, None, None]
     fixed = File("      END\n", "b.F")
     assert refusal(lambda: fixed.writer.before(fixed.lines[0], found)) == "edit-source-form"
 

@@ -7,7 +7,6 @@ import pytest
 
 import fortflow
 from fortflow.analysis.accesses import modes
-from fortflow.project import program
 from fortflow.semantics import kinds
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, type_of, value_of
@@ -28,9 +27,8 @@ FLAGS = [
 
 
 @pytest.fixture
-def load(tmp_path, monkeypatch):
+def load(tmp_path):
     """Return the routine `s` of a text, in the view of every configuration or of a question."""
-    monkeypatch.setattr(program, "READS_EVERY_BRANCH", True, raising=False)
 
     def load(text, flags=None, every=True):
         (tmp_path / "case.F90").write_text(dedent(text))

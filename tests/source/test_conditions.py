@@ -1,7 +1,7 @@
 import pytest
-from source_reading import failure, flagged, read, texts
+from source_reading import failure, flagged, texts
 
-from fortflow.source.lines import CONDITIONAL, FIXED
+from fortflow.source.lines import FIXED, INACTIVE, VARIES
 
 
 @pytest.mark.parametrize(
@@ -58,15 +58,15 @@ f
 """
 
 
+def given(text, path="a.F90"):
+    """The statements of the given configuration, with their flags among all the others."""
+    found = [each for each in flagged(text, path, every_branch=True) if not each[1] & INACTIVE]
+    assert [each for each, _ in found] == texts(text, path)
+    return found
+
+
 def test_branches():
-    assert flagged(BRANCHES) == [("a", 0), ("c", CONDITIONAL), ("d", CONDITIONAL), ("f", 0)]
-
-
-def test_inactive_branches_are_recorded():
-    assert [(i.file, i.first, i.last, i.text) for i in read(BRANCHES).inactive] == [
-        ("a.F90", 3, 7, "b\n#  if 1 +\n#error unseen\n#  else\n#  endif\n"),
-        ("a.F90", 14, 14, "e\n"),
-    ]
+    assert texts(BRANCHES) == ["a", "c", "d", "f"]
 
 
 @pytest.mark.parametrize(
@@ -79,13 +79,13 @@ def test_inactive_branches_are_recorded():
     ],
 )
 def test_condition_within_a_statement(source, expected):
-    assert flagged(f"x\n{source}y\n") == [("x", 0), (expected, CONDITIONAL), ("y", 0)]
+    assert given(f"x\n{source}y\n") == [("x", 0), (expected, VARIES), ("y", 0)]
 
 
 def test_condition_within_a_fixed_form_statement():
     source = "      a = 1\n#if 0\n     & + 2\n#endif\n      b = 1\n#if 0\n      c = 1\n#endif\n"
-    assert flagged(source + "      d = 1\n", "a.F") == [
-        ("a=1", FIXED | CONDITIONAL),
+    assert given(source + "      d = 1\n", "a.F") == [
+        ("a=1", FIXED | VARIES),
         ("b=1", FIXED),
         ("d=1", FIXED),
     ]

@@ -1,7 +1,7 @@
 import pytest
 from source_reading import failure, flagged, read, texts
 
-from fortflow.source.lines import CONDITIONAL, FIXED, MISSING_INCLUDE, SENTINEL
+from fortflow.source.lines import FIXED, MISSING_INCLUDE, SENTINEL
 from fortflow.source.reader import Options, read_source
 
 
@@ -70,7 +70,7 @@ def test_only_cpp_includes_are_preprocessed():
 
 def test_flags_pass_into_includes():
     source = "#if 1\n#include \"i.h\"\n#endif\n!$ include 'i.h'\n"
-    assert flagged(source, files={"i.h": "a"}) == [("a", CONDITIONAL), ("a", SENTINEL)]
+    assert flagged(source, files={"i.h": "a"}) == [("a", 0), ("a", SENTINEL)]
 
 
 def test_missing_includes():

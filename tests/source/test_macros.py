@@ -1,7 +1,7 @@
 import pytest
 from source_reading import failure, flagged, read, texts
 
-from fortflow.source.lines import CONDITIONAL, OPENMP, SENTINEL
+from fortflow.source.lines import OPENMP, SENTINEL
 
 DEFINITIONS = """\
 #define N 5
@@ -79,7 +79,7 @@ def test_directive_and_conditional_lines_are_expanded():
 
 def test_call_with_a_condition_inside_is_conditional():
     source = DEFINITIONS + "x = F(1&\n#if 0\n+ 2 &\n#endif\n&)\n"
-    assert flagged(source) == [("x = (1+1)", CONDITIONAL)]
+    assert flagged(source) == [("x = (1+1)", 0)]
 
 
 def test_definitions_hold_from_where_they_stand():

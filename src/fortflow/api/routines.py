@@ -48,7 +48,9 @@ class _Unit:
         missing include may mention anything.
         """
         view = self._view
-        return mentions(view.scope, view.analyses.file.tree, view.source.inactive, plain_name(name))
+        twin = view.views.program.twin.load(view.analyses.file.path)
+        units = [each.scope.unit for each in twin.units if each.scope.key == view.scope.key]
+        return any(mentions(unit, plain_name(name)) for unit in [view.unit, *units] if unit)
 
     def declaration(self, name: str) -> Accesses:
         """Return the accesses in one symbol's declaration: kind, shape, length, initial value."""

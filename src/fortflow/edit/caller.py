@@ -1,29 +1,22 @@
 """What all the rewrites within one routine share: new names, labels and declarations.
 
-Invariant: a name or label that it hands out occurs nowhere in the routine, in its internal
-procedures, or in their inactive cpp branches.
+Invariant: a name or label that it hands out occurs nowhere in the routine or in its internal
+procedures, in any configuration.
 """
 
-import re
 from functools import cached_property
 from typing import NamedTuple
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.directives.regions import Regions
-from fortflow.edit.branches import (
-    conditional_lines,
-    declaring_words,
-    defines_macros,
-    inactive_text,
-)
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.imports import Import, use_statements
-from fortflow.edit.inactive import may_execute
 from fortflow.edit.labels import labels_named
-from fortflow.edit.macros import definitions
-from fortflow.edit.rows import Row
-from fortflow.edit.spelling import Spelling, cpp_depths
+from fortflow.edit.rows import BLANK, COMMENT, Row
+from fortflow.edit.sheet import sheet_of
+from fortflow.edit.spelling import Spelling
 from fortflow.edit.terms import Sum
 from fortflow.edit.traits import bound_accesses, has_odd_integers, has_wide_integers
 from fortflow.edit.units import is_pure
@@ -34,17 +27,15 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.inactive import code_of
-from fortflow.source.lines import Line
+from fortflow.source.branches import implies, path_to
+from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import MODULE, PROGRAM, Unit, Use
+from fortflow.syntax.declarations import MODULE, PROGRAM, Implicit, Unit, Use
 from fortflow.syntax.expressions import Expr
-from fortflow.syntax.walk import expressions, own_names
+from fortflow.syntax.walk import expressions, own_names, own_statements
 
 MAX_NAME = 63
 MAX_LABEL = 99999
-_PREAMBLE = re.compile(r"\b(?:use|import|implicit|include)\b")
-_WORD = re.compile(r"[a-z][\w$]*")
 
 
 class Needs(NamedTuple):
@@ -64,8 +55,6 @@ class Caller:
         self.index = {stmt: index for index, stmt in enumerate(unit.body)}
         self.regions = Regions(self.scope, unit)
         self.inside, self.constructs = self.regions.inside, self.regions.constructs
-        self.inactive = inactive_text(self.source, self.file, unit.line.first, unit.end.last)
-        self.inactive_words = set(_WORD.findall(self.inactive))
         self.needs = Needs({}, {}, {})
         self.names: dict[tuple[object, ...], str] = {}
         self._counters: dict[str, int] = {}
@@ -77,15 +66,13 @@ class Caller:
 
     def _taken(self) -> set[str]:
         units = [self.unit, *self.unit.contains]
-        taken = {name for unit in units for name in own_names(unit)} | self.inactive_words
+        taken = {name for unit in units for name in own_names(unit)}
         taken.update(s_.name for unit in units for s_ in unit.body if isinstance(s_, s.Opener))
         taken.update(unit.name.name for unit in units)
         taken.update(entry.name.name for entry in self.unit.entries)
         taken.update(self.scope.key.split("::"), self.scope.wildcards, self.scope.commons)
         taken.update(module for origins in self.scope.imports.values() for module, _ in origins)
-        taken.update(each.name.lower() for each in definitions(self.source))
-        defines = self.routine.file.parsed.input.build.defines
-        return taken | {name.partition("(")[0].lower() for name in defines}
+        return taken | macros_of(self.source).names
 
     def is_free(self, name: str) -> bool:
         return name not in self.taken and find(self.scope, name) in (None, PERHAPS)
@@ -142,8 +129,8 @@ class Caller:
     @cached_property
     def _labels(self) -> set[int]:
         lines = self.routine.file.tree.lines[self.unit.first : self.unit.stop]
-        numbers = re.findall(r"\d+", self.inactive)
-        return {line.label for line in lines} | {int(number[:6]) for number in numbers}
+        others = [each for line in lines for row in line.others or [] for each in row]
+        return {line.label for line in lines + others}
 
     def label(self) -> int:
         if not self._label:
@@ -158,9 +145,8 @@ class Caller:
     @cached_property
     def jumped_to(self) -> set[int]:
         """The labels that more than DO statements may name."""
-        stmts = [stmt for stmt in self.unit.body if not isinstance(stmt, s.Do)]
-        hidden = {int(number[:6]) for number in re.findall(r"\d+", self.inactive)}
-        return hidden | {label for stmt in stmts for label in labels_named(stmt)}
+        stmts = [stmt for stmt in own_statements(self.unit) if not isinstance(stmt, s.Do)]
+        return {label for stmt in stmts for label in labels_named(stmt)}
 
     @cached_property
     def _sites(self) -> dict[s.Stmt, list[Site]]:
@@ -193,13 +179,6 @@ class Caller:
         return units
 
     @cached_property
-    def has_conditional_uses(self) -> bool:
-        """Tell whether a name that it imports may be missing in another configuration."""
-        stmts = [stmt for unit in self._units for stmt in unit.declarations]
-        lines = [stmt.line for stmt in stmts if isinstance(stmt, Use)]
-        return any(line.file == self.file and self.cpp_depth(line) > 0 for line in lines)
-
-    @cached_property
     def has_odd_bounds(self) -> bool:
         return has_odd_integers(bound_accesses(self.body.accesses))
 
@@ -222,10 +201,6 @@ class Caller:
         return found
 
     @cached_property
-    def hides_directives(self) -> bool:
-        return "$omp" in self.inactive or "$acc" in self.inactive
-
-    @cached_property
     def later_modules(self) -> set[str]:
         """Those that are compiled after the routine, because they follow it in its file."""
         units = self.routine.file.tree.units
@@ -235,14 +210,9 @@ class Caller:
     def is_pure(self) -> bool:
         return is_pure(self.scope.header or self.unit)
 
-    @cached_property
-    def defines_macros(self) -> bool:
-        return defines_macros(self.source, self.file)
-
-    def cpp_depth(self, line: Line) -> int:
-        """Return how many `#if`s are open at a line, beyond those round the whole routine."""
-        depths = cpp_depths(self.source, self.file)
-        return depths[line.first] - depths[self.unit.line.first] if line.file == self.file else 1
+    def is_certain(self, line: Line) -> bool:
+        """Tell whether every configuration that has the routine has the line, just as it is."""
+        return not line.flags & VARIES and implies(self.unit.branch, line.branch)
 
     @cached_property
     def _written(self) -> set[places.Variable]:
@@ -257,7 +227,7 @@ class Caller:
         if variable is None or not symbol.attributes & sym.DUMMY or symbol.scope is not self.scope:
             return False
         reachable = variable.traits & (places.CAPTURED | places.TARGET | places.EXPOSED)
-        hidden = symbol.name in self.inactive_words or symbol.attributes & sym.POINTER
+        hidden = symbol.attributes & sym.POINTER
         return not reachable and not hidden and variable not in self._written
 
     @cached_property
@@ -269,19 +239,6 @@ class Caller:
         return self.unit.end
 
     @cached_property
-    def conditional_declarations(self) -> set[str]:
-        """The words of inactive text that may declare a name otherwise, here or in a host."""
-        text = inactive_text(
-            self.source, self.file, self.unit.line.first, self.first_statement.first
-        )
-        host = self.scope.host
-        while host is not None and host.unit is not None and host.unit.contains:
-            stop = (host.unit.body or host.unit.contains)[0].line.first
-            text += "\n" + inactive_text(self.source, self.file, host.unit.line.first, stop)
-            host = host.host
-        return declaring_words(text)
-
-    @cached_property
     def declaration_point(self) -> int | None:
         """The line after which new declarations go, or None if there is no safe one."""
         unit, first = self.unit, self.first_statement
@@ -289,31 +246,23 @@ class Caller:
             return None
         if self.scope.saves_all or self.scope.header is not unit:
             return None
-        depths = cpp_depths(self.source, self.file)
-        for number in range(first.first - 1, unit.line.last - 1, -1):
-            text = self.source.physical(self.file, number)
-            comment = text.lstrip()[:1] in ("", "!") or (self.source.fixed and text[0] in "cC*dD")
-            if not comment and depths[number + 1] == depths[unit.line.first]:
-                ends = [getattr(stmt, "end", stmt.line) for stmt in unit.declarations]
-                early = [e for e in ends if e.file == self.file and e.first <= first.first]
-                after = conditional_lines(self.source, self.file, number + 1, first.first)
-                point = self._above_hidden_statements(number)
-                is_late = point is None or after[1:] or any(e.last > point for e in early)
-                return None if is_late else point
-        return None
-
-    def _above_hidden_statements(self, number: int) -> int | None:
-        """Move a line up past the branches that are switched off and begin the executable part."""
-        source, top = self.source, self.unit.line.first
-        branches = [b for b in source.inactive if b.file == self.file and top < b.first <= number]
-        starts = [each.first for each in branches if may_execute(code_of(source, each))]
-        if not starts:
-            return number
-        depths, point = cpp_depths(source, self.file), min(starts) - 1
-        while depths[point] > depths[top]:
+        sheet, top = sheet_of(self.source, self.file), first.first
+        # The executable part may begin in any branch of an `#if`, or with another reading.
+        for line in [first, *[row[0] for row in first.others or [] if row]]:
+            for branch in path_to(line.branch, unit.branch)[:1]:
+                if branch.group.file != self.file:
+                    return None
+                top = min(top, branch.group.first)
+        point = top - 1
+        while point > unit.line.last and sheet.row(point).kind in (BLANK, COMMENT):
             point -= 1
-        passed = inactive_text(source, self.file, point, number)
-        return None if _PREAMBLE.search(passed) else point
+        ends = [unit.line] + [getattr(stmt, "end", stmt.line) for stmt in unit.declarations]
+        early = [each for each in ends if each.file == self.file and each.first <= first.first]
+        late = [stmt for stmt in unit.declarations if isinstance(stmt, (Use, Implicit))]
+        is_late = any(each.last > point for each in early) or any(
+            stmt.line.file == self.file and stmt.line.first > point for stmt in late
+        )
+        return None if is_late or sheet.branch_at(point) is not unit.branch else point
 
     @cached_property
     def import_point(self) -> Line | None:
@@ -324,16 +273,20 @@ class Caller:
         )
         lines = [unit.line] * (not headless)
         lines += [stmt.line for stmt in unit.declarations if isinstance(stmt, Use)]
-        lines = [line for line in lines if not self.cpp_depth(line)]
-        following = self.source.lines[
-            self.unit.first : self.unit.first + len(unit.declarations) + 2
-        ]
+        lines = [line for line in lines if self._ends_alike(line)]
+        stop = unit.first + len(unit.declarations) + 2
+        following = self.routine.file.tree.lines[unit.first : stop]
         alone = [
             line
             for line in lines
             if sum(o.first == line.last for o in following if o is not line) == 0
         ]
         return alone[-1] if alone else None
+
+    def _ends_alike(self, line: Line) -> bool:
+        if line.file != self.file or line.branch is not self.unit.branch:
+            return False
+        return line.others is None or all(row and row[-1].last == line.last for row in line.others)
 
     def commit(self, needs: Needs) -> None:
         self.needs.imports.update(needs.imports)

@@ -22,8 +22,8 @@ def _first_mentions(caller: Caller) -> dict[str, int]:
     unit, found = caller.unit, dict[str, int]()
     stmts = [(-1, stmt) for stmt in [unit, *unit.declarations]] + [*enumerate(unit.body)]
     for index, stmt in stmts:
-        is_plain = not stmt.line.flags & KINDS and not caller.cpp_depth(stmt.line)
-        if index < 0 or (is_plain and caller.body.scopes[index] is caller.scope):
+        is_plain = not stmt.line.flags & KINDS and caller.is_certain(stmt.line)
+        if is_plain and (index < 0 or caller.body.scopes[index] is caller.scope):
             for name in names_in(expressions(stmt)):
                 found.setdefault(name.name, index)
     return found
@@ -46,7 +46,7 @@ def introduce(
         if _first_mentions(caller).get(name, position) < position:
             continue
         spec = spec_of(symbol)
-        if caller.declaration_point is None or type_parts(spec) or caller.conditional_declarations:
+        if caller.declaration_point is None or type_parts(spec) or symbol.varies:
             rows.append(code(f"{word('if')} ({word('.false.')}) {word(name)} = {word(name)}"))
         elif spec.base:
             declarations[name] = [code(f"{spec_text(spec, word, str)} :: {word(name)}")]

@@ -16,7 +16,9 @@ from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.lookup import ANYWHERE, PERHAPS, exports, find, find_all, lineage, visible
 from fortflow.semantics.modules import host_of, module_scope
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
-from fortflow.source.lines import CONDITIONAL, SENTINEL
+from fortflow.semantics.variation import is_always_public
+from fortflow.source.branches import Branch, implies
+from fortflow.source.lines import SENTINEL, VARIES
 from fortflow.syntax.declarations import Binding, Declaration, TypeDefinition, Use
 
 
@@ -24,7 +26,8 @@ class Import(NamedTuple):
     module: str
     name: str  # in that module
     intrinsic: bool = False
-    flags: int = 0  # those of the USE that it repeats
+    flags: int = 0  # SENTINEL and VARIES, of the USE that it repeats
+    branch: Branch | None = None  # that of the USE, if only some configurations have it
 
     def item(self, local: str) -> str:
         return local if local.lower() == self.name else f"{local} => {self.name}"
@@ -77,6 +80,9 @@ def find_imports(
                     "private-name",
                     f"'{name}' is private to {scope.key}; make it a public name of a module",
                 )
+            if exports(scope, name) and not is_always_public(scope, name):
+                reason = f"only some configurations of {scope.key} have a public '{name}'"
+                raise Refused("conditional-name", reason + "; declare it in all of them")
             imports.append(Import(scope.key, name))
         elif here:
             imports += _repeat_uses(scope, name)
@@ -101,6 +107,7 @@ def find_imports(
 def _repeat_uses(scope: Scope, name: str) -> list[Import]:
     found: list[Import] = []
     statements = [] if scope.unit is None else scope.unit.declarations
+    within = None if scope.unit is None else scope.unit.branch
     for stmt in [each for each in statements if isinstance(each, Use)]:
         intrinsic = stmt.nature == "intrinsic"
         key = INTRINSIC_PREFIX * intrinsic + stmt.module
@@ -109,8 +116,9 @@ def _repeat_uses(scope: Scope, name: str) -> list[Import]:
             module = module_scope(scope.library, key, scope.file)
             if exports(module, name) and any(s is not PERHAPS for s in visible(module, name)):
                 remotes = [name]
-        flags = stmt.line.flags & (SENTINEL | CONDITIONAL)
-        found += [Import(stmt.module, remote, intrinsic, flags) for remote in remotes]
+        flags = stmt.line.flags & (SENTINEL | VARIES)
+        branch = None if implies(within, stmt.line.branch) else stmt.line.branch
+        found += [Import(stmt.module, remote, intrinsic, flags, branch) for remote in remotes]
     return found
 
 

@@ -12,7 +12,7 @@ from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.edit.writer import Writer
 from fortflow.edit.written import Written, check_not_included, unusual
 from fortflow.project.loaded import LoadedFile
-from fortflow.source.lines import FIXED, Line
+from fortflow.source.lines import FIXED, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.statements import Stmt
@@ -109,8 +109,8 @@ def check_entry(loaded: LoadedFile, entry: Occurrence) -> None:
         check_run(loaded, stmt.line, stmt.end)
     if block is not None:
         check_run(loaded, block.line, block.end)
-        inactive = sheet_of(loaded.source, loaded.path).inactive
-        if not inactive.isdisjoint(range(block.line.first, block.end.last)):
+        lines = [member.line for member in block.members]
+        if any(e.branch is not block.line.branch or e.flags & VARIES for e in lines):
             reason = f"the interface block at line {block.line.first} has cpp branches; split it"
             raise Refused("edit-conditional-part", reason)
 
@@ -126,16 +126,12 @@ def check_run(loaded: LoadedFile, first: Line, last: Line) -> None:
     check_not_included(first.file, loaded.path)
     check_not_included(last.file, loaded.path)
     source = loaded.source
-    if Written(source, first).before >= 0 or Written(source, last).after >= 0:
+    start, end = Written(source, first), Written(source, last)
+    if start.before >= 0 or end.after >= 0:
         raise unusual(first)
-    sheet = sheet_of(source, loaded.path)
-    depth = sheet.depths[first.first]
-    for number in range(first.first, last.last + 1):
-        here = sheet.depths[number]
-        switches = here == depth and sheet.cpp_lines.get(number, "").startswith("el")
-        if here < depth or switches or (number == last.last and here > depth):
-            reason = f"a cpp branch cuts lines {first.first}-{last.last}; let it hold all or none"
-            raise Refused("edit-conditional-part", reason)
+    if first.branch is not last.branch or start.open_ended or end.open_ended:
+        reason = f"a cpp branch cuts lines {first.first}-{last.last}; let it hold all or none"
+        raise Refused("edit-conditional-part", reason)
 
 
 def cut_lines(loaded: LoadedFile, first: int, last: int) -> Edit:

@@ -4,7 +4,6 @@ Invariant: an occurrence that is not certainly a declaration or a list entry is 
 """
 
 import re
-from bisect import bisect_left, bisect_right
 from enum import Enum, auto
 from functools import cached_property
 from typing import Final, NamedTuple
@@ -16,8 +15,6 @@ from fortflow.semantics.body_names import bound_names, hide
 from fortflow.semantics.lookup import declare_formulas
 from fortflow.semantics.symbols import Scope
 from fortflow.semantics.units import declare_file
-from fortflow.source.inactive import code_of
-from fortflow.source.preprocessor import Inactive
 from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -74,6 +71,9 @@ class Names:
         for stmt in unit.declarations:
             self._declaration(stmt)
         self._body()
+        for others in unit.readings.values():
+            for stmt in others:
+                self._mention(stmt, expressions(stmt))
 
     def _add(self, stmt: s.Stmt, name: Name, role: Role, block: d.Interface | None = None) -> None:
         role = Role.INNER if self._hidden.get(name.name) else role
@@ -178,25 +178,6 @@ class FileNames:
         for each in units:
             units += each.contains
         return [self.of(each) for each in units]
-
-    def inactive(self, unit: d.Unit, last: int = 0) -> str:
-        """Return the code that cpp switches off in a unit, up to line `last` if that is given."""
-        source, file = self.loaded.source, unit.line.file
-        if not source.inactive:
-            return ""
-        included = {line.file for line in self.loaded.tree.lines[unit.first : unit.stop]} - {file}
-        own = self._branches.get(file, [])
-        start = bisect_left(own, unit.line.first, key=lambda each: each.first)
-        stop = bisect_right(own, last or unit.end.last, key=lambda each: each.first)
-        others = [each for path in sorted(included) for each in self._branches.get(path, [])]
-        return "\n".join(code_of(source, each) for each in own[start:stop] + others)
-
-    @cached_property
-    def _branches(self) -> dict[str, list[Inactive]]:
-        found: dict[str, list[Inactive]] = {}
-        for branch in sorted(self.loaded.source.inactive, key=lambda each: each.first):
-            found.setdefault(branch.file, []).append(branch)
-        return found
 
 
 def comments_above(source: Source, unit: d.Unit) -> int:

@@ -39,9 +39,9 @@ class Printer:
         for row in rows:
             if row.kind == CODE:
                 self._check_form(row)
-                lines += self.statement(row, indent + row.indent)
+                lines += map(self._closed, self.statement(row, indent + row.indent))
             elif row.kind == COMMENT:
-                lines.append(self._comment(row, indent + row.indent))
+                lines.append(self._closed(self._comment(row, indent + row.indent)))
             elif row.kind == BLANK:
                 lines.append("")
             else:
@@ -49,6 +49,11 @@ class Printer:
                     raise _other_form(row, "is switched off; give both files one form")
                 lines.append(row.text)
         return lines
+
+    def _closed(self, line: str) -> str:
+        """Keep cpp from joining the next line to a comment that ends in a backslash."""
+        is_open = self._style.has_cpp and line.rstrip().endswith("\\")
+        return line + " !" if is_open and ("!" in line or line[0] in "cC*") else line
 
     def _check_form(self, row: Row) -> None:
         converted = row.form == FIXED_FORM and not self._fixed and not row.flags & DIRECTIVE

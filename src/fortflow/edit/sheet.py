@@ -4,12 +4,14 @@ Invariant: whatever takes a pass over the file is worked out once, when it is fi
 """
 
 import re
+from bisect import bisect_right
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Final
 
 from fortflow.edit.rows import BLANK, COMMENT, CPP, EITHER, FIXED_FORM, FREE, Row
 from fortflow.source import rows as physical
+from fortflow.source.branches import Branch
 from fortflow.source.lines import VENDOR, Line
 from fortflow.source.preprocessor import find_directive
 from fortflow.source.reader import Source
@@ -17,8 +19,7 @@ from fortflow.source.reader import Source
 MARGIN_WIDTH: Final = 6  # the columns of fixed form that come before the code
 TAB_WIDTH: Final = 8
 
-_KEYWORD: Final = re.compile(r"[^#]*#\s*([a-z]*)")
-_CONTINUED: Final = re.compile(r"&\s*(?:!.*)?$")
+_KEYWORD: Final = re.compile(r"[^#]*#\s*([A-Za-z]*)")
 
 
 class Sheet:
@@ -75,7 +76,7 @@ class Sheet:
         while (start := find_directive(text, at, self.fixed)) < len(text):
             number += text.count("\n", at, start)
             match = _KEYWORD.match(text, start, starts[number])
-            found[number] = match[1] if match else ""
+            found[number] = match[1].lower() if match else ""
             while number + 1 < len(starts) and self.file.physical(number).rstrip().endswith("\\"):
                 number += 1
                 found[number] = ""
@@ -83,20 +84,27 @@ class Sheet:
             number += 1
         return found
 
-    @cached_property
-    def depths(self) -> list[int]:
-        """By line number, how many `#if`s are open at the end of that line."""
-        depths: list[int] = []
-        depth = 0
-        for number, keyword in self.cpp_lines.items():
-            depths += [depth] * (number - len(depths))
-            depth += keyword.startswith("if") - (keyword == "endif")
-        return depths + [depth] * (len(self.starts) + 1 - len(depths))
+    def follows_backslash(self, offset: int) -> bool:
+        """Tell whether a line starts here, and the one above ends in a backslash."""
+        number = bisect_right(self.starts, offset)
+        is_start = number > 1 and self.starts[number - 1] == offset
+        return is_start and self.file.physical(number - 1).rstrip().endswith("\\")
+
+    def branch_at(self, number: int) -> Branch | None:
+        """Return the innermost branch that is open at the end of a line."""
+        starts, branches = self._branches
+        return branches[bisect_right(starts, number) - 1]
 
     @cached_property
-    def inactive(self) -> set[int]:
-        branches = [each for each in self.source.inactive if each.file == self.file.path]
-        return {number for each in branches for number in range(each.first, each.last + 1)}
+    def _branches(self) -> tuple[list[int], list[Branch | None]]:
+        """The lines at which that changes. An include counts as where it is first read."""
+        changes: dict[int, Branch | None] = {}
+        for each in self.source.branches:
+            if each.group.file == self.file.path:
+                changes.setdefault(each.first, each)
+                changes.setdefault(each.group.last, each.outer)
+        starts = sorted(changes)
+        return [0, *starts], [None, *[changes[number] for number in starts]]
 
     @cached_property
     def indices(self) -> dict[Line, int]:
@@ -123,15 +131,6 @@ class Sheet:
                 return number
             number += step
         return 0
-
-    def may_extend(self, first: int, last: int) -> bool:
-        """May these lines be only a part of a statement, in another cpp configuration?"""
-        number = self.nearest_code(last, 1) if self.fixed else self.nearest_code(first, -1)
-        if number not in self.inactive:
-            return False
-        if self.fixed:
-            return self.layout.marked
-        return _CONTINUED.search(self.text, self.layout.start, self.layout.stop) is not None
 
 
 @lru_cache(maxsize=256)

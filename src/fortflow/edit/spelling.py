@@ -23,6 +23,7 @@ class Spelling:
     def __init__(self, source: Source, line: Line) -> None:
         self.line = line
         self.written = written = written_of(source, line)
+        written.check_whole()
         if written.open_ended or any(piece.barrier for piece in written.pieces):
             raise interrupted(line)
         self.indent = written.indent  # less the margin of fixed form
@@ -124,17 +125,12 @@ def action_start(stmt: Stmt) -> int:
 def between(source: Source, file: str, after: int, before: int) -> list[Row]:
     """Return the lines strictly between two that hold statements, with absolute indents.
 
-    Code among them, which is switched off or an INCLUDE line, comes as `CPP` rows.
+    cpp's own lines and INCLUDE lines come as `CPP` rows.
     """
     if before - after < 2:
         return []
     sheet = sheet_of(source, file)
     return [sheet.row(number) for number in range(after + 1, before)]
-
-
-def cpp_depths(source: Source, file: str) -> list[int]:
-    """Return, by line number, how many `#if`s are open at the end of that line."""
-    return sheet_of(source, file).depths
 
 
 def decoded(source: Source, file: str) -> str:

@@ -4,14 +4,13 @@ Invariant: a habit only chooses among layouts that mean the same, except for `li
 form, which is the length that the file is read with. Each is worked out once, when needed.
 """
 
-import os.path
 import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import Final, TypeVar
 
-from fortflow.edit.macros import definitions
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.sheet import Sheet
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
 
@@ -33,6 +32,8 @@ _DIRECTIVE: Final = re.compile(r"(?im)^([ \t]*)([!c*])\$(omp|acc|(?= ))(&?)")
 class Style:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
+        self._free_length = 0 if sheet.fixed else sheet.source.options.free_length
+        self.has_cpp = sheet.source.is_preprocessed
         self._sample = "\n" + sheet.text[sheet.file.start : _SAMPLE]
         self.fixed = sheet.fixed
         first = sheet.file.decoded.find("\n")
@@ -43,6 +44,9 @@ class Style:
         given = self._sheet.source.line_length
         if 0 < given < _UNLIMITED:
             return given
+        return min(self._habit(), self._free_length or LONGEST)
+
+    def _habit(self) -> int:
         lines = self._sample.split("\n")
         long = [line for line in lines if len(line) > _USUAL_LIMITS[0] and line[0] != "#"]
         lengths = [len(line.partition("!")[0].rstrip()) for line in long]
@@ -110,15 +114,9 @@ class Style:
         return any(each[3] for each in self._directives)
 
     @cached_property
-    def has_cpp(self) -> bool:
-        """Does the build certainly preprocess it?"""
-        suffix = os.path.splitext(self._sheet.file.path)[1]
-        return suffix.isupper() or suffix == ".fpp" or bool(self._sheet.cpp_lines)
-
-    @cached_property
     def macro_calls(self) -> re.Pattern[str] | None:
         """Matches the name and opening bracket of a macro that takes arguments."""
-        names = sorted({each.name for each in definitions(self._sheet.source) if each.arguments})
+        names = macros_of(self._sheet.source).taking_arguments()
         return re.compile(rf"\b(?:{'|'.join(names)}) *\(") if names else None
 
 

@@ -2,7 +2,6 @@
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
-from fortflow.analysis.unsettled import may_reach_another
 from fortflow.edit.edits import Refused
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
@@ -16,18 +15,21 @@ def called_routine(program: Program, caller: Analyses, site: Site, rewrite: str)
     """Return it, or raise `Refused` with a code that starts with the name of the rewrite."""
     form = site.form
     target = form.targets[0]
+    if form.traits & modes.VARIES:
+        reason = f"cpp decides what {site.name} calls; call the procedure by a name of its own"
+        raise Refused(f"{rewrite}-cpp", reason)
     if form.traits & modes.BY_DEFAULTS:
         reason = f"the default kinds decide what {site.name} calls; {GIVE_FLAGS}"
         raise Refused(f"{rewrite}-kinds", reason)
     if len(form.targets) > 1 or form.traits & modes.DOUBTFUL or target.traits & modes.INDIRECT:
         reason = "may reach several procedures; call one by name, or add the missing modules"
         raise Refused(f"{rewrite}-unresolved", f"{site.name} {reason}")
-    if may_reach_another(caller.scope, site):
-        reason = f"cpp decides what {site.name} calls; call the procedure by a name of its own"
-        raise Refused(f"{rewrite}-cpp", reason)
     found = caller.file.routines.get(target.key) or program.definitions(target.key)
     if not found or found[0].file.parsed.input.stub:
         raise Refused(f"{rewrite}-no-body", f"{target.name} is not in the sources; add it with -p")
+    if len(found) > 1 and found[0].file is found[1].file and found[0].body.unit.branch:
+        reason = f"cpp decides which {target.name} is compiled; give each a name of its own"
+        raise Refused(f"{rewrite}-cpp", reason)
     if len(found) > 1:
         files = " and ".join(each.file.path for each in found[:2])
         raise Refused(f"{rewrite}-unresolved", f"{files} both define {target.name}; exclude one")

@@ -4,24 +4,27 @@ import re
 from functools import lru_cache
 from typing import Final
 
+from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
+from fortflow.edit.written import varies
+from fortflow.project.loaded import LoadedFile
 from fortflow.semantics.directives import is_threadprivate
-from fortflow.source.lines import ANY_DIRECTIVE, MISSING_INCLUDE, Line
-from fortflow.source.reader import Source
-from fortflow.syntax.declarations import Declaration, Tree, Unit
+from fortflow.source.lines import VARIES, Line
+from fortflow.syntax.declarations import Declaration, Unit
 from fortflow.syntax.statements import Directive, Stmt
 
 PRIVATE_ATTRIBUTE: Final = re.compile(r"(?i)\s*,\s*private\b")
 
 
-def contains_line(file: Tree | Source, unit: Unit) -> Line | None:
-    lines = file.lines
-    index = (unit.contains[0].first if unit.contains else unit.stop - 1) - 1
-    while index > unit.first and lines[index].flags & (ANY_DIRECTIVE | MISSING_INCLUDE):
-        index -= 1
-    return lines[index] if lines[index].text.lower() == "contains" else None
+def contains_line(unit: Unit) -> Line | None:
+    """Return its CONTAINS. Refuse one that only some of its configurations have."""
+    for line in unit.dividers:
+        if line.branch is not unit.branch or line.flags & VARIES:
+            reason = f"the CONTAINS at {line.file}:{line.first} is conditional; move it out of #if"
+            raise Refused("edit-conditional-part", reason)
+    return unit.dividers[0] if unit.dividers else None
 
 
 @lru_cache(maxsize=256)
@@ -38,9 +41,15 @@ def is_pure(unit: Unit) -> bool:
     return elemental or "pure" in prefixes or "simple" in prefixes
 
 
-def interface_rows(source: Source, body: Unit, writer: Writer, abstract: bool = False) -> list[Row]:
+def interface_rows(
+    file: LoadedFile, body: Unit, writer: Writer, abstract: bool = False
+) -> list[Row]:
     """Return a new interface block round a copy of an interface body."""
-    rows = [Spelling(source, line).row() for line in source.lines[body.first : body.stop]]
+    lines = file.tree.lines[body.first : body.stop]
+    for line in lines:
+        if line.branch is not body.line.branch or line.flags & VARIES:
+            raise varies(line)
+    rows = [Spelling(file.source, line).row() for line in lines]
     opening = code(writer.word("abstract interface" if abstract else "interface"))
     closing = code(writer.word("end interface"))
     return [opening, *shifted(rows, writer.step - rows[0].indent), closing]

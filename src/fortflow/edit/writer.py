@@ -29,10 +29,11 @@ from fortflow.edit.written import (
     in_macro,
     interrupted,
     unusual,
+    varies,
     written_of,
 )
 from fortflow.project.loaded import LoadedFile
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.source.rows import DIRECTIVE, skip_blanks
 
 _Group = tuple[int, int, list[Replacement]]  # a first and last piece, and replacements
@@ -57,7 +58,7 @@ class Writer:
 
     @property
     def has_cpp(self) -> bool:
-        return self._style.has_cpp
+        return self._source.is_preprocessed
 
     def word(self, text: str) -> str:
         """Return lower-case keywords in the file's own case."""
@@ -68,6 +69,8 @@ class Writer:
     def replace(self, line: Line, rows: Sequence[Row]) -> list[Edit]:
         """Replace it and its label. Its comments go first, and its `!$` goes to the new code."""
         spelling = self._spelling(line)
+        if line.flags & VARIES:
+            raise varies(line)
         if line.flags & SENTINEL:
             rows = [
                 with_flags(row, SENTINEL) if row.kind == CODE and not row.flags else row
@@ -116,6 +119,7 @@ class Writer:
             return []
         check_not_included(line.file, self._path)
         written = written_of(self._source, line)
+        written.check_whole()
         if written.before >= 0 or written.after >= 0:
             row = self._spelling(line).row(replacements)
             return self._overwrite(written, self._printer.lines([unindented(row)], written.indent))
@@ -125,14 +129,12 @@ class Writer:
     def _check_certain(self, written: Written, group: _Group) -> None:
         """Refuse a change that some configuration would see only a part of, or would miss."""
         first, last, replacements = group
-        pieces, depths = written.pieces, self._sheet.depths
+        pieces = written.pieces
         if any(piece.barrier for piece in pieces[first + 1 : last + 1]):
             raise interrupted(written.line)
-        if replacements[-1][0] == len(written.text):
-            head, tail = pieces[0], pieces[-1]
-            conditional = tail.kind != head.kind or depths[tail.first] > depths[head.first]
-            if conditional or written.open_ended:
-                raise interrupted(written.line)
+        is_open = written.open_ended or pieces[-1].kind != pieces[0].kind
+        if is_open and replacements[-1][0] == len(written.text):
+            raise interrupted(written.line)
 
     def _change_pieces(self, written: Written, group: _Group) -> Edit:
         self._check_certain(written, group)
@@ -188,8 +190,7 @@ class Writer:
         """Return a statement that begins and ends at the same lines in every configuration."""
         check_not_included(line.file, self._path)
         written = written_of(self._source, line)
-        depths = self._sheet.depths[line.first : line.last + 1]
-        if written.open_ended or not depths[0] == depths[-1] == min(depths):
+        if written.open_ended:
             raise interrupted(line)
         return written
 
@@ -247,6 +248,8 @@ class Writer:
     def _edit(self, start: int, end: int, lines: list[str], rank: int = LEADING) -> Edit:
         newline = self._style.newline
         text = newline.join([*lines, ""])
+        if text and self.has_cpp and self._sheet.follows_backslash(start):
+            text = newline + text  # or else cpp would join it to that comment
         if 0 < end == len(self._sheet.text) and self._sheet.file.decoded[end - 1 : end] != "\n":
             # The last line has no end, and is to have none afterwards.
             text = newline * (start == end) + text.removesuffix(newline)

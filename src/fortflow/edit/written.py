@@ -14,7 +14,8 @@ from fortflow.edit.rows import COMMENT, Row
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.strings import CONTEXT, HIDDEN, hollerith_length, masked
 from fortflow.source import rows as physical
-from fortflow.source.lines import CONDITIONAL, MISSING_INCLUDE, SENTINEL, Line
+from fortflow.source.branches import excludes, path_to
+from fortflow.source.lines import MISSING_INCLUDE, SENTINEL, VARIES, Line
 from fortflow.source.origins import unpinned
 from fortflow.source.reader import Source
 from fortflow.source.rows import DIRECTIVE
@@ -38,6 +39,14 @@ def interrupted(line: Line) -> Refused:
         "edit-conditional-part",
         f"only a part of the statement at {line.file}:{line.first} is conditional, or a cpp "
         "line or directive interrupts it; write each variant as a whole statement",
+    )
+
+
+def varies(line: Line) -> Refused:
+    return Refused(
+        "edit-varies",
+        f"the statement at {line.file}:{line.first} reads otherwise in another configuration; "
+        "write each variant out in full, in a branch of its own",
     )
 
 
@@ -76,7 +85,7 @@ class Written:
         if line.flags & MISSING_INCLUDE:
             raise Refused("edit-in-include", f"the include file '{line.text}' was not found")
         self.line = line
-        self.sheet = sheet = sheet_of(source, line.file)
+        self.sheet = sheet_of(source, line.file)
         self.pieces: list[Piece] = []
         self.before = -1  # where a `;` parts it from an earlier statement on its first line
         self.after = -1  # and from a later one on its last line
@@ -94,8 +103,39 @@ class Written:
         self.has_macro = not self._same and self._find_macro()
         if self.has_macro:
             self._check_macros()
-        # Other configurations may add to it at one end.
-        self.open_ended = bool(line.flags & CONDITIONAL) and sheet.may_extend(line.first, line.last)
+        self.open_ended = line.flags & VARIES != 0 and self._has_other_ends()
+
+    def check_whole(self) -> None:
+        """Refuse a statement that has code in columns which only some builds read."""
+        line, sheet = self.line, self.sheet
+        for number in range(line.first, line.last + 1) if line.flags & VARIES else ():
+            is_code = number not in sheet.cpp_lines and sheet.classify(number) != physical.COMMENT
+            if is_code and sheet.layout.overflows and sheet.source.overflows:
+                reason = f"{line.file}:{number} has code past column {sheet.layout.length}; "
+                raise Refused("edit-line-length", reason + "give --line-length")
+
+    def _has_other_ends(self) -> bool:
+        """Tell whether another configuration begins or ends it on other lines."""
+        line, sheet = self.line, self.sheet
+        if sheet.branch_at(line.first) is not sheet.branch_at(line.last):
+            return True
+        if line.branch is not None and line.branch.group.cuts:
+            return True
+        for row in line.others or []:
+            if (
+                (row[0].first, row[-1].last) != (line.first, line.last)
+                if row
+                else not self.has_macro
+            ):
+                return True
+        return False
+
+    def _is_passed_over(self, number: int) -> bool:
+        """Tell whether a line within it belongs to another of its readings."""
+        here, own = self.sheet.branch_at(number), self.sheet.branch_at(self.line.first)
+        return here is not own and (
+            excludes(here, own) or not all(each.chosen for each in path_to(here, own))
+        )
 
     # Reading it.
 
@@ -139,7 +179,7 @@ class Written:
         barrier = False
         kind_before = self.pieces[0].kind
         for number in range(line.first + 1, line.last + 1):
-            if number in sheet.cpp_lines or number in sheet.inactive:
+            if number in sheet.cpp_lines or self._is_passed_over(number):
                 barrier = True
                 continue
             kind = sheet.classify(number)

@@ -60,6 +60,7 @@ class Build(Struct, kw_only=True):
         defines = self.predefined | self.defines
         options = Options(defines, self.undefines, self.include, self.form, length, every_branch)
         options.cpp = self.cpp
+        options.free_length = self.free_length
         options.debug_lines = self.debug_lines
         options.other_defines = self.other_defines
         options.other_includes = self.other_includes

@@ -34,7 +34,6 @@ from fortflow.syntax.declarations import (
     Unit,
 )
 from fortflow.syntax.parser import parse
-from fortflow.syntax.rivals import note_rivals
 from fortflow.trace import Trace
 
 _TEXT = attrgetter("text")
@@ -57,7 +56,6 @@ class Parsed:
         self._probes = reader.probes
         self.digest = _combined(data, list(self._probes.values()))
         self.tree.dialect = input.build.dialect
-        note_rivals(self.tree, self.source)
         lines = self.source.lines
         size = len(data) + sum([len(each or b"") for each in reader.includes.values()])
         self.size = tree_size(size, len(lines), sum(map(len, map(_TEXT, lines))))

@@ -48,8 +48,6 @@ __all__ = ["Analyses", "LoadedFile", "Program", "Totals"]
 
 T = TypeVar("T")
 
-READS_EVERY_BRANCH = False
-
 
 class Totals(Struct, kw_only=True):
     """What `analyze` found in the reported files. Those that failed count only in `files`."""
@@ -115,7 +113,7 @@ class Program:
         first = self.first
         if first._twin is None:
             plan = copy(first._plan)
-            plan.every_build = READS_EVERY_BRANCH
+            plan.every_build = True
             plan.inputs = [input.reading(plan.every_build) for input in plan.inputs]
             first._twin = Program(*self._arguments, plan, first)
         return first._twin

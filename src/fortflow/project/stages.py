@@ -30,7 +30,7 @@ from fortflow.project.tasks import Goal, Job, Result, Task
 from fortflow.records import Sketch
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
-from fortflow.source.lines import CONDITIONAL, INACTIVE
+from fortflow.source.lines import INACTIVE
 from fortflow.source.problems import SourceError
 from fortflow.syntax.declarations import PROGRAM, Unit
 from fortflow.trace import Trace
@@ -257,7 +257,7 @@ def bytes_of(parsed: Parsed) -> bytes:
 
 
 def _is_main(unit: Unit) -> bool:
-    is_sure = not unit.irregular and not unit.line.flags & (CONDITIONAL | INACTIVE)
+    is_sure = not unit.irregular and unit.line.branch is None
     return unit.kind == PROGRAM and is_sure
 
 

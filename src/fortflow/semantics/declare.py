@@ -119,7 +119,7 @@ def fill_unit(scope: Scope, unit: Unit) -> None:
         declare_header(scope, unit, entry.dummies, entry.result or entry.name, None)
         if unit.kind == FUNCTION:  # all its results share their storage
             scope.equivalences.append([unit.result or unit.name, entry.result or entry.name])
-    within = unit.line.branch
+    within = unit.branch
     varies = scope.library.every_build and (
         bool(unit.readings) or has_guards([*unit.declarations, *unit.contains], within)
     )
@@ -165,15 +165,11 @@ def declare_header(
 def declare_all(scope: Scope, declarations: list[Stmt]) -> None:
     """Declare the names of a BLOCK."""
     unit = scope.owner().unit
-    if (
-        unit is None
-        or not scope.library.every_build
-        or not has_guards(declarations, unit.line.branch)
-    ):
+    if unit is None or not scope.library.every_build or not has_guards(declarations, unit.branch):
         declare_statements(scope, declarations)
         return
-    declare_statements(scope, given_last(unit, declarations, unit.line.branch))
-    compare_declarations(scope, declarations, unit.readings, unit.line.branch)
+    declare_statements(scope, given_last(unit, declarations, unit.branch))
+    compare_declarations(scope, declarations, unit.readings, unit.branch)
 
 
 def is_inactive(stmt: Stmt) -> bool:

@@ -375,8 +375,8 @@ def compare_declarations(
     if unit is not None and unit.line.flags & VARIES:
         comparison.add_header(unit)
     for inner in [] if unit is None else unit.contains:
-        comparison.say(inner.name.name, PRESENCE, "", inner.line.branch)
-        comparison.say(inner.name.name, "meaning", str(inner.first), inner.line.branch)
+        comparison.say(inner.name.name, PRESENCE, "", inner.branch)
+        comparison.say(inner.name.name, "meaning", str(inner.first), inner.branch)
         if dummies_vary(inner):
             comparison.unknown.add(inner.name.name)
     comparison.conclude()
@@ -390,4 +390,5 @@ def dummies_vary(unit: d.Unit) -> bool:
     headers = [each for each in unit.readings.get(unit.line, []) if isinstance(each, d.Unit)]
     if len(headers) != len(unit.line.others or [[]]):
         return True
-    return any([name.name for name in [each.name, *each.dummies]] != own for each in headers)
+    names = [[name.name for name in [each.name, *each.dummies]] for each in headers]
+    return any(each != own for each in names) or any(e.binding != unit.binding for e in headers)

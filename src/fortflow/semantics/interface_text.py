@@ -35,10 +35,10 @@ class InterfaceText:
             for other in reading:
                 self._add(_IN_READING, other, other.text)
 
-    def add_beside(self, line: Line, text: str) -> None:
-        """Add a statement that is compiled whenever the line is."""
-        made = Line(text, 0, line.flags & (INACTIVE | FIXED))
-        made.branch = line.branch
+    def add_to(self, unit: Unit, text: str) -> None:
+        """Add a statement that is compiled whenever the unit is."""
+        made = Line(text, 0, unit.line.flags & (INACTIVE | FIXED))
+        made.branch = unit.branch
         self.add(made, text)
 
     def joined(self) -> str:

@@ -96,11 +96,11 @@ def statement_text(tree: Tree, unit: Unit, kept: list[Stmt], guarded: list[Unit]
                 break
             index += 1
     if guarded:
-        text.add_beside(unit.line, "contains")
+        text.add_to(unit, "contains")
     for inner in guarded:
         text.add(inner.line, inner.line.text)
-        text.add_beside(inner.line, "end")
-    text.add_beside(unit.line, "end")
+        text.add_to(inner, "end")
+    text.add_to(unit, "end")
     return text.joined()
 
 
@@ -143,7 +143,7 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
         for name in [inner.name] + [entry.name for entry in inner.entries]:
             if name.name not in procedures or not inner.line.flags & INACTIVE:
                 procedures[name.name] = text
-        if inner.line.branch is not unit.line.branch or inner.line.flags & VARIES:
+        if inner.branch is not unit.branch or inner.line.flags & VARIES:
             guarded.append(inner)
     unseen = unit.declarations + unit.unseen
     return ModuleInterface(
@@ -155,6 +155,5 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
         any(isinstance(stmt, TypeDefinition) and stmt.parent is not None for stmt in kept),
         any(isinstance(stmt, MissingInclude) for stmt in unseen)
         or any(isinstance(stmt, (Opaque, MissingInclude)) for stmt in unit.body),
-        sorted(unit.unsettled),
         tree.dialect,
     )

@@ -1,23 +1,18 @@
 """Whether a unit mentions a name. No call is resolved and no module is loaded.
 
-Invariant: false means that the name can go. Directives, statements that could not be parsed
-and cpp branches that are switched off all count.
+Invariant: false means that the name can go. Directives and statements that could not be
+parsed count, and so do all the cpp branches that the unit was read with.
 """
 
-from fortflow.semantics.symbols import Scope
-from fortflow.source.lines import FIXED
-from fortflow.source.preprocessor import Inactive
-from fortflow.syntax.declarations import Declaration, Tree, Unit, Use
+from fortflow.source.lines import FIXED, VARIES
+from fortflow.syntax.declarations import Declaration, Unit, Use
 from fortflow.syntax.expressions import Expr, Name, Operation, Unary
 from fortflow.syntax.statements import Assignment, MissingInclude, Opaque, Stmt
 from fortflow.syntax.walk import action_of, children, expressions, own_statements
 
 
-def mentions(scope: Scope, tree: Tree, inactive: list[Inactive], name: str) -> bool:
+def mentions(top: Unit, name: str) -> bool:
     """Tell whether the unit or a procedure in it mentions the name, other than to declare it."""
-    top = scope.unit
-    if top is None:
-        return False
     pending = [top]
     while pending:
         unit = pending.pop()
@@ -25,11 +20,6 @@ def mentions(scope: Scope, tree: Tree, inactive: list[Inactive], name: str) -> b
             if statement_mentions(stmt, name):
                 return True
         pending += [inner for inner in unit.contains if not hides(inner, name)]
-    included = {line.file for line in tree.lines[top.first : top.stop]} - {top.line.file}
-    for branch in inactive:
-        within = branch.file == top.line.file and top.line.first <= branch.first <= top.end.last
-        if (within or branch.file in included) and name in branch.text.lower():
-            return True
     return False
 
 
@@ -39,7 +29,8 @@ def hides(unit: Unit, name: str) -> bool:
         return True
     for stmt in unit.declarations:
         typed = stmt.entities if isinstance(stmt, Declaration) and stmt.type is not None else []
-        if any(entity.name.name == name for entity in typed):
+        is_certain = stmt.line.branch is unit.branch and not stmt.line.flags & VARIES
+        if is_certain and any(entity.name.name == name for entity in typed):
             return True
     return False
 

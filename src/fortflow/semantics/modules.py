@@ -44,7 +44,6 @@ def module_scope(library: Library, name: str, user: str) -> Scope:
     scope = library.scopes.get((name, file))
     if scope is None:
         unit = parse_unit(interface.text, interface.fixed)
-        unit.unsettled.update(interface.unsettled)
         scope = library.scopes[name, file] = declare_unit(unit, None, library, file)
         scope.open |= interface.incomplete
         scope.dialect = interface.dialect

@@ -187,7 +187,6 @@ class DerivedType:
         self.lineage: list[DerivedType] | None = None  # itself, then its ancestors
         self.traits = -1
         self.varies = -1  # remembered by `varying_types.type_variation`
-        self.differences = -1  # remembered by `unsettled.type_may_differ`
 
 
 @final

@@ -75,7 +75,7 @@ def is_always_public(module: Scope, name: str) -> bool:
 
 def _own_branch(scope: Scope) -> Branch | None:
     unit = scope.owner().unit
-    return None if unit is None else unit.line.branch
+    return None if unit is None else unit.branch
 
 
 def _is_covered(supply: Supply, branch: Branch | None) -> bool:

@@ -10,7 +10,6 @@ from typing import Final, final
 from fortflow.source.branches import Group
 from fortflow.source.joiner import Joiner
 from fortflow.source.lines import (
-    CONDITIONAL,
     INACTIVE,
     MISSING_INCLUDE,
     SENTINEL,
@@ -30,7 +29,6 @@ _INCLUDE: Final = Pattern(
     r"(?i)i\s*n\s*c\s*l\s*u\s*d\s*e\s*(?:\w+_)?(?:'([^']*)'|\"([^\"]*)\")[\s;]*(?:!.*)?"
 )
 _VENDOR_CONDITION: Final = Pattern(r"(?i)(?:dec|dir|ms)\$[ \t]*(?:if\b|ifdefined|(end)[ \t]*if)")
-_CONTINUED: Final = Pattern(r"&\s*(?:!|$)")
 
 
 @final
@@ -59,7 +57,6 @@ class Assembler:
         self._held: list[Line] = []  # these wait for the open statement to finish
         self._code = Joiner(origins, self.lines, layout.fixed, False)
         self._directive = Joiner(origins, self._held, layout.fixed, True)
-        self._after_inactive = False  # the next row may continue one that is switched off
         self._vendor_depth = 0  # of `!DEC$ IF`, which only some compilers obey
         self.intrusion: Problem | None = None  # the first row with text in the label field
         self.overflow: Problem | None = None  # the first with code past the line length
@@ -121,27 +118,6 @@ class Assembler:
         joiner = self._directive if kind & DIRECTIVE else self._code
         return joiner.quote if self._continues(joiner) else ""
 
-    def pass_over(self, text: str, start: int, stop: int) -> None:
-        """Flag the statements that these switched-off rows would have been part of."""
-        layout = self.layout
-        first = True
-        continued = False
-        while start < stop:
-            end = text.find("\n", start)
-            kind = layout.classify(text, start, end, True)
-            if text[start] == "#":
-                if text.find("include", start, end) >= 0:
-                    self._code.flags |= CONDITIONAL if self._code.continued else 0
-                    continued = layout.fixed
-            elif kind != COMMENT:
-                joiner = self._directive if kind & DIRECTIVE else self._code
-                if first and self._continues(joiner):
-                    joiner.flags |= CONDITIONAL
-                first = False
-                continued = layout.fixed or _ends_in_ampersand(text, layout.start, layout.stop)
-            start = end + 1
-        self._after_inactive = self._after_inactive or continued
-
     def _continues(self, joiner: Joiner) -> bool:
         return joiner.open and (self.layout.marked if self.layout.fixed else joiner.continued)
 
@@ -182,10 +158,6 @@ class Assembler:
                 message = "text in the label field; if this file is in free form, use --form free"
                 self.intrusion = Problem(rows.path, rows.number, message)
 
-        if self._after_inactive:
-            self._after_inactive = False
-            if continues or not layout.fixed:
-                flags |= CONDITIONAL
         if not continues:
             joiner.finish()
             self._release()
@@ -233,8 +205,3 @@ class Assembler:
         if condition is not None:
             self._vendor_depth = max(self._vendor_depth + (-1 if condition.group(1) else 1), 0)
         return layout.start
-
-
-def _ends_in_ampersand(text: str, start: int, stop: int) -> bool:
-    """Errs toward yes, since strings and comments are not told from code."""
-    return text.find("&", start, stop) >= 0 and bool(_CONTINUED.get().search(text, start, stop))

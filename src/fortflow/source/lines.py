@@ -14,15 +14,14 @@ from fortflow.source.patterns import Pattern
 # Bits of `Line.flags`.
 FIXED: Final = 1  # fixed form: blanks outside character constants were removed
 SENTINEL: Final = 2  # some part of it stands behind `!$`
-CONDITIONAL: Final = 4  # some part of it stands under `#if`
-OPENMP: Final = 8  # a directive; the text is what follows the sentinel
-OPENACC: Final = 16
-MISSING_INCLUDE: Final = 32  # stands where a file was not found; the text is that file's name
+OPENMP: Final = 4  # a directive; the text is what follows the sentinel
+OPENACC: Final = 8
+MISSING_INCLUDE: Final = 16  # stands where a file was not found; the text is that file's name
 # These occur only where every branch is read.
-INACTIVE: Final = 64  # the given configuration does not compile it
-VARIES: Final = 128  # its text differs between configurations, or it is a comment in some
-VENDOR: Final = 256  # a compiler's or a tool's own directive; the text starts with its sentinel
-UNMATCHED: Final = 512  # inactive, and it opens or closes what its branch does not
+INACTIVE: Final = 32  # the given configuration does not compile it
+VARIES: Final = 64  # its text differs between configurations, or it is a comment in some
+VENDOR: Final = 128  # a compiler's or a tool's own directive; the text starts with its sentinel
+UNMATCHED: Final = 256  # inactive, and it opens or closes what its branch does not
 
 ANY_DIRECTIVE: Final = OPENMP | OPENACC | VENDOR
 

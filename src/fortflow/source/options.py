@@ -27,6 +27,7 @@ class Options:
         self.form = form
         self.line_length = line_length
         self.every_branch = every_branch  # read all configurations, and not only the given one
+        self.free_length = 0  # a longer line of free form is an error, if this is known
         self.cpp = False  # preprocess it even if neither its suffix nor its text asks for that
         # In fixed form, a line with D in column 1 is code. None if that is not known.
         self.debug_lines: bool | None = None

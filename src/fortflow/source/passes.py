@@ -15,7 +15,7 @@ from fortflow.source.lines import INACTIVE
 from fortflow.source.macros import C_COMMENT, Macro, parse_definition
 from fortflow.source.options import Options
 from fortflow.source.origins import File, Origins
-from fortflow.source.preprocessor import Inactive, Preprocessor, find_directive
+from fortflow.source.preprocessor import Preprocessor, find_directive
 from fortflow.source.problems import (
     MAX_INCLUDE_DEPTH,
     MAX_INCLUDES,
@@ -85,7 +85,6 @@ class Pass:
         self.assembler = Assembler(files.origins, layout)
         self.expander: Expander | None = None
         self.reading: Reading | None = None
-        self.inactive: list[Inactive] = []
         self.definitions: list[Definition] = []
         self.has_conditions = False
         self.line_count = 0
@@ -136,9 +135,7 @@ class Pass:
         preprocessor = None
         if cpp or find_directive(file.text, file.start, assembler.layout.fixed) < len(file.text):
             expander = self.expander or self._start_cpp()
-            preprocessor = Preprocessor(
-                file, rows, expander, assembler, self.inactive, self.reading, inclusion
-            )
+            preprocessor = Preprocessor(file, rows, expander, assembler, self.reading, inclusion)
         self._stack.append(_Open(rows, preprocessor, inclusion))
         return rows
 

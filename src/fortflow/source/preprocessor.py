@@ -1,7 +1,7 @@
-"""cpp for one file: obeys its directives and feeds the active rows to the assembler.
+"""cpp for one file: obeys its directives and feeds the other rows to the assembler.
 
-Invariant: every row is fed, is a directive, or is recorded in an `Inactive`. Rows that need
-nothing from cpp go to the assembler in runs, straight from the file.
+Invariant: every row is fed, is a directive, or lies in a branch that is not to be read. Rows
+that need nothing from cpp go to the assembler in runs, straight from the file.
 """
 
 from typing import Final, final
@@ -11,7 +11,7 @@ from fortflow.source.branches import Branch, Group
 from fortflow.source.conditions import is_true
 from fortflow.source.definitions import Definition
 from fortflow.source.expander import PARTING, Expander, Input, Supplier
-from fortflow.source.lines import CONDITIONAL, INACTIVE, MISSING_INCLUDE, SENTINEL, VARIES
+from fortflow.source.lines import INACTIVE, MISSING_INCLUDE, SENTINEL, VARIES
 from fortflow.source.macros import C_COMMENT, parse_definition
 from fortflow.source.origins import File, MarkedText, pinned
 from fortflow.source.patterns import Pattern
@@ -40,10 +40,9 @@ _WINDOW: Final = 4096  # characters that are searched for macros at one time
 class Open:
     """An `#if` whose `#endif` is still to come."""
 
-    def __init__(self, line: int, start: int, rows: Rows) -> None:
+    def __init__(self, line: int, rows: Rows) -> None:
         self.line = line
-        self.start = start  # `Source.lines[start:stop]` begin in it, as far as it has been read
-        self.stop = start
+        self.begun = 0  # the statements before its latest directive
         self.taken = False
         self.had_else = False
         self.outer = rows.branch
@@ -52,19 +51,6 @@ class Open:
         self.is_guard = False  # it only keeps an include from being read twice
         self.reads_all = False
         self.unfinished = 0  # `Reading.unfinished` at its start
-
-
-@final
-class Inactive:
-    """The lines of a branch that is switched off, between its directives, as written."""
-
-    def __init__(self, file: str, first: int, last: int, text: str, group: Open) -> None:
-        self.file = file
-        self.first = first
-        self.last = last
-        self.text = text
-        self.group = group
-        self.before = group.stop  # the index in `Source.lines` of the next statement to begin
 
 
 def find_directive(text: str, start: int, fixed: bool) -> int:
@@ -91,7 +77,6 @@ class Preprocessor(Supplier):
         rows: Rows,
         expander: Expander,
         assembler: Assembler,
-        inactive: list[Inactive],
         reading: Reading | None,
         inclusion: int,
     ) -> None:
@@ -105,7 +90,6 @@ class Preprocessor(Supplier):
         self._expander = expander
         self._assembler = assembler
         self._layout = assembler.layout
-        self._inactive = inactive
         self._splicer = Splicer(rows)
         self._groups: list[Open] = []
         self._is_first = True  # no directive has been obeyed
@@ -227,7 +211,7 @@ class Preprocessor(Supplier):
             if self._at_directive():
                 for group in self._obey():
                     group.cuts = True
-                self._flags |= CONDITIONAL if self._reading is None else VARIES
+                self._flags |= 0 if self._reading is None else VARIES
                 continue
             end = rows.text.find("\n", rows.position)
             kind = layout.classify(rows.text, rows.position, end, True)
@@ -321,7 +305,7 @@ class Preprocessor(Supplier):
         """Obey conditional directives up to one after which the rows are to be read."""
         rows = self._rows
         if keyword in _OPENERS:
-            self._groups.append(Open(self._line, self._assembler.begun(), rows))
+            self._groups.append(Open(self._line, rows))
             self.has_conditions = True
         elif not self._groups:
             raise PreprocessorError(f"#{keyword} without #if")
@@ -332,7 +316,7 @@ class Preprocessor(Supplier):
         branch = top.branch
         if top in self._groups[-1:] and not top.is_guard:
             rows.branch = branch
-            rows.flags |= CONDITIONAL | (0 if branch is None or branch.active else INACTIVE)
+            rows.flags |= 0 if branch is None or branch.active else INACTIVE
         if branch is None:
             return []
         self._assembler.pass_directive(branch.group)
@@ -340,7 +324,7 @@ class Preprocessor(Supplier):
 
     def _branch(self, top: Open, keyword: str, rest: str) -> bool:
         """Obey a conditional directive, and say whether the rows after it are to be read."""
-        top.stop = self._assembler.begun()
+        top.begun = self._assembler.begun()
         reading, last = self._reading, top.branch
         if last is not None:
             last.last = last.group.last = self._line
@@ -411,7 +395,7 @@ class Preprocessor(Supplier):
         """At `#error`: a branch that begins with one is no configuration."""
         top = self._groups[-1] if self._groups else None
         branch = None if top is None else top.branch
-        if top is None or branch is None or branch.active or top.stop != self._assembler.begun():
+        if top is None or branch is None or branch.active or top.begun != self._assembler.begun():
             return []
         branch.group.size -= not branch.fails
         branch.fails = True
@@ -419,10 +403,8 @@ class Preprocessor(Supplier):
         return self._conditional(keyword, rest)
 
     def _skip_branch(self) -> tuple[str, str]:
-        """Record the rows up to the directive that ends this branch, and return that."""
+        """Pass over the rows up to the directive that ends this branch, and return that."""
         rows = self._rows
-        start = rows.position
-        first = rows.number
         depth = 0
         while True:
             stop = find_directive(rows.text, rows.position, self._layout.fixed)
@@ -437,11 +419,6 @@ class Preprocessor(Supplier):
                 break
             elif keyword == "endif":
                 depth -= 1
-        if stop > start and self._reading is None:
-            text = self._file.decoded[start:stop].replace("\r\n", "\n")
-            group = self._groups[-1]
-            self._inactive.append(Inactive(rows.path, first, self._line - 1, text, group))
-            self._assembler.pass_over(rows.text, start, stop)
         return keyword, rest.replace(C_COMMENT, " ")
 
     def _expand(self, text: str, condition: bool) -> str:

@@ -14,7 +14,6 @@ from fortflow.source.lines import Line
 from fortflow.source.options import Options
 from fortflow.source.passes import Files, Pass
 from fortflow.source.patterns import Pattern
-from fortflow.source.preprocessor import Inactive
 from fortflow.source.problems import (
     MAX_READINGS,
     Problem,
@@ -23,7 +22,7 @@ from fortflow.source.problems import (
 from fortflow.source.readings import Conditionals, merge
 from fortflow.source.rows import OPTIONAL_SENTINEL, VENDOR_SENTINEL, Layout
 
-__all__ = ["Inactive", "Options", "Problem", "Source", "SourceError", "read_source"]
+__all__ = ["Options", "Problem", "Source", "SourceError", "read_source"]
 
 _LONG_LINES: Final = 10_000
 _SENTINEL: Final = Pattern(f"(?i)!(?:{VENDOR_SENTINEL}|{OPTIONAL_SENTINEL})")
@@ -40,7 +39,6 @@ class Source:
         self.fixed = assembler.layout.fixed
         self.lines: list[Line] = assembler.lines
         self.warnings: list[Problem] = assembler.warnings
-        self.inactive = reader.inactive
         self.line_count = reader.line_count
         self.line_length = assembler.layout.length  # 0 for unlimited
         self.files = reader.origins.files  # itself and its includes

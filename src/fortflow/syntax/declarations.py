@@ -205,9 +205,9 @@ class Unit(Stmt):
         self.contains: list[Unit] = []
         self.unseen: list[Stmt] = []  # each `MissingInclude` after CONTAINS
         self.end = line  # END; its label can be jumped to
+        self.branch = line.branch  # the innermost that holds all of it
         self.first = 0
         self.stop = 0
-        self.unsettled: set[str] = set()  # the names that cpp may define otherwise in it
         self.irregular = False  # its constructs did not match, so the body's nesting is a guess
         self.loose = False  # another configuration nests its statements otherwise
         self.readings: dict[Line, list[Stmt]] = {}  # what else each line that VARIES may say

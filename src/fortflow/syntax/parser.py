@@ -156,6 +156,8 @@ class _Parser(Cursor):
         self.depth -= 1
         unit.stop = self.index
         unit.end = self.lines[self.index - 1]
+        while unit.branch is not None and not lies_in(unit.end.branch, unit.branch):
+            unit.branch = unit.branch.outer
         if self.varying:
             start, stop = (
                 bisect_left(self.varying, unit.first),

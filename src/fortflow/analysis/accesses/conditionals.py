@@ -26,7 +26,7 @@ class Conditionals:
     def __init__(self, rec: Recorder) -> None:
         self._rec = rec
         self._open: list[_Open] = []
-        self.branch = rec.body.unit.line.branch  # of the latest statement
+        self.branch = rec.body.unit.branch  # of the latest statement
 
     def move_to(self, target: Branch | None) -> None:
         """Leave and enter branches, on the way to a statement in `target`."""

@@ -10,6 +10,7 @@ from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.calling import callable_key
 from fortflow.analysis.accesses.cleanup import finalise
 from fortflow.analysis.accesses.modes import HIDDEN, READ, STATIC, STATUS_READ
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.accesses.recorder import Recorder
 from fortflow.analysis.accesses.sites import Argument
 from fortflow.semantics import symbols as sym
@@ -26,6 +27,7 @@ from fortflow.semantics.resolver import (
     returned,
 )
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax.expressions import (
     Apply,
     Component,
@@ -86,8 +88,26 @@ def named(rec: Recorder, name: Name, symbol: Symbol) -> Access | None:
         hidden = rec.access(pointer, name.start, address.data.symbol, address.data)
         hidden.implicit = True
         rec.emit(hidden, READ)
-    place = rec.body.variable(symbol, rec.scope, name.name).data
-    return rec.access(name.name, name.start, symbol, place)
+    variable = rec.body.variable(symbol, rec.scope, name.name)
+    if rec.scope.library.has_guards and (symbol.varies or symbol.scope is not rec.scope):
+        touch_other_meanings(rec, name, variable)
+    return rec.access(name.name, name.start, symbol, variable.data)
+
+
+def touch_other_meanings(rec: Recorder, name: Name, variable: Variable) -> None:
+    """Where cpp chooses which variable a name is, any of them may be read or written."""
+    others = rec.meanings.get(variable)
+    if others is None:
+        others = rec.meanings[variable] = []
+        if name_varies(rec.scope, name.name):
+            found = meanings(rec.scope, name.name)
+            others += [e for e in found if e.kind == sym.VARIABLE and e is not variable.data.symbol]
+    for other in others:
+        variable.traits |= places.VOLATILE
+        place = rec.body.variable(other, rec.scope, name.name).data
+        hidden = rec.access(name.name, name.start, other, place)
+        hidden.implicit = True
+        rec.emit(hidden, modes.UPDATE)
 
 
 def shadow(outer: Scope, scope: Scope, name: str) -> Symbol:

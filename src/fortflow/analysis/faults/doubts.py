@@ -3,7 +3,7 @@
 from typing import final
 
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import CONDITIONAL, Line
+from fortflow.source.lines import Line
 
 
 @final
@@ -25,4 +25,4 @@ class Doubts:
         return name in self.outer and (symbol.spec is None or symbol.scope.owner() is not user)
 
     def may_skip(self, line: Line) -> bool:
-        return self.conditional and line.flags & CONDITIONAL != 0
+        return self.conditional and line.branch is not None
