@@ -7,7 +7,7 @@ from fortflow.project.loaded import Analyses
 
 
 class Choice(NamedTuple):
-    """The verdict holds in every cpp configuration. `loops` knows only the present one."""
+    """The verdict holds in every cpp configuration."""
 
     routine: Analyses
     verdict: Verdict

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 
 from fortflow.analysis.accesses.storage import has_static_locals
 from fortflow.analysis.loops import reasons
-from fortflow.analysis.loops.verdicts import Verdict
+from fortflow.analysis.loops.verdicts import Loops, Verdict
 from fortflow.edit.edits import Plan, Refused
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.loops import options_for
 from fortflow.project.program import Program
-from fortflow.source.lines import Line
+from fortflow.source.lines import INACTIVE, Line
 from fortflow.transforms.parallel.choices import Choice
-from fortflow.transforms.parallel.configurations import Configurations
-from fortflow.transforms.parallel.modules import Modules
 from fortflow.transforms.parallel.refusals import Callees, Surroundings
 from fortflow.transforms.parallel.settings import Settings
 from fortflow.transforms.parallel.threads import parallel_do
@@ -38,10 +37,9 @@ def _serial(verdict: Verdict, elsewhere: bool) -> Refused:
 class Planner:
     def __init__(self, program: Program, settings: Settings) -> None:
         self.left: list[tuple[Analyses, Line, Refused]] = []
-        self._settings = settings
+        self._program, self._settings = program, settings
         self._callees = Callees(program)
         self._writers: dict[LoadedFile, Writer] = {}
-        self._modules = Modules(program)
         self._plan = Plan()
         self._kernels: list[Choice] = []
         self._offload: Offload | None = None
@@ -66,23 +64,24 @@ class Planner:
         return self._plan
 
     def _choose(self, routine: Analyses, roots: set[int]) -> None:
-        configurations = Configurations(routine, self._settings, self._modules)
+        options = options_for(routine.file, self._settings.independent, self._settings.reassociate)
+        options.flows = self._program.flows
         surroundings = Surroundings(routine)
-        loops = configurations.active
+        loops = Loops(routine.flow, options)
         is_static = self._offload is None and has_static_locals(routine.scope)
         wanted = settled = -1  # the last statement of the roots, and of the nests that are done
         for index in loops.indexes():
             last = loops.last(index)
             wanted = max(wanted, last) if index in roots else wanted
-            if index <= settled or index > wanted:
+            if index <= settled or index > wanted or surroundings.body[index].line.flags & INACTIVE:
                 continue
             try:
                 if surroundings.is_marked(index):
                     settled = last
                     raise Refused("marked", "a directive governs it already")
-                verdict = configurations.verdict(index)
+                verdict = loops.verdict(index)
                 if not verdict.parallel:
-                    raise _serial(verdict, loops.verdict(index).parallel)
+                    raise _serial(verdict, False)
                 if is_static and 0 <= loops.work(index) < LEAST_WORK:
                     settled = last
                     reason = (

@@ -6,11 +6,10 @@ in it or in its call tree depends on the team that runs it, or on a thread's own
 
 from functools import cached_property
 
-from fortflow.analysis.accesses import places
+from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.directives.regions import Regions
 from fortflow.analysis.loops.verdicts import Verdict
-from fortflow.analysis.unsettled import may_reach_another
 from fortflow.edit.edits import Refused
 from fortflow.edit.units import is_pure
 from fortflow.project.loaded import Analyses
@@ -24,7 +23,6 @@ from fortflow.source.lines import OPENMP
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Range
 from fortflow.transforms.parallel.choices import Choice
-from fortflow.transforms.parallel.device.calls import has_branches
 
 STACK = 2 << 20  # bytes of copies for one thread; runtimes give it 4 MB or more by default
 _STRUCTURE = 64  # bytes, where an element's size is not known
@@ -92,7 +90,7 @@ def _reachable(sites: list[Site]) -> list[str]:
 
 def _check_settled(scope: Scope, sites: list[Site]) -> None:
     for site in sites:
-        if may_reach_another(scope, site):
+        if site.form.traits & modes.VARIES:
             raise Refused("cpp-branches", f"it calls {site.name}, whose meaning cpp decides")
         if has_variant(scope, site.name):
             raise _has_variant(site.name)
@@ -128,8 +126,6 @@ class Callees:
     def _examine(self, callee: Analyses) -> None:
         unit = callee.body.unit
         name = unit.name.name
-        if has_branches(callee):
-            raise Refused("cpp-branches", f"it calls {name}, which cpp branches may change")
         host = callee.host.scope.unit if callee.host else None
         if unit_attributes(name, unit, [host]) & sym.VARIANT:
             raise _has_variant(name)
