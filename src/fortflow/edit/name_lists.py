@@ -10,7 +10,7 @@ from fortflow.edit.occurrences import Occurrence, Role
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.edit.writer import Writer
-from fortflow.edit.written import Written, check_not_included, unusual
+from fortflow.edit.written import Written, check_not_included, unusual, varies
 from fortflow.project.loaded import LoadedFile
 from fortflow.source.lines import FIXED, VARIES, Line
 from fortflow.syntax import declarations as d
@@ -119,6 +119,8 @@ def check_line(loaded: LoadedFile, line: Line) -> None:
     check_not_included(line.file, loaded.path)
     if Spelling(loaded.source, line).has_macro:
         raise Refused("edit-in-macro", f"line {line.first} uses a macro; write it out in full")
+    if line.flags & VARIES:
+        raise varies(line)
 
 
 def check_run(loaded: LoadedFile, first: Line, last: Line) -> None:

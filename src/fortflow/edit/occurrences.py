@@ -8,6 +8,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Final, NamedTuple
 
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.rows import COMMENT
 from fortflow.edit.sheet import sheet_of
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -15,6 +16,7 @@ from fortflow.semantics.body_names import bound_names, hide
 from fortflow.semantics.lookup import declare_formulas
 from fortflow.semantics.symbols import Scope
 from fortflow.semantics.units import declare_file
+from fortflow.source.lines import VARIES, Line
 from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -171,6 +173,15 @@ class FileNames:
             declare_formulas(self.scopes[unit])
             self._names[unit] = Names(self.scopes[unit], unit)
         return self._names[unit]
+
+    def unread(self, unit: d.Unit) -> list[tuple[Line, set[str]]]:
+        """Return its lines whose other readings are not known, each with the words on it."""
+        macros = macros_of(self.loaded.source)
+        return [
+            (line, {word.lower() for word in macros.words(line.file, line.first, line.last)})
+            for line in [stmt.line for stmt in own_statements(unit)]
+            if line.flags & VARIES and line.others is None
+        ]
 
     def family(self, unit: d.Unit) -> list[Names]:
         """Return those of a unit and of all that it contains."""

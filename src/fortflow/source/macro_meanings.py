@@ -61,6 +61,14 @@ class Macros:
         found.pop("", None)
         return list(found)
 
+    def bodies(self) -> list[tuple[Definition, list[str]]]:
+        """Return each `#define` with its words, in lower case."""
+        return [
+            (each, _WORD.get().findall(f"{each.name} {each.macro.text}".lower()))
+            for each in self.source.definitions
+            if each.macro is not None
+        ]
+
     def _begins_with_macro(self, text: str, start: int) -> bool:
         word = _WORD.get().match(text, start)
         return word is not None and len(word.group()) > 1 and self.is_macro(word.group())

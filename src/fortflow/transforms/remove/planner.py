@@ -3,17 +3,16 @@
 Invariant: a routine goes only if every mention of it goes too, in every cpp configuration.
 """
 
-from fortflow.edit.branches import defines_macros
 from fortflow.edit.edits import Edit, Plan, Refused
 from fortflow.edit.name_lists import Deletions, check_entry, check_run, cut_lines
 from fortflow.edit.occurrences import Occurrence, comments_above
 from fortflow.edit.rows import BLANK
 from fortflow.edit.sheet import sheet_of
-from fortflow.edit.units import contains_line
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics.declare import is_separate
+from fortflow.source.lines import VARIES
 from fortflow.syntax import declarations as d
 from fortflow.transforms.remove.survey import Survey
 
@@ -52,11 +51,7 @@ def _check(program: Program, routine: Analyses, unit: d.Unit) -> None:
     if len(program.definitions(routine.scope.key)) > 1:
         raise Refused("remove-unsupported", f"{name} is defined more than once; exclude the others")
     check_run(loaded, unit.line, unit.end)
-    source = loaded.source
-    lines = sheet_of(source, loaded.path).cpp_lines
-    words = {lines.get(number) for number in range(unit.line.first, unit.end.last)}
-    headers = [path for path in source.files if path != loaded.path and "include" in words]
-    defines = words & {"define", "undef"} or any(defines_macros(source, h) for h in headers)
+    defines = any(unit.line.first < e.anchor < unit.end.last for e in loaded.source.definitions)
     if defines and unit.stop < len(loaded.tree.lines):
         reason = f"{name} defines macros that later code may use; move them out of it"
         raise Refused("remove-unsupported", reason)
@@ -64,22 +59,22 @@ def _check(program: Program, routine: Analyses, unit: d.Unit) -> None:
 
 def _keep_mentioned(plan: Plan, going: dict[d.Unit, Analyses], survey: Survey) -> None:
     """Refuse those that are mentioned, and then those that only a refused one mentions."""
-    obstacles: dict[str, list[tuple[Refused, tuple[d.Unit, ...]]]] = {}
+    refusals: dict[str, list[tuple[Refused, tuple[d.Unit, ...]]]] = {}
     for key, mentions in survey.mentions.items():
         name = key.rpartition("::")[2]
         for where, how, within in mentions:
             reason = f"{name} is still mentioned at {where}, {how}; take that out first"
-            obstacles.setdefault(key, []).append((Refused("remove-mentioned", reason), within))
+            refusals.setdefault(key, []).append((Refused("remove-mentioned", reason), within))
     for entry in survey.entries:
         try:
             check_entry(entry.loaded, entry.occurrence)
         except Refused as error:
             for key in entry.keys:
-                obstacles.setdefault(key, []).append((error, entry.within))
+                refusals.setdefault(key, []).append((error, entry.within))
     pending = [
         (unit, refused, within)
         for unit, routine in reversed(going.items())
-        for refused, within in reversed(obstacles.get(routine.scope.key, []))
+        for refused, within in reversed(refusals.get(routine.scope.key, []))
     ]
     waiting: dict[d.Unit, list[tuple[d.Unit, Refused, tuple[d.Unit, ...]]]] = {}
     while pending:
@@ -120,14 +115,11 @@ def _delete(plan: Plan, going: dict[d.Unit, Analyses], survey: Survey) -> None:
 
 def _idle_contains(loaded: LoadedFile, host: d.Unit, going: dict[d.Unit, Analyses]) -> list[int]:
     """Return the line of a CONTAINS that nothing will follow in any configuration."""
-    if not all(unit in going for unit in host.contains):
+    if host.unseen or len(host.dividers) != 1 or not all(unit in going for unit in host.contains):
         return []
-    line = contains_line(loaded.tree, host)
-    if not line or line.file != loaded.path or ";" in loaded.source.physical(line.file, line.first):
-        return []
-    cpp = sheet_of(loaded.source, loaded.path).cpp_lines
-    varies = any(number in cpp for number in range(line.first, host.end.first))
-    return [] if varies else [line.first]
+    line = host.dividers[0]
+    shares = line.first != line.last or ";" in loaded.source.physical(line.file, line.first)
+    return [] if shares or line.file != loaded.path or line.flags & VARIES else [line.first]
 
 
 def _cuts(loaded: LoadedFile, lines: set[int]) -> list[Edit]:

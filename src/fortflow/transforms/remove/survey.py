@@ -4,23 +4,21 @@ Invariant: whatever may name a routine is found, under any rename or generic nam
 looked up, but no call is resolved: a mention of a generic is one of all its specifics.
 """
 
-from bisect import bisect_left
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-from fortflow.edit.inactive import WORD
-from fortflow.edit.macros import definitions
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.occurrences import FileNames, Names, Occurrence, Role
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.inactive import code_of
+from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax import declarations as d
 from fortflow.syntax.aliases import aliases
 from fortflow.syntax.statements import Directive, MissingInclude, Opaque
@@ -54,7 +52,7 @@ class Survey:
             try:
                 files.append(program.load(path))
             except InputError:
-                self._search(path)
+                self._search(program, path)
         self._add_aliases(files)
         for loaded in files:
             self._scan(loaded)
@@ -64,14 +62,11 @@ class Survey:
             if find(entry.occurrence.scope, entry.occurrence.name.name) not in self._variables
         ]
 
-    def _search(self, path: str) -> None:
-        """Look at the bare text of a file that is not usable as Fortran."""
-        try:
-            words = set(WORD.findall(Path(path).read_text("latin-1").lower()))
-        except OSError:
-            words = set(self._keys)
-        for word in words & self._keys.keys():
-            self._note(self._keys[word], Mention(path, "which cannot be read", ()))
+    def _search(self, program: Program, path: str) -> None:
+        """Allow for whatever a file that is not usable as Fortran may hold."""
+        for word, keys in self._keys.items():
+            if program.may_hold(path, word):
+                self._note(keys, Mention(path, "which cannot be read", ()))
 
     def _note(self, keys: set[str], mention: Mention) -> None:
         for key in keys & self.mentions.keys():
@@ -91,29 +86,20 @@ class Survey:
                     pending.append((alias, key))
 
     def _scan(self, loaded: LoadedFile) -> None:
-        source = loaded.source
-        units = list(_units(loaded))
-        own_units = [each for each in units if each[0].line.file == loaded.path]
-        for branch in source.inactive:
-            index = bisect_left(own_units, branch.first, key=lambda each: each[0].line.first)
-            chain = own_units[index - 1][1] if index and branch.file == loaded.path else ()
-            within = tuple(unit for unit in chain if branch.first < unit.end.last)
-            mention = Mention(f"{branch.file}:{branch.first}", "in an inactive cpp branch", within)
-            for word in self._keys.keys() & set(WORD.findall(code_of(source, branch))):
-                self._note(self._keys[word], mention)
-        for macro in definitions(source):
-            words = (
-                WORD.findall(f"{macro.name} {macro.body}".lower()) if macro.body is not None else []
-            )
-            for word in self._keys.keys() & set(words):
+        for macro, words in macros_of(loaded.source).bodies():
+            for word in self._keys.keys() & words:
                 mention = Mention(f"{macro.file}:{macro.line}", "in a macro", ())
                 self._note(self._keys[word], mention)
         names = FileNames(loaded)
-        for unit, within in units:
+        for unit, within in _units(loaded):
             own = names.of(unit)
             for word in self._keys.keys() & own.found.keys():
                 for occurrence in own.found[word]:
                     self._classify(loaded, own, occurrence, within)
+            for line, words in names.unread(unit):
+                mention = Mention(f"{line.file}:{line.first}", "in another configuration", within)
+                for word in self._keys.keys() & words:
+                    self._note(self._keys[word], mention)
             for stmt in unit.body + unit.unseen:
                 if isinstance(stmt, MissingInclude):
                     where = f"{stmt.line.file}:{stmt.line.first}"
@@ -127,6 +113,9 @@ class Survey:
         word, role = each.name.name, each.role
         where = f"{each.stmt.line.file}:{each.stmt.line.locate(each.name.start).line}"
         unsure = role is Role.INNER or names.has_inner_wildcard
+        is_import = role is Role.IMPORT and isinstance(each.stmt, d.Use)
+        if not is_import and name_varies(each.scope, word, guard_of(each.stmt.line)):
+            unsure |= role is Role.MENTION or role is Role.ACCESS
         keys = self._keys[word] if unsure else _reached(each.scope, word)
         generic = None if each.block is None else each.block.name
         if role in (Role.SPECIFIC, Role.INTERFACE):
@@ -136,6 +125,8 @@ class Survey:
             module = module_scope(loaded.library, each.stmt.module, loaded.path)
             remote = next(remote for name, remote in each.stmt.items if name is each.name)
             keys = _reached(module, remote)
+            if name_varies(module, remote) and len(meanings(module, remote)) > 1:
+                keys, unsure = self._keys[word], True
         elif role is Role.MENTION and not unsure and self._is_variable(each):
             return
         if role is Role.OWN or keys.isdisjoint(self.mentions):
