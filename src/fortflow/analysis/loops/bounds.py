@@ -21,12 +21,11 @@ from fortflow.syntax.walk import children
 
 @final
 class Bounds:
-    def __init__(self, versions: Versions, integer: Evaluator, trusts_constants: bool) -> None:
+    def __init__(self, versions: Versions, integer: Evaluator) -> None:
         self.versions = versions
         self.structure = versions.structure
         self.algebra = versions.algebra
         self.integer = integer
-        self.trusts_constants = trusts_constants
         self.entry = Moment(-1, versions.body, None)
 
     def declared(self, place: Place, dimension: int, upper: bool, position: int) -> Form | None:
@@ -46,10 +45,7 @@ class Bounds:
             moment = self.versions.moment(self.versions.definition(place.descriptor, position))
         elif symbol.scope is not self.entry.scope or place.outer is not None:
             value = bounds(symbol, dimension)[1 if upper else 0]
-            is_one = not upper and not isinstance(shape[dimension], Range)
-            return (
-                constant(value) if value is not None and (self.trusts_constants or is_one) else None
-            )
+            return None if value is None else constant(value)
         bound = shape[dimension]
         if not isinstance(bound, Range):
             return self.integer(bound, moment, True) if upper else ONE

@@ -31,7 +31,7 @@ class Branches:
                     opened.pop()[1].stop = index
                 for branch in cpp.path_to(line.branch, current):
                     if branch.group not in cutting:
-                        arm = Branch(index, len(unit.body), "")
+                        arm = Branch(index, len(unit.body))
                         self.add(arm, branch, latest.setdefault(branch.group, []))
                         opened.append((branch, arm))
                 current = line.branch

@@ -29,7 +29,7 @@ MAX_DEPTH: Final = 6  # of calls that are followed
 
 @final
 class Callees:
-    """`flows` gives the routine of the file that has a key, unless it is not to be looked into."""
+    """`flows` gives the routine of the file that has a key, if just one has it."""
 
     def __init__(self, flows: Callable[[str], Flow | None]) -> None:
         self.flows = flows

@@ -151,7 +151,7 @@ class Overlaps:
 
     def keeps_clear(self, place: Place, other: Place) -> bool:
         """Tell whether no other iteration reaches a written element by an equivalent array."""
-        shift = overlay(place, other) if self.routine.values.trusts_constants else None
+        shift = overlay(place, other)
         if shift is None:
             return False
         first, last = self.loop.first, self.loop.last

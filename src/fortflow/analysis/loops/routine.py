@@ -37,9 +37,6 @@ class Options:
         self.treatments = treatments
         self.independent = independent  # the variables that are said to carry no dependence
         self.reassociates = reassociates  # a reduction may change rounding
-        self.branches: list[Branch] = []  # of cpp, each of which may or may not be compiled
-        self.optional: set[Line] = set()  # statements that cpp may change
-        self.trusts_constants = True  # no branch changes the value of a named constant
         # The definitions of a routine. Without those of a caller, its actuals cannot be told apart.
         self.flows: Callable[[str], list[Flow]] = no_flows
         self.heeds_callers = True  # in the view of every configuration
@@ -59,22 +56,22 @@ class Routine:
         self.every_build = flow.body.scope.library.every_build
         self.heeds_callers = self.every_build and options.heeds_callers
         self.varying: list[int] = []  # see `Branches.varying`
-        branches, optional = options.branches, options.optional
-        if self.every_build and not branches:
+        branches: list[Branch] = []
+        optional: set[Line] = set()
+        if self.every_build:
             found = Branches(flow.body.unit)
-            branches, optional, self.varying = found.arms, found.optional | optional, found.varying
+            branches, optional, self.varying = found.arms, found.optional, found.varying
         self.structure = structure = Structure(flow.body.unit, branches, optional)
         self.independent = options.independent
         self.reassociates = options.reassociates
         self.history = History(flow, structure)
         self.versions = Versions(self.history, structure)
-        self.values = Values(self.versions, options.trusts_constants)
+        self.values = Values(self.versions)
         self.known = Conditions(self.values)
         self.uses = Uses(Footprints(self.values, Arguments(self.values, options.treatments)))
         self.privacy = Privacy(self.body)
         self.coverages: dict[Variable, Coverage] = {}
         self.addressed: dict[Variable, list[int]] = {}  # where a target's address may be taken
-        self.has_branches = len(options.branches) > 0
         self.calls: Outcome | None = None  # what all its calls do together
         self.roots: dict[str, Variable] = {}
         self.unset: dict[Variable, Access] | None = None
@@ -120,8 +117,6 @@ class Routine:
         """Tell whether an internal procedure may read what its host has left in a variable."""
         if not is_named_inside(self.body.scope, variable.name):
             return False
-        if self.has_branches:
-            return True  # effects are those of one configuration
         flow, descriptor = self.history.flow, variable.data.descriptor
         if self.calls is None:
             self.calls = Outcome(0)

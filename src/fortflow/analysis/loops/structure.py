@@ -28,10 +28,10 @@ ENDING_VERBS: Final = ("return", "stop", "error stop", "fail image")
 class Branch:
     """The statements `first` to `stop` that one branch of a cpp conditional holds."""
 
-    def __init__(self, first: int, stop: int, condition: str) -> None:
+    def __init__(self, first: int, stop: int) -> None:
         self.first = first
         self.stop = stop
-        self.tests = [(condition, True)] if condition else []  # with the values that lead here
+        self.tests: list[tuple[str, bool]] = []  # with the values that lead here
         self.follows: Branch | None = None  # the branch before it
         self.is_default = False
 

@@ -64,15 +64,12 @@ class Counter:
 
 @final
 class Values:
-    """With `trusts_constants` false, a named constant is an unknown value."""
-
-    def __init__(self, versions: Versions, trusts_constants: bool) -> None:
+    def __init__(self, versions: Versions) -> None:
         self.versions = versions
         self.history = versions.history
         self.structure = versions.structure
-        self.trusts_constants = trusts_constants
         self.algebra = versions.algebra
-        self.bounds = Bounds(versions, self.integer, trusts_constants)
+        self.bounds = Bounds(versions, self.integer)
         self.identities = Identities(versions, self.integer)
         self.counters: dict[Context, Counter] = {}
         self.assigned: dict[int, Form | None] = {}  # by the position of the assignment
@@ -163,7 +160,7 @@ class Values:
             return None
         if place is not None:
             return self.held(place, moment.position)
-        if self.trusts_constants and moment.access_of(expr) is None:
+        if moment.access_of(expr) is None:
             value = evaluate(expr, moment.scope) if self.is_literal(expr, moment) else None
             if value is not None:
                 return constant(value)
