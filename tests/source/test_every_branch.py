@@ -67,6 +67,12 @@ def test_a_use_under_the_guard_of_its_definition_does_not_vary():
     assert shown("#ifdef A\n#define N 1\n#endif\n#ifdef A\nx = N\n#endif\n") == ["-x = 1"]
 
 
+def test_a_macro_within_another_has_each_of_its_definitions_in_each():
+    outer = "#if A\n#define S(v) continue\n#else\n#define S(v) v = 1\n#endif\n"
+    inner = "#if B\n#define V a\n#else\n#define V b\n#endif\n"
+    assert shown(f"{outer}{inner}S(V)\n") == ["~b = 1 | continue | a = 1"]
+
+
 def test_a_macro_that_only_the_build_defines():
     assert shown("#ifdef N\nx = N\n#endif\n#ifdef _V\ny = _V\n#endif\n") == ["-~x = N", "-~y = 0"]
 

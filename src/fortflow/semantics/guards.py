@@ -319,7 +319,8 @@ def _differs(said: _Said | None, present: list[Branch | None]) -> bool:
         return True
     if len(said.guards) == 1 and len(present) == 1:
         return not implies(present[0], said.guards[0])
-    return not all(cover(said.guards, each) for each in present)
+    same = set(said.guards)
+    return not all(each in same or cover(said.guards, each) for each in present)
 
 
 def _guards(aspects: dict[str, _Said]) -> list[Branch | None]:

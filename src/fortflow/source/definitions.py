@@ -41,17 +41,24 @@ def _has_tested(branch: Branch | None, name: str, defined: bool) -> bool:
 
 @final
 class Definitions:
-    """Those met so far in one reading, which takes candidate `number` of each macro."""
+    """Those met so far in one reading.
+
+    The readings that are numbered below `most` take each candidate of each macro, and each
+    again for every candidate of the macros that it stands in.
+    """
 
     def __init__(self, initial: dict[str, list[Macro | None]], number: int) -> None:
         self.written: dict[str, list[Definition]] = {name: [] for name in initial}
         self.count = 0
         self.branch: Branch | None = None  # of the row that is being expanded
-        self.most = 1  # candidates of any macro that was used
+        self.most = 1
+        self.enclosing: list[str] = []  # the macros that are being expanded, outermost first
         self.used_unknown = False  # a macro was used whose other values cannot be guessed
         self._initial = initial
         self._number = number
         self._known: dict[str, list[Macro | None]] = {}
+        self._choosers: dict[str, tuple[object, ...]] = {}  # equal for those that change together
+        self._counts: dict[str, int] = {}
 
     def add(self, definition: Definition) -> None:
         self.written.setdefault(definition.name, []).append(definition)
@@ -78,8 +85,20 @@ class Definitions:
         if found[-1] is _UNKNOWN:
             self.used_unknown = True
             found = found[:-1]
-        self.most = max(self.most, len(found))
-        return found[min(self._number, len(found) - 1)]
+        self._counts[name] = len(found)
+        if len(found) == 1:
+            return found[0]
+        stride = 1
+        seen: list[tuple[object, ...]] = []
+        for outer in self.enclosing:
+            chooser = self._choosers.get(outer, ())
+            if chooser == self._choosers[name] and self._counts[outer] == len(found):
+                break
+            if chooser not in seen:
+                seen.append(chooser)
+                stride *= self._counts.get(outer, 1)
+        self.most = max(self.most, stride * len(found))
+        return found[self._number // stride % len(found)]
 
     def _candidates(self, name: str, given: Macro | None) -> list[Macro | None]:
         found: list[Macro | None] = []
@@ -104,6 +123,7 @@ class Definitions:
                 found += [parse_definition(f"{name} 0") if name[0] == "_" else None, _UNKNOWN]
             elif len(found) < 2:  # with more, they are meant to leave no case out
                 found.append(None)
+        self._choosers[name] = (name,) if len(branches) < 2 else tuple(branches)
         is_active = self.branch is None or self.branch.active
         if is_active or (given is not None and given in found):
             found.insert(0, given)

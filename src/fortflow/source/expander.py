@@ -99,6 +99,7 @@ class Expander:
         out = MarkedText()
         out.copy(row.text, row.marks, 0, row.position, False)
         inputs = [row]
+        self._enclosing().clear()
         self._scan_all(inputs, out, supplier, 0)
         row = inputs[0]
         out.copy(row.text, row.marks, row.stop, len(row.text), False)
@@ -120,7 +121,7 @@ class Expander:
             self._scan(inputs, out, supplier, depth)
         finally:
             while len(inputs) > 1:  # after an error, which inactive text may have
-                _pop(inputs)
+                self._pop(inputs)
 
     def _scan(self, inputs: list[Input], out: MarkedText, supplier: Supplier, depth: int) -> None:
         """Expand `inputs[0]`, stacking each replacement above it. A row has depth 0."""
@@ -134,7 +135,7 @@ class Expander:
             if match is None:
                 if len(inputs) == 1:
                     return
-                _pop(inputs)
+                self._pop(inputs)
                 continue
 
             name = match.group()
@@ -154,11 +155,64 @@ class Expander:
                 _emit(top, match.end(), out, depth)
             else:
                 top.position = match.end()
-                arguments = _arguments(macro, inputs, supplier) if macro.arity >= 0 else []
+                arguments = self._arguments(macro, inputs, supplier) if macro.arity >= 0 else []
+                self._enclosing().append(name)
                 replacement = Input(self._substitute(macro, arguments, depth), [0, address])
                 replacement.macro = macro
                 macro.busy = True
                 inputs.append(replacement)
+
+    def _enclosing(self) -> list[str]:
+        return [] if self.definitions is None else self.definitions.enclosing
+
+    def _pop(self, inputs: list[Input]) -> None:
+        macro = inputs.pop().macro
+        if macro is not None:
+            macro.busy = False
+            del self._enclosing()[-1:]
+
+    def _arguments(self, macro: Macro, inputs: list[Input], supplier: Supplier) -> list[str]:
+        """Consume the bracketed list that comes next, through as many inputs as it takes."""
+        pattern = _PUNCTUATION.get()
+        arguments: list[str] = []
+        parts: list[str] = []
+        depth = 0
+        quote = ""
+        while True:
+            top = inputs[-1]
+            match = pattern.search(top.text, top.position, top.stop)
+            if match is None:
+                following = supplier.next_part(top) if len(inputs) == 1 else None
+                parts.append(top.text[top.position : top.stop])
+                if following is not None:
+                    inputs[0] = following
+                elif len(inputs) > 1:
+                    self._pop(inputs)
+                else:
+                    raise PreprocessorError(
+                        f"the arguments of the macro '{macro.name}' are not closed"
+                    )
+                continue
+            mark = match.group()
+            parts.append(top.text[top.position : match.start()])
+            top.position = match.end()
+            if quote or mark in "'\"":
+                quote = "" if quote == mark else quote or mark
+            elif mark in "([":
+                depth += 1
+                if depth == 1:
+                    parts = []
+                    continue
+            elif depth > 1:
+                depth -= 0 if mark == "," else 1
+            elif mark == ")":
+                arguments.append("".join(parts).strip(" \t"))
+                return _fitted(macro, arguments)
+            elif mark == "," and not (macro.variadic and len(arguments) == macro.arity - 1):
+                arguments.append("".join(parts).strip(" \t"))
+                parts = []
+                continue
+            parts.append(mark)
 
     def _is_active(self, word: str) -> bool:
         if word in self.macros or word == PARTING:
@@ -233,12 +287,6 @@ def _emit(top: Input, stop: int, out: MarkedText, depth: int) -> None:
     top.position = stop
 
 
-def _pop(inputs: list[Input]) -> None:
-    macro = inputs.pop().macro
-    if macro is not None:
-        macro.busy = False
-
-
 def _bracket_follows(inputs: list[Input], position: int) -> bool:
     for index in range(len(inputs) - 1, -1, -1):
         below = inputs[index]
@@ -247,48 +295,6 @@ def _bracket_follows(inputs: list[Input], position: int) -> bool:
         if start < below.stop:
             return below.text[start] == "("
     return False
-
-
-def _arguments(macro: Macro, inputs: list[Input], supplier: Supplier) -> list[str]:
-    """Consume the bracketed list that comes next, through as many inputs as it takes."""
-    pattern = _PUNCTUATION.get()
-    arguments: list[str] = []
-    parts: list[str] = []
-    depth = 0
-    quote = ""
-    while True:
-        top = inputs[-1]
-        match = pattern.search(top.text, top.position, top.stop)
-        if match is None:
-            following = supplier.next_part(top) if len(inputs) == 1 else None
-            parts.append(top.text[top.position : top.stop])
-            if following is not None:
-                inputs[0] = following
-            elif len(inputs) > 1:
-                _pop(inputs)
-            else:
-                raise PreprocessorError(f"the arguments of the macro '{macro.name}' are not closed")
-            continue
-        mark = match.group()
-        parts.append(top.text[top.position : match.start()])
-        top.position = match.end()
-        if quote or mark in "'\"":
-            quote = "" if quote == mark else quote or mark
-        elif mark in "([":
-            depth += 1
-            if depth == 1:
-                parts = []
-                continue
-        elif depth > 1:
-            depth -= 0 if mark == "," else 1
-        elif mark == ")":
-            arguments.append("".join(parts).strip(" \t"))
-            return _fitted(macro, arguments)
-        elif mark == "," and not (macro.variadic and len(arguments) == macro.arity - 1):
-            arguments.append("".join(parts).strip(" \t"))
-            parts = []
-            continue
-        parts.append(mark)
 
 
 def _fitted(macro: Macro, arguments: list[str]) -> list[str]:

@@ -161,7 +161,7 @@ class Preprocessor(Supplier):
     def _is_given(self) -> bool:
         """Tell whether an error here is one of the given configuration."""
         reading = self._reading
-        return reading is None or (reading.number == 0 and not self._rows.flags & INACTIVE)
+        return reading is None or (reading.is_first and not self._rows.flags & INACTIVE)
 
     def _expand_row(self, kind: int, start: int, stop: int, quote: str) -> None:
         rows = self._rows

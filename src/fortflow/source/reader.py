@@ -109,17 +109,20 @@ def _add_other_readings(
 ) -> None:
     length = files.options.line_length
     reading = first.reading
-    number = most = 1
+    number, most, passes = 0, 1, 1
     while reading is not None:
         most = max(most, reading.definitions.most)
-        if not reading.unfinished and number >= most:
-            break
-        if number == MAX_READINGS:
+        if not reading.unfinished:  # take the alternatives again, with the next definitions
+            conditionals.turns.clear()
+            number += 1
+            if number == most:
+                break
+        passes += 1
+        if passes > MAX_READINGS:
             raise _too_many_readings(source.path)
         reader = _read(files, files.layout(length), conditionals, number)
         source.lines = merge(source.lines, reader.assembler.lines)
         reading = reader.reading
-        number += 1
     if (
         first.assembler.debug_line is not None
         or first.assembler.layout.has_optional

@@ -54,7 +54,7 @@ class Reading:
     def __init__(self, conditionals: Conditionals, definitions: Definitions, number: int) -> None:
         self.conditionals = conditionals
         self.definitions = definitions
-        self.number = number
+        self.is_first = number == 0 and not conditionals.turns
         self.unfinished = 0  # groups that cut a statement, and have alternatives left
         self._in_sequence: list[Group] = []
         self._done: list[Group] = []
@@ -117,13 +117,18 @@ def merge(lines: list[Line], others: list[Line]) -> list[Line]:
         else:
             previous = key
             _add_reading(own, row)
-    merged = extra.get(("", 0, 0), [])
+    merged: list[Line] = []
+    waiting = extra.get(("", 0, 0), [])[::-1]
     for key, own in known.items():
-        if key not in theirs and not _is_alternative(own[0].branch):
+        is_shared = key in theirs
+        while waiting and (is_shared or waiting[-1].file != key[0] or waiting[-1].first < key[1]):
+            merged.append(waiting.pop())
+        if not is_shared and not _is_alternative(own[0].branch):
             _add_reading(own, [])
         merged += own
-        merged += extra.get(key, [])
-    return merged
+        if key in extra:
+            waiting = extra[key][::-1]
+    return merged + waiting[::-1]
 
 
 def _by_row(lines: list[Line]) -> dict[tuple[str, int, int], list[Line]]:
