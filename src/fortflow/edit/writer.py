@@ -66,10 +66,13 @@ class Writer:
 
     # Whole statements.
 
-    def replace(self, line: Line, rows: Sequence[Row]) -> list[Edit]:
-        """Replace it and its label. Its comments go first, and its `!$` goes to the new code."""
+    def replace(self, line: Line, rows: Sequence[Row], *, may_vary: bool = False) -> list[Edit]:
+        """Replace it and its label. Its comments go first, and its `!$` goes to the new code.
+
+        `may_vary` says that the rows are known to suit each of its readings.
+        """
         spelling = self._spelling(line)
-        if line.flags & VARIES:
+        if line.flags & VARIES and not may_vary:
             raise varies(line)
         if line.flags & SENTINEL:
             rows = [

@@ -26,7 +26,7 @@ def output(gfortran: str, files: list[Path], flags: list[str]) -> bytes:
     return ran.stdout
 
 
-def check_cured(gfortran: str, folder: Path, files: dict[str, str], *switches: str) -> None:
+def check_fixed(gfortran: str, folder: Path, files: dict[str, str], *switches: str) -> None:
     """Fix all that is found, and compare the programs with each switch and with none."""
     project = project_of(folder, files)
     paths = [folder / name for name in files]

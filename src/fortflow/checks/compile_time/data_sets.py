@@ -7,12 +7,13 @@ written out is not called large, since no other way of writing them is shorter.
 from collections import Counter
 from typing import NamedTuple
 
+from fortflow.checks.compile_time.candidates import Candidates
 from fortflow.checks.compile_time.sizes import elements, repetitions
-from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import INACTIVE
 from fortflow.syntax.declarations import Data, Declaration, Entity
 from fortflow.syntax.expressions import CHARACTER, ArrayConstructor, Expr, ImpliedDo
 from fortflow.syntax.statements import Stmt
@@ -35,7 +36,7 @@ class Initialised(NamedTuple):
     unit: Analyses
     array: Symbol
     group: list[Symbol]
-    sets: list[DataSet]
+    sets: list[DataSet]  # of the given configuration
 
     @property
     def in_common(self) -> bool:
@@ -79,13 +80,14 @@ def data_sets(declarations: list[Stmt]) -> list[DataSet]:
     return found
 
 
-def large_data(suspects: Suspects, limit: int) -> list[Initialised]:
+def large_data(candidates: Candidates, limit: int) -> list[Initialised]:
     """Return each piece of storage in which DATA leaves more than `limit` elements implied."""
-    scopes = {each.symbol.scope for each in suspects.arrays if elements(each.symbol) > limit}
+    scopes = {each.symbol.scope for each in candidates.arrays if elements(each.symbol) > limit}
     found: list[Initialised] = []
-    for unit, scope, declarations in suspects.scopes:
+    for unit, scope, declarations in candidates.scopes:
         if scope in scopes or scope.equivalences:
-            found += _large_in(unit, scope, data_sets(declarations), limit)
+            given = [stmt for stmt in declarations if not stmt.line.flags & INACTIVE]
+            found += _large_in(unit, scope, data_sets(given), limit)
     return found
 
 

@@ -1,7 +1,7 @@
 """Large structures that a BIND(C) function returns."""
 
+from fortflow.checks.compile_time.candidates import Candidates
 from fortflow.checks.compile_time.sizes import structure_size
-from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics.constants import type_of
 from fortflow.syntax.declarations import FUNCTION
@@ -38,7 +38,7 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    for procedure in inspection.shared(Suspects, inspection.file).interoperable:
+    for procedure in inspection.shared(Candidates, inspection.file).given_interoperable:
         header, name = procedure.header, procedure.header.name
         if header.kind != FUNCTION:
             continue
@@ -56,10 +56,10 @@ def find(inspection: Inspection) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.results import cure_result
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.c_results import fix_result
+    from fortflow.checks.compile_time.fixes.patch import fix_each
 
-    cure_each(fixer, hits, cure_result)
+    fix_each(fixer, hits, fix_result)
 
 
 RULE = Rule(

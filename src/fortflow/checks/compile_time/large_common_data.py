@@ -1,9 +1,9 @@
 """DATA for large COMMON arrays, unless it gives all of an array of numbers one value."""
 
+from fortflow.checks.compile_time.candidates import Candidates
+from fortflow.checks.compile_time.data_runs import deal
 from fortflow.checks.compile_time.data_sets import Initialised, is_composite, large_data, roots
-from fortflow.checks.compile_time.runs import deal
 from fortflow.checks.compile_time.sizes import elements
-from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.syntax.expressions import ImpliedDo
 
@@ -40,7 +40,9 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 def find(inspection: Inspection) -> None:
     limit = inspection.size_threshold
-    for data in inspection.shared(large_data, inspection.shared(Suspects, inspection.file), limit):
+    for data in inspection.shared(
+        large_data, inspection.shared(Candidates, inspection.file), limit
+    ):
         if data.in_common and not _is_uniform(data):
             message = (
                 f"DATA makes the compiler set `{data.array.name}`, a COMMON array of "
@@ -62,10 +64,10 @@ def _is_uniform(data: Initialised) -> bool:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.common_blocks import cure_common
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.common_blocks import fix_common
+    from fortflow.checks.compile_time.fixes.patch import fix_each
 
-    cure_each(fixer, hits, cure_common)
+    fix_each(fixer, hits, fix_common)
 
 
 RULE = Rule(

@@ -1,7 +1,7 @@
 """Large implied DOs in the array constructors of executable statements."""
 
+from fortflow.checks.compile_time.candidates import Candidates
 from fortflow.checks.compile_time.sizes import large_constructors
-from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics.declare import root_name
 from fortflow.syntax.statements import Assignment
@@ -48,7 +48,7 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    for at in inspection.shared(Suspects, inspection.file).constructors():
+    for at in inspection.shared(Candidates, inspection.file).constructors():
         large = large_constructors(expressions(at.stmt), at.scope, inspection.size_threshold)
         action = action_of(at.stmt)
         for constructor, count in large.items():
@@ -59,10 +59,10 @@ def find(inspection: Inspection) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.constructors import cure_statement
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.constructors import fix_statement
+    from fortflow.checks.compile_time.fixes.patch import fix_each
 
-    cure_each(fixer, hits, cure_statement)
+    fix_each(fixer, hits, fix_statement)
 
 
 RULE = Rule(

@@ -1,8 +1,8 @@
 """DATA, outside COMMON, that the compiler must expand element by element."""
 
+from fortflow.checks.compile_time.candidates import Candidates
 from fortflow.checks.compile_time.data_sets import is_composite, large_data, longest_loop
 from fortflow.checks.compile_time.sizes import elements
-from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 
 PAGE = """\
@@ -38,7 +38,9 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 def find(inspection: Inspection) -> None:
     limit = inspection.size_threshold
-    for data in inspection.shared(large_data, inspection.shared(Suspects, inspection.file), limit):
+    for data in inspection.shared(
+        large_data, inspection.shared(Candidates, inspection.file), limit
+    ):
         if data.in_common:
             continue
         if len(data.group) > 1:
@@ -55,10 +57,10 @@ def find(inspection: Inspection) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.data_assignments import cure_data
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.data_assignments import fix_data
+    from fortflow.checks.compile_time.fixes.patch import fix_each
 
-    cure_each(fixer, hits, cure_data)
+    fix_each(fixer, hits, fix_data)
 
 
 RULE = Rule(

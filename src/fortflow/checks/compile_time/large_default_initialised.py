@@ -1,7 +1,7 @@
 """Large saved arrays of a type with default initialisation."""
 
+from fortflow.checks.compile_time.candidates import Candidates, is_given
 from fortflow.checks.compile_time.sizes import INDIRECT, elements, stored_components
-from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
@@ -37,7 +37,7 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    for variable in inspection.shared(Suspects, inspection.file).arrays:
+    for variable in inspection.shared(Candidates, inspection.file).arrays:
         symbol, scope = variable.symbol, variable.symbol.scope
         if symbol.attributes & (sym.INITIALISED | sym.RESULT | INDIRECT):
             continue
@@ -47,10 +47,10 @@ def find(inspection: Inspection) -> None:
         count = elements(symbol)
         if count > inspection.size_threshold and _has_defaults(type_of(symbol)):
             message = f"`{symbol.name}` is saved, and its {count:,} elements have default values"
-            stmt, entity = variable.declarations()[0]
-            inspection.report(
-                variable.unit, stmt.line, entity.name.start, message, subject=variable
-            )
+            for stmt, entity in variable.given_declarations()[:1]:
+                inspection.report(
+                    variable.unit, stmt.line, entity.name.start, message, subject=variable
+                )
 
 
 def _has_defaults(type: sym.Type) -> bool:
@@ -59,7 +59,7 @@ def _has_defaults(type: sym.Type) -> bool:
         components = [
             each for ancestor in lineage(derived) for each in ancestor.components.values()
         ]
-        if any(each.attributes & sym.INITIALISED for each in components):
+        if any(each.attributes & sym.INITIALISED and is_given(each) for each in components):
             return True
         inner = [type_of(each).derived for each in stored_components(derived)]
         found += [each for each in dict.fromkeys(inner) if each is not None and each not in found]
@@ -67,10 +67,10 @@ def _has_defaults(type: sym.Type) -> bool:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.initial_values import cure_default_values
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.initial_values import fix_default_values
+    from fortflow.checks.compile_time.fixes.patch import fix_each
 
-    cure_each(fixer, hits, cure_default_values)
+    fix_each(fixer, hits, fix_default_values)
 
 
 RULE = Rule(

@@ -1,12 +1,13 @@
 """Large arrays whose initial value the compiler must build element by element."""
 
+from fortflow.checks.compile_time.candidates import Candidates, Variable
 from fortflow.checks.compile_time.data_sets import is_composite
 from fortflow.checks.compile_time.sizes import elements, large_constructors
-from fortflow.checks.compile_time.suspects import Suspects, Variable
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import INACTIVE
 from fortflow.syntax.declarations import Declaration, TypeDefinition
 from fortflow.syntax.expressions import ArrayConstructor
 from fortflow.syntax.walk import present
@@ -62,15 +63,19 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    suspects = inspection.shared(Suspects, inspection.file)
+    candidates = inspection.shared(Candidates, inspection.file)
     loops = inspection.file.tree.implied_dos
-    for unit, scope, declarations in suspects.scopes if loops else []:
+    for unit, scope, declarations in candidates.scopes if loops else []:
         for stmt in declarations:
             members = stmt.members if isinstance(stmt, TypeDefinition) else [stmt]
             for each in members:
-                if isinstance(each, Declaration) and each.line in loops:
+                if (
+                    isinstance(each, Declaration)
+                    and each.line in loops
+                    and not each.line.flags & INACTIVE
+                ):
                     _find_loops(inspection, unit, scope, each, each is not stmt)
-    for variable in suspects.arrays:
+    for variable in candidates.arrays:
         _find_copies(inspection, variable)
 
 
@@ -94,7 +99,7 @@ def _find_copies(inspection: Inspection, variable: Variable) -> None:
     if count <= limit or describe(symbol.scope, value).rank:
         return
     message = f"`{symbol.name}` is initialised with {count:,} copies of a string or structure"
-    for stmt, entity in variable.declarations():
+    for stmt, entity in variable.given_declarations():
         if entity.initial is value:
             inspection.report(
                 variable.unit, stmt.line, entity.name.start, message, subject=variable
@@ -102,10 +107,10 @@ def _find_copies(inspection: Inspection, variable: Variable) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.initial_values import cure_initial_value
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.initial_values import fix_initial_value
+    from fortflow.checks.compile_time.fixes.patch import fix_each
 
-    cure_each(fixer, hits, cure_initial_value)
+    fix_each(fixer, hits, fix_initial_value)
 
 
 RULE = Rule(

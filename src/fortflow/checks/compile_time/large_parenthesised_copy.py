@@ -1,7 +1,7 @@
 """Large structures that are copied by parentheses."""
 
+from fortflow.checks.compile_time.candidates import Candidates, Statement
 from fortflow.checks.compile_time.sizes import structure_size
-from fortflow.checks.compile_time.suspects import Statement, Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import lookup
 from fortflow.semantics import symbols as sym
@@ -38,7 +38,7 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    for at in inspection.shared(Suspects, inspection.file).parentheses():
+    for at in inspection.shared(Candidates, inspection.file).parentheses():
         copies: list[Paren] = []
         subject = (at, copies)
         pending = expressions(at.stmt)[::-1]
@@ -69,10 +69,10 @@ def _size(at: Statement, expr: Expr) -> int:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.copies import cure_parentheses
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+    from fortflow.checks.compile_time.fixes.copies import fix_parentheses
+    from fortflow.checks.compile_time.fixes.patch import fix_each
 
-    cure_each(fixer, hits, cure_parentheses)
+    fix_each(fixer, hits, fix_parentheses)
 
 
 RULE = Rule(

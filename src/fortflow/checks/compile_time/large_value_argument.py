@@ -1,10 +1,12 @@
 """Large structures that a BIND(C) procedure takes by VALUE."""
 
+from fortflow.checks.compile_time.candidates import Candidates
 from fortflow.checks.compile_time.sizes import structure_size
-from fortflow.checks.compile_time.suspects import Suspects
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import VALUE
+from fortflow.source.lines import INACTIVE
+from fortflow.syntax.declarations import Declaration, Unit
 
 PAGE = """\
 A BIND(C) procedure, or an interface to one, takes by VALUE a structure with more elements than the
@@ -45,14 +47,14 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    for procedure in inspection.shared(Suspects, inspection.file).interoperable:
+    for procedure in inspection.shared(Candidates, inspection.file).given_interoperable:
         header = procedure.header
         positions: list[int] = []
         subject = (procedure, positions)
         for position, dummy in enumerate(header.dummies):
             symbol = procedure.scope.symbols.get(dummy.name)
             size = structure_size(type_of(symbol)) if symbol and symbol.attributes & VALUE else 0
-            if size > inspection.size_threshold:
+            if size > inspection.size_threshold and _is_value(header, dummy.name):
                 positions.append(position)
                 message = (
                     f"`{dummy.name}` of `{header.name.name}` passes {size:,} elements "
@@ -68,11 +70,22 @@ def find(inspection: Inspection) -> None:
                 )
 
 
-def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.values import cure_values
-    from fortflow.checks.compile_time.fixes.workshop import cure_each
+def _is_value(header: Unit, name: str) -> bool:
+    """Tell whether the given configuration passes a dummy by VALUE."""
+    return any(
+        isinstance(stmt, Declaration)
+        and "value" in stmt.attributes
+        and not stmt.line.flags & INACTIVE
+        and any(each.name.name == name for each in stmt.entities)
+        for stmt in header.declarations
+    )
 
-    cure_each(fixer, hits, cure_values)
+
+def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.compile_time.fixes.patch import fix_each
+    from fortflow.checks.compile_time.fixes.value_arguments import fix_values
+
+    fix_each(fixer, hits, fix_values)
 
 
 RULE = Rule(

@@ -7,6 +7,7 @@ the text and never the count.
 from math import prod
 from typing import Final
 
+from fortflow.checks.compile_time.candidates import is_given
 from fortflow.checks.compile_time.ranges import (
     NO_INDICES,
     Indices,
@@ -36,7 +37,10 @@ def elements(symbol: Symbol) -> int:
 def stored_components(derived: DerivedType) -> list[Symbol]:
     """Return those whose values lie inside the structure, its parents' first."""
     every = [each for type in lineage(derived)[::-1] for each in type.components.values()]
-    return [each for each in every if each.kind == sym.VARIABLE and not each.attributes & INDIRECT]
+    stored = [
+        each for each in every if each.kind == sym.VARIABLE and not each.attributes & INDIRECT
+    ]
+    return [each for each in stored if is_given(each)]
 
 
 def structure_size(type: Type) -> int:

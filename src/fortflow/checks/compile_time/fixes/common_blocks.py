@@ -8,19 +8,26 @@ from itertools import product
 from math import prod
 from typing import Final, NamedTuple
 
+from fortflow.checks.compile_time.candidates import Variable
+from fortflow.checks.compile_time.data_runs import Axis, boxes, section_of
 from fortflow.checks.compile_time.data_sets import Initialised
+from fortflow.checks.compile_time.fixes.configurations import (
+    check_constant,
+    check_one_reading,
+    check_same_macros,
+    check_unconditional,
+)
+from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.data_assignments import nest_of
 from fortflow.checks.compile_time.fixes.data_statements import Taken, repeated, take_data
 from fortflow.checks.compile_time.fixes.declarations import (
     brackets,
-    check_unconditional,
     type_text,
 )
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, builtin
+from fortflow.checks.compile_time.fixes.new_names import builtin
+from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.ranges import dimensions, extent, number
-from fortflow.checks.compile_time.runs import Axis, boxes, section_of
 from fortflow.checks.compile_time.sizes import elements
-from fortflow.checks.compile_time.suspects import Variable
 from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Refused
 from fortflow.edit.occurrences import Role
@@ -45,19 +52,20 @@ class Stretch(NamedTuple):
     value: str
 
 
-def cure_common(shop: Workshop, patch: Patch, data: Initialised) -> str:
-    array, caller = data.array, shop.caller(data.unit)
+def fix_common(context: Context, patch: Patch, data: Initialised) -> str:
+    array, caller = data.array, context.caller(data.unit)
     if caller.unit.kind != d.BLOCK_DATA:
         raise Refused("fix-common", "its DATA is not in a BLOCK DATA; move it into one")
     if len(data.group) > 1:
         raise Refused("fix-common", "it is in an EQUIVALENCE; give the DATA to the COMMON array")
-    if array.scope.open or array.name in caller.inactive_words:
-        raise Refused("fix-cpp", "some of its declarations may be switched off or out of sight")
-    taken = take_data(shop, patch, data, False)
+    if array.scope.open:
+        raise Refused("fix-unseen-use", "some declarations beside it cannot be seen or parsed")
+    check_same_macros(caller, [each.stmt.line for each in data.sets], caller.unit.end)
+    taken = take_data(context, patch, data, False)
     stretches = sorted(stretch for each in taken for stretch in _stretches(each, array))
-    parts = _parts(stretches, array, shop.limit)
-    shop.check_settled(_numbers(array, taken, bool(parts[-1][0].value)), array.scope)
-    _Parts(shop, patch, caller, array).declare(parts)
+    parts = _parts(stretches, array, context.limit)
+    check_constant(_numbers(array, taken, bool(parts[-1][0].value)), array.scope)
+    _Parts(context, patch, caller, array).declare(parts)
     return ""
 
 
@@ -158,8 +166,8 @@ def _parts(stretches: list[Stretch], array: Symbol, limit: int) -> list[list[Str
 
 
 class _Parts:
-    def __init__(self, shop: Workshop, patch: Patch, caller: Caller, array: Symbol) -> None:
-        self._shop, self._patch, self._caller, self._array = shop, patch, caller, array
+    def __init__(self, context: Context, patch: Patch, caller: Caller, array: Symbol) -> None:
+        self._context, self._patch, self._caller, self._array = context, patch, caller, array
         self._word, self._file = caller.writer.word, caller.routine.file
         self._declared = Variable(caller.routine, array).declarations()
         self._common, self._member = next(
@@ -181,7 +189,11 @@ class _Parts:
         values: list[Row] = []
         for new, part in zip(names, parts, strict=True):
             size = sum(each.length for each in part)
-            if part[0].value and size > self._shop.limit and (text := self._string(new, part[0])):
+            if (
+                part[0].value
+                and size > self._context.limit
+                and (text := self._string(new, part[0]))
+            ):
                 declarations.append(code(text))
                 continue
             rest = self._size() - part[0].start
@@ -196,6 +208,7 @@ class _Parts:
         self._patch.change(self._file, line, (member.name.start, end, ", ".join(names)))
         lines = [line, *[stmt.line for stmt, _ in self._declared]]
         last = max(lines, key=sheet_of(caller.source, caller.file).indices.__getitem__)
+        check_same_macros(caller, lines, last)
         self._patch.whole += caller.writer.after(last, declarations)
         self._patch.whole += caller.writer.before(
             caller.unit.end, shifted(values, self._shift(last))
@@ -209,8 +222,9 @@ class _Parts:
 
     def _check_mentions(self) -> None:
         caller = self._caller
-        for each in self._shop.names(self._file).of(caller.unit).found[self._array.name]:
+        for each in self._context.names(self._file).of(caller.unit).found[self._array.name]:
             check_unconditional(caller, each.stmt.line)
+            check_one_reading(each.stmt.line)
             listed = isinstance(each.stmt, (d.Data, d.Grouping)) or each.role is Role.DECLARED
             if not listed or caller.spelling(each.stmt.line).has_macro:
                 reason = f"line {each.stmt.line.first} needs the array whole, or uses a macro"
@@ -247,7 +261,7 @@ class _Parts:
         if type.kind != 1 or width < 0 or stretch.value[0].isdigit():
             reason = "it has a long run of structures; set them with a loop as the program begins"
             raise Refused("fix-common", reason)
-        self._shop.check_settled([self._member.name], array.scope)
+        check_constant([self._member.name], array.scope)
         repeat = builtin(self._caller.writer, array.scope, "repeat")
         transfer = builtin(self._caller.writer, array.scope, "transfer")
         blanks = f"{repeat}(' ', {width})"

@@ -1,13 +1,18 @@
 """Replaces large constructors, in an executable statement or in an initial value, by loops."""
 
+from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.directives.regions import active_counters
-from fortflow.checks.compile_time.fixes.exactness import Exactness
-from fortflow.checks.compile_time.fixes.hoisting import Hoisting, Prelude
+from fortflow.checks.compile_time.candidates import Statement
+from fortflow.checks.compile_time.fixes.context import Context
+from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
+from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
+from fortflow.checks.compile_time.fixes.hoisting import Hoisting
 from fortflow.checks.compile_time.fixes.loops import Loops
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, check_plain_copy
+from fortflow.checks.compile_time.fixes.patch import Patch
+from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.ranges import OF_SHAPE, intrinsic_name
 from fortflow.checks.compile_time.sizes import large_constructors
-from fortflow.checks.compile_time.suspects import Statement
+from fortflow.edit.caller import Caller
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Spelling
 from fortflow.semantics import symbols as sym
@@ -20,30 +25,34 @@ from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
+from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, control_parts, descendants, expressions, names_in
 
 
-def cure_statement(shop: Workshop, patch: Patch, at: Statement) -> str:
-    hoisting = Hoisting(shop, at)
+def fix_statement(context: Context, patch: Patch, at: Statement) -> str:
+    hoisting = Hoisting(context, at)
     scope, caller, action = hoisting.scope, hoisting.caller, action_of(at.stmt)
     parts = expressions(at.stmt)
-    large = large_constructors(parts, scope, shop.limit)
+    large = large_constructors(parts, scope, context.limit)
     target = action.target if isinstance(action, s.Assignment) else None
     value = action.value if isinstance(action, s.Assignment) else None
     for part in parts:
         type = describe(scope, target).type if part is value and target else None
-        Exactness(scope, large.__contains__).check(part, type)
+        exactness = Exactness(scope, large.__contains__, at.stmt.line)
+        if exactness.check(part, type):
+            check_ieee(caller, at.position)
     free = None if isinstance(at.stmt, (s.Opener, s.Arm)) else free_names(parts)
     if free is not None:
         free.update(active_counters(caller.inside[at.position]))
     calls = [site.offset for site in caller.sites_of(at.stmt)]
     for constructor in large:
         prelude = hoisting.prelude(constructor)
-        loops = Loops(shop, prelude, scope, hoisting.spelling, free, calls)
+        loops = Loops(prelude, scope, hoisting.spelling, free, calls)
         into = target if value and _source(scope, value) is constructor and not calls else None
-        if into and _stored(loops, scope, into, constructor, constructor is not value):
+        is_apart = into is not None and not _is_passed_twice(caller, at.stmt)
+        if into and is_apart and _stored(loops, scope, into, constructor, constructor is not value):
             hoisting.is_replaced = True
         else:
             hoisting.check_allocation()
@@ -52,20 +61,33 @@ def cure_statement(shop: Workshop, patch: Patch, at: Statement) -> str:
     return ""
 
 
+def _is_passed_twice(caller: Caller, stmt: s.Stmt) -> bool:
+    """Tell whether a visible caller gives one storage to what a statement writes and reads."""
+    touches = [t for access in caller.accesses.get(stmt, []) for t in caller.flow.touches(access)]
+    shared = [each for each in touches if each.place.variable.traits & places.SUMMARISED]
+    return any(
+        caller.flow.solver.callers().meetings(one.place.key(), other.place.key())
+        for one in shared
+        for other in shared
+        if one.flags & modes.WRITE and one.place.variable is not other.place.variable
+    )
+
+
 def assign(
-    shop: Workshop,
-    prelude: Prelude,
+    context: Context,
+    entry: FirstEntry,
     scope: Scope,
     spelling: Spelling,
     target: e.Name,
     value: e.Expr,
 ) -> None:
     """Add the statements that give a variable what was its initial value."""
-    large = large_constructors([value], scope, shop.limit)
-    type = describe(scope, target).type
+    large = large_constructors([value], scope, context.limit)
+    prelude, type = entry.prelude, describe(scope, target).type
     check_plain_copy(scope, type)
-    Exactness(scope, large.__contains__).check(value, type)
-    loops = Loops(shop, prelude, scope, spelling, free_names([target, value]), [])
+    if Exactness(scope, large.__contains__, spelling.line).check(value, type):
+        entry.check_ieee()
+    loops = Loops(prelude, scope, spelling, free_names([target, value]), [])
     changes = []
     for constructor in large:
         into = target if _source(scope, value) is constructor else None
@@ -123,12 +145,18 @@ def _is_apart(scope: Scope, target: e.Expr, constructor: e.ArrayConstructor) -> 
     read = {name.name for name in names_in([target])[1:]} | _data_names(scope, constructor)
     symbols = [each for name in read if (each := find(scope, name)) is not None]
     variables = [each for each in symbols if each.kind in (sym.VARIABLE, sym.UNKNOWN)]
+    if any(name_varies(scope, name) and _may_share(scope, name) for name in {root, *read}):
+        return False
     if root in read or any(each.kind == sym.STATEMENT_FUNCTION for each in symbols):
         return False
     own = find(scope, root)
     if own is None or own in symbols:
         return False
     return not variables or not any(_may_be_another(each) for each in [own, *variables])
+
+
+def _may_share(scope: Scope, name: str) -> bool:
+    return any(each.kind != sym.CONSTANT for each in meanings(scope, name))
 
 
 def _converts_alike(scope: Scope, target: e.Expr, constructor: e.ArrayConstructor) -> bool:

@@ -1,11 +1,16 @@
 """Copies of large structures that are made once, by a statement of their own."""
 
-from fortflow.checks.compile_time.fixes.bindings import Reference
+from fortflow.analysis.accesses.storage import unseen_declarations
+from fortflow.checks.compile_time.candidates import Statement
+from fortflow.checks.compile_time.fixes.c_procedures import Reference
+from fortflow.checks.compile_time.fixes.configurations import (
+    check_form,
+)
+from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.hoisting import Hoisting
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, check_plain_copy
-from fortflow.checks.compile_time.suspects import Statement
+from fortflow.checks.compile_time.fixes.patch import Patch
+from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.edit.edits import Refused
-from fortflow.edit.rows import code
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
@@ -14,6 +19,7 @@ from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
+from fortflow.semantics.variation import name_varies
 from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import Apply, Expr, Paren
 from fortflow.syntax.walk import names_in
@@ -27,6 +33,7 @@ def hoist_copy(hoisting: Hoisting, node: Expr, variable: Expr) -> None:
     symbol = describe(scope, named).symbol
     if symbol is None or operand.rank < 0:
         raise Refused("fix-type", "the declaration of what is copied cannot be seen")
+    check_form([variable], scope, types=True)
     check_plain_copy(scope, operand.type, assigns=False)
     hoisting.check_allocation()
     prelude = hoisting.prelude(node)
@@ -37,13 +44,13 @@ def hoist_copy(hoisting: Hoisting, node: Expr, variable: Expr) -> None:
     source = hoisting.text(variable.start, variable.end)
     if symbol.rank and variable is named:  # the bounds of a section start at 1, as a value's do
         source += shape
-    prelude.statements.append(code(f"{word('allocate')}({name}, {word('source')}={source})"))
+    prelude.allocate(scope, name, f", {word('source')}={source}")
     hoisting.replace(node.start, node.end, name)
 
 
-def cure_parentheses(shop: Workshop, patch: Patch, subject: tuple[Statement, list[Paren]]) -> str:
+def fix_parentheses(context: Context, patch: Patch, subject: tuple[Statement, list[Paren]]) -> str:
     at, copies = subject
-    hoisting = Hoisting(shop, at)
+    hoisting = Hoisting(context, at)
     for node in sorted(copies, key=lambda each: each.end):
         inner = node.inner
         while isinstance(inner, Paren):
@@ -59,6 +66,10 @@ def is_private(hoisting: Hoisting, variable: Expr, reference: Reference) -> bool
     if symbol is None or symbol.kind != sym.VARIABLE or symbol.scope.owner() is not caller.scope:
         return False
     shared = sym.POINTER | sym.POINTEE | sym.TARGET | sym.ASSOCIATE | sym.VOLATILE
+    if caller.flow.is_pending(symbol) or unseen_declarations(caller.scope):
+        return False
+    if name_varies(hoisting.scope, symbol.name):
+        return False
     saved = symbol.attributes & sym.SAVE or caller.scope.saves_all
     if (
         symbol.attributes & shared

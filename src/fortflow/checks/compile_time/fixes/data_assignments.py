@@ -1,13 +1,17 @@
 """DATA as assignments that run on first entry: one for each run of a value, or a few."""
 
+from fortflow.checks.compile_time.data_runs import Axis, Run, boxes, section_of
 from fortflow.checks.compile_time.data_sets import Initialised
+from fortflow.checks.compile_time.fixes.configurations import check_form
+from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.data_statements import Taken, take_data
 from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
 from fortflow.checks.compile_time.fixes.loops import Loops
+from fortflow.checks.compile_time.fixes.new_names import builtin
+from fortflow.checks.compile_time.fixes.patch import Patch
+from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.uses import Loss
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, builtin, check_plain_copy
 from fortflow.checks.compile_time.ranges import intrinsic_name, progression
-from fortflow.checks.compile_time.runs import Axis, Run, boxes, section_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Replacement
@@ -22,17 +26,18 @@ from fortflow.syntax import expressions as e
 _NUMERIC = (e.INTEGER, e.REAL, "complex")
 
 
-def cure_data(shop: Workshop, patch: Patch, data: Initialised) -> str:
+def fix_data(context: Context, patch: Patch, data: Initialised) -> str:
     scope = data.array.scope
     group = [data.array, *[symbol for symbol in data.group if symbol is not data.array]]
-    entry = FirstEntry(shop, patch, data.unit, group, Loss.INITIAL_VALUE)
-    taken = take_data(shop, patch, data, True)
+    entry = FirstEntry(context, patch, data.unit, group, Loss.INITIAL_VALUE)
+    taken = take_data(context, patch, data, True)
+    entry.moved += [each.stmt.line for each in data.sets]
     free: set[str] = set()
     collect([part for each in data.sets for part in each.objects + each.values], True, {}, free)
     by_line: dict[object, Loops] = {}
     for each in taken:
         loops = by_line.setdefault(
-            each.spelling, Loops(shop, entry.prelude, scope, each.spelling, free, [])
+            each.spelling, Loops(entry.prelude, scope, each.spelling, free, [])
         )
         assignments = _Assignments(entry.caller.writer, scope, loops, each)
         for run in each.runs:
@@ -116,6 +121,7 @@ class _Assignments:
         """Return a value that an assignment stores as DATA did."""
         scope, text = self._scope, self._taken.text(value)
         ours, theirs = describe(scope, item).type, describe(scope, value)
+        check_form([item], scope, types=True)
         check_plain_copy(scope, ours)
         is_boz = isinstance(value, e.Literal) and value.type == e.BOZ
         if is_boz and default_name(ours, scope) == e.INTEGER:

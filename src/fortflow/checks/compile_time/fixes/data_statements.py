@@ -5,10 +5,17 @@ Invariant: every other object keeps its values, and a set without those variable
 
 from typing import NamedTuple
 
+from fortflow.checks.compile_time.candidates import Variable
+from fortflow.checks.compile_time.data_runs import Run, deal
 from fortflow.checks.compile_time.data_sets import DataSet, Initialised, data_sets, roots
-from fortflow.checks.compile_time.fixes.declarations import check_unconditional, initial_cut
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop
-from fortflow.checks.compile_time.runs import Run, deal
+from fortflow.checks.compile_time.fixes.configurations import (
+    check_constant,
+    check_one_reading,
+    check_unconditional,
+)
+from fortflow.checks.compile_time.fixes.context import Context
+from fortflow.checks.compile_time.fixes.declarations import initial_cut
+from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.edit.edits import Refused
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.syntax.declarations import Data, Declaration
@@ -31,21 +38,26 @@ def repeated(length: int, value: str) -> str:
 
 
 def take_data(
-    shop: Workshop, patch: Patch, data: Initialised, cuts_declarations: bool
+    context: Context, patch: Patch, data: Initialised, cuts_declarations: bool
 ) -> list[Taken]:
     """Remove the DATA of a group, and return it."""
-    caller, scope = shop.caller(data.unit), data.array.scope
+    caller, scope = context.caller(data.unit), data.array.scope
     names = {symbol.name for symbol in data.group}
     taken: list[Taken] = []
     kept: dict[Data, dict[Expr, str]] = {}  # what is left of each set, by its first object
+    stmts = (Variable(data.unit, data.array).block() or caller.unit).declarations
+    for stmt in stmts:
+        for each in data_sets([stmt, *caller.unit.readings.get(stmt.line, [])]):
+            if not names.isdisjoint(each.names()):
+                check_unconditional(caller, stmt.line)
+                check_one_reading(stmt.line)
     for each in data.sets:
-        check_unconditional(caller, each.stmt.line)
         spelling = caller.spelling(each.stmt.line)
         dealt = deal(each, scope)
         if dealt is None:
             raise Refused("fix-counts", "its DATA objects and values cannot be counted, or differ")
         if len(each.objects) > 1 or len(dealt[0]) > 1:  # counts will be written as numbers
-            _check_counts(shop, data, each, spelling)
+            _check_counts(data, each, spelling)
         others: list[Taken] = []
         for item, runs in zip(each.objects, dealt, strict=True):
             if not names.isdisjoint(roots(item)) and not names.issuperset(roots(item)):
@@ -66,7 +78,7 @@ def take_data(
     return taken
 
 
-def _check_counts(shop: Workshop, data: Initialised, each: DataSet, spelling: Spelling) -> None:
+def _check_counts(data: Initialised, each: DataSet, spelling: Spelling) -> None:
     repeats = [value.operands[0] for value in each.values if isinstance(value, Operation)]
     if (
         all(isinstance(item, Apply) and not _has_range(item) for item in each.objects)
@@ -76,7 +88,7 @@ def _check_counts(shop: Workshop, data: Initialised, each: DataSet, spelling: Sp
         return  # one value for each element
     if spelling.has_macro:
         raise Refused("fix-cpp", "the counts of its DATA may come from a macro; write them out")
-    shop.check_settled([*each.objects, *repeats], data.array.scope)
+    check_constant([*each.objects, *repeats], data.array.scope)
 
 
 def _has_range(item: Apply) -> bool:

@@ -6,22 +6,16 @@ Invariant: the other names of a statement keep their attributes and their text.
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop
-from fortflow.edit.caller import Caller
+from fortflow.checks.compile_time.fixes.context import Context
+from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.project.loaded import LoadedFile
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.lines import Line
 from fortflow.syntax.declarations import Declaration, Entity
 from fortflow.syntax.expressions import Expr
 from fortflow.syntax.walk import entity_parts, names_in
-
-
-def check_unconditional(caller: Caller, line: Line) -> None:
-    if line.file == caller.file and (caller.cpp_depth(line) or line.flags & SENTINEL):
-        reason = f"line {line.first} is not part of every configuration; move it out of its branch"
-        raise Refused("fix-cpp", reason)
 
 
 def brackets(line: Line, parts: list[Expr]) -> tuple[int, int]:
@@ -62,7 +56,7 @@ def initial_cut(stmt: Declaration, entity: Entity) -> list[Replacement]:
 
 
 def redeclare(
-    shop: Workshop,
+    context: Context,
     patch: Patch,
     file: LoadedFile,
     declared: tuple[Declaration, Entity],
@@ -73,7 +67,7 @@ def redeclare(
 ) -> None:
     """Give a name of a type declaration other attributes or another shape, and no initial value."""
     stmt, entity = declared
-    line, writer = stmt.line, shop.writer(file)
+    line, writer = stmt.line, context.writer(file)
     spelling, head = Spelling(file.source, line), _head(stmt)
     start, end = entity.name.start, entity.name.end
     name = name or spelling.slice(start, end)

@@ -9,6 +9,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Final, NamedTuple
 
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.flow.ieee import Ieee
+from fortflow.checks.compile_time.fixes.configurations import (
+    varying_name,
+)
 from fortflow.checks.compile_time.ranges import (
     NO_INDICES,
     OF_SHAPE,
@@ -18,6 +23,7 @@ from fortflow.checks.compile_time.ranges import (
     span,
     within,
 )
+from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, spec_type, type_of
@@ -26,14 +32,16 @@ from fortflow.semantics.lookup import find, lineage
 from fortflow.semantics.resolver import describe, is_subscripted
 from fortflow.semantics.results import promote
 from fortflow.semantics.symbols import Scope, Type
+from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import expressions as e
-from fortflow.syntax.walk import children
+from fortflow.syntax.walk import children, control_parts
 
 # When a value is worked out: by the compiler, by it until now, or at run time.
 FOLDED, MOVED, RUN = 0, 1, 2
 
 _BITS: Final = {4: 24, 8: 53, 10: 64, 16: 113}  # of a significand, by kind
 _SMALLEST: Final = Fraction(1, 1 << 100)
+_MOST_TRIPS: Final = 1 << 24  # of an implied DO that a compiler can still unroll
 _DEPTH: Final = 4  # of real constants that name others
 _CONVERSIONS: Final = frozenset(["real", "dble", "float", "sngl", "cmplx"])
 # These give one of their arguments' values, or its sign changed.
@@ -56,7 +64,7 @@ class Value(NamedTuple):
 
     @property
     def is_real(self) -> bool:
-        return self.type.base in (e.REAL, "complex", sym.NO_TYPE)
+        return self.type.varies or self.type.base in (e.REAL, "complex", sym.NO_TYPE)
 
     @property
     def fits(self) -> bool:
@@ -65,24 +73,44 @@ class Value(NamedTuple):
 
 
 class Exactness:
-    """`moves` tells which constants are to be such no longer."""
+    """`moves` tells which constants are to be such no longer, in the statement on `line`."""
 
-    def __init__(self, scope: Scope, moves: Callable[[e.Expr], bool], depth: int = 0) -> None:
+    def __init__(
+        self, scope: Scope, moves: Callable[[e.Expr], bool], line: Line | None, depth: int = 0
+    ) -> None:
         self._scope = scope
         self._moves = moves
+        self._bounds_vary = line is not None and line.flags & VARIES != 0
         self._depth = depth
+        self._meets_ieee = False
 
-    def check(self, expr: e.Expr, target: Type | None = None) -> None:
+    def check(self, expr: e.Expr, target: Type | None = None) -> bool:
+        """Return whether IEEE state may still show that it has moved.
+
+        An exact sum of zero takes its sign from the rounding mode, and truncation may raise a flag.
+        """
         value = self._value(expr, NO_INDICES)
         if target is not None:
             _converted(value, target)
+            self._meets_ieee |= value.stage == MOVED and value.is_real and target.base == e.INTEGER
+        return self._meets_ieee
+
+    def _within(self, control: e.LoopControl, indices: Indices) -> Indices:
+        """Return the indices of a loop's body, in every configuration."""
+        scope, low, step = self._scope, control.low, control.step
+        if not self._bounds_vary and not varying_name(control_parts(control)[1:], scope):
+            return within(control, scope, indices)
+        is_written = isinstance(low, e.Literal) and low.text in ("0", "1") and step is None
+        return {**indices, control.variable.name: (0, _MOST_TRIPS) if is_written else None}
 
     def _value(self, expr: e.Expr, indices: Indices) -> Value:
         value = self._compute(expr, indices)
         if self._moves(expr):
             value = value._replace(stage=max(value.stage, MOVED))
         if value.type.base == e.INTEGER and not isinstance(expr, (e.Paren, e.Keyword)):
-            ends = span(expr, self._scope, indices)
+            is_index = isinstance(expr, e.Name) and expr.name in indices
+            is_open = not is_index and varying_name([expr], self._scope)
+            ends = None if is_open else span(expr, self._scope, indices)
             if ends is not None:
                 size = max(map(abs, ends))
                 grain = size & -size if ends[0] == ends[1] != 0 else 1
@@ -100,7 +128,7 @@ class Exactness:
         if isinstance(expr, e.Operation):
             return self._operation(expr, indices)
         if isinstance(expr, e.ImpliedDo):
-            inner = within(expr.control, self._scope, indices)
+            inner = self._within(expr.control, indices)
             return _any_of([self._value(item, inner) for item in expr.items])
         if isinstance(expr, e.ArrayConstructor) and expr.items:
             value = _any_of([self._value(item, indices) for item in expr.items])
@@ -121,7 +149,9 @@ class Exactness:
         type = type_of(symbol)
         if symbol.initial is None or symbol.rank or type.base != e.REAL or self._depth >= _DEPTH:
             return Value(FOLDED, type)
-        inner = Exactness(symbol.scope, lambda _: False, self._depth + 1)
+        if varying_name([name], self._scope):
+            return Value(FOLDED, type)
+        inner = Exactness(symbol.scope, lambda _: False, None, self._depth + 1)
         try:
             return _converted(inner._value(symbol.initial, NO_INDICES), type)._replace(stage=FOLDED)
         except Refused:  # it stays with the compiler
@@ -146,6 +176,7 @@ class Exactness:
                 type = promote(reals[0], reals[-1])
                 if stage != RUN:
                     left, right = _converted(left, type), _converted(right, type)
+                self._meets_ieee |= stage == MOVED and operator in "+-"
                 if expr.operators == ["**"] and _is_two(expr.operands[1]):
                     operator, right = "*", left
                 left = _checked(Value(stage, type, *_arithmetic(left, operator, right)))
@@ -159,6 +190,7 @@ class Exactness:
         args = [self._value(arg, indices) for arg in expr.args]
         stage = max([arg.stage for arg in args], default=FOLDED)
         if name and args:
+            self._meets_ieee |= stage == MOVED and name in _TO_INTEGER and args[0].is_real
             return _intrinsic(name, expr, args, Value(stage, type))
         symbol = find(scope, expr.base.name) if isinstance(expr.base, e.Name) else None
         if symbol is not None and symbol.kind == sym.TYPE and type.derived is not None:
@@ -171,6 +203,18 @@ class Exactness:
         if isinstance(expr.base, e.Name) and not (symbol and is_subscripted(symbol, expr)):
             return Value(stage if symbol and symbol.kind == sym.UNKNOWN else RUN, type)
         return Value(max(stage, self._value(expr.base, indices).stage), type)
+
+
+def check_ieee(caller: Caller, position: int | None = None) -> None:
+    """Refuse if a mode may be set, or a flag read, round a statement or the routine's start."""
+    ieee = Ieee(caller.flow)
+    if position is None:
+        is_near = ieee.traits(0, len(caller.unit.body)) & modes.READS_FLAGS != 0
+    else:
+        is_near = bool(ieee.setting_before(position) or ieee.query_after(position))
+    if is_near or caller.flow.solver.callers().ieee_around(caller.scope.key):
+        reason = "real arithmetic would move to where IEEE modes are set or flags are read"
+        raise Refused("fix-inexact", f"{reason}; write the loop yourself if that is acceptable")
 
 
 def _intrinsic(name: str, expr: e.Apply, args: list[Value], result: Value) -> Value:
@@ -222,7 +266,7 @@ def _arithmetic(left: Value, operator: str, right: Value) -> tuple[Fraction, Fra
 
 def _converted(value: Value, type: Type) -> Value:
     result = value._replace(type=type)
-    if type.base not in (e.REAL, "complex"):
+    if type.base not in (e.REAL, "complex") and not type.varies:
         return result if value.type.base == type.base else Value(value.stage, type)
     return result if value.is_real and is_no_wider(value.type, type) else _checked(result)
 

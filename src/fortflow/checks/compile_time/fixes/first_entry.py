@@ -5,12 +5,21 @@ routine. A module's is set by a new subroutine, which each of its users calls as
 where one of them cannot, the main program. With OpenMP in the sources, threads take turns.
 """
 
-from fortflow.checks.compile_time.fixes.declarations import check_unconditional
+from fortflow.checks.compile_time.candidates import Variable
+from fortflow.checks.compile_time.fixes.configurations import (
+    check_only_bounds_vary,
+    check_unconditional,
+    may_be_pure,
+)
+from fortflow.checks.compile_time.fixes.context import Context
+from fortflow.checks.compile_time.fixes.exactness import check_ieee
 from fortflow.checks.compile_time.fixes.hoisting import Prelude
 from fortflow.checks.compile_time.fixes.insertion_points import at_end, at_head, at_start, in_block
+from fortflow.checks.compile_time.fixes.new_names import named
+from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.uses import Loss, Uses
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, named
-from fortflow.checks.compile_time.suspects import Variable
+from fortflow.edit.caller import Caller
+from fortflow.edit.cpp import check_guard, guarded
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import, is_inside, use_statements
 from fortflow.edit.rows import Row, code, shifted
@@ -18,7 +27,9 @@ from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import CONDITIONAL, OPENMP, SENTINEL
+from fortflow.semantics.variation import is_declared_in, name_varies
+from fortflow.source.branches import Branch, implies, path_to
+from fortflow.source.lines import INACTIVE, OPENMP, SENTINEL, Line
 from fortflow.syntax.declarations import BLOCK_DATA, MODULE, PROGRAM, Declaration, Use
 
 
@@ -26,26 +37,31 @@ class FirstEntry:
     """Add the statements to `prelude`, and then call `finish`. The array leads its `group`."""
 
     def __init__(
-        self, shop: Workshop, patch: Patch, owner: Analyses, group: list[Symbol], loss: Loss
+        self, context: Context, patch: Patch, owner: Analyses, group: list[Symbol], loss: Loss
     ) -> None:
-        self._shop, self._patch, self._owner = shop, patch, owner
+        self._context, self._patch, self._owner = context, patch, owner
         self._group, self._loss = group, loss
-        self.caller = caller = shop.caller(owner)
+        self.caller = caller = context.caller(owner)
         self._writer, self._word = caller.writer, caller.writer.word
         self.prelude = Prelude(caller)
+        self.moved: list[Line] = []  # those whose text the statements repeat
         self._check_kind()
         variable = Variable(owner, group[0])
         self._block = variable.block()
         self.declared = variable.declarations()
         for stmt, _ in self.declared:
             check_unconditional(caller, stmt.line)
+            check_only_bounds_vary(caller.unit, stmt)
         stmt, entity = self.declared[-1]
         self._anchor = stmt.line
         self.name = caller.spelling(stmt.line).slice(entity.name.start, entity.name.end)
-        self._uses = Uses(shop, owner, group, loss)
+        self._uses = Uses(context, owner, group, loss)
         specification = (self._block or caller.unit).declarations
         stmts = [each for each in specification if isinstance(each, Declaration)]
-        self._saves_all = any("save" in each.attributes and not each.entities for each in stmts)
+        saves = [each for each in stmts if "save" in each.attributes and not each.entities]
+        for each in saves:
+            check_unconditional(caller, each.line)
+        self._saves_all = bool(saves)
         self._is_local = owner.scope.kind == sym.ROUTINE_SCOPE
 
     def _check_kind(self) -> None:
@@ -57,6 +73,8 @@ class FirstEntry:
             raise Refused("fix-common", reason)
         if array.scope.open:
             raise Refused("fix-unseen-use", "some declarations beside it cannot be seen or parsed")
+        if any(symbol.attributes & (sym.THREADPRIVATE | sym.ON_DEVICE) for symbol in self._group):
+            raise Refused("fix-directive", "a directive gives each thread or device a copy of it")
         if any(symbol.attributes & (sym.BIND | sym.COARRAY) for symbol in self._group):
             raise Refused("fix-unseen-use", "C or another image may read it before it is set")
 
@@ -70,6 +88,11 @@ class FirstEntry:
     def runs_once(self) -> bool:
         return self.caller.unit.kind == PROGRAM and self._block is None
 
+    def check_ieee(self) -> None:
+        """Refuse if the statements may run where IEEE modes are set or flags are read."""
+        for user in [self._owner] if self._is_local else self._uses.routines:
+            check_ieee(self._context.caller(user))
+
     def state(self, attributes: list[str]) -> None:
         """Give it attributes by statements of their own."""
         rows = [code(f"{self._word(each)} :: {self.name}") for each in attributes]
@@ -80,17 +103,21 @@ class FirstEntry:
         caller, uses = self.caller, self._uses
         if not self._is_local:
             return self._in_module()
-        if uses.obstacle is not None:
-            raise uses.obstacle
+        if uses.refusal is not None:
+            raise uses.refusal
         if self.runs_once:
-            self._patch.whole += at_start(caller, self.prelude.round([]))
+            self._patch.whole += at_start(caller, self.prelude.round([]), self.moved)
             return ""
-        if caller.is_pure:
+        if may_be_pure(caller):
             raise stateless()
         declarations, rows = self._guarded()
         self._patch.whole += self._writer.after(self._anchor, declarations)
         block = self._block
-        self._patch.whole += in_block(caller, block, rows) if block else at_start(caller, rows)
+        self._patch.whole += (
+            in_block(caller, block, rows, self.moved)
+            if block
+            else at_start(caller, rows, self.moved)
+        )
         return f"the first call sets `{self.name}`, which only OpenMP's threads would wait for"
 
     def _guarded(self) -> tuple[list[Row], list[Row]]:
@@ -99,9 +126,11 @@ class FirstEntry:
         rows = self.prelude.round([])
         if self._loss is not Loss.SHAPE:  # an allocation tests for itself
             _, rows = self._once("{}_is_set", rows, declarations)
-        if self._shop.has_openmp:  # each thread takes the lock once
+        if self._context.may_have_threads(self._owner.file):  # each thread takes the lock once
             word = self._word
-            critical = f"{word('critical')} ({self._shop.global_name(named('{}_lock', self.name))})"
+            critical = (
+                f"{word('critical')} ({self._context.global_name(named('{}_lock', self.name))})"
+            )
             ending = code(f"{word('end')} {critical}", flags=OPENMP)
             rows = [code(critical, flags=OPENMP), *rows, ending]
             flag, rows = self._once("{}_is_seen", rows, declarations)
@@ -117,43 +146,64 @@ class FirstEntry:
         return flag, [test, *body, code(word("end if"))]
 
     def _in_module(self) -> str:
-        shop, scope, word = self._shop, self._owner.scope, self._word
-        users, obstacle = list(self._uses.routines), self._uses.obstacle
+        context, scope, word = self._context, self._owner.scope, self._word
+        users, refusal = list(self._uses.routines), self._uses.refusal
         for user in users:
-            if shop.caller(user).is_pure:
-                obstacle = Refused("fix-pure", f"`{user.scope.key}` is PURE, so it cannot set it")
-        if len(shop.program.find_module(scope.key)) > 1:
+            if may_be_pure(context.caller(user)):
+                refusal = Refused("fix-pure", f"`{user.scope.key}` is PURE, so it cannot set it")
+        if len(context.program.find_module(scope.key)) > 1:
             raise Refused("fix-unseen-use", f"`{scope.key}` is defined twice; check one at a time")
         is_module = self.caller.unit.kind == MODULE
         is_public = is_module and any(exports(scope, symbol.name) for symbol in self._group)
-        mains = self._main_programs() if is_public or obstacle else []
-        if obstacle is not None:
-            if len(mains) != 1 or not is_module or self._follows(mains[0]):
-                raise obstacle
+        mains = context.main_programs if is_public or refusal else []
+        if refusal is not None:
+            if len(mains) != 1 or not is_module or not self._can_call(mains[0]):
+                raise refusal
             users = mains
-        elif is_public and not mains:
+        elif is_public and all(context.caller(each).unit.line.flags & INACTIVE for each in mains):
             reason = f"`{self.name}` is public, and the sources hold no main program; add its users"
             raise Refused("fix-unseen-use", reason)
-        name = shop.global_name(named("set_up_{}", self.name))
+        name = context.global_name(named("set_up_{}", self.name))
         outside = [user for user in users if not is_inside(user.scope, scope)]
-        if is_module and scope.private == bool(outside):
+        if is_module and (scope.private == bool(outside) or scope.guards is not None):
             access = code(f"{word('public' if outside else 'private')} :: {name}")
             self._patch.whole += self._writer.after(self._anchor, [access])
         self._define(name)
         for user in users:
-            caller = shop.caller(user)
-            if user in outside and not _sees_all_of(user.scope, scope):
+            caller = context.caller(user)
+            branch = None if refusal or user not in outside else self._branch_of(user)
+            if user in outside and not _sees_all_of(caller, scope):
                 rows = use_statements(caller.writer, [(Import(scope.key, name.lower()), name)])
-                self._patch.whole += at_head(caller, rows)
-            self._patch.whole += at_start(caller, [code(f"{caller.writer.word('call')} {name}()")])
+                self._patch.whole += at_head(caller, guarded(rows, branch, caller.unit.branch))
+            rows = [code(f"{caller.writer.word('call')} {name}()")]
+            self._patch.whole += at_start(caller, guarded(rows, branch, caller.unit.branch))
         return f"`{self.name}` is then set at run time, by calls that code out of sight would lack"
 
-    def _main_programs(self) -> list[Analyses]:
-        units = [unit for file in self._shop.files for unit in file.units]
-        return [unit for unit in units if unit.scope.unit and unit.scope.unit.kind == PROGRAM]
+    def _branch_of(self, user: Analyses) -> Branch | None:
+        """Return the branch that holds a routine's uses, if only that one may have the module."""
+        caller = self._context.caller(user)
+        found = [each.occurrence for each in self._uses.routines[user]]
+        lines = [each.stmt.line for each in found]
+        for branch in [None, *path_to(lines[0].branch, caller.unit.branch)]:
+            if not all(implies(line.branch, branch) for line in lines):
+                break
+            if all(
+                is_declared_in(each.scope, each.name.name, branch)
+                and not name_varies(each.scope, each.name.name, branch)
+                for each in found
+            ):
+                source, unit = caller.source, caller.unit
+                for line in (unit.line.last + 1, caller.first_statement.first):
+                    check_guard(source, branch, unit.branch, source, line, "fix-cpp")
+                return branch
+        reason = f"only some configurations of `{user.scope.key}` import `{self.name}`"
+        raise Refused("fix-cpp", f"{reason}; put its USE and its uses under one condition")
 
-    def _follows(self, main: Analyses) -> bool:
-        return self._owner.scope.key in self._shop.caller(main).later_modules
+    def _can_call(self, main: Analyses) -> bool:
+        """Tell whether a main program is always built, and always after the module."""
+        caller = self._context.caller(main)
+        is_certain = caller.unit.branch is None and self.caller.unit.branch is None
+        return is_certain and self._owner.scope.key not in caller.later_modules
 
     def _define(self, name: str) -> None:
         caller, writer, word = self.caller, self._writer, self._word
@@ -163,21 +213,22 @@ class FirstEntry:
             *shifted(declarations + statements, writer.step),
             code(f"{word('end subroutine')} {name}"),
         ]
-        self._patch.whole += at_end(caller, rows)
+        self._patch.whole += at_end(caller, rows, self.moved)
 
 
 def stateless() -> Refused:
     return Refused("fix-pure", "a PURE routine can keep no state; declare the array in a module")
 
 
-def _sees_all_of(user: Scope, module: Scope) -> bool:
+def _sees_all_of(user: Caller, module: Scope) -> bool:
     """Tell whether a routine or its host uses a module without ONLY, in every configuration."""
-    units = [user.unit, None if user.host is None else user.host.unit]
+    units = [user.unit, None if user.scope.host is None else user.scope.host.unit]
     return any(
         isinstance(stmt, Use)
         and stmt.module == module.key
         and not stmt.only
-        and not stmt.line.flags & (CONDITIONAL | SENTINEL)
+        and user.is_certain(stmt.line)
+        and not stmt.line.flags & SENTINEL
         for unit in units
         for stmt in (unit.declarations if unit else [])
     )

@@ -4,32 +4,35 @@ Invariant: they run when, and as often as, that part did. What they declare lies
 it is private to each thread and to each call, and no SAVE statement reaches it.
 """
 
-import re
 from typing import Final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, unused
-from fortflow.checks.compile_time.suspects import Statement
-from fortflow.edit.branches import conditional_lines
+from fortflow.checks.compile_time.candidates import Statement
+from fortflow.checks.compile_time.fixes.configurations import check_only_bounds_vary
+from fortflow.checks.compile_time.fixes.context import Context
+from fortflow.checks.compile_time.fixes.new_names import builtin, unused
+from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.imports import find_imports, use_statements
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.spelling import Replacement
-from fortflow.semantics.directives import declaring, is_device_mark
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import device_marks
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import declare_formulas, find_type
 from fortflow.semantics.symbols import Scope, Symbol, Type
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.branches import implies
+from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import Data, Unit
+from fortflow.syntax.declarations import Data
 from fortflow.syntax.expressions import Apply, Conditional, Expr, ImpliedDo
 from fortflow.syntax.walk import action_of, children, expressions
 
-_WHILE: Final = re.compile(r"\s*,?\s*while\s*\(\s*$", re.IGNORECASE)
 _ORDERED: Final = (
-    modes.IO | modes.STOPS | modes.STATE | modes.WRITES_ANYTHING | modes.WRITES_TARGETS
+    modes.IO | modes.STOPS | modes.STATE | modes.IEEE | modes.WRITES_ANYTHING | modes.WRITES_TARGETS
 )
 
 
@@ -45,9 +48,18 @@ class Prelude:
 
     def declare(self, type: str, wanted: str, shape: str = "", shadows: bool = False) -> str:
         """Return a new variable. Unless it `shadows`, its name is none of the routine's."""
+        check_standard(self.caller.scope, "a BLOCK construct")
         name = self._fresh(wanted, shadows)
         self.declarations.append(code(f"{type} :: {name}{shape}"))
         return name
+
+    def allocate(self, scope: Scope, name: str, rest: str = "") -> None:
+        """Allocate one of its variables, which a build with static locals may have kept."""
+        writer, word = self.caller.writer, self.caller.writer.word
+        if scope.dialect.static_locals is not False:
+            test = f"{word('if')} ({builtin(writer, scope, 'allocated')}({name}))"
+            self.statements.append(code(f"{test} {word('deallocate')}({name})"))
+        self.statements.append(code(f"{word('allocate')}({name}{rest})"))
 
     def _fresh(self, wanted: str, shadows: bool = False) -> str:
         if not shadows or wanted.lower() in self._taken:
@@ -83,6 +95,14 @@ class Prelude:
         return self.opening() + shifted(rows, depth) + self.closing()
 
 
+def check_standard(scope: Scope, feature: str) -> None:
+    """Refuse a feature of Fortran 2008 in a file that is built to an older standard."""
+    year = scope.dialect.standard
+    if 0 < year < 2008:
+        reason = f"the fix needs {feature}, which Fortran {year} lacks; build with -std=f2008"
+        raise Refused("fix-standard", reason)
+
+
 def ancestors(parts: list[Expr], node: Expr) -> list[Expr]:
     """Return the expressions round a node, the outermost first."""
     found: list[Expr] = []
@@ -92,8 +112,13 @@ def ancestors(parts: list[Expr], node: Expr) -> list[Expr]:
     return found
 
 
-def is_device_routine(unit: Unit) -> bool:
-    return any(map(is_device_mark, declaring(unit)))
+def is_device_routine(scope: Scope) -> bool:
+    """Tell whether a directive compiles a routine, or its host, for a device."""
+    unit, host = scope.unit, scope.host
+    if unit is None or scope.kind != sym.ROUTINE_SCOPE:
+        return False
+    marks = device_marks(unit.name.name, unit, [None if host is None else host.unit])
+    return bool(marks) or (host is not None and is_device_routine(host))
 
 
 def has_effects(caller: Caller, site: Site) -> bool:
@@ -105,10 +130,11 @@ def has_effects(caller: Caller, site: Site) -> bool:
 class Hoisting:
     """Parts are to be hoisted from the inside out, and then from left to right."""
 
-    def __init__(self, shop: Workshop, at: Statement) -> None:
-        self.caller = caller = shop.caller(at.unit)
+    def __init__(self, context: Context, at: Statement) -> None:
+        self.caller = caller = context.caller(at.unit)
         self.stmt, self.line, self.scope = at.stmt, at.stmt.line, at.scope
         self.spelling = caller.spelling(self.line)
+        check_only_bounds_vary(caller.unit, at.stmt)
         self.writer, self.word = caller.writer, caller.writer.word
         self.is_replaced = False  # its action is gone
         self._position = at.position
@@ -136,13 +162,21 @@ class Hoisting:
             reason = "no statement can go in front of it here; assign it to a variable first"
             raise Refused("fix-position", reason)
         self._check_order(node, outer)
+        self._check_lifetime()
         self._moved.append(node)
         return self._second if node.start >= self._split else self._first
 
     def check_allocation(self) -> None:
         regions = self._nest.regions if self._nest else ()
-        if any(each.is_device for each in regions) or is_device_routine(self.caller.unit):
+        if any(each.is_device for each in regions) or is_device_routine(self.caller.scope):
             raise Refused("fix-device", "the fix would allocate memory in code for a device")
+
+    def _check_lifetime(self) -> None:
+        for site in self.caller.sites_of(self.stmt):
+            arguments = self.caller.flow.outcomes[site.index].arguments
+            if any(flags & modes.KEPT for paths in arguments for flags in paths.values()):
+                reason = "MPI may go on using the value after the call; assign it to a variable"
+                raise Refused("fix-position", reason)
 
     def _is_confined(self, outer: list[Expr]) -> bool:
         stmt, nest, caller = self.stmt, self._nest, self.caller
@@ -217,8 +251,11 @@ class Hoisting:
             end, step = self._end(), self.writer.step
             rows = self._labelled([*first.opening(), code(self.text(0, len(line.text)), step)])
             moved = self.writer.indenter([(line.last + 1, end.last + 1, step)]).edits()
-            return self.writer.replace(line, rows) + self.writer.after(end, first.closing()) + moved
-        return self.writer.replace(line, self._labelled(first.round(self._core())))
+            return self._replace_line(rows) + self.writer.after(end, first.closing()) + moved
+        return self._replace_line(self._labelled(first.round(self._core())))
+
+    def _replace_line(self, rows: list[Row]) -> list[Edit]:
+        return self.writer.replace(self.line, rows, may_vary=True)
 
     def _core(self) -> list[Row]:
         text, word = self.line.text, self.word
@@ -241,17 +278,21 @@ class Hoisting:
         elif label:
             return [mark, *rows]
         # A BLOCK straight after a directive would be all of its region.
+        while position and not isinstance(body[position - 1], s.Directive):
+            if implies(guard_of(self.line), guard_of(body[position - 1].line)):
+                break
+            position -= 1
         after_directive = position and isinstance(body[position - 1], s.Directive)
         return [code(self.word("continue")), *rows] if after_directive else rows
 
     def _while(self, condition: Expr) -> list[Edit]:
         """`do while (c)` becomes `do`, and the test opens the loop's body."""
         line, word = self.line, self.word
-        match = _WHILE.search(line.text, 0, condition.start)
-        assert match is not None
+        keyword = line.text.lower().rindex("while", 0, condition.start)
+        start = len(line.text[:keyword].rstrip(" ,"))
         test = f"{word('if (.not.')} ({self.text(condition.start, condition.end)})) {word('exit')}"
         rows = shifted(self._first.round([code(test)]), self.writer.step)
-        header = self.writer.change(line, [(match.start(), len(line.text), "")])
+        header = self.writer.change(line, [(start, len(line.text), "")])
         return header + self.writer.after(line, rows)
 
     def _else_if(self, arm: s.Arm) -> list[Edit]:
@@ -269,7 +310,7 @@ class Hoisting:
         closing = shifted([code(word("end if"), step), *self._first.closing()], step)
         moved = writer.indenter([(self.line.last + 1, end.first, 2 * step)]).edits()
         rows = [code(word("else"), 0, self.line.label), *opening]
-        return writer.replace(self.line, rows) + writer.before(end, closing) + moved
+        return self._replace_line(rows) + writer.before(end, closing) + moved
 
     def _end(self) -> Line:
         """Return the statement that ends this one's construct in every configuration."""
@@ -283,8 +324,8 @@ class Hoisting:
         late = [each for each in caller.unit.declarations if isinstance(each, Data)]
         if any(self.line.first < each.line.first < end.line.first for each in late):
             raise Refused("fix-position", "a DATA statement is in the construct; move it up")
-        conditional = caller.cpp_depth(end.line) or caller.cpp_depth(self.line)
-        first = construct.opener.line.first
-        if conditional and conditional_lines(caller.source, caller.file, first, end.line.last):
+        ours, theirs = guard_of(self.line), guard_of(end.line)
+        is_matched = implies(ours, theirs) and implies(theirs, ours)
+        if not is_matched or end.line.flags & VARIES or caller.unit.loose:
             raise Refused("fix-cpp", "a cpp branch cuts the construct; assign the value first")
         return end.line

@@ -4,7 +4,13 @@ Invariant: a kind is given in the words that the items use, so it follows them i
 configuration.
 """
 
-from fortflow.checks.compile_time.fixes.workshop import Workshop, builtin, check_plain_copy
+from fortflow.checks.compile_time.fixes.configurations import (
+    check_constant,
+    check_form,
+    declared_otherwise,
+)
+from fortflow.checks.compile_time.fixes.new_names import builtin
+from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.ranges import intrinsic_name
 from fortflow.edit.edits import Refused
 from fortflow.edit.spelling import Spelling
@@ -18,13 +24,14 @@ from fortflow.semantics.lookup import find, implicit_rule
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Scope, Symbol, Type
+from fortflow.semantics.varying_types import variation
 from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children, names_in, type_parts
 
 
 class ItemTypes:
-    def __init__(self, shop: Workshop, writer: Writer, scope: Scope, spelling: Spelling) -> None:
-        self._shop, self._writer, self._scope, self._spelling = shop, writer, scope, spelling
+    def __init__(self, writer: Writer, scope: Scope, spelling: Spelling) -> None:
+        self._writer, self._scope, self._spelling = writer, scope, spelling
         self._word = writer.word
 
     def _text(self, expr: e.Expr) -> str:
@@ -43,6 +50,7 @@ class ItemTypes:
             end = text.rindex("::", start, constructor.items[0].start)
             spec = self._spelling.slice(start, end).strip()
             return spec if type.base != sym.DERIVED else f"{word('type')}({spec})"
+        check_form([constructor], scope, types=True)
         first = constructor.items[0]
         while isinstance(first, (e.ImpliedDo, e.ArrayConstructor)) and first.items:
             first = first.items[0]
@@ -85,9 +93,9 @@ class ItemTypes:
             elif kind and same_kind(own, type):
                 named[kind] = None
             elif kind:  # it may be the wider one in another configuration
-                self._shop.check_settled(self._kind_parts(expr), scope)
+                check_constant(self._kind_parts(expr), scope)
         if len(named) > 1:
-            self._shop.check_settled(self._kind_parts(item), scope)
+            check_constant(self._kind_parts(item), scope)
         if named:
             return f"({next(iter(named))})"
         if default_name(type, scope) == type.base:
@@ -118,8 +126,8 @@ class ItemTypes:
         if symbol and not is_call and not is_plain(symbol) and len(names_in([whole])) == 1:
             return self._call("kind", self._text(whole))
         for each in self._results(expr) if is_call else [symbol]:
-            if each is not None:  # its kind will be given as a number
-                self._shop.check_settled(type_parts(each.spec), each.scope)
+            if each is not None and variation(each) & (sym.OTHER_TYPE | sym.OTHER_MEANING):
+                raise declared_otherwise(each.name)  # its kind would be given as a number
         return ""
 
     def _intrinsic_kind(self, called: Intrinsic, expr: e.Apply) -> str | None:

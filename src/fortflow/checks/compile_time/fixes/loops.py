@@ -7,9 +7,14 @@ fill a new allocatable array, which then stands in the constructor's place.
 from itertools import groupby
 from typing import Final, NamedTuple
 
+from fortflow.checks.compile_time.fixes.configurations import (
+    check_form,
+    varies,
+    varying_name,
+)
 from fortflow.checks.compile_time.fixes.hoisting import Prelude
 from fortflow.checks.compile_time.fixes.item_types import ItemTypes, is_plain
-from fortflow.checks.compile_time.fixes.workshop import Workshop, builtin
+from fortflow.checks.compile_time.fixes.new_names import builtin
 from fortflow.checks.compile_time.ranges import dimensions, extent, number, progression
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code, shifted
@@ -17,10 +22,12 @@ from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.edit.terms import LOOSEST, PRIMARY, Sum, Text, level_of, sum_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import spec_type
+from fortflow.semantics.declare import root_name
 from fortflow.semantics.kinds import kind_range
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.variation import name_varies
 from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children, control_parts, descendants, names_in
 
@@ -60,14 +67,13 @@ class Loops:
 
     def __init__(
         self,
-        shop: Workshop,
         prelude: Prelude,
         scope: Scope,
         spelling: Spelling,
         free: set[str] | None,
         calls: list[int],
     ) -> None:
-        self._shop, self._prelude, self._scope, self._spelling = shop, prelude, scope, spelling
+        self._prelude, self._scope, self._spelling = prelude, scope, spelling
         self._writer = prelude.caller.writer
         self._word = self._writer.word
         self._free = free
@@ -102,13 +108,13 @@ class Loops:
     def slots(self, target: e.Expr) -> Slots | None:
         """Return those of a target that cannot change its shape, if they are simple to name."""
         scope, piece = self._scope, self._spelling.slice
-        if describe(scope, target).rank != 1:
+        if describe(scope, target).rank != 1 or name_varies(scope, root_name(target)):
             return None
         node = target
         while isinstance(node, (e.Name, e.Component, e.Apply)):
             whole = node.base if isinstance(node, e.Apply) else node
             symbol = describe(scope, whole).symbol
-            if symbol is None or not self._shop.is_settled(symbol):
+            if symbol is None or varies(symbol):
                 return None
             head, tail = piece(target.start, whole.end) + "(", ")" + piece(node.end, target.end)
             if isinstance(node, e.Apply):
@@ -146,7 +152,7 @@ class Loops:
     def temporary(self, constructor: e.ArrayConstructor, target: e.Expr | None) -> str:
         """Return a new array with the constructor's value, which goes unchanged into `target`."""
         items, word = flattened(constructor.items), self._word
-        types = ItemTypes(self._shop, self._writer, self._scope, self._spelling)
+        types = ItemTypes(self._writer, self._scope, self._spelling)
         type = f"{types.of(constructor, target)}, {word('allocatable')}"
         name = self._prelude.declare(type, "values", "(:)")
         for expr in descendants([constructor]):
@@ -156,7 +162,7 @@ class Loops:
         if size is None:
             self._count(items, None)
             size = Sum.of(self._counter)
-        self._prelude.statements.append(code(f"{word('allocate')}({name}({size}))"))
+        self._prelude.allocate(self._scope, name, f"({size})")
         self.fill(constructor, Slots(f"{name}(", ")", Sum(1), Sum(1)))
         return name
 
@@ -187,7 +193,7 @@ class Loops:
         if symbol is None or not wanted or [each and each[1:] for each in steps] != wanted:
             return False
         bounds = [part for each in nest for part in control_parts(each.control)[1:]]
-        if len(items) > 1 or self._rank(items[0]) or not self._is_settled([target, *bounds]):
+        if len(items) > 1 or self._rank(items[0]) or self._varies([target, *bounds]):
             return False
         opened = [self.open(each) for each in nest]
         subscripts = [
@@ -229,19 +235,16 @@ class Loops:
             trips = (
                 distance.over(step) if steps[1] > 0 else distance.scaled(-1).over(step.scaled(-1))
             )
-            if not self._is_settled(control_parts(control)[1:]):
+            if self._varies(control_parts(control)[1:]):
                 trips = Sum.of(Text(self._call("max", f"{trips}, 0"), PRIMARY))
             total += trips * inner
         return total
 
-    def _is_settled(self, parts: list[e.Expr]) -> bool:
-        try:
-            self._shop.check_settled(parts, self._scope)
-        except Refused:
-            return False
-        return not self._spelling.has_macro
+    def _varies(self, parts: list[e.Expr]) -> bool:
+        return self._spelling.has_macro or varying_name(parts, self._scope) != ""
 
     def _rank(self, item: e.Expr) -> int:
+        check_form([item], self._scope)
         rank = describe(self._scope, item).rank
         if rank not in (0, 1):
             reason = "an item is neither a scalar nor a vector, or its declaration is missing"
@@ -319,7 +322,8 @@ class Loops:
         first, step, trips = progression(loop.control, scope) or (0, 0, 0)
         type = spec_type(loop.type, scope) if loop.type else describe(scope, variable).type
         kind = kind_range(type)[0]
-        if kind and abs(first + trips * step) >= 2 ** (8 * kind - 1):
+        is_open = kind < 4 and self._varies(control_parts(loop.control)[1:])
+        if kind and (is_open or abs(first + trips * step) >= 2 ** (8 * kind - 1)):
             raise Refused("fix-type", f"a DO loop would overflow `{variable.name}`; widen its kind")
 
     def close(self, opened: Opened, body: list[Row]) -> list[Row]:
@@ -336,7 +340,7 @@ class Loops:
             type += f"({kind})" if kind else ""
         else:
             symbol = find(self._scope, variable.name) or Symbol(variable.name, 0, self._scope)
-            if not is_plain(symbol) or not self._shop.is_settled(symbol):
+            if not is_plain(symbol) or varying_name([variable], self._scope):
                 type, shadows = f"{type}({self._call('kind', written)})", False
         key = (variable.name, type)
         if key not in self._declared:

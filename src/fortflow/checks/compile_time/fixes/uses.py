@@ -6,22 +6,24 @@ Invariant: a use that needs the value, or the shape, sooner than that is refused
 from enum import Enum, auto
 from itertools import pairwise
 
-from fortflow.checks.compile_time.fixes.exactness import Exactness
+from fortflow.checks.compile_time.candidates import Variable
+from fortflow.checks.compile_time.fixes.configurations import (
+    position_of,
+)
+from fortflow.checks.compile_time.fixes.context import Context, outermost
+from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
 from fortflow.checks.compile_time.fixes.hoisting import ancestors, is_device_routine
-from fortflow.checks.compile_time.fixes.insertion_points import declaring_lines
 from fortflow.checks.compile_time.fixes.mentions import Mention, Mentions
-from fortflow.checks.compile_time.fixes.workshop import Workshop, outermost
 from fortflow.checks.compile_time.ranges import OF_SHAPE, OF_TYPE, intrinsic_name
-from fortflow.checks.compile_time.suspects import Variable
 from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Refused
-from fortflow.edit.inactive import WORD
 from fortflow.edit.occurrences import Occurrence, Role
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.variation import meanings
 from fortflow.syntax import declarations as d
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
@@ -37,43 +39,34 @@ class Loss(Enum):
 
 
 class Uses:
-    def __init__(self, shop: Workshop, owner: Analyses, group: list[Symbol], loss: Loss) -> None:
-        self.routines: dict[Analyses, None] = {}  # the outermost ones
-        self.obstacle: Refused | None = None  # to setting it as each of them begins
-        self._shop, self._loss, self._name = shop, loss, group[0].name
+    def __init__(self, context: Context, owner: Analyses, group: list[Symbol], loss: Loss) -> None:
+        self.routines: dict[Analyses, list[Mention]] = {}  # by the outermost one
+        self.refusal: Refused | None = None  # to setting it as each of them begins
+        self._context, self._loss, self._name = context, loss, group[0].name
         keys = {symbol.key() for symbol in group}
 
         def means(scope: Scope, word: str) -> bool:
-            symbol = find(scope, word)
-            return symbol is not None and symbol.key() in keys
+            symbols = filter(None, [find(scope, word), *meanings(scope, word)])
+            return any(symbol.key() in keys for symbol in symbols)
 
         names = {symbol.name for symbol in group}
         local = owner if owner.scope.kind == sym.ROUTINE_SCOPE else None
-        mentions = Mentions(shop, names, means, local, owner.scope.key)
+        mentions = Mentions(context, names, means, local)
         block = Variable(owner, group[0]).block()
-        for mention in mentions.found if block is None else _in_block(shop, owner, block, names):
+        for mention in mentions.found if block is None else _in_block(context, owner, block, names):
             if mention.occurrence.role is Role.MENTION and self._needs_value(mention):
-                self._add(mention.unit)
-        for unit, text in mentions.inactive:
-            words = set(WORD.findall(text))
-            declared = names.intersection(WORD.findall(declaring_lines(text)))
-            if declared or (loss is Loss.CONSTANT and words & {"case", "omp"}):
-                reason = (
-                    f"an inactive cpp branch of `{unit.scope.key}` may need `{self._name}` sooner"
-                )
-                raise Refused("fix-cpp", reason)
-            self._add(unit)
+                self._add(mention)
 
-    def _add(self, unit: Analyses) -> None:
-        assert unit.scope.unit is not None
-        if is_device_routine(unit.scope.unit):
+    def _add(self, mention: Mention) -> None:
+        unit = mention.unit
+        if is_device_routine(unit.scope):
             raise Refused("fix-device", f"`{unit.scope.key}` uses `{self._name}` on a device")
-        self.routines[outermost(unit)] = None
+        self.routines.setdefault(outermost(unit), []).append(mention)
 
     def _needs_value(self, mention: Mention) -> bool:
         stmt, name = mention.occurrence.stmt, mention.occurrence.name
-        caller = self._shop.caller(mention.unit)
-        position = caller.index.get(stmt)
+        caller = self._context.caller(mention.unit)
+        position = position_of(caller, stmt)
         scope = mention.unit.scope if position is None else caller.body.scopes[position]
         outer = [] if isinstance(stmt, d.Unit) else ancestors(expressions(stmt), name)
         calls = [each for each in outer if not isinstance(each, e.Keyword)]
@@ -82,6 +75,8 @@ class Uses:
             return False
         if position is None:
             return self._in_declaration(mention)
+        if self._loss is Loss.SHAPE and isinstance(stmt, s.Directive):
+            return True
         if self._loss is not Loss.INITIAL_VALUE and _is_constant_place(
             caller, stmt, outer, name, scope
         ):
@@ -92,7 +87,9 @@ class Uses:
                 if region.is_device or region.defaults() - {"shared"}:
                     reason = f"the region round {mention.where} would need a clause for it"
                     raise Refused("fix-region", reason)
-            Exactness(scope, lambda expr: expr is name).check(outer[0] if outer else name)
+            exactness = Exactness(scope, lambda expr: expr is name, stmt.line)
+            if exactness.check(outer[0] if outer else name):
+                check_ieee(caller, position)
         return True
 
     def _in_declaration(self, mention: Mention) -> bool:
@@ -110,7 +107,7 @@ class Uses:
             reason = (
                 f"the declaration at {mention.where} needs `{self._name}` before any statement runs"
             )
-            self.obstacle = Refused("fix-needed-sooner", reason)
+            self.refusal = Refused("fix-needed-sooner", reason)
         return in_routine
 
     def _too_soon(self, mention: Mention) -> Refused:
@@ -118,15 +115,14 @@ class Uses:
         return Refused("fix-constant-expression", f"{mention.where} needs `{self._name}` as {what}")
 
 
-def _in_block(shop: Workshop, owner: Analyses, block: s.Block, names: set[str]) -> list[Mention]:
+def _in_block(context: Context, owner: Analyses, block: s.Block, names: set[str]) -> list[Mention]:
     """Return all that may be mentions of some names of a BLOCK construct."""
-    caller = shop.caller(owner)
-    if names & caller.inactive_words:
-        raise Refused("fix-cpp", f"an inactive cpp branch may use `{min(names)}`")
+    caller = context.caller(owner)
     end = caller.index[caller.constructs[block].end or block]
     stmts = caller.unit.body[caller.index[block] : end]
     for stmt in stmts:
         stmts += nested(stmt)
+    stmts += [other for stmt in stmts for other in caller.unit.readings.get(stmt.line, [])]
     found = []
     for stmt in stmts:
         declared = [each.name for each in stmt.entities] if isinstance(stmt, d.Declaration) else []
@@ -140,8 +136,12 @@ def _is_constant_place(
     caller: Caller, stmt: s.Stmt, outer: list[e.Expr], name: e.Name, scope: Scope
 ) -> bool:
     action = action_of(stmt)
-    if isinstance(stmt, s.Arm) and isinstance(caller.constructs[stmt].opener, s.Select):
+    if isinstance(stmt, s.Directive):
         return True
+    if isinstance(stmt, s.Arm):
+        construct = caller.constructs.get(stmt)
+        if construct is None or isinstance(construct.opener, s.Select):
+            return True
     if isinstance(action, s.Simple) and action.verb.endswith("stop"):
         return True
     path = [*outer, name]

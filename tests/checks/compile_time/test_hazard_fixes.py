@@ -4,7 +4,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from hazard_projects import check_cured
+from hazard_projects import check_fixed
 
 PROGRAMS = Path(__file__).parent / "programs"
 SWITCHES = {"#ifdef OTHER": "-DOTHER", "!$omp": "-fopenmp"}
@@ -14,7 +14,7 @@ SWITCHES = {"#ifdef OTHER": "-DOTHER", "!$omp": "-fopenmp"}
 def test_program(name, gfortran, tmp_path):
     text = (PROGRAMS / name).read_text()
     switches = [flag for mark, flag in SWITCHES.items() if mark in text]
-    check_cured(gfortran, tmp_path, {name: text}, *switches)
+    check_fixed(gfortran, tmp_path, {name: text}, *switches)
 
 
 FILES = {
@@ -50,7 +50,7 @@ FILES = {
 
 
 def test_users_in_other_files(gfortran, tmp_path):
-    check_cured(gfortran, tmp_path, FILES)
+    check_fixed(gfortran, tmp_path, FILES)
     text = (tmp_path / "a.f90").read_bytes()
     assert text.count(b"\n") == text.count(b"\r\n")
     assert "! gr\u00f6\u00dfer".encode() in text

@@ -11,7 +11,7 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import declare_interface
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import Line
+from fortflow.source.lines import INACTIVE, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity, Interface, Unit
 from fortflow.syntax.statements import Block, Stmt
@@ -55,6 +55,16 @@ class Variable(NamedTuple):
             if entity.name.name == self.symbol.name
         ]
 
+    def given_declarations(self) -> list[tuple[Declaration, Entity]]:
+        """Return those that the given configuration compiles."""
+        return [each for each in self.declarations() if not each[0].line.flags & INACTIVE]
+
+
+def is_given(symbol: Symbol) -> bool:
+    """Tell whether the given configuration declares it."""
+    guards = symbol.details().guards if symbol.varies & sym.ABSENT else [None]
+    return any(each is None or each.active for each in guards)
+
 
 class Procedure(NamedTuple):
     """A definition or an interface body. `unit` is the one that it is, or that it stands in."""
@@ -64,13 +74,14 @@ class Procedure(NamedTuple):
     scope: Scope
 
 
-class Suspects:
+class Candidates:
     def __init__(self, file: LoadedFile) -> None:
         self._file = file
         self._units = [(each, each.scope.unit) for each in file.units if each.scope.unit]
 
     def _statements(self, lines: set[Line]) -> list[Statement]:
         found: list[Statement] = []
+        lines = {line for line in lines if not line.flags & INACTIVE}
         for each, unit in self._units if lines else []:
             if not lines.isdisjoint(self._file.tree.lines[unit.first : unit.stop]):
                 scoped = not _SCOPING.isdisjoint(map(type, unit.body))
@@ -108,9 +119,13 @@ class Suspects:
             and (bits & sym.INITIALISED or (symbol.spec is not None and symbol.spec.base == "type"))
         ]
 
+    @property
+    def given_interoperable(self) -> list[Procedure]:
+        return [each for each in self.interoperable if not each.header.line.flags & INACTIVE]
+
     @cached_property
     def interoperable(self) -> list[Procedure]:
-        """The procedures with BIND(C)."""
+        """The procedures with BIND(C), in any configuration."""
         found = [Procedure(each, unit, each.scope) for each, unit in self._units if unit.binding]
         for each, scope, declarations in self.scopes:
             for stmt in declarations:

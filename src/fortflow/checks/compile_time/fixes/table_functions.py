@@ -3,31 +3,41 @@
 Invariant: every use of the table is of an element, so the text of no use changes.
 """
 
-from fortflow.checks.compile_time.fixes.declarations import check_unconditional, type_text
-from fortflow.checks.compile_time.fixes.exactness import Exactness
+from fortflow.checks.compile_time.candidates import Variable
+from fortflow.checks.compile_time.fixes.configurations import (
+    check_form,
+    check_only_bounds_vary,
+    check_unconditional,
+    position_of,
+)
+from fortflow.checks.compile_time.fixes.context import Context, outermost
+from fortflow.checks.compile_time.fixes.declarations import type_text
+from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
 from fortflow.checks.compile_time.fixes.first_entry import stateless
-from fortflow.checks.compile_time.fixes.hoisting import ancestors
+from fortflow.checks.compile_time.fixes.hoisting import ancestors, check_standard
 from fortflow.checks.compile_time.fixes.insertion_points import at_end
 from fortflow.checks.compile_time.fixes.item_types import is_plain
+from fortflow.checks.compile_time.fixes.patch import Patch
+from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.uses import Loss, Uses
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, check_plain_copy, outermost
-from fortflow.checks.compile_time.suspects import Variable
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import code, shifted
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.kinds import default_name
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
+from fortflow.semantics.variation import meanings
 from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import expressions
 
 
-def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
+def fix_by_function(context: Context, patch: Patch, variable: Variable) -> str:
     owner, symbol = variable
-    caller, scope, declared = shop.caller(owner), symbol.scope, variable.declarations()
+    caller, scope, declared = context.caller(owner), symbol.scope, variable.declarations()
     stmt, entity = declared[0]
     spelling, word = caller.spelling(stmt.line), caller.writer.word
     check_unconditional(caller, stmt.line)
+    check_only_bounds_vary(caller.unit, stmt)
     loop = _only_loop(symbol.initial)
     bound = symbol.shape[0] if symbol.shape else None
     is_simple = len(declared) == 1 and symbol.rank == 1 and type_of(symbol).base != e.CHARACTER
@@ -40,11 +50,13 @@ def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
     first = spelling.slice(control.low.start, control.low.end)
     if (index and not is_plain(index)) or describe(scope, item).rank:
         raise stateless()
-    Uses(shop, owner, [symbol], Loss.CONSTANT)  # which refuses a use in a constant expression
-    _check_elements(shop, variable)
+    Uses(context, owner, [symbol], Loss.CONSTANT)  # which refuses a use in a constant expression
+    _check_elements(context, variable)
     check_plain_copy(scope, type_of(symbol))
     assert symbol.initial is not None
-    Exactness(scope, lambda _: False).check(symbol.initial, type_of(symbol))
+    check_form([item], scope)
+    if Exactness(scope, lambda _: False, stmt.line).check(symbol.initial, type_of(symbol)):
+        check_ieee(caller)
     name, dummy, value = (
         spelling.slice(x.start, x.end) for x in (entity.name, control.variable, item)
     )
@@ -54,6 +66,7 @@ def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
         code(f"{type_text(spelling, stmt)} :: {name}"),
     ]
     if not is_subscript:
+        check_standard(scope, "VALUE in an ELEMENTAL function")
         step = control.step
         times = "" if step is None else f"*{_operand(spelling.slice(step.start, step.end))}"
         body.append(code(f"{dummy} = {first} + ({dummy} - {_operand(low)}){times}"))
@@ -61,7 +74,7 @@ def cure_by_function(shop: Workshop, patch: Patch, variable: Variable) -> str:
     header = code(f"{word('elemental function')} {name}({dummy})")
     rows = [header, *shifted(body, caller.writer.step), code(f"{word('end function')} {name}")]
     patch.remove(owner.file, stmt, entity)
-    patch.whole += at_end(caller, rows)
+    patch.whole += at_end(caller, rows, [stmt.line])
     return ""
 
 
@@ -79,23 +92,22 @@ def _only_loop(value: e.Expr | None) -> e.ImpliedDo | None:
     return None if isinstance(loop.items[0], e.ImpliedDo) else loop
 
 
-def _check_elements(shop: Workshop, variable: Variable) -> None:
+def _check_elements(context: Context, variable: Variable) -> None:
     """Refuse unless a function reference can stand wherever the table is named."""
     owner, symbol = variable
-    caller, names = shop.caller(owner), shop.names(owner.file)
-    if symbol.name in caller.inactive_words:
-        raise stateless()
+    caller, names = context.caller(owner), context.names(owner.file)
     for each in names.family(caller.unit):
-        user = shop.caller(names.analyses[each.unit])
+        user = context.caller(names.analyses[each.unit])
         for stmt, name, role, _, _ in each.found.get(symbol.name, []):
-            if role is not Role.MENTION or find(user.scope, name.name) is not symbol:
+            if role is not Role.MENTION or symbol not in meanings(user.scope, name.name):
                 continue
-            if stmt not in user.index:
+            position = position_of(user, stmt)
+            if position is None:
                 raise stateless()
             *outer, element = [None, None, *ancestors(expressions(stmt), name)]
             if not isinstance(element, e.Apply) or element.base is not name:
                 raise stateless()
-            scope = user.body.scopes[user.index[stmt]]
+            scope = user.body.scopes[position]
             is_default = default_name(describe(scope, element.args[0]).type, scope) == e.INTEGER
             if not is_default or getattr(outer[-1], "base", None) is element:
                 raise stateless()

@@ -4,13 +4,17 @@ Invariant: the procedure works on a copy, as before. Where it could change the c
 by another way, the caller passes a copy too, since a compiler may assume that it does not.
 """
 
-from fortflow.checks.compile_time.fixes.bindings import Binding, Reference, declarations_of
+from fortflow.checks.compile_time.candidates import Procedure
+from fortflow.checks.compile_time.fixes.c_procedures import CProcedure, Reference, declarations_of
+from fortflow.checks.compile_time.fixes.configurations import check_one_reading
+from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.copies import hoist_copy, is_private
 from fortflow.checks.compile_time.fixes.declarations import redeclare, type_text
 from fortflow.checks.compile_time.fixes.hoisting import Hoisting, has_effects
 from fortflow.checks.compile_time.fixes.insertion_points import at_start
-from fortflow.checks.compile_time.fixes.workshop import Patch, Workshop, check_plain_copy, named
-from fortflow.checks.compile_time.suspects import Procedure
+from fortflow.checks.compile_time.fixes.new_names import named
+from fortflow.checks.compile_time.fixes.patch import Patch
+from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.edit.edits import Refused
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import Row, code
@@ -24,20 +28,20 @@ from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.walk import names_in
 
 
-def cure_values(shop: Workshop, patch: Patch, subject: tuple[Procedure, list[int]]) -> str:
+def fix_values(context: Context, patch: Patch, subject: tuple[Procedure, list[int]]) -> str:
     procedure, positions = subject
-    binding = Binding(shop, procedure)
+    binding = CProcedure(context, procedure)
     renamed: dict[int, str] = {}
     copies: list[Row] = []
     for each in binding.headers:
         for position in positions:
             if each is binding.definition:
-                renamed[position] = _in_definition(shop, patch, each, position, copies)
+                renamed[position] = _in_definition(context, patch, each, position, copies)
             else:
-                _in_interface(shop, patch, each, position)
-    patch.whole += at_start(shop.caller(binding.definition.unit), copies)
+                _in_interface(context, patch, each, position)
+    patch.whole += at_start(context.caller(binding.definition.unit), copies)
     for at, references in binding.calls.items():
-        hoisting = Hoisting(shop, at)
+        hoisting = Hoisting(context, at)
         for reference in sorted(references, key=lambda each: each.args[-1].end if each.args else 0):
             for position in positions:
                 _in_call(hoisting, binding, reference, position, renamed[position])
@@ -56,38 +60,39 @@ def _dummy(procedure: Procedure, position: int) -> sym.Symbol:
     return symbol
 
 
-def _in_interface(shop: Workshop, patch: Patch, procedure: Procedure, position: int) -> None:
+def _in_interface(context: Context, patch: Patch, procedure: Procedure, position: int) -> None:
     symbol, file = _dummy(procedure, position), procedure.unit.file
     add = [] if symbol.attributes & sym.INTENT_IN else ["intent(in)"]
-    for stmt, entity in declarations_of(shop, procedure, symbol.name):
+    for stmt, entity in declarations_of(procedure, symbol.name):
         if stmt.type is not None:
-            redeclare(shop, patch, file, (stmt, entity), add, ["value"])
+            redeclare(context, patch, file, (stmt, entity), add, ["value"])
         elif "value" in stmt.attributes:
             patch.remove(file, stmt, entity)
 
 
 def _in_definition(
-    shop: Workshop, patch: Patch, procedure: Procedure, position: int, copies: list[Row]
+    context: Context, patch: Patch, procedure: Procedure, position: int, copies: list[Row]
 ) -> str:
     """Make the dummy a local variable, and return the name of the new one."""
     symbol, file = _dummy(procedure, position), procedure.unit.file
-    caller, dummy = shop.caller(procedure.unit), procedure.header.dummies[position]
+    caller, dummy = context.caller(procedure.unit), procedure.header.dummies[position]
     check_plain_copy(procedure.scope, type_of(symbol))
     if procedure.scope.saves_all:
         raise Refused("fix-procedure", "a bare SAVE would keep the copy; list what is saved")
     old = caller.spelling(procedure.header.line).slice(dummy.start, dummy.end)
     new = caller.fresh(named("{}_in", old))
     patch.change(file, procedure.header.line, (dummy.start, dummy.end, new))
-    for stmt, entity in declarations_of(shop, procedure, symbol.name):
+    for stmt, entity in declarations_of(procedure, symbol.name):
         if stmt.type is not None:
             type = type_text(Spelling(file.source, stmt.line), stmt)
             row = code(f"{type}, {caller.writer.word('intent(in)')} :: {new}")
             patch.whole += caller.writer.before(stmt.line, [row])
-            redeclare(shop, patch, file, (stmt, entity), [], ["value", "intent"])
+            redeclare(context, patch, file, (stmt, entity), [], ["value", "intent"])
         elif {"value", "in"}.intersection(stmt.attributes):
             patch.remove(file, stmt, entity)
-    for each in shop.names(file).of(procedure.header).found[symbol.name]:
+    for each in context.names(file).of(procedure.header).found[symbol.name]:
         if each.role is Role.MENTION and each.stmt in procedure.header.declarations:
+            check_one_reading(each.stmt.line)
             if not isinstance(each.stmt, Declaration):
                 raise Refused("fix-procedure", f"line {each.stmt.line.first} needs `{old}` itself")
             patch.change(file, each.stmt.line, (each.name.start, each.name.end, new))
@@ -96,7 +101,7 @@ def _in_definition(
 
 
 def _in_call(
-    hoisting: Hoisting, binding: Binding, reference: Reference, position: int, new: str
+    hoisting: Hoisting, binding: CProcedure, reference: Reference, position: int, new: str
 ) -> None:
     args = reference.args
     actual = args[position] if position < len(args) else None
