@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 import fortflow
-from fortflow.api.changes import change_of
+from fortflow.api.changes import change_of, counterparts_of
 from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
 HERE = Path(__file__).parent
@@ -48,12 +48,14 @@ def outlined(path, jobs):
     planned, names = [], {}
     for name, copies in jobs.items():
         regions = [project.region(path, first, last) for first, last, _ in copies]
-        parts = [
-            Copy(r._view.analyses, r._indexes.start, r._indexes.stop, r._lines) for r in regions
-        ]
+        twin = counterparts_of([each._view.views for each in regions], "regions")
+        parts = []
+        for each in regions:
+            run = twin.run(each._view, each._indexes, each._lines)
+            parts.append(Copy(twin.analyses(each._view), run.start, run.stop, each._lines))
         planned.append(Job(name, parts))
         names.update(dict.fromkeys(range(copies[0][0], copies[0][1] + 1), name))
-    program = regions[0]._view.views.program
+    program = twin.program
     change = change_of(program, plan_outline(program, planned))
     output = path.with_stem("new")
     project.apply(change).write(output)

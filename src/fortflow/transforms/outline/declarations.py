@@ -6,17 +6,19 @@ repeated only where it still has the value that sized the array, and is passed o
 
 from typing import Final
 
-from fortflow.edit.caller import use_rows
+from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.edit.edits import Refused
-from fortflow.edit.rows import Row, code, unindented
-from fortflow.edit.spelling import Replacement, Spelling
+from fortflow.edit.imports import Import, use_statements
+from fortflow.edit.rows import Row, code
+from fortflow.edit.spelling import Replacement
 from fortflow.edit.traits import is_assumed_size, is_contiguous
 from fortflow.edit.typespecs import attribute_words
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import bounds, element_width, length_of, type_of
+from fortflow.semantics.constants import bounds, element_width, evaluate, length_of, type_of
 from fortflow.semantics.kinds import defaults
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Symbol
+from fortflow.source.branches import Branch
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import CHARACTER, Apply, Expr, Literal, Name, Range
 from fortflow.syntax.walk import names_in
@@ -24,6 +26,7 @@ from fortflow.transforms.outline.cut import parts_of
 from fortflow.transforms.outline.likeness import Column
 from fortflow.transforms.outline.names import ARRAY, LOCAL, SCALAR, Entry, Names
 from fortflow.transforms.outline.signature import Signature, Slot
+from fortflow.transforms.outline.varying import is_absent
 
 _CARRIED: Final = sym.ALLOCATABLE | sym.POINTER | sym.VOLATILE
 _DEFERRED: Final = sym.ALLOCATABLE | sym.POINTER
@@ -69,18 +72,30 @@ class Declarations:
         return [(slot.spelled, slot.actuals) for slot in slots] + procedures + self._extras
 
     def rows(self) -> list[Row]:
-        rows = use_rows(self.names.imports, self.host.writer)
-        if not self.cut.inactive:
+        rows = self._imports()
+        if not self.signature.needs_implicit_types:
             rows.append(code(self.word("implicit none")))
         merged: dict[tuple[int, str, int], list[Entry]] = {}
         for index, entry in enumerate(self.names.entries):
-            alone = self._is_ordered or entry.rows
+            alone = self._is_ordered or not entry.entity
             key = (0 if self._is_ordered else entry.group, entry.type, index if alone else -1)
             merged.setdefault(key, []).append(entry)
         for key in sorted(merged, key=lambda key: key[0]):
             entities = ", ".join(entry.entity for entry in merged[key])
             rows += merged[key][0].rows if not entities else [code(f"{key[1]} :: {entities}")]
         return rows + self._groups()
+
+    def _imports(self) -> list[Row]:
+        """Return the USE statements, each under the conditions of the one that it repeats."""
+        signature, rows = self.signature, []
+        branches: dict[Branch | None, list[tuple[Import, str]]] = {}
+        for name, imports in self.names.imports.items():
+            for each in imports:
+                branches.setdefault(each.branch, []).append((each, name))
+        for branch, pairs in branches.items():
+            uses = use_statements(self.host.writer, pairs)
+            rows += self.host.in_branch(branch, uses, signature.branch, signature.line)
+        return rows
 
     def _groups(self) -> list[Row]:
         """Return the COMMON and NAMELIST statements and the statement functions."""
@@ -92,7 +107,7 @@ class Declarations:
             listed = ", ".join(signature.spelled.get(member, member) for member in members)
             rows.append(code(f"{word(verb)} /{name or ' '}/ {listed}"))
         for stmt in sorted(signature.formulas, key=self.host.caller.index.__getitem__):
-            rows.append(unindented(Spelling(self.host.source, stmt.line).row()))
+            rows += signature.copy(stmt.line)
         return rows
 
     def extra(self, wanted: str, actuals: list[str], type: str = "", intent: str = "in") -> str:
@@ -111,6 +126,8 @@ class Declarations:
         if slot is None:
             if len(self.cuts) > 1 or self.cut.regions or name in self.names.meanings:
                 raise Refused("outline-variable", f"a declaration depends on the variable {name}")
+            if is_absent(symbol, signature.branch) or not signature.can_repeat(symbol):
+                raise Refused("outline-cpp", f"cpp decides how '{name}' is declared")
             slot = signature.add_slot(name, [symbol], [spelled])
         if slot.symbols[0] is not symbol or find(self.cut.scope, name) is not symbol:
             raise Refused("hidden-name", f"'{name}' would have two meanings in the new routine")
@@ -119,7 +136,11 @@ class Declarations:
 
     def _is_repeatable(self, slot: Slot, exprs: list[Expr]) -> bool:
         """Tell whether the first cut's bounds or length hold in the new routine, for every cut."""
-        symbol, names = slot.symbols[0], names_in(exprs)
+        symbol, signature = slot.symbols[0], self.signature
+        exprs = exprs + [other for expr in exprs for _, other in signature.other_readings(expr)]
+        names = names_in(exprs)
+        if not signature.home(symbol).varying.has_one_shape(symbol):
+            return False
         if len(set(slot.symbols)) > 1:
             shapes = {
                 (*[bounds(each, n) for n in range(each.rank)], element_width(each))
@@ -139,20 +160,23 @@ class Declarations:
     def _is_unchanged(self, sized: Symbol, name: Name, is_asked: bool) -> bool:
         """Tell whether a name in a bound gives what it gave on entry to the old routine."""
         meant, host = find(sized.scope, name.name), self.host
-        if meant is not find(self.cut.scope, name.name) or self.signature.is_conditional(name.name):
+        if meant is not find(self.cut.scope, name.name):
             return False
         if meant is None:
             return name.name in _ARITHMETIC or name.name in _INQUIRIES
-        if meant.kind == sym.CONSTANT:
+        if host.is_undeclared(meant):
             return True
+        if meant.kind == sym.CONSTANT:
+            return self.signature.sees(meant) or self.signature.can_repeat(meant)
+        if meant.varies:
+            return False
         if len(self.cuts) > 1 or self.cut.regions or name.name in self.signature.others:
             return False
         if meant.attributes & (_DEFERRED | sym.OPTIONAL) or meant.scope is not host.scope:
             return False
         if is_asked:
             return meant.attributes & sym.DUMMY != 0 and not host.unit.entries
-        is_hidden = name.name in host.conditions.words
-        return not meant.rank and not is_hidden and host.caller.never_changes(meant)
+        return not meant.rank and host.caller.never_changes(meant)
 
     def _repeat(self, slot: Slot, expr: Expr) -> str:
         return self.names.text(slot.symbols[0].scope, expr, is_bound=True)
@@ -169,15 +193,18 @@ class Declarations:
     def _lower(self, slot: Slot, dimension: int) -> str:
         shape = slot.symbols[0].shape
         bound = shape[dimension] if shape else None
-        if isinstance(bound, Range) and bound.low and self._is_repeatable(slot, [bound.low]):
-            return self._repeat(slot, bound.low)
+        low = bound.low if isinstance(bound, Range) else None
+        varies = any(each.varies & sym.OTHER_BOUNDS for each in slot.symbols)
+        if low and not varies and self._is_repeatable(slot, [low]):
+            return self._repeat(slot, low)
         rows = zip(self.cuts, slot.symbols, strict=True)
         lows = {
-            1 if cut.host.selectors.starts_at_one(each) else _literal_lower(each, dimension)
+            1 if cut.host.selectors.starts_at_one(each) else _literal_lower(each, own, dimension)
             for cut, each in rows
+            for own in self.signature.home(each).varying.shapes(each)
         }
-        if len(lows) == 1 and (low := lows.pop()) is not None:
-            return "" if low == 1 else str(low)
+        if len(lows) == 1 and (value := lows.pop()) is not None:
+            return "" if value == 1 else str(value)
         return self._asked(slot, "lbound", dimension)
 
     def _shape(self, slot: Slot) -> tuple[str, bool]:
@@ -194,6 +221,7 @@ class Declarations:
         if explicit and not slot.is_overlapped and self._is_repeatable(slot, symbol.shape or []):
             return ", ".join(self._repeat(slot, bound) for bound in symbol.shape or []), False
         sequenced = any(each.name in values.passing.sequences for values, each in rows)
+        sequenced = sequenced or any(map(has_any_length, slot.symbols))
         open_ended = {is_assumed_size(each) for each in slot.symbols}
         needs_storage = True in open_ended or (sequenced and (explicit or declared))
         if len(open_ended) > 1 or (needs_storage and slot.is_overlapped):
@@ -250,7 +278,7 @@ class Declarations:
     def _entry(self, slot: Slot) -> Entry:
         symbol, word = slot.symbols[0], self.word
         if slot.is_local and not self._can_be_sized(slot):
-            if slot.is_common:
+            if slot.is_common or is_absent(symbol, self.signature.branch):
                 raise Refused("outline-variable", f"the size of {slot.name} cannot be repeated")
             self.signature.make_argument(slot)
         parts = [self.names.type_text(symbol, self._length(slot))]
@@ -267,7 +295,11 @@ class Declarations:
                     raise Refused("outline-variable", f"{slot.name} is an OPTIONAL with VALUE")
                 parts.append(word("value"))
         group = LOCAL if slot.is_local else ARRAY if symbol.rank else SCALAR
-        return Entry(group, ", ".join(parts), slot.spelled + f"({shape})" * bool(shape))
+        type, entity = ", ".join(parts), slot.spelled + f"({shape})" * bool(shape)
+        if is_absent(symbol, self.signature.branch):
+            rows = self.signature.where_declared(symbol, [code(f"{type} :: {entity}")])
+            return Entry(group, "", "", tuple(rows))
+        return Entry(group, type, entity)
 
     def _constant(self, column: Column) -> None:
         """Make an argument of a constant that differs."""
@@ -292,10 +324,10 @@ def _function(call: Apply) -> str:
     return call.base.name if isinstance(call.base, Name) else ""
 
 
-def _literal_lower(symbol: Symbol, dimension: int) -> int | None:
-    if symbol.shape is None:
+def _literal_lower(symbol: Symbol, shape: list[Expr], dimension: int) -> int | None:
+    if not shape:
         return None
-    bound = symbol.shape[dimension]
+    bound = shape[dimension]
     if not isinstance(bound, Range) or bound.low is None:
         return 1
-    return None if names_in([bound.low]) else bounds(symbol, dimension)[0]
+    return None if names_in([bound.low]) else evaluate(bound.low, symbol.scope)

@@ -9,24 +9,30 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from fortflow.analysis.accesses.body import Point
-from fortflow.analysis.directives.sharing import is_private_by_default
+from fortflow.analysis.flow.ieee import Ieee
+from fortflow.analysis.flow.unset import unset_reads
 from fortflow.edit.caller import Caller
-from fortflow.edit.conditions import Conditions, Varying
+from fortflow.edit.cpp import check_guard, guarded
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.name_lists import without
+from fortflow.edit.rows import Row, unindented
+from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Spelling, action_start
-from fortflow.edit.units import contains_line, names_with
+from fortflow.edit.units import names_with
 from fortflow.edit.writer import Writer
+from fortflow.edit.written import varies
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import has_no_implicit_type
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.branches import Branch, excludes, implies
 from fortflow.source.lines import Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import Declaration
+from fortflow.syntax.declarations import Declaration, Unit
 from fortflow.syntax.expressions import Expr, Name, Range
 from fortflow.syntax.walk import (
     action_of,
@@ -40,6 +46,7 @@ from fortflow.syntax.walk import (
 )
 from fortflow.transforms.outline.selectors import Selectors
 from fortflow.transforms.outline.threads import Threads
+from fortflow.transforms.outline.varying import Varying
 
 
 def used_names(stmt: s.Stmt) -> list[str]:
@@ -56,50 +63,57 @@ class Host:
     """`outer` is the routine that contains it, if it is an internal procedure."""
 
     def __init__(
-        self,
-        program: Program,
-        routine: Analyses,
-        writer: Writer,
-        varying: Varying,
-        outer: Host | None,
+        self, program: Program, routine: Analyses, writer: Writer, outer: Host | None
     ) -> None:
         self.routine, self.writer, self.outer = routine, writer, outer
         self.caller = caller = Caller(program, routine, writer)
-        self.conditions, self.threads = Conditions(caller, varying), Threads(caller)
+        self.varying, self.threads = Varying(caller), Threads(caller)
         self.selectors = Selectors(caller)
         self.body, self.scope, self.unit = routine.body, routine.scope, routine.body.unit
         self.source, self.file = routine.file.source, routine.file.path
-        self.contains = contains_line(routine.file.tree, self.unit)
+        self.sheet = sheet_of(self.source, self.file)
         self.moved: Counter[str] = Counter()  # the mentions that have gone into new routines
         self._live: dict[int, dict[int, int]] = {}
         self._lines: dict[Scope, dict[Expr, Line]] = {}
 
+    def with_readings(self, stmts: list[s.Stmt]) -> list[s.Stmt]:
+        """Return the statements, and then what other configurations read on their lines."""
+        readings = self.unit.readings
+        lines = dict.fromkeys(stmt.line for stmt in stmts) if readings else {}
+        return stmts + [other for line in lines for other in readings.get(line, [])]
+
     @cached_property
     def mentions(self) -> Counter[str]:
         unit = self.unit
-        found = Counter(name for stmt in unit.declarations + unit.body for name in used_names(stmt))
+        stmts = self.with_readings(unit.declarations + unit.body + unit.unseen)
+        found = Counter(name for stmt in stmts for name in used_names(stmt))
         found.update(name for inner in unit.contains for name in own_names(inner))
-        found.update(name.name for name in unit.dummies)
-        found.update(self.conditions.words)
+        found.update(name.name for header in self.headers for name in header.dummies)
         return found
+
+    @cached_property
+    def headers(self) -> list[Unit]:
+        return [each for each in self.with_readings([self.unit]) if isinstance(each, Unit)]
 
     @cached_property
     def first_mentions(self) -> dict[str, int]:
         """The first statement that names each name, or -1 where a declaration does."""
-        found = {name: -1 for stmt in self.unit.declarations for name in used_names(stmt)}
+        stmts = self.with_readings(self.unit.declarations)
+        found = {name: -1 for stmt in stmts for name in used_names(stmt)}
         for index, stmt in enumerate(self.unit.body):
-            for name in used_names(stmt):
-                found.setdefault(name, index)
+            for each in self.with_readings([stmt]):
+                for name in used_names(each):
+                    found.setdefault(name, index)
         return found
 
     @cached_property
     def first_target(self) -> int:
         """The first statement that control may reach other than through those above it."""
         body = self.unit.body
-        jumps = [stmt for stmt in body if not isinstance(stmt, (s.Do, s.Concurrent))]
+        jumps = [s_ for s_ in self.with_readings(body) if not isinstance(s_, (s.Do, s.Concurrent))]
         labels = {label for stmt in jumps for label in labels_named(stmt)} - self.formats.keys()
         targets = [index for index, stmt in enumerate(body) if stmt.line.label in labels]
-        return min(targets, default=len(body))
+        return 0 if self.unit.loose else min(targets, default=len(body))
 
     @cached_property
     def shared_with_internals(self) -> set[str]:
@@ -113,22 +127,69 @@ class Host:
         return {*self.caller.formulas, *map(stmts.__getitem__, certain)}
 
     @cached_property
-    def internals(self) -> set[str]:
-        return {inner.name.name for inner in self.unit.contains}
-
-    @cached_property
     def label_uses(self) -> Counter[int]:
-        return Counter(label for stmt in self.unit.body for label in labels_named(stmt))
+        stmts = self.with_readings(self.unit.body)
+        return Counter(label for stmt in stmts for label in labels_named(stmt))
 
     @cached_property
-    def formats(self) -> dict[int, s.Stmt]:
+    def labelled(self) -> dict[int, list[Line]]:
+        """The lines that have each label. There are several only in different branches."""
+        found: dict[int, list[Line]] = {}
+        for line in dict.fromkeys([*(stmt.line for stmt in self.unit.body), self.unit.end]):
+            if line.label:
+                found.setdefault(line.label, []).append(line)
+        return found
+
+    @cached_property
+    def formats(self) -> dict[int, list[Line]]:
         simple = [stmt for stmt in self.unit.body if isinstance(stmt, s.Simple)]
-        return {stmt.line.label: stmt for stmt in simple if stmt.verb == "format"}
+        labels = [stmt.line.label for stmt in simple if stmt.verb == "format"]
+        return {label: self.labelled.get(label, []) for label in labels}
+
+    @cached_property
+    def assigned(self) -> set[str]:
+        """The variables that ASSIGN gives a label."""
+        actions = map(action_of, self.unit.body)
+        return {each.variable.name for each in actions if isinstance(each, s.AssignLabel)}
+
+    @cached_property
+    def ieee(self) -> Ieee:
+        return Ieee(self.routine.flow)
+
+    @cached_property
+    def cray_pointers(self) -> set[str]:
+        pointees = [each for each in self.scope.symbols.values() if each.attributes & sym.POINTEE]
+        return {each.details().interface for each in pointees}
+
+    @cached_property
+    def read_unset(self) -> set[Symbol | None]:
+        """The locals that may rely on the build to save them, or to set them to zero."""
+        dialect = self.scope.dialect
+        if dialect.static_locals is False and dialect.zeroed_locals is False:
+            return set()
+        return {access.symbol for access in unset_reads(self.body)}
+
+    def in_branch(
+        self, branch: Branch | None, rows: list[Row], within: Branch | None, at: int
+    ) -> list[Row]:
+        """Put rows that will stand `within`, above the line `at`, under a branch's conditions."""
+        if implies(within, branch):
+            return rows
+        if excludes(within, branch):
+            return []
+        check_guard(self.source, branch, within, self.source, at, "outline-cpp")
+        return guarded(rows, branch, within)
+
+    def copy(self, line: Line, within: Branch | None, at: int) -> list[Row]:
+        """Return a statement as it is written, under its conditions."""
+        row = unindented(Spelling(self.source, line).row())
+        return self.in_branch(line.branch, [row], within, at)
 
     @cached_property
     def _boundaries(self) -> dict[int, set[int]]:
         found: defaultdict[int, set[int]] = defaultdict(set)
-        for point in self.body.starts + self.body.ends:
+        round_groups = [point for pair in self.body.conditionals.values() for point in pair]
+        for point in self.body.starts + self.body.ends + round_groups:
             found[point.block].add(point.index)
         return found
 
@@ -160,23 +221,6 @@ class Host:
             mask |= 0 if ">" in place.path else universe.rest(place)
         return mask
 
-    @cached_property
-    def _outlasting(self) -> set[str]:
-        """The names that are read after a region in which each thread writes only its own."""
-        found: set[str] = set()
-        for region in self.threads.regions:
-            live = self._live_at(self.body.ends[region.last])
-            names = [*region.listed("private", "firstprivate"), *region.counters]
-            if is_private_by_default(region):
-                names = list(self.scope.symbols)
-            found.update(name for name in names if live & self.mask(self.scope.symbols.get(name)))
-        return found
-
-    def is_uncertain(self, name: str) -> bool:
-        """Tell whether another configuration could change where a name is live."""
-        varies = bool(self.conditions.lines) and name in self.shared_with_internals
-        return varies or name in self._outlasting or self.conditions.is_uncertain(name)
-
     def line_of(self, scope: Scope, expr: Expr) -> Line | None:
         """Return the statement that holds a part of one of a scope's declarations."""
         scope = scope.owner()
@@ -193,7 +237,11 @@ class Host:
 
     @cached_property
     def subroutines(self) -> set[str]:
-        calls = [stmt for stmt in map(action_of, self.unit.body) if isinstance(stmt, s.Call)]
+        calls = [
+            stmt
+            for stmt in map(action_of, self.with_readings(self.unit.body))
+            if isinstance(stmt, s.Call)
+        ]
         return {call.callee.name for call in calls if isinstance(call.callee, Name)}
 
     @cached_property
@@ -211,6 +259,15 @@ class Host:
         if symbol is None or symbol.kind != sym.VARIABLE:
             return False
         return symbol.rank != 0 or symbol.name not in self.functions
+
+    def is_undeclared(self, symbol: Symbol | None) -> bool:
+        """Tell whether a name has no type here, as a macro that only the build defines has not."""
+        if symbol is None:
+            return False
+        is_bare = symbol.kind == sym.VARIABLE and not (symbol.spec or symbol.attributes)
+        if not is_bare or symbol.rank or symbol.scope.kind != sym.ROUTINE_SCOPE:
+            return False
+        return has_no_implicit_type(symbol.scope, symbol.name)
 
     def is_external(self, symbol: Symbol) -> bool:
         called = symbol.kind == sym.PROCEDURE or symbol.name in self.caller.called
@@ -241,7 +298,20 @@ class Host:
     def indents_bodies(self) -> bool:
         lines = [stmt.line for stmt in self.unit.declarations + self.unit.body]
         first = next(line for line in lines if line.file == self.file)
-        return Spelling(self.source, first).indent > Spelling(self.source, self.unit.end).indent
+        return self.indent_of(first) > self.indent_of(self.unit.end)
+
+    def spelling(self, line: Line) -> Spelling | None:
+        """Return None for a statement that can be copied only as the lines that it fills."""
+        try:
+            return self.caller.spelling(line)
+        except Refused:
+            return None
+
+    def indent_of(self, line: Line) -> int:
+        if (spelling := self.spelling(line)) is not None:
+            return spelling.indent
+        self.sheet.classify(line.first)
+        return self.sheet.column(line.first, self.sheet.layout.start)
 
     def action_text(self, stmt: s.Stmt) -> str:
         """Return a statement as it is written, without its IF."""
@@ -249,7 +319,8 @@ class Host:
 
     @property
     def is_recursive(self) -> bool:
-        return "recursive" in self.unit.prefixes or bool(self.outer and self.outer.is_recursive)
+        is_own = any("recursive" in header.prefixes for header in self.headers)
+        return is_own or bool(self.outer and self.outer.is_recursive)
 
     def remove_declarations(self) -> list[Edit]:
         """Return the edits that take out the variables that nothing here names any more."""
@@ -264,6 +335,11 @@ class Host:
         return edits
 
     def _without(self, stmt: Declaration, gone: set[str]) -> list[Edit]:
+        names = [each.name.name for each in stmt.entities]
+        for other in self.varying.readings(stmt):
+            entities = other.entities if isinstance(other, Declaration) else []
+            if [each.name.name for each in entities] != names:
+                raise varies(stmt.line)
         cuts = without(stmt, {each.name for each in stmt.entities if each.name.name in gone})
         return (
             self.writer.delete(stmt.line) if cuts is None else self.writer.change(stmt.line, cuts)

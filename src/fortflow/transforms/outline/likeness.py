@@ -6,6 +6,7 @@ constant differs only where a variable could stand in its place and give the sam
 
 from typing import NamedTuple
 
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
@@ -109,12 +110,14 @@ def _check_own(cuts: list[Cut], texts: list[str], symbols: list[Symbol | None]) 
 
 def _check_text(cuts: list[Cut]) -> None:
     shapes = {tuple(map(_skeleton, cut.pieces)) for cut in cuts}
-    formats = {tuple(stmt.line.text for stmt in cut.formats) for cut in cuts}
+    formats = {tuple(line.text for line in cut.formats) for cut in cuts}
     exits = {tuple(cut.caller.index[stmt] - cut.first for stmt in cut.departures) for cut in cuts}
     if len(shapes) > 1 or len(formats) > 1 or len(exits) > 1:
         raise _differ("their statements")
-    if any(cut.has_cpp or cut.inactive or cut.is_included for cut in cuts):
-        raise Refused("outline-cpp", "a copy has cpp lines or included statements")
+    if any(cut.has_cpp or cut.is_included for cut in cuts):
+        raise Refused("outline-cpp", "a copy has cpp lines, or included or varying statements")
+    if len(set(map(_macros, cuts))) > 1:
+        raise _differ("their macros")
     callees = {
         tuple(
             t.key
@@ -126,6 +129,14 @@ def _check_text(cuts: list[Cut]) -> None:
     }
     if len(callees) > 1:
         raise _differ("the procedures that they call")
+
+
+def _macros(cut: Cut) -> tuple[str, ...]:
+    """Return the macros in its statements, which another build may define otherwise."""
+    lines = [line for line in cut.lines if line.has_macro()]
+    macros = macros_of(cut.host.source)
+    words = [word for line in lines for word in macros.words(line.file, line.first, line.last)]
+    return tuple(filter(macros.is_macro, words))
 
 
 def _identity(type: Type) -> tuple[object, ...]:
@@ -184,15 +195,16 @@ def _constant_type(rows: Rows, symbols: list[Symbol | None]) -> Type:
     if (
         len(set(map(_identity, types))) > 1
         or not kind_key(types[0])
-        or _needs_constant(piece, leaf)
+        or any(type.varies for type in types)
+        or _needs_constant(cut, piece, leaf)
     ):
         raise _differ("a kind, or a constant that must stay one")
     return types[0]
 
 
-def _needs_constant(piece: Piece, leaf: Expr) -> bool:
+def _needs_constant(cut: Cut, piece: Piece, leaf: Expr) -> bool:
     action = action_of(piece.stmt)
-    if isinstance(action, s.Arm) and not action.line.text.lower().startswith("else"):
+    if isinstance(action, s.Arm) and isinstance(cut.caller.constructs[action].opener, s.Select):
         return True
     is_tested = isinstance(piece.stmt, s.Guarded) and leaf.end <= piece.stmt.condition.end
     if not is_tested and not isinstance(

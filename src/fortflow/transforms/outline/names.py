@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final, NamedTuple
 
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import, find_imports, meaning
 from fortflow.edit.rows import Row, code
@@ -14,13 +15,17 @@ from fortflow.edit.spelling import Spelling
 from fortflow.edit.typespecs import can_write, character_text, spec_text
 from fortflow.edit.units import interface_rows
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import length_of, type_of, value_of
+from fortflow.semantics.constants import implicit_type_varies, length_of, type_of, value_of
+from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.derived import defined_types
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.kinds import default_name, why_kinds_vary
 from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, visible
+from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import is_indirect
 from fortflow.semantics.symbols import Scope, Symbol, Type
+from fortflow.semantics.variation import is_always_public, is_declared_in, name_varies
+from fortflow.source.lines import VARIES
 from fortflow.syntax.declarations import Declaration, Interface, TypeDefinition, Unit
 from fortflow.syntax.declarations import Import as ImportStatement
 from fortflow.syntax.expressions import CHARACTER, Expr
@@ -57,8 +62,10 @@ class Names:
         self.entries: list[Entry] = []  # each after those that it needs
         self.procedures: list[str] = []  # those that become arguments
 
-    def _add(self, *rows: Row) -> None:
-        self.entries.append(Entry(FIRST, "", "", rows))
+    def _add(self, symbol: Symbol | None, *rows: Row) -> None:
+        """Add a declaration, which repeats that of the symbol if there is one."""
+        own = rows if symbol is None else self.signature.where_declared(symbol, [*rows])
+        self.entries.append(Entry(FIRST, "", "", tuple(own)))
 
     def fresh(self, wanted: str) -> str:
         name, number = wanted[:60], 0
@@ -69,7 +76,8 @@ class Names:
         return name
 
     def _is_free(self, name: str) -> bool:
-        hidden = name in self.host.conditions.words or intrinsic(name) is not None
+        hidden = name in macros_of(self.host.source).names or intrinsic(name) is not None
+        hidden = hidden or name in self.cut.mentions
         unused = name not in self.taken and name not in self.signature.slots
         return unused and not hidden and find(self.cut.scope, name) in (None, PERHAPS)
 
@@ -83,8 +91,6 @@ class Names:
         self.meanings[name] = wanted
         self.taken.add(name)
         signature, host, symbol = self.signature, self.host, find(scope, name)
-        if any(name in each.conditions.declared for each in signature.left):
-            raise Refused("outline-cpp", f"'{name}' is declared under a cpp condition")
         if symbol is PERHAPS:
             hides = any(each.scope.wildcards or each.scope.open for each in signature.left)
             if intrinsic(name) is None and (
@@ -99,10 +105,35 @@ class Names:
             is_function = name in host.functions and name not in host.subroutines
             if is_function and not is_own and not intrinsic(name):
                 self._procedure(Symbol(name, sym.VARIABLE, scope.owner()))
-        elif meaning(signature.container, name) != wanted:
+        elif meaning(signature.container, name) != wanted or self._may_differ(scope, name):
             self._repeat(scope, name, symbol)
         elif signature.is_internal and self._is_only_typed(symbol):
             self._procedure(symbol)
+
+    def _may_differ(self, scope: Scope, name: str) -> bool:
+        """Tell whether the old routine imports a name that its host may lack, or mean otherwise."""
+        signature = self.signature
+        if not any(visible(each.scope, name) for each in signature.left):
+            return False
+        container, branch = signature.container, signature.branch
+        varies = name_varies(scope, name, branch) or name_varies(container, name, branch)
+        return varies or not is_declared_in(container, name, branch)
+
+    def _check_imports(self, name: str, imports: list[Import]) -> None:
+        """Refuse to list a name that some configuration of its module may not have."""
+        scope = self.cut.scope
+        scopes = [*self.cut.outer_scopes, *(each.scope for each in self.signature.left)]
+        is_listed = any(name in each.imports for each in scopes)
+        for each in imports:
+            key = INTRINSIC_PREFIX * each.intrinsic + each.module
+            module = module_scope(scope.library, key, scope.file)
+            is_sure = (is_listed and len(imports) == 1) or is_always_public(module, each.name)
+            if each.flags & VARIES or not is_sure:
+                raise Refused("outline-cpp", f"cpp decides where '{name}' is imported from")
+
+    def _check_repeatable(self, symbol: Symbol) -> None:
+        if not self.signature.can_repeat(symbol):
+            raise Refused("outline-cpp", f"cpp decides how '{symbol.name}' is declared")
 
     def _is_only_typed(self, symbol: Symbol) -> bool:
         """Only a call shows that such a name is a function, and the calls may all have moved."""
@@ -116,13 +147,11 @@ class Names:
             in_block = any(symbol in visible(each, name) for each in self.cut.outer_scopes)
             source = (symbol.scope, symbol.name) if in_block else (scope, name)
             imports = self.imports[name] = find_imports(*source, self.signature.container)
-            modules = {module for each in self.signature.left for module in each.conditions.modules}
-            if any(each.module in modules for each in imports):
-                raise Refused("outline-cpp", f"'{name}' is imported under a cpp condition")
+            self._check_imports(name, imports)
         elif symbol.kind == sym.CONSTANT:
             self._constant(symbol)
         elif symbol.attributes & sym.INTRINSIC or (is_called and name in host.intrinsics):
-            self._add(code(f"{self.word('intrinsic')} :: {self._spelled(name)}"))
+            self._add(symbol, code(f"{self.word('intrinsic')} :: {self._spelled(name)}"))
         elif (is_called or symbol.kind == sym.PROCEDURE) and not symbol.attributes & sym.DEFINED:
             self._procedure(symbol)
         else:
@@ -137,6 +166,7 @@ class Names:
         """Declare an external procedure, or make an argument of one that is chosen at run time."""
         word, host, spec = self.word, self.host, symbol.spec
         name = self._spelled(symbol.name)
+        self._check_repeatable(symbol)
         if symbol.attributes & sym.POINTER and symbol.name in host.shared_with_internals:
             raise Refused("outline-variable", f"internal procedures share the pointer {name}")
         carried = [word("pointer")] * bool(symbol.attributes & sym.POINTER)
@@ -144,18 +174,19 @@ class Names:
         if symbol.more is not None and symbol.more.unit is not None:
             self._interface(symbol, symbol.more.unit)
             for attribute in carried:
-                self._add(code(f"{attribute} :: {name}"))
+                self._add(symbol, code(f"{attribute} :: {name}"))
         elif spec is not None and spec.base == "procedure":
             if spec.result is not None or (symbol.more is not None and symbol.more.binding):
                 raise Refused("outline-variable", f"the interface of {name} cannot be repeated")
             interface = "" if spec.name is None else self.text(symbol.scope, spec.name)
             self._add(
-                code(", ".join([f"{word('procedure')}({interface})", *carried]) + f" :: {name}")
+                symbol,
+                code(", ".join([f"{word('procedure')}({interface})", *carried]) + f" :: {name}"),
             )
         else:
             is_function = symbol.name in host.functions and symbol.name not in host.subroutines
             type = [self.declared_type(symbol)] if spec or is_function else []
-            self._add(code(", ".join([*type, word("external"), *carried]) + f" :: {name}"))
+            self._add(symbol, code(", ".join([*type, word("external"), *carried]) + f" :: {name}"))
         if is_indirect(symbol):
             self.procedures.append(name)
 
@@ -173,27 +204,32 @@ class Names:
         is_abstract = any(
             isinstance(d, Interface) and d.abstract and unit in d.members for d in outer
         )
-        if unit.line.file == host.file and host.conditions.hidden(unit.line.first, unit.end.last):
-            raise Refused("outline-cpp", f"the interface of {symbol.name} has cpp branches")
-        self._add(*interface_rows(host.source, unit, host.writer, is_abstract))
+        self.signature.check_macros(unit.line.file, unit.line.first, unit.end.last)
+        self._add(symbol, *interface_rows(host.routine.file, unit, host.writer, is_abstract))
 
     def text(self, scope: Scope, expr: Expr, is_bound: bool = False) -> str:
         """Return a part of a declaration, and bring in what it names."""
-        line, names = self.host.line_of(scope, expr), names_in([expr])
+        line = self.host.line_of(scope, expr)
         if line is None:
             raise Refused("outline-variable", "a declaration cannot be repeated")
-        for name in names:
+        readings = [(line, expr), *self.signature.other_readings(expr)]
+        names = [(each, name) for each, part in readings for name in names_in([part])]
+        for reading, name in names:
             symbol, slot = find(scope, name.name), self.signature.slots.get(name.name)
             is_slot = slot is not None and slot.symbols[0] is symbol
             is_seen = symbol and not is_slot and not is_bound and self.signature.sees(symbol)
+            if self.host.is_undeclared(symbol):
+                continue
             if symbol is None or is_seen or not self.host.is_data(symbol):
                 self.need(scope, name.name)
-            elif is_bound or _MEASURES.isdisjoint(each.name for each in names):
-                self.declare(symbol, line.text[name.start : name.end], is_bound)
+            elif is_bound or _MEASURES.isdisjoint(each.name for _, each in names):
+                self.declare(symbol, reading.text[name.start : name.end], is_bound)
             else:
                 raise Refused("outline-variable", f"a constant depends on the size of {name.name}")
         if line.file not in self.host.source.files or scope.file != self.host.scope.file:
             return line.text[expr.start : expr.end]
+        if line.has_macro():
+            self.signature.check_macros(line.file, line.first, line.last)
         return Spelling(self.host.source, line).slice(expr.start, expr.end)
 
     def declared_type(self, symbol: Symbol) -> str:
@@ -202,20 +238,22 @@ class Names:
 
     def _constant(self, symbol: Symbol) -> None:
         scope, initial, entity = symbol.scope, symbol.initial, self._spelled(symbol.name)
-        if initial is None or self.signature.is_conditional(symbol.name):
+        if initial is None or not self.signature.can_repeat(symbol):
             raise Refused("outline-variable", f"the constant {symbol.name} cannot be repeated")
         type = self.declared_type(symbol)
         if symbol.shape is not None:
             entity += f"({', '.join(self.text(scope, bound) for bound in symbol.shape)})"
         counted = value_of(symbol) if self.host.line_of(scope, initial) is None else None
         value = self.text(scope, initial) if counted is None else str(counted)  # an enumerator
-        self._add(code(f"{type}, {self.word('parameter')} :: {entity} = {value}"))
+        self._add(symbol, code(f"{type}, {self.word('parameter')} :: {entity} = {value}"))
 
     def type_text(self, symbol: Symbol, length: str) -> str:
         scope: Scope | None = symbol.scope
         spec = symbol.spec
+        if symbol.varies & sym.OTHER_TYPE:
+            self._check_repeatable(symbol)
         if spec is None and symbol.scope.kind != sym.CONSTRUCT_SCOPE:
-            if self.host.conditions.has_unlisted_names:
+            if implicit_type_varies(symbol.scope, symbol.name):
                 raise Refused("outline-cpp", f"cpp may change the implicit type of {symbol.name}")
             scope, spec = implicit_rule(symbol.scope, symbol.name)
         elif spec is None:
@@ -273,10 +311,12 @@ class Names:
         for stmt in stmts:
             if isinstance(stmt, TypeDefinition) and stmt.name.name == name:
                 keyword = "class" if "abstract" in stmt.attributes else keyword
-        self._add(code(f"{word(keyword)}({name}), {word('pointer')} :: {pointer}"))
+        self._add(None, code(f"{word(keyword)}({name}), {word('pointer')} :: {pointer}"))
         return f"{pointer}%{model.name}"
 
     def _can_name_kind(self, model: Symbol) -> bool:
+        if model.varies & sym.OTHER_TYPE:
+            return False
         kind = None if model.spec is None else model.spec.kind
         if kind is not None and self.host.line_of(model.scope, kind) is None:
             return False

@@ -1,11 +1,12 @@
 """What a cut's statements demand of the declarations of the variables that they pass on."""
 
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.edit.targets import offered_to_externals
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import root_name
-from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.guards import guard_of
+from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, is_subscripted, resolve_binding, resolve_name
@@ -14,7 +15,7 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
 from fortflow.syntax.walk import action_of, expressions, names_in
-from fortflow.transforms.outline.cut import Cut, parts_of
+from fortflow.transforms.outline.cut import Cut, Piece, parts_of
 
 
 class Passing:
@@ -23,11 +24,10 @@ class Passing:
         self.sequences: set[str] = set()  # an element may stand for the rest of the array
         self.specifying: set[str] = set()  # a BLOCK declares something by them
         self.aims = False  # it has a pointer assignment
-        self._varying = cut.host.conditions.varying.routines
         for piece in cut.pieces:
             action = action_of(piece.stmt)
             if isinstance(action, s.Call):
-                self._call(piece.scope, action.callee, action.args, False)
+                self._call(piece, action.callee, action.args, False)
             elif isinstance(action, Declaration):
                 self.specifying.update(name.name for name in names_in(expressions(action)))
             elif isinstance(action, s.Concurrent):
@@ -38,23 +38,28 @@ class Passing:
                     self.sequences.add(root_name(action.value))
             for expr in parts_of(expressions(piece.stmt)):
                 if isinstance(expr, Apply) and not _is_data(piece.scope, expr):
-                    self._call(piece.scope, expr.base, expr.args, True)
+                    self._call(piece, expr.base, expr.args, True)
         for site in sites:
             offered = offered_to_externals(cut.caller.program, site)
             self.definable.update(each.name.partition("%")[0] for each in offered)
+            if site.form.traits & modes.VARIES:  # its dummies may be declared in any way
+                passed = {each.name.partition("%")[0] for each in site.arguments if each}
+                self.definable |= passed
+                self.sequences |= passed
             if site.name == "assignment(=)" and site.arguments and site.arguments[0]:
                 self.definable.add(site.arguments[0].name.partition("%")[0])
 
-    def _call(self, scope: Scope, callee: Expr, args: list[Expr], function: bool) -> None:
+    def _call(self, piece: Piece, callee: Expr, args: list[Expr], function: bool) -> None:
+        scope = piece.scope
         if isinstance(callee, Component):
             call = resolve_binding(scope, describe(scope, callee.base), callee.name, args)
-        elif isinstance(callee, Name) and not _is_intrinsic(scope, callee.name):
-            call = resolve_name(scope, callee.name, args, function)
+        elif isinstance(callee, Name):
+            call = resolve_name(scope, callee.name, args, function, guard_of(piece.stmt.line))
         else:
             return
         values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
         keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
-        if not call.callees:
+        if not call.callees and call.intrinsic is None:
             self.sequences.update(map(_array_of, values))
         for target in call.callees:
             interface = signature(target.symbol)
@@ -63,15 +68,10 @@ class Passing:
             for position, value in [(target.passed, callee), *pairs]:
                 dummy = dummies[position] if 0 <= position < len(dummies) else None
                 intent = 0 if dummy is None else dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT)
-                may_vary = dummy is not None and not intent and target.name in self._varying
-                if intent & sym.INTENT_OUT or may_vary:
+                if intent & sym.INTENT_OUT:
                     self.definable.add(root_name(value))
                 if dummy is None or dummy.rank:
                     self.sequences.add(_array_of(value))
-
-
-def _is_intrinsic(scope: Scope, name: str) -> bool:
-    return intrinsic(name) is not None and find(scope, name) in (None, PERHAPS)
 
 
 def _is_data(scope: Scope, reference: Apply) -> bool:

@@ -7,13 +7,12 @@ Invariant: it is compiled under the cpp conditions of the statements that it hol
 
 from typing import Final
 
-from fortflow.edit.conditions import Guards, guarded
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.rows import BLANK, Row, code, shifted
-from fortflow.edit.spelling import Spelling, cpp_depths
+from fortflow.edit.spelling import Spelling
 from fortflow.edit.units import contains_line
-from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope
+from fortflow.source.branches import Branch
 from fortflow.syntax.declarations import MODULE
 from fortflow.transforms.outline.cut import Cut
 from fortflow.transforms.outline.host import Host
@@ -34,44 +33,28 @@ def containers(cuts: list[Cut]) -> list[Scope]:
     return found
 
 
-def _guards(cut: Cut, container: Scope) -> Guards:
-    outer, unit = cut.host.outer, cut.host.unit
-    leaves = outer is not None and outer.scope is not container
-    return outer.conditions.guards(unit.line.first) + cut.guards if outer and leaves else cut.guards
-
-
 class Placement:
     def __init__(self) -> None:
         self.contained: set[Host] = set()  # those that have been given a CONTAINS
-        self.private: dict[tuple[Scope, Guards], tuple[Host, list[str]]] = {}
+        self.private: dict[tuple[Scope, Branch | None], tuple[Host, list[str]]] = {}
 
     def place(self, routine: Routine) -> list[Edit]:
-        container, cuts = routine.signature.container, routine.signature.cuts
-        in_module = container.kind == sym.MODULE_SCOPE
-        anchors = [(cut.host.outer or cut.host) if in_module else cut.host for cut in cuts]
-        host, unit = anchors[0], anchors[0].unit
-        depths = cpp_depths(host.source, host.file)
+        signature = routine.signature
+        container, host, branch = signature.container, signature.anchor, signature.branch
         assert container.unit is not None
-        base = depths[container.unit.line.first]
-        conditional = any(depths[each.unit.line.first] != base for each in anchors)
-        all_guards = {_guards(cut, container) for cut in cuts}
-        guards = () if () in all_guards else all_guards.pop()
-        differ = (conditional and len(set(anchors)) > 1) or (guards and all_guards)
-        if differ or depths[unit.end.first] != depths[unit.line.first]:
-            raise Refused("outline-cpp", "no one place has the cpp conditions of all its calls")
-        if routine.signature.is_internal:
-            rows = shifted(routine.rows, host.writer.step * host.indents_bodies)
-            return self._inside(host, [Row(BLANK, ""), *guarded(guards, rows)])
-        edits = host.writer.after(unit.end, [Row(BLANK, ""), *guarded(guards, routine.rows)])
-        if container.unit.kind == MODULE and not container.private and not conditional:
-            self.private.setdefault((container, guards), (host, []))[1].append(routine.name)
+        inset = host.writer.step * (signature.is_internal and host.indents_bodies)
+        rows = shifted(routine.rows, inset)
+        rows = [Row(BLANK, ""), *host.in_branch(branch, rows, host.unit.branch, signature.line)]
+        if signature.is_internal:
+            return self._inside(host, rows)
+        edits = host.writer.after(host.unit.end, rows)
+        if container.unit.kind == MODULE and not container.private:
+            self.private.setdefault((container, branch), (host, []))[1].append(routine.name)
         return edits
 
     def _inside(self, host: Host, rows: list[Row]) -> list[Edit]:
         writer, end, edits = host.writer, host.unit.end, []
-        contains = host.contains
-        if contains is not None and host.caller.cpp_depth(contains):
-            raise Refused("outline-cpp", "CONTAINS is included, or under a cpp condition")
+        contains = contains_line(host.unit)
         if contains is None and host not in self.contained:
             rows = [code(writer.word("contains")), *rows]
             if end.label:  # not every compiler can jump past CONTAINS
@@ -85,22 +68,21 @@ class Placement:
     def finish(self) -> list[Edit]:
         """Keep the new names from the users of their modules, where they might clash."""
         edits: list[Edit] = []
-        for (container, guards), (host, names) in self.private.items():
-            assert container.unit is not None
-            line, size = (
-                contains_line(host.routine.file.tree, container.unit),
-                _NAMES_TO_A_STATEMENT,
-            )
-            if line is None or line.file != host.file:
-                continue
-            above = [d.line for d in container.unit.declarations if d.line.file == host.file]
-            lists = [", ".join(names[n : n + size]) for n in range(0, len(names), size)]
-            rows = guarded(guards, [code(f"{host.writer.word('private')} :: {n}") for n in lists])
+        for (container, branch), (host, names) in self.private.items():
             try:
-                step = Spelling(host.source, (above or [line])[0]).indent
-                edits += host.writer.before(
-                    line, shifted(rows, step - Spelling(host.source, line).indent)
-                )
+                edits += _private(host, container, branch, names)
             except Refused:
-                continue  # the routine is right without it
+                continue  # the routines are right without it
         return edits
+
+
+def _private(host: Host, module: Scope, branch: Branch | None, names: list[str]) -> list[Edit]:
+    assert module.unit is not None
+    line, size = contains_line(module.unit), _NAMES_TO_A_STATEMENT
+    if line is None or line.file != host.file:
+        return []
+    above = [stmt.line for stmt in module.unit.declarations if stmt.line.file == host.file]
+    lists = [", ".join(names[n : n + size]) for n in range(0, len(names), size)]
+    rows = [code(f"{host.writer.word('private')} :: {listed}") for listed in lists]
+    rows = shifted(rows, host.indent_of((above or [line])[0]) - host.indent_of(line))
+    return host.writer.before(line, host.in_branch(branch, rows, line.branch, line.first))

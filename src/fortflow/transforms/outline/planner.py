@@ -6,7 +6,6 @@ Invariant: a job is done whole or refused, and a refusal leaves no trace in the 
 import re
 from typing import NamedTuple
 
-from fortflow.edit.conditions import Varying
 from fortflow.edit.edits import Edit, Plan, Refused
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -60,7 +59,7 @@ class _Planner:
     def __init__(self, program: Program) -> None:
         self.program, self.plan = program, Plan()
         self.hosts: dict[Analyses, Host] = {}
-        self.files: dict[LoadedFile, tuple[Writer, Varying]] = {}
+        self.writers: dict[LoadedFile, Writer] = {}
         self.names: dict[Scope, set[str]] = {}  # all that a program unit mentions
         self.used: dict[Host, set[int]] = {}  # the lines that have moved
         self.counters: dict[s.Stmt, tuple[Host, dict[str, str]]] = {}  # to list as private
@@ -70,10 +69,10 @@ class _Planner:
     def host(self, routine: Analyses) -> Host:
         if routine not in self.hosts:
             file, above = routine.file, routine.host
-            if file not in self.files:
-                self.files[file] = Writer(file), Varying(file)
+            if file not in self.writers:
+                self.writers[file] = Writer(file)
             outer = self.host(above) if above and above.scope.kind != sym.MODULE_SCOPE else None
-            self.hosts[routine] = Host(self.program, routine, *self.files[file], outer)
+            self.hosts[routine] = Host(self.program, routine, self.writers[file], outer)
         return self.hosts[routine]
 
     def taken(self, host: Host) -> set[str]:
@@ -121,19 +120,19 @@ class _Planner:
         routine = _routine(name, values, container)
         edits = [routine.call(index) for index in range(len(cuts))]
         counters = [(cut, routine.counters(index)) for index, cut in enumerate(cuts)]
-        for cut, names in counters:
-            if names and cut.team is not None:
-                _privatise(cut.host, cut.team.opener, names)  # to be refused now, if at all
+        for cut, teams in counters:
+            for directive, names in teams.items():
+                _privatise(cut.host, directive, names)  # to be refused now, if at all
         edits += self.placement.place(routine)
         self.plan.edits += edits
         self.plan.done += 1
         self.taken(cuts[0].host).add(name.lower())
         for cut, declared, row in routine.hoisted:
             cut.caller.needs.declarations[declared] = [row]
-        for index, (cut, names) in enumerate(counters):
+        for index, (cut, teams) in enumerate(counters):
             self.used[cut.host].update(range(cut.top, cut.bottom + 1))
-            if names and cut.team is not None:
-                listed = self.counters.setdefault(cut.team.opener, (cut.host, {}))[1]
+            for directive, names in teams.items():
+                listed = self.counters.setdefault(directive, (cut.host, {}))[1]
                 listed.update({each.lower(): each for each in names})
                 cut.host.mentions.update(map(str.lower, names))
             for slot in routine.signature.slots.values():

@@ -3,30 +3,33 @@
 A way out of the cut sets a status argument and returns, and the caller then takes that way.
 """
 
+from fortflow.analysis.directives.regions import active_counters
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.implicit import introduce
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import (
     BLANK,
     COMMENT,
+    CPP,
     Row,
     code,
     shifted,
-    unindented,
     with_flags,
     with_label,
 )
 from fortflow.edit.spelling import Spelling, between
+from fortflow.edit.written import unusual
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.layout import extent_of
-from fortflow.semantics.lookup import find
-from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, VENDOR
+from fortflow.semantics.lookup import find, has_no_implicit_type
+from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, VARIES, VENDOR, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, names_in
 from fortflow.transforms.outline.cut import Cut
 from fortflow.transforms.outline.declarations import Declarations
 from fortflow.transforms.outline.signature import Signature
+from fortflow.transforms.outline.varying import is_absent
 
 
 class Routine:
@@ -42,9 +45,9 @@ class Routine:
         self.hoisted: list[tuple[Cut, str, Row]] = []  # declarations for the callers
         if self.exits or cut.outer_labels:
             self.status = self.declarations.extra("exit_status", [], intent="out")
+        self.mentioned: list[str] = []  # the variables that the caller must go on naming
         self._declare_shared()
         self.rows = self._rows()
-        self.kept_comments = {row.text.strip() for row in cut.comments}
 
     def _declare_shared(self) -> None:
         """A host shares an implicit variable only while it names it, and it may no longer."""
@@ -52,8 +55,15 @@ class Routine:
         for name, symbol in self.signature.others.items():
             if symbol is None or symbol.scope is not host.scope or not host.is_data(symbol):
                 continue
-            is_declared = symbol.spec or symbol.rank or symbol.attributes or extent_of(symbol)
-            if not is_declared and host.first_mentions.get(name, -1) >= 0:
+            if has_no_implicit_type(host.scope, name) or symbol.rank or extent_of(symbol):
+                continue
+            is_declared = symbol.spec or symbol.attributes or host.first_mentions.get(name, -1) < 0
+            if is_absent(symbol, self.cut.branch) or (symbol.varies and not is_declared):
+                if self.cut.scope is not host.scope or symbol.attributes:
+                    raise Refused("outline-variable", f"{name} is not always declared; declare it")
+                if name not in active_counters(self.cut.nest):
+                    self.mentioned.append(self.signature.spelled[name])
+            elif not is_declared:
                 if host.caller.declaration_point is None:
                     raise Refused("outline-variable", f"{name} is not declared; declare it")
                 type = self.declarations.names.declared_type(symbol)
@@ -89,21 +99,29 @@ class Routine:
     def _body(self) -> list[Row]:
         cut, host, word = self.cut, self.host, self.word
         rows: list[Row] = []
-        reached = cut.top - 1
-        lines = dict.fromkeys(
-            piece.stmt.line for piece in cut.pieces if piece.stmt.line.file == host.file
-        )
+        reached, renamed = cut.top - 1, self.declarations.renamed
+        lines = dict.fromkeys(line for line in cut.lines if line.file == host.file)
         departures = {stmt.line: stmt for stmt in cut.departures}
         if departures.keys() - lines.keys():
             raise Refused("edit-in-include", "an included statement leaves the range")
+        verbatim = self._verbatim(list(lines))
         for line in lines:
             rows += between(host.source, host.file, reached, line.first)
-            reached = max(reached, line.last)
-            spelling = Spelling(host.source, line)
+            numbers, reached = (
+                range(max(reached + 1, line.first), line.last + 1),
+                max(reached, line.last),
+            )
+            if line in verbatim and line not in departures and line not in renamed:
+                rows += [Row(CPP, host.source.physical(host.file, n)) for n in numbers]
+                continue
+            if line in verbatim:
+                cut.caller.spelling(line)  # which may know a better reason
+                raise unusual(line)
+            spelling = cut.caller.spelling(line)
             if line in departures:
                 rows += self._departure(departures[line], spelling)
             else:
-                rows.append(spelling.row(sorted(self.declarations.renamed.get(line, []))))
+                rows.append(spelling.row(sorted(renamed.get(line, []))))
         rows += between(host.source, host.file, reached, cut.bottom + 1)
         rows = [
             row if row.indent >= cut.indent else shifted([row], cut.indent - row.indent)[0]
@@ -116,13 +134,22 @@ class Routine:
             rows.insert(0, code(word("continue")))
         for number, label in enumerate(cut.outer_labels, len(self.exits) + 1):
             rows += [code(word("return")), code(f"{self.status} = {number}", 0, label)]
-        for stmt in [each for each in cut.formats if each.line.label not in cut.labels]:
-            if stmt.line.file == host.file and cut.caller.cpp_depth(stmt.line):
-                raise Refused(
-                    "outline-cpp", f"the FORMAT {stmt.line.label} is under a cpp condition"
-                )
-            rows.append(unindented(Spelling(host.source, stmt.line).row()))
+        for line in cut.formats:
+            rows += [] if line in cut.lines else self.signature.copy(line)
         return rows
+
+    def _verbatim(self, lines: list[Line]) -> set[Line]:
+        """Return the statements that move as they stand, since cpp or the build cuts them up."""
+        found: set[Line] = set()
+        runs: list[list[Line]] = []  # of statements that share physical lines
+        for line in lines:
+            if not runs or line.first > runs[-1][-1].last:
+                runs.append([])
+            runs[-1].append(line)
+        for run in runs:
+            if any(self.host.spelling(line) is None for line in run):
+                found.update(run)
+        return found
 
     def _associated(self, rows: list[Row]) -> list[Row]:
         """Make anew the associate names that cannot be passed beside their variables."""
@@ -180,9 +207,12 @@ class Routine:
             rows += [*mentions, code(word("block")), *inner, code(word("end block"))]
         elif status:
             self.hoisted.append((cut, status, declaration))
+        never = f"{word('if')} ({word('.false.')})"
+        rows = [code(f"{never} {name} = {name}") for name in self.mentioned] + rows
         for label in filter(cut.is_wanted, sorted(cut.labels)):
             if label in host.formats:
-                rows.append(unindented(Spelling(host.source, host.formats[label].line).row()))
+                own = [line for line in host.formats[label] if line in cut.lines]
+                rows += [row for line in own for row in host.copy(line, cut.branch, cut.top)]
             else:
                 rows[0] = with_label(rows[0], label)
         starts = host.source.files[host.file].line_starts()
@@ -191,32 +221,32 @@ class Routine:
         (new,) = self.writer.after_line(host.file, cut.top - 1, rows, cut.indent)
         return Edit(host.file, starts[cut.top - 1], starts[cut.bottom], new.text)
 
-    def counters(self, index: int) -> list[str]:
-        """Return the variables that must be listed as private, once a cut's loops have gone."""
+    def counters(self, index: int) -> dict[s.Stmt, list[str]]:
+        """Return what each directive must list as private, once a cut's loops have gone."""
         cut, values = self.signature.cuts[index], self.signature.values[index]
-        found = []
+        found: dict[s.Stmt, list[str]] = {}
         for slot in self.signature.slots.values():
-            name = slot.actuals[index].lower()
-            if cut.team is None or not values.is_counter(name):
-                continue
-            outside = cut.host.body.scopes[cut.caller.index[cut.team.opener]]
-            if slot.symbols[index].scope.kind == sym.CONSTRUCT_SCOPE and (
-                find(outside, name) is not slot.symbols[index]
-            ):
-                continue  # a BLOCK in the region declares it, so it is private in any case
-            beyond = cut.host.threads.is_used_beyond(cut.team, name, cut.first, cut.stop)
-            if beyond or not slot.is_local:
-                if cut.team.is_device:
+            name, symbol = slot.actuals[index].lower(), slot.symbols[index]
+            for team in values.counting_teams(name):
+                outside = cut.host.body.scopes[cut.caller.index[team.opener]]
+                if symbol.scope.kind == sym.CONSTRUCT_SCOPE and find(outside, name) is not symbol:
+                    continue  # a BLOCK in the region declares it, so it is private in any case
+                beyond = cut.host.threads.is_used_beyond(team, name, cut.first, cut.stop)
+                if not beyond and slot.is_local:
+                    continue
+                line = team.opener.line
+                if team.is_device or line.flags & VARIES or is_absent(symbol, line.branch):
                     raise Refused("outline-directive", f"{name} must stay private; list it so")
-                found.append(slot.actuals[index])
+                found.setdefault(team.opener, []).append(slot.actuals[index])
         return found
 
     def _lost_comments(self, cut: Cut) -> list[Row]:
         """Return the comments of a later copy that the first one does not have."""
+        kept = {row.text.strip() for row in self.cut.comments}
         return [
             Row(COMMENT, row.text, form=row.form)
             for row in cut.comments
-            if row.text.strip() not in self.kept_comments
+            if row.text.strip() not in kept
         ]
 
 

@@ -14,9 +14,12 @@ from fortflow.semantics.kinds import same_type
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.variation import name_varies
+from fortflow.semantics.varying_types import variation
+from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Name
-from fortflow.syntax.walk import children
+from fortflow.syntax.walk import children, names_in
 
 
 class Selector(NamedTuple):
@@ -71,6 +74,26 @@ class Selectors:
             return None
         return self._selections.get(scope)
 
+    def varies(self, symbol: Symbol) -> bool:
+        """Tell whether another configuration may give an associate name another type or rank."""
+        pending = [symbol]
+        for each in pending:
+            selector = self.of.get(each)
+            if (each is symbol and type_of(each).varies) or variation(each) & sym.OTHER_RANK:
+                return True
+            if each.scope in self._guards and self._guards[each.scope].line.flags & VARIES:
+                return True
+            if selector is None:
+                continue
+            names = [name.name for name in names_in([selector.expr])]
+            if selector.stmt.line.flags & VARIES or any(
+                name_varies(selector.scope, name, selector.stmt.line.branch) for name in names
+            ):
+                return True
+            parts = [selector.root, describe(selector.scope, selector.expr).symbol]
+            pending += [part for part in parts if part is not None and part not in pending]
+        return False
+
     def starts_at_one(self, symbol: Symbol) -> bool:
         """Tell whether it stands for a section or a value, and not for a whole array."""
         return symbol in self.of and not isinstance(self.of[symbol].expr, (Name, Component))
@@ -108,6 +131,8 @@ class Selectors:
     def is_steady(self, selector: Selector) -> bool:
         """Tell whether it selects the same storage anywhere in its construct."""
         flow, expr = self.caller.flow, selector.expr
+        if selector.stmt.line.flags & VARIES:
+            return False
         accesses = self.accesses(selector)
         if any(
             expr.start <= site.offset < expr.end for site in self.caller.sites_of(selector.stmt)
@@ -117,8 +142,6 @@ class Selectors:
         read = [flow.question(touch.place) for touch in touches if touch.flags & modes.READ]
         if not read:
             return True
-        if any(each.name.partition("%")[0] in self.caller.inactive_words for each in accesses):
-            return False
         written, sites = self._changed_in(selector.stmt)
         return not any(
             any(map(question.overlap, written))

@@ -4,21 +4,29 @@ Invariant: no two arguments, and no argument and variable that the routine or it
 name directly, overlap where one is written, unless the standard allows it for targets.
 """
 
+from fortflow.analysis.accesses.storage import unseen_declarations
 from fortflow.analysis.directives.sharing import copies_unlisted
+from fortflow.edit.cpp import check_moved
 from fortflow.edit.edits import Refused
+from fortflow.edit.rows import Row, with_flags
 from fortflow.edit.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
-from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type
+from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type, visible
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import Line
+from fortflow.semantics.variation import is_declared_in, name_varies
+from fortflow.source.branches import Branch, implies
+from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Expr, Name
+from fortflow.syntax.expressions import Expr, Name, Range
 from fortflow.transforms.outline.cut import Cut, leaves_of
 from fortflow.transforms.outline.host import Host
 from fortflow.transforms.outline.likeness import Column, align
 from fortflow.transforms.outline.values import Values
+from fortflow.transforms.outline.varying import is_absent
 
+_VARIES = "is declared otherwise in another configuration"
 _SHARES = "shares its storage with something else that the range uses"
 
 
@@ -46,6 +54,10 @@ class Signature:
         self.cuts, self.values, self.container, self.kept = cuts, values, container, kept
         self.cut, self.host = cuts[0], cuts[0].host
         self.is_internal = container is self.host.scope
+        in_module = container.kind == sym.MODULE_SCOPE
+        self.anchor = (self.host.outer or self.host) if in_module else self.host  # that it follows
+        self.line = self.anchor.unit.end.first  # at which cpp will read it
+        self.branch = _widest_branch(cuts, self.anchor)
         self.is_pure = any(each.is_pure for each in values)
         self.slots: dict[str, Slot] = {}
         self.others: dict[str, Symbol | None] = {}  # what is neither passed nor local
@@ -56,8 +68,6 @@ class Signature:
         self._check_container()
         names, self.constants = align(cuts)
         self._pending = list(names.items())
-        self._pending += [(word, self._column(word, word)) for word in self.cut.hidden]
-        self._named = set(names)
         for selector in values[0].rebound.values():
             self._bring(selector.scope, selector.stmt.line, [selector.expr], [])
         for name, column in self._pending:
@@ -73,19 +83,57 @@ class Signature:
                 self._declare_too(_typed(function.scope, name))
 
     def _check_container(self) -> None:
-        cut, host = self.cut, self.host
+        host = self.host
         if len(self.cuts) > 1 and any(each.rebound for each in self.values):
             raise Refused("outline-variable", f"an associate name {_SHARES}")
         left = [host] * (not self.is_internal)
         if host.outer is not None and host.outer.scope is not self.container:
             left.append(host.outer)
         self.left = left  # the routines whose names it no longer sees
-        for each in left:
-            if each.conditions.last_definition > cut.top:
-                raise Refused("outline-cpp", "#define or #include stands after the range")
-            implicit = not has_no_implicit_type(each.scope, "a") and each.conditions.lines
-            if cut.hidden and (each.conditions.has_unlisted_names or implicit):
-                raise Refused("outline-cpp", "code that cpp switches off may use undeclared names")
+        for cut in self.cuts:
+            self.check_macros(host.file, cut.top, cut.bottom)
+        late = [stmt.line for stmt in host.unit.body if isinstance(stmt, s.MissingInclude)]
+        if any(line.first > self.cut.top and line.first in host.sheet.cpp_lines for line in late):
+            raise Refused("outline-cpp", "a missing #include after the range may define macros")
+
+    def check_macros(self, file: str, first: int, last: int) -> None:
+        """Refuse to copy lines that cpp would read otherwise in the new routine."""
+        source = self.host.source
+        if source.definitions:
+            check_moved(source, file, first, last, source, self.line, "outline-cpp")
+
+    def copy(self, line: Line) -> list[Row]:
+        """Return a statement for the new routine, as it is written and under its conditions."""
+        self.check_macros(line.file, line.first, line.last)
+        return self.host.copy(line, self.branch, self.line)
+
+    def home(self, symbol: Symbol) -> Host:
+        """Return the routine whose declarations say most about it."""
+        hosts = [host for cut in self.cuts for host in (cut.host, cut.host.outer) if host]
+        return next((host for host in hosts if host.scope is symbol.scope), self.host)
+
+    def other_readings(self, expr: Expr) -> list[tuple[Line, Expr]]:
+        """Return what other configurations make of a part of the first cut's declarations."""
+        hosts = [host for host in (self.host, self.host.outer) if host]
+        return [each for host in hosts for each in host.varying.others(expr)]
+
+    def can_repeat(self, symbol: Symbol) -> bool:
+        """Tell whether one declaration of it is right in every configuration."""
+        varying = self.home(symbol).varying
+        if is_absent(symbol, self.branch) and (len(self.cuts) > 1 or not varying.guard(symbol)):
+            return False
+        return varying.can_repeat(symbol)
+
+    def where_declared(self, symbol: Symbol, rows: list[Row]) -> list[Row]:
+        """Put the new declaration of a symbol under the conditions of the old one."""
+        if not is_absent(symbol, self.branch):
+            return rows
+        line = self.home(symbol).varying.guard(symbol)
+        if line is None:
+            raise Refused("outline-cpp", f"'{symbol.name}' {_VARIES}")
+        if line.flags & SENTINEL:
+            rows = [with_flags(row, row.flags or SENTINEL) for row in rows]
+        return self.host.in_branch(line.branch, rows, self.branch, self.line)
 
     def _column(self, name: str, text: str) -> Column:
         symbol = find(self.cut.scope, name)
@@ -100,7 +148,6 @@ class Signature:
     def _bring_name(self, scope: Scope, name: str, text: str) -> None:
         if find(scope, name) is not find(self.cut.scope, name):
             raise Refused("hidden-name", f"'{name}' would have two meanings in the new routine")
-        self._named.add(name)
         self._pending.append((name, self._column(name, text)))
 
     def _declare_too(self, symbol: Symbol) -> Slot:
@@ -108,8 +155,8 @@ class Signature:
         name, slot = symbol.name, self.slots.get(symbol.name)
         if name in self.others or (slot and slot.symbols[0] is not symbol):
             raise Refused("hidden-name", f"'{name}' would have two meanings in the new routine")
-        if self.is_conditional(name):
-            raise Refused("outline-variable", f"{name} is declared under a cpp condition")
+        if is_absent(symbol, self.branch) or not self.can_repeat(symbol):
+            raise Refused("outline-variable", f"{name} {_VARIES}")
         copies, spelled = len(self.cuts), self.spelled.get(name, name)
         slot = self.slots[name] = Slot(name, [symbol] * copies, [spelled] * copies)
         slot.is_local, slot.is_target = True, bool(symbol.attributes & sym.TARGET)
@@ -120,15 +167,14 @@ class Signature:
         home = symbol.scope
         return home.kind != sym.CONSTRUCT_SCOPE and all(home is not h.scope for h in self.left)
 
-    def is_conditional(self, name: str) -> bool:
-        hosts = [*self.left, *(cut.host for cut in self.cuts)]
-        return any(name in host.conditions.declared for host in hosts)
+    def varies(self, name: str) -> bool:
+        """Tell whether a name of the first cut may stand for different things."""
+        return name_varies(self.cut.scope, name, self.branch)
 
     def _keep(self, name: str, column: Column, why: str) -> None:
         """Leave a variable to host association."""
         symbol, values = column.symbols[0], self.values[0]
         seen = self.is_internal if symbol is None else self.sees(symbol)
-        seen = seen and not any(name in each.conditions.declared for each in self.left)
         if column.is_data:
             seen = seen and len(set(column.symbols)) == 1 and not self._is_per_thread(column)
             seen = seen and not (self.is_pure and values.is_written(symbol))
@@ -142,13 +188,15 @@ class Signature:
         symbols = [each for each in column.symbols if each is not None]
         if symbol in self.values[0].rebound:
             return
-        if name in self.kept or self.is_conditional(name):
-            self._keep(name, column, "is declared under a cpp condition or behind !$")
+        if len(self.cuts) > 1:
+            self._check_copies(column)
+        if name in self.kept:
+            self._keep(name, column, _VARIES)
         elif symbol is None and name in self.cut.indexes:
             if not has_no_implicit_type(self.host.scope, name):
                 self._declare_too(_typed(self.host.scope, name))
-        elif symbol in (None, PERHAPS) and name not in self._named:
-            return  # a keyword in code that is switched off
+        elif self.host.is_undeclared(symbol):
+            return  # the code is for a build that defines it as a macro, or for none
         elif not column.is_data:
             self._add_other(name, symbol)
         elif self._is_direct(column):
@@ -158,17 +206,35 @@ class Signature:
         elif why != _SHARES or not self._repeats_common(symbols):
             self._keep(name, column, why)
 
+    def _check_copies(self, column: Column) -> None:
+        """Refuse a name that the copies agree on only in some configurations."""
+        for cut, text, symbol in zip(self.cuts, column.texts, column.symbols, strict=True):
+            name = text.lower()
+            is_own = symbol is not None and symbol.scope.owner() is cut.host.scope
+            if cut.host is self.host and name == column.texts[0].lower():
+                is_alike = is_own or is_declared_in(cut.scope, name, self.branch)
+            elif any(visible(each.scope, name) for each in (cut.host, self.host)):
+                is_alike = not name_varies(cut.scope, name, cut.branch) and not self.varies(name)
+            else:
+                is_alike = True
+            if not is_alike:
+                raise Refused("outline-unlike", f"cpp decides what {text} is in one of the copies")
+
     def _add_other(self, name: str, symbol: Symbol | None) -> None:
         if symbol is None or self.sees(symbol) or len(self.cuts) > 1:
             self.others[name] = symbol
+        elif symbol.kind in (sym.NAMELIST, sym.STATEMENT_FUNCTION) and (
+            is_absent(symbol, self.branch) or not self.can_repeat(symbol)
+        ):
+            raise Refused("outline-cpp", f"'{name}' {_VARIES}")
         elif symbol.kind == sym.NAMELIST:
             self.namelists.append(symbol)
             for member in symbol.details().members:
                 self._bring_name(symbol.scope, member, member)
         elif symbol.kind == sym.STATEMENT_FUNCTION and symbol.scope is self.host.scope:
             stmt = (symbol.scope.formulas or {})[name]
-            if self.host.caller.cpp_depth(stmt.line):
-                raise Refused("outline-cpp", f"{name} is included, or under a cpp condition")
+            if stmt.line.flags & VARIES or not implies(self.branch, stmt.line.branch):
+                raise Refused("outline-cpp", f"'{name}' {_VARIES}")
             self.formulas[stmt] = symbol
             self._bring(symbol.scope, stmt.line, [stmt.value], formula_head(stmt)[1])
         else:
@@ -190,7 +256,7 @@ class Signature:
     def add_slot(self, name: str, symbols: list[Symbol], actuals: list[str]) -> Slot:
         slot = self.slots[name] = Slot(name, symbols, actuals)
         pairs = list(zip(self.values, symbols, strict=True))
-        slot.is_local = all(values.can_be_local(symbol) for values, symbol in pairs)
+        slot.is_local = all(values.can_be_local(each, len(pairs) > 1) for values, each in pairs)
         slot.is_target = any(values.is_target(symbol) for values, symbol in pairs)
         slot.is_overlapped = slot.is_target and any(v.is_aliased(symbol) for v, symbol in pairs)
         if not slot.is_local:
@@ -232,9 +298,18 @@ class Signature:
 
     def _obstacle(self, symbols: list[Symbol]) -> str:
         for values, symbol in zip(self.values, symbols, strict=True):
+            if self._is_declared_otherwise(values, symbol, symbols):
+                return _VARIES
+            if unseen_declarations(symbol.scope) and not (
+                symbol.spec and symbol.attributes & sym.DUMMY
+            ):
+                return "may be declared further in a missing include file"
+            if symbol.attributes & sym.OPTIONAL and isinstance(length_of(symbol), Range):
+                return "is OPTIONAL with a deferred length, which gfortran loses in a call"
             exotic = symbol.attributes & (sym.COARRAY | sym.POINTEE | sym.ASYNCHRONOUS)
             unranked = symbol.rank == sym.ANY_RANK and symbol.shape is None
-            if exotic or unranked or symbol.name in symbol.scope.doubtful:
+            is_address = symbol.name in self.home(symbol).cray_pointers
+            if exotic or unranked or is_address or symbol.name in symbol.scope.doubtful:
                 return "is declared in a way that cannot be repeated"
             is_pointer = symbol.attributes & sym.POINTER and values.host.caller.is_pure
             if is_pointer and not values.is_definable(symbol):
@@ -249,10 +324,44 @@ class Signature:
                 return _SHARES
         return ""
 
+    def _is_declared_otherwise(self, values: Values, symbol: Symbol, symbols: list[Symbol]) -> bool:
+        cut = values.cut
+        if symbol.attributes & sym.ASSOCIATE:
+            return cut.host.selectors.varies(symbol)
+        if len(set(symbols)) > 1 and (symbol.varies & sym.OTHER_TYPE or type_of(symbol).varies):
+            return True
+        if not self.can_repeat(symbol) or name_varies(cut.scope, symbol.name, cut.branch):
+            return True
+        is_own = symbol.scope.owner() is cut.host.scope
+        if not is_own and not is_declared_in(cut.scope, symbol.name, cut.branch):
+            return True
+        return is_absent(symbol, self.branch) and not values.can_be_local(symbol, False)
+
+    @property
+    def needs_implicit_types(self) -> bool:
+        """Whether it names something that a missing file may declare, or may leave implicit."""
+        host = self.host
+        unseen = [
+            name
+            for name, symbol in self.others.items()
+            if symbol is None or symbol is PERHAPS or symbol.kind == sym.UNKNOWN or not symbol.spec
+        ]
+        is_open = self.is_internal and host.scope.open
+        return is_open and any(not has_no_implicit_type(host.scope, name) for name in unseen)
+
     @property
     def has_globals(self) -> bool:
         kinds = {symbol.kind for symbol in self.others.values() if symbol is not None}
         return sym.VARIABLE in kinds or sym.UNKNOWN in kinds
+
+
+def _widest_branch(cuts: list[Cut], anchor: Host) -> Branch | None:
+    """Return the branch of the cut that is compiled whenever any of them is."""
+    unit = anchor.unit
+    for cut in cuts if unit.end.branch is unit.branch else []:
+        if implies(cut.branch, unit.branch) and all(implies(o.branch, cut.branch) for o in cuts):
+            return cut.branch
+    raise Refused("outline-cpp", "no one place has the cpp conditions of all its calls")
 
 
 def _is_threadprivate(host: Host, symbol: Symbol) -> bool:
@@ -267,5 +376,6 @@ def _typed(scope: Scope, name: str) -> Symbol:
     known = like is not None and like is not PERHAPS and like.kind == sym.VARIABLE
     symbol = Symbol(name, sym.VARIABLE, like.scope if like and known else scope)
     if like and known:
-        symbol.spec, symbol.length = like.spec, like.length
+        symbol.spec, symbol.length, symbol.varies = like.spec, like.length, like.varies
+        symbol.details().guards = like.details().guards
     return symbol

@@ -6,7 +6,7 @@ cut is refused.
 
 from functools import cached_property
 
-from fortflow.analysis.directives.regions import Nest, counter_of, is_for_device
+from fortflow.analysis.directives.regions import Nest, counter_of, enclosing, is_for_device
 from fortflow.analysis.directives.sharing import sharing_region
 from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Refused
@@ -17,7 +17,8 @@ from fortflow.semantics.directives import (
     listed_names,
     names_common,
 )
-from fortflow.source.lines import CONDITIONAL, OPENMP
+from fortflow.source.branches import implies
+from fortflow.source.lines import OPENMP, VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import expressions, names_in
 
@@ -39,23 +40,29 @@ def check_directive(stmt: s.Directive, inner: tuple[Nest, ...]) -> None:
         )
 
 
-def check_waits(stmts: list[s.Stmt], inside: list[Nest | None]) -> None:
+def check_waits(stmts: list[tuple[s.Stmt, Nest | None]]) -> None:
     """Refuse device work that could outlast the new routine, whose arguments it would still use.
 
-    `inside` has what each statement of the cut lies in.
+    Each statement of the cut comes with what it lies in.
     """
-    running: dict[str, s.Stmt] = {}  # by queue; OpenMP has one
-    for stmt, nest in zip(stmts, inside, strict=True):
+    running: list[tuple[str, s.Stmt]] = []  # each with its queue; OpenMP has one
+    varying = {stmt.line for stmt, _ in stmts if stmt.line.flags & VARIES}
+    others = {other for line in varying for row in line.others or [] for other in row}
+    for stmt, nest in stmts:
         if not isinstance(stmt, s.Directive):
             continue
         if queues := stmt.named("async"):
-            running[_queues(stmt, queues[0])[0]] = stmt
+            running.append((_queues(stmt, queues[0])[0], stmt))
         elif stmt.family == OPENMP and is_for_device(stmt) and stmt.named("nowait"):
-            running["omp"] = stmt
-        elif nest is inside[0] and not stmt.line.flags & ~stmts[0].line.flags & CONDITIONAL:
-            for done in _awaited(stmt):
-                running = {key: each for key, each in running.items() if not key.startswith(done)}
-    for stmt in running.values():
+            running.append(("omp", stmt))
+        elif nest is stmts[0][1] and stmt.line not in varying and stmt.line not in others:
+            done, branch = tuple(_awaited(stmt)), stmt.line.branch
+            running = [
+                (queue, each)
+                for queue, each in running
+                if not (queue.startswith(done) and implies(each.line.branch, branch))
+            ]
+    for _, stmt in running:
         reason = f"the work that line {stmt.line.first} starts may go on; take its wait too"
         raise Refused("outline-directive", reason)
 
@@ -81,11 +88,6 @@ class Threads:
         self.caller = caller
 
     @cached_property
-    def regions(self) -> list[Nest]:
-        opened = self.caller.regions.opened.values()
-        return [nest for nests in opened for nest in nests if nest in nest.regions]
-
-    @cached_property
     def declared(self) -> set[str]:
         """The names in THREADPRIVATE and its like, with the members of COMMON blocks there."""
         stmts = [each for each in declaring(self.caller.unit) if not is_hint(each)]
@@ -101,17 +103,17 @@ class Threads:
     def _loose(self) -> dict[tuple[Nest, str], tuple[int, int]]:
         """The first and last statement of a region that names a counter outside its loops."""
         found: dict[tuple[Nest, str], tuple[int, int]] = {}
+        readings = self.caller.unit.readings
         for index, stmt in enumerate(self.caller.unit.body):
             nest = self.caller.inside[index]
-            region = None if nest is None else sharing_region(nest.regions)
-            if region is None:
+            if nest is None or sharing_region(nest.regions) is None:
                 continue
-            names = {name.name for name in names_in(expressions(stmt))} - {counter_of(stmt)}
-            while nest is not None and nest is not region:
-                names.discard(counter_of(nest.opener))
-                nest = nest.outer
-            for name in names & region.counters:
-                found[region, name] = (found.get((region, name), (index, index))[0], index)
+            parts = [p for each in [stmt, *readings.get(stmt.line, [])] for p in expressions(each)]
+            names = {name.name for name in names_in(parts)} - {counter_of(stmt)}
+            for each in enclosing(nest):
+                names.discard(counter_of(each.opener))
+                for name in names & each.counters:
+                    found[each, name] = (found.get((each, name), (index, index))[0], index)
         return found
 
     def is_used_beyond(self, region: Nest, counter: str, first: int, stop: int) -> bool:

@@ -10,7 +10,8 @@ from functools import cached_property
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, is_saved
-from fortflow.analysis.directives.regions import enclosing
+from fortflow.analysis.accesses.storage import has_any_length
+from fortflow.analysis.directives.regions import Nest, enclosing
 from fortflow.analysis.directives.sharing import is_private_by_clause
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import is_read_only
@@ -40,8 +41,7 @@ class Values:
         self.cut, self.host, self.flow = cut, cut.host, cut.host.routine.flow
         self.accesses: defaultdict[Symbol | None, list[Access]] = defaultdict(list)
         self.unseen: set[Symbol | None] = set()  # what statement functions and namelists name
-        self.start = start = self.host.body.starts[cut.first]
-        self.end = end = self.host.body.ends[cut.stop - 1]
+        self.start, self.end = start, end = cut.points
         self.sites = [site for stmt in cut.stmts for site in cut.caller.sites_of(stmt)]
         for number in range(start.block, end.block + 1):
             events = self.host.body.blocks[number].events
@@ -52,7 +52,6 @@ class Values:
                     is_clause = isinstance(event.stmt, s.Directive)
                     if event.implicit and event.site is None and not is_clause:
                         self.unseen.add(event.symbol)
-        self.hidden = set(cut.hidden) | self.host.conditions.passed_to_varying(self.sites)
         self.passing = Passing(cut, self.sites)
         self._follow_associations()
         leaves = [leaf for p in cut.pieces if isinstance(p.stmt, s.Directive) for leaf in p.leaves]
@@ -75,7 +74,7 @@ class Values:
         for region in self.cut.regions:
             conditional = any("conditional" in c.modifiers for c in region.clauses("lastprivate"))
             for name in region.listed("lastprivate") if conditional else []:
-                if name in self.hidden or self.is_written(find(self.cut.scope, name) or PERHAPS):
+                if self.is_written(find(self.cut.scope, name) or PERHAPS):
                     reason = f"it writes {name}, which is conditionally LASTPRIVATE; take the loop"
                     raise Refused("outline-directive", reason)
 
@@ -92,7 +91,7 @@ class Values:
 
     def _merge(self, name: Symbol, variable: Symbol) -> None:
         self.accesses[variable] += self.accesses.pop(name)
-        if name.name in self.passing.definable or name.name in self.hidden:
+        if name.name in self.passing.definable:
             self.passing.definable.add(variable.name)
         if name.name in self.passing.sequences:
             self.passing.sequences.add(variable.name)
@@ -143,7 +142,7 @@ class Values:
         """Tell whether any part of a variable may be live on the way in, and on the way out."""
         mask = self.host.mask(symbol)
         reachable = self.host.body.dominance().live[self.start.block]
-        if not mask or not reachable or self.host.is_uncertain(symbol.name):
+        if not mask or not reachable or symbol in self.host.read_unset:
             return True, True
         if symbol in self.selected:
             return True, True
@@ -163,7 +162,7 @@ class Values:
             or symbol.attributes & sym.INITIALISED
         ):
             return False
-        if host.is_uncertain(name) or name in host.shared_with_internals or host.unit.entries:
+        if symbol in host.read_unset or name in host.shared_with_internals or host.unit.entries:
             return False
         repeats = any(
             isinstance(nest.opener, (s.Do, s.Concurrent)) for nest in enclosing(self.cut.nest)
@@ -174,16 +173,22 @@ class Values:
     def is_private(self, name: str) -> bool:
         return is_private_by_clause(self.cut.regions, name)
 
-    def is_counter(self, name: str) -> bool:
-        """Tell whether it is private only because a loop in the cut counts with it."""
-        team = self.cut.team
-        if team is None or name not in self.cut.counters:
-            return False
-        return not is_private_by_clause((team,), name) and name not in team.listed("shared")
+    def counting_teams(self, name: str) -> list[Nest]:
+        """Return the regions in which it is private only because a loop of the cut counts."""
+        teams = self.cut.teams if name in self.cut.counters else []
+        unlisted = [team for team in teams if name not in team.listed("shared")]
+        return [team for team in unlisted if not is_private_by_clause((team,), name)]
 
-    def can_be_local(self, symbol: Symbol) -> bool:
+    def _is_always_private(self, name: str) -> bool:
+        counting, teams = self.counting_teams(name), self.cut.teams
+        if len(teams) < 2:
+            return self.is_private(name) or bool(counting)
+        return all(team in counting or is_private_by_clause((team,), name) for team in teams)
+
+    def can_be_local(self, symbol: Symbol, has_copies: bool) -> bool:
+        """With `has_copies`, other cuts would use the same local."""
         cut, host, name = self.cut, self.host, symbol.name
-        if symbol in self.selected or name in self.hidden:
+        if symbol in self.selected or self.flow.is_pending(symbol):
             return False
         if name in cut.indexes and not self.accesses.get(symbol) and name not in self.directed:
             return not symbol.attributes & sym.DUMMY  # an index takes only its type from it
@@ -198,13 +203,16 @@ class Values:
             return False
         if symbol.rank and host.unit.kind == PROGRAM:
             return False  # a main program's arrays are static, and might not fit the stack
-        if cut.regions and cut.directives and not (self.is_private(name) or self.is_counter(name)):
+        if cut.regions and cut.directives and not self._is_always_private(name):
             return False  # threads pass values to each other through it
         if symbol.spec is None and name in host.shared_with_internals:
             return False  # internal procedures share it only while their host names it
         is_alone = cut.mentions[name] == host.mentions[name]
         if not self.accesses.get(symbol):
             return is_alone
+        if is_alone and symbol in host.read_unset and not has_copies and not self.is_pure:
+            # The build will save or clear the new routine's local as it did the old one's.
+            return not self._live[1] & host.mask(symbol)
         live_in, live_out = self.liveness(symbol)
         return not live_out and (is_alone or not live_in)
 
@@ -230,24 +238,42 @@ class Values:
         attributes, traits = symbol.attributes, type_traits(type_of(symbol))
         changed = self.touched(symbol, modes.WRITE)
         written = any(place.is_descriptor or not attributes & sym.POINTER for place in changed)
-        offered = name in self.passing.definable or name in self.hidden or name in self._defined
+        offered = name in self.passing.definable or name in self._defined
         if self.is_pure and (attributes & (sym.POINTER | sym.TARGET) or traits):
             # A pure routine may not copy a pointer out of INTENT(IN), nor write through one.
             offered = offered or bool(changed) or self.passing.aims or bool(traits & HAS_POINTERS)
         aliased = self.is_target(symbol) and (self.is_aliased(symbol) or self.passing.aims)
-        if not (written or offered or aliased or attributes & sym.VOLATILE):
+        is_pending = self.flow.is_pending(symbol)
+        if not (written or offered or aliased or is_pending or attributes & sym.VOLATILE):
             return "in"
         if not self.is_definable(symbol):
             return "in" if self.is_pure else ""
         is_deferred = attributes & (sym.POINTER | sym.ALLOCATABLE)
         special = attributes & _NEVER_OUT or (traits and not is_deferred) or self.is_target(symbol)
         shared = self.cut.regions or name in self.directed or self._is_equivalenced(symbol)
-        sizes = name in self.passing.specifying or is_assumed_size(symbol)
-        if special or shared or sizes or not written:
+        sizes = name in self.passing.specifying or is_assumed_size(symbol) or has_any_length(symbol)
+        if special or shared or sizes or is_pending or not written:
             return "inout"
         # INTENT(OUT) deallocates, which must not happen sooner than it did.
         is_dead = not attributes & sym.ALLOCATABLE and not self.liveness(symbol)[0]
-        return "out" if is_dead or self._is_undefined(symbol) else "inout"
+        is_unset = is_dead or self._is_undefined(symbol)
+        return "out" if is_unset and not self._is_passed_twice(symbol) else "inout"
+
+    def _is_passed_twice(self, symbol: Symbol) -> bool:
+        """Tell whether a visible caller gives a dummy the storage of something else in use."""
+        variable = self.host.body.variables.get(symbol)
+        if variable is None or not symbol.attributes & sym.DUMMY:
+            return False
+        others = [
+            place
+            for place in self._users[modes.UPDATE]
+            if place.variable is not variable and place.variable.traits & places.SUMMARISED
+        ]
+        if not others:
+            return False
+        sources = self.flow.solver.callers().sources
+        own = [sources(place.key()) for place in self.touched(symbol, modes.WRITE)]
+        return any(mask & sources(place.key()) for mask in set(own) - {0} for place in others)
 
     def _is_equivalenced(self, symbol: Symbol) -> bool:
         return bool(symbol.scope.equivalences) and extent_of(symbol) is not None
@@ -286,9 +312,6 @@ class Values:
         return found
 
     def _is_reached(self, symbol: Symbol) -> bool:
-        name = symbol.name
-        if self.hidden & self.host.internals and name in self.host.shared_with_internals:
-            return True
         writes = self.is_written(symbol)
         own = {symbol, None}
         users = self._users[modes.UPDATE if writes else modes.WRITE]
