@@ -183,6 +183,11 @@ class FileNames:
             if line.flags & VARIES and line.others is None
         ]
 
+    def unread_words(self, unit: d.Unit) -> set[str]:
+        """Return those words for a unit and all that it contains."""
+        lines = [each for names in self.family(unit) for each in self.unread(names.unit)]
+        return {word for _, words in lines for word in words}
+
     def family(self, unit: d.Unit) -> list[Names]:
         """Return those of a unit and of all that it contains."""
         units = [unit]

@@ -4,25 +4,22 @@ Invariant: a declaration is dropped only if nothing but those calls relies on it
 configuration, inside the unit or among its users.
 """
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from fortflow.analysis.accesses.body import Site
-from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.edits import Edit
 from fortflow.edit.name_lists import Deletions
 from fortflow.edit.occurrences import Occurrence, Role
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.lookup import PERHAPS, find, visible
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.symbols import Scope
-from fortflow.source.lines import CONDITIONAL, SENTINEL
-from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.statements import Stmt
 from fortflow.transforms.localize.copies import like
 from fortflow.transforms.localize.home import Home, holder
-from fortflow.transforms.localize.original import Original, can_drop
+from fortflow.transforms.localize.original import can_drop
 from fortflow.transforms.localize.shields import written
 
 
@@ -38,22 +35,6 @@ def by_wildcard(scope: Scope, word: str) -> bool:
     """Tell whether a USE without ONLY may give a scope a name."""
     modules = [module_scope(scope.library, name, scope.file) for name in scope.wildcards]
     return any(visible(each, word) and each.access.get(word, not each.private) for each in modules)
-
-
-def check_configurations(home: Home, call: Chosen, original: Original) -> None:
-    """Refuse a call that may reach another routine, or none that is built, under other flags."""
-    word = call.name.name
-    declares = rf"\b(?:use|external|subroutine|function|procedure|interface)\b.*\b{word}\b"
-    varies = word in home.inactive_words and re.search(declares, home.inactive) is not None
-    scope = holder(call.scope, word)
-    for stmt in scope.unit.declarations if scope and scope.unit else []:
-        if isinstance(stmt, d.Use) and stmt.line.flags & (CONDITIONAL | SENTINEL):
-            listed = any(name.name == word for name, _ in stmt.items)
-            if listed or (scope and not stmt.only and by_wildcard(scope, word)):
-                varies |= original.uses_modules or not listed
-    if varies:
-        reason = f"what {word} means depends on cpp or OpenMP; import it in every configuration"
-        raise Refused("localize-cpp", reason)
 
 
 class Callers:
@@ -75,7 +56,7 @@ class Callers:
 
     def _is_idle(self, scope: Scope | None, word: str, found: list[Occurrence]) -> bool:
         home = self._home
-        if word in home.inactive_words or (scope is home.scope and home.offers(word)):
+        if word in home.unread or (scope is home.scope and home.offers(word)):
             return False
         if scope is not None and (scope.unit not in home.file.scopes or by_wildcard(scope, word)):
             return False
@@ -86,7 +67,7 @@ class Callers:
     def allows(self, callee: Analyses, word: str) -> bool:
         """Tell whether a copy can have this name, once the idle declarations are gone."""
         home = self._home
-        if word in home.given or word in home.inactive_words or word == home.unit.name.name:
+        if home.is_reserved(word):
             return False
         if find(home.scope, word) is not None and (home.scope, word) not in self._dropped:
             return False

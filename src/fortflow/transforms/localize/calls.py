@@ -9,8 +9,11 @@ from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives.regions import Nest, Regions
 from fortflow.edit.edits import Refused
 from fortflow.edit.targets import called_routine
+from fortflow.edit.written import varies
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
+from fortflow.semantics.procedure_directives import has_variant
+from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
     Apply,
@@ -18,7 +21,6 @@ from fortflow.syntax.expressions import (
 )
 from fortflow.syntax.walk import action_of, children, expressions
 from fortflow.transforms.localize.arguments import Reference, fault_of
-from fortflow.transforms.localize.kinds import varying_name
 
 
 class Calls:
@@ -48,9 +50,15 @@ class Calls:
             reason = "is called in a declaration, as no internal function can be; use a module"
             raise Refused("localize-call-form", f"{site.name} {reason}")
         scope = scope or self._routine.scope
-        if word := varying_name(self._program, scope, site.name, reference.args):
-            reason = f"cpp decides what {word} is, and so what {site.name} calls; name the specific"
-            raise Refused("localize-cpp", reason)
+        stmt = reference.stmt
+        if isinstance(stmt, s.Associate) or (isinstance(stmt, s.Select) and stmt.what != "case"):
+            reason = "is in a selector, where a compiler may not know the type of a later function"
+            raise Refused("localize-call-form", f"{site.name} {reason}; assign it first")
+        if has_variant(scope, site.name):
+            reason = "has a variant that a directive chooses; keep the call"
+            raise Refused("localize-unresolved", f"{site.name} {reason}")
+        if callee.host is None and stmt.line.flags & VARIES and not stmt.line.has_macro():
+            raise varies(stmt.line)
         if callee.host is None:
             fault = fault_of(reference, scope, self._nests.get(site.stmt), callee.scope)
             if fault:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
+from fortflow.edit.cpp import guarded
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import use_statements
+from fortflow.edit.imports import guarded_uses
 from fortflow.edit.name_lists import Deletions, combined
 from fortflow.edit.occurrences import Occurrence, Role, comments_above
-from fortflow.edit.rows import CPP, Row, shifted
+from fortflow.edit.rows import CPP, Row, code, shifted
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.edit.written import KINDS, Written
@@ -84,12 +85,28 @@ class Copy:
         if imports:
             if Written(self._source, unit.line).after >= 0:
                 raise original.refuse("unsupported", "shares its first line; part it at the `;`")
-            self._add(unit, unit.line.last, use_statements(self._writer, imports))
+            self._add(unit, unit.line.last, guarded_uses(self._writer, imports, unit.branch))
         shields = shield_rows(original, redirected)
-        shields[unit] = implicit_rows(original) + shields.get(unit, [])
+        shields[unit] = implicit_rows(original) + shields.get(unit, []) + self._marks()
         for each, rows in shields.items():
             if rows:
                 self._add(each, preamble_end(original.file.loaded, each), rows)
+
+    def _marks(self) -> list[Row]:
+        """Return the device directives that name it in its module, in their form without a list."""
+        rows: list[Row] = []
+        for mark in self._original.marks:
+            kept = [x for x in mark.clauses if x.name not in ("", "to", "enter", "link", "local")]
+            clauses = [mark.line.text[each.start : each.end] for each in kept]
+            row = code(" ".join([self._writer.word(mark.name), *clauses]), flags=mark.family)
+            rows += guarded([row], mark.line.branch, self._original.unit.branch)
+        return rows
+
+    def _reads_alike(self) -> bool:
+        """Tell whether lines that are copied as they stand have the same columns in the home."""
+        ours, theirs = self._source.options, self._original.home.loaded.source.options
+        same = (ours.line_length, ours.debug_lines) == (theirs.line_length, theirs.debug_lines)
+        return same or not self._source.fixed
 
     def _add(self, unit: d.Unit, number: int, rows: list[Row]) -> None:
         lines = [stmt.line for stmt in unit.declarations + unit.body]
@@ -121,9 +138,10 @@ class Copy:
             changes = combined(self._changes.get(line, []))
             try:
                 rows.append(Spelling(self._source, line).row(changes))
-            except Refused:
+            except Refused as refused:
                 texts = [sheet.file.physical(n) for n in range(line.first, line.last + 1)]
-                if changes or any(";" in text for text in texts):
+                is_cut = refused.code == "edit-line-length" or not self._reads_alike()
+                if changes or is_cut or any(";" in text for text in texts):
                     raise
                 rows += [Row(CPP, text, form=sheet.form) for text in texts]
                 verbatim = line.last

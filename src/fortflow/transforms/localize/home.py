@@ -3,25 +3,31 @@
 Invariant: a name that is given out changes the meaning of nothing in the unit or its users.
 """
 
-import re
 from functools import cached_property
 from itertools import count
 from typing import Final
 
+from fortflow.edit.cpp import check_guard, guarded, macros_of
 from fortflow.edit.edits import Refused
-from fortflow.edit.inactive import WORD
 from fortflow.edit.occurrences import FileNames, Names, Occurrence, Role
+from fortflow.edit.rows import Row
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, exports, find, visible
 from fortflow.semantics.symbols import Scope
-from fortflow.source.inactive import code_of
+from fortflow.source.branches import Branch, implies
+from fortflow.source.lines import SENTINEL, VARIES, Line
+from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 
 _LONGEST_STEM: Final = 54  # leaves room for a suffix in the 63 characters of a name
-_PREAMBLE: Final = re.compile(r"(?m)^\s*(?:!\$ )?\s*(use|implicit|import)\b")
+
+
+def is_certain(unit: d.Unit, line: Line) -> bool:
+    """Tell whether every configuration that has a unit has the line, just as it is."""
+    return not line.flags & (SENTINEL | VARIES) and implies(unit.branch, line.branch)
 
 
 def holder(start: Scope, word: str) -> Scope | None:
@@ -51,12 +57,9 @@ def preamble_end(loaded: LoadedFile, unit: d.Unit) -> int:
     number = last.last if last.file == file else following.first - 1
     if not preamble and unit.kind == d.PROGRAM and not last.text.lower().startswith("program"):
         number, following = last.first - 1, last
-    for branch in source.inactive:
-        early = branch.file == file and number < branch.first < following.first
-        if early and _PREAMBLE.search(code_of(source, branch)):
-            number = branch.last
-    depths = sheet_of(source, file).depths
-    while depths[number] > depths[unit.line.first]:
+    number = max([number, *(row[-1].last for row in last.others or [] if row and last.file == file)])
+    sheet = sheet_of(source, file)
+    while number < following.first and sheet.branch_at(number) is not unit.branch:
         number += 1
     if number >= following.first:
         reason = (
@@ -77,20 +80,37 @@ class Home:
         self.is_module = self.scope.kind == sym.MODULE_SCOPE
         self.family = file.family(unit)
         self.found = by_word(self.family)
-        self.inactive = file.inactive(unit)
-        self.inactive_words = set(WORD.findall(self.inactive))
+        self.unread = file.unread_words(unit)
         self.given: set[str] = set()  # the names of what is added to it
 
     def has(self, word: str) -> bool:
         """Tell whether a procedure in it would take a name from it, in any configuration."""
         if word in self.given or find(self.scope, word) is not None:
             return True
-        return word in self._outer_inactive or (not self.is_module and word in self.family[0].found)
+        return word in self.unread or (not self.is_module and word in self.family[0].found)
 
-    @cached_property
-    def _outer_inactive(self) -> set[str]:
-        inner = self.unit.contains
-        return set(WORD.findall(self.file.inactive(self.unit, inner[0].line.first if inner else 0)))
+    def is_reserved(self, word: str) -> bool:
+        """Tell whether no declaration that is dropped could free a name."""
+        return word in self.given or word in self.unread or word == self.unit.name.name
+
+    def check_guard(self, source: Source, branch: Branch | None, within: Branch | None) -> None:
+        """Refuse conditions of a file that would not hold alike all through the home."""
+        for line in (self.unit.line, self.unit.end):
+            start = within or self.unit.branch
+            check_guard(source, branch, start, self.loaded.source, line.first, "localize-cpp")
+
+    def check_own_guard(self, branch: Branch | None) -> None:
+        self.check_guard(self.loaded.source, branch, None)
+
+    def under(self, rows: list[Row], *branches: Branch | None) -> list[Row]:
+        """Put rows under the conditions of all these branches, which were checked."""
+        kept: list[Branch | None] = []
+        for branch in branches:
+            if not any(implies(each, branch) for each in [self.unit.branch, *kept]):
+                kept.append(branch)
+        for branch in reversed(kept if rows else []):
+            rows = guarded(rows, branch, self.unit.branch)
+        return rows
 
     @cached_property
     def wants_externals(self) -> bool:
@@ -108,7 +128,7 @@ class Home:
 
     def is_spare(self, word: str) -> bool:
         """Tell whether it can gain a name that its procedures either declare or never write."""
-        if self.has(word) or word in self.inactive_words or word == self.unit.name.name:
+        if self.has(word) or self.is_reserved(word):
             return False
         found = self.found.get(word, [])
         return all(each.role is Role.INNER or holder(each.scope, word) for each in found)
@@ -116,9 +136,10 @@ class Home:
     def fresh(self, word: str, scopes: list[Scope], words: set[str]) -> str:
         """Return a name like `word` that is in none of `words`, and that no scope sees."""
         stem = word[:_LONGEST_STEM] + "_local"
+        macros = macros_of(self.loaded.source).names
         for number in count(1):
             name = stem + str(number) * (number > 1)
-            used = name in self.given or name in self.found or name in self.inactive_words
+            used = self.is_reserved(name) or name in self.found or name in macros
             seen = (find(scope, name) not in (None, PERHAPS) for scope in [self.scope, *scopes])
             if not used and name not in words and not any(seen):
                 break

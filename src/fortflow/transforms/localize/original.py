@@ -4,37 +4,43 @@ Invariant: making an `Original` raises `Refused` unless every name in it can kee
 given that the routines in `required` are copied too. Those in `calls` may be copied or not.
 """
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import, meaning
-from fortflow.edit.inactive import WORD, declared_in
 from fortflow.edit.name_lists import check_entry, check_line
 from fortflow.edit.occurrences import FileNames, Occurrence, Role
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import device_marks, is_hint
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.interfaces import used_modules
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type
-from fortflow.source.lines import CONDITIONAL, SENTINEL
+from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.variation import is_declared_in, meanings, name_varies
+from fortflow.source.branches import Branch, implies
+from fortflow.source.lines import ANY_DIRECTIVE, INACTIVE, SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.walk import action_of
-from fortflow.transforms.localize import refusals as obstacles
+from fortflow.transforms.localize import refusals
 from fortflow.transforms.localize.calls import Calls
-from fortflow.transforms.localize.home import Home, by_word, holder
+from fortflow.transforms.localize.home import Home, by_word, holder, is_certain
 from fortflow.transforms.localize.hosts import Host
+from fortflow.transforms.localize.state import check_ieee, check_state
 
 
 def can_drop(file: FileNames, each: Occurrence) -> bool:
     """Tell whether an occurrence only says where a procedure is, and can be taken out."""
     if each.role is Role.IMPORT:
-        plain = isinstance(each.stmt, d.Use) and each.stmt.only
+        use = each.stmt
+        plain = isinstance(use, d.Use) and use.only
+        if isinstance(use, d.Use) and use.module in each.scope.wildcards:  # a rename hides a name
+            plain = plain and (each.name, each.name.name) in use.items
     elif each.role is Role.INTERFACE:
         plain = each.block is not None and each.block.name is None
     else:
@@ -61,19 +67,21 @@ class Original:
         self.routine, self.unit, self.file, self.home = routine, unit, file, home
         self.name = unit.name.name
         self.scope = file.scopes[unit]
-        obstacles.check_form(routine, unit, home)
-        obstacles.check_cpp(routine, unit, home)
-        self.inactive = file.inactive(unit)
-        self.inactive_words = set(WORD.findall(self.inactive))
-        self.own_uses = obstacles.check_modules(unit, self.inactive, home)
+        refusals.check_form(routine, unit, home)
+        refusals.check_cpp(routine.file, unit, home)
+        self.own_uses = refusals.check_modules(unit, home)
         self.family = file.family(unit)
         self.analyses = [file.analyses[names.unit] for names in self.family]
         if any(names.has_inner_wildcard for names in self.family):
             raise self.refuse("unsupported", "has a USE without ONLY in a BLOCK; add an ONLY list")
         self.host = None if routine.host is None else hosts(routine.host)
         if self.host is not None:
-            obstacles.check_members(unit, self.host.scope, self.inactive, home.scope)
-        obstacles.check_state(self.analyses, self.inactive)
+            refusals.check_members(unit, self.host.scope, home.scope)
+        check_state(self.name, self.analyses)
+        check_ieee(self.name, routine)
+        refusals.check_build(self.name, self.analyses, home)
+        self.marks = self._marks()
+        self.unread = file.unread_words(unit)
         self.found = by_word(self.family)
         self.calls: dict[str, dict[Name, Analyses]] = {}  # words that only name other routines
         self.required: dict[str, set[Analyses]] = {}
@@ -81,6 +89,7 @@ class Original:
         self.constants: list[str] = []
         self.free: list[str] = []  # nothing declares these, so the home must not
         self.doubtful: set[str] = set()  # free, unless cpp or a missing module declares them
+        self.exposed: set[str] = set()  # declared in only some of the configurations that use them
         self._sort_words(self._targets(program))
 
     def refuse(self, code: str, reason: str) -> Refused:
@@ -88,7 +97,41 @@ class Original:
 
     @cached_property
     def uses_modules(self) -> bool:
-        return bool(self.imports or used_modules([self.unit]))
+        return bool(self.imports or self._has_imported_constants() or used_modules([self.unit]))
+
+    def _has_imported_constants(self) -> bool:
+        return self.host is not None and any(x not in self.host.constants for x in self.constants)
+
+    def is_pinned(self, word: str) -> bool:
+        """Tell whether a word stands somewhere that a copy cannot change."""
+        for each in self.found.get(word, []):
+            line = each.stmt.line
+            if line.file != self.unit.line.file or (line.flags & VARIES and not line.has_macro()):
+                return True
+            if line.has_macro() and line.exact(each.name.start, each.name.end) is None:
+                return True
+            if line in self._readings and not line.has_macro():
+                return True
+        return word in self.unread and word not in self.found
+
+    @cached_property
+    def _readings(self) -> set[Line]:
+        units = [names.unit for names in self.family]
+        return {stmt.line for unit in units for row in unit.readings.values() for stmt in row}
+
+    def _marks(self) -> list[s.Directive]:
+        """Return the directives of its module that compile it for a device."""
+        if self.host is None:
+            return []
+        marks = device_marks(self.name, None, [self.host.unit])
+        for each in self.host.occurrences.found.get(self.name, []):
+            stmt = each.stmt
+            if stmt in marks and not stmt.line.flags & VARIES:
+                self.home.check_guard(self.host.source, stmt.line.branch, self.unit.branch)
+            elif isinstance(stmt, s.Directive) and not is_hint(stmt):
+                reason = f"is named by the directive at line {stmt.line.first}; move that into it"
+                raise self.refuse("unsupported", reason)
+        return marks
 
     def outer(self, word: str) -> list[Occurrence]:
         """Return the occurrences of a word that nothing inside the routine declares."""
@@ -118,110 +161,110 @@ class Original:
     def _sort_words(self, targets: dict[Name, Analyses]) -> None:
         sites = [site for each in self.analyses for site in each.body.calls]
         operators = [site.name for site in sites if "(" in site.name]
-        for word in dict.fromkeys([*self.found, *sorted(self.inactive_words), *operators]):
+        for word in dict.fromkeys([*self.found, *sorted(self.unread), *operators]):
             if word == self.name:
                 continue
             self._find_calls(word, targets)
             outer = self.outer(word)
-            self._check_variants(word, outer)
-            unseen = word in self.inactive_words or "(" in word
-            if outer or (
-                unseen
-                and word not in self._declared_elsewhere
-                and holder(self.scope, word) is not self.scope
-            ):
+            unseen = word not in self.found or "(" in word
+            if outer or (unseen and holder(self.scope, word) is not self.scope):
                 self._from_outside(word, outer)
+            self._check_guarded(word)
         if self.host is not None:
             self.constants = self.host.closure(self.constants)
         self._check_assignment()
+        for module in {each.module for found in self.imports.values() for each in found}:
+            if module == self.name or holder(self.scope, module) is self.scope or module in self.free:
+                raise self.refuse("capture", f"needs the module {module}, and hides it; rename that")
 
-    @cached_property
-    def _declared_elsewhere(self) -> set[str]:
-        return declared_in(self.inactive)
-
-    def _check_variants(self, word: str, outer: list[Occurrence]) -> None:
-        """Refuse a name that is its own in one configuration, and a host's in another."""
-        own = [each for each in self.found.get(word, []) if each.role is not Role.MENTION]
-        optional = bool(own) and all(each.stmt.line.flags & CONDITIONAL for each in own)
-        if word in self._declared_elsewhere:
-            doubtful = not own
-        else:
-            lines = [each.stmt.line for each in self.found.get(word, [])]
-            certain = any(not line.flags & CONDITIONAL for line in lines)
-            doubtful = optional and (certain or word in self.inactive_words)
-        if not doubtful:
-            return
-        hosted = self.host is not None and find(self.host.scope, word) not in (None, PERHAPS)
-        if hosted or (outer and self.home.has(word)):
-            raise self.refuse(
-                "cpp", f"declares {word} only under #if, and a host has it; rename it"
-            )
-        self.doubtful.add(word)
+    def _check_guarded(self, word: str) -> None:
+        """Refuse a name that only some configurations declare, if others find it in a host."""
+        host = None if self.host is None else find(self.host.scope, word)
+        for each in self.found.get(word, []):
+            scope, guard = each.scope, guard_of(each.stmt.line)
+            if each.role is not Role.MENTION or not name_varies(scope, word, guard):
+                continue
+            is_own = holder(scope, word) not in (None, self.scope.host)
+            is_exposed = not is_declared_in(scope, word, guard)
+            if is_own and host is not None and host in meanings(scope, word):
+                reason = f"declares {word} only under #if, and its module has it; rename it"
+                raise self.refuse("cpp", reason)
+            if is_exposed and (self.home.has(word) or word in self.constants or word in self.required):
+                reason = f"uses {word}, which only some configurations declare; declare it in all"
+                raise self.refuse("cpp", reason)
+            if is_exposed:
+                self.exposed.add(word)
+                self.doubtful.add(word)
 
     def _find_calls(self, word: str, targets: dict[Name, Analyses]) -> None:
         found = self.found.get(word, [])
-        mentions = [each.name for each in found if each.role is Role.MENTION]
-        if not mentions or word in self.inactive_words or any(n not in targets for n in mentions):
+        mentions = [each for each in found if each.role is Role.MENTION]
+        if not mentions or word in self.unread or any(x.name not in targets for x in mentions):
             return
         entries = [each for each in found if each.role is not Role.MENTION]
-        if any(each.stmt.line.flags & (CONDITIONAL | SENTINEL) for each in entries):
+        if not all(is_certain(self.unit, each.stmt.line) for each in entries):
             return
-        if self.host is not None and self.host.is_conditional(word):
-            return
+        lines = [each.stmt.line for each in mentions]
+        if not any(is_certain(self.unit, line) for line in lines):  # some builds may lack it
+            if any(line.flags & INACTIVE for line in lines) or not targets[mentions[0].name].host:
+                return
+            if not all(is_declared_in(each.scope, word, self.unit.branch) for each in mentions):
+                return
         if all(can_drop(self.file, each) for each in entries):
-            self.calls[word] = {name: targets[name] for name in mentions}
+            self.calls[word] = {each.name: targets[each.name] for each in mentions}
 
     def _from_outside(self, word: str, outer: list[Occurrence]) -> None:
         host = self.host
         symbol = None if host is None else find(host.scope, word)
-        solid = [each for each in outer if not isinstance(each.stmt, s.Directive)]
-        varies = host is not None and word in host.varying and (outer or word in self._maybe_names)
-        if varies and symbol in (None, PERHAPS) and not intrinsic(word):
-            raise self.refuse(
-                "cpp", f"uses {word}, which its module has only under #if; move it out"
-            )
+        solid = [each for each in outer if not isinstance(each.stmt, (s.Directive, s.Opaque))]
         if host is None or symbol is None or (symbol is PERHAPS and (intrinsic(word) or not solid)):
             self._leave_free(word, bool(solid))
         elif host.is_private_constant(word):
             self.constants.append(word)
         else:
-            certain = any(not each.stmt.line.flags & CONDITIONAL for each in outer)
-            if not certain and host.is_conditional(word):
-                raise self.refuse("cpp", f"and its module both have {word} under #if; drop one")
             try:
-                self.imports[word] = host.provide(word)
+                self.imports[word] = self._imports(host, word, outer)
             except Refused:
                 if word not in self.calls:
                     helpers = self.routine.file.routines.get(symbol.key())
-                    if not helpers or (not self.home.is_module and word in self.inactive_words):
+                    if not helpers or len(meanings(host.scope, word)) > 1 or len(helpers) > 1:
                         raise
                     self.calls[word] = {each.name: helpers[0] for each in outer}
                     self.required[word] = {helpers[0]}
                 else:
                     self.required[word] = set(self.calls[word].values())
 
-    @cached_property
-    def _maybe_names(self) -> set[str]:
-        """The words of its inactive branches, less those that begin or qualify a statement."""
-        keywords = r"(?m)^\s*(?:use\b.*|.*::|end\b.*)|\b(?:if|then|else|call|do)\b"
-        return set(WORD.findall(re.sub(keywords, " ", self.inactive)))
+    def _imports(self, host: Host, word: str, outer: list[Occurrence]) -> list[Import]:
+        """Where the module's own conditions will not do, those of the statements may."""
+        try:
+            return host.provide(word)
+        except Refused:
+            origins = host.origins(word)
+            lines = [each.stmt.line for each in outer]
+            if len(origins) > 1 or origins[0].flags & VARIES or not outer:
+                raise
+            if any(x.flags & (ANY_DIRECTIVE | VARIES) or x in self._readings for x in lines):
+                raise
+            if any(name_varies(each.scope, word, guard_of(each.stmt.line)) for each in outer):
+                raise
+        guards: list[tuple[Branch | None, int]] = []
+        for line in sorted(lines, key=lambda x: (x.branch.depth if x.branch else 0, x.flags)):
+            flags = line.flags & SENTINEL
+            if not any(implies(line.branch, known) and bits <= flags for known, bits in guards):
+                self.home.check_guard(host.source, line.branch, self.unit.branch)
+                guards.append((line.branch, flags))
+        return [origins[0]._replace(branch=branch, flags=flags) for branch, flags in guards]
 
-    def _leave_free(self, word: str, active: bool) -> None:
-        if active:
+    def _leave_free(self, word: str, is_solid: bool) -> None:
+        """A word that only directives hold may be no name at all."""
+        if is_solid:
             self.free.append(word)
         unseen = self.scope.open or find(self.scope, word) is PERHAPS
-        if unseen or not active:
+        if unseen or not is_solid:
             self.doubtful.add(word)
-        if not self.home.has(word):
-            return
-        if active and unseen and not intrinsic(word):
+        if is_solid and unseen and self.home.has(word) and not intrinsic(word):
             reason = f"may have {word} from a missing module or from the caller's; add that module"
             raise self.refuse("missing-declaration", reason)
-        if not active and word in self._maybe_names and find(self.home.scope, word) is not None:
-            called = re.search(rf"\bcall\s+{word}\b", self.inactive)
-            if called or intrinsic(word) or not has_no_implicit_type(self.scope, word):
-                reason = f"has {word} in an inactive branch, and so has the caller; declare it"
-                raise self.refuse("capture", reason)
 
     def _check_assignment(self) -> None:
         """The home's defined assignment would replace an intrinsic one."""

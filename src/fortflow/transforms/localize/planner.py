@@ -12,13 +12,16 @@ from fortflow.edit.occurrences import FileNames
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
-from fortflow.transforms.localize.callers import Callers, Chosen, by_wildcard, check_configurations
+from fortflow.source.branches import Branch
+from fortflow.source.lines import SENTINEL
+from fortflow.transforms.localize.callers import Callers, Chosen, by_wildcard
 from fortflow.transforms.localize.calls import Calls
 from fortflow.transforms.localize.copies import Copy, like
+from fortflow.transforms.localize.guards import Guards, common
 from fortflow.transforms.localize.home import Home
 from fortflow.transforms.localize.hosts import Host
 from fortflow.transforms.localize.original import Original
-from fortflow.transforms.localize.placing import place
+from fortflow.transforms.localize.placing import Addition, place
 from fortflow.transforms.localize.shields import implicit_rows, written
 
 
@@ -41,6 +44,12 @@ def _top(routine: Analyses) -> Analyses:
     return routine
 
 
+def _depth(site: Site) -> int:
+    """Calls that more configurations have come first, since their copies serve the others."""
+    line = site.stmt.line
+    return (0 if line.branch is None else line.branch.depth) + (line.flags & SENTINEL != 0)
+
+
 class _Files:
     def __init__(self) -> None:
         self.names = cache(FileNames)
@@ -56,12 +65,13 @@ class _Move:
         self._originals: dict[Analyses, Original] = {}
         self._refused: dict[Analyses, Refused] = {}
         self._dependents: dict[Analyses, list[Analyses]] = {}
+        self._guards = Guards(home, self._helpers)
 
     def plan(self, plan: Plan, sites: list[tuple[Analyses, Site]]) -> None:
         home = self._home
         calls_of = cache(lambda routine: Calls(self._program, routine))
         chosen: list[Chosen] = []
-        for routine, site in sites:
+        for routine, site in sorted(sites, key=lambda each: _depth(each[1])):
             try:
                 calls = calls_of(routine)
                 callee = calls.callee(site)
@@ -73,7 +83,7 @@ class _Move:
                 self._study(callee)
                 if callee in self._refused:
                     raise self._refused[callee].with_traceback(None)
-                check_configurations(home, call, self._originals[callee])
+                self._guards.add(call, self._originals[callee])
                 chosen.append(call)
             except Refused as refused:
                 plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
@@ -133,6 +143,17 @@ class _Move:
             home.writer.after_line(home.loaded.path, home.unit.line.last, rows, 0)
         return original
 
+    def _copied_calls(self, original: Original) -> dict[str, list[Analyses]]:
+        """Return the words in a routine that will name copies, each with their originals."""
+        found = {
+            word: [*targets.values(), *original.required.get(word, ())]
+            for word, targets in original.calls.items()
+        }
+        return {w: own for w, own in found.items() if self._refused.keys().isdisjoint(own)}
+
+    def _helpers(self, original: Original) -> list[Original]:
+        return [self._originals[x] for own in self._copied_calls(original).values() for x in own]
+
     def _closure(self, roots: list[Analyses]) -> dict[Original, set[str]]:
         """Return the routines to copy, each with the words in it that will name copies."""
         found: dict[Original, set[str]] = {}
@@ -141,12 +162,9 @@ class _Move:
             original = self._originals[pending.pop()]
             if original in found:
                 continue
-            found[original] = set()
-            for word in reversed(original.calls):
-                helpers = [*original.calls[word].values(), *original.required.get(word, ())]
-                if not any(each in self._refused for each in helpers):
-                    found[original].add(word)
-                    pending += helpers
+            calls = self._copied_calls(original)
+            found[original] = set(calls)
+            pending += [each for word in reversed(calls) for each in calls[word]]
         return found
 
     # What they are called.
@@ -155,7 +173,7 @@ class _Move:
         home = self._home
         copies = self._closure([call.callee for call in chosen])
         callers = Callers(home, chosen)
-        words = {word for each in copies for word in [*each.found, *each.inactive_words]}
+        words = {word for each in copies for word in [*each.found, *each.unread]}
         scopes = [names.scope for each in copies for names in each.family]
         scopes += dict.fromkeys(call.scope for call in chosen)
         scopes = [
@@ -164,29 +182,36 @@ class _Move:
         hidden, pinned = _conflicts(copies)
         doubtful = {word for each in copies for word in each.doubtful}
         names: dict[Analyses, str] = {}
-        spelled: list[str] = []
         for original in copies:
             name, routine = original.name, original.routine
             if routine in hidden or name in doubtful or not callers.allows(routine, name):
-                if routine in pinned or name in original.inactive_words:
+                if routine in pinned or original.is_pinned(name):
                     raise _cannot_rename(name)
                 name = home.fresh(name, scopes, words)
             names[routine] = name
             home.given.add(name)
-            spelled.append(like(written(original.unit, original.unit.name), name))
+        hosts: dict[Host, Branch | None] = {}
         for original in copies:
             host = original.host
             for word in original.constants:
                 assert host is not None
+                guard = self._guards.of[original]
+                hosts[host] = common(guard, [hosts.get(host, guard)])
                 if word not in host.names and not host.share(word):
                     spare = word not in doubtful and home.is_spare(word)
                     name = host.names[word] = word if spare else home.fresh(word, scopes, words)
                     home.given.add(name)
-                    spelled.append(name)
-                if host.names[word] != word and word in original.inactive_words:
+                if host.names[word] != word and original.is_pinned(word):
                     raise _cannot_rename(word)
-        rows = [Copy(original, names, own).rows() for original, own in copies.items()]
-        return callers.edits(names) + place(home, list(self._hosts.values()), spelled, rows)
+        additions = [
+            Addition(
+                like(written(each.unit, each.unit.name), names[each.routine]),
+                Copy(each, names, own).rows(),
+                (self._guards.of[each], each.unit.branch),
+            )
+            for each, own in copies.items()
+        ]
+        return callers.edits(names) + place(home, hosts, additions)
 
 
 def _conflicts(copies: dict[Original, set[str]]) -> tuple[set[Analyses], set[Analyses]]:
@@ -195,16 +220,16 @@ def _conflicts(copies: dict[Original, set[str]]) -> tuple[set[Analyses], set[Ana
     pinned: set[Analyses] = set()
     for original, words in copies.items():
         for word in words:
-            if word in original.inactive_words:
-                pinned |= original.required[word]
+            if original.is_pinned(word):
+                pinned |= {*original.calls[word].values(), *original.required.get(word, ())}
             for helper in set(original.calls[word].values()):
                 name = helper.scope.key.rpartition("::")[2]
-                other = name != word and (name in original.found or name in original.inactive_words)
+                other = name != word and (name in original.found or name in original.unread)
                 if other or any(by_wildcard(each.scope, name) for each in original.family):
                     hidden.add(helper)
     return hidden, pinned
 
 
 def _cannot_rename(name: str) -> Refused:
-    reason = f"the copy of {name} needs another name, but an inactive cpp branch has this one; "
+    reason = f"the copy of {name} needs another name, but a macro, include or #if fixes this one; "
     return Refused("localize-cpp", reason + "free the name in the caller's unit")

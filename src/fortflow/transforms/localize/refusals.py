@@ -1,46 +1,40 @@
 """What keeps a routine from being copied, whatever names it uses.
 
-Invariant: a routine that passes has no state of its own, and its text means the same in the
-target file in every cpp configuration.
+Invariant: a routine that passes has text that means the same in the target file, in every cpp
+configuration and under that file's build.
 """
 
+import filecmp
 import os.path
-import re
 from functools import lru_cache
-from typing import Final
 
-from fortflow.analysis.accesses import modes
-from fortflow.analysis.accesses.places import is_saved
+from fortflow.analysis.accesses.storage import KNOWN_HEADERS, can_be_static
+from fortflow.edit.cpp import check_moved, check_words, macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import depends_on, private_members
-from fortflow.edit.inactive import WORD
-from fortflow.edit.macros import definitions
 from fortflow.edit.name_lists import check_run
 from fortflow.edit.sheet import sheet_of
-from fortflow.edit.traits import common_of
-from fortflow.project.loaded import Analyses
+from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.derived import defined_types
+from fortflow.semantics.guards import dummies_vary
 from fortflow.semantics.interfaces import used_modules
-from fortflow.semantics.lookup import find
-from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import CONDITIONAL, SENTINEL, Line
-from fortflow.source.reader import Source
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, UNMATCHED
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Name
-from fortflow.syntax.walk import children, expressions, own_statements
-from fortflow.transforms.localize.home import Home
-
-_USE: Final = re.compile(r"\buse\b(?:\s*,\s*\w+)?[\s:]*(\w+)")
-_STATE: Final = re.compile(r"(?m)\bsave\b|^\s*(?:data|entry)\b|^(?!.*parameter).*::[^=\n]*=")
+from fortflow.syntax.walk import action_of, children, expressions, own_statements
+from fortflow.transforms.localize.home import Home, is_certain
+from fortflow.transforms.localize.state import unset_locals
 
 
 def check_form(routine: Analyses, unit: d.Unit, home: Home) -> None:
     name = unit.name.name
     what = ""
-    if unit.binding or unit.entries or is_separate(unit):
+    if unit.is_bound or unit.entries or is_separate(unit):
         what = "has BIND(C) or an ENTRY, or is a separate module procedure; keep the call"
     elif routine.host is not None and routine.host.scope.kind != sym.MODULE_SCOPE:
         what = "is an internal procedure; move it to a module"
@@ -50,131 +44,113 @@ def check_form(routine: Analyses, unit: d.Unit, home: Home) -> None:
         raise Refused("localize-unsupported", f"{name} {what}")
     for each in [unit, *unit.contains]:
         for stmt in own_statements(each):
-            if isinstance(stmt, s.MissingInclude):
+            if isinstance(stmt, s.MissingInclude) and stmt.line.text.lower() not in KNOWN_HEADERS:
                 reason = f"{name} includes {stmt.line.text}, which is missing; give -I"
                 raise Refused("localize-opaque", reason)
-            if isinstance(stmt, s.Opaque) or each.irregular:
+            if (isinstance(stmt, s.Opaque) and not stmt.line.flags & UNMATCHED) or each.irregular:
                 reason = f"{name} has text that cannot be parsed (line {stmt.line.first}); mend it"
                 raise Refused("localize-opaque", reason)
     check_run(routine.file, unit.line, unit.end)
 
 
-def check_cpp(routine: Analyses, unit: d.Unit, home: Home) -> None:
-    name, loaded = unit.name.name, routine.file
-    source = loaded.source
-    if unit.line.flags & (CONDITIONAL | SENTINEL):
-        raise Refused("localize-cpp", f"{name} exists only in some configurations; keep the call")
-    numbers = range(unit.line.first, unit.end.last + 1)
+def check_cpp(loaded: LoadedFile, unit: d.Unit, home: Home) -> None:
+    name, source, target = unit.name.name, loaded.source, home.loaded.source
+    if unit.line.flags & SENTINEL or dummies_vary(unit):
+        reason = f"{name} has another header, or none, in some configurations; keep the call"
+        raise Refused("localize-cpp", reason)
+    first, last, there = unit.line.first, unit.end.last, home.unit.end.first
     cpp = sheet_of(source, loaded.path).cpp_lines
-    keywords = {cpp[number] for number in numbers if number in cpp}
-    if keywords & {"define", "undef"}:
-        raise Refused("localize-cpp", f"{name} defines macros; move them to an include file")
-    if keywords and not home.writer.has_cpp:
-        reason = f"{name} has cpp lines, but {home.loaded.path} may not be preprocessed; "
+    if not home.writer.has_cpp and any(number in cpp for number in range(first, last)):
+        reason = f"{name} has cpp lines, but {target.path} may not be preprocessed; "
         raise Refused("edit-needs-cpp", reason + "give it a suffix in capitals")
-    here, there = os.path.dirname(loaded.path), os.path.dirname(home.loaded.path)
-    for path in {line.file for line in loaded.tree.lines[unit.first : unit.stop]} - {loaded.path}:
-        beside = os.path.samefile(os.path.dirname(path) or ".", here or ".")
-        folders = [there or ".", *home.loaded.parsed.input.build.include]
-        found = not beside or os.path.abspath(here) in map(os.path.abspath, folders)
-        if not found or source.fixed != home.loaded.source.fixed:
+    defined = [each for each in source.definitions if first < each.anchor < last]
+    later = macros_of(target).words(target.path, there, target.line_count) if defined else []
+    if any(each.file == loaded.path or each.name in later for each in defined):
+        raise Refused("localize-cpp", f"{name} defines macros; move them above it, to a header")
+    home.check_guard(source, unit.branch, None)
+    check_moved(source, loaded.path, first, last, target, there, "localize-cpp")
+    paths = {each.file for each in [*loaded.tree.lines[unit.first : unit.stop], *defined]}
+    for path in sorted(paths - {loaded.path}):
+        if not _is_found(path, loaded, home.loaded):
             reason = f"{name} includes {path}, which the caller's file would not find or read alike"
             raise Refused("localize-include", reason + "; give -I, or move the text into it")
-    check_macros(routine, name, unit.line, unit.end, home)
+        words = macros_of(source).words(path, 1, len(source.files[path].line_starts()))
+        check_words(words, source, first, target, there, "localize-cpp")
 
 
-def check_macros(routine: Analyses, name: str, first: Line, last: Line, home: Home) -> None:
-    """Refuse lines with a word that is a macro in only one of the two files, or differs."""
-    source, target = routine.file.source, home.loaded.source
-    mine, theirs = _definers(source), _definers(target)
-    given = dict(routine.file.parsed.input.build.defines)
-    wanted = dict(home.loaded.parsed.input.build.defines) if home.writer.has_cpp else {}
-    if not (mine or theirs or given or wanted):
+def _is_found(path: str, loaded: LoadedFile, target: LoadedFile) -> bool:
+    """Tell whether the target finds the same text for an include, and reads it alike."""
+    ours, theirs = _folders(loaded), _folders(target)
+    if loaded.source.fixed != target.source.fixed:
+        return False
+    if loaded.source.fixed and loaded.source.line_length != target.source.line_length:
+        return False
+    real = os.path.abspath(path)
+    names = [os.path.relpath(real, each) for each in ours if real.startswith(each + os.sep)]
+    name = min(names, key=len, default=os.path.basename(path))
+    found = [each for each in (os.path.join(x, name) for x in theirs) if os.path.isfile(each)]
+    if ours == theirs or not found:  # a folder that neither build names serves both
+        return ours == theirs or not any(os.path.isfile(os.path.join(x, name)) for x in ours)
+    return filecmp.cmp(found[0], path, shallow=False)
+
+
+def _folders(loaded: LoadedFile) -> list[str]:
+    folders = [os.path.dirname(loaded.path), *loaded.source.options.include]
+    return [os.path.abspath(each) for each in folders]
+
+
+def check_build(name: str, family: list[Analyses], home: Home) -> None:
+    """Refuse text that the flags of the target would give another meaning."""
+    top = family[0]
+    ours, theirs = top.scope.dialect, home.scope.dialect
+    if ours == theirs:
         return
-    text = "\n".join(source.physical(first.file, n) for n in range(first.first, last.last + 1))
-    for word in dict.fromkeys(re.findall(r"\w+", text)):
-        if mine.get(word) != theirs.get(word) or given.get(word) != wanted.get(word):
-            reason = f"{name} uses {word}, which is not the same macro in {target.path}; "
-            raise Refused("localize-cpp", reason + "define it in a header that both include")
+    flags = 0
+    for line in top.file.tree.lines[top.body.unit.first : top.body.unit.stop]:
+        flags |= line.flags
+    symbols = [x for each in family for x in each.body.variables if x.scope.owner() is each.scope]
+    what = ""
+    if ours.openmp != theirs.openmp and flags & (OPENMP | SENTINEL):
+        what = "OpenMP"
+    elif ours.openacc != theirs.openacc and flags & OPENACC:
+        what = "OpenACC"
+    elif theirs.standard and not 0 < ours.standard <= theirs.standard:
+        what = "the standard"
+    elif ours.reallocates != theirs.reallocates and any(map(_may_reallocate, family)):
+        what = "reallocation"
+    elif ours.zeroed_locals != theirs.zeroed_locals and any(map(unset_locals, family)):
+        what = "zeroed locals"
+    elif theirs.static_locals and not ours.static_locals and any(map(can_be_static, symbols)):
+        what = "static locals"
+    if what:
+        reason = f"{name} depends on flags for {what}, and {home.loaded.path} has others; "
+        raise Refused("localize-build", reason + "compile both files alike")
 
 
-@lru_cache(maxsize=256)
-def _definers(source: Source) -> dict[str, set[str]]:
-    """Return the files that define each macro."""
-    found: dict[str, set[str]] = {}
-    for each in definitions(source):
-        found.setdefault(each.name, set()).add(os.path.realpath(each.file))
-    return found
+def _may_reallocate(routine: Analyses) -> bool:
+    for stmt, scope in zip(routine.body.unit.body, routine.body.scopes, strict=False):
+        action = action_of(stmt)
+        if isinstance(action, s.Assignment) and not isinstance(action.target, Apply):
+            symbol = describe(scope, action.target).symbol
+            if symbol is not None and symbol.attributes & sym.ALLOCATABLE:
+                return True
+    return False
 
 
-def check_modules(unit: d.Unit, inactive: str, home: Home) -> list[d.Use]:
+def check_modules(unit: d.Unit, home: Home) -> list[d.Use]:
     """Refuse a cycle of modules. Return the USEs of the home itself, which the copy drops."""
     key = home.scope.key
     uses = [each for each in unit.declarations if isinstance(each, d.Use) and each.module == key]
     plain = all(local.name == remote for each in uses for local, remote in each.items)
-    inner = used_modules(unit.contains) + _USE.findall(inactive)
-    for module in used_modules([unit]) + inner if home.unit.kind == d.MODULE else []:
+    plain = plain and all(is_certain(unit, each.line) for each in uses)
+    inner = used_modules(unit.contains)
+    for module in used_modules([unit]) if home.unit.kind == d.MODULE else []:
         if module == key and uses and plain and key not in inner:
             continue
         if depends_on(home.scope, module, key):
             reason = f"{unit.name.name} uses {module}, which needs {key}; move what it needs out"
             raise Refused("localize-cycle", reason)
     return uses
-
-
-def check_state(family: list[Analyses], inactive: str) -> None:
-    """Refuse saved variables that may be written, and writes that only the old host allows."""
-    top = family[0]
-    name = top.scope.key.rpartition("::")[2]
-    if _STATE.search(inactive):
-        reason = f"{name} may keep state in an inactive cpp branch; move that to a module"
-        raise Refused("localize-state", reason)
-    scopes = {each.scope for each in family}
-    host = None if top.host is None else top.host.scope
-    words = set(WORD.findall(inactive))
-    watched: dict[Symbol, Refused | None] = {}
-    for each in family:
-        for symbol in each.body.variables:
-            if symbol not in watched:
-                watched[symbol] = _if_written(name, symbol, scopes, host)
-        for word in words:
-            hidden = find(each.scope, word)
-            if hidden and (refused := _if_written(name, hidden, scopes, host)):
-                raise refused
-    for each in family if any(watched.values()) else []:
-        for access in each.body.accesses:
-            for touch in each.flow.touches(access):
-                touched = touch.place.variable.data.symbol
-                if touched is not None and (refused := watched.get(touched)):
-                    if touch.flags & modes.WRITE and not access.declares:
-                        raise refused
-                    if touched.attributes & sym.TARGET and touched.scope is not host:
-                        raise refused
-
-
-def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) -> Refused | None:
-    scope = symbol.scope
-    if symbol.kind != sym.VARIABLE:
-        return None
-    if scope is host and symbol.attributes & sym.PROTECTED:
-        reason = f"{name} writes {symbol.name}, which is PROTECTED; drop that attribute"
-        return Refused("localize-private-name", reason)
-    if scope.owner() not in own or common_of(symbol) is not None:
-        return None
-    shares = scope.equivalences and any(
-        is_saved(other) and other.kind == sym.VARIABLE for other in scope.symbols.values()
-    )
-    if is_saved(symbol) or (shares and symbol.name in _equivalenced(scope)):
-        reason = f"{name} keeps {symbol.name} between calls; move it to a module, as public"
-        return Refused("localize-state", reason)
-    return None
-
-
-@lru_cache(maxsize=64)
-def _equivalenced(scope: Scope) -> set[str]:
-    members = [member for group in scope.equivalences for member in group]
-    roots = [each.base if isinstance(each, Apply) else each for each in members]
-    return {each.name for each in roots if isinstance(each, Name)}
 
 
 @lru_cache(maxsize=64)
@@ -184,12 +160,12 @@ def _hidden_by_type(host: Scope, user: Scope) -> tuple[dict[str, set[str]], set[
     return hidden, {member for each in hidden.values() for member in each}
 
 
-def check_members(unit: d.Unit, host: Scope, inactive: str, user: Scope) -> None:
+def check_members(unit: d.Unit, host: Scope, user: Scope) -> None:
     """Refuse what may name a private component of one of the old host's types."""
     hidden, members = _hidden_by_type(host, user)
     if not members:
         return
-    named = set(re.findall(r"%\s*(\w+)", inactive)) & members
+    named: set[str] = set()
     statements = [stmt for each in [unit, *unit.contains] for stmt in own_statements(each)]
     pending = [expr for stmt in statements for expr in expressions(stmt)]
     while pending:

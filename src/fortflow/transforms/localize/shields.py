@@ -16,6 +16,7 @@ from fortflow.semantics.symbols import Scope
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Literal, Name
+from fortflow.transforms.localize.home import is_certain
 from fortflow.transforms.localize.original import Original
 
 
@@ -35,14 +36,20 @@ def _type_text(copy: Original, scope: Scope, word: str) -> str:
 
 def implicit_rows(copy: Original) -> list[Row]:
     """Return an IMPLICIT statement for the letters whose rule the move would change."""
-    if copy.scope.implicit_none:
+    units = [copy.unit] + ([] if copy.host is None else [copy.host.unit])
+    rules = [(unit, x.line) for unit in units for x in unit.declarations if isinstance(x, d.Implicit)]
+    guarded = [unit for unit, line in rules if not is_certain(unit, line)]
+    if copy.scope.implicit_none and copy.unit not in guarded:
         return []
-    untyped = {word for word in copy.free if not _is_procedure(copy, word)} | copy.inactive_words
+    untyped = {word for word in copy.free if not _is_procedure(copy, word)} | copy.exposed | copy.unread
     for names in copy.family:
         symbols = names.scope.symbols.values()
         kinds = (sym.VARIABLE, sym.CONSTANT, sym.STATEMENT_FUNCTION, sym.PROCEDURE)
         untyped |= {x.name for x in symbols if x.spec is None and x.kind in kinds and not x.more}
     initials = {word[0] for word in untyped}
+    if untyped and guarded:
+        reason = f"may take the type of {min(untyped)} from an IMPLICIT under #if; declare it"
+        raise copy.refuse("implicit", reason)
     types: dict[str, str] = {}
     for letter in ascii_lowercase:
         old, new = implicit_rule(copy.scope, letter), implicit_rule(copy.home.scope, letter)
@@ -54,8 +61,8 @@ def implicit_rows(copy: Original) -> list[Row]:
         if text and not initials.isdisjoint(letters):
             span = letters[0] + f"-{letters[-1]}" * (len(letters) > 1)
             ranges.setdefault(text, []).append(span)
-    rules = [f"{text} ({', '.join(spans)})" for text, spans in ranges.items()]
-    return [code(copy.home.writer.word("implicit " + ", ".join(rules)))] if rules else []
+    texts = [f"{text} ({', '.join(spans)})" for text, spans in ranges.items()]
+    return [code(copy.home.writer.word("implicit " + ", ".join(texts)))] if texts else []
 
 
 def _is_procedure(copy: Original, word: str) -> bool:
@@ -69,7 +76,7 @@ def shield_rows(copy: Original, redirected: set[str]) -> dict[d.Unit, list[Row]]
     home, case = copy.home, copy.home.writer.word
     lists: dict[d.Unit, dict[str, list[str]]] = {}
     for word in copy.free:
-        found = [each for each in copy.outer(word) if not isinstance(each.stmt, s.Directive)]
+        found = [each for each in copy.outer(word) if not isinstance(each.stmt, (s.Directive, s.Opaque))]
         procedure = any(each.is_called or each.is_applied for each in found)
         if word in redirected or not (home.has(word) or (procedure and home.wants_externals)):
             continue
