@@ -46,6 +46,25 @@ def guarded(rows: list[Row], branch: Branch | None, within: Branch | None) -> li
     return [*opening, *rows, *[Row(CPP, "#endif")] * len(path)]
 
 
+def guarded_runs(rows: list[tuple[Branch | None, Row]], within: Branch | None) -> list[Row]:
+    """The same for rows that each have a branch. Neighbours share their `#if` where they can."""
+    result: list[Row] = []
+    opened: list[Branch] = []
+    for branch, row in rows:
+        path = path_to(branch, within)
+        while opened and opened != path[: len(opened)]:
+            last, depth = opened.pop(), len(opened)
+            if opened == path[:depth] and depth < len(path) and path[depth].previous is last:
+                result += [Row(CPP, text.rstrip()) for text in path[depth].written]
+                opened.append(path[depth])
+            else:
+                result.append(Row(CPP, "#endif"))
+        result += [Row(CPP, text) for each in path[len(opened) :] for text in _directives(each)]
+        result.append(row)
+        opened = path
+    return result + [Row(CPP, "#endif")] * len(opened)
+
+
 def check_guard(
     source: Source,
     branch: Branch | None,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from fortflow.analysis.directives.regions import Nest, active_counters
+from fortflow.edit.cpp import guarded_runs
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code
 from fortflow.edit.writer import Writer
@@ -46,6 +47,18 @@ def use_statements(writer: Writer, imports: Iterable[tuple[Import, str]]) -> lis
             code(f"{head} {module}, {writer.word('only')}: {', '.join(items)}", flags=flags)
         )
     return rows
+
+
+def guarded_uses(
+    writer: Writer, imports: Iterable[tuple[Import, str]], within: Branch | None
+) -> list[Row]:
+    """The same, each under the conditions that lead from `within` to its `branch`."""
+    groups: dict[Branch | None, list[tuple[Import, str]]] = {None: []}
+    for each, local in imports:
+        branch = None if implies(within, each.branch) else each.branch
+        groups.setdefault(branch, []).append((each, local))
+    rows = [(branch, row) for branch, own in groups.items() for row in use_statements(writer, own)]
+    return guarded_runs(rows, within)
 
 
 def meaning(scope: Scope, name: str) -> frozenset[str]:

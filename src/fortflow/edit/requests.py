@@ -2,20 +2,24 @@
 
 Invariant: all the requests about one line are planned together, and apply or are refused as
 one. Text next to the action of `if (c) x = 1` stays under its condition, and no label that
-could be a target is lost.
+could be a target is lost. No insertion parts a directive from its statement.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
 
 from fortflow.edit.edits import AFTER, BEFORE, INSTEAD, BadEdits, Edit, Refused
+from fortflow.edit.insertion_points import InsertionPoints
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import CODE, CPP, Row, code, shifted, with_label
 from fortflow.edit.spelling import Spelling, decoded
 from fortflow.edit.writer import Writer
+from fortflow.edit.written import Written
 from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.source.lines import ANY_DIRECTIVE
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.declarations import Unit
+from fortflow.syntax.walk import own_statements
 
 Part = tuple[syntax.Stmt, int, int]  # a guard or an action, and its span in the line's text
 
@@ -51,7 +55,7 @@ class _Labels:
         self.executable = {stmt.line for stmt in unit.body}
         self.ending_loops: set[int] = set()
         self.targets: set[int] = set()  # it errs toward too many
-        for stmt in unit.body:
+        for stmt in own_statements(unit):
             if isinstance(stmt, syntax.End) and stmt.implied:
                 self.ending_loops.add(stmt.line.label)
             elif not isinstance(stmt, (syntax.Do, syntax.Concurrent)):
@@ -59,6 +63,7 @@ class _Labels:
 
 
 _labels = lru_cache(maxsize=64)(_Labels)
+_points = lru_cache(maxsize=64)(InsertionPoints)
 
 
 class _LinePlanner:
@@ -66,6 +71,7 @@ class _LinePlanner:
         first = requests[0]
         assert first.owner.scope.unit is not None
         self._unit = first.owner.scope.unit
+        self._owner = first.owner
         self._source = first.owner.file.source
         self._writer = _writer(first.owner.file)
         self._line = line = first.line
@@ -90,7 +96,7 @@ class _LinePlanner:
             line.label != 0 and line.text.lower() == "continue" and self._ends_loop()
         )
         above = self._rows.pop((0, BEFORE), [])
-        edits = writer.before(line, shifted(above, writer.step * inward)) if above else []
+        edits = self._insert(BEFORE, shifted(above, writer.step * inward)) if above else []
         if len(self._parts) > 1:
             if self._rows:
                 edits += writer.replace(line, self._labelled(self._construct(0)))
@@ -100,8 +106,18 @@ class _LinePlanner:
             edits += writer.replace(line, rows) if rows else writer.delete(line)
         if below := self._rows.get((0, AFTER)):
             inward = isinstance(stmt, (syntax.Opener, syntax.Arm))
-            edits += writer.after(line, shifted(below, writer.step * inward))
+            edits += self._insert(AFTER, shifted(below, writer.step * inward))
         return edits
+
+    def _insert(self, place: int, rows: list[Row]) -> list[Edit]:
+        """Comments and other directives may stand between a directive and its statement."""
+        line, writer, number = self._line, self._writer, None
+        if any(row.kind == CODE and not row.flags & ANY_DIRECTIVE for row in rows):
+            points = _points(self._owner.file, self._owner.scope, self._unit)
+            number = points.before(line) if place == BEFORE else points.after(line)
+        if number is not None:
+            return writer.after_line(line.file, number, rows, Written(self._source, line).indent)
+        return writer.before(line, rows) if place == BEFORE else writer.after(line, rows)
 
     def _construct(self, part: int) -> list[Row]:
         """Return a guard and its action as a construct, with all that was asked for in them."""

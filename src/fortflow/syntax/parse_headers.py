@@ -68,6 +68,7 @@ def header(s: Scanner, may_be_module: bool) -> Unit | None:
     unit.dummies = signature.dummies
     unit.result = signature.result
     unit.binding = signature.binding
+    unit.is_bound = signature.is_bound
     return unit
 
 
@@ -106,6 +107,7 @@ def _signature(s: Scanner, name: Name) -> Entry:
     while s.kind != tk.END:
         if s.accept_phrase("bind"):
             signature.binding = c_name(s, name.name)
+            signature.is_bound = True
         else:
             s.expect_phrase("result")
             s.expect(tk.OPEN)

@@ -205,6 +205,7 @@ class Entry(Stmt):
         self.dummies = dummies  # `*` is a name too
         self.result = result
         self.binding = ""  # as in `Unit`
+        self.is_bound = False
 
 
 @final

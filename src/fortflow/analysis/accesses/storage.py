@@ -38,14 +38,20 @@ def has_any_length(symbol: Symbol) -> bool:
 
 def is_saved(symbol: Symbol) -> bool:
     """Tell whether its declaration or the build makes it keep its value between calls."""
+    if is_declared_saved(symbol):
+        return True
+    scope = symbol.scope
+    is_main = scope.unit is not None and scope.unit.kind == PROGRAM
+    return scope.dialect.static_locals is True and not is_main and can_be_static(symbol)
+
+
+def is_declared_saved(symbol: Symbol) -> bool:
     scope = symbol.scope
     if scope.unit is not None and scope.unit.kind == PROGRAM:
         return False  # it is never entered again
     if symbol.attributes & sym.SAVE:
         return True
-    if scope.saves_all and not symbol.attributes & (sym.DUMMY | sym.RESULT | sym.AUTOMATIC):
-        return True
-    return scope.dialect.static_locals is True and can_be_static(symbol)
+    return scope.saves_all and not symbol.attributes & (sym.DUMMY | sym.RESULT | sym.AUTOMATIC)
 
 
 def has_static_locals(routine: Scope) -> bool:

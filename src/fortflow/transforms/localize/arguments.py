@@ -17,9 +17,10 @@ from fortflow.semantics.constants import (
     length_of,
     type_of,
 )
+from fortflow.semantics.kinds import kind_in
 from fortflow.semantics.layout import byte_size
 from fortflow.semantics.lookup import find
-from fortflow.semantics.matching import NO, match_type, positions
+from fortflow.semantics.matching import IF_DEFAULTS, NO, match_type, positions
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
@@ -61,7 +62,7 @@ def fault_of(call: Reference, scope: Scope, nest: Nest | None, callee: Scope) ->
         return "only the old interface says that it is PURE"
     if interface.result is not None:
         expected = describe(scope, Apply(0, 0, call.name, call.args)).type
-        if match_type(type_of(interface.result), expected) == NO:
+        if _clashes(type_of(interface.result), expected):
             return "the caller gives the result another type"
         widths = {element_width(each) for each in (interface.result, symbol) if each} - {-1}
         is_string = expected.base == CHARACTER and declared is None
@@ -83,13 +84,19 @@ def fault_of(call: Reference, scope: Scope, nest: Nest | None, callee: Scope) ->
     return ""
 
 
+def _clashes(wanted: sym.Type, given: sym.Type) -> bool:
+    """Where the default kinds are not known, those of the usual build decide."""
+    match = match_type(wanted, given)
+    return match == NO or (match == IF_DEFAULTS and kind_in(wanted, 0) != kind_in(given, 0))
+
+
 def _mismatch(scope: Scope, nest: Nest | None, actual: Expr, dummy: Symbol) -> str:
     if dummy.name == "*" or isinstance(actual, AlternateReturn):
         return ""
     given = describe(scope, actual)
     if sym.PROCEDURE in (dummy.kind, given.symbol and given.symbol.kind):
         return ""
-    if match_type(type_of(dummy), given.type) == NO:
+    if _clashes(type_of(dummy), given.type):
         return "has another type or kind"
     whole = describe(scope, actual.base).symbol if isinstance(actual, Apply) else None
     if dummy.rank == 0 and given.rank > 0:

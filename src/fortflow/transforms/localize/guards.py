@@ -6,7 +6,6 @@ the home needed its original already, so no configuration has to build another m
 
 from collections.abc import Callable, Iterable
 
-from fortflow.edit.edits import Refused
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.variation import is_declared_in
 from fortflow.source.branches import Branch, implies, path_to

@@ -57,7 +57,9 @@ def preamble_end(loaded: LoadedFile, unit: d.Unit) -> int:
     number = last.last if last.file == file else following.first - 1
     if not preamble and unit.kind == d.PROGRAM and not last.text.lower().startswith("program"):
         number, following = last.first - 1, last
-    number = max([number, *(row[-1].last for row in last.others or [] if row and last.file == file)])
+    number = max(
+        [number, *(row[-1].last for row in last.others or [] if row and last.file == file)]
+    )
     sheet = sheet_of(source, file)
     while number < following.first and sheet.branch_at(number) is not unit.branch:
         number += 1

@@ -189,7 +189,12 @@ class Host:
             for name in {*kept, *(each for own in kept for each in _mentioned(stmt, own.name))}:
                 if self.names.get(name.name, name.name) != name.name:
                     edits.append((name.start, name.end, self.names[name.name]))
-            rows.append((stmt.line.branch, unindented(Spelling(self.source, stmt.line).row(combined(edits)))))
+            rows.append(
+                (
+                    stmt.line.branch,
+                    unindented(Spelling(self.source, stmt.line).row(combined(edits))),
+                )
+            )
         return guarded_runs(rows, self.unit.branch)
 
 

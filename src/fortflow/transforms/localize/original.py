@@ -174,8 +174,14 @@ class Original:
             self.constants = self.host.closure(self.constants)
         self._check_assignment()
         for module in {each.module for found in self.imports.values() for each in found}:
-            if module == self.name or holder(self.scope, module) is self.scope or module in self.free:
-                raise self.refuse("capture", f"needs the module {module}, and hides it; rename that")
+            if (
+                module == self.name
+                or holder(self.scope, module) is self.scope
+                or module in self.free
+            ):
+                raise self.refuse(
+                    "capture", f"needs the module {module}, and hides it; rename that"
+                )
 
     def _check_guarded(self, word: str) -> None:
         """Refuse a name that only some configurations declare, if others find it in a host."""
@@ -189,7 +195,9 @@ class Original:
             if is_own and host is not None and host in meanings(scope, word):
                 reason = f"declares {word} only under #if, and its module has it; rename it"
                 raise self.refuse("cpp", reason)
-            if is_exposed and (self.home.has(word) or word in self.constants or word in self.required):
+            if is_exposed and (
+                self.home.has(word) or word in self.constants or word in self.required
+            ):
                 reason = f"uses {word}, which only some configurations declare; declare it in all"
                 raise self.refuse("cpp", reason)
             if is_exposed:

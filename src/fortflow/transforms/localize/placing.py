@@ -87,7 +87,10 @@ def place(home: Home, hosts: dict[Host, Branch | None], copies: list[Addition]) 
 def _has_contains(home: Home) -> bool:
     unit = home.unit
     line = contains_line(unit)
-    if any(each.branch is not unit.branch for each in (unit.line, unit.end)) or unit.end.flags & VARIES:
+    if (
+        any(each.branch is not unit.branch for each in (unit.line, unit.end))
+        or unit.end.flags & VARIES
+    ):
         reason = f"the header or END of {unit.name.name} depends on cpp; move it out of the #if"
         raise Refused("localize-cpp", reason)
     return line is not None

@@ -69,7 +69,8 @@ def check_cpp(loaded: LoadedFile, unit: d.Unit, home: Home) -> None:
         raise Refused("localize-cpp", f"{name} defines macros; move them above it, to a header")
     home.check_guard(source, unit.branch, None)
     check_moved(source, loaded.path, first, last, target, there, "localize-cpp")
-    paths = {each.file for each in [*loaded.tree.lines[unit.first : unit.stop], *defined]}
+    paths = {line.file for line in loaded.tree.lines[unit.first : unit.stop]}
+    paths |= {each.file for each in defined}
     for path in sorted(paths - {loaded.path}):
         if not _is_found(path, loaded, home.loaded):
             reason = f"{name} includes {path}, which the caller's file would not find or read alike"

@@ -37,11 +37,15 @@ def _type_text(copy: Original, scope: Scope, word: str) -> str:
 def implicit_rows(copy: Original) -> list[Row]:
     """Return an IMPLICIT statement for the letters whose rule the move would change."""
     units = [copy.unit] + ([] if copy.host is None else [copy.host.unit])
-    rules = [(unit, x.line) for unit in units for x in unit.declarations if isinstance(x, d.Implicit)]
+    rules = [
+        (unit, x.line) for unit in units for x in unit.declarations if isinstance(x, d.Implicit)
+    ]
     guarded = [unit for unit, line in rules if not is_certain(unit, line)]
     if copy.scope.implicit_none and copy.unit not in guarded:
         return []
-    untyped = {word for word in copy.free if not _is_procedure(copy, word)} | copy.exposed | copy.unread
+    untyped = (
+        {word for word in copy.free if not _is_procedure(copy, word)} | copy.exposed | copy.unread
+    )
     for names in copy.family:
         symbols = names.scope.symbols.values()
         kinds = (sym.VARIABLE, sym.CONSTANT, sym.STATEMENT_FUNCTION, sym.PROCEDURE)
@@ -76,7 +80,9 @@ def shield_rows(copy: Original, redirected: set[str]) -> dict[d.Unit, list[Row]]
     home, case = copy.home, copy.home.writer.word
     lists: dict[d.Unit, dict[str, list[str]]] = {}
     for word in copy.free:
-        found = [each for each in copy.outer(word) if not isinstance(each.stmt, (s.Directive, s.Opaque))]
+        found = [
+            each for each in copy.outer(word) if not isinstance(each.stmt, (s.Directive, s.Opaque))
+        ]
         procedure = any(each.is_called or each.is_applied for each in found)
         if word in redirected or not (home.has(word) or (procedure and home.wants_externals)):
             continue

@@ -7,13 +7,14 @@ from functools import lru_cache
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.storage import can_be_static, is_declared_saved
-from fortflow.analysis.effects.sketch import restores_ieee
+from fortflow.analysis.effects.surroundings import restores_ieee
 from fortflow.analysis.flow.ieee import Ieee
 from fortflow.analysis.flow.unset import unset_reads
-from fortflow.analysis.loops.verdicts import Loops, Options
+from fortflow.analysis.loops.verdicts import Loops
 from fortflow.edit.edits import Refused
 from fortflow.edit.traits import common_of
 from fortflow.project.loaded import Analyses
+from fortflow.project.loops import options_for
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax.expressions import Apply, Name
@@ -47,7 +48,9 @@ def check_state(name: str, family: list[Analyses]) -> None:
 @lru_cache(maxsize=1024)
 def unset_locals(routine: Analyses) -> list[Symbol]:
     """Return the locals that the text shows to be read before they are set."""
-    reads = Loops(routine.flow, Options()).unset_reads() if unset_reads(routine.body) else []
+    if not unset_reads(routine.body):
+        return []
+    reads = Loops(routine.flow, options_for(routine.file, set(), False)).unset_reads()
     symbols = [each.place.variable.data.symbol for each in reads if each.place is not None]
     return [each for each in symbols if each is not None]
 

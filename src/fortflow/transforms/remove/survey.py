@@ -86,8 +86,8 @@ class Survey:
                     pending.append((alias, key))
 
     def _scan(self, loaded: LoadedFile) -> None:
-        for macro, words in macros_of(loaded.source).bodies():
-            for word in self._keys.keys() & words:
+        for macro, body in macros_of(loaded.source).bodies():
+            for word in self._keys.keys() & body:
                 mention = Mention(f"{macro.file}:{macro.line}", "in a macro", ())
                 self._note(self._keys[word], mention)
         names = FileNames(loaded)
