@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from fortflow.checks.allowances import Allowances
 from fortflow.edit.edits import Edit, Refused
+from fortflow.source.lines import INACTIVE
 
 if TYPE_CHECKING:
     from fortflow.project.loaded import Analyses, LoadedFile
@@ -94,8 +95,10 @@ class Inspection:
         data: object = None,
         subject: object = None,
     ) -> None:
-        """Report `line.text[offset]`, unless a comment allows it."""
+        """Report `line.text[offset]`, unless it is inactive or a comment allows it."""
         rule, file = self._rule, self.file
+        if line.flags & INACTIVE:
+            return
         if not self.allowances.cover(unit.scope, line, rule.name, rule.group, "all"):
             spot = spot_of(file, line, offset)
             hit = Hit(rule.name, spot, message, file.path, unit.scope.key, list(notes), data)

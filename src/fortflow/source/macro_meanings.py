@@ -4,15 +4,19 @@ Invariant: it errs toward "differs". A word means the same at two places only if
 it the same definitions, and so does the text above each place, under equal conditions.
 """
 
+from bisect import bisect_right
 from typing import Final, final
 
 from fortflow.source.definitions import Definition
+from fortflow.source.macros import Macro, parse_definition
 from fortflow.source.patterns import Pattern
 from fortflow.source.reader import Source
 from fortflow.source.rows import COMMENT, Layout
 
 _WORD: Final = Pattern(r"[A-Za-z_]\w*")
 _IN_CODE: Final = Pattern(r"""'[^']*'|"[^"]*"|!(?!\$).*|(\w+)""")
+_APPLIED: Final = Pattern(r"\b([A-Za-z_]\w*)[ \t]*\(")
+_IN_BRACKETS: Final = Pattern(r"[()]|\b[A-Za-z_]\w*")
 _END: Final = 1 << 40
 
 
@@ -39,6 +43,31 @@ class Macros:
         written = [e.name for e in self.source.definitions if e.macro and e.macro.arity >= 0]
         given = [name for name, texts in self._given.items() if texts[0][len(name)] == "("]
         return sorted({*written, *given})
+
+    def dropped_words(self, file: str) -> list[tuple[int, str]]:
+        """Return, by line, the words that are passed to macros which may leave an argument out.
+
+        No reading of the file need have them, as where only the build can switch a trace on.
+        """
+        macros = [each.macro for each in self.source.definitions]
+        macros += [parse_definition(text) for texts in self._given.values() for text in texts]
+        dropping = {macro.name for macro in macros if macro is not None and _drops(macro)}
+        text, starts = self.source.files[file].text, self.source.files[file].line_starts()
+        found: list[tuple[int, str]] = []
+        end = 0
+        for use in _APPLIED.get().finditer(text) if any(e in text for e in dropping) else []:
+            if use.start() < end or use.group(1) not in dropping:
+                continue
+            depth, number = 1, bisect_right(starts, use.start())
+            for token in _IN_BRACKETS.get().finditer(text, use.end()):
+                word, end = token.group(), token.end()
+                if word == "(" or word == ")":
+                    depth += 1 if word == "(" else -1
+                else:
+                    found.append((number, word.lower()))
+                if depth == 0:
+                    break
+        return found
 
     def is_macro(self, word: str) -> bool:
         return word in self._written or word in self._given
@@ -84,6 +113,10 @@ class Macros:
             text = "" if each.macro is None else each.macro.text
             found = [*found, f"{text} {' '.join(tests)}"] if tests else [text] if text else []
         return found
+
+
+def _drops(macro: Macro) -> bool:
+    return len({slot.index for slot in macro.slots}) < macro.arity
 
 
 def first_difference(words: list[str], one: Macros, line: int, other: Macros, there: int) -> str:

@@ -63,7 +63,7 @@ def test_an_inactive_use_in_another_file_counts(context, tmp_path):
     callees = CALLEES.format("#ifdef TRACE\n  print *, w\n#endif")
     caller, other = write(tmp_path, caller_f90=CALLER, callees_F90=callees)
     project = project_of(caller, context=[other]) if context else project_of(caller, other)
-    assert found(project) == [(5, "uninitialised")]
+    assert found(project) == ALL_THREE[:2]
 
 
 def test_a_callee_whose_include_is_chosen_by_cpp_may_do_otherwise(tmp_path):

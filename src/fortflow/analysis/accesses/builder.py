@@ -26,7 +26,7 @@ from fortflow.semantics.declare import declare_all
 from fortflow.semantics.lookup import declare_formulas
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.branches import implies
-from fortflow.source.lines import SENTINEL, VARIES
+from fortflow.source.lines import INACTIVE, SENTINEL, VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import AlternateReturn, Literal, LoopControl, Name
@@ -144,6 +144,8 @@ class Builder:
             self.close(stmt)
         elif isinstance(stmt, s.Arm):
             self.arm(stmt)
+            if line.flags & INACTIVE and not self.frames[-1].uncertain:
+                self.body.detours.add((self.frames[-1].head, rec.at))
         elif optional:
             self.perhaps(stmt)
         else:
@@ -156,9 +158,13 @@ class Builder:
     def perhaps(self, stmt: s.Stmt) -> None:
         rec = self.rec
         before = rec.at
-        rec.start([before])
+        inside = rec.start([before])
         self.action(stmt)
-        rec.start([before, rec.at])
+        after = rec.start([before, rec.at])
+        if stmt is not rec.stmt or stmt.line.flags & INACTIVE:
+            self.body.detours.add((before, inside))
+        elif not stmt.line.flags & SENTINEL:
+            self.body.detours.add((before, after))
 
     def readings(self, stmts: list[s.Stmt]) -> None:
         """Add what the current statement may be in other configurations, as accesses of its own."""

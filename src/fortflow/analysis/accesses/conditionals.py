@@ -18,6 +18,7 @@ class _Open:
     def __init__(self, branch: Branch, before: Point) -> None:
         self.branch = branch
         self.before = before
+        self.is_taken = False  # the given configuration takes one of its branches
         self.ends: list[int] = []  # the last block of each earlier branch
 
 
@@ -39,12 +40,21 @@ class Conditionals:
             top.ends.append(rec.at)
             if entered and entered[0].group is group:
                 top.branch = entered.pop(0)
-                rec.start([top.before.block], "else")
+                self._enter(top, "else")
                 break
             self._open.pop()
             is_covered = group.complete and len(top.ends) == group.size
             rec.start(top.ends if is_covered else [top.before.block, *top.ends])
+            if top.is_taken and not is_covered:
+                rec.body.detours.add((top.before.block, rec.at))
             rec.body.conditionals[group] = (top.before, rec.point())
         for branch in entered:
             self._open.append(_Open(branch, rec.point()))
-            rec.start([rec.at], "then")
+            self._enter(self._open[-1], "then")
+
+    def _enter(self, top: _Open, label: str) -> None:
+        rec = self._rec
+        rec.start([top.before.block], label)
+        top.is_taken |= top.branch.active
+        if not top.branch.active:
+            rec.body.detours.add((top.before.block, rec.at))

@@ -83,6 +83,7 @@ RESTORES_IEEE: Final = 1 << 15  # it starts with quiet flags, and gives its call
 USES_BUFFERS: Final = 1 << 16  # an MPI call, which may start or finish a pending transfer
 THREAD_DATA: Final = 1 << 17  # it names THREADPRIVATE data; only in a rewrite's view
 READS_UNSET: Final = 1 << 18  # it may need static locals; only in a rewrite's view
+MAY_HALT: Final = 1 << 19  # as it is configured, it may never return; only in a rewrite's view
 CARRIED_TRAITS: Final = EFFECT_TRAITS | IEEE | THREAD_DATA | READS_UNSET  # from callee to caller
 
 SLOT: Final = "*"  # begins the key of a dummy procedure or a procedure pointer

@@ -13,7 +13,12 @@ from fortflow.analysis.accesses.calling import summary_places
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE, bits_of
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.sites import declared_mode, describe_dummy
-from fortflow.analysis.effects.surroundings import mark_second_names, restores_ieee, thread_traits
+from fortflow.analysis.effects.surroundings import (
+    mark_second_names,
+    may_halt,
+    restores_ieee,
+    thread_traits,
+)
 from fortflow.records import CallForm, Dummy, Sketch, Step, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.guards import dummies_vary
@@ -201,6 +206,7 @@ def sketch(body: Body, stub: bool) -> Sketch:
     traits |= modes.ELEMENTAL if "elemental" in header.prefixes else 0
     traits |= modes.RESTORES_IEEE if traits & modes.IEEE and restores_ieee(unit) else 0
     traits |= thread_traits(body) if scope.library.every_build else 0
+    traits |= modes.MAY_HALT if body.detours and may_halt(body) else 0
     keys = [place.key() for place in sketcher.bits]
     writes = bits_of(sketcher.writes)
     steps, calls, counts = sketcher.steps, sketcher.calls, sketcher.counts

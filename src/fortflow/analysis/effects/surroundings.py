@@ -11,6 +11,7 @@ from fortflow.analysis.flow.aliases import holds, targets_of
 from fortflow.analysis.flow.unset import unset_reads
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
+from fortflow.source.lines import VARIES
 from fortflow.syntax.declarations import Unit, Use
 
 
@@ -32,6 +33,21 @@ def thread_traits(body: Body) -> int:
         if access.symbol is not None and can_be_static(access.symbol):
             traits |= modes.READS_UNSET
     return traits
+
+
+def may_halt(body: Body) -> bool:
+    """Tell whether all its ways out, in the given configuration, pass a call that others lack."""
+    own = body.unit.branch
+    lines = [(site.stmt.line, site.marker.block) for site in body.calls]
+    ends = {block for line, block in lines if line.branch is not own or line.flags & VARIES}
+    reached = [body.entry]
+    seen = set(reached)
+    for block in reached:
+        for target in [] if block in ends else body.blocks[block].successors:
+            if target not in seen and (block, target) not in body.detours:
+                seen.add(target)
+                reached.append(target)
+    return body.exit not in seen
 
 
 def storage_behind(place: Place) -> list[Place]:

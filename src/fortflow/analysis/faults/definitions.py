@@ -2,7 +2,8 @@
 
 Invariant: whatever may write a piece defines it, so a read that is called certain has no
 value on any path. An update such as `s = s + x` passes on the value that it got: it does not
-excuse its own read on a later turn of a loop.
+excuse its own read on a later turn of a loop. A read is `possible` only by a path that the given
+configuration has, and only the reads of that configuration are listed.
 """
 
 from typing import final
@@ -10,9 +11,21 @@ from typing import final
 from fortflow.analysis.accesses.body import GUARD
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE
 from fortflow.analysis.accesses.places import Variable
-from fortflow.analysis.faults.steps import CALLED, IDLE, UNDEFINES, UPDATES, Batch, Step, Steps
+from fortflow.analysis.faults.given import Halts, is_given_code
+from fortflow.analysis.faults.steps import (
+    CALLED,
+    IDLE,
+    UNDEFINES,
+    UPDATES,
+    Batch,
+    Step,
+    Steps,
+    is_empty_extent,
+)
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.syntax.expressions import Apply, Expr, Keyword, Name
+from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import INACTIVE, VARIES
+from fortflow.syntax.expressions import Apply, Expr, Keyword, Name, Range
 from fortflow.syntax.walk import children, expressions
 
 
@@ -31,9 +44,9 @@ class Definitions:
         self.written = self.clean = self.fresh = 0  # on some path: at all, by no update, not
         self.wanted = self.partial = 0
         self.halts: set[int] = set()
-        for site in steps.body.calls if strict else []:
-            if not steps.flow.outcomes[site.index].returns:
-                self.halts.add(site.marker.block)
+        if strict and any(batch.undefined for batch in steps.batches):
+            halts = Halts(steps.flow)
+            self.halts.update([site.marker.block for site in steps.body.calls if halts.at(site)])
         at_exit: dict[Batch, int] = {}
         for batch in steps.batches:
             if batch.undefined:
@@ -54,6 +67,8 @@ class Definitions:
             if step.flags & WRITE and not step.flags & UNDEFINES:
                 ever |= step.mask
                 self.partial |= 0 if step.access.whole and is_scalar(step) else step.mask
+                if step.access.stmt.line.flags & (INACTIVE | VARIES):
+                    self.partial |= step.mask  # the given macros may select none of its writes
                 if step.flags & CALLED and step.flags & UPDATES:
                     self.updaters.setdefault(step.place.variable, []).append(step)
         if self.steps.loose:
@@ -76,15 +91,17 @@ class Definitions:
             if self.strict and first + index in self.halts:
                 self.fresh = 0
             for block in body.blocks[first + index].successors:
-                target = block - first
+                target, unset = block - first, self.fresh
+                if self.strict and body.detours and (first + index, block) in body.detours:
+                    unset = 0
                 if target < count and (
                     self.written & ~written[target]
                     or self.clean & ~clean[target]
-                    or self.fresh & ~fresh[target]
+                    or unset & ~fresh[target]
                 ):
                     written[target] |= self.written
                     clean[target] |= self.clean
-                    fresh[target] |= self.fresh
+                    fresh[target] |= unset
                     if not queued[target]:
                         queued[target] = True
                         queue.append(target)
@@ -129,7 +146,7 @@ class Definitions:
             found = self.possible
         else:
             return
-        if needs_value(step):
+        if is_given_code(step.access.stmt) and needs_value(step, self.steps.body.scope):
             found.append(step)
 
 
@@ -139,8 +156,8 @@ def is_scalar(step: Step) -> bool:
     return not step.flags & CALLED or (symbol is not None and symbol.rank == 0)
 
 
-def needs_value(step: Step) -> bool:
-    """Tell a read from the mention of an operand whose type or size is all that is asked."""
+def needs_value(step: Step, scope: Scope) -> bool:
+    """Tell a read from the mention of an empty section, or an inquiry into a type or a size."""
     offset = step.access.offset
     asks_status = step.place.is_descriptor and not step.flags & (GUARD | CALLED)
     parts: list[Expr] = expressions(step.access.stmt)
@@ -150,6 +167,10 @@ def needs_value(step: Step) -> bool:
             break
         expr = around[0]
         parts = children(expr)
+        if isinstance(expr, Apply) and expr.start == offset and not step.place.is_descriptor:
+            ranges = [arg for arg in expr.args if isinstance(arg, Range)]
+            if any(is_empty_extent(each, scope) for each in ranges):
+                return False
         if isinstance(expr, Apply) and isinstance(expr.base, Name):
             builtin = None if expr.start == offset else intrinsic(expr.base.name)
             for index, arg in enumerate(expr.args):

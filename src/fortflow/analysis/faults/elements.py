@@ -12,7 +12,7 @@ from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.modes import KILL, READ
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.steps import STORES, Batch, Steps
-from fortflow.syntax.statements import Assignment
+from fortflow.syntax.statements import Assignment, Directive
 
 MAX_DISTANCE: Final = 200  # the events that are looked at between two stores
 
@@ -52,8 +52,7 @@ def _has_inner_brackets(text: str) -> bool:
 
 def _is_same(steps: Steps, store: Access, again: Access, end: int) -> bool:
     """Tell whether the subscripts of `store`, which stop at `end`, keep their values."""
-    doubts = steps.doubts
-    if doubts.inactive or doubts.conditional or again.order - store.order > MAX_DISTANCE:
+    if again.order - store.order > MAX_DISTANCE:
         return False
     events = steps.body.blocks[store.block].events
     first = bisect_left(events, store.order, key=_order)
@@ -63,12 +62,12 @@ def _is_same(steps: Steps, store: Access, again: Access, end: int) -> bool:
         if event.stmt is not store.stmt:
             break
         if event.offset < end and event.place is not None:
-            if event.place.variable.traits & places.VOLATILE or event.name in doubts.words:
+            if event.place.variable.traits & places.VOLATILE:
                 return False
             subscripts.append(event.place.variable)
     for event in events[first : bisect_left(events, again.order, key=_order)]:
         place = event.place
-        if event.site is not None:
+        if event.site is not None or isinstance(event.stmt, Directive):
             return False
         if place is not None and event.mode & (modes.WRITE | modes.STATUS_WRITE):
             if place.pointer is not None or place.variable not in steps.slots:

@@ -1,7 +1,8 @@
 """The names that a unit's statements use, other than to declare or import them.
 
-Invariant: a name that is left out can lose its declaration. No name is looked up, so one
-that a construct gives a meaning of its own still counts. Operators count as they are spelled.
+Invariant: a name that is left out can lose its declaration, in every configuration. No name is
+looked up, so one that a construct gives a meaning of its own still counts. Operators count as
+they are spelled.
 """
 
 from typing import Final
@@ -30,7 +31,17 @@ def used_names(unit: d.Unit) -> set[str]:
             declaration(stmt, found)
         else:
             collect_all(expressions(stmt), found)
+    for others in unit.readings.values():
+        for stmt in others:
+            other_reading(stmt, found)
     return found
+
+
+def other_reading(stmt: s.Stmt, found: set[str]) -> None:
+    """A name that it gives an attribute needs the type that another statement gives it."""
+    declaration(stmt, found)
+    if isinstance(stmt, d.Unit) or (isinstance(stmt, d.Declaration) and stmt.type is None):
+        collect_all(expressions(stmt), found)
 
 
 def declaration(stmt: s.Stmt, found: set[str]) -> None:

@@ -3,8 +3,8 @@
 from typing import Final, final
 
 from fortflow.analysis.accesses.body import Site
-from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.flow.queries import Flow
+from fortflow.source.lines import INACTIVE
 from fortflow.syntax import statements as s
 
 # They do nothing, or only make sure of what the statement before them has done.
@@ -13,12 +13,12 @@ IDLE_VERBS: Final = ("continue", "format", "return", "stop", "error stop")
 
 @final
 class Reachability:
-    def __init__(self, flow: Flow, doubts: Doubts) -> None:
+    def __init__(self, flow: Flow) -> None:
         body = self.body = flow.body
         self.halts: list[Site] = []
         self.ends: dict[int, int] = {}  # by block, the last event that runs
         for site in body.calls:
-            if not flow.outcomes[site.index].returns and not doubts.may_skip(site.stmt.line):
+            if not flow.outcomes[site.index].returns:
                 self.halts.append(site)
                 block = site.marker.block
                 if block not in self.ends:
@@ -41,7 +41,7 @@ class Reachability:
         return self.reached[self.body.exit]
 
     def unreachable(self) -> list[tuple[s.Stmt, bool]]:
-        """Return the first real statement of each run, and whether a call is what ends it."""
+        """Return the first active statement of each run, and whether a call is what ends it."""
         body = self.body
         found: list[tuple[s.Stmt, bool]] = []
         reported = False
@@ -50,7 +50,7 @@ class Reachability:
             cut = bool(self.halts) and start.index > self.ends.get(start.block, start.index)
             if self.reached[start.block] and not cut:
                 reported = False
-            elif not reported and not is_idle(stmt):
+            elif not reported and not is_idle(stmt) and not stmt.line.flags & INACTIVE:
                 found.append((stmt, body.dominance().live[start.block]))
                 reported = True
         return found

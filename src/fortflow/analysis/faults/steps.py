@@ -14,7 +14,7 @@ from fortflow.analysis.accesses.body import GUARD, Access, Body, Site, Touch
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE
 from fortflow.analysis.accesses.places import Place, Variable, is_null
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
-from fortflow.analysis.faults.doubts import Doubts
+from fortflow.analysis.faults.threads import is_unordered
 from fortflow.analysis.faults.tracking import (
     declared,
     is_shared,
@@ -25,6 +25,7 @@ from fortflow.analysis.flow.queries import Flow
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import Apply, Expr, Range
@@ -84,11 +85,10 @@ class Slot:
 class Steps:
     """With `fresh`, the variables count as undefined on entry whatever they are."""
 
-    def __init__(self, flow: Flow, doubts: Doubts, variables: list[Variable], fresh: bool) -> None:
+    def __init__(self, flow: Flow, variables: list[Variable], fresh: bool) -> None:
         self.flow = flow
         self.body = flow.body
-        self.doubts = doubts
-        self.loose = doubts.loose or flow.body.unit.irregular
+        self.loose = is_unordered(flow.body.unit)
         self.batches: list[Batch] = []
         self.slots: dict[Variable, Slot] = {}
         self.allocated: set[Place] = set()
@@ -155,8 +155,6 @@ class Steps:
             place, flags = touch.place, touch.flags
             if place.pointer is not None:
                 continue
-            if flags & KILL and self.doubts.may_skip(event.stmt.line):
-                flags &= ~KILL
             mask = place.mask << slot.shift
             if event.site is not None:
                 self.add_call(batch, event, place, mask, flags)
@@ -182,7 +180,7 @@ class Steps:
         read, kind = READ | IDLE if flags & READ else 0, 0
         if isinstance(stmt, s.Assignment) and event.offset == stmt.target.start:
             if place.is_descriptor:  # it is allocated anew, whatever it was
-                read, flags = 0, flags | (KILL if self.replaces(event) else 0)
+                read, flags = 0, flags | (event.mode & KILL if event.whole else 0)
             kind = STORES | (UPDATES if mark_updated(steps, event, mask, stmt.target) else 0)
         elif isinstance(stmt, s.PointerAssignment):
             kind = 0 if is_null(stmt.value) else STORES
@@ -202,9 +200,6 @@ class Steps:
         if read:
             steps.append(Step(event, place, mask, read))
         steps.append(Step(event, place, mask, flags & modes.SET | kind))
-
-    def replaces(self, event: Access) -> bool:
-        return event.whole and event.mode & KILL != 0 and not self.doubts.may_skip(event.stmt.line)
 
     def find_retained(self) -> None:
         """A library such as MPI or FFTW may keep an address, and read through it in later calls."""
@@ -247,11 +242,10 @@ class Steps:
             batch.steps.append(Step(marker, NOWHERE, unseen, READ | CALLED | IDLE))
         if not (outcome.reads & batch.bits or outcome.writes & batch.bits):
             return
-        certain = not self.doubts.may_skip(site.stmt.line)
         for bit, place, mask in batch.named:
             flags = (READ if outcome.reads & bit else 0) | (WRITE if outcome.writes & bit else 0)
             if outcome.kills & bit:
-                flags |= modes.SET if certain else WRITE
+                flags |= modes.SET
             if flags:
                 self.add_call(batch, marker, place, mask, flags)
 
@@ -265,6 +259,8 @@ def is_sorted(steps: list[Step]) -> bool:
 
 def mark_updated(steps: list[Step], write: Access, mask: int, target: Expr) -> bool:
     """Mark the reads from which an assignment certainly makes its target's new value."""
+    if write.stmt.line.flags & VARIES:  # the reads may be those of another reading
+        return False
     found = False
     for index in range(len(steps) - 1, -1, -1):
         step = steps[index]
@@ -293,14 +289,20 @@ def leaves_undefined(stmt: s.Allocate, event: Access, scope: Scope) -> bool:
     for each in stmt.objects:
         if each.start == event.offset and isinstance(each, Apply):
             extents += each.args
-    for extent in extents:
-        low: int | None = 1
-        if isinstance(extent, Range) and extent.low is not None and extent.high is not None:
-            low, extent = evaluate(extent.low, scope), extent.high
-        high = evaluate(extent, scope)
-        if low is not None and high is not None and high < low:
+    return not any(is_empty_extent(extent, scope) for extent in extents)
+
+
+def is_empty_extent(extent: Expr, scope: Scope) -> bool:
+    """Tell whether constants leave a range, or an upper bound, without elements."""
+    low: int | None = 1
+    step: int | None = 1
+    if isinstance(extent, Range):
+        if extent.low is None or extent.high is None:
             return False
-    return True
+        step = 1 if extent.step is None else evaluate(extent.step, scope)
+        low, extent = evaluate(extent.low, scope), extent.high
+    high = evaluate(extent, scope)
+    return low is not None and high is not None and step is not None and (high - low) * step < 0
 
 
 def cycles(body: Body) -> tuple[list[int], list[int]]:

@@ -1,7 +1,7 @@
 """Chooses the variables whose every access a routine's events show.
 
 Invariant: nothing reaches a tracked variable through a pointer, other storage, another
-thread's or image's timing, a finaliser, or text that the configuration hides.
+thread's or image's timing, a finaliser, a pending transfer, or another declaration of its name.
 """
 
 from typing import Final
@@ -9,36 +9,49 @@ from typing import Final
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.places import Place, Variable
-from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.flow.storage_blocks import Blocks
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import element_count, element_width, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.lookup import has_no_implicit_type, lineage
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.variation import name_varies
+from fortflow.semantics.varying_types import type_varies
 
 ELUSIVE: Final = sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY | sym.POINTEE | sym.ASSOCIATE
 INTENTS: Final = sym.INTENT_IN | sym.INTENT_OUT
 
 
-def is_plain(variable: Variable, body: Body, doubts: Doubts) -> bool:
+def is_plain(variable: Variable, body: Body, hidden: set[str]) -> bool:
     """Tell whether only its name, and calls, can reach a variable. COMMON is not looked at."""
     symbol, traits = variable.data.symbol, variable.traits
     if symbol is None or symbol.kind != sym.VARIABLE or symbol.attributes & ELUSIVE:
         return False
-    if traits & places.VOLATILE or (traits & places.TARGET and traits & places.ESCAPED):
+    if traits & (places.VOLATILE | places.PENDING):
         return False
-    if symbol.scope.open or doubts.covers(symbol, variable.data.name, body.scope):
+    if traits & places.TARGET and traits & places.ESCAPED:
         return False
-    if symbol.spec is None and has_no_implicit_type(symbol.scope, symbol.name):
+    if symbol.scope.open or is_hidden(symbol, variable.data.name, body.scope, hidden):
         return False
-    if not doubts.inactive:
+    return symbol.spec is not None or not has_no_implicit_type(symbol.scope, symbol.name)
+
+
+def is_hidden(symbol: Symbol, name: str, user: Scope, hidden: set[str]) -> bool:
+    """Tell whether it is among the `hidden` names, or is another thing in some configuration.
+
+    Another kind or other bounds do not count, since they change no flow of values.
+    """
+    if name in hidden or symbol.name in hidden:
         return True
-    if traits & places.EXPOSED or symbol.scope.owner() is not body.scope:
+    if not user.library.has_guards:
         return False
-    return not (doubts.calls_inner and is_named_inside(body.scope, symbol.name))
+    if symbol.varies & (sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING | sym.OTHER_RANK):
+        return True
+    type = type_of(symbol)
+    if symbol.varies & sym.OTHER_TYPE or (type.base == sym.DERIVED and type_varies(type, False)):
+        return True
+    return name_varies(symbol.scope if symbol.scope.owner() is user else user, name)
 
 
 def is_shared(variable: Variable, flow: Flow) -> bool:
@@ -68,7 +81,7 @@ def add_unnamed(body: Body) -> None:
             body.variable(symbol, body.scope, symbol.name)
 
 
-def tracked(flow: Flow, doubts: Doubts) -> list[Variable]:
+def tracked(flow: Flow, hidden: set[str]) -> list[Variable]:
     """Return the plain variables that start undefined, or that the routine itself writes."""
     body = flow.body
     add_unnamed(body)
@@ -82,7 +95,7 @@ def tracked(flow: Flow, doubts: Doubts) -> list[Variable]:
     for symbol, variable in body.variables.items():
         if variable not in written and not starts_undefined(variable, body):
             continue
-        if not is_plain(variable, body, doubts):
+        if not is_plain(variable, body, hidden):
             continue
         if type_traits(type_of(symbol)) & (HAS_FINALISER | HAS_UNKNOWN):
             continue

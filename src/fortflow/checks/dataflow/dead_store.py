@@ -2,10 +2,11 @@
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.faults.given import is_given_code
 from fortflow.analysis.faults.stores import dead_stores
 from fortflow.analysis.flow.queries import Flow
+from fortflow.checks.dataflow.evidence.callees import Fact, fact_of, followed_hits, reliances
 from fortflow.checks.dataflow.evidence.passes import routines, steps_of
-from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of, reliances, steady_hits
 from fortflow.checks.rule import Inspection, Rule
 from fortflow.syntax.statements import Assignment, PointerAssignment, Stmt
 from fortflow.syntax.walk import action_of
@@ -32,9 +33,10 @@ as one value, except that a store is dead if one with the same subscripts follow
 call or read of the array between.
 
 Whatever may read the value silences the rule: a callee without a body, a pointer, EQUIVALENCE, a
-finaliser, VOLATILE, or the name in an inactive cpp branch or on a directive line, here or in a
-callee. So does a callee that uses none of its several inputs, and is taken for a placeholder.
-Statements in included files are not reported, since another includer may read the value.
+finaliser, VOLATILE, a pending MPI call, a read in an inactive cpp branch, or the name in a
+directive's list, here or in a callee. So does a callee that uses none of its several inputs, and is
+taken for a placeholder. Statements in included files are not reported, since another includer may
+read the value.
 """
 
 _EFFECTS = modes.EFFECT_TRAITS & ~(modes.READS_ANYTHING | modes.READS_TARGETS)
@@ -47,7 +49,9 @@ def find(inspection: Inspection) -> Fact:
             continue
         outermost = {site.stmt: site for site in unit.body.sites if _is_value(site)}
         with_effects = {stmt for stmt, _ in unit.body.effects}  # of an intrinsic, such as SYSTEM
-        for store in [each for each in stores if each.stmt not in with_effects]:
+        for store in [
+            each for each in stores if is_given_code(each.stmt) and each.stmt not in with_effects
+        ]:
             line = store.stmt.line
             if line.file != inspection.file.path or _takes_result(unit.flow, store, outermost):
                 continue
@@ -79,5 +83,5 @@ RULE = Rule(
     summary="A value is assigned that no path reads.",
     page=PAGE,
     find=find,
-    conclude=steady_hits,
+    conclude=followed_hits,
 )

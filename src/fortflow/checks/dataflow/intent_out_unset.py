@@ -1,8 +1,8 @@
 """An INTENT(OUT) dummy or a function's result is never set."""
 
 from fortflow.analysis.accesses import modes
+from fortflow.checks.dataflow.evidence.callees import Fact, fact_of, followed_hits, reliances
 from fortflow.checks.dataflow.evidence.passes import definitions_of, reachability_of, routines
-from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of, reliances, steady_hits
 from fortflow.checks.dataflow.evidence.usage import entries_of
 from fortflow.checks.rule import Inspection, Rule
 from fortflow.project.loaded import Analyses
@@ -63,5 +63,5 @@ RULE = Rule(
     summary="An INTENT(OUT) dummy or a function's result is never set.",
     page=PAGE,
     find=find,
-    conclude=steady_hits,
+    conclude=followed_hits,
 )

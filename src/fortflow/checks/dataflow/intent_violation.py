@@ -27,8 +27,8 @@ end subroutine bump
 The target of a pointer or of a pointer component may be written, and so may a VALUE dummy's copy.
 A callee without a body counts only if its interface says OUT or INOUT. A write does not count
 behind a guard that the call keeps shut with a constant or an absent argument, or may keep shut with
-a value that the caller has fixed. The name in an inactive cpp branch or on a directive line, such
-as FIRSTPRIVATE, silences the rule.
+a value that the caller has fixed. Nor does a write in an inactive cpp branch. The name in a
+directive's list, such as FIRSTPRIVATE, silences the rule.
 """
 
 

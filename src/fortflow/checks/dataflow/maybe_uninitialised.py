@@ -1,8 +1,10 @@
 """A value is read that only some paths have defined."""
 
+from functools import partial
+
 from fortflow.checks.dataflow.evidence import undefined
+from fortflow.checks.dataflow.evidence.callees import Fact, fact_of
 from fortflow.checks.dataflow.evidence.passes import definitions_of, routines
-from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of
 from fortflow.checks.rule import Inspection, Rule
 
 PAGE = """\
@@ -19,8 +21,9 @@ end subroutine show
 ```
 
 The rule is off by default, because conditions are not compared: the path without a definition may
-be one that no run takes. An array that is filled piece by piece is not reported. What silences
-`uninitialised` silences this rule too.
+be one that no run takes. An array that is filled piece by piece is not reported. The path must
+be one of the given cpp configuration, so a variable that is set and read under equal `#ifdef`s is
+in order. What silences `uninitialised` silences this rule too.
 """
 
 
@@ -40,5 +43,5 @@ RULE = Rule(
     page=PAGE,
     find=find,
     default=False,
-    conclude=undefined.conclude,
+    conclude=partial(undefined.conclude, strict=True),
 )

@@ -2,23 +2,25 @@
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.faults.arguments import Usage, is_placeholder, usages
-from fortflow.analysis.faults.doubts import Doubts
-from fortflow.analysis.faults.tracking import ELUSIVE, INTENTS
-from fortflow.checks.dataflow.evidence.passes import doubts_of, routines
-from fortflow.checks.dataflow.evidence.steadiness import (
+from fortflow.analysis.faults.threads import is_unordered
+from fortflow.analysis.faults.tracking import ELUSIVE, INTENTS, is_hidden
+from fortflow.checks.dataflow.evidence.callees import (
     Fact,
     Relied,
     fact_of,
+    followed_hits,
     reliances,
-    steady_hits,
 )
+from fortflow.checks.dataflow.evidence.passes import hidden_names, routines
 from fortflow.checks.dataflow.evidence.usage import entries_of
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_POINTERS, type_traits
-from fortflow.syntax.declarations import MODULE_PROCEDURE, Unit
+from fortflow.semantics.guards import dummies_vary
+from fortflow.semantics.varying_types import type_varies
+from fortflow.syntax.declarations import MODULE_PROCEDURE, Grouping, Unit
 from fortflow.syntax.statements import Entry
 
 PAGE = """\
@@ -39,13 +41,14 @@ subroutine scale(x, factor, old)
 end subroutine scale
 ```
 
-Nothing is reported where the intent cannot be known: the dummy goes to a routine without a body, a
-pointer may be aimed at it, or an inactive cpp branch or a directive names it, here or in a callee.
+The intent holds in every cpp configuration. Nothing is reported where it cannot be known: the dummy
+goes to a routine without a body, a pointer may be aimed at it, a directive lists it here or in a
+callee, or another configuration gives it another type or other attributes.
 
 The fix adds the attribute to the declaration, or an INTENT statement after one that lists other
-names too. Interface blocks for the routine get the same. It is refused if a caller in the sources
-passes what OUT or INOUT does not allow, such as a constant or a macro, and for a routine that has
-to match others: one that is passed as an argument, bound to a type, or defines an operator.
+names too. Interface blocks for the routine get the same. It is refused if a caller in any
+configuration passes what OUT or INOUT does not allow, such as a constant, and for a routine that
+has to match others: one that is passed as an argument, bound to a type, or defines an operator.
 """
 
 _SETTLED = INTENTS | sym.VALUE | sym.EXTERNAL | ELUSIVE
@@ -69,14 +72,14 @@ def find(inspection: Inspection) -> Fact:
         ]
         if not dummies or unit.scope.open or is_placeholder(unit.body):
             continue
-        if unit.body.unit.kind != MODULE_PROCEDURE:
+        if unit.body.unit.kind != MODULE_PROCEDURE and not dummies_vary(unit.body.unit):
             _inspect(inspection, [unit, *inner.get(unit, [])], dummies)
     return fact_of(inspection)
 
 
 def _inspect(inspection: Inspection, family: list[Analyses], dummies: list[sym.Symbol]) -> None:
     unit = family[0]
-    header, doubts = unit.body.unit, doubts_of(inspection, unit)
+    header, hidden = unit.body.unit, hidden_names(inspection, unit)
     called = {a.symbol for each in family for a in each.body.accesses if a.mode & modes.CALL}
     uses: dict[sym.Symbol, list[tuple[Analyses, Usage]]] = {symbol: [] for symbol in dummies}
     for each in family:
@@ -92,13 +95,15 @@ def _inspect(inspection: Inspection, family: list[Analyses], dummies: list[sym.S
     listed = {name.name: (each, name) for each in headers for name in each.dummies}
     for symbol in dummies:
         name = symbol.name
-        if symbol in called or doubts.covers(symbol, name, unit.scope):
+        if symbol in called or is_hidden(symbol, name, unit.scope, hidden):
+            continue
+        if symbol.attributes & sym.POINTER and name in _in_namelists(family):
             continue
         stmt, spelled = entries[name][0] if name in entries else listed[name]
         if stmt.line.file != inspection.file.path:
             continue
         if any(usage.written for _, usage in uses[symbol]):
-            intent = "out" if _is_output(unit, symbol, doubts) else "inout"
+            intent = "out" if _is_output(unit, symbol) else "inout"
         elif any(usage.unknown for _, usage in uses[symbol]):
             continue
         else:
@@ -111,13 +116,24 @@ def _inspect(inspection: Inspection, family: list[Analyses], dummies: list[sym.S
         inspection.report(unit, stmt.line, spelled.start, message, data=data, subject=subject)
 
 
-def _is_output(unit: Analyses, symbol: sym.Symbol, doubts: Doubts) -> bool:
+def _in_namelists(family: list[Analyses]) -> set[str]:
+    """Compilers let no namelist READ fill a dummy with INTENT(IN), even through a pointer."""
+    declarations = [stmt for each in family for stmt in each.body.unit.declarations]
+    lists = [
+        stmt for stmt in declarations if isinstance(stmt, Grouping) and stmt.verb == "namelist"
+    ]
+    return {each.name.name for stmt in lists for _, members in stmt.groups for each in members}
+
+
+def _is_output(unit: Analyses, symbol: sym.Symbol) -> bool:
     type = type_of(symbol)
     if symbol.attributes & (sym.ALLOCATABLE | sym.POINTER) or type.polymorphic:
         return False
     if type_traits(type) & ~HAS_POINTERS or symbol.rank == sym.ANY_RANK:
         return False
-    if doubts.conditional or doubts.loose or unit.body.unit.entries:
+    if type.base == sym.DERIVED and type_varies(type, True):
+        return False
+    if is_unordered(unit.body.unit) or unit.body.unit.entries:
         return False
     solver = unit.flow.solver
     found = solver.effects(unit.scope.key)
@@ -139,6 +155,6 @@ RULE = Rule(
     summary="A dummy has no INTENT, and the call tree shows which it should have.",
     page=PAGE,
     find=find,
-    conclude=steady_hits,
+    conclude=followed_hits,
     fix=fix,
 )

@@ -3,8 +3,8 @@
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.steps import Step
 from fortflow.checks.dataflow.evidence import undefined
+from fortflow.checks.dataflow.evidence.callees import Fact, fact_of
 from fortflow.checks.dataflow.evidence.passes import definitions_of, routines
-from fortflow.checks.dataflow.evidence.steadiness import Fact, fact_of
 from fortflow.checks.rule import Inspection, Rule
 
 _FAULT = " before it has a value"
@@ -32,11 +32,11 @@ A sum that is never started, `s = s + x` in a loop, is found too, and so is a sc
 to a routine without a body whose interface says INTENT(IN) or VALUE.
 
 Whatever may define the variable silences the rule: a callee that writes it on some path or has no
-body, a pointer to it, EQUIVALENCE, COMMON, SAVE, DATA, or its name in an inactive cpp branch or on
-a directive line, here or in a callee. So does a guard in the callee that the arguments may keep
-shut, as in `call solve(.false., unused)`, also where the routine only hands on what all its
-visible callers have fixed. So do bounds that make the array empty, and a guard or a bound that is
-another component of the same structure. A read that constants keep from running is not reported.
+body, a pointer to it, EQUIVALENCE, COMMON, SAVE, DATA, a write in an inactive cpp branch, or its
+name in a directive's list, here or in a callee. So does a guard in the callee that the arguments
+may keep shut, as in `call solve(.false., unused)`, also where the routine only hands on what all
+its visible callers have fixed. So do bounds that make the array empty, and a guard or a bound that
+is another component of the same structure. A read that constants keep from running is not reported.
 `maybe-uninitialised` finds the reads that only some paths define.
 """
 

@@ -1,7 +1,8 @@
 """No path leads to a statement."""
 
-from fortflow.checks.dataflow.evidence.passes import doubts_of, reachability_of, routines
-from fortflow.checks.dataflow.evidence.steadiness import UNSEEN, Fact, fact_of, steady_hits
+from fortflow.analysis.faults.threads import is_unordered
+from fortflow.checks.dataflow.evidence.callees import UNSEEN, Fact, fact_of, followed_hits
+from fortflow.checks.dataflow.evidence.passes import reachability_of, routines
 from fortflow.checks.rule import Inspection, Rule
 
 PAGE = """\
@@ -18,21 +19,19 @@ end subroutine finish
 ```
 
 Conditions are not evaluated, so code that a constant switches off is not reported. Nor is a RETURN,
-STOP or jump that only makes sure of the one before it. A jump in an inactive cpp branch silences
-the rule, and so does a RETURN or STOP that another configuration lacks.
+STOP or jump that only makes sure of the one before it. Nor is a statement that some other cpp
+configuration can reach.
 """
 
 
 def find(inspection: Inspection) -> Fact:
     for unit in routines(inspection):
-        doubts = doubts_of(inspection, unit)
-        if doubts.loose or doubts.blind:
-            continue
         found = reachability_of(inspection, unit)
-        if any(site.name in doubts.words for site in found.halts):
+        runs = found.unreachable()
+        if not runs or is_unordered(unit.body.unit):
             continue
         halts = [(target.key, UNSEEN) for site in found.halts for target in site.form.targets]
-        for stmt, by_call in found.unreachable():
+        for stmt, by_call in runs:
             if stmt.line.file == inspection.file.path:
                 why = "a call before it never returns" if by_call else "no path leads to it"
                 message = f"this statement never runs: {why}"
@@ -46,5 +45,5 @@ RULE = Rule(
     summary="No path leads to a statement.",
     page=PAGE,
     find=find,
-    conclude=steady_hits,
+    conclude=followed_hits,
 )

@@ -6,7 +6,6 @@ from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports, visible
 from fortflow.semantics.modules import module_scope
-from fortflow.semantics.unsettled import may_export_more
 from fortflow.syntax.declarations import Unit, Use
 from fortflow.syntax.statements import Block
 
@@ -23,12 +22,13 @@ end subroutine greet
 
 What a module passes on to its own users is in use, and so are defined assignment and defined I/O. A
 use in a contained procedure, an inactive cpp branch, a macro or a directive counts. A USE in an
-included file is not reported, nor one without ONLY of a module that is not among the sources, or
-that has inactive cpp branches outside its procedures.
+included file is not reported, nor one without ONLY of a module that is not among the sources, nor
+one of `ieee_features`, which has its effect by being there.
 
 The fix takes the name out of the list, and deletes a USE that is left empty. Comments stay.
 """
 
+_FEATURES = "ieee_features"  # to import one of its names is to ask for that feature
 _UNSPELLED = ["assignment(=)"] + [
     f"{verb}({form})" for verb in ("read", "write") for form in ("formatted", "unformatted")
 ]
@@ -52,6 +52,8 @@ def find(inspection: Inspection) -> None:
 
 
 def _listed(inspection: Inspection, usage: Usage, stmt: Use, holder: Unit | Block) -> None:
+    if stmt.module == _FEATURES:
+        return
     for name, remote in stmt.items:
         word = name.name
         if word in usage.names or word in _UNSPELLED or not usage.is_unused(word):
@@ -67,7 +69,7 @@ def _listed(inspection: Inspection, usage: Usage, stmt: Use, holder: Unit | Bloc
 
 
 def _may_use(usage: Usage, operator: str) -> bool:
-    return operator in usage.names or OPERATORS in usage.names or usage.doubts.inactive
+    return operator in usage.names or OPERATORS in usage.names
 
 
 def _is_idle(usage: Usage, stmt: Use) -> bool:
@@ -75,13 +77,11 @@ def _is_idle(usage: Usage, stmt: Use) -> bool:
     scope = usage.scope
     if scope.kind == sym.MODULE_SCOPE and not scope.private:
         return False
-    if stmt.items or stmt.nature == "intrinsic" or usage.doubts.inactive:
+    if stmt.items or stmt.nature == "intrinsic" or stmt.module == _FEATURES:
         return False
     if OPERATORS in usage.names or not scope.library.interfaces.get(stmt.module):
         return False
     module = module_scope(scope.library, stmt.module, scope.file)
-    if may_export_more(module):
-        return False
     names = [n if n[0].isalpha() else f"operator({n})" for n in usage.names]
     names += [*_UNSPELLED, *scope.access]
     return not any(exports(module, name) and visible(module, name) for name in names)

@@ -3,6 +3,7 @@
 from fortflow.checks.dataflow.evidence.usage import Usage, usages
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.edit.edits import Refused
+from fortflow.source.lines import INACTIVE, VARIES
 
 PAGE = """\
 An internal procedure, or a private one of a module, is named only by itself and by others that are
@@ -47,7 +48,8 @@ def _unreached(host: Usage) -> list[Usage]:
     reached: list[Usage] = []
     for each in host.inner:
         unit, name = each.unit, each.unit.name.name
-        if unit.binding or unit.entries or name in host.own or host.is_exported(name):
+        stays = unit.binding or unit.entries or unit.line.flags & (INACTIVE | VARIES)
+        if stays or name in host.own or host.is_exported(name):
             reached.append(each)
         else:
             waiting[name] = each

@@ -5,6 +5,8 @@ from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, type_traits
+from fortflow.semantics.varying_types import type_varies
+from fortflow.source.lines import VARIES
 
 PAGE = """\
 A local variable, or a private one of a module, is declared and never named again.
@@ -22,8 +24,8 @@ namelist, has BIND(C), may have a finaliser, or is declared in an included file.
 contained procedure, an inactive cpp branch, a macro or a directive counts. A variable that is only
 assigned is a `dead-store`.
 
-The fix takes the name out of its type and attribute statements, and deletes one that is left empty.
-Comments stay.
+The fix takes the name out of its type and attribute statements in all cpp branches, and deletes
+one that is left empty. Comments stay.
 """
 
 _NEEDED = sym.DUMMY | sym.RESULT | sym.BIND | sym.VOLATILE | sym.ASYNCHRONOUS
@@ -47,13 +49,25 @@ def find(inspection: Inspection) -> None:
 def _report(inspection: Inspection, usage: Usage, symbol: sym.Symbol, entries: list[Entry]) -> None:
     if symbol.attributes & _NEEDED or symbol.scope.open or not entries:
         return
-    if type_traits(type_of(symbol)) & (HAS_FINALISER | HAS_UNKNOWN):
+    type = type_of(symbol)
+    if type_traits(type) & (HAS_FINALISER | HAS_UNKNOWN):
+        return
+    if symbol.varies & sym.OTHER_TYPE and _may_be_derived(entries):
+        return  # the other type may have a finaliser
+    if type.base == sym.DERIVED and type_varies(type, False):
         return
     if all(stmt.line.file == inspection.file.path for stmt, _ in entries):
         stmt, name = entries[0]
         message = f"`{name.name}` is declared but never used"
         subject = (inspection.file, entries)
         inspection.report(usage.analyses, stmt.line, name.start, message, subject=subject)
+
+
+def _may_be_derived(entries: list[Entry]) -> bool:
+    return any(
+        stmt.line.flags & VARIES or (stmt.type is not None and stmt.type.name is not None)
+        for stmt, _ in entries
+    )
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:

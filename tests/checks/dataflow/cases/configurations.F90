@@ -92,7 +92,7 @@ contains
 #ifdef OTHER
     go to 10
 #endif
-    skipped = 2
+    skipped = 2 != dead-store
     r = never != uninitialised
     return
 10  r = r + skipped

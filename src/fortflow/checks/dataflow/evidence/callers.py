@@ -17,6 +17,7 @@ from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
+from fortflow.source.lines import INACTIVE
 
 MAX_HEIGHT: Final = 3
 MAX_EXACT: Final = 100  # the sets of constants that one routine is followed with, in a whole run
@@ -77,22 +78,24 @@ class Callers:
         return (*given, *_supplied(site, callee, target, own))
 
     def arguments(self, unit: Analyses, height: int = MAX_HEIGHT) -> Iterator[Given | None]:
-        """Yield what each visible call passes to a routine."""
+        """Yield what each active call in sight passes to a routine."""
         key = unit.scope.key
         has_dummies = bool((unit.scope.header or unit.body.unit).dummies)
         callers = self._callers.get(key, []) if height and has_dummies else []
-        if not callers:
-            yield None
+        is_called = False
         for caller in (each for name in callers for each in self._program.definitions(name)):
             for site, target in self._calls_in(caller).get(key, []):
+                is_called = True
                 for own in self.arguments(caller, height - 1):
                     yield self.given(caller, own, site, unit, target, None)
+        if not is_called:
+            yield None
 
     def _calls_in(self, caller: Analyses) -> dict[str, list[tuple[Site, Target]]]:
         if caller not in self._calls:
             calls = self._calls[caller] = {}
             for site in caller.body.sites:
-                for target in site.form.targets:
+                for target in [] if site.stmt.line.flags & INACTIVE else site.form.targets:
                     calls.setdefault(target.key, []).append((site, target))
         return self._calls[caller]
 

@@ -3,7 +3,7 @@
 Invariant: a statement is at least SOMETIMES only if its guards are true for the constants
 that are passed, or are open whatever the caller has fixed. A loop is taken to be entered and
 an array to have elements, unless their bounds say otherwise. A guarded STOP is taken for a check
-that passes.
+that passes. Only the given configuration is followed.
 """
 
 from typing import Final
@@ -11,6 +11,7 @@ from typing import Final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.faults.arguments import has_bodies, may_write
+from fortflow.analysis.faults.given import is_given_code
 from fortflow.checks.dataflow.evidence.actuals import arguments_of
 from fortflow.checks.dataflow.evidence.values import (
     ABSENT,
@@ -28,6 +29,7 @@ from fortflow.checks.dataflow.evidence.values import (
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
+from fortflow.source.lines import INACTIVE
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import descendants, expressions, names_in
@@ -95,11 +97,12 @@ class Course:
             self._accesses.setdefault(access.stmt, []).append(access)
         for site in body.sites:
             self._sites.setdefault(site.stmt, []).append(site)
-        self._cases = _cases(body.unit.body)
+        statements = _active(body.unit.body)
+        self._cases = _cases(statements)
         # Which ENTRY a call takes is not followed.
         unsure = given is not None and (body.unit.irregular or body.unit.entries)
         self._most = DOUBTFUL if unsure else ALWAYS
-        self._pending = iter(body.unit.body)
+        self._pending = iter(statements)
         self._is_callee = given is not None
         self._levels.update(dict.fromkeys([body.unit, *body.unit.declarations], ALWAYS))
         # Only a call that passes nothing, or a structure that holds nothing, empties an array.
@@ -122,6 +125,8 @@ class Course:
 
     def level(self, access: Access) -> int:
         stmt = access.stmt
+        if not is_given_code(stmt):
+            return NEVER
         self._reach(stmt)
         if access in self._empty or access.symbol in self._empty:
             return NEVER
@@ -364,6 +369,23 @@ class Course:
                 frame.after = max(frame.after, frame.outer if self._level else NEVER)
                 break
         self._lose()
+
+
+def _active(body: list[s.Stmt]) -> list[s.Stmt]:
+    """Return the statements of the given configuration. A construct goes with its opener."""
+    found: list[s.Stmt] = []
+    open = [True]
+    for stmt in body:
+        is_active = not stmt.line.flags & INACTIVE
+        if isinstance(stmt, s.Opener):
+            open.append(is_active)
+        elif isinstance(stmt, s.Arm):
+            is_active &= open[-1]
+        elif isinstance(stmt, s.End):
+            is_active = open.pop()
+        if is_active:
+            found.append(stmt)
+    return found
 
 
 def _cases(body: list[s.Stmt]) -> dict[s.Stmt, list[e.Expr]]:

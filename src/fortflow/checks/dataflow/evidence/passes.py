@@ -3,28 +3,34 @@
 from collections.abc import Iterator
 
 from fortflow.analysis.faults.definitions import Definitions
-from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.reachability import Reachability
 from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.tracking import tracked
-from fortflow.checks.dataflow.evidence.variants import Variants
+from fortflow.checks.dataflow.evidence.hidden_names import HiddenNames
 from fortflow.checks.rule import Inspection
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.symbols import ROUTINE_SCOPE
+from fortflow.source.lines import INACTIVE
 
 
 def routines(inspection: Inspection) -> Iterator[Analyses]:
-    """Yield those of the file, unless it is a stub, whose bodies mean nothing."""
+    """Yield those of the given configuration, unless the file is a stub, which means nothing."""
     if not inspection.file.parsed.input.stub:
-        yield from (unit for unit in inspection.file.units if unit.scope.kind == ROUTINE_SCOPE)
+        for unit in inspection.file.units:
+            if unit.scope.kind == ROUTINE_SCOPE and is_active(unit):
+                yield unit
 
 
-def doubts_of(inspection: Inspection, unit: Analyses) -> Doubts:
-    return inspection.shared(Variants, inspection.file).of(unit)
+def is_active(unit: Analyses) -> bool:
+    return unit.scope.unit is not None and not unit.scope.unit.line.flags & INACTIVE
+
+
+def hidden_names(inspection: Inspection, unit: Analyses) -> set[str]:
+    return inspection.shared(HiddenNames, inspection.file).of(unit)
 
 
 def steps_of(inspection: Inspection, unit: Analyses) -> Steps:
-    return inspection.shared(_steps, unit, doubts_of(inspection, unit))
+    return inspection.shared(_steps, unit, inspection.shared(HiddenNames, inspection.file))
 
 
 def definitions_of(inspection: Inspection, unit: Analyses, strict: bool = False) -> Definitions:
@@ -32,8 +38,8 @@ def definitions_of(inspection: Inspection, unit: Analyses, strict: bool = False)
 
 
 def reachability_of(inspection: Inspection, unit: Analyses) -> Reachability:
-    return inspection.shared(Reachability, unit.flow, doubts_of(inspection, unit))
+    return inspection.shared(Reachability, unit.flow)
 
 
-def _steps(unit: Analyses, doubts: Doubts) -> Steps:
-    return Steps(unit.flow, doubts, tracked(unit.flow, doubts), False)
+def _steps(unit: Analyses, hidden: HiddenNames) -> Steps:
+    return Steps(unit.flow, tracked(unit.flow, hidden.of(unit)), False)

@@ -5,14 +5,14 @@ from typing import NamedTuple
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.faults.steps import CALLED, Step
-from fortflow.checks.dataflow.evidence.course import Course
-from fortflow.checks.dataflow.evidence.steadiness import (
+from fortflow.checks.dataflow.evidence.callees import (
+    Callees,
     Fact,
     Reliance,
     Relied,
-    Steadiness,
     reliances,
 )
+from fortflow.checks.dataflow.evidence.course import Course
 from fortflow.checks.dataflow.evidence.witnesses import Handle, Seek, Witnesses, handle, trail
 from fortflow.checks.rule import Hit, Inspection
 from fortflow.project.loaded import Analyses
@@ -57,12 +57,14 @@ def report(
                 suspicions[key].takers[:] = [(t.key, position_of(t, where[2])) for t in targets]
 
 
-def conclude(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[Hit]:
-    steadiness, witnesses = Steadiness(program, facts), Witnesses(program, wary=True)
+def conclude(
+    program: Program, hits: list[Hit], facts: dict[str, Fact], strict: bool = False
+) -> list[Hit]:
+    callees, witnesses = Callees(program, facts, strict), Witnesses(program, wary=True)
     standing: list[Hit] = []
     for hit in hits:
         relied, takers, reads, updates = hit.data
-        if any(steadiness.is_output(*each) for each in takers) or not steadiness.holds(relied):
+        if any(callees.is_output(*each) for each in takers) or not callees.follow(relied):
             continue
         found = (witnesses.find(Seek.FIRST_READ, *witnesses.open(hit, each)) for each in reads)
         witness = next(filter(None, found), None)

@@ -1,7 +1,7 @@
 """Follows a variable down the call tree to a statement that reads or writes it.
 
-Invariant: a witness is a real statement in a visible body, or a call whose interface declares as
-much, and the arguments along the way do not keep it from running. Every routine that a call may
+Invariant: a witness is a statement of the given configuration, or a call whose interface declares
+as much, and the arguments along the way do not keep it from running. Every routine that a call may
 reach must have one.
 """
 
@@ -23,13 +23,13 @@ from fortflow.analysis.faults.arguments import (
     touched,
 )
 from fortflow.analysis.faults.definitions import Definitions
-from fortflow.analysis.faults.doubts import Doubts
 from fortflow.analysis.faults.steps import Steps
-from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_plain
+from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_hidden, is_plain
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
 from fortflow.checks.dataflow.evidence.callers import Callers, Given
 from fortflow.checks.dataflow.evidence.course import ALWAYS, SOMETIMES
-from fortflow.checks.dataflow.evidence.variants import Variants
+from fortflow.checks.dataflow.evidence.hidden_names import HiddenNames
+from fortflow.checks.dataflow.evidence.passes import is_active
 from fortflow.checks.rule import Hit, Note, note
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
@@ -87,7 +87,7 @@ class Witnesses:
         self._callers.forget()
         self._accesses: dict[tuple[Seek, Place], list[tuple[Access, Place]]] = {}
         self._contexts: dict[Analyses, int] = {}
-        self._variants: dict[LoadedFile, Variants] = {}
+        self._hidden_names: dict[LoadedFile, HiddenNames] = {}
         self._events: dict[Analyses, dict[Variable, list[Access]]] = {}
 
     def open(self, hit: Hit, where: Handle) -> tuple[Analyses, Access, Place]:
@@ -107,7 +107,7 @@ class Witnesses:
 
     def find(self, seek: Seek, unit: Analyses, access: Access, place: Place) -> Witness | None:
         """Return the first statement below a call that bears out what it may do to a place."""
-        if self._is_doubted(unit, place):
+        if self._is_hidden(unit, place):
             return None
         found = self._search(seek, unit, None, access, place)
         if found is None or found.level == ALWAYS or not self._wary:
@@ -151,7 +151,8 @@ class Witnesses:
             return Witness(unit, access, ALWAYS, None)
         weakest: Witness | None = None
         for target in _reached(unit, site, given):
-            for callee in self._program.definitions(target.key):
+            callees = self._program.definitions(target.key)
+            for callee in list(filter(is_active, callees)) or callees:
                 inner = self._enter(seek, callee, target, access, place)
                 if inner is None or not self._suspects(seek, callee, inner):
                     return None
@@ -223,20 +224,23 @@ class Witnesses:
                 break
         return best
 
-    def _doubts(self, unit: Analyses) -> Doubts:
-        if unit.file not in self._variants:
-            self._variants[unit.file] = Variants(unit.file)
-        return self._variants[unit.file].of(unit)
+    def _hidden(self, unit: Analyses) -> set[str]:
+        if unit.file not in self._hidden_names:
+            self._hidden_names[unit.file] = HiddenNames(unit.file)
+        return self._hidden_names[unit.file].of(unit)
 
-    def _is_doubted(self, unit: Analyses, place: Place) -> bool:
+    def _is_hidden(self, unit: Analyses, place: Place) -> bool:
         """A directive may give the routine a private copy, and a branch another declaration."""
-        return place.variable.data.name in self._doubts(unit).words
+        data, hidden = place.variable.data, self._hidden(unit)
+        if data.symbol is None:
+            return data.name in hidden
+        return is_hidden(data.symbol, data.name, unit.scope, hidden)
 
     def _first_reads(self, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
-        doubts, variable = self._doubts(unit), place.variable
-        if variable.data.symbol is not None and not is_plain(variable, unit.body, doubts):
+        variable = place.variable
+        if variable.data.symbol and not is_plain(variable, unit.body, self._hidden(unit)):
             return []
-        found = Definitions(Steps(unit.flow, doubts, [variable], True), False)
+        found = Definitions(Steps(unit.flow, [variable], True), False)
         steps = found.certain + (found.circular if not found.updaters else [])
         steps += [step for step in found.circular if found.updaters.get(variable) == [step]]
         reads = [(step.access, step.place) for step in steps if _overlap(step.place, place)]
@@ -244,7 +248,7 @@ class Witnesses:
 
     def _touches(self, unit: Analyses, place: Place, flags: int) -> list[tuple[Access, Place]]:
         flow, variable = unit.flow, place.variable
-        if self._is_doubted(unit, place):
+        if self._is_hidden(unit, place):
             return []
         if unit not in self._events:
             events = self._events[unit] = {}
@@ -263,7 +267,7 @@ class Witnesses:
         for event, aim in aimed_accesses(unit.body).items() if is_aimed_at else ():
             assert event.place is not None
             pointer = event.place.variable.data
-            if contains(place, aim) and not self._is_doubted(unit, pointer):
+            if contains(place, aim) and not self._is_hidden(unit, pointer):
                 found += [(event, part) for part in touched(flow, event, flags, pointer)]
         for entry in flow.solver.table.by_root.get(variable.root(), []):
             part = variable.data.follow(entry.path)

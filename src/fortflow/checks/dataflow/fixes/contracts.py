@@ -1,10 +1,9 @@
 """What else in the program a routine's intents have to agree with.
 
-Invariant: every name of a procedure that is not a plain call is found, in all files, as is
-every call that may reach it.
+Invariant: every name of a procedure that is not a plain call is found, in all files and all
+configurations, as is every call that may reach it.
 """
 
-import re
 from functools import cached_property
 
 from fortflow.analysis.accesses import modes
@@ -15,7 +14,6 @@ from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import is_inside
-from fortflow.edit.inactive import WORD
 from fortflow.edit.occurrences import FileNames, Occurrence, Role
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -23,18 +21,15 @@ from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import procedure_key
-from fortflow.semantics.unsettled import name_may_differ
-from fortflow.source.inactive import code_of
-from fortflow.source.lines import Line
+from fortflow.semantics.variation import name_varies
+from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import ImpliedDo
 from fortflow.syntax.walk import descendants, expressions
-
-_CALL = re.compile(r"(?<!subroutine )(?<!function )\b\w+ *(?=\()|\bcall *\w+|(?m:^ *use\b.*)")
-_PROTECTS = re.compile(r"\b(?:parameter|protected|intent *\( *in *\)|enumerator).*")
 
 
 def _where(line: Line) -> str:
@@ -49,8 +44,7 @@ class Contracts:
         self._outputs = outputs
         self._files: list[LoadedFile] = []
         self._bound: dict[str, str] = {}  # by key or bare name: why it has to match others
-        self._inactive: dict[str, str] = {}  # by name: where an inactive branch may call it
-        self._constants: dict[str, set[str]] = {}  # by file: what its inactive branches protect
+        self._specifics: set[str] = set()  # the keys of those in a generic interface
         self.interfaces: dict[str, list[tuple[LoadedFile, d.Unit]]] = {}
         self._loops: dict[Analyses, dict[s.Stmt, tuple[str, ...]]] = {}
         self._unreadable: list[str] = []
@@ -65,13 +59,6 @@ class Contracts:
             self._scan(self._files[-1])
 
     def _scan(self, file: LoadedFile) -> None:
-        for branch in file.source.inactive:
-            code, where = code_of(file.source, branch), f"{branch.file}:{branch.first}"
-            self._inactive.update(dict.fromkeys(WORD.findall(code), where))
-            protected = WORD.findall(" ".join(_PROTECTS.findall(code)))
-            self._constants.setdefault(file.path, set()).update(protected)
-            for word in WORD.findall(_CALL.sub(" ", re.sub(" +", " ", code))):
-                self._bound[word] = f"the inactive branch at {where} names it"
         names = FileNames(file)
         for unit in names.scopes:
             for word, occurrences in names.of(unit).found.items():
@@ -84,13 +71,15 @@ class Contracts:
 
     def _classify(self, file: LoadedFile, key: str, each: Occurrence) -> None:
         stmt, block = each.stmt, each.block
+        if block is not None and block.name is not None:
+            self._specifics.add(key)
         if block is not None and block.name is not None and "(" in block.name.name:
             self._bound[key] = f"it defines {block.name.name} at {_where(stmt.line)}"
         elif isinstance(stmt, d.Unit) and block is not None:
             if not block.abstract:
                 self.interfaces.setdefault(key, []).append((file, stmt))
         elif each.role in (Role.MENTION, Role.INNER) and not isinstance(stmt, (d.Use, s.Directive)):
-            if each.is_called or each.is_applied:
+            if (each.is_called or each.is_applied) and not isinstance(stmt, s.Opaque):
                 return
             self._bound[key] = f"it is named at {_where(stmt.line)} without being called"
 
@@ -108,6 +97,8 @@ class Contracts:
                 reason = f"{path} names it and cannot be read"
         if is_separate(unit):
             reason = "it is a separate module procedure"
+        elif len(routine.file.routines[routine.scope.key]) > 1 and self._has_interface(routine):
+            reason = "another configuration has another body for its interface"
         elif unit.entries:
             reason = "it has an ENTRY"
         elif "pure" in unit.prefixes or "elemental" in unit.prefixes:
@@ -115,6 +106,17 @@ class Contracts:
         if reason:
             reason = (
                 f"the intents of {name} may have to match others, since {reason}; add them by hand"
+            )
+            raise Refused("intent-must-match", reason)
+
+    def _has_interface(self, routine: Analyses) -> bool:
+        return any(key in self.interfaces for key in self.keys(routine))
+
+    def check_pointer_input(self, routine: Analyses, name: str) -> None:
+        """Raise `Refused` if INTENT(IN) may make a generic ambiguous: any target then fits."""
+        if not self._specifics.isdisjoint([*self.keys(routine), routine.body.unit.name.name]):
+            reason = (
+                f"INTENT(IN) on the pointer {name} may make a generic ambiguous; add it by hand"
             )
             raise Refused("intent-must-match", reason)
 
@@ -164,11 +166,6 @@ class Contracts:
         """
         unit = routine.body.unit
         name = unit.dummies[position].name
-        if where := self._inactive.get(unit.name.name):
-            reason = (
-                f"the inactive branch at {where} may pass a constant for {name}; check it by hand"
-            )
-            raise Refused("intent-actual-not-definable", reason)
         aliased = False
         for caller, site, target in [c for k in self.keys(routine) for c in self._calls.get(k, [])]:
             for index, access in enumerate(site.arguments):
@@ -193,8 +190,11 @@ class Contracts:
             return f"{symbol.name}, which may be a constant,"
         if site.stmt.line.address(args[index].start) < 0:
             return "a macro, which may be a constant,"
-        is_protected = symbol.name in self._constants.get(symbol.scope.file, ())
-        if is_protected or name_may_differ(caller.scope, symbol.name):
+        line = site.stmt.line
+        if line.flags & VARIES and (line.others is None or not (access and access.whole)):
+            return "text that cpp chooses"
+        is_chosen = symbol.varies & (sym.OTHER_MEANING | sym.OTHER_VALUE | sym.OTHER_ATTRIBUTES)
+        if is_chosen or name_varies(caller.scope, place.variable.data.name, guard_of(line)):
             return f"{symbol.name}, which may be a constant in another cpp configuration,"
         if symbol.attributes & INTENTS == sym.INTENT_IN and (
             place.pointer is None or place.pointer is place

@@ -1,16 +1,23 @@
 """Writes the inferred intents into a routine, and into the interface blocks for it."""
 
-from fortflow.checks.dataflow.evidence.usage import entries_of
+from collections.abc import Iterable
+from itertools import combinations
+
+from fortflow.checks.dataflow.evidence.usage import Entry, entries_of
 from fortflow.checks.dataflow.fixes.contracts import Contracts, declared_intent
 from fortflow.checks.rule import Fixer, Hit
 from fortflow.edit.edits import Edit, Refused
-from fortflow.edit.rows import code
-from fortflow.edit.sheet import sheet_of
+from fortflow.edit.name_lists import check_line
+from fortflow.edit.rows import Row, code
 from fortflow.edit.writer import Writer
+from fortflow.edit.written import written_of
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.guards import dummies_vary, guard_of
+from fortflow.source.branches import cover, excludes, path_to
+from fortflow.source.lines import SENTINEL, VARIES
+from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
-from fortflow.syntax.statements import Stmt
 
 _INTENTS = ("in", "out", "inout")
 
@@ -50,57 +57,119 @@ def _choose(contracts: Contracts, hit: Hit, interfaces: list[d.Unit]) -> tuple[i
     promised = {declared_intent(unit, position) for unit in interfaces} - {""}
     if intent == "in":
         contracts.check_input(symbol.name, passed)
+        if symbol.attributes & sym.POINTER:
+            contracts.check_pointer_input(routine, symbol.name)
     elif promised == {"inout"} or (contracts.check_output(routine, position) and not promised):
         intent = "inout"
     for unit in interfaces:
-        if len(unit.dummies) != len(dummies) or declared_intent(unit, position) not in ("", intent):
+        differs = len(unit.dummies) != len(dummies) or dummies_vary(unit)
+        if (
+            differs
+            or declared_intent(unit, position) not in ("", intent)
+            or _varies(unit, position)
+        ):
             where = f"{unit.line.file}:{unit.line.first}"
             reason = f"the interface at {where} disagrees with the routine; correct it first"
             raise Refused("intent-must-match", reason)
     return position, intent
 
 
+def _varies(unit: d.Unit, position: int) -> bool:
+    """Tell whether only some configurations of an interface may give a dummy its intent."""
+    entries = entries_of(unit).get(unit.dummies[position].name, [])
+    saying = [stmt for stmt, _ in entries if not {*_INTENTS, "value"}.isdisjoint(stmt.attributes)]
+    words = {word for stmt in saying for word in stmt.attributes if word in _INTENTS}
+    guards = [guard_of(stmt.line) for stmt in saying]
+    return len(words) > 1 or (bool(saying) and not cover(guards, unit.branch))
+
+
 def _declare(file: LoadedFile, writer: Writer, unit: d.Unit, wanted: dict[int, str]) -> list[Edit]:
     entries = entries_of(unit)
-    by_statement: dict[Stmt, dict[str, list[str]]] = {}
+    by_statement: dict[d.Declaration | None, dict[str, str]] = {}  # by each name as it is spelt
     for position, intent in wanted.items():
         name = unit.dummies[position]
         typed = [each for each in entries.get(name.name, []) if each[0].type is not None]
-        stmt, spelled = typed[0] if typed else (unit, name)
-        text = stmt.line.text[spelled.start : spelled.end]
-        anchor = stmt if typed else _last_heading(unit)
-        by_statement.setdefault(anchor, {}).setdefault(intent, []).append(text)
-    edits: list[Edit] = []
-    for anchor, groups in by_statement.items():
-        _check_unconditional(file, unit, anchor.line)
-        first = next(iter(groups))
-        if isinstance(anchor, d.Declaration) and len(groups[first]) == len(anchor.entities):
-            edits += _add_attribute(writer, anchor, writer.word(f"intent({first})"))
+        if not _are_alternatives(typed, unit):
+            by_statement.setdefault(None, {})[unit.line.text[name.start : name.end]] = intent
             continue
-        indent = writer.step if anchor is unit and not writer.fixed else 0
-        rows = [
-            code(f"{writer.word(f'intent({intent})')} :: {', '.join(groups[intent])}", indent)
-            for intent in _INTENTS
-            if intent in groups
-        ]
-        edits += writer.after(anchor.line, rows)
+        for stmt, spelled in typed:
+            by_statement.setdefault(stmt, {})[stmt.line.text[spelled.start : spelled.end]] = intent
+    edits: list[Edit] = []
+    for anchor, intents in by_statement.items():
+        first, *others = set(intents.values())
+        if anchor is None:
+            edits += _after_headings(file.source, writer, unit, _statements(writer, intents))
+        elif not others and _is_all(unit, anchor, intents):
+            edits += _add_attribute(writer, anchor, writer.word(f"intent({first})"))
+        elif anchor.type is not None and anchor.type.base == "class":
+            check_line(file, anchor.line)
+            edits += writer.replace(anchor.line, _parted(writer, anchor, intents))
+        else:
+            edits += writer.after(anchor.line, _statements(writer, intents))
     return edits
 
 
-def _last_heading(unit: d.Unit) -> Stmt:
-    """Return the statement after which other declarations may begin."""
-    headings = [
-        each for each in unit.declarations if isinstance(each, (d.Use, d.Import, d.Implicit))
+def _are_alternatives(typed: list[Entry], unit: d.Unit) -> bool:
+    """Tell whether each configuration has just one of the declarations."""
+    guards = [guard_of(stmt.line) for stmt, _ in typed]
+    pairs = combinations(guards, 2)
+    return cover(guards, unit.branch) and all(excludes(one, other) for one, other in pairs)
+
+
+def _is_all(unit: d.Unit, stmt: d.Declaration, names: Iterable[str]) -> bool:
+    """Tell whether each reading of a statement declares just these names."""
+    line = stmt.line
+    others = unit.readings.get(line, [])
+    if line.flags & VARIES and len(others) != len(line.others or [[]]):
+        return False
+    wanted = {name.lower() for name in names}
+    return all(
+        isinstance(each, d.Declaration) and {x.name.name for x in each.entities} == wanted
+        for each in [stmt, *others]
+    )
+
+
+def _statements(writer: Writer, intents: dict[str, str]) -> list[Row]:
+    groups = {word: [name for name in intents if intents[name] == word] for word in _INTENTS}
+    return [
+        code(f"{writer.word(f'intent({word})')} :: {', '.join(names)}")
+        for word, names in groups.items()
+        if names
     ]
-    return headings[-1] if headings else unit
 
 
-def _check_unconditional(file: LoadedFile, unit: d.Unit, line: Line) -> None:
-    depths = sheet_of(file.source, file.path).depths
-    own = line.file == unit.line.file == file.path
-    if line.flags & SENTINEL or (own and depths[line.first] != depths[unit.end.first]):
+def _after_headings(source: Source, writer: Writer, unit: d.Unit, rows: list[Row]) -> list[Edit]:
+    """Write rows where declarations may begin, in every configuration."""
+    kinds = (d.Use, d.Import, d.Implicit)
+    line = [unit, *[each for each in unit.declarations if isinstance(each, kinds)]][-1].line
+    if line is unit.line and not writer.fixed:
+        rows = [code(row.text, writer.step) for row in rows]
+    path = path_to(line.branch, unit.branch)
+    if not path and not line.flags & SENTINEL:
+        return writer.after(line, rows)
+    group = path[0].group if path else None
+    file, last = (line.file, line.last) if group is None else (group.file, group.last)
+    if any(each.line.file == file and each.line.first < last for each in unit.body[:1]):
         reason = f"only some configurations have line {line.first}; add the intent by hand"
         raise Refused("edit-conditional-part", reason)
+    return writer.after_line(
+        file,
+        last,
+        rows,
+        written_of(source, unit.line).indent + (0 if writer.fixed else writer.step),
+    )
+
+
+def _parted(writer: Writer, stmt: d.Declaration, intents: dict[str, str]) -> list[Row]:
+    """Give each name a declaration: gfortran 12 mixes up the INTENT statements of CLASS dummies."""
+    text, starts = stmt.line.text, [entity.name.start for entity in stmt.entities]
+    head = text[: starts[0]].rstrip().removesuffix("::").rstrip()
+    rows = []
+    for entity, stop in zip(stmt.entities, [*starts[1:], len(text)], strict=True):
+        intent = intents.get(text[entity.name.start : entity.name.end])
+        attribute = "" if intent is None else ", " + writer.word(f"intent({intent})")
+        rows.append(code(f"{head}{attribute} :: {text[entity.name.start : stop].rstrip(' ,')}"))
+    return rows
 
 
 def _add_attribute(writer: Writer, stmt: d.Declaration, intent: str) -> list[Edit]:

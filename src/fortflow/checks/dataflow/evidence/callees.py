@@ -1,68 +1,84 @@
-"""Whether callees do to a variable in every configuration what they do in this one.
+"""Whether the effects of callees say all that they do to a variable.
 
-Invariant: a variable is steady only if no routine that may get it names it in an inactive
-branch or a directive, writes it under `#if`, or only stands in for the real one. The call tree
-is followed in sketches, so no checked file is read again.
+Invariant: a variable is followed only if no routine that may get it hides it, as by a directive,
+or only stands in for the real one. The call tree is walked in sketches, so no checked file is
+read again.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import is_placeholder
 from fortflow.analysis.faults.tracking import INTENTS, is_shared
-from fortflow.checks.dataflow.evidence.variants import Variants
+from fortflow.checks.dataflow.evidence.hidden_names import HiddenNames
+from fortflow.checks.dataflow.evidence.passes import is_active
 from fortflow.checks.rule import Hit, Inspection
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.records import CallForm, Sketch
 from fortflow.semantics import symbols as sym
+from fortflow.source.branches import cover, excludes
+from fortflow.source.lines import MISSING_INCLUDE
 
 UNSEEN = -9  # in the place of a position: the callee may reach the variable by its name
+_WRITES = modes.WRITE | modes.STATUS_WRITE
 
 Reliance = tuple[str, int]  # a routine's key, and the position at which it gets the variable
 Relied = tuple[list[Reliance], list[Reliance]]
 
 
-class Quirks(NamedTuple):
+class Caveats(NamedTuple):
     """What a caller must know of a routine beyond its sketch."""
 
     outputs: frozenset[str]  # its INTENT(OUT) dummies
-    names: frozenset[str]  # those that other configurations may treat otherwise
-    varies: bool  # they may treat module variables otherwise
-    unreliable: bool  # they may treat anything otherwise
+    names: frozenset[str]  # those to which it may do more than its sketch says
+    set_as_given: frozenset[str]  # the given configuration may set them on more paths than all do
+    may_go_on: bool  # it stops, where the routine that it stands in for may not
+    stands_in: bool  # the real routine may do anything
 
 
-Fact = dict[str, Quirks]
+Fact = dict[str, list[Caveats]]
 
 
 def fact_of(inspection: Inspection) -> Fact:
-    return inspection.shared(_quirks, inspection.file, inspection.shared(Variants, inspection.file))
+    file = inspection.file
+    return inspection.shared(_caveats, file, inspection.shared(HiddenNames, file))
 
 
-def _quirks(file: LoadedFile, variants: Variants) -> Fact:
+def _caveats(file: LoadedFile, hidden: HiddenNames) -> Fact:
     found: Fact = {}
+    guarded = file.tree.lines if file.source.branches else []
+    missing = {line.branch for line in guarded if line.flags & MISSING_INCLUDE}
     for unit in file.units:
         if unit.scope.kind != sym.ROUTINE_SCOPE:
             continue
-        symbols, doubts = unit.scope.symbols, variants.of(unit)
+        body, symbols, key = unit.body, unit.scope.symbols, unit.scope.key
         outputs = [n for n, each in symbols.items() if each.attributes & INTENTS == sym.INTENT_OUT]
-        names = set(doubts.words)
-        for access in unit.body.accesses if doubts.conditional or doubts.loose else []:
-            may_write = access.site is not None or access.mode & (modes.WRITE | modes.STATUS_WRITE)
-            if access.place and may_write and (doubts.loose or doubts.may_skip(access.stmt.line)):
-                names.add(access.place.variable.name)
-        varies = doubts.inactive or doubts.conditional
-        if is_placeholder(unit.body):
-            names.update(symbols)
-            varies |= unit.body.traits & modes.STOPS != 0
-        unreliable = doubts.blind or doubts.replaceable or file.parsed.input.stub
-        if outputs or names or varies or unreliable:
-            found[unit.scope.key] = Quirks(frozenset(outputs), frozenset(names), varies, unreliable)
+        names, is_empty = hidden.of(unit), is_placeholder(body)
+        names = names | symbols.keys() if is_empty else names
+        branch, namesakes = body.unit.branch, file.routines[key]
+        is_optional = unit.host is None and not cover([e.body.unit.branch for e in namesakes], None)
+        may_go_on = (is_empty or is_optional) and body.traits & modes.STOPS != 0
+        stands_in = file.parsed.input.stub or not any(map(is_active, namesakes))
+        stands_in |= any(excludes(branch, each) for each in missing)
+        more = _set_as_given(body) if body.detours or len(namesakes) > 1 else frozenset()
+        if outputs or names or more or may_go_on or stands_in:
+            caveats = Caveats(frozenset(outputs), frozenset(names), more, may_go_on, stands_in)
+            found.setdefault(key, []).append(caveats)
     return found
+
+
+def _set_as_given(body: Body) -> frozenset[str]:
+    return frozenset(
+        access.place.variable.name
+        for access in body.accesses
+        if access.place is not None and (access.site is not None or access.mode & _WRITES)
+    )
 
 
 class Reliances:
@@ -92,7 +108,7 @@ class Reliances:
 
 
 def reliances(inspection: Inspection, unit: Analyses, variable: Variable) -> Relied:
-    """Return, as plain data, what `Steadiness.holds` needs."""
+    """Return, as plain data, what `Callees.follow` needs."""
     return inspection.shared(Reliances, unit).of(variable)
 
 
@@ -121,11 +137,14 @@ class _Onward:
                     takers.update({(t.key, position_of(t, index)): None for t in form.targets})
 
 
-class Steadiness:
-    def __init__(self, program: Program, facts: dict[str, Fact]) -> None:
+class Callees:
+    """With `strict`, it also matters on which paths they set a variable."""
+
+    def __init__(self, program: Program, facts: dict[str, Fact], strict: bool = False) -> None:
+        self._strict = strict
         self._program = program
         self._checked = set(program.files)
-        self._quirks: dict[str, list[Quirks]] = {}
+        self._caveats: dict[str, list[Caveats]] = {}
         self._read: set[str] = set()  # the keys that the context has been searched for
         self._verdicts: dict[_State, bool] = {}
         self._onward: dict[str, _Onward] = {}
@@ -134,10 +153,10 @@ class Steadiness:
             self._add(fact)
 
     def _add(self, fact: Fact) -> None:
-        for key, quirks in fact.items():
-            self._quirks.setdefault(key, []).append(quirks)
+        for key, caveats in fact.items():
+            self._caveats.setdefault(key, []).extend(caveats)
 
-    def quirks(self, key: str) -> list[Quirks]:
+    def caveats(self, key: str) -> list[Caveats]:
         """Return those of each definition that has any."""
         if key not in self._read:
             self._read.add(key)
@@ -148,28 +167,28 @@ class Steadiness:
                         file = self._program.load(path)
                     except InputError:
                         continue
-                    self._add(_quirks(file, Variants(file)))
-        return self._quirks.get(key, [])
+                    self._add(_caveats(file, HiddenNames(file)))
+        return self._caveats.get(key, [])
 
     def sketches(self, key: str) -> list[Sketch]:
         return [node.sketch for node in self._program.solver.definitions(key)]
 
-    def holds(self, relied: Relied) -> bool:
-        """Tell whether a variable is steady in the calls that `reliances` gave."""
+    def follow(self, relied: Relied) -> bool:
+        """Tell whether a variable can be followed through the calls that `reliances` gave."""
         passed, unseen = relied
-        return self._all_steady(passed) and self._all_steady(unseen)
+        return self._all_followed(passed) and self._all_followed(unseen)
 
     def is_output(self, key: str, position: int) -> bool:
         """Tell whether some definition of a routine declares a dummy INTENT(OUT)."""
         states = self._enter(key, position)
-        return any(name in each.outputs for own, _, name in states for each in self.quirks(own))
+        return any(name in each.outputs for own, _, name in states for each in self.caveats(own))
 
-    def _all_steady(self, calls: list[Reliance]) -> bool:
+    def _all_followed(self, calls: list[Reliance]) -> bool:
         if not calls:
             return True
         if id(calls) not in self._lists:  # many findings share one list
             starts = [state for key, position in calls for state in self._enter(key, position)]
-            self._lists[id(calls)] = calls, all(self._is_steady(start) for start in starts)
+            self._lists[id(calls)] = calls, all(self._is_followed(start) for start in starts)
         return self._lists[id(calls)][1]
 
     def _enter(self, key: str, position: int) -> Iterator[_State]:
@@ -180,13 +199,13 @@ class Steadiness:
             elif 0 <= position < len(dummies):
                 yield sketch.key, sketch.key, dummies[position].name
 
-    def _is_steady(self, start: _State) -> bool:
+    def _is_followed(self, start: _State) -> bool:
         parents: dict[_State, _State | None] = {start: None}
         pending = [start]
         while pending:
             state = pending.pop()
             verdict = self._verdicts.get(state)
-            if verdict is False or (verdict is None and self._wavers(state)):
+            if verdict is False or (verdict is None and self._hides(state)):
                 above: _State | None = state
                 while above is not None:
                     self._verdicts[above], above = False, parents[above]
@@ -198,12 +217,15 @@ class Steadiness:
         self._verdicts.update(dict.fromkeys(parents, True))
         return True
 
-    def _wavers(self, state: _State) -> bool:
+    def _hides(self, state: _State) -> bool:
         key, owner, name = state
-        return any(
-            quirks.unreliable or (name in quirks.names if owner else quirks.varies)
-            for quirks in self.quirks(key)
-        )
+        for each in self.caveats(key):
+            if each.stands_in or (name in each.names if owner else each.may_go_on):
+                return True
+            by_name = not owner and each.set_as_given and "::" in key
+            if self._strict and (by_name or name in each.set_as_given):
+                return True
+        return False
 
     def _following(self, state: _State) -> Iterator[_State]:
         key, owner, name = state
@@ -219,7 +241,7 @@ class Steadiness:
             yield from self._enter(callee, position)
 
 
-def steady_hits(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[Hit]:
+def followed_hits(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[Hit]:
     """Conclude a rule whose `data` is what `reliances` gave."""
-    steadiness = Steadiness(program, facts)
-    return [hit for hit in hits if steadiness.holds(hit.data)]
+    callees = Callees(program, facts)
+    return [hit for hit in hits if callees.follow(hit.data)]
