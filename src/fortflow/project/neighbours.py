@@ -36,6 +36,7 @@ class Neighbours:
         self.heads = {path: heads[path] for path in inputs}  # with only what each may define
         self._rest = rest
         self._read = read
+        self._needed = list(inputs)
         self._is_user: dict[str, bool] = {}  # of a reported file
         self._given = {path: input for path, input in inputs.items() if not input.found}
         self._homes = {name: path for path in self._given for name in _globals(heads[path])}
@@ -85,6 +86,21 @@ class Neighbours:
             self._take_all(reaching)
             self._is_user.update((path, path in reaching) for path in new)
         return [path for path in files if self._is_user[path]]
+
+    def take_sharing(self, lists: Iterable[list[str]]) -> list[str]:
+        """Take in and return those that hold a word of each list, and that the given files may
+        call, be called by, or have a module in common with.
+        """
+        mentions, inputs = self._rest.mentions, self._rest.inputs
+        for words in lists:
+            inputs = mentions.holding(inputs, words)
+        files = {p: each for p, each in self._parsed(inputs).items() if not self._is_apart(p)}
+        related = self._reaching(files, self._needed, self._externals)
+        for path in files.keys() - related.keys():
+            if mentions.holding(self._given.values(), _externals(self._head(path))):
+                related[path] = files[path]
+        self._take_all(related)
+        return sorted(related)
 
     def defines(self, name: str) -> bool:
         """Tell whether a found file that can be linked with the given ones has this global name."""

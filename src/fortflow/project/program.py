@@ -244,6 +244,20 @@ class Program:
             files.update(dict.fromkeys(new))
             searched |= wanted
 
+    def files_holding(self, *lists: list[str]) -> list[str]:
+        """Return the files that may hold a word of each list, in code, directives or comments.
+
+        A found file counts if it may share data with the given ones, though it uses none of them.
+        """
+        inputs = [self._inputs[path] for path in self._given()]
+        for words in lists:
+            inputs = self._mentions.holding(inputs, words)
+        files = [input.path for input in inputs]
+        if (neighbours := self._neighbours) is not None:
+            files += neighbours.take_sharing(lists)
+            self._take_in(neighbours)
+        return list(dict.fromkeys(files))
+
     def may_hold(self, file: str, name: str) -> bool:
         """Tell from its bytes whether a file that cannot be loaded may hold a name."""
         return bool(self._mentions.holding([self.input(file)], [name]))

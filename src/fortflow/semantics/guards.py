@@ -10,7 +10,7 @@ from typing import Final, final
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Guards, Scope, Symbol
 from fortflow.source.branches import Branch, Group, cover, implies, path_to
-from fortflow.source.lines import INACTIVE, SENTINEL, VARIES, Line
+from fortflow.source.lines import INACTIVE, OPENMP, SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Expr, TypeSpec
 from fortflow.syntax.statements import Directive, Opaque, Stmt
@@ -38,15 +38,18 @@ def _branch(group: Group, previous: Branch | None, test: str) -> Branch:
 
 
 WITH_OPENMP: Final = _branch(Group("", 0, None), None, "defined(_OPENMP)@0")
+WITH_OPENACC: Final = _branch(Group("", 0, None), None, "defined(_OPENACC)@0")
 
 
 def guard_of(line: Line) -> Branch | None:
     """Return the branch that must be compiled for the line to be."""
-    if not line.flags & SENTINEL:
-        return line.branch
-    if line.branch is None:
-        return WITH_OPENMP
-    return _branch(Group("", 0, line.branch), None, WITH_OPENMP.test)
+    return directive_guard(OPENMP, line.branch) if line.flags & SENTINEL else line.branch
+
+
+def directive_guard(family: int, branch: Branch | None) -> Branch:
+    """Return what holds wherever an OpenMP or OpenACC directive in a branch is heeded."""
+    enabled = WITH_OPENMP if family == OPENMP else WITH_OPENACC
+    return enabled if branch is None else _branch(Group("", 0, branch), None, enabled.test)
 
 
 def is_given(line: Line, within: Branch | None) -> bool:

@@ -1,9 +1,9 @@
-"""The other names that a file gives to things: renames and generic names.
+"""The other names that a file gives to things: renames, generic names and bindings.
 
 Invariant: it goes by spelling alone, so a pair may be about another thing of the same name.
 """
 
-from fortflow.syntax.declarations import Binding, Interface, Tree, Unit, Use
+from fortflow.syntax.declarations import Binding, Interface, Tree, TypeDefinition, Unit, Use
 from fortflow.syntax.walk import own_statements
 
 
@@ -23,4 +23,8 @@ def aliases(tree: Tree) -> list[tuple[str, str]]:
                         found.append((member.name.name, stmt.name.name))
                     elif isinstance(member, Binding):
                         found += [(name.name, stmt.name.name) for name, _ in member.items]
+            elif isinstance(stmt, TypeDefinition):
+                for member in stmt.members:
+                    for name, targets in member.items if isinstance(member, Binding) else []:
+                        found += [(x.name, name.name) for x in targets if x.name != name.name]
     return found

@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.resolver import describe
+from fortflow.source.lines import SENTINEL, VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr, Literal, Operation
 from fortflow.transforms.parallel.device.routine import Routine
+
+_UNCERTAIN = SENTINEL | VARIES
 
 
 class Sweep(NamedTuple):
@@ -37,7 +40,11 @@ class Sum(NamedTuple):
 
 def sweep_of(routine: Routine, at: int) -> Sweep | None:
     stmt, scope = routine.stmts[at], routine.body.scopes[at]
-    if not isinstance(stmt, s.Do) or (control := stmt.control) is None:
+    if (
+        not isinstance(stmt, s.Do)
+        or (control := stmt.control) is None
+        or stmt.line.flags & _UNCERTAIN
+    ):
         return None
     step = 1 if control.step is None else evaluate(control.step, scope)
     types = {describe(scope, each).type.base for each in (control.low, control.high)}

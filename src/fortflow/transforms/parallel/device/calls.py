@@ -1,10 +1,9 @@
 """What the call tree below a statement means for the device.
 
-Invariant: each routine is examined once. One that cannot be seen may offload, and one with
-cpp branches may do more to its arguments and to global data than its effects say.
+Invariant: each routine is examined once, in all its configurations. One that cannot be seen may
+offload.
 """
 
-import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -12,85 +11,77 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import is_saved
 from fortflow.analysis.directives.regions import is_for_device
-from fortflow.edit.branches import conditional_lines
 from fortflow.edit.edits import Edit, Refused
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
-from fortflow.semantics.directives import is_hint
+from fortflow.semantics.directives import is_device_mark, is_hint
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.variation import name_varies
 from fortflow.source.lines import OPENACC
 from fortflow.syntax import statements as s
+from fortflow.syntax.walk import own_statements
 from fortflow.transforms.parallel.device import existing as declared
+from fortflow.transforms.parallel.device.designators import reads_table
 from fortflow.transforms.parallel.device.existing import Existing
 from fortflow.transforms.parallel.device.marks import Marks
 from fortflow.transforms.parallel.device.storage import is_plain
 
-OFFLOADS = 1
-VARIES = 2
-
-_LITERAL_SUBSCRIPTS = re.compile(r"[\w$]+\s*\([\d\s,]+\)")
-
-
-def has_branches(routine: Analyses) -> bool:
-    unit, file = routine.body.unit, routine.file
-    included = {line.file for line in file.tree.lines[unit.first : unit.stop]} - {file.path}
-    if any(branch.file in included for branch in file.source.inactive):
-        return True
-    own = unit.line.file == unit.end.file == file.path
-    return own and bool(conditional_lines(file.source, file.path, unit.line.first, unit.end.last))
+_OTHER_STORAGE = sym.ABSENT | sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING
 
 
 class HostCalls:
-    """Whether a call may reach device code, or code that depends on cpp."""
+    """Whether a call may reach device code."""
 
     def __init__(self, program: Program, offloading: set[Analyses]) -> None:
         self.program, self.offloading = program, offloading
-        self._traits: dict[Analyses, int] = {}
+        self._known: dict[Analyses, bool] = {}
 
-    def _direct(self, site: Site) -> tuple[int, list[Analyses]]:
+    def _direct(self, site: Site) -> tuple[bool, list[Analyses]]:
         solver = self.program.solver
-        traits = 0 if site.form.targets else OFFLOADS
+        is_unseen = not site.form.targets or site.form.traits & modes.VARIES != 0
         keys = [actual.procedure for actual in site.form.actuals if actual.procedure]
         callees = [each for key in keys for each in self.program.definitions(key)]
         for target in site.form.targets:
             bodies = self.program.definitions(target.key)
             callees += bodies
-            traits |= 0 if bodies or solver.description(target) else OFFLOADS
-        return traits, callees
+            is_unseen |= not bodies and not solver.description(target)
+        return is_unseen, callees
 
-    def traits(self, site: Site) -> int:
-        traits, callees = self._direct(site)
+    def may_offload(self, site: Site) -> bool:
+        is_unseen, callees = self._direct(site)
         self._solve(callees)
-        for callee in callees:
-            traits |= self._traits[callee]
-        return traits
+        return is_unseen or any(self._known[callee] for callee in callees)
 
     def _solve(self, roots: list[Analyses]) -> None:
-        known = self._traits
+        known = self._known
         callers: defaultdict[Analyses, list[Analyses]] = defaultdict(list)
         pending = list(roots)
         while pending:
             routine = pending.pop()
             if routine in known:
                 continue
-            offloads = routine in self.offloading or any(map(is_for_device, routine.body.unit.body))
-            known[routine] = OFFLOADS * offloads | VARIES * has_branches(routine)
+            stmts = own_statements(routine.body.unit)
+            known[routine] = routine in self.offloading or any(map(_moves_data, stmts))
             for site in routine.body.calls:
-                traits, callees = self._direct(site)
-                known[routine] |= traits
+                is_unseen, callees = self._direct(site)
+                known[routine] |= is_unseen
                 pending += callees
                 for callee in callees:
                     callers[callee].append(routine)
-        pending = list(callers)
+        pending = [callee for callee in callers if known[callee]]
         while pending:
-            callee = pending.pop()
-            for caller in callers.get(callee, []):
-                if known[callee] & ~known[caller]:
-                    known[caller] |= known[callee]
+            for caller in callers.get(pending.pop(), []):
+                if not known[caller]:
+                    known[caller] = True
                     pending.append(caller)
+
+
+def _moves_data(stmt: s.Stmt) -> bool:
+    return isinstance(stmt, s.Directive) and is_for_device(stmt) and not is_device_mark(stmt)
 
 
 class Global(NamedTuple):
@@ -192,8 +183,8 @@ class DeviceCalls:
             raise _unfit(routine, "it does I/O, stops, or keeps hidden state")
         if body.unit.entries:
             raise _unfit(routine, "it has an ENTRY")
-        if has_branches(routine):
-            raise _unfit(routine, "its cpp branches may use other data or routines")
+        if mark and not declared.is_certain(mark, body.unit.branch):
+            raise _unfit(routine, "only some configurations compile it for one")
         directed = any(isinstance(x, s.Directive) and not is_hint(x) for x in body.unit.body)
         if mark.named("gang", "worker", "vector") if mark else directed:
             raise _unfit(routine, "it has parallel directives of its own")
@@ -216,6 +207,11 @@ class DeviceCalls:
         if symbol is None or symbol.kind != sym.VARIABLE:
             raise _unfit(routine, f"the declaration of '{name}' is not in the sources")
         home = symbol.scope.owner()
+        is_static = home is not routine.scope or is_saved(symbol)
+        if is_static and symbol.varies & _OTHER_STORAGE:
+            raise _unfit(routine, f"other configurations declare '{name}' otherwise, or not at all")
+        if name_varies(routine.scope, name, guard_of(access.stmt.line)):
+            raise _unfit(routine, f"'{name}' is something else in other configurations")
         if type_of(symbol).polymorphic:
             raise _unfit(routine, f"'{name}' is polymorphic")
         extent = extent_of(symbol)
@@ -237,9 +233,8 @@ class DeviceCalls:
         symbol = access.symbol
         if symbol is None or symbol.kind != sym.CONSTANT or not access.mode & modes.READ:
             return
-        table = symbol.rank > 0 and symbol.scope.kind == sym.MODULE_SCOPE
-        folded = _LITERAL_SUBSCRIPTS.match(access.stmt.line.text, access.offset)
-        if table and not folded and self.existing.flags == OPENACC:
+        is_table = symbol.scope.kind == sym.MODULE_SCOPE and reads_table(access, routine.scope)
+        if is_table and self.existing.flags == OPENACC:
             raise _unfit(
                 routine, f"it indexes the module's constant '{symbol.name}'; copy it there"
             )
@@ -261,7 +256,7 @@ class DeviceCalls:
 
     def _how(self, routine: Analyses, symbol: Symbol) -> str:
         existing, name = self.existing, symbol.name
-        if symbol.key() in existing.offloaded:
+        if existing.is_offloaded(symbol):
             raise _unfit(routine, f"existing directives move '{name}'; pass it as an argument")
         renamed = symbol.attributes & sym.TARGET or existing.is_passed(symbol)
         if existing.flags != OPENACC and (renamed or symbol.attributes & sym.ALLOCATABLE):

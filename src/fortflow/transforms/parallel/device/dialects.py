@@ -98,7 +98,9 @@ class Dialect(ABC):
         return [Clause(f"end {self.data}")]
 
     @abstractmethod
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool) -> Text:
+    def kernel(
+        self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool, compiler: str
+    ) -> Text:
         """`present` is what a region holds. The host does not wait for a `delayed` kernel."""
 
     @abstractmethod
@@ -127,10 +129,14 @@ class OpenMP(Dialect):
         Clause("map", (), "tofrom: "),
     )
 
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool) -> Text:
+    def kernel(
+        self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool, compiler: str
+    ) -> Text:
         both = set(verdict.firstprivate) & {*verdict.lastprivate, *verdict.conditional}
         # DISTRIBUTE takes no variable as both, and compilers reject a conditional one there.
-        teams = "" if verdict.conditional or both else "teams distribute "
+        # flang 22 has no LASTPRIVATE there at all.
+        is_lacking = compiler == "flang" and verdict.lastprivate
+        teams = "" if verdict.conditional or both or is_lacking else "teams distribute "
         # These may not be listed twice, and LASTPRIVATE maps them both ways by itself.
         implied = {verdict.counter, *both}
         mapped = {name: each for name, each in {**present, **moves}.items() if name not in implied}
@@ -157,7 +163,9 @@ class OpenACC(Dialect):
     lists_present = ordered = True
     movements = (Clause("create"), Clause("copyin"), Clause("copyout"), Clause("copy"))
 
-    def kernel(self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool) -> Text:
+    def kernel(
+        self, verdict: Verdict, moves: Moves, present: Moves, delayed: bool, compiler: str
+    ) -> Text:
         # FIRSTPRIVATE gives a copy to each gang, which its vector lanes would share.
         head = "parallel loop gang" if verdict.firstprivate else "parallel loop"
         roots = list(dict.fromkeys(name.partition("%")[0] for name in present))

@@ -7,7 +7,7 @@ after a statement that ends a labelled DO, `Refused` is raised.
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import Row
-from fortflow.edit.spelling import Spelling
+from fortflow.edit.written import written_of
 from fortflow.syntax import statements as s
 from fortflow.transforms.parallel.device.dialects import Dialect, Text
 from fortflow.transforms.parallel.device.routine import Routine
@@ -46,7 +46,8 @@ class Emitter:
         if kernel is None:
             return []
         moves, delayed = {**step.moves, **kernel.scalars}, self.asynchronous and kernel.may_lag
-        return [self.dialect.kernel(kernel.verdict, moves, step.present, delayed)]
+        compiler = kernel.scope.dialect.compiler
+        return [self.dialect.kernel(kernel.verdict, moves, step.present, delayed, compiler)]
 
     def _rows(self, texts: list[Text]) -> list[Row]:
         return [self.dialect.row(text, self.writer, self.routine.spellings) for text in texts]
@@ -77,5 +78,5 @@ class Emitter:
     def _after_line(self, number: int, near: int, texts: list[Text]) -> None:
         stmts = self.routine.stmts
         line = stmts[max(min(near, len(stmts) - 1), 0)].line
-        indent = Spelling(self.routine.caller.source, line).indent
+        indent = written_of(self.routine.caller.source, line).indent
         self.edits += self.writer.after_line(self.file, number, self._rows(texts), indent)

@@ -1,32 +1,32 @@
-"""The device directives that a program has already.
+"""The device directives and library calls that a project has already.
 
-Invariant: a data clause moves nothing if its variable is on the device. So every variable
-that an existing directive may hold there, and every routine that may run meanwhile, is found.
+Invariant: a data clause moves nothing if its variable is on the device. So every variable that
+some configuration may keep there, outside any region, is found.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
+from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.modes import WRITE
-from fortflow.analysis.directives.regions import Regions, is_for_device
+from fortflow.analysis.accesses.places import make_variable
+from fortflow.analysis.directives.regions import is_for_device
 from fortflow.analysis.directives.sharing import mapped
-from fortflow.edit import disk
-from fortflow.edit.branches import inactive_text
-from fortflow.edit.conditions import words_of
+from fortflow.analysis.effects.callers import storage_of
 from fortflow.edit.imports import top_scope
-from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.directives import declares_device_data, device_marks, listed_names
-from fortflow.semantics.lookup import exports
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.directives import declares_device_data, listed_names
+from fortflow.semantics.guards import directive_guard
+from fortflow.semantics.intrinsics import intrinsic_module
+from fortflow.semantics.lookup import exports, find
 from fortflow.semantics.symbols import MODULE_SCOPE, Scope, Symbol
-from fortflow.source.lines import OPENACC
+from fortflow.source.branches import Branch, implies
+from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import Unit
-from fortflow.transforms.parallel.device.storage import INDIRECT
+from fortflow.syntax.walk import own_statements
+from fortflow.transforms.parallel.device.storage import INDIRECT, is_plain
 
 # How a directive declares a variable.
 LINKED = "linked"  # data clauses move it, and device routines see that copy
@@ -34,45 +34,63 @@ RESIDENT = "resident"  # it is always on the device, so only updates move it
 FIXED = "fixed"  # resident, and it keeps its initial value, so nothing moves it
 UNUSABLE = "unusable"
 
-_SENTINEL = re.compile(rb"\$(?:acc|omp)")
-_WORD = re.compile(rb"[a-z][\w$]*")
 _MAY_CHANGE = INDIRECT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.BIND
+_SENTINELS = ["acc", "omp"]
 
 
-def mark_of(
-    name: str, own: Unit | None, others: list[Unit | None], flags: int
-) -> s.Directive | None:
-    """Return the directive that compiles a procedure for the device, in it or naming it."""
-    return next((each for each in device_marks(name, own, others) if each.family == flags), None)
+def is_certain(stmt: s.Directive, within: Branch | None) -> bool:
+    """Tell whether each build that heeds such directives, and compiles `within`, has this one."""
+    guard = directive_guard(stmt.family, within)
+    return not stmt.line.flags & VARIES and implies(guard, stmt.line.branch)
 
 
 def _declared(scope: Scope, flags: int) -> dict[str, str]:
     found: dict[str, str] = {}
+    within = None if scope.unit is None else scope.unit.branch
     for stmt in filter(declares_device_data, scope.directives):
         for clause in stmt.clauses:
             how = LINKED if clause.name == "link" else RESIDENT
             foreign = stmt.family != flags or clause.name in ("device_resident", "deviceptr")
-            found.update(dict.fromkeys(listed_names(scope, clause), UNUSABLE if foreign else how))
+            usable = not foreign and is_certain(stmt, within)
+            found.update(dict.fromkeys(listed_names(scope, clause), how if usable else UNUSABLE))
     return found
+
+
+def _mapping_routines() -> list[str]:
+    """Return the library's routines that give their argument a copy on the device."""
+    modules = filter(None, map(intrinsic_module, ["openacc", "omp_lib"]))
+    routines = [each.procedure(name) for each in modules for name in each.procedure_names()]
+    return [each.name for each in routines if each is not None and "maps" in each.traits]
+
+
+def _storage(symbol: Symbol) -> str:
+    return storage_of(make_variable(symbol, symbol.scope, symbol.scope.owner()).data.key())
+
+
+def _is_alias(symbol: Symbol) -> bool:
+    """Tell whether it may stand for another variable, or lead to one."""
+    if symbol.kind != sym.VARIABLE or symbol.attributes & (sym.DUMMY | sym.POINTER | sym.ASSOCIATE):
+        return True
+    return not is_plain(type_of(symbol))
 
 
 class Existing:
     def __init__(self, program: Program, flags: int) -> None:
         self.program, self.flags = program, flags
         self._declared: dict[Scope, dict[str, str]] = {}
+        self._users: dict[str, list[Analyses]] = {}
         self._passed: dict[str, bool] = {}
         self._fixed: dict[str, bool] = {}
+        self._arguments: dict[Body, set[Symbol | None]] = {}
 
-    def _text(self, file: str) -> bytes:
-        data = self.program.input(file).data
-        return (disk.read(file) if data is None else data).lower()
+    def _units(self, files: list[str]) -> list[Analyses]:
+        return [unit for file in self.program.readable(files) for unit in file.units]
 
-    def _units(self, files: list[str]) -> Iterator[Analyses]:
-        for file in files:
-            try:
-                yield from self.program.load(file).units
-            except InputError:
-                continue  # the program has reported it
+    def _naming(self, symbol: Symbol) -> list[Analyses]:
+        """Return the units of each file that may name a module's variable."""
+        if symbol.name not in self._users:
+            self._users[symbol.name] = self._units(self.program.files_holding([symbol.name]))
+        return self._users[symbol.name]
 
     def module(self, scope: Scope) -> Analyses | None:
         """Return the module itself, given its scope or that of its interface."""
@@ -84,85 +102,101 @@ class Existing:
         scope = symbol.scope
         if symbol.attributes & sym.THREADPRIVATE:
             return UNUSABLE
+        if not symbol.attributes & sym.ON_DEVICE:
+            return ""
         if scope not in self._declared:
-            found = _declared(scope, self.flags)
-            local = scope.kind != MODULE_SCOPE
-            self._declared[scope] = dict.fromkeys(found, UNUSABLE) if local else found
-        return self._declared[scope].get(symbol.name, "")
+            module = self.module(scope)
+            self._declared[scope] = {} if module is None else _declared(module.scope, self.flags)
+        return self._declared[scope].get(symbol.name, UNUSABLE)
+
+    # What stays on the device.
 
     @cached_property
-    def _directed(self) -> list[Analyses]:
-        files = [each for each in self.program.all_files() if _SENTINEL.search(self._text(each))]
-        return list(self._units(files))
-
-    @cached_property
-    def _offloading(self) -> list[Analyses]:
-        return [
-            each
-            for each in self._directed
-            if each.scope.unit is not None and any(map(is_for_device, each.scope.unit.body))
-        ]
-
-    @cached_property
-    def offloaded(self) -> set[str]:
-        """The variables of the routines that have device directives."""
-        return {symbol.key() for each in self._offloading for symbol in each.body.variables}
-
-    @cached_property
-    def entered(self) -> dict[str, s.Stmt]:
-        """The names that may be on the device anywhere, each with the directive to blame."""
-        found: dict[str, s.Stmt] = {}
-        for each in self._offloading:
-            for stmt in each.body.unit.body:
-                if isinstance(stmt, s.Directive) and stmt.name.endswith("enter data"):
-                    found.update((entry.name, stmt) for entry in mapped(each.scope, stmt))
-        for each in self._directed:
-            for name, how in _declared(each.scope, self.flags).items():
-                symbol = each.scope.symbols.get(name)
-                resident = how == RESIDENT and each.scope.kind == MODULE_SCOPE
-                if resident and symbol is not None and self.is_passed(symbol):
-                    found[""] = each.scope.directives[0]
-        return found
-
-    @cached_property
-    def enclosed(self) -> dict[str, s.Stmt]:
-        """The routines that may run within a device construct, each with the call to blame."""
-        pending: list[tuple[str, s.Stmt]] = []
-        for each in self._directed:
+    def _entered(self) -> list[tuple[Symbol, s.Stmt]]:
+        """What ENTER DATA or a library call puts there, each with the statement that does."""
+        found: list[tuple[Symbol | None, s.Stmt]] = []
+        for each in self._units(self.program.files_holding(_SENTINELS, ["enter"])):
             unit = each.scope.unit
-            if unit is None or each.scope.kind == MODULE_SCOPE:
-                continue
-            whole = any(x.family == OPENACC and x.name == "declare" for x in each.scope.directives)
-            if not whole and not any(map(is_for_device, unit.body)):
-                continue
-            held = {
-                stmt.line
-                for stmt, nest in zip(unit.body, Regions(each.scope, unit).inside, strict=True)
-                if whole or (nest and (nest.data_regions or any(x.is_device for x in nest.regions)))
-            }
-            for site in each.body.calls:
-                if site.stmt.line in held:
-                    pending += [(key, site.stmt) for key, _ in each.flow.callees(site)[0]]
-        found: dict[str, s.Stmt] = {}
-        while pending:
-            key, call = pending.pop()
-            for each in self.program.definitions(key):
-                if each.scope.key not in found:
-                    found[each.scope.key] = call
-                    for site in each.body.calls:
-                        pending += [(inner, call) for inner, _ in each.flow.callees(site)[0]]
-        return found
+            for stmt in [] if unit is None else own_statements(unit):
+                if isinstance(stmt, s.Directive) and stmt.name.endswith("enter data"):
+                    names = {entry.name for entry in mapped(each.scope, stmt)}
+                    scopes = dict.fromkeys([each.scope, *each.body.scopes])
+                    found += [(find(scope, name), stmt) for scope in scopes for name in names]
+                    found += [(x, stmt) for x in each.body.variables if x.name in names]
+        routines = _mapping_routines()
+        for each in self._units(self.program.files_holding(routines)):
+            body = each.body
+            stmts = {site.stmt for site in body.calls if site.name in routines}
+            stmts |= {x.stmt for x in body.accesses if x.symbol and x.symbol.name in routines}
+            for access in body.accesses:
+                symbol = access.symbol if access.stmt in stmts and access.place else None
+                if symbol is not None and (symbol.rank or type_of(symbol).base != "integer"):
+                    found.append((symbol, access.stmt))
+        return [(symbol, stmt) for symbol, stmt in found if symbol is not None]
 
     @cached_property
-    def _files_by_word(self) -> dict[bytes, list[str]]:
-        found: defaultdict[bytes, list[str]] = defaultdict(list)
-        for file in self.program.all_files():
-            for word in set(_WORD.findall(self._text(file))):
-                found[word].append(file)
-        return found
+    def _kept(self) -> dict[str, s.Stmt]:
+        return {_storage(symbol): stmt for symbol, stmt in self._entered}
+
+    @cached_property
+    def _kept_by_alias(self) -> s.Stmt | None:
+        """A statement that may keep any variable which can get another name."""
+        return next((stmt for symbol, stmt in self._entered if _is_alias(symbol)), None)
+
+    @cached_property
+    def _kept_for_aliases(self) -> s.Stmt | None:
+        """A statement that keeps what a dummy or a pointer may stand for."""
+        for symbol, stmt in self._entered:
+            if _is_alias(symbol) or self._gets_aliases(symbol):
+                return stmt
+        for each in self._units(self.program.files_holding(_SENTINELS, ["declare"])):
+            for stmt in filter(declares_device_data, each.scope.directives):
+                clauses = [clause for clause in stmt.clauses if clause.name != "link"]
+                for name in [x for clause in clauses for x in listed_names(each.scope, clause)]:
+                    own = each.scope.symbols.get(name) if each.scope.kind == MODULE_SCOPE else None
+                    if own is not None and own.kind == sym.VARIABLE and self.is_passed(own):
+                        return stmt
+        return None
+
+    def _gets_aliases(self, symbol: Symbol) -> bool:
+        """Tell whether a variable may be an actual argument, a selector or a target."""
+        home = symbol.scope.owner()
+        if home.kind == MODULE_SCOPE or symbol.attributes & sym.TARGET or "/" in _storage(symbol):
+            return True
+        for each in self._units([home.file]):
+            if home in (each.scope, each.scope.host):
+                body = each.body
+                if body not in self._arguments:
+                    given = [x for site in body.calls for x in site.arguments]
+                    given += [x for x in body.accesses if x.symbol and _is_alias(x.symbol)]
+                    variables = [x.place.variable for x in given if x and x.place]
+                    self._arguments[body] = {variable.data.symbol for variable in variables}
+                if symbol in self._arguments[body]:
+                    return True
+        return False
+
+    def keeper(self, symbol: Symbol) -> s.Stmt | None:
+        """Return a statement that may have left a variable on the device."""
+        blame = self._kept.get(_storage(symbol)) if self._kept else None
+        if blame is None and _is_alias(symbol):
+            blame = self._kept_for_aliases
+        if blame is None and self._kept_by_alias is not None and self._gets_aliases(symbol):
+            blame = self._kept_by_alias
+        return blame
+
+    # Module variables.
+
+    def is_offloaded(self, symbol: Symbol) -> bool:
+        """Tell whether a routine that has device directives names it."""
+        for each in self._naming(symbol):
+            unit = each.scope.unit
+            offloads = unit is not None and any(map(is_for_device, unit.body))
+            if offloads and symbol.key() in [other.key() for other in each.body.variables]:
+                return True
+        return _storage(symbol) in self._kept
 
     def is_fixed(self, symbol: Symbol) -> bool:
-        """Tell whether a module variable is private, and keeps its initial value."""
+        """Tell whether it is private, and keeps its initial value."""
         if symbol.key() not in self._fixed:
             self._fixed[symbol.key()] = self._is_fixed(symbol)
         return self._fixed[symbol.key()]
@@ -173,18 +207,17 @@ class Existing:
             return False
         if self.declared(symbol) == LINKED:
             return False
-        for unit in self._units([module.file.path, *self._files_by_word.get(name.encode(), [])]):
+        for unit in self._naming(symbol):
             is_kin = top_scope(unit.scope).key.partition(".")[0] == module.scope.key
             if is_kin and _may_change(unit, symbol):
                 return False
         return True
 
     def is_passed(self, symbol: Symbol) -> bool:
-        """Tell whether a loop may map a module variable under the name of a dummy argument."""
+        """Tell whether a loop may map it under the name of a dummy argument."""
         key = symbol.key()
         if key not in self._passed:
-            units = self._units(self._files_by_word.get(symbol.name.encode(), []))
-            self._passed[key] = any(self._passes(each, symbol) for each in units)
+            self._passed[key] = any(self._passes(each, symbol) for each in self._naming(symbol))
         return self._passed[key]
 
     def _passes(self, routine: Analyses, symbol: Symbol) -> bool:
@@ -204,10 +237,6 @@ class Existing:
 
 
 def _may_change(unit: Analyses, symbol: Symbol) -> bool:
-    own = unit.body.unit
-    hidden = inactive_text(unit.file.source, own.line.file, own.line.first, own.end.last)
-    if {symbol.name, "include", "public", "private"} & set(words_of(hidden)):
-        return True
     for access in unit.body.accesses if unit.scope.kind != MODULE_SCOPE else []:
         root = access.place.variable.data.symbol if access.place else None
         named = root is not None and root.key() == symbol.key()

@@ -8,13 +8,16 @@ from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.directives.regions import counter_of, enclosing
 from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Symbol
+from fortflow.source.branches import implies
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Expr, ImpliedDo, Name, Range
-from fortflow.syntax.walk import children, expressions, names_in
+from fortflow.syntax.walk import expressions, names_in
 from fortflow.transforms.parallel.device.bounds import Sum, sum_of, sweep_of
+from fortflow.transforms.parallel.device.designators import parts_of
 from fortflow.transforms.parallel.device.routine import Routine
 from fortflow.transforms.parallel.device.storage import unmovable
 
@@ -36,8 +39,12 @@ class Extent:
                     reached[top] = reached.get(top, False) or certain
         last = max(reached)
         alike = len({"".join(each.text.lower().split()) for each in reached}) == 1
-        hidden = symbol.name in routine.conditions.words
-        if not alike or not reached[last] or hidden or written & self.guards:
+        if (
+            symbol.varies & sym.OTHER_BOUNDS
+            or not alike
+            or not reached[last]
+            or written & self.guards
+        ):
             raise self._unknown()
         low = "" if symbol.shape and isinstance(symbol.shape[-1], Range) else "1"
         self.text = f"{symbol.name}({':, ' * (symbol.rank - 1)}{low}:{last})"
@@ -48,9 +55,7 @@ class Extent:
 
     def _subscript(self, at: int, event: Access) -> Expr:
         routine = self._routine
-        parts = list(expressions(routine.stmts[at]))
-        for part in parts:
-            parts += children(part)
+        parts = parts_of(expressions(routine.stmts[at]))
         known = event.symbol is self._symbol and not any(isinstance(p, ImpliedDo) for p in parts)
         for part in parts if known and not self._runs_on(event) else []:
             if (
@@ -86,6 +91,9 @@ class Extent:
         outermost = min(outermost, self._first)
         loops = all(counter_of(routine.stmts[each]) for each in around if each >= outermost)
         jumps = any(each in routine.jumps for each in range(outermost, routine.ends[outermost]))
+        own = routine.stmts[self._first].line.branch
+        guards = [guard_of(routine.stmts[each].line) for each in (at, outermost)]
+        loops &= all(implies(own, each) for each in guards)
         return top, loops and not jumps and not isinstance(stmt, (s.Guarded, s.Arm))
 
     def _is_fixed(self, at: int, bound: Expr) -> bool:

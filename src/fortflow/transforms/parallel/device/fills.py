@@ -1,6 +1,6 @@
 """The storage whose old value a run of statements does not need.
 
-Invariant: both masks err toward too little, in the present cpp configuration.
+Invariant: both masks err toward too little, in every configuration.
 """
 
 from typing import NamedTuple

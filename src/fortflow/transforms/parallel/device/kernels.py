@@ -4,7 +4,6 @@ Invariant: all storage that the loop or its callees touch is private, an item, o
 that travels with the launch. A loop for which that cannot be arranged is refused.
 """
 
-import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -12,17 +11,22 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, Variable, make_variable
 from fortflow.analysis.directives.regions import counter_of
-from fortflow.edit.conditions import words_of
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.imports import Import, find_imports
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.guards import directive_guard, guard_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.semantics.variation import is_declared_in
+from fortflow.source.branches import Branch, cover
+from fortflow.source.lines import OPENACC, OPENMP, Line
+from fortflow.syntax.expressions import Apply, Component, Keyword, Name
+from fortflow.syntax.walk import expressions
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.device import existing
 from fortflow.transforms.parallel.device.calls import Global, Needs
+from fortflow.transforms.parallel.device.designators import designators, parts_of, reads_table
 from fortflow.transforms.parallel.device.dialects import IN, LONGEST, OUT, length
 from fortflow.transforms.parallel.device.naming import Namer
 from fortflow.transforms.parallel.device.routine import Routine
@@ -34,11 +38,24 @@ from fortflow.transforms.parallel.device.storage import (
     described_by,
     is_plain,
     is_scalar,
+    path_to,
     unmovable,
 )
 from fortflow.transforms.parallel.device.substitutes import Substitutes, lacks
 
-_STATUS = re.compile(r"(?:allocated|associated)\s*\([^()]*$", re.IGNORECASE)
+
+def _flang_lacks(what: str) -> Refused:
+    return Refused("device-clause", f"flang cannot compile {what} in a kernel")
+
+
+def _asks_status(event: Access) -> bool:
+    for part in parts_of(expressions(event.stmt)):
+        if isinstance(part, Apply) and isinstance(part.base, Name):
+            args = [each.value if isinstance(each, Keyword) else each for each in part.args]
+            is_given = any(each.start == event.offset for each in args)
+            if is_given and part.base.name in ("allocated", "associated"):
+                return True
+    return False
 
 
 class Kernel:
@@ -67,6 +84,7 @@ class Kernel:
         self.imports: dict[str, list[Import]] = {}
         self.renames: dict[Line, set[tuple[int, int, str]]] = {}
         self._declared = declared
+        self._guards: dict[Item | str, list[Branch | None]] = {}  # of the uses of what is listed
         self._namer = Namer(routine, self.first, self.stop, acc, declared)
         self._copied = set(verdict.firstprivate)
         self._returned = set(verdict.lastprivate + verdict.conditional)
@@ -74,12 +92,13 @@ class Kernel:
         self._private = {verdict.counter, *verdict.private} | self._copied
         self._private -= self._returned
         self._check_clauses()
+        self._check_constants()
         for event in routine.events(self.first, self.stop):
             self._add_event(event)
         for each in needs.globals.values():
             self._add_global(each)
-        self._add_hidden()
         self._check_items()
+        self._check_guards()
         self._drop_counters()
         # Compilers may work out the number of iterations on the host.
         for event in routine.events(self.first, self.first + verdict.collapse):
@@ -103,6 +122,10 @@ class Kernel:
             return False
         return symbol.scope not in self._outer_scopes
 
+    @property
+    def _is_for_flang(self) -> bool:
+        return not self.acc and self.scope.dialect.compiler == "flang"
+
     def _check_clauses(self) -> None:
         both = self._copied & self._returned
         if both and self._copied - both and not self.acc:
@@ -110,6 +133,8 @@ class Kernel:
             one, other = min(both), min(self._copied - both)
             reason = f"gfortran miscompiles FIRSTPRIVATE of '{other}' beside '{one}'"
             raise Refused("device-clause", f"{reason}, which is LASTPRIVATE too")
+        if self._is_for_flang and self.verdict.conditional:
+            raise _flang_lacks(f"the conditional LASTPRIVATE of '{self.verdict.conditional[0]}'")
         names = self._private | self._returned
         if length(names) > LONGEST:
             raise Refused("device-clause", "it has too many private variables for one directive")
@@ -118,9 +143,18 @@ class Kernel:
             check_size(name, symbol)
             if not is_plain(type_of(symbol)):
                 raise unmovable(name, "each iteration needs its own, and it holds an address")
+            if self._is_for_flang and name in self._copied and symbol.rank:
+                raise _flang_lacks(f"FIRSTPRIVATE of the array '{name}'")
             sized = name in self._copied and symbol.rank and element_count(symbol) < 0
             if self.acc and (sized or symbol.attributes & INDIRECT):
                 raise lacks(f"gfortran cannot give '{name}' a private copy in OpenACC")
+
+    def _check_constants(self) -> None:
+        routine = self.routine
+        for at in range(self.first, self.stop) if self._is_for_flang else []:
+            for access in routine.caller.accesses.get(routine.stmts[at], []):
+                if access.mode & modes.READ and reads_table(access, routine.body.scopes[at]):
+                    raise _flang_lacks(f"the constant array '{access.name}'")
 
     def _add_event(self, event: Access) -> None:
         routine, place = self.routine, event.place
@@ -135,6 +169,8 @@ class Kernel:
                 copied = routine.whole(place.variable) if data.name in self._copied else 0
                 self.launch |= copied | hit.reads & routine.descriptors
                 self.reads |= 0 if self._is_scalar(place.variable) else copied
+                # Its copies take their bounds from the original, whenever the kernel starts.
+                self.reads |= routine.whole(place.variable) & routine.descriptors
                 return
             if not self._is_inner(event.symbol) and not self._add_named(event, place, hit.writes):
                 self.launch |= routine.reach.touched(place)
@@ -157,6 +193,7 @@ class Kernel:
             check_declaration(data.name, symbol)
             if writes:
                 self.scalars[data.name] = IN | OUT
+                self._guards.setdefault(data.name, []).append(guard_of(event.stmt.line))
                 self.launch |= self.routine.reach.touched(place)
             return writes != 0
         touches = self.routine.flow.touches(event)
@@ -169,6 +206,7 @@ class Kernel:
         for each in places or [place]:
             item = self._namer.item(event, each)
             self.items[item] = None
+            self._guards.setdefault(item, []).append(guard_of(event.stmt.line))
             if item.selector:
                 self._rename(event, item)
             self.reads |= 0 if places else item.mask  # an inquiry needs it to be there
@@ -176,18 +214,18 @@ class Kernel:
 
     def _rename(self, event: Access, item: Item) -> None:
         """Write an item's new name in the place of its component."""
-        line = event.stmt.line
-        pattern = r"\s*%\s*".join(map(re.escape, item.selector.split("%")))
-        match = re.compile(pattern + r"(?![\w$])", re.IGNORECASE).match(line.text, event.offset)
+        stmt, depth = event.stmt, item.selector.count("%")
+        path = designators(event)[::-1][: depth + 1]
+        is_written = len(path) > depth and all(isinstance(each, Component) for each in path[1:])
         dummies = [each for callee in self.needs.callees for each in callee.scope.symbols.values()]
-        needs_status = _STATUS.search(line.text, 0, event.offset) or (
+        needs_status = _asks_status(event) or (
             event.site
             and any(d.attributes & sym.DUMMY and d.attributes & INDIRECT for d in dummies)
         )
-        if match is None or event.implicit or needs_status:
+        if not is_written or needs_status:
             why = "no clause can name it, and the loop needs more of it than an associate name has"
             raise unmovable(item.selector, why)
-        self.renames.setdefault(line, set()).add((match.start(), match.end(), item.name))
+        self.renames.setdefault(stmt.line, set()).add((path[-1].start, path[-1].end, item.name))
 
     def edits(self) -> list[Edit]:
         """Return the changes to its statements."""
@@ -205,10 +243,11 @@ class Kernel:
             return  # only its shape is asked for
         name = variable.data.name
         seen = find(self.scope, name)
-        if seen is None or seen.key() != used.symbol.key():
+        is_visible = seen is not None and is_declared_in(self.scope, name, self._guard)
+        if seen is None or not is_visible or seen.key() != used.symbol.key():
             imports = find_imports(used.user, used.name, caller.scope)
             if caller.import_point is None or any(
-                each.flags or each.module in caller.later_modules for each in imports
+                each.flags or each.branch or each.module in caller.later_modules for each in imports
             ):
                 raise unmovable(used.name, "a routine that is called uses it; USE it here too")
             name = caller.named((root,), used.symbol.name)
@@ -218,69 +257,43 @@ class Kernel:
         self.symbols.add(used.symbol)
         self.items[self._namer.variable(name, variable.data, used.symbol)] = None
 
-    def _add_hidden(self) -> None:
-        """Add what the loop's inactive branches may read and write."""
-        routine, stmts = self.routine, self.routine.stmts
-        conditions = routine.conditions
-        text = routine.hidden(stmts[self.first].line.first, stmts[self.stop - 1].line.last)
-        if text and routine.may_call(text, routine.scopes(self.first, self.stop - 1)):
-            raise Refused("device-call", "a cpp branch in it that is switched off may make a call")
-        for name in words_of(text):
-            symbol = find(self.scope, name)
-            if name in conditions.declared and symbol is None:
-                raise unmovable(name, "only some cpp configurations declare it")
-            if symbol is None or symbol.kind == sym.CONSTANT or name in self._private:
-                self.launch |= routine.named_in([name], [self.scope]) if name in self._copied else 0
-                continue
-            variable = routine.body.variables.get(symbol)
-            if variable not in routine.universe.offsets or not is_plain(type_of(symbol)):
-                raise unmovable(name, "a cpp branch that is switched off uses it")
-            mask = routine.whole(variable)
-            assigned = re.search(rf"\b{re.escape(name)}\b\s*([(%].*)?(?<![<>/=])=(?!=)", text)
-            written = assigned is not None and not symbol.attributes & sym.INTENT_IN
-            self.symbols.add(symbol)
-            self.writes |= mask & ~routine.descriptors if written else 0
-            if not self._is_scalar(variable):
-                self.items[self._namer.variable(name, variable.data, symbol)] = None
-                self.reads |= mask
-            else:
-                self.scalars.update({name: IN | OUT} if written else {})
-                self.launch |= mask
-
     def _check_items(self) -> None:
-        seen = shared = 0
+        seen, shared, written = 0, 0, self.writes
         for item in self.items:
             shared |= seen & item.reach
             seen |= item.reach
             self.launch |= item.guards
             self.reads |= item.guards | (item.mask if item.name in self._returned else 0)
+            self.reads |= item.aliases
+            self.writes |= item.aliases if written & item.mask else 0
             if item.name == self.verdict.counter:
                 raise unmovable(item.name, "it counts the loop, and has other names")
         for item in self.items:
             if item.view and item.reach & shared:
                 raise unmovable(item.name, "it may overlap another variable of the loop in part")
-        for name in sorted(self._listed() & self._varying_names()):
-            raise unmovable(name, "only some configurations declare it")
         for symbol in self.symbols:
             if self._declared(symbol) == existing.UNUSABLE:
                 raise unmovable(symbol.name, "another directive declares it")
 
-    def _listed(self) -> set[str]:
-        return {item.root for item in self.items} | self.scalars.keys() | self._private
+    @cached_property
+    def _guard(self) -> Branch:
+        """What holds wherever its directive is heeded."""
+        branch = self.routine.stmts[self.first].line.branch
+        return directive_guard(OPENACC if self.acc else OPENMP, branch)
 
-    def _varying_names(self) -> set[str]:
-        """Return the names that may have no declaration where the directive is compiled."""
-        routine, depth = self.routine, self.routine.caller.cpp_depth
-        own = depth(routine.stmts[self.first].line)
-        varying = set(routine.conditions.declared) if routine.conditions.lines else set()
-        certain: set[str] = set()
-        for event in routine.events(self.first, self.stop):
-            name, line = event.name.partition("%")[0], event.stmt.line
-            if self.acc and line.flags & SENTINEL:  # OpenACC alone leaves such lines out
-                varying.add(name)
-            elif depth(line) == own:
-                certain.add(name)
-        return varying - certain
+    def _check_guards(self) -> None:
+        """Refuse what a clause would name in a configuration where the loop cannot."""
+        for listed, guards in self._guards.items():
+            if cover(guards, self._guard):
+                continue
+            name, parts = listed if isinstance(listed, str) else listed.root, []
+            if isinstance(listed, Item):
+                if listed.fragile:
+                    raise unmovable(name, "it may be undefined where cpp leaves out its uses")
+                parts = [each.symbol for each in path_to(listed.place)[1:] if each.symbol]
+            is_absent = any(each.varies & sym.ABSENT for each in parts)
+            if is_absent or not is_declared_in(self.scope, name, self._guard):
+                raise unmovable(name, "only some configurations declare it")
 
     def writes_to(self, item: Item) -> bool:
         return self.writes & item.reach != 0

@@ -3,26 +3,26 @@
 Invariant: an edit is made only in a reported file, where every cpp configuration sees it.
 """
 
-import re
-
 from fortflow.analysis.accesses.body import Site
-from fortflow.edit.branches import inactive_text
 from fortflow.edit.edits import Edit, Refused
-from fortflow.edit.rows import Row
-from fortflow.edit.spelling import cpp_depths
+from fortflow.edit.rows import Row, code
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
-from fortflow.semantics.lookup import find_all
+from fortflow.semantics.directives import device_marks
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import find, find_all
 from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.semantics.variation import is_declared_in
+from fortflow.source.branches import implies
+from fortflow.source.lines import OPENACC, SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.statements import Directive, MissingInclude, Opaque, Stmt
 from fortflow.transforms.parallel.device.dialects import Dialect, Text
-from fortflow.transforms.parallel.device.existing import Existing, mark_of
+from fortflow.transforms.parallel.device.existing import Existing, is_certain
 
-_COMES_FIRST = re.compile(r"\b(use|import|implicit|include)\b")
 _EARLY = (d.Use, d.Import, d.Implicit, MissingInclude, Opaque)
 
 
@@ -34,14 +34,13 @@ def _settles(stmt: Stmt) -> bool:
 
 def specification_end(file: LoadedFile, unit: d.Unit, name: str = "") -> Line:
     """Return the statement that a new declaration can follow, after those of `name`."""
-    depths = cpp_depths(file.source, file.path)
     stmts = [stmt for stmt in unit.declarations if not isinstance(stmt, d.Data)]
     headless = any(stmt.line is unit.line for stmt in unit.declarations[:1] + unit.body[:1])
-    anchor = None if headless else unit.line
+    anchor = None if headless or unit.line.branch is not unit.branch else unit.line
     settled = blocked = False
     for stmt in stmts if unit.line.file == file.path else []:
         line: Line = getattr(stmt, "end", stmt.line)
-        own = line.file == file.path and depths[line.last] == depths[unit.line.first]
+        own = line.file == file.path and line.branch is unit.branch
         if own and not line.flags & SENTINEL:
             anchor, blocked = line, False
             settled |= _settles(stmt)
@@ -49,13 +48,25 @@ def specification_end(file: LoadedFile, unit: d.Unit, name: str = "") -> Line:
             blocked |= any(entity.name.name == name for entity in stmt.entities)
         else:
             blocked |= not settled and isinstance(stmt, _EARLY)
-    if anchor is not None and not settled:
-        text = inactive_text(file.source, file.path, anchor.last, unit.end.first)
-        blocked |= _COMES_FIRST.search(text) is not None
     if anchor is None or blocked:
         reason = f"the declarations of '{unit.name.name}' end in an include file or a cpp branch"
         raise Refused("device-place", f"{reason}; put a declaration after it")
     return anchor
+
+
+def mark_of(
+    name: str, own: d.Unit | None, others: list[d.Unit | None], flags: int
+) -> Directive | None:
+    """Return the directive that compiles a procedure for the device, in it or naming it."""
+    return next((each for each in device_marks(name, own, others) if each.family == flags), None)
+
+
+def _is_marked(name: str, own: d.Unit | None, others: list[d.Unit | None], flags: int) -> bool:
+    mark, unit = mark_of(name, own, others, flags), own or others[0]
+    if mark is not None and unit is not None and not is_certain(mark, unit.branch):
+        reason = f"only some configurations have the directive for '{name}'"
+        raise Refused("device-call", f"{reason}; take it out of its #if")
+    return mark is not None
 
 
 def _hosts(routine: Analyses) -> list[Analyses]:
@@ -66,7 +77,7 @@ class Marks:
     def __init__(self, program: Program, dialect: Dialect, existing: Existing) -> None:
         self.program, self.dialect, self.existing = program, dialect, existing
         self._writers: dict[str, Writer] = {}
-        self._interfaces: dict[Analyses, dict[str, d.Unit]] = {}
+        self._interfaces: dict[Analyses, dict[str, list[d.Unit]]] = {}
 
     def writer(self, file: LoadedFile) -> Writer:
         if file.path not in self._writers:
@@ -103,11 +114,13 @@ class Marks:
         texts = [self.dialect.variable(symbol.name, how)]
         return self._insert(module.file, module.body.unit, texts, symbol.name)
 
-    def _bodies(self, owner: Analyses) -> dict[str, d.Unit]:
+    def _bodies(self, owner: Analyses) -> dict[str, list[d.Unit]]:
         if owner not in self._interfaces:
-            blocks = [s for s in owner.body.unit.declarations if isinstance(s, d.Interface)]
-            units = [each for block in blocks for each in block.members if isinstance(each, d.Unit)]
-            self._interfaces[owner] = {unit.name.name: unit for unit in units}
+            found = self._interfaces[owner] = {}
+            for block in owner.body.unit.declarations:
+                for each in block.members if isinstance(block, d.Interface) else []:
+                    if isinstance(each, d.Unit):
+                        found.setdefault(each.name.name, []).append(each)
         return self._interfaces[owner]
 
     def interface(self, caller: Analyses, site: Site, callee: Analyses) -> dict[object, list[Edit]]:
@@ -118,38 +131,57 @@ class Marks:
         name = site.form.targets[0].name
         homes = [self.existing.module(each.scope) for each in find_all(caller.scope, site.name)]
         for owner in [*_hosts(caller), *filter(None, homes)]:
-            body, unit = self._bodies(owner).get(name), owner.body.unit
-            if body is None:
-                continue
-            if mark_of(name, body, [unit], flags):
-                return {}
-            if body.line.file == owner.file.path:
-                return {body: self._insert(owner.file, body, self.dialect.routine([]))}
-            return {(owner, name): self._after_all(owner, name)}
+            edits: dict[object, list[Edit]] = {}
+            for body in self._bodies(owner).get(name, []):
+                if _is_marked(name, body, [owner.body.unit], flags):
+                    edits[body] = []
+                elif body.line.file == owner.file.path:
+                    edits[body] = self._insert(owner.file, body, self.dialect.routine([]))
+                else:
+                    edits[owner, name] = self._after_all(owner, body)
+            if edits:
+                return edits
         if any(homes) or site.name != name:
             reason = f"the interface of '{name}' needs a directive, and was not found"
             raise Refused("device-call", f"{reason}; declare it in an interface block")
-        if mark_of(name, None, [each.scope.unit for each in _hosts(caller)], flags):
+        if _is_marked(name, None, [each.scope.unit for each in _hosts(caller)], flags):
             return {}
-        return {
-            (caller, name): self._insert(caller.file, caller.body.unit, self._named(name), name)
-        }
+        return {(caller, name): self._external(caller, name)}
+
+    def _external(self, caller: Analyses, name: str) -> list[Edit]:
+        """Name a procedure that has no interface."""
+        scope, unit = caller.scope, caller.body.unit
+        if self.dialect.flags != OPENACC and scope.dialect.compiler == "flang":
+            return []  # it takes such a name for a variable, and needs no directive here
+        symbol = find(scope, name)
+        is_declared = symbol is not None and (symbol.spec or symbol.attributes & sym.EXTERNAL)
+        edits = self._insert(caller.file, unit, self._named(name), name)
+        if not is_declared_in(scope, name, None):
+            reason = f"only some configurations declare '{name}', which a directive must name"
+            raise Refused("device-call", f"{reason}; declare it in all of them")
+        if is_declared or self.dialect.flags != OPENACC:
+            return edits
+        if scope.open or intrinsic(name) is not None:
+            reason = f"'{name}' must be declared before a directive can name it"
+            raise Refused("device-call", f"{reason}; declare it EXTERNAL")
+        writer, line = self.writer(caller.file), specification_end(caller.file, unit, name)
+        row = code(f"{writer.word('external')} {name}", writer.step * (line is unit.line))
+        return writer.after(line, [row]) + edits
 
     def _named(self, name: str) -> list[Text]:
         return [self.dialect.procedure(name)]
 
-    def _after_all(self, owner: Analyses, name: str) -> list[Edit]:
+    def _after_all(self, owner: Analyses, body: d.Unit) -> list[Edit]:
         """Name a procedure whose interface is in an include file, which must come first."""
-        unit, file = owner.body.unit, owner.file
-        edits = self._insert(file, unit, self._named(name))
-        lines, body = file.tree.lines, self._bodies(owner)[name]
-        if specification_end(file, unit) in lines[body.stop : unit.stop]:
-            return edits
-        depths = cpp_depths(file.source, file.path)
+        unit, file, name = owner.body.unit, owner.file, body.name.name
+        edits, lines = self._insert(file, unit, self._named(name)), file.tree.lines
         following = next(line for line in lines[body.stop :] if line.file == file.path)
-        branches = inactive_text(file.source, file.path, unit.line.first, following.first)
-        if branches or depths[following.first] != depths[unit.line.first]:
-            reason = f"the interface of '{name}' is included beside a cpp branch"
-            raise Refused("device-place", f"{reason}; put a declaration after it")
-        writer = self.writer(file)
-        return writer.before(following, [self.dialect.row(self._named(name)[0], writer, {})])
+        if implies(unit.branch, body.branch):
+            if specification_end(file, unit) in lines[body.stop : unit.stop]:
+                return edits
+            if following.branch is unit.branch:
+                writer = self.writer(file)
+                row = self.dialect.row(self._named(name)[0], writer, {})
+                return writer.before(following, [row])
+        reason = f"the interface of '{name}' is included in or beside a cpp branch"
+        raise Refused("device-place", f"{reason}; put it and a declaration outside")

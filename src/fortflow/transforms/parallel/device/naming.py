@@ -10,7 +10,6 @@ from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.flow.aliases import targets_of
 from fortflow.edit.caller import MAX_NAME
 from fortflow.edit.imports import private_members
-from fortflow.edit.traits import is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import Symbol
@@ -22,6 +21,7 @@ from fortflow.transforms.parallel.device.storage import (
     Item,
     check_declaration,
     check_size,
+    has_no_size,
     is_plain,
     path_to,
     unmovable,
@@ -52,8 +52,9 @@ class Namer:
         symbol = event.symbol
         if symbol is None or not symbol.attributes & sym.ASSOCIATE:
             root = check_declaration(name, path[0].symbol)
-            if is_assumed_size(root):
+            if has_no_size(root):
                 return self._section(root, path)
+            check_size(name, root)
             return self._item(name, root, path, True)
         named = path_to(event.place)
         skipped = len(named) - 1 - len(components)
@@ -78,7 +79,7 @@ class Namer:
         item.guards |= extent.guards
         for other, variable in self.routine.body.variables.items() if root.rank > 1 else []:
             # Callers pass blocks of one matrix, whose columns then lie among each other.
-            alike = type_of(other).base == type_of(root).base and is_assumed_size(other)
+            alike = type_of(other).base == type_of(root).base and has_no_size(other)
             item.reach |= self.routine.whole(variable) if alike else 0
         return item
 
@@ -134,6 +135,9 @@ class Namer:
         root = place.variable.data.symbol
         equivalenced = root is not None and root.scope.equivalences and place.variable.extent
         item.view = bool(equivalenced or (place.pointer is not None and targets_of(place)))
+        item.aliases, in_part = routine.aliases(place)
+        item.reach |= item.aliases
+        item.view |= in_part
         return item
 
     def _check_parent(self, name: str, symbol: Symbol, component: str) -> None:

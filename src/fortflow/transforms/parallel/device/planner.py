@@ -5,8 +5,9 @@ was admitted always gets its directive; where a wait or a region has no place in
 routine does without them.
 """
 
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.directives.regions import enclosing
-from fortflow.edit.conditions import Varying
+from fortflow.analysis.effects.surroundings import storage_behind
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.project.loaded import Analyses
@@ -18,6 +19,7 @@ from fortflow.source.lines import OPENACC, OPENMP
 from fortflow.syntax import statements as s
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.device import existing
+from fortflow.transforms.parallel.device.callers import Callers
 from fortflow.transforms.parallel.device.calls import DeviceCalls, HostCalls, Needs
 from fortflow.transforms.parallel.device.dialects import DIALECTS, Clause
 from fortflow.transforms.parallel.device.emitting import Emitter
@@ -28,8 +30,6 @@ from fortflow.transforms.parallel.device.routine import Routine
 from fortflow.transforms.parallel.device.steps import DEEPEST, Builder
 from fortflow.transforms.parallel.device.storage import unmovable
 from fortflow.transforms.parallel.device.waits import Waits
-
-_ALIASED = sym.DUMMY | sym.POINTER | sym.ASSOCIATE
 
 
 def _where(stmt: s.Stmt) -> str:
@@ -46,7 +46,7 @@ class Offload:
         self._existing = existing.Existing(program, self._dialect.flags)
         self._marks = Marks(program, self._dialect, self._existing)
         self._calls = DeviceCalls(program, self._existing, self._marks)
-        self._varying: dict[str, Varying] = {}
+        self._callers = Callers(program)
         self._routines: dict[Analyses, Routine] = {}
         self._kernels: dict[tuple[Analyses, int], Kernel] = {}
 
@@ -64,6 +64,7 @@ class Offload:
             raise Refused("device-call", f"{reason}; pass them as arguments")
         kernel = self._kernel(routine, choice, needs, needs)
         self._check_held(kernel)
+        self._check_callers(kernel)
         lines = routine.stmts[first].line, routine.stmts[stop - 1].line
         probe = [self._dialect.row([Clause("loop")], routine.writer, {})]
         routine.writer.before(lines[0], probe)
@@ -100,7 +101,6 @@ class Offload:
         imports: list[Edit] = []
         edits = [edit for each in total.edits.values() for edit in each]
         for routine, own in by_routine.items():
-            routine.find_doubts(calls)
             for kernel in own:
                 routine.caller.needs.imports.update(kernel.imports)
                 routine.caller.needs.declarations.update(kernel.substitutes.declarations)
@@ -115,11 +115,7 @@ class Offload:
     def _routine(self, choice: Choice) -> Routine:
         unit = choice.routine
         if unit not in self._routines:
-            file = unit.file
-            if file.path not in self._varying:
-                self._varying[file.path] = Varying(file)
-            writer, varying = self._marks.writer(file), self._varying[file.path]
-            self._routines[unit] = Routine(self._program, choice, writer, varying)
+            self._routines[unit] = Routine(self._program, choice, self._marks.writer(unit.file))
         return self._routines[unit]
 
     def _kernel(self, routine: Routine, choice: Choice, needs: Needs, all_needs: Needs) -> Kernel:
@@ -132,7 +128,7 @@ class Offload:
     def _check_routine(self, unit: Analyses) -> None:
         if self._marks.of(unit, OPENMP) or self._marks.of(unit, OPENACC):
             raise Refused("device-nested", "its routine is compiled to run on the device")
-        if (call := self._existing.enclosed.get(unit.scope.key)) is not None:
+        if (call := self._callers.device_region(unit)) is not None:
             reason = f"its routine is called within a device construct, at {_where(call)}"
             raise Refused("device-nested", reason)
         if unit.body.unit.irregular:
@@ -144,8 +140,6 @@ class Offload:
             isinstance(stmt, s.Directive) for stmt in routine.stmts[first:stop]
         ):
             raise Refused("device-nested", "it lies in a data region, or holds directives")
-        if routine.caller.hides_directives:
-            raise Refused("device-nested", "its routine has directives that cpp switches off")
         if nest is not None and (nest.regions or nest.masked or nest.concurrent):
             raise Refused("device-nested", "it lies in a parallel construct")
         if len(enclosing(nest)) > DEEPEST:
@@ -155,15 +149,35 @@ class Offload:
 
     def _check_held(self, kernel: Kernel) -> None:
         """Refuse what may be on the device already, since no clause would then move it."""
-        entered = self._existing.entered
-        names = {item.root: item.place.pointer for item in kernel.items}
-        for name in [*names, *kernel.scalars] if entered else []:
+        for name in [*[item.root for item in kernel.items], *kernel.scalars]:
             symbol = find(kernel.scope, name)
-            aliased = symbol is None or symbol.attributes & _ALIASED or names.get(name)
-            own = "" if symbol is None else symbol.name
-            held = entered.get(own) or (next(iter(entered.values())) if aliased else None)
-            if held is not None:
-                raise unmovable(name, f"the directive at {_where(held)} may keep it there")
+            if symbol is not None and (held := self._existing.keeper(symbol)) is not None:
+                raise unmovable(name, f"the statement at {_where(held)} may keep it there")
+
+    def _check_callers(self, kernel: Kernel) -> None:
+        """Refuse what is not one block of storage, or what others use while it is moved."""
+        callers, routine = self._callers, kernel.routine
+        unit = routine.analyses
+        for item in kernel.items:
+            for variable in [each.variable for each in storage_behind(item.place)]:
+                if (call := callers.stride(unit, variable)) is not None:
+                    why = f"the call at {_where(call)} may pass elements that are not adjacent"
+                    raise unmovable(item.root, f"{why}; declare it CONTIGUOUS")
+                if (call := callers.block(unit, variable)) is not None:
+                    why = f"the call at {_where(call)} passes a block whose last column is short"
+                    raise unmovable(item.root, why)
+                if (call := callers.threads(unit, variable)) is not None:
+                    why = f"the threads that make the call at {_where(call)} share and write it"
+                    raise unmovable(item.root, f"{why}; pass each its own part")
+                is_sent = kernel.writes_to(item) and self._is_in_flight(kernel, variable)
+                if is_sent and item.mask & ~routine.fills(kernel.first, kernel.stop).whole:
+                    raise unmovable(item.root, "MPI may be using a part of it meanwhile")
+
+    def _is_in_flight(self, kernel: Kernel, variable: Variable) -> bool:
+        unit, symbol = kernel.routine.analyses, variable.data.symbol
+        if symbol is not None and self._callers.outline(unit).is_in_flight(symbol, kernel.first):
+            return True
+        return self._callers.transfer(unit, variable) is not None
 
     def _best_edits(self, routine: Routine, kernels: list[Kernel], calls: HostCalls) -> list[Edit]:
         wanted = [(self._asynchronous, self._data_regions), (False, self._data_regions)]

@@ -1,55 +1,58 @@
 """What the planner asks of one routine: what its statements touch, and where they jump.
 
-Invariant: the masks are those of the routine's liveness, and hold in every cpp configuration.
-What a configuration could change is in `doubtful`, and is neither dead nor overwritten.
+Invariant: the masks are those of the routine's liveness, and hold in every configuration.
 """
 
 import re
 from bisect import bisect_left
 from functools import cached_property
 
-from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.modes import bits_of
-from fortflow.analysis.accesses.places import Variable
-from fortflow.edit.branches import cpp_lines
+from fortflow.analysis.accesses.places import Place, Variable
+from fortflow.analysis.loops.passing import ALIGNED, APART, Passing
 from fortflow.edit.caller import Caller
-from fortflow.edit.conditions import Conditions, Varying, words_of
 from fortflow.edit.labels import labels_named
+from fortflow.edit.sheet import sheet_of
 from fortflow.edit.writer import Writer
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import type_of
-from fortflow.semantics.layout import extent_of
+from fortflow.semantics.constants import element_count
 from fortflow.semantics.lookup import find
-from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Apply, Expr
-from fortflow.syntax.walk import action_of, expressions, names_in
+from fortflow.syntax.expressions import Apply, Name
+from fortflow.syntax.walk import action_of, names_in
 from fortflow.transforms.parallel.choices import Choice
-from fortflow.transforms.parallel.device.calls import VARIES, HostCalls
+from fortflow.transforms.parallel.device.designators import strided_views, views_of
 from fortflow.transforms.parallel.device.fills import Fills, fills_of
-from fortflow.transforms.parallel.device.storage import Item, is_contiguous, is_plain
+from fortflow.transforms.parallel.device.storage import Item, may_be_strided
 
 ANYWHERE = -1  # the other end of a jump that may leave or enter the routine
 
 _WORD = re.compile(r"[A-Za-z][\w$]*")
-_CONTINUATION = re.compile(r"&\s*\n\s*&?")
-_FIXED_CONTINUATION = re.compile(r"\n     [^\s0]")
-_APPLIED = re.compile(r"(?<![\w$%])([a-z][\w$]*)\s*\(")
+
+
+def events_of(body: Body, first: int, stop: int) -> list[Access]:
+    """Return those of `body.unit.body[first:stop]`."""
+    if first == stop:
+        return []
+    start, end = body.starts[first], body.ends[stop - 1]
+    found = [event for block in body.blocks[start.block : end.block] for event in block.events]
+    found += body.blocks[end.block].events[: end.index]
+    return found[start.index :]
 
 
 class Routine:
-    def __init__(self, program: Program, choice: Choice, writer: Writer, varying: Varying) -> None:
+    def __init__(self, program: Program, choice: Choice, writer: Writer) -> None:
         self.analyses = unit = choice.routine
         self.writer, self._loops = writer, choice.loops
         self.body, self.flow, self.liveness = unit.body, unit.flow, unit.liveness
         self.universe, self.reach = self.liveness.universe, self.liveness.reach
         self.caller = Caller(program, unit, writer)
-        self.conditions = Conditions(self.caller, varying)
+        self.sheet = sheet_of(self.caller.source, self.caller.file)
         self.stmts = self.body.unit.body
-        self.everything = (1 << len(self.universe.pieces)) - 1
         self.items: dict[tuple[object, ...], Item] = {}
-        self.doubtful = 0
         self.ends: dict[int, int] = {}  # of each construct
         self.arms: dict[int, list[int]] = {}
         self.loops: dict[int, int] = {}  # for an EXIT or CYCLE of the innermost loop, that loop
@@ -87,9 +90,14 @@ class Routine:
                         self._link(at, target)
                 if isinstance(action, s.AssignLabel):
                     self._link(labels.get(action.label, at), ANYWHERE)
-            label = stmt.line.label
-            if _may_go_anywhere(action) or (label and label in self.conditions.numbers):
+            if _may_go_anywhere(action):
                 self._link(at, ANYWHERE)
+            for other in self.readings(at)[1:]:
+                named_labels = [labels.get(label, ANYWHERE) for label in labels_named(other)]
+                jumps = _may_go_anywhere(action_of(other)) or isinstance(action_of(other), s.Leave)
+                is_target = other.line.label not in (0, stmt.line.label)
+                for target in named_labels + [ANYWHERE] * (jumps or is_target):
+                    self._link(at, target)
         for at, target in leaving:
             self.jumps.setdefault(at, []).append(target)
 
@@ -102,13 +110,13 @@ class Routine:
         ends = (end for at in range(first, stop) for end in self.jumps.get(at, ()))
         return all(first <= end < stop for end in ends)
 
+    def readings(self, at: int) -> list[s.Stmt]:
+        """Return a statement, and what other configurations have in its place."""
+        stmt = self.stmts[at]
+        return [stmt, *self.body.unit.readings.get(stmt.line, [])]
+
     def events(self, first: int, stop: int) -> list[Access]:
-        if first == stop:
-            return []
-        start, end = self.body.starts[first], self.body.ends[stop - 1]
-        found = [e for block in self.body.blocks[start.block : end.block] for e in block.events]
-        found += self.body.blocks[end.block].events[: end.index]
-        return found[start.index :]
+        return events_of(self.body, first, stop)
 
     def whole(self, variable: Variable) -> int:
         """Return all that can be reached through a variable."""
@@ -124,40 +132,38 @@ class Routine:
             mask |= self.whole(variable) if variable.data.parts else 0
         return mask
 
-    def unseen(self, event: Access) -> int:
-        """Return what a call could touch through one of its events, whatever its effects say."""
-        if event.place is not None:
-            return self.whole(event.place.variable)
-        return self.global_reach
+    @cached_property
+    def _passing(self) -> Passing:
+        return Passing(self._loops.routine)
 
     @cached_property
-    def global_reach(self) -> int:
-        """What a callee can touch without being given it."""
-        host = self.analyses.host
-        internal = host is not None and host.scope.kind == sym.ROUTINE_SCOPE
-        return self.everything if internal or self.body.unit.contains else self.liveness.exposed
+    def _passed(self) -> list[Place]:
+        """The pieces that callers may give a second name."""
+        return [place for place in self.universe.pieces if self._passing.sources(place)]
 
-    @cached_property
-    def _views(self) -> list[tuple[Symbol | None, Expr]]:
-        """Each associate name and pointer, with what it is given."""
-        found: list[tuple[Symbol | None, Expr]] = []
-        for at, stmt in enumerate(self.stmts):
-            action, scopes = action_of(stmt), self.body.scopes
-            if isinstance(stmt, s.Associate):
-                found += [(find(scopes[at + 1], name.name), value) for name, value in stmt.pairs]
-            elif isinstance(action, s.PointerAssignment):
-                found.append((find(scopes[at], names_in([action.target])[0].name), action.value))
-        return found
+    def aliases(self, place: Place) -> tuple[int, bool]:
+        """Return what a caller may make the same storage, and whether it may be so in part."""
+        passing, mask, in_part = self._passing, 0, False
+        for other in self._passed if passing.sources(place) else []:
+            if other.variable is place.variable:
+                continue
+            if passing.sources(place) & passing.sources(other):
+                how = passing.overlap(place.key(), other.key())[0]
+                if how != APART:
+                    mask |= self.universe.mask(other)
+                    in_part |= how != ALIGNED or not _have_one_size(place.symbol, other.symbol)
+        return mask, in_part
 
     @cached_property
     def strided(self) -> set[Symbol | None]:
-        return {symbol for symbol, value in self._views if not is_contiguous(value)}
+        return strided_views(self.body)
 
     @cached_property
     def sections(self) -> set[Symbol | None]:
         """The associate names that may be less than all of a variable or component."""
-        parts = {symbol for symbol, value in self._views if isinstance(value, Apply)}
-        for symbol, value in self._views:
+        views = views_of(self.body)
+        parts = {symbol for symbol, value, _ in views if isinstance(value, Apply)}
+        for symbol, value, _ in views:
             outer = symbol.scope.host if symbol and symbol.attributes & sym.ASSOCIATE else None
             if outer and any(find(outer, name.name) in parts for name in names_in([value])):
                 parts.add(symbol)
@@ -179,78 +185,31 @@ class Routine:
 
     @cached_property
     def cpp(self) -> list[int]:
-        caller, unit = self.caller, self.body.unit
-        return cpp_lines(caller.source, caller.file, unit.line.first, unit.end.last)
+        return list(self.sheet.cpp_lines)
 
     def cpp_between(self, after: int, before: int) -> list[int]:
         return self.cpp[bisect_left(self.cpp, after + 1) : bisect_left(self.cpp, before)]
 
-    def scopes(self, first: int, stop: int) -> list[Scope]:
-        return list(dict.fromkeys(self.body.scopes[first : stop + 1])) or [self.body.scope]
-
-    def hidden(self, first: int, last: int) -> str:
-        """Return the code that cpp hides on these lines, with each statement on one."""
-        continuation = _FIXED_CONTINUATION if self.writer.fixed else _CONTINUATION
-        return continuation.sub(" ", self.conditions.hidden(first, last))
-
-    def may_call(self, text: str, scopes: list[Scope]) -> bool:
-        """Tell whether code that cpp hides may call a procedure."""
-        if re.search(r"\bcall", text):
-            return True
-        for symbol in [find(scope, word) for word in _APPLIED.findall(text) for scope in scopes]:
-            if symbol is not None and symbol.kind not in (sym.CONSTANT, sym.TYPE):
-                scalar = symbol.rank == 0 and type_of(symbol).base != "character"
-                if scalar or symbol.kind != sym.VARIABLE:
-                    return True
-        return False
-
-    def named_in(self, words: list[str], scopes: list[Scope]) -> int:
-        """Return what code with these words may touch, other than through calls."""
-        mask = 0
-        for symbol in [find(scope, word) for word in words for scope in scopes]:
-            if symbol is None:
-                continue
-            variable = self.body.variables.get(symbol)
-            if symbol.kind in (sym.NAMELIST, sym.STATEMENT_FUNCTION) or (
-                symbol.attributes & sym.ASSOCIATE
-            ):
-                return self.everything
-            if variable in self.universe.offsets:
-                mask |= self.whole(variable)
-            indirect = symbol.attributes & (sym.POINTER | sym.TARGET) or not is_plain(
-                type_of(symbol)
-            )
-            if symbol.kind in (sym.VARIABLE, sym.UNKNOWN) and (indirect or extent_of(symbol)):
-                mask |= self.everything
-        return mask
-
-    def find_doubts(self, calls: HostCalls) -> None:
-        conditions, scopes = self.conditions, self.scopes(0, len(self.stmts))
-        text = conditions.hidden(conditions.first, conditions.last)
-        included = {stmt.line.file for stmt in self.stmts} - {self.caller.file}
-        if conditions.is_uncertain("") or any(
-            branch.file in included for branch in self.caller.source.inactive
-        ):
-            self.doubtful = self.everything
-            return
-        mask = self.named_in(words_of(text), scopes)
-        mask |= self.global_reach if self.may_call(text, scopes) else 0
-        for at, stmt in enumerate(self.stmts):
-            if isinstance(stmt, s.Directive):
-                mask |= self.named_in([name.name for name in names_in(expressions(stmt))], scopes)
-            conditional = conditions.lines and self.caller.cpp_depth(stmt.line)
-            for event in self.events(at, at + 1):
-                mask |= self.liveness.effect(event).writes if conditional else 0
-                if event.site is not None and calls.traits(event.site) & VARIES:
-                    mask |= self.unseen(event)
-        self.doubtful = mask
-
     def fills(self, first: int, stop: int) -> Fills:
-        whole, fresh = fills_of(self._loops, self.reach, first, stop)
-        return Fills(whole & ~self.doubtful, fresh & ~self.doubtful)
+        return fills_of(self._loops, self.reach, first, stop)
 
     def live_after(self, stop: int) -> int:
-        return self.liveness.live_at(self.body.ends[stop - 1]) | self.doubtful
+        return self.liveness.live_at(self.body.ends[stop - 1])
+
+
+def _have_one_size(one: Symbol | None, other: Symbol | None) -> bool:
+    """Tell whether two names for storage that begins together also end together."""
+    if one is None or other is None:
+        return False
+    if (may_be_strided(one) and may_be_strided(other)) or 0 <= element_count(one) == element_count(
+        other
+    ):
+        return True
+    mine, theirs = (
+        [each.name if isinstance(each, Name) else id(each) for each in symbol.shape or []]
+        for symbol in (one, other)
+    )
+    return mine == theirs and one.scope is other.scope
 
 
 def _may_go_anywhere(action: s.Stmt) -> bool:

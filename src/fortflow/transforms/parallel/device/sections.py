@@ -24,9 +24,9 @@ from fortflow.syntax.expressions import (
     Range,
     Unary,
 )
-from fortflow.syntax.walk import children, expressions
+from fortflow.syntax.walk import expressions
+from fortflow.transforms.parallel.device.designators import is_contiguous, parts_of
 from fortflow.transforms.parallel.device.routine import Routine
-from fortflow.transforms.parallel.device.storage import is_contiguous
 
 _FUNCTIONS = ("abs", "max", "min", "mod", "modulo")
 
@@ -38,16 +38,9 @@ class Section(NamedTuple):
     condition: str = ""  # of the one-line IF that reads it
 
 
-def _parts(exprs: list[Expr]) -> list[Expr]:
-    found = list(exprs)
-    for expr in found:
-        found += children(expr)
-    return found
-
-
 def _is_simple(exprs: list[Expr], scope: Scope) -> bool:
     """Tell whether expressions are only arithmetic on scalars."""
-    for part in _parts(exprs):
+    for part in parts_of(exprs):
         if isinstance(part, Name):
             symbol = find(scope, part.name)
             if symbol.rank if symbol is not None else part.name not in _FUNCTIONS:
@@ -98,7 +91,7 @@ def sections_of(routine: Routine, at: int, movable: dict[int, str]) -> list[Sect
     prints = isinstance(stmt, s.Io) and stmt.verb in ("print", "write")
     if not prints and not isinstance(stmt, s.Assignment):
         return []
-    events, parts = routine.events(at, at + 1), _parts(expressions(stmt))
+    events, parts = routine.events(at, at + 1), parts_of(expressions(stmt))
     if any(event.site for event in events) or any(isinstance(p, ImpliedDo) for p in parts):
         return []
     applied = {p.start: p for p in parts if isinstance(p, Apply) and isinstance(p.base, Name)}
@@ -110,7 +103,9 @@ def sections_of(routine: Routine, at: int, movable: dict[int, str]) -> list[Sect
     for mask, own in by_array.items():
         named = [e for e in own if e.name == movable.get(mask) and not e.implicit]
         written = [applied[e.offset] for e in named if e.offset in applied]
-        simple = all(_is_simple(each.args, scope) and is_contiguous(each) for each in written)
+        simple = all(
+            _is_simple(each.args, scope) and is_contiguous(each, scope) for each in written
+        )
         changed = prints and any(routine.liveness.effect(each).writes for each in own)
         if len(written) < len(own) or not simple or changed:
             continue

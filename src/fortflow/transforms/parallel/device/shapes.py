@@ -11,6 +11,7 @@ from fortflow.analysis.accesses.modes import bits_of
 from fortflow.analysis.directives.regions import enclosing
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.lookup import find
+from fortflow.source.lines import SENTINEL, VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Name
 from fortflow.syntax.walk import action_of, names_in
@@ -21,7 +22,7 @@ def _pair(stmt: s.Stmt) -> frozenset[str]:
     action = action_of(stmt)
     sides = [action.target, action.value] if isinstance(action, s.Assignment) else []
     names = frozenset(each.name for each in sides if isinstance(each, Name))
-    return names if len(names) == 2 else frozenset()
+    return names if len(names) == 2 and not stmt.line.flags & VARIES else frozenset()
 
 
 class Shapes:
@@ -68,7 +69,7 @@ class Shapes:
         bounds: dict[str, str] = {}
         for count, at in enumerate(changes[:2], 1):
             bounds |= self._bounds(at, pair) if at - changes[0] < 2 else {}
-            if len(bounds) == 2 and len(set(bounds.values())) == 1 and not mask & routine.doubtful:
+            if len(bounds) == 2 and len(set(bounds.values())) == 1:
                 start, stop = changes[0], [*changes, len(stmts)][count]
                 jumps = [i for i in range(start, stop) if i in routine.jumps]
                 if all(self._stays(each, at, stop) for each in jumps):
@@ -84,7 +85,9 @@ class Shapes:
     def _bounds(self, at: int, pair: frozenset[str]) -> dict[str, str]:
         """Return the text of the bounds that a statement certainly gives to these arrays."""
         routine, stmt = self._routine, self._routine.stmts[at]
-        if not isinstance(stmt, s.Allocate) or routine.caller.inside[at] or stmt.line.flags:
+        if not isinstance(stmt, s.Allocate) or routine.caller.inside[at]:
+            return {}
+        if stmt.line.flags & SENTINEL or not routine.caller.is_certain(stmt.line):
             return {}
         if stmt.options or any(event.site for event in routine.events(at, at + 1)):
             return {}

@@ -5,19 +5,17 @@ unless a step is a `barrier` or `leaves` its loop. A step's masks hold all that 
 do in it, in every cpp configuration.
 """
 
-import re
 from bisect import bisect_left
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 
-from fortflow.analysis.accesses.body import Access
-from fortflow.edit.conditions import JUMPS, words_of
+from fortflow.edit.edits import Refused
 from fortflow.edit.labels import ends_loop
-from fortflow.edit.spelling import cpp_depths
-from fortflow.source.lines import SENTINEL
+from fortflow.source.lines import SENTINEL, VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of
-from fortflow.transforms.parallel.device.calls import VARIES, HostCalls
+from fortflow.transforms.parallel.device.calls import HostCalls
 from fortflow.transforms.parallel.device.dialects import Moves, Text
 from fortflow.transforms.parallel.device.kernels import Kernel
 from fortflow.transforms.parallel.device.routine import Routine
@@ -33,15 +31,6 @@ OPENING = 5  # new directives, which go above the next step
 CLOSING = 6  # and those that go below the last one
 
 DEEPEST = 40  # constructs round a kernel; the walks recurse on them
-
-_CPP_WORD = re.compile(r"\s*#\s*(if|el|endif|)")
-# An end, an opening word, an ELSE, or what only a parser could judge.
-_UNSTRUCTURED = re.compile(
-    r"\bend\s*(do|if)\b|\b(do|then)\b|\b(else(?:\s*if\b[^;]*?\bthen)?)\b|\$omp|\$acc"
-    r"|\b(?:include|stop|end\w*|case|select\w*|block|associate)\b"
-)
-_MOVES = re.compile(r"allocate|nullify|=>")
-_ASSIGNED = re.compile(r"([a-z][\w$]*)\s*(?:%[^=\n]*)?=(?!=)")
 
 
 class Step:
@@ -85,7 +74,6 @@ class Builder:
         self.kernels = {kernel.first: kernel for kernel in kernels}
         self.starts, self.shapes = sorted(self.kernels), Shapes(routine)
         self.file = routine.caller.file
-        self.depths = cpp_depths(routine.caller.source, self.file)
         self.moved = shared = 0
         items = dict.fromkeys(item for kernel in kernels for item in kernel.items)
         for item in items:
@@ -124,17 +112,11 @@ class Builder:
             steps.append(step)
             at = step.stop
 
-    def _cpp_word(self, number: int) -> str:
-        match = _CPP_WORD.match(self.routine.caller.source.physical(self.file, number))
-        return match[1] if match else ""
-
     def _branches(self, number: int, at: int, stop: int, end: int) -> Step:
         """Return an `#if` of host code as one step, and any other cpp line as a barrier."""
-        cpp, closing = self.routine.cpp, 0
-        for index in range(bisect_left(cpp, number), len(cpp) * (self._cpp_word(number) == "if")):
-            if self.depths[cpp[index]] < self.depths[number]:
-                closing = cpp[index]
-                break
+        branch = self.routine.sheet.branch_at(number)
+        opens = branch is not None and branch.group.first == number and not branch.group.cuts
+        closing = branch.group.last if branch is not None and opens else 0
         after = at
         while after < stop and self._ends_before(self._stop_of(after) - 1, closing):
             after = self._stop_of(after)
@@ -179,10 +161,11 @@ class Builder:
         routine = self.routine
         for at in [first, *routine.arms.get(first, []), stop - 1]:
             line = self.stmts[at].line
-            if line.file != self.file or line.flags & SENTINEL:
+            if line.file != self.file or line.flags & (SENTINEL | VARIES):
                 return False
-            hidden = routine.conditions.hidden(line.first, line.last)
-            if hidden or routine.cpp_between(line.first, line.last):
+            if line.branch is not self.stmts[first].line.branch:
+                return False
+            if routine.cpp_between(line.first, line.last):
                 return False
         return True
 
@@ -230,12 +213,8 @@ class Builder:
             step.reads |= hit.reads
             step.writes |= hit.writes if moves else hit.writes & ~routine.descriptors
             step.forbidden |= hit.writes if moves else 0
-            if event.site is not None and self.calls.traits(event.site):
-                step.forbidden |= routine.owners(hit.reads | hit.writes) | self._unseen(event)
-
-    def _unseen(self, event: Access) -> int:
-        assert event.site is not None
-        return self.routine.unseen(event) if self.calls.traits(event.site) & VARIES else 0
+            if event.site is not None and self.calls.may_offload(event.site):
+                step.forbidden |= routine.owners(hit.reads | hit.writes)
 
     def _host(self, first: int, stop: int, lines: tuple[int, int] | None) -> Step:
         routine, stmts, step = self.routine, self.stmts[first:stop], Step(HOST, first, stop)
@@ -248,57 +227,32 @@ class Builder:
             step.block()
         if first < stop and routine.caller.regions.holding(first):
             step.block()
-        for stmt in stmts:
+        for stmt in [each for at in range(first, stop) for each in routine.readings(at)]:
             if isinstance(stmt, s.Directive) or stmt.line.file != self.file:
                 step.block()
             step.drains |= getattr(action_of(stmt), "verb", "").endswith("stop")
         step.barrier |= first < stop and ends_loop(self.stmts, stop - 1)
-        if not step.drains or not step.barrier:
-            self._add_hidden(step, *(lines or (stmts[0].line.first, stmts[-1].line.last)))
-        if lines is not None or step.barrier or stmts[0].line.flags & SENTINEL:
+        if not self._is_whole(step):
+            step.block()
+        if lines is not None or step.barrier or stmts[0].line.flags & (SENTINEL | VARIES):
             return step
         if step.writes & self.moved:
             step.kills = routine.fills(first, stop).whole
             step.reads &= ~step.kills
             if isinstance(stmts[0], (s.Assignment, s.Call)):
-                kills = routine.liveness.summarise(routine.events(first, stop)).kills
-                step.kills |= kills & ~routine.doubtful
+                step.kills |= routine.liveness.summarise(routine.events(first, stop)).kills
         if (step.reads | step.writes) & self.moved and self._is_regular(first, first + 1):
-            sections = sections_of(routine, first, self.arrays)
-            step.sections = [each for each in sections if not each.mask & step.kills]
+            with suppress(Refused):  # its text cannot be copied, so whole arrays move
+                sections = sections_of(routine, first, self.arrays)
+                step.sections = [each for each in sections if not each.mask & step.kills]
         return step
 
-    def _add_hidden(self, step: Step, top: int, bottom: int) -> None:
-        routine = self.routine
-        depth = 0
-        for number in routine.cpp_between(top - 1, bottom + 1):
-            word = self._cpp_word(number)
-            depth += (word == "if") - (word == "endif")
-            if not word or depth < (word == "el"):
-                step.block()
-        text = routine.hidden(top, bottom)
-        if depth or JUMPS.search(text) or not _is_structured(text):
-            step.block()
-        if text:
-            scopes = routine.scopes(step.first, step.stop)
-            named = routine.named_in(words_of(text), scopes)
-            step.reads |= named
-            step.writes |= named & ~routine.descriptors
-            if routine.may_call(text, scopes):
-                step.forbidden |= named | routine.global_reach
-            moved = words_of(text) if _MOVES.search(text) else _ASSIGNED.findall(text)
-            step.forbidden |= routine.named_in(moved, scopes) & routine.descriptors
-
-
-def _is_structured(text: str) -> bool:
-    """Tell whether hidden code holds only whole IF and DO constructs, and no directive."""
-    opened: list[str] = []
-    for match in _UNSTRUCTURED.finditer(text):
-        word = match[1] or match[2] or ""
-        if match[1] and opened[-1:] == [word]:
-            opened.pop()
-        elif match[2] in ("do", "then"):
-            opened.append("if" if word == "then" else word)
-        elif not match[3] or opened[-1:] != ["if"]:
+    def _is_whole(self, step: Step) -> bool:
+        """Tell whether each configuration that has the line above it has the line below it."""
+        if step.lines is not None:
+            return True
+        top, bottom = self.stmts[step.first].line, self.stmts[step.stop - 1].line
+        if top.file != self.file or bottom.file != self.file:
             return False
-    return not opened
+        branch_at = self.routine.sheet.branch_at
+        return branch_at(top.first) is branch_at(bottom.last)

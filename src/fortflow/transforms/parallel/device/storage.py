@@ -5,6 +5,7 @@ or allocatable components is moved component by component.
 """
 
 from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.analysis.flow.aliases import is_addressable
 from fortflow.edit.edits import Refused
 from fortflow.edit.traits import is_assumed_size
@@ -13,7 +14,9 @@ from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import contained_types
 from fortflow.semantics.lookup import is_incomplete, lineage
 from fortflow.semantics.symbols import Symbol, Type
-from fortflow.syntax.expressions import Apply, Component, Expr, Range
+from fortflow.syntax.declarations import Declaration
+from fortflow.syntax.expressions import Expr, Literal, Mark, Range
+from fortflow.syntax.walk import own_statements
 
 INDIRECT = sym.POINTER | sym.ALLOCATABLE
 _HAS_ADDRESS = INDIRECT | sym.TARGET | sym.OPTIONAL | sym.ASSOCIATE
@@ -36,6 +39,7 @@ class Item:
         self.updated = False  # it is on the device already, so only updates move it
         self.declared = False  # and a directive in its module keeps it there
         self.view = False  # it may be only a part of what it shares storage with
+        self.aliases = 0  # what callers may pass the same storage as
         self.fragile = False  # naming it is an error while a pointer or a parent is undefined
 
     @property
@@ -96,26 +100,33 @@ def check_declaration(name: str, symbol: Symbol | None) -> Symbol:
     return symbol
 
 
+def has_no_size(symbol: Symbol) -> bool:
+    return is_assumed_size(symbol) or has_any_length(symbol)
+
+
+def _last_bounds(symbol: Symbol) -> list[Expr]:
+    """Return the last dimension of a dummy array, as each configuration declares it."""
+    shapes, unit = [symbol.shape], symbol.scope.unit
+    for stmt in own_statements(unit) if unit and symbol.varies & sym.OTHER_BOUNDS else []:
+        if isinstance(stmt, Declaration):
+            shapes += [x.shape or stmt.shape for x in stmt.entities if x.name.name == symbol.name]
+    return [shape[-1] for shape in shapes if shape and symbol.attributes & sym.DUMMY]
+
+
 def check_size(name: str, symbol: Symbol) -> None:
-    if is_assumed_size(symbol):
-        raise unmovable(name, "its size is not known; declare its last bound")
+    for last in _last_bounds(symbol):
+        high = last.high if isinstance(last, Range) else last
+        is_one = isinstance(last, Literal) and last.text == "1"
+        if has_no_size(symbol) or is_one or isinstance(high, Mark):
+            raise unmovable(name, "its size is not known; declare its last bound")
 
 
-def is_contiguous(designator: Expr) -> bool:
-    """Tell whether subscripts select adjacent elements of an array whose own are adjacent."""
-    expr = designator
-    if isinstance(expr, Apply):
-        whole = True  # so far, each dimension was taken whole
-        for arg in expr.args:
-            if isinstance(arg, Range) and (not whole or arg.step is not None):
-                return False
-            whole = isinstance(arg, Range) and arg.low is None and arg.high is None
-        expr = expr.base
-    while isinstance(expr, (Component, Apply)):
-        if isinstance(expr, Apply) and any(isinstance(arg, Range) for arg in expr.args):
-            return False
-        expr = expr.base
-    return True
+def may_be_strided(symbol: Symbol) -> bool:
+    """Tell whether a dummy takes a section as it is, and not a copy of it."""
+    is_packed = symbol.attributes & (sym.CONTIGUOUS | sym.ALLOCATABLE | sym.VALUE)
+    if is_packed and not symbol.varies & sym.OTHER_ATTRIBUTES:
+        return False
+    return any(isinstance(last, Range) and last.high is None for last in _last_bounds(symbol))
 
 
 def path_to(place: Place) -> list[Place]:

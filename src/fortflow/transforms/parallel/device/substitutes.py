@@ -13,7 +13,8 @@ from fortflow.semantics.constants import type_of, width_in
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import OPENACC
+from fortflow.semantics.variation import is_declared_in
+from fortflow.source.lines import OPENACC, SENTINEL, VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Expr, Name, Operation
 from fortflow.syntax.walk import action_of, names_in
@@ -69,11 +70,6 @@ class Substitutes:
         assert symbol is not None
         return symbol
 
-    def _varies(self) -> bool:
-        routine, stmts = self._routine, self._routine.stmts
-        lines = stmts[self._first].line.first, stmts[self._last].line.last
-        return bool(routine.cpp_between(*lines))
-
     def _share(self, name: str) -> None:
         """Make each update of an array atomic."""
         routine, writer, symbol = self._routine, self._writer, self._symbol(name)
@@ -87,7 +83,9 @@ class Substitutes:
                 continue
             element = describe(routine.body.scopes[at], update.target).rank == 0
             nest = routine.caller.inside[at]
-            plain = not (line.label or line.flags or self._varies() or (nest and nest.concurrent))
+            plain = not (
+                line.label or line.flags & (SENTINEL | VARIES) or (nest and nest.concurrent)
+            )
             if not (fits and element and plain and _is_atomic(update)):
                 raise lacks(f"'{name}' is an array, and line {line.first} cannot be atomic")
             atomic = code(writer.word("atomic update"), flags=OPENACC)
@@ -135,7 +133,7 @@ class Substitutes:
             if getattr(before, "verb", "") != "continue":
                 return False
         targets = [each for at in range(first, last) for each in routine.jumps.get(at, ())]
-        return not self._varies() and all(first < each < last for each in targets)
+        return all(first < each < last for each in targets)
 
     def _spelled(self, name: str) -> str:
         return self._routine.spellings.get(name, name)
@@ -148,7 +146,8 @@ class Substitutes:
             base not in _NUMBERS
             or caller.declaration_point is None
             or caller.unit.entries
-            or name in self._routine.conditions.declared
+            or type_of(symbol).varies
+            or not is_declared_in(caller.scope, name, None)
             or find(caller.scope, name) is not symbol
             or symbol.attributes & (sym.OPTIONAL | sym.ALLOCATABLE | sym.POINTER)
             or any(each and not each.attributes & sym.INTRINSIC for each in shadows)

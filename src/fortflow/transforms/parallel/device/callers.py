@@ -1,0 +1,319 @@
+"""What the callers of a routine mean for the data that its kernels move.
+
+Invariant: every call in the project counts, in every configuration and at any distance. Each
+question returns the statement to blame, or None.
+"""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.accesses.places import Variable
+from fortflow.analysis.directives.regions import Nest, Regions, enclosing
+from fortflow.analysis.directives.sharing import may_copy
+from fortflow.analysis.effects.outcomes import position_of
+from fortflow.analysis.effects.surroundings import storage_behind
+from fortflow.analysis.loops.statements import Reference
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.directives import declares_device_data
+from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import OPENACC
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Apply, Expr, Name, Range
+from fortflow.syntax.walk import names_in
+from fortflow.transforms.parallel.device.designators import (
+    designators,
+    is_bound,
+    is_contiguous,
+    strided_views,
+)
+from fortflow.transforms.parallel.device.routine import events_of
+from fortflow.transforms.parallel.device.storage import may_be_strided
+
+Node = TypeVar("Node", bound=Hashable)
+Blame = s.Stmt | None
+Data = tuple[Analyses, str]  # a routine, and the root of a variable that it can reach
+
+
+class Outline:
+    """The calls that one routine makes, and the constructs round them."""
+
+    def __init__(self, program: Program, routine: Analyses) -> None:
+        self.routine, self.body = routine, routine.body
+        self.index = {stmt: at for at, stmt in enumerate(self.body.unit.body)}
+        self.calls: dict[str, list[Call]] = {}  # by the callee's key
+        self._written: dict[Nest, int] = {}
+        reached = program.solver.reached
+        for site in self.body.calls:
+            for target in site.form.targets:
+                for callee, key in reached(target.key):
+                    dummies, given = callee.entries[key], {}
+                    for index, access in enumerate(site.arguments):
+                        if access is not None and 0 <= position_of(target, index) < len(dummies):
+                            given[dummies[position_of(target, index)].name] = access
+                    self.calls.setdefault(callee.key, []).append(Call(self, site, given))
+            for actual in site.form.actuals:
+                for callee, _ in reached(actual.procedure or modes.SLOT):
+                    self.calls.setdefault(callee.key, []).append(Call(self, site, {}))
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions(self.routine.scope, self.body.unit)
+
+    @cached_property
+    def strided(self) -> set[sym.Symbol | None]:
+        return strided_views(self.body)
+
+    @cached_property
+    def _by_root(self) -> dict[str, Variable]:
+        return {each.root(): each for each in self.routine.liveness.universe.offsets}
+
+    @cached_property
+    def pending(self) -> dict[str, sym.Symbol]:
+        """The buffers of its nonblocking transfers, by their roots."""
+        flow, variables = self.routine.flow, self.body.variables
+        return {
+            each.root(): symbol for symbol, each in variables.items() if flow.is_pending(symbol)
+        }
+
+    def writes(self, region: Nest, root: str) -> bool:
+        liveness, variable = self.routine.liveness, self._by_root.get(root)
+        if region not in self._written:
+            self._written[region] = 0
+            for event in events_of(self.body, region.first, region.last + 1):
+                self._written[region] |= liveness.effect(event).writes
+        known = [] if variable is None else variable.places
+        masks = [liveness.reach.touched(p) for p in known if p in liveness.universe.masks]
+        return any(mask & self._written[region] for mask in masks)
+
+    def is_in_flight(self, symbol: sym.Symbol, at: int) -> bool:
+        """Tell whether a call that runs before a statement may have left MPI using a variable."""
+        if not self.routine.flow.is_pending(symbol):
+            return False
+        stmts = self.body.unit.body
+        loops = [n.last for n in enclosing(self.regions.inside[at]) if isinstance(n.opener, s.Do)]
+        last = len(stmts) if any(stmt.line.label for stmt in stmts) else max([at, *loops])
+        variable = self.body.variables.get(symbol)
+        for site in self.body.calls:
+            index = self.index.get(site.stmt, at)
+            given = [each.place.variable for each in site.arguments if each and each.place]
+            if index != at and index <= last and variable in given:
+                return True
+        return False
+
+
+class Call(NamedTuple):
+    caller: Outline
+    site: Site
+    given: dict[str, Access]  # the variables among its actuals, by the dummy's name
+
+    @property
+    def at(self) -> int | None:
+        """A call in a declaration has no position."""
+        return self.caller.index.get(self.site.stmt)
+
+    @property
+    def nest(self) -> Nest | None:
+        return None if self.at is None else self.caller.regions.inside[self.at]
+
+    @property
+    def scope(self) -> Scope:
+        body = self.caller.body
+        return body.scope if self.at is None else body.scopes[self.at]
+
+    @property
+    def teams(self) -> list[Nest]:
+        """The regions round it that several of the host's threads run."""
+        regions = () if self.nest is None else self.nest.regions
+        return [each for each in regions if each.has("parallel", "teams", "task", "taskloop")]
+
+
+Test = Callable[[Call, Access | None, str], bool]  # of a call, an actual if any, and its root
+
+
+def _search(
+    start: Node, known: dict[Node, Blame], step: Callable[[Node], tuple[Blame, list[Node]]]
+) -> Blame:
+    """Return the first blame of a node, or of those that it leads to."""
+    pending, seen = [start], {start}
+    for node in pending:
+        blame, following = (known[node], []) if node in known else step(node)
+        if blame is not None:
+            known[start] = known[node] = blame
+            return blame
+        pending += [each for each in dict.fromkeys(following) if each not in seen]
+        seen.update(following)
+    known.update(dict.fromkeys(pending))
+    return None
+
+
+class Callers:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._outlines: dict[Analyses, Outline] = {}
+        self._calls: dict[Analyses, list[Call]] = {}
+        self._around: dict[object, dict[Analyses, Blame]] = {}
+        self._above: dict[object, dict[Data, Blame]] = {}
+
+    def outline(self, routine: Analyses) -> Outline:
+        if routine not in self._outlines:
+            self._outlines[routine] = Outline(self._program, routine)
+        return self._outlines[routine]
+
+    @cached_property
+    def _callers(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for caller, callees in self._program.solver.callers().callees.items():
+            for callee in callees:
+                found.setdefault(callee, []).append(caller)
+        return found
+
+    def _calls_of(self, routine: Analyses) -> list[Call]:
+        if routine not in self._calls:
+            program, key, unit = self._program, routine.scope.key, routine.body.unit
+            callers = [x for each in self._callers.get(key, []) for x in program.definitions(each)]
+            # The summaries leave out the files that were only found.
+            names = [unit.name.name, *[entry.name.name for entry in unit.entries]]
+            found = [each for each in program.files_naming(names) if program.input(each).found]
+            for file in program.readable(found):
+                callers += [each for each in file.units if each.scope.kind == sym.ROUTINE_SCOPE]
+            outlines = map(self.outline, dict.fromkeys(callers))
+            self._calls[routine] = [call for each in outlines for call in each.calls.get(key, [])]
+        return self._calls[routine]
+
+    def _any_call(self, routine: Analyses, test: Callable[[Call], bool]) -> Blame:
+        def step(callee: Analyses) -> tuple[Blame, list[Analyses]]:
+            calls = self._calls_of(callee)
+            blame = next((call.site.stmt for call in calls if test(call)), None)
+            return blame, [call.caller.routine for call in calls]
+
+        return _search(routine, self._around.setdefault(test, {}), step)
+
+    def _any_actual(
+        self, start: Data, test: Test, follows: Callable[[Variable], bool] | None
+    ) -> Blame:
+        """Follow a variable up the calls: as an actual that `follows` accepts, or without that
+        function, as any actual and by its own name.
+        """
+
+        def step(data: Data) -> tuple[Blame, list[Data]]:
+            routine, root = data
+            variable, above = places.read_root(root, ""), list[Data]()
+            is_own = variable.owner == routine.scope.key and variable.traits & places.TRANSIENT
+            if not variable.traits & places.DUMMY if is_own else follows is not None:
+                return None, []
+            for call in self._calls_of(routine):
+                actual = call.given.get(variable.name) if is_own else None
+                roots = [] if is_own else [root]
+                if actual is not None and actual.place is not None:
+                    if follows is not None and test(call, actual, ""):
+                        return call.site.stmt, []
+                    behind = [each.variable for each in storage_behind(actual.place)]
+                    roots = [each.root() for each in behind if follows is None or follows(each)]
+                if follows is None and any(test(call, actual, each) for each in roots):
+                    return call.site.stmt, []
+                above += [(call.caller.routine, each) for each in roots]
+            return None, above
+
+        return _search(start, self._above.setdefault(test, {}), step)
+
+    def device_region(self, routine: Analyses) -> Blame:
+        """Return a call that leads to it from a kernel or a data region."""
+        return self._any_call(routine, _is_in_device_region)
+
+    def threads(self, routine: Analyses, variable: Variable) -> Blame:
+        """Return a call whose threads share a variable, and write to it."""
+        if self._any_call(routine, _is_threaded) is None:
+            return None
+        return self._any_actual((routine, variable.root()), _is_shared, None)
+
+    def transfer(self, routine: Analyses, variable: Variable) -> Blame:
+        """Return a call during which MPI may be using a variable."""
+        return self._any_actual((routine, variable.root()), _is_in_flight, None)
+
+    def stride(self, routine: Analyses, variable: Variable) -> Blame:
+        """Return a call that may pass it elements which are not adjacent."""
+        if not _adapts(variable):
+            return None
+        return self._any_actual((routine, variable.root()), _is_strided, _adapts)
+
+    def block(self, routine: Analyses, variable: Variable) -> Blame:
+        """Return a call that passes it a block of a matrix, so that its last column is short."""
+        if not _is_matrix(variable):
+            return None
+        return self._any_actual((routine, variable.root()), _is_block, _is_matrix)
+
+
+def _adapts(variable: Variable) -> bool:
+    return variable.data.symbol is not None and may_be_strided(variable.data.symbol)
+
+
+def _is_matrix(variable: Variable) -> bool:
+    symbol = variable.data.symbol
+    return symbol is not None and symbol.rank > 1 and not _adapts(variable)
+
+
+def _is_in_device_region(call: Call) -> bool:
+    directives, nest = call.caller.routine.scope.directives, call.nest
+    if any(each.family == OPENACC and declares_device_data(each) for each in directives):
+        return True
+    return nest is not None and bool(nest.data_regions or any(x.is_device for x in nest.regions))
+
+
+def _is_threaded(call: Call) -> bool:
+    return bool(call.teams)
+
+
+def _is_shared(call: Call, actual: Access | None, root: str) -> bool:
+    teams = call.teams
+    if not teams or not call.caller.writes(teams[0], root):
+        return False
+    assert call.nest is not None
+    written = [] if actual is None else designators(actual)[:1]
+    subscripts = [arg for each in written for args in Reference(each).subscripts for arg in args]
+    # It is a thread's own variable, or the column or element that such a variable selects.
+    own = [name.name for name in names_in(written)[:1]]
+    own += [name.name for name in names_in([x for x in subscripts if _selects(x)])]
+    if actual is not None and actual.symbol is not None:
+        is_local = actual.symbol.scope.kind == sym.CONSTRUCT_SCOPE
+        if is_local and actual.symbol.scope is not call.caller.body.scopes[teams[0].first]:
+            return actual.symbol.attributes & (sym.ASSOCIATE | sym.SAVE) != 0
+    regions = [each for each in call.nest.regions if not each.has("task", "taskloop")]
+    return not any(may_copy(each, name) for each in regions for name in own)
+
+
+def _selects(subscript: Expr) -> bool:
+    """Ranges that differ between threads may overlap, as with a halo, unless they are `lo:hi`."""
+    if not isinstance(subscript, Range):
+        return True
+    return isinstance(subscript.low, Name) and isinstance(subscript.high, Name)
+
+
+def _is_in_flight(call: Call, actual: Access | None, root: str) -> bool:
+    variables = call.caller.pending
+    return (
+        call.at is not None
+        and root in variables
+        and call.caller.is_in_flight(variables[root], call.at)
+    )
+
+
+def _is_strided(call: Call, actual: Access | None, _: str) -> bool:
+    assert actual is not None
+    written = designators(actual)
+    if not written:  # its text varies
+        return not actual.whole
+    return actual.symbol in call.caller.strided or not is_contiguous(written[0], call.scope)
+
+
+def _is_block(call: Call, actual: Access | None, _: str) -> bool:
+    assert actual is not None and actual.place is not None
+    written, matrix = designators(actual), actual.place.symbol
+    if not written or not isinstance(written[0], Apply) or len(written[0].args) < 2:
+        return False
+    is_element = Reference(written[0]).may_be_element()
+    return is_element and not is_bound(written[0].args[0], matrix, 0, False, call.scope)
