@@ -15,6 +15,13 @@ def project_of(folder: Path, files: dict[str, str], **options: object) -> fortfl
     return fortflow.Project(folder, cache=False, config=False, jobs=1, **options)
 
 
+def built_with(folder: Path, files: dict[str, str], flag: str) -> fortflow.Project:
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    (folder / "fortflow.toml").write_text(f'compiler = "gfortran"\nflags = ["{flag}"]\n')
+    return fortflow.Project(folder, cache=False, config=folder / "fortflow.toml", jobs=1)
+
+
 def output(gfortran: str, files: list[Path], flags: list[str]) -> bytes:
     folder = files[0].parent
     command = [gfortran, "-w", *flags, *files, "-o", "program"]

@@ -4,7 +4,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from hazard_projects import check_fixed
+from hazard_projects import OPTIONS, built_with, check_fixed, output
 
 PROGRAMS = Path(__file__).parent / "programs"
 SWITCHES = {"#ifdef OTHER": "-DOTHER", "!$omp": "-fopenmp"}
@@ -54,3 +54,52 @@ def test_users_in_other_files(gfortran, tmp_path):
     text = (tmp_path / "a.f90").read_bytes()
     assert text.count(b"\n") == text.count(b"\r\n")
     assert "! gr\u00f6\u00dfer".encode() in text
+
+
+TEMPORARIES = """\
+subroutine s(k)
+  type box
+    integer :: v(30)
+  end type
+  type(box) :: b
+  b%v = k
+  print *, (b), sum([(k*i, i = 1, 30)])
+  print *, 2*[(k, i = 1, 30)]
+end
+call s(1)
+call s(2)
+end
+"""
+
+
+def test_temporaries_suit_any_usual_build(gfortran, tmp_path):
+    flags = ["-fno-automatic", "-fno-realloc-lhs", "-fdefault-integer-8", "-std=f2008"]
+    check_fixed(gfortran, tmp_path, {"a.f90": TEMPORARIES}, *flags)
+
+
+def test_automatic_locals_need_no_deallocation(tmp_path):
+    diff = built_with(tmp_path, {"a.f90": TEMPORARIES}, "-O2").fix(**OPTIONS).diff()
+    assert "allocate(values" in diff
+    assert "deallocate" not in diff
+
+
+def test_overlapping_arguments_get_a_temporary(gfortran, tmp_path):
+    text = """\
+        subroutine reverse(a, b)
+          integer :: a(30), b(30)
+          a = [(b(31 - i), i = 1, 30)]
+        end
+        integer :: x(30)
+        x = [(i, i = 1, 30)]
+        call reverse(x, x)
+        print *, x
+        end
+    """
+    check_fixed(gfortran, tmp_path, {"a.f90": text})
+
+
+def test_a_build_with_openmp_gets_a_lock(gfortran, tmp_path):
+    text = "subroutine s\ninteger :: a(30) = [(i, i = 1, 30)]\nprint *, a(3)\nend\ncall s\nend\n"
+    built_with(tmp_path, {"a.f90": text}, "-fopenmp").fix(unsafe=True, **OPTIONS).write()
+    assert "!$omp critical" in (tmp_path / "a.f90").read_text()
+    assert output(gfortran, [tmp_path / "a.f90"], ["-fopenmp"]).split() == [b"3"]

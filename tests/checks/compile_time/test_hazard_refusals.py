@@ -1,7 +1,7 @@
 """Fixes that would change a program, or might, are refused, and their findings stay."""
 
 import pytest
-from hazard_projects import OPTIONS, project_of
+from hazard_projects import OPTIONS, built_with, project_of
 
 TABLE = "[(i, i = 1, 30)]"
 BOX = "type, bind(c) :: box; integer :: v(30); end type"
@@ -14,6 +14,10 @@ def routine(*lines, head="subroutine s(k)"):
 
 def module(*lines):
     return routine(*lines, head="module m")
+
+
+def either(other, given):
+    return ["#ifdef X", other, "#else", given, "#endif"]
 
 
 def calling(*lines):
@@ -67,10 +71,67 @@ REFUSED = [
     ("fix-unseen-use", module(f"integer :: a(30) = {TABLE}")),
     ("fix-unseen-use", module(f"integer, bind(c) :: a(30) = {TABLE}") + "end\n"),
     ("fix-unseen-use", routine(f"integer :: a(30) = {TABLE}", "include 'missing.h'")),
+    ("fix-unseen-use", module(f"integer :: a(30) = {TABLE}") + "#ifdef X\nend\n#endif\n"),
+    ("fix-cpp", routine(f"integer :: a(30) = {TABLE}", "#ifdef X", "save", "#endif", "k = a(1)")),
+    ("fix-cpp", routine("character a(30)", "data a(1) /'x'/", *either("data a(2) /'y'/", ""))),
     (
-        "fix-unseen-use",
-        module(f"integer :: a(30) = {TABLE}") + "#ifdef X\nsubroutine s\nuse m\nend\n#endif\nend\n",
+        "fix-cpp",
+        routine("#define M 2", "integer :: a(30) = [(M*i, i = 1, 30)]", "#undef M", "k = a(1)"),
     ),
+    (
+        "fix-cpp",
+        routine(*either("#define M 0.1", "#define M 2"), "real x(30)", "x = [(M*i, i = 1, 30)]"),
+    ),
+    ("fix-cpp", routine(*either("integer b(2)", "integer b"), "print *, [(b, i = 1, 30)]")),
+    ("fix-cpp", routine(*either("real b", "integer b"), "print *, [(b + i, i = 1, 30)]")),
+    (
+        "fix-cpp",
+        module(f"integer :: a(30) = {TABLE}")
+        + routine(*either("", "use m"), *either("integer a(30)", ""), "k = a(1)")
+        + "end\n",
+    ),
+    (
+        "fix-inexact",
+        routine(
+            *either("real, parameter :: h = 0.1", "real, parameter :: h = 0.5"),
+            *("real x(30)", "x = [(h*i, i = 1, 30)]"),
+        ),
+    ),
+    (
+        "fix-inexact",
+        routine(
+            *either("integer, parameter :: m = 1234567", "integer, parameter :: m = 2"),
+            *("real x(30)", "x = [(0.5*(m*i), i = 1, 30)]"),
+        ),
+    ),
+    (
+        "fix-inexact",
+        routine(
+            *("use ieee_arithmetic", "real x(30)", "call ieee_set_rounding_mode(ieee_down)"),
+            "x = [(i - 3.0, i = 1, 30)]",
+        ),
+    ),
+    (
+        "fix-inexact",
+        routine("real :: x(30) = [(i - 3.0, i = 1, 30)]", "print *, x")
+        + "use ieee_arithmetic\ncall ieee_set_rounding_mode(ieee_down)\ncall s(1)\nend\n",
+    ),
+    (
+        "fix-type",
+        routine(
+            *either("integer, parameter :: n = 127", "integer, parameter :: n = 30"),
+            *("integer(1) i", "integer a(n)", "a = [(i, i = 1, n)]"),
+        ),
+    ),
+    (
+        "fix-constant-expression",
+        routine(f"integer, parameter :: a(30) = {TABLE}", *either("real x(a(2))", "")),
+    ),
+    (
+        "fix-device",
+        module("!$omp declare target(s)", "contains", routine(f"k = sum({TABLE})")),
+    ),
+    ("fix-position", routine(f"call mpi_isend({TABLE}, 30, it, 0, 0, ic, k, ie)")),
     ("fix-cpp", routine("#ifndef X", f"integer :: a(30) = {TABLE}", "#endif")),
     ("fix-cpp", routine(f"integer :: a(30) = {TABLE}", "#ifdef X", "real y", "y = 1", "#endif")),
     (
@@ -107,7 +168,7 @@ REFUSED = [
     ("fix-unseen-use", calling()),
     ("fix-unseen-use", calling("b = make()", "call register(make)")),
     ("fix-unseen-use", calling("b = make()", "procedure(make), pointer :: p")),
-    ("fix-unseen-use", calling("b = make()", "#ifdef X", "b = make()", "#endif")),
+    ("fix-unseen-use", calling("b = make()", *either("call register(make)", ""))),
     ("fix-unseen-use", calling("interface any; procedure make; end interface", "b = make()")),
     ("fix-position", calling("print *, (make(), i = 1, k)")),
 ]
@@ -119,6 +180,12 @@ def test_refused(code, text, tmp_path):
     assert [each.code for each in fixed.refusals] == [code]
     assert not fixed.diff()
     assert len(fixed.check(**OPTIONS)) == 1
+
+
+def test_an_old_standard_gets_no_block(tmp_path):
+    text = routine("integer a(30)", "a = (/(i, i = 1, 30)/)")
+    fixed = built_with(tmp_path, {"case.f90": text}, "-std=f95").fix(**OPTIONS)
+    assert [each.code for each in fixed.refusals] == ["fix-standard"]
 
 
 def test_a_caller_in_c_is_seen(tmp_path):
