@@ -126,13 +126,60 @@ MARKED = {
           data text /n*'a'/  != large-common-data
         end
     """,
+    "other configurations": """
+        module m
+          use sizes
+          type, bind(c) :: box
+            integer :: small
+        #ifdef OTHER
+            integer :: v(n)
+        #endif
+          end type
+          type, bind(c) :: large
+            integer :: v(n)
+          end type
+          type cell
+            integer :: c
+        #ifdef OTHER
+            integer :: count = 1
+        #endif
+          end type
+          type(cell) :: cells(n)
+          character :: one(n), both(n)
+        #ifdef OTHER
+          integer, parameter :: wide = 50, narrow = 2
+          integer :: a(n) = [(i, i = 1, n)]
+          character :: blanks(n) = ' '
+          data one /n*'a'/, both /n*'a'/
+        #else
+          integer, parameter :: wide = 2, narrow = 50
+          character :: blanks(n)
+          data both /n*'b'/  != large-data
+        #endif
+        contains
+          subroutine s(b, c) bind(c)
+            type(box), value :: b
+            type(large) :: c
+        #ifdef OTHER
+            value :: c
+            print *, (c), [(i, i = 1, n)]
+        #endif
+            print *, (b), [(i, i = 1, wide)]
+            print *, [(i, i = 1, narrow)]  != large-constructor
+          end subroutine
+        #ifdef OTHER
+          type(large) function f() bind(c)
+          end function
+        #endif
+        end module
+    """.replace("        #", "#"),
 }
 SIZES = "module sizes\n  integer, parameter :: n = 30\nend module\n"
 
 
 @pytest.mark.parametrize("text", MARKED.values(), ids=MARKED)
 def test_exactly_the_marked_lines(text, tmp_path):
-    project = project_of(tmp_path, {"sizes.f90": SIZES, "case.f90": text})
+    project = project_of(tmp_path, {"sizes.f90": SIZES, "case.F90": text})
     lines = enumerate(text.split("\n"), 1)
     wanted = [(number, rule) for number, line in lines for rule in re.findall(r"!= (\S+)", line)]
     assert [(each.location.line, each.rule) for each in project.check(**OPTIONS)] == wanted
@@ -149,6 +196,6 @@ def test_finding_imports_no_fix(tmp_path):
         "import fortflow, sys\n"
         f"project = fortflow.Project({str(tmp_path)!r}, jobs=1, cache=False, config=False)\n"
         f"assert project.check(**{OPTIONS})\n"
-        "assert not [name for name in sys.modules if 'cures' in name or name.endswith('writer')]"
+        "assert not [n for n in sys.modules if 'time.fixes' in n or n.endswith('writer')]"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

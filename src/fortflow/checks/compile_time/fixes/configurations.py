@@ -26,16 +26,11 @@ from fortflow.syntax.statements import Stmt
 from fortflow.syntax.walk import control_parts, descendants, expressions, names_in
 
 
-def varies(symbol: Symbol) -> bool:
-    """Tell whether two configurations that declare it do so differently."""
-    return variation(symbol) & ~sym.ABSENT != 0
-
-
 def varying_name(parts: Iterable[Expr], scope: Scope) -> str:
     """Return a name in the expressions whose meaning or declaration varies, or nothing."""
     for name in names_in(list(parts)):
         symbol = find(scope, name.name)
-        if symbol is not None and (varies(symbol) or name_varies(scope, name.name)):
+        if symbol and (variation(symbol) & ~sym.ABSENT or name_varies(scope, name.name)):
             return name.name
     return ""
 

@@ -268,6 +268,8 @@ def _converted(value: Value, type: Type) -> Value:
     result = value._replace(type=type)
     if type.base not in (e.REAL, "complex") and not type.varies:
         return result if value.type.base == type.base else Value(value.stage, type)
+    if value.type.by_build and not value.is_real and not result.fits and kind_range(type)[0] >= 8:
+        return Value(value.stage, type)  # it is exact, or with wide defaults, rounded just once
     return result if value.is_real and is_no_wider(value.type, type) else _checked(result)
 
 

@@ -8,6 +8,7 @@ from typing import Final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.effects.buffers import is_mpi, kept_positions
 from fortflow.checks.compile_time.candidates import Statement
 from fortflow.checks.compile_time.fixes.configurations import check_only_bounds_vary
 from fortflow.checks.compile_time.fixes.context import Context
@@ -173,8 +174,7 @@ class Hoisting:
 
     def _check_lifetime(self) -> None:
         for site in self.caller.sites_of(self.stmt):
-            arguments = self.caller.flow.outcomes[site.index].arguments
-            if any(flags & modes.KEPT for paths in arguments for flags in paths.values()):
+            if is_mpi(site.name) and kept_positions(site.name):
                 reason = "MPI may go on using the value after the call; assign it to a variable"
                 raise Refused("fix-position", reason)
 

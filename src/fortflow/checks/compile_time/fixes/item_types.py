@@ -4,8 +4,9 @@ Invariant: a kind is given in the words that the items use, so it follows them i
 configuration.
 """
 
+from functools import partial, reduce
+
 from fortflow.checks.compile_time.fixes.configurations import (
-    check_constant,
     check_form,
     declared_otherwise,
 )
@@ -19,14 +20,21 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.intrinsics import Intrinsic, intrinsic
-from fortflow.semantics.kinds import default_name, defaults, kind_key, same_kind, why_kinds_vary
+from fortflow.semantics.kinds import (
+    default_name,
+    defaults,
+    kind_key,
+    same_kind,
+    why_kinds_vary,
+    widest,
+)
 from fortflow.semantics.lookup import find, implicit_rule
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.semantics.varying_types import variation
 from fortflow.syntax import expressions as e
-from fortflow.syntax.walk import children, names_in, type_parts
+from fortflow.syntax.walk import children, names_in
 
 
 class ItemTypes:
@@ -79,7 +87,7 @@ class ItemTypes:
     def _kind(self, item: e.Expr, type: Type) -> str:
         """Return the selector that gives an item's kind, in the words that the item uses."""
         scope = self._scope
-        named: dict[str, None] = {}
+        parts: list[tuple[str, Type]] = []  # each primary's kind, in its words if it has any
         pending = [item]
         while pending:
             expr = pending.pop()
@@ -91,24 +99,28 @@ class ItemTypes:
             if kind is None:
                 pending += children(expr)[isinstance(expr, e.Apply) :]
             elif kind and same_kind(own, type):
-                named[kind] = None
-            elif kind:  # it may be the wider one in another configuration
-                check_constant(self._kind_parts(expr), scope)
-        if len(named) > 1:
-            check_constant(self._kind_parts(item), scope)
-        if named:
-            return f"({next(iter(named))})"
+                return f"({kind})"
+            else:
+                parts.append((kind, own))
         if default_name(type, scope) == type.base:
             return ""
-        if type.kind:
-            return f"({type.kind})"
-        if same_kind(type, defaults(scope).double):
-            return f"({self._call('kind', '1d0')})"
+        if kind := self._plain_kind(type):
+            return f"({kind})"
+        kinds = {kind or self._plain_kind(own): own for kind, own in parts}
+        if len(kinds) > 1 and "" not in kinds:
+            wide = reduce(partial(widest, type.base), kinds.values())
+            if same_kind(wide, type):
+                return f"({self._call('max', ', '.join(kinds))})"
         raise Refused("fix-type", f"its items' type cannot be written: {why_kinds_vary([type])}")
 
-    def _kind_parts(self, item: e.Expr) -> list[e.Expr]:
-        symbols = [find(self._scope, name.name) for name in names_in([item])]
-        return [item, *[part for each in symbols if each for part in type_parts(each.spec)]]
+    def _plain_kind(self, type: Type) -> str:
+        """Return a kind that no name is needed for, or nothing."""
+        given = defaults(self._scope)
+        literals = {"1.0": given.real, "1d0": given.double, "1": given.integer}
+        if type.kind:
+            return str(type.kind)
+        alike = [text for text, each in literals.items() if same_kind(each, type)]
+        return self._call("kind", alike[0]) if alike else ""
 
     def _own_kind(self, expr: e.Expr) -> str | None:
         """Return the kind that a primary states: nothing for the default, None if it has none."""

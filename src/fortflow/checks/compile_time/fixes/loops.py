@@ -9,7 +9,6 @@ from typing import Final, NamedTuple
 
 from fortflow.checks.compile_time.fixes.configurations import (
     check_form,
-    varies,
     varying_name,
 )
 from fortflow.checks.compile_time.fixes.hoisting import Prelude
@@ -32,6 +31,7 @@ from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children, control_parts, descendants, names_in
 
 _SHORT: Final = 3  # scalars in a row, which each get an assignment
+_OTHER_FORM: Final = sym.OTHER_RANK | sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING
 
 Opened = tuple[dict[str, str], Row]  # the counters round a loop, and its DO statement
 
@@ -114,7 +114,7 @@ class Loops:
         while isinstance(node, (e.Name, e.Component, e.Apply)):
             whole = node.base if isinstance(node, e.Apply) else node
             symbol = describe(scope, whole).symbol
-            if symbol is None or varies(symbol):
+            if symbol is None or symbol.varies & _OTHER_FORM:
                 return None
             head, tail = piece(target.start, whole.end) + "(", ")" + piece(node.end, target.end)
             if isinstance(node, e.Apply):
@@ -140,7 +140,7 @@ class Loops:
 
     def _lower(self, array: e.Expr, symbol: Symbol, dimension: int) -> Sum:
         movable = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER | sym.ASSOCIATE)
-        if symbol.shape and not movable:
+        if symbol.shape and not movable and not symbol.varies & sym.OTHER_BOUNDS:
             bound = symbol.shape[dimension]
             low = bound.low if isinstance(bound, e.Range) else None
             if low is None:

@@ -65,6 +65,12 @@ class Uses:
 
     def _needs_value(self, mention: Mention) -> bool:
         stmt, name = mention.occurrence.stmt, mention.occurrence.name
+        if (
+            isinstance(stmt, d.Declaration)
+            and stmt.type
+            and any(x.name is name for x in stmt.entities)
+        ):
+            return False  # it is another reading of a declaration
         caller = self._context.caller(mention.unit)
         position = position_of(caller, stmt)
         scope = mention.unit.scope if position is None else caller.body.scopes[position]
