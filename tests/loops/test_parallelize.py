@@ -85,7 +85,7 @@ CALLING = "do i = 1, n\n call f(a(i))\nend do"
         (routine(LOOP, "save g\n!$omp threadprivate(g)"), "THREADPRIVATE"),
         (routine("do i = 1, n\n w = i\n a(i) = w(i)\nend do", "real :: w(2000000)"), "stack"),
         (routine(CALLING) + "subroutine f(x)\n!$omp barrier\nx = 1\nend\n", "directive at"),
-        (routine(CALLING) + "subroutine f(x)\n#ifdef D\nprint *, x\n#endif\nend\n", "cpp"),
+        (routine(CALLING) + "subroutine f(x)\n#ifdef D\nprint *, x\n#endif\nend\n", "does input"),
         (routine("do i = 1, n\n#ifdef D\n a(1) = i\n#endif\n a(i) = 0\nend do"), "other cpp"),
         (routine("do i = 1, n\n#ifdef D\n exit\n#endif\n a(i) = 0\nend do"), "leave"),
         (
@@ -93,10 +93,10 @@ CALLING = "do i = 1, n\n call f(a(i))\nend do"
             "t is written",
         ),
         (routine("do i = 1, n\n!$ t = i\n a(i) = t\nend do"), "t is written"),
-        (routine("do i = 1, n\n a(i) = a(i &\n#ifdef D\n + 1 &\n#endif\n )\nend do"), "inside"),
+        (routine("do i = 1, n\n a(i) = a(i &\n#ifdef D\n + 1 &\n#endif\n )\nend do"), "another st"),
         (
             routine("k = 0\n#ifdef D\nk = 1\n#endif\ndo i = 1, n - 1\n a(i) = a(i + k)\nend do"),
-            "other cpp",
+            "a is written",
         ),
         (
             routine(
@@ -115,7 +115,7 @@ CALLING = "do i = 1, n\n call f(a(i))\nend do"
         (
             "#ifdef D\n#define K 1\n#else\n#define K 0\n#endif\n"
             + routine("do i = 1, n - 1\n a(i) = a(i + K)\nend do"),
-            "macro",
+            "another statement",
         ),
         (
             "module m\n#ifdef D\nparameter (j = 1)\n#else\nparameter (j = 0)\n#endif\n"
@@ -126,7 +126,7 @@ CALLING = "do i = 1, n\n call f(a(i))\nend do"
         (
             "module m\n#ifdef D\npointer u, v\n#endif\nreal, target :: x\nreal u, v\nend\n"
             "subroutine s(a)\nuse m\nreal a(9)\ndo i = 1, 9\n u = i\n a(i) = v\nend do\nend\n",
-            "declares 'u' otherwise",
+            "u is declared otherwise",
         ),
         (
             routine("do i = 1, n\n a(i) = len(text(i))\nend do\ncontains").removesuffix("end\n")

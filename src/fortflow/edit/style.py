@@ -23,6 +23,7 @@ _SAMPLE: Final = 200_000  # characters that are enough to show a habit
 
 _OPENS: Final = re.compile(r"(?i)\n(?=([ \t]*)(?:do\b|if\b.*\bthen\b).*\n+([ \t]*)(?!end)[a-z])")
 _KEYWORD: Final = re.compile(r"(?i)\n[ \t]*(end|call|if\b|do\b)")
+_NAME: Final = re.compile(r"[A-Za-z_]\w*")
 _AMPERSAND: Final = re.compile(r"\n([^!\n]*)& *(?=\n)")
 _CONTINUATION: Final = re.compile(r"& *\n[ \t]*([^ \t!#\n])")
 _MARK: Final = re.compile(r"\n {5}([^\s0!#])")
@@ -68,6 +69,18 @@ class Style:
         shapes = [word.isupper() + 2 * word.istitle() for word in words]
         return (str.lower, str.upper, str.title)[_commonest(shapes, 0)]
 
+    def keywords(self, text: str) -> str:
+        """Return them in the file's case, or in another where cpp would replace them."""
+        return self._past_cpp(self.case(text))
+
+    def _past_cpp(self, text: str) -> str:
+        return _NAME.sub(self._unexpanded, text) if self.has_cpp else text
+
+    def _unexpanded(self, match: re.Match[str]) -> str:
+        word, macros = match.group(), macros_of(self._sheet.source)
+        spellings = (word, word.lower(), word.upper(), word.title())
+        return next((each for each in spellings if not macros.may_be_macro(each)), word)
+
     @cached_property
     def tabs(self) -> bool:
         return self._sample.count("\n\t") > self._sample.count("\n  ")
@@ -101,7 +114,8 @@ class Style:
     def sentinels(self) -> dict[int, str]:
         mark = _commonest([each[1] for each in self._directives], "!") + "$"
         cases = [each[2].isupper() for each in self._directives if each[2]]
-        words = "OMP ACC" if _commonest(cases, self.case is str.upper) else "omp acc"
+        is_upper = _commonest(cases, self.case is str.upper)
+        words = self._past_cpp("OMP ACC" if is_upper else "omp acc")
         return {SENTINEL: mark, OPENMP: mark + words[:3], OPENACC: mark + words[4:]}
 
     @cached_property

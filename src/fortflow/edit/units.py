@@ -41,6 +41,12 @@ def is_pure(unit: Unit) -> bool:
     return elemental or "pure" in prefixes or "simple" in prefixes
 
 
+def may_be_pure(unit: Unit) -> bool:
+    """Tell whether its header makes it pure in any configuration."""
+    others = [each for each in unit.readings.get(unit.line, []) if isinstance(each, Unit)]
+    return any(map(is_pure, [unit, *others]))
+
+
 def interface_rows(
     file: LoadedFile, body: Unit, writer: Writer, abstract: bool = False
 ) -> list[Row]:

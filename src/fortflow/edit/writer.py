@@ -62,7 +62,7 @@ class Writer:
 
     def word(self, text: str) -> str:
         """Return lower-case keywords in the file's own case."""
-        return self._style.case(text)
+        return self._style.keywords(text)
 
     # Whole statements.
 

@@ -38,6 +38,7 @@ class Macros:
                     self._given.setdefault(name, []).append(f"{head} {value}")
         # In lower case, so that a new name can avoid them however it is spelt.
         self.names = {name.lower() for name in [*self._written, *self._given]}
+        self._tested: set[str] | None = None
 
     def taking_arguments(self) -> list[str]:
         written = [e.name for e in self.source.definitions if e.macro and e.macro.arity >= 0]
@@ -71,6 +72,13 @@ class Macros:
 
     def is_macro(self, word: str) -> bool:
         return word in self._written or word in self._given
+
+    def may_be_macro(self, word: str) -> bool:
+        """Tell whether it is one, or an `#if` shows that some build defines it."""
+        if self._tested is None:
+            tests = " ".join([branch.test for branch in self.source.branches])
+            self._tested = set(_WORD.get().findall(tests))
+        return word in self._tested or self.is_macro(word)
 
     def words(self, file: str, first: int, last: int) -> list[str]:
         """Return what cpp takes for names on some lines: those of code, and of its own lines."""

@@ -86,7 +86,7 @@ VENDOR_DIRECTIVES: Final = _table(
             LOOP,
             "blockable, blocking, collapse, fusion, interchange, loop_info, noblocking, "
             "nocollapse, nodep, nofission, nointerchange, noloopchg, nopattern, nosimd, noswp, "
-            "outerloop_unroll, safe_address, shortloop, swp",
+            "forced_collapse, outerloop_unroll, safe_address, select_vector, shortloop, swp",
         ),
     ]
 )

@@ -16,7 +16,7 @@ from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, contained_typ
 from fortflow.semantics.lookup import declare_formulas, find, lineage
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.expressions import Mark, Range
-from fortflow.syntax.statements import Do
+from fortflow.syntax.statements import Directive, Do
 from fortflow.syntax.walk import expressions, names_in
 
 NUMBERS: Final = ("integer", "real", "complex", "logical")
@@ -40,7 +40,8 @@ class Privacy:
         name = ""
         for use in uses:
             own = use.access.symbol
-            if own is symbol and not use.access.implicit:
+            is_named = not use.access.implicit or isinstance(use.access.stmt, Directive)
+            if own is symbol and is_named:
                 if use.access.name != name and name not in ("", root_name(use)):
                     return ""
                 name = name or root_name(use)

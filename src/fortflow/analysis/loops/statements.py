@@ -9,7 +9,7 @@ from fortflow.analysis.loops.forms import Form
 from fortflow.analysis.loops.history import History
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import find
+from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import VARIES
 from fortflow.syntax.expressions import (
@@ -61,7 +61,7 @@ def intrinsic_name(scope: Scope, expr: Expr) -> str:
         return ""
     name = expr.base.name
     symbol, builtin = find(scope, name), intrinsic(name)
-    if symbol is not None and not symbol.attributes & sym.INTRINSIC:
+    if symbol is not None and symbol is not PERHAPS and not symbol.attributes & sym.INTRINSIC:
         return ""
     return name if builtin is not None and builtin.standard and not builtin.effect else ""
 

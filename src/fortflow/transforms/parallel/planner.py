@@ -18,6 +18,7 @@ from fortflow.source.lines import INACTIVE, Line
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.refusals import Callees, Surroundings
 from fortflow.transforms.parallel.settings import Settings
+from fortflow.transforms.parallel.stacks import Stacks
 from fortflow.transforms.parallel.threads import parallel_do
 
 if TYPE_CHECKING:
@@ -26,19 +27,23 @@ if TYPE_CHECKING:
 LEAST_WORK = 4000  # statements; starting a team takes about as long as running that many
 
 
-def _serial(verdict: Verdict, elsewhere: bool) -> Refused:
+def _serial(verdict: Verdict) -> Refused:
     others = [each for each in verdict.reasons if each.kind != reasons.ROUNDING]
-    reason = reasons.described((others or verdict.reasons)[0])
-    if elsewhere:
-        return Refused("cpp-branches", f"with other cpp definitions, {reason}")
-    return Refused("serial" if others else "rounding", reason)
+    reason = min(others or verdict.reasons, key=_is_inactive)
+    opening = "with other cpp definitions, " * _is_inactive(reason)
+    return Refused("serial" if others else "rounding", opening + reasons.described(reason))
+
+
+def _is_inactive(reason: reasons.Reason) -> bool:
+    return any(spot and spot.line.flags & INACTIVE for spot in (reason.source, reason.sink))
 
 
 class Planner:
     def __init__(self, program: Program, settings: Settings) -> None:
         self.left: list[tuple[Analyses, Line, Refused]] = []
         self._program, self._settings = program, settings
-        self._callees = Callees(program)
+        self._stacks = Stacks(program)
+        self._callees = Callees(program, self._stacks)
         self._writers: dict[LoadedFile, Writer] = {}
         self._plan = Plan()
         self._kernels: list[Choice] = []
@@ -81,7 +86,7 @@ class Planner:
                     raise Refused("marked", "a directive governs it already")
                 verdict = loops.verdict(index)
                 if not verdict.parallel:
-                    raise _serial(verdict, False)
+                    raise _serial(verdict)
                 if is_static and 0 <= loops.work(index) < LEAST_WORK:
                     settled = last
                     reason = (
@@ -96,6 +101,7 @@ class Planner:
                 choice = Choice(routine, verdict, loops)
                 surroundings.check(verdict)
                 self._callees.check(choice)
+                self._stacks.check_copies(choice)
                 self._mark(choice)
                 settled = last
             except Refused as refused:

@@ -3,17 +3,19 @@
 Invariant: without OpenMP the routine does what it did before.
 """
 
-from fortflow.edit.edits import Edit
+from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import code, shifted, with_label
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
-from fortflow.source.lines import OPENMP
+from fortflow.semantics.directives import declaring, device_marks
+from fortflow.source.lines import OPENACC, OPENMP
 from fortflow.syntax.statements import Do
 from fortflow.transforms.parallel.choices import Choice
 
 
 def parallel_do(choice: Choice, writer: Writer) -> list[Edit]:
+    _check(choice)
     verdict, body = choice.verdict, choice.routine.body.unit.body
     head = body[verdict.first]
     assert isinstance(head, Do) and head.control is not None
@@ -37,6 +39,19 @@ def parallel_do(choice: Choice, writer: Writer) -> list[Edit]:
         return edits  # its last statement ends the loop round it too, so nothing may follow
     closing = code(writer.word("end parallel do"), flags=OPENMP)
     return edits + writer.after(body[verdict.last].line, [closing])
+
+
+def _check(choice: Choice) -> None:
+    """Refuse a directive that the compiler would reject."""
+    routine, unit = choice.routine, choice.routine.body.unit
+    marks = device_marks(unit.name.name, unit, [routine.host.scope.unit if routine.host else None])
+    barring = [each for each in marks if each.family == OPENACC]
+    for mark in barring + [each for each in declaring(unit) if each.name == "declare simd"]:
+        reason = f"the directive on line {mark.line.first} lets its routine start no threads"
+        raise Refused("marked", reason)
+    if choice.verdict.conditional and routine.scope.dialect.compiler == "flang":
+        name = choice.verdict.conditional[0]
+        raise Refused("clause", f"flang cannot compile the conditional LASTPRIVATE of '{name}'")
 
 
 def _directive(choice: Choice, writer: Writer) -> str:

@@ -1,0 +1,85 @@
+"""Refuses loops whose copies, or whose callees' locals, would overflow a thread's stack.
+
+Invariant: a size counts if a declaration or a chain of visible calls shows it. One that only a
+run can show does not.
+"""
+
+from fortflow.analysis.accesses.places import Variable
+from fortflow.analysis.accesses.sites import usual_width
+from fortflow.analysis.accesses.storage import can_be_saved, can_be_static, is_saved
+from fortflow.analysis.loops.sizes import Sizes
+from fortflow.edit.edits import Refused
+from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import element_count
+from fortflow.semantics.layout import extent_of
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.varying_types import shape_varies
+from fortflow.transforms.parallel.choices import Choice
+
+STACK = 2 << 20  # bytes for one thread; runtimes give it 4 MB or more by default
+_STRUCTURE = 64  # bytes, where an element's size is not known
+_ALWAYS_ON_STACK = 32768  # bytes; without OpenMP, gfortran may make a larger local static
+_ON_HEAP = sym.ALLOCATABLE | sym.POINTER
+
+
+class Stacks:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._sizes = Sizes(program.flows)
+
+    def check_copies(self, choice: Choice) -> None:
+        variables = choice.verdict.variables
+        sizes = {name: self._copy(choice, name, each) for name, each in variables.items()}
+        if sum(sizes.values()) > STACK:
+            largest = max(sizes, key=sizes.__getitem__)
+            reason = f"a copy of '{largest}' may not fit a thread's stack; make it allocatable"
+            raise Refused("stack", reason)
+
+    def check_locals(self, callee: Analyses, has_openmp: bool) -> None:
+        """`has_openmp` says that the build is known to compile the loop's own file with it."""
+        dialect, name = callee.scope.dialect, callee.body.unit.name.name
+        sizes = {
+            each: _width(each) * max(self._count(callee, each.name, each), 0)
+            for each in callee.body.variables
+            if each.scope.owner() is callee.scope and _is_local_array(each)
+        }
+        if sum(sizes.values()) > STACK:
+            largest = max(sizes, key=sizes.__getitem__).name
+            reason = f"it calls {name}, whose '{largest}' may not fit a thread's stack"
+            raise Refused("stack", f"{reason}; make it allocatable")
+        if has_openmp and dialect.openmp is False and dialect.compiler != "flang":
+            limit = _ALWAYS_ON_STACK if dialect.static_locals is False else 0
+            for symbol, size in sizes.items():
+                if size > limit and can_be_static(symbol):
+                    reason = f"it calls {name}, whose '{symbol.name}' threads may share"
+                    raise Refused("static-local", f"{reason}; compile that file with OpenMP too")
+
+    def _copy(self, choice: Choice, name: str, variable: Variable) -> int:
+        symbol = variable.data.symbol
+        if symbol is None or symbol.attributes & _ON_HEAP:
+            return 0
+        count = self._count(choice.routine, name, symbol)
+        if count < 0:
+            count = self._sizes.largest(choice.loops, variable, symbol.rank)
+        return count * _width(symbol)
+
+    def _count(self, routine: Analyses, name: str, symbol: Symbol) -> int:
+        """Return its constant number of elements, or -1. If that varies, it is the given one."""
+        if not shape_varies(symbol):
+            return element_count(symbol)
+        given = [find(e.scope, name) for e in self._program.first.definitions(routine.scope.key)]
+        return max([element_count(each) for each in given if each is not None], default=-1)
+
+
+def _width(symbol: Symbol) -> int:
+    width = usual_width(symbol)
+    return width if width >= 0 else _STRUCTURE
+
+
+def _is_local_array(symbol: Symbol) -> bool:
+    if symbol.rank < 1 or symbol.attributes & _ON_HEAP or extent_of(symbol) is not None:
+        return False
+    return can_be_saved(symbol) and not is_saved(symbol)

@@ -1,0 +1,198 @@
+"""What the compiler, cpp and a thread's stack allow a directive for threads."""
+
+import json
+import os
+import subprocess
+from textwrap import dedent
+
+import pytest
+
+import fortflow
+from fortflow.api.parallel import Settings, parallelised
+
+LOOP = "do i = 1, n\n a(i) = 0\nend do\n"
+ARGUMENTS = "integer, intent(in) :: n\nreal, intent(inout) :: a(n)\n"
+LAST = "subroutine s(a, n, at)\ninteger a(n), at\ndo i = 1, n\n if (a(i) < 0) at = i\nend do\nend\n"
+
+
+@pytest.fixture
+def plan(tmp_path, monkeypatch):
+    """Return a function that rewrites s.F90, and gives its text and the codes of what is left."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(text, commands=None, **others):
+        for name, each in {"s": text, **others}.items():
+            (tmp_path / f"{name}.F90").write_text(dedent(each))
+        if commands:
+            entries = [
+                {"directory": str(tmp_path), "file": f"{n}.F90", "command": f"{c} -c {n}.F90"}
+                for n, c in commands.items()
+            ]
+            (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
+        project = fortflow.Project(tmp_path, jobs=1, cache=False)
+        change, _, left = parallelised(project, Settings("omp", True, set(), True, False, True))
+        project.apply(change).write()
+        return (tmp_path / "s.F90").read_text(), [each.code for each in left]
+
+    return run
+
+
+def printed(gfortran, *flags):
+    subprocess.run([gfortran, *flags, "s.F90", "-o", "program"], check=True)
+    team = os.environ | {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
+    return subprocess.check_output(["./program"], env=team, text=True)
+
+
+def check_threaded(plan, gfortran, text, clauses, *configurations):
+    with open("s.F90", "w") as file:
+        file.write(dedent(text))
+    before = [printed(gfortran, *flags) for flags in configurations]
+    after, _ = plan(text)
+    assert f"!$omp parallel do{clauses}\n" in after.lower()
+    assert [printed(gfortran, "-fopenmp", *flags) for flags in configurations] == before
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "#ifdef D\n#define P pure\n#else\n#define P\n#endif\nP subroutine s(a, n)",
+        "#ifdef D\npure &\n#endif\nsubroutine s(a, n)",
+        "#ifdef D\npure subroutine s(a, n)\n#else\nsubroutine s(a, n)\n#endif",
+    ],
+)
+def test_a_routine_that_is_sometimes_pure_gets_no_directive(plan, header):
+    assert plan(f"{header}\n{ARGUMENTS}{LOOP}end\n")[1] == ["pure"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "left"),
+    [("acc routine seq", ["marked"]), ("omp declare simd", ["marked"]), ("omp declare target", [])],
+)
+def test_a_routine_that_may_start_no_threads(plan, mark, left):
+    assert plan(f"subroutine s(a, n)\n!${mark}\n{ARGUMENTS}{LOOP}end\n")[1] == left
+
+
+def test_a_callees_directive_may_be_made_by_a_macro(plan):
+    text = """\
+        #ifdef _OPENMP
+        #define PAR !$omp
+        #else
+        #define PAR !!!
+        #endif
+        subroutine f(x)
+          x = 1
+          PAR barrier
+        end
+        subroutine s(a, n)
+          real :: a(n)
+          do i = 1, n
+            call f(a(i))
+          end do
+        end
+    """
+    assert plan(text)[1] == ["directive-in-callee"]
+
+
+@pytest.mark.parametrize(("compiler", "left"), [("gfortran", []), ("flang", ["clause"])])
+def test_a_conditional_last_value_needs_a_compiler_that_has_it(plan, compiler, left):
+    assert plan(LAST, {"s": f"{compiler} -fopenmp"})[1] == left
+
+
+def test_cpp_leaves_the_words_of_a_directive_alone(plan, gfortran):
+    text = """\
+        #define PRIVATE
+        PROGRAM P
+          REAL :: A(99)
+        #if defined(PARALLEL) && defined(OMP)
+          PRINT *, 'both'
+        #endif
+          DO I = 1, 99
+            T = I
+            A(I) = T
+          END DO
+          PRINT *, SUM(A)
+        END
+    """
+    check_threaded(plan, gfortran, text, " private(t)", [], ["-DPARALLEL", "-DOMP"])
+    with open("s.F90") as file:
+        assert "!$omp parallel DO private(T)" in file.read()
+
+
+def test_an_inner_simd_reduction_leaves_its_variable_private(plan, gfortran):
+    text = """\
+        program p
+          integer :: a(50, 999), b(999), total
+          a = 3
+          do j = 1, 999
+            total = j
+            !$omp simd reduction(+: total)
+            do i = 1, 50
+              total = total + a(i, j)
+            end do
+            b(j) = total
+          end do
+          print *, sum(b)
+        end
+    """
+    check_threaded(plan, gfortran, text, " private(total, i)", [])
+
+
+def test_a_callee_may_have_branches(plan, gfortran):
+    text = """\
+        subroutine f(k, i)
+        #ifdef D
+          k = 2*i
+        #else
+          k = i
+        #endif
+        end
+        program p
+          integer :: a(999)
+          do i = 1, 999
+            call f(a(i), i)
+          end do
+          print *, sum(a)
+        end
+    """
+    check_threaded(plan, gfortran, text, "", [], ["-DD"])
+
+
+def test_a_missing_module_hides_no_maximum(plan):
+    text = "subroutine s(a, n, m)\nuse absent\ninteger a(n), m, i\ndo i = 1, n\n"
+    assert "reduction(max: m)" in plan(text + " m = max(m, a(i))\nend do\nend\n")[0]
+
+
+def scratch(size):
+    loop = "do j = 1, 4\n work = j\n total(j) = sum(work)\nend do"
+    return f"subroutine s(total, n)\nreal :: total(4), work({size})\n{loop}\nend\n"
+
+
+@pytest.mark.parametrize(("count", "left"), [(1000, []), (1000000, ["stack"])])
+def test_callers_show_the_size_of_a_copy(plan, count, left):
+    between = "recursive subroutine t(m, x)\nreal x(4)\ncall s(x, 2*m)\n"
+    between += "if (m > 9) call t(m - 1, x)\nend\n"
+    main = f"real x(4)\nk = {count}\ncall t(k, x)\nend\n"
+    assert plan(scratch("0:n"), between=between, main=main)[1] == left
+
+
+@pytest.mark.parametrize(("count", "left"), [(400000, []), (4000000, ["stack"])])
+def test_a_size_that_varies_counts_as_the_given_one(plan, count, left):
+    assert plan(f"#ifndef N\n#define N {count}\n#endif\n" + scratch("N"))[1] == left
+
+
+CALLER = "subroutine s(a, n)\nreal a(n)\ndo i = 1, n\n call f(a(i))\nend do\nend\n"
+
+
+@pytest.mark.parametrize(
+    ("declaration", "command", "left"),
+    [
+        ("real w(4000000)", "gfortran -fopenmp", ["stack"]),
+        ("real w(40000)", "gfortran -fopenmp", []),
+        ("real w(40000)", "gfortran", ["static-local"]),
+        ("real w(40)", "gfortran", []),
+        ("real w(40)", "ifx", ["static-local"]),
+    ],
+)
+def test_each_thread_needs_its_own_locals_of_a_callee(plan, declaration, command, left):
+    callee = f"subroutine f(x)\n{declaration}\nw = x\nx = sum(w)\nend\n"
+    assert plan(CALLER, {"s": "gfortran -fopenmp", "f": command}, f=callee)[1] == left
