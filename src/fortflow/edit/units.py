@@ -42,9 +42,10 @@ def is_pure(unit: Unit) -> bool:
 
 
 def may_be_pure(unit: Unit) -> bool:
-    """Tell whether its header makes it pure in any configuration."""
+    """Tell whether its header may make it pure in some configuration."""
     others = [each for each in unit.readings.get(unit.line, []) if isinstance(each, Unit)]
-    return any(map(is_pure, [unit, *others]))
+    is_unread = unit.line.flags & VARIES and len(others) < len(unit.line.others or [[]])
+    return bool(is_unread) or any(map(is_pure, [unit, *others]))
 
 
 def interface_rows(
