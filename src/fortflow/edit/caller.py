@@ -4,13 +4,15 @@ Invariant: a name or label that it hands out occurs nowhere in the routine or in
 procedures, in any configuration.
 """
 
+from bisect import bisect_left
 from functools import cached_property
 from typing import NamedTuple
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.directives.regions import Regions
-from fortflow.edit.cpp import macros_of
+from fortflow.analysis.flow.ieee import Ieee
+from fortflow.edit.cpp import guarded, macros_of
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.imports import Import, use_statements
 from fortflow.edit.labels import labels_named
@@ -27,7 +29,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.branches import implies, path_to
+from fortflow.source.branches import Branch, implies, path_to
 from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import MODULE, PROGRAM, Implicit, Unit, Use
@@ -44,6 +46,12 @@ class Needs(NamedTuple):
     imports: dict[str, list[Import]]
     declarations: dict[str, list[Row]]
     shared: dict[s.Stmt, dict[str, None]]  # the names to add to a directive
+
+    def add_imports(self, local: str, imports: list[Import]) -> None:
+        """One name may be needed under several conditions."""
+        known = self.imports.get(local, [])
+        if not known or any(each.branch or each.flags for each in known):
+            self.imports[local] = list(dict.fromkeys([*known, *imports]))
 
 
 class Caller:
@@ -215,6 +223,26 @@ class Caller:
         return not line.flags & VARIES and implies(self.unit.branch, line.branch)
 
     @cached_property
+    def _anchors(self) -> list[int]:
+        return sorted(each.anchor for each in self.source.definitions)
+
+    def definitions_above(self, number: int) -> int:
+        """Return how many `#define`s and `#undef`s come before a line. Equal counts, equal macros."""
+        return bisect_left(self._anchors, number)
+
+    @cached_property
+    def _ieee(self) -> Ieee:
+        return Ieee(self.flow)
+
+    def heeds_ieee(self, index: int) -> bool:
+        """Tell whether it matters that a statement's arithmetic is done at run time."""
+        return bool(self._ieee.setting_before(index) or self._ieee.query_after(index))
+
+    def accepts(self, standard: int) -> bool:
+        """Tell whether the build accepts what came with the standard of this year."""
+        return not 0 < self.scope.dialect.standard < standard
+
+    @cached_property
     def _written(self) -> set[places.Variable]:
         touches = [t for access in self.body.accesses for t in self.flow.touches(access)]
         return {touch.place.variable for touch in touches if touch.flags & modes.WRITE}
@@ -289,7 +317,8 @@ class Caller:
         return line.others is None or all(row and row[-1].last == line.last for row in line.others)
 
     def commit(self, needs: Needs) -> None:
-        self.needs.imports.update(needs.imports)
+        for local, imports in needs.imports.items():
+            self.needs.add_imports(local, imports)
         for name, rows in needs.declarations.items():
             self.needs.declarations.setdefault(name, rows)
         for directive, names in needs.shared.items():
@@ -304,7 +333,7 @@ class Caller:
     def import_edits(self, imports: dict[str, list[Import]]) -> list[Edit]:
         if not imports or self.import_point is None:
             return []
-        rows, last = use_rows(imports, self.writer), self.import_point.last
+        rows, last = use_rows(imports, self.writer, self.unit.branch), self.import_point.last
         return self.writer.after_line(self.file, last, rows, self.declaration_indent)
 
     def finish(self) -> list[Edit]:
@@ -323,7 +352,13 @@ class Caller:
         return edits
 
 
-def use_rows(imports: dict[str, list[Import]], writer: Writer) -> list[Row]:
-    """Return one USE statement for each module."""
-    pairs = [(origin, local) for local, origins in imports.items() for origin in origins]
-    return use_statements(writer, pairs)
+def use_rows(
+    imports: dict[str, list[Import]], writer: Writer, within: Branch | None = None
+) -> list[Row]:
+    """Return one USE statement for each module and branch, to stand in `within`."""
+    pairs: dict[Branch | None, list[tuple[Import, str]]] = {None: []}
+    for local, origins in imports.items():
+        for origin in origins:
+            pairs.setdefault(origin.branch, []).append((origin, local))
+    groups = [guarded(use_statements(writer, own), branch, within) for branch, own in pairs.items()]
+    return [row for rows in groups for row in rows]

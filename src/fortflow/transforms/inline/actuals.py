@@ -17,7 +17,9 @@ from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.variation import name_varies
 from fortflow.syntax.expressions import (
+    CHARACTER,
     Apply,
     Coindexed,
     Component,
@@ -25,6 +27,8 @@ from fortflow.syntax.expressions import (
     Name,
     Range,
 )
+from fortflow.syntax.walk import names_in
+from fortflow.transforms.inline.readings import has_one_kind_of_shape
 from fortflow.transforms.inline.render import Renderer
 from fortflow.transforms.inline.views import parts_of
 
@@ -93,18 +97,44 @@ def fix_subscripts(renderer: Renderer, dummy: Symbol, actual: Expr) -> None:
             call.statement.replaced[subscript] = Text(name)
 
 
+def check_variation(renderer: Renderer, dummy: Symbol, actual: Expr) -> None:
+    """Refuse an actual that another configuration would have to bind in another way."""
+    call = renderer.call
+    if not call.scope.library.has_guards:
+        return
+    type, parts = type_of(dummy), parts_of(renderer.locals, actual)
+    harmful = sym.OTHER_RANK * bool(dummy.rank or call.callee.is_elemental)
+    harmful |= sym.OTHER_ATTRIBUTES * bool(dummy.attributes & sym.OPTIONAL)
+    harmful |= sym.OTHER_TYPE * (type.polymorphic or type.base == sym.UNLIMITED)
+    varies = False
+    for symbol in [part.symbol for part in parts if part.symbol]:
+        varies |= symbol.varies & harmful != 0
+        if dummy.rank and symbol.attributes & sym.DUMMY and symbol.varies & sym.OTHER_BOUNDS:
+            varies |= not has_one_kind_of_shape(symbol)
+    if harmful or type.base == CHARACTER:
+        # Of an expression, any operand may decide the rank.
+        names = names_in([actual])[: 1 if parts else None]
+        varies |= any(name_varies(call.scope, n.name, call.statement.guard) for n in names)
+        symbols = [] if parts else [find(call.scope, name.name) for name in names]
+        varies |= any(each and each.varies & harmful & sym.OTHER_RANK for each in symbols)
+    if varies:
+        reason = f"cpp decides how the argument for {dummy.name} is declared; keep the call"
+        raise Refused("inline-cpp", reason)
+
+
 def make_target(renderer: Renderer, actual: Expr) -> bool:
     """Tell whether a pointer may be aimed at a variable, if need be by giving it TARGET."""
     call = renderer.call
     parts = [part.symbol for part in parts_of(renderer.locals, actual) if part.symbol]
+    if any(symbol.varies & sym.OTHER_ATTRIBUTES for symbol in parts):
+        return False
     if any(symbol.attributes & (sym.TARGET | sym.POINTER) for symbol in parts):
         return True
     root = parts[0]
     own = root.scope is call.caller.scope and root.kind == sym.VARIABLE
     borrowed = root.attributes & (sym.DUMMY | sym.RESULT | sym.POINTEE) or extent_of(root)
-    certain = root.name not in call.caller.conditional_declarations
     # gfortran ignores a TARGET statement that follows a CLASS declaration.
-    certain = certain and not type_of(root).polymorphic
+    certain = not root.varies & sym.ABSENT and not type_of(root).polymorphic
     # Where the routine is inlined too, its saved variables may move to a module.
     own = own and not (is_saved(root) and call.caller.routine in call.statement.sharing.callees)
     if not own or borrowed or not certain or call.caller.declaration_point is None:

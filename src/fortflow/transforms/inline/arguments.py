@@ -29,6 +29,7 @@ from fortflow.syntax.expressions import (
 )
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.inline.actuals import (
+    check_variation,
     fix_subscripts,
     is_definable,
     is_null,
@@ -104,6 +105,7 @@ def _bind(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> Binding:
         raise mismatch(dummy, "is conditional or has assumed rank; keep the call")
     if dummy.kind == sym.PROCEDURE or dummy.name in callee.procedures:
         return _bind_procedure(renderer, dummy, actual)
+    check_variation(renderer, dummy, actual)
     operand = call.describe(actual)
     alike = _check_type(renderer, dummy, operand)
     if is_null(renderer, actual) and not dummy.attributes & sym.POINTER:
@@ -125,7 +127,8 @@ def _bind(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> Binding:
     elif dummy.rank or (renderer.loops and operand.rank):
         binding = _bind_array_value(renderer, dummy, actual, operand)
     else:
-        binding = bind_value(renderer, dummy, actual, operand, must_copy=not alike)
+        must_copy = not alike or callee.routine.flow.is_pending(dummy)
+        binding = bind_value(renderer, dummy, actual, operand, must_copy)
     if Role.NAME in callee.roles.of[dummy.name] or (
         callee.has_default_clause and callee.roles.counts[dummy.name]
     ):
@@ -181,11 +184,6 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     place = None if access is None else access.place
     if dummy in call.callee.assigned and not is_definable(renderer, actual):
         raise mismatch(dummy, "may not be changed here, and the callee can change it")
-    shaped = dummy.rank or operand.type.base == CHARACTER or dummy.attributes & sym.OPTIONAL
-    if shaped and names_in([actual])[0].name in call.caller.conditional_declarations:
-        raise Refused(
-            "inline-cpp", f"the argument for {dummy.name} is declared under a cpp condition"
-        )
     present = presence(renderer, dummy, actual)
     fix_subscripts(renderer, dummy, actual)
     moves = place is not None and may_move(renderer, dummy, place)
@@ -298,6 +296,10 @@ def _bind_array(
     binding = ArrayBinding(renderer, dummy, view)
     if Role.SEQUENCE in binding.roles and not view.is_contiguous:
         raise mismatch(dummy, "may not be contiguous, and its elements are passed on as arrays")
+    if _is_packed(dummy, view) and renderer.callee.routine.flow.is_pending(dummy):
+        raise mismatch(dummy, "may not be contiguous, and MPI or I/O keeps its address")
+    if binding.outruns_actual():
+        raise mismatch(dummy, "is declared with extent 1, and may be longer; declare it with *")
     if _is_packed(dummy, view) and renderer.callee.intrinsics & {"is_contiguous", "loc"}:
         raise mismatch(dummy, "may not be contiguous, and the callee may ask where it lies")
     if not binding.needs_pointer():
@@ -324,7 +326,9 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
     name = locals.temporary(dummy.name, type, deferred_shape(operand.rank))
     value = renderer.call.statement.text(actual)
     # Brackets give a variable's copy the lower bounds of an expression.
-    locals.prelude.append(code(f"{name} = {f'({value.text})' if operand.symbol else value.text}"))
+    locals.prelude.append(
+        code(locals.allocation(name, f"({value.text})" if operand.symbol else value.text))
+    )
     view = View(locals, name, None, operand.rank)
     binding = _bind_array(renderer, dummy, view, None, actual)
     binding.changes = dummy in renderer.callee.written

@@ -7,6 +7,7 @@ that comes out is within its own bounds whenever the callee's was.
 
 from functools import cached_property
 
+from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import code
 from fortflow.edit.terms import Sum, Text
@@ -114,6 +115,18 @@ class ArrayBinding(Binding):
         if view.is_element or len(view.axes) != self.rank or self.is_veiled:
             return False
         return self.adapts or all(self.same_extent(n) for n in range(self.rank))
+
+    def outruns_actual(self) -> bool:
+        """Tell whether subscripts may pass the last bound of an actual that is declared `a(1)`."""
+        view = self.view
+        if self.adapts or view.symbol is None or not has_any_length(view.symbol):
+            return False
+        last = view.axes[-1]
+        if last.dimension < view.symbol.rank - 1 or not last.is_full or has_any_length(self.dummy):
+            return False
+        return not self.is_direct or (
+            self.rank == len(view.axes) and not self.same_extent(self.rank - 1)
+        )
 
     def is_unshifted(self, dimension: int) -> bool:
         axis = self.view.axes[dimension]
@@ -262,7 +275,10 @@ class ArrayBinding(Binding):
     def _fits(self) -> bool:
         """Tell whether default integers hold every offset that the dummy's subscripts give."""
         view = self.view
-        if is_small(self.dummy) or (view.symbol is not None and is_small(view.symbol)):
+        if any(
+            each and is_small(each) and not has_any_length(each)
+            for each in (self.dummy, view.symbol)
+        ):
             return True
         along_last = self.aligned == len(view.axes) - 1 and not self.renderer.is_wide
         return along_last and view.axes[-1].known_extent() is not None

@@ -3,22 +3,21 @@
 Invariant: its facts hold in every cpp configuration.
 """
 
-import re
 from functools import cached_property
 
 from fortflow.analysis.accesses import modes
-from fortflow.edit.branches import declaring_words, defines_macros, inactive_text
 from fortflow.edit.edits import Refused
-from fortflow.edit.inactive import declared_between
 from fortflow.edit.traits import bound_accesses, has_odd_integers, has_wide_integers
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import is_hint
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import DerivedType, Symbol
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.branches import Branch
+from fortflow.source.lines import OPENMP, SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
@@ -32,6 +31,7 @@ from fortflow.syntax.expressions import (
     Unary,
 )
 from fortflow.syntax.walk import (
+    action_of,
     children,
     entity_parts,
     expressions,
@@ -39,8 +39,9 @@ from fortflow.syntax.walk import (
     own_statements,
     type_parts,
 )
-from fortflow.transforms.inline.layout import Layout, is_return
+from fortflow.transforms.inline.layout import Layout
 from fortflow.transforms.inline.operands import Operands
+from fortflow.transforms.inline.readings import differs_in_values, is_return, macro_names
 from fortflow.transforms.inline.refusals import admit, refusal
 from fortflow.transforms.inline.roles import Role, Roles
 from fortflow.transforms.inline.writes import find_kept, find_writes
@@ -51,7 +52,8 @@ class Callee(Layout):
 
     def __init__(self, program: Program, routine: Analyses, original: Analyses) -> None:
         self.routine, self.original = routine, original
-        super().__init__(admit(routine), routine.file.source)
+        admit(routine)
+        super().__init__(routine.file.source, routine.body)
         self.scope, self.name = self.body.scope, self.unit.name.name
         self.dummies = [self.scope.symbols.get(name.name) for name in self.unit.dummies]
         result = (self.unit.result or self.unit.name).name
@@ -59,7 +61,7 @@ class Callee(Layout):
         self.inner_names: set[str] = set()  # those that its constructs declare
         self.hiding = self._find_hiding()
         self.roles = self._find_roles()
-        self.written, self.assigned = find_writes(program, routine, self.body, self.roles)
+        self.written, self.assigned = find_writes(program, routine, self.roles)
         self.kept = find_kept(self.body, self.written)
 
     def refuse(self, code: str, reason: str) -> Refused:
@@ -93,14 +95,15 @@ class Callee(Layout):
         roles = Roles()
         loops: list[bool] = []
         jumps = any(item.stmt.line.label for item in self.items)
-        left = self.varies
+        left = False
         for item in self.items:
             stmt = item.stmt
             if isinstance(stmt, s.End):
                 loops.pop()
-            roles.guarded = left or jumps or bool(loops)
+            roles.guarded = left or jumps or bool(loops) or not self.is_certain(stmt.line)
             roles.repeated = jumps or any(loops) or (isinstance(stmt, s.Do) and not stmt.control)
-            roles.statement(stmt, item.scope)
+            for each in [stmt, *self.unit.readings.get(stmt.line, [])]:
+                roles.statement(each, item.scope)
             if isinstance(stmt, s.Opener):
                 loops.append(isinstance(stmt, (s.Do, s.Concurrent)))
             left = left or is_return(stmt)
@@ -159,10 +162,10 @@ class Callee(Layout):
         stmts = [item.stmt for item in self.items if not isinstance(item.stmt, s.Directive)]
         if stmts and isinstance(stmts[-1], s.Simple) and is_return(stmts[-1]):
             stmts.pop()
-        only = (
-            stmts[0] if len(stmts) == 1 and not (self.varies or self.statement_functions) else None
-        )
+        only = stmts[0] if len(stmts) == 1 and not self.statement_functions else None
         if self.result is None or not isinstance(only, s.Assignment) or only.line.flags & SENTINEL:
+            return None
+        if self.has_branches or not differs_in_values(self.unit, only):
             return None
         result = self.result.name
         alone = isinstance(only.target, Name) and only.target.name == result
@@ -208,10 +211,6 @@ class Callee(Layout):
     @property
     def is_elemental(self) -> bool:
         return "elemental" in self.unit.prefixes
-
-    @cached_property
-    def defines_macros(self) -> bool:
-        return defines_macros(self.source, self.file)
 
     @cached_property
     def procedures(self) -> set[str]:
@@ -321,32 +320,53 @@ class Callee(Layout):
         return found
 
     @cached_property
-    def unseen_names(self) -> set[str]:
-        """What its host may declare in another cpp configuration."""
+    def macro_names(self) -> dict[Line, list[str]]:
+        """For each line that varies, here or in its host, the names that macros may put there."""
         host = None if self.scope.host is None else self.scope.host.unit
-        source = self.routine.file.source
-        if host is None:
-            return set()
-        before = inactive_text(source, self.file, host.line.first, self.unit.line.first)
-        after = inactive_text(source, self.file, self.unit.end.last, host.end.last)
-        return declaring_words(before + "\n" + after)
+        return {
+            stmt.line: macro_names(unit, stmt)
+            for unit in filter(None, [self.unit, host])
+            if unit.readings
+            for stmt in own_statements(unit)
+            if stmt.line in unit.readings
+        }
+
+    def branches_of(self, name: str) -> list[Branch | None]:
+        """Return the branches in which it uses a name."""
+        return list(self._branches.get(name) or [self.unit.branch])
 
     @cached_property
-    def redeclared(self) -> set[str]:
-        """The names that its hosts declare or import in a branch that is switched off."""
-        names: set[str] = set()
-        host = self.routine.host
-        while host is not None and (unit := host.scope.unit) is not None:
-            stop = (unit.body or unit.contains)[0].line.first
-            names |= declared_between(self.routine.file.source, self.file, unit.line.first, stop)
-            host = host.host
-        return names
+    def _branches(self) -> dict[str, dict[Branch | None, None]]:
+        found: dict[str, dict[Branch | None, None]] = {}
+        stmts = own_statements(self.unit)
+        if all(guard_of(stmt.line) is self.unit.branch for stmt in stmts):
+            return found
+        others = {each: line for line, row in self.unit.readings.items() for each in row}
+        for stmt in stmts:
+            for name in [] if isinstance(stmt, d.Use) else names_in(expressions(stmt)):
+                found.setdefault(name.name, {})[guard_of(others.get(stmt, stmt.line))] = None
+        return found
 
     @cached_property
-    def inactive_words(self) -> set[str]:
-        """The words of all that cpp switches off in its file."""
-        source = self.routine.file.source
-        return set(re.findall(r"\w+", inactive_text(source, self.file, 1, source.line_count)))
+    def may_reallocate(self) -> bool:
+        """Tell whether it assigns to all of something that may be allocatable."""
+        for item in self.items:
+            action = action_of(item.stmt)
+            if isinstance(action, s.Assignment) and not isinstance(action.target, Apply):
+                symbol = describe(item.scope, action.target).symbol
+                if not symbol or symbol.kind == sym.UNKNOWN or symbol.attributes & sym.ALLOCATABLE:
+                    return True
+        return False
+
+    @cached_property
+    def has_sentinels(self) -> bool:
+        return any(item.stmt.line.flags & (SENTINEL | OPENMP) for item in self.items)
+
+    @cached_property
+    def opens_scopes(self) -> bool:
+        stmts = [item.stmt for item in self.items]
+        selects = any(isinstance(each, s.Select) and each.what != "case" for each in stmts)
+        return selects or any(isinstance(each, (s.Block, s.Associate)) for each in stmts)
 
 
 def _construct_names(stmt: s.Stmt) -> list[Name]:

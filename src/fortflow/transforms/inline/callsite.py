@@ -10,15 +10,16 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.sites import NOT_PASSED
-from fortflow.analysis.flow.aliases import is_exposed
 from fortflow.edit.caller import Caller, Needs
 from fortflow.edit.edits import Refused
 from fortflow.edit.spelling import Replacement
 from fortflow.edit.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.edit.traits import has_odd_integers
+from fortflow.edit.written import varies
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import member_of
 from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.resolver import describe
@@ -27,6 +28,7 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Operation, Unary
 from fortflow.syntax.walk import action_of, children, expressions, names_in
 from fortflow.transforms.inline.callee import Callee
+from fortflow.transforms.inline.readings import differs_in_values
 from fortflow.transforms.inline.sharing import Sharing, Wish
 
 
@@ -39,6 +41,9 @@ class Statement:
         self.scope = caller.body.scopes[self.position]
         self.nest = caller.inside[self.position]
         self.spelling = caller.spelling(stmt.line)
+        if not differs_in_values(caller.unit, stmt):
+            raise varies(stmt.line)
+        self.guard = guard_of(stmt.line)
         self.needs = Needs({}, {}, {})
         self.sharing = sharing
         self.wishes: list[Wish] = []  # for changes round the callees
@@ -128,7 +133,8 @@ class CallSite:
         self.node, self.outer = statement.reference(site)
         self.outcome = self.caller.flow.outcomes[site.index]
         self.actuals = self._match()
-        self.veils_constants = False  # variables hide them and the actuals' shapes from a compiler
+        # Variables hide constants and the actuals' shapes from a compiler.
+        self.veils_constants = self.caller.heeds_ieee(statement.position)
         self.is_confined = False  # no statement can go before it
         self.aliases: dict[str, str] = {}  # for the caller's names that the callee's code hides
 
@@ -185,7 +191,6 @@ class CallSite:
             if access is not None and access.place is not None:
                 touches = self.caller.flow.touches(access)
                 found += [touch.place for touch in touches if touch.flags & modes.WRITE]
-                found += [access.place, *access.place.guards[-1:]] * self.callee.varies
         return found
 
     @cached_property
@@ -205,11 +210,9 @@ class CallSite:
 
     def changes(self, place: Place, by_arguments: bool = True) -> bool:
         traits = place.variable.traits
-        if traits & places.VOLATILE:
+        if traits & (places.VOLATILE | places.PENDING):
             return True
         question = self.caller.flow.question(place)
-        if self.callee.varies and (is_exposed(place) or traits & places.CAPTURED):
-            return True
         unseen = question.unseen(self.outcome).writes
         written = self.written if by_arguments else []
         return bool(unseen) or any(question.overlap(other) for other in written)

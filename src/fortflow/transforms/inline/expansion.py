@@ -1,6 +1,5 @@
 """The code that replaces one call."""
 
-import re
 from typing import NamedTuple
 
 from fortflow.edit.caller import Needs, use_rows
@@ -16,16 +15,16 @@ from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import CHARACTER, Apply, Component, Mark, Name, Range
 from fortflow.syntax.statements import Assignment, Associate, Select
 from fortflow.transforms.inline.arguments import bind_arguments
+from fortflow.transforms.inline.builds import check_dialects, check_standard
 from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.conformance import Misfit
+from fortflow.transforms.inline.cpp import check_body
 from fortflow.transforms.inline.elemental import declare_results
 from fortflow.transforms.inline.frame import listed
 from fortflow.transforms.inline.locals import Hides
 from fortflow.transforms.inline.parallel import check_regions
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.statements import Copier
-
-_SCOPE = re.compile(r"(?i)(?:\w+ *: *)?(?:block$|associate *\(|select *(?:type|rank))")
 
 
 class Expansion(NamedTuple):
@@ -44,15 +43,8 @@ def _start(call: CallSite, elementwise: bool = False) -> Renderer:
     check_regions(call)
     if callee.original is caller.routine:
         raise callee.refuse("recursive", "would be inlined into itself")
-    moves_branches = callee.varies and callee.file != caller.file
-    if moves_branches and (
-        not caller.writer.has_cpp or callee.defines_macros or caller.defines_macros
-    ):
-        raise callee.refuse("cpp", "has cpp branches that would mean something else in this file")
-    if callee.name in caller.conditional_declarations:
-        raise Refused(
-            "inline-cpp", f"{callee.name} may be another routine in another configuration"
-        )
+    check_body(call)
+    check_dialects(call)
     for derived, name in callee.members:
         hidden = private_members(derived, call.scope)
         if name in hidden or (not name and hidden):
@@ -116,7 +108,7 @@ def _formula(call: CallSite, formula: Assignment, elementwise: bool) -> Text | N
     try:
         renderer = _start(call, elementwise)
         renderer.spelling = callee.spelling(formula.line)
-        renderer.check_macros(renderer.spelling)
+        renderer.check_macros(renderer.spelling, True)
         value, frame = renderer.text(formula.value), renderer.locals
     except Refused:
         return None  # `expand` may do better, or gives the reason
@@ -148,7 +140,7 @@ def _expand(call: CallSite, ordinal: int) -> Expansion:
     value, stays_open = None, False
     if callee.result is not None:
         value, stays_open = _result(renderer, ordinal)
-    copier = Copier(renderer, not stays_open)
+    copier = Copier(renderer, not stays_open and call.caller.accepts(2008))
     body = copier.copy()
     if stays_open and (renderer.locals.shadows or callee.has_finalisers):
         raise callee.refuse("unsupported", "has a result and locals that cannot share one BLOCK")
@@ -185,12 +177,18 @@ def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
 def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) -> Expansion:
     locals, writer = renderer.locals, renderer.call.caller.writer
     word, step = writer.word, writer.step
-    outer = use_rows(locals.imports, writer) + listed(locals.outer)
+    outer = use_rows(locals.imports, writer, renderer.call.statement.line.branch) + listed(
+        locals.outer
+    )
     inner = listed(locals.inner) + locals.data
     is_function = renderer.callee.result is not None
     between = locals.prelude or locals.resets or locals.associations or locals.loops
     if not between and (stays_open or not is_function):
         outer, inner = [], outer + inner
+    has_block = bool(outer or inner or name or locals.shadows)
+    has_associate = bool(renderer.call.aliases or locals.associations)
+    if has_block or has_associate:
+        check_standard(renderer.call, *((2008, "BLOCK") if has_block else (2003, "ASSOCIATE")))
     opening: list[Row] = []
     closers: list[str] = []
 
@@ -229,9 +227,9 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
             f"{word('end block')} {name}".strip(),
             inner,
         )
-    add([*locals.allocations.values(), *body])
+    add([*(row for rows in locals.allocations.values() for row in rows), *body])
     while len(closers) > (0 if not is_function else len(closers) if stays_open else kept):
         opening.append(end())
     depth = step * len(closers)
-    has_scope = any(_SCOPE.match(row.text) for row in opening)
+    has_scope = has_block or has_associate or renderer.callee.opens_scopes
     return Expansion(opening, [end() for _ in range(len(closers))], depth, has_scope=has_scope)

@@ -4,16 +4,13 @@ Invariant: no unit in the sources that would get such a name through a USE witho
 another meaning for it, in any configuration.
 """
 
-import re
 from collections.abc import Callable
-from functools import cached_property
 from typing import Final
 
-from fortflow.edit.branches import declaring_words, inactive_text
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.name_lists import without
 from fortflow.edit.rows import Row, code, shifted
-from fortflow.edit.spelling import Spelling, cpp_depths
+from fortflow.edit.spelling import Spelling
 from fortflow.edit.units import PRIVATE_ATTRIBUTE, contains_line
 from fortflow.edit.writer import Writer
 from fortflow.project.errors import InputError
@@ -23,7 +20,8 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, exports, find
 from fortflow.semantics.modules import module_scope
-from fortflow.source.lines import CONDITIONAL, SENTINEL, Line
+from fortflow.semantics.variation import is_always_public
+from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import own_names, own_statements
@@ -31,7 +29,6 @@ from fortflow.syntax.walk import own_names, own_statements
 User = tuple[LoadedFile, d.Unit]
 
 _KINDS: Final = (sym.VARIABLE, sym.PROCEDURE, sym.GENERIC, sym.TYPE)
-_WILDCARD: Final = re.compile(r"\buse\b(?:\s*,\s*\w+)?[\s:]*(\w+)\b(?![\s&]*,[\s&]*only\b)")
 
 
 class Wildcards:
@@ -63,7 +60,7 @@ class Wildcards:
                 units += unit.contains
                 uses = [each for each in own_statements(unit) if isinstance(each, d.Use)]
                 modules = {use.module for use in uses if not use.only} | {unit.ancestor}
-                for module in modules.union(_WILDCARD.findall(_inactive(loaded, unit))):
+                for module in modules:
                     self._users.setdefault(module, []).append((loaded, unit))
 
     def users(self, module: str) -> list[User]:
@@ -75,13 +72,6 @@ class Wildcards:
             pending += [user for user in more if user not in found]
             found.update(dict.fromkeys(more))
         return list(found)
-
-
-def _inactive(loaded: LoadedFile, unit: d.Unit) -> str:
-    """Return what cpp switches off in a unit, and in any of the file's includes."""
-    source, file = loaded.source, unit.line.file
-    others = [each.text.lower() for each in source.inactive if each.file != file]
-    return "\n".join([inactive_text(source, file, unit.line.first, unit.end.last), *others])
 
 
 class Exports:
@@ -106,13 +96,13 @@ class Exports:
             return
         if not self._loaded.parsed.input.reported:
             raise self._refuse(name, f"must become public; give {self._loaded.path} as a PATH")
-        if name in self._varying:
+        if not is_always_public(self.scope, name):
             raise self._refuse(name, "cpp decides on its declaration; make it public")
         users = wildcards().users(self.scope.key)
         if unread := wildcards().unread:
             raise self._refuse(name, f"{unread} cannot be searched for a clash; make it public")
         if self._mentions is None:
-            self._mentions = {word: user for user in users for word in _words(*user)}
+            self._mentions = {word: user for user in users for word in all_names(user[1])}
         clashing = [self._mentions[name]] if name in self._mentions else []
         for loaded, unit in clashing + [u for u in users if intrinsic(name) or _offers(*u, name)]:
             where = f"{unit.name.name} ({loaded.path})"
@@ -120,23 +110,8 @@ class Exports:
         self.edits([name])
         self._allowed.add(name)
 
-    @cached_property
-    def _varying(self) -> set[str]:
-        """The names that another configuration may declare otherwise, or not at all."""
-        unit, source = self._unit, self._loaded.source
-        stop = unit.contains[0].line.first
-        names = declaring_words(inactive_text(source, unit.line.file, unit.line.first, stop))
-        for stmt in [*unit.declarations, *unit.contains]:
-            if self._is_conditional(stmt.line):
-                names.update(_declared(stmt))
-        return names
-
     def _is_conditional(self, line: Line) -> bool:
-        own = self._unit.line
-        if line.file != own.file or line.flags & SENTINEL:
-            return line.flags & (CONDITIONAL | SENTINEL) != 0
-        depths = cpp_depths(self._loaded.source, own.file)
-        return depths[line.first] != depths[own.first]
+        return line.branch is not self._unit.branch or line.flags & SENTINEL != 0
 
     def edits(self, names: list[str]) -> list[Edit]:
         writer, word = self._writer, self._writer.word
@@ -152,6 +127,8 @@ class Exports:
             elif match := PRIVATE_ATTRIBUTE.search(stmt.line.text):
                 edits += writer.change(stmt.line, [(match.start(), match.end(), "")])
                 others += [name for name in declared if name not in names]
+                if len(declared) > 1 and self._is_conditional(stmt.line):
+                    raise self._refuse(names[0], "cpp decides on its declaration; make it public")
         keyword, listed = ("public", names) if self.scope.private else ("private", others)
         return edits + self._add([code(f"{word(keyword)} :: {', '.join(listed)}")] * bool(listed))
 
@@ -167,7 +144,7 @@ class Exports:
                 and {"public", "private"} & {*stmt.attributes}
             ):
                 return self._writer.after(stmt.line, rows)
-        line = contains_line(self._loaded.tree, unit)
+        line = contains_line(unit)
         if line is None or self._is_conditional(line):
             raise Refused("private-name", f"cpp decides on the CONTAINS of {self.scope.key}")
         step = Spelling(source, own[0].line).indent - Spelling(source, line).indent if own else 0
@@ -185,9 +162,9 @@ def _declared(stmt: s.Stmt) -> list[str]:
     return [stmt.name.name] if isinstance(stmt, (d.Unit, d.TypeDefinition)) else []
 
 
-def _words(loaded: LoadedFile, unit: d.Unit) -> set[str]:
+def all_names(unit: d.Unit) -> set[str]:
     """Return every name in a unit and in those that it contains."""
-    words, units = set(re.findall(r"[\w$]+", _inactive(loaded, unit))), [unit]
+    words, units = set[str](), [unit]
     for each in units:
         units += each.contains
         words |= own_names(each)

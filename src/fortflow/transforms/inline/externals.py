@@ -15,7 +15,10 @@ from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Symbol
-from fortflow.syntax.declarations import Unit
+from fortflow.semantics.variation import is_declared_in
+from fortflow.syntax.declarations import Import, Unit
+from fortflow.syntax.walk import own_statements
+from fortflow.transforms.inline.cpp import check_line
 
 if TYPE_CHECKING:
     from fortflow.transforms.inline.locals import Locals
@@ -39,7 +42,11 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
             same = same and explicit
         elif is_function and symbol is not None:
             same = same and not explicit and have_same_type(symbol, there)
-        if same:
+        if (
+            same
+            and not there.varies & ~sym.ABSENT
+            and is_declared_in(locals.call.scope, name, locals.statement.guard)
+        ):
             return
     external = locals.word("external")
     if interface is not None:
@@ -50,6 +57,8 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
         rows = [code(f"{external} :: {spelled}")]
     else:
         return
+    if symbol is not None:
+        rows = locals.guarded_like(symbol, rows)
     owner = locals.caller.names.get(("external", name))
     text = " ".join(row.text for row in rows).lower()
     if there is None and owner in (None, text) and (owner or locals.caller.is_free(name)):
@@ -76,14 +85,14 @@ def procedure_pointer(locals: Locals, symbol: Symbol) -> str:
     row = code(f"{word('procedure')}({interface}), {word('pointer')} :: {name}")
     if not locals.can_hoist:  # gfortran 12 crashes on one in a BLOCK, if the routine has CONTAINS
         raise callee.refuse("unsupported", f"has the pointer {name}, which would need a BLOCK here")
-    locals.declare(name, [row], True)
+    locals.declare(name, locals.guarded_like(symbol, [row]), True)
     return name
 
 
 def _interface(locals: Locals, unit: Unit) -> list[Row]:
-    lines = locals.callee.source.lines[unit.first : unit.stop]
-    if any(line.text.lower().startswith("import") for line in lines):
-        raise locals.callee.refuse(
-            "unsupported", f"imports names into the interface of {unit.name.name}"
-        )
-    return interface_rows(locals.callee.source, unit, locals.caller.writer)
+    callee, file = locals.callee, locals.callee.routine.file
+    if any(isinstance(stmt, Import) for stmt in own_statements(unit)):
+        raise callee.refuse("unsupported", f"imports names into the interface of {unit.name.name}")
+    for line in file.tree.lines[unit.first : unit.stop]:
+        check_line(locals.call, callee.spelling(line), False)
+    return interface_rows(file, unit, locals.caller.writer)

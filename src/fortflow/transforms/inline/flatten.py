@@ -3,16 +3,15 @@
 Invariant: such a callee behaves as the original does, and no file is changed for it.
 """
 
-import re
 from collections.abc import Callable
 
 from fortflow.analysis.accesses.body import Site
-from fortflow.edit.branches import inactive_text
 from fortflow.edit.edits import BadEdits, Edit, Plan, Refused
 from fortflow.edit.name_lists import check_run, cut_lines
 from fortflow.edit.revisions import Draft
 from fortflow.edit.units import contains_line
 from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.source.lines import VARIES
 from fortflow.syntax.walk import own_names
 from fortflow.transforms.inline.refusals import refusal
 
@@ -63,6 +62,8 @@ def _next_level(routine: Analyses, inline: Inliner, levels: int) -> list[Edit]:
     if not sites:
         _cut(routine)
         return []
+    if any(site.stmt.line.flags & VARIES for site in sites):
+        raise refusal(unit, "cpp", "calls an internal procedure on a line that cpp changes")
     plan = inline([(routine, site) for site in sites])
     for each in plan.refusals:
         raise refusal(
@@ -74,15 +75,9 @@ def _next_level(routine: Analyses, inline: Inliner, levels: int) -> list[Edit]:
 def _cut(routine: Analyses) -> Edit:
     """Return the edit that takes away its internal procedures, unless it still names one."""
     unit, file = routine.body.unit, routine.file
-    first = contains_line(file.tree, unit) or unit.contains[0].line
+    first = contains_line(unit) or unit.contains[0].line
     last = unit.contains[-1].end
     check_run(file, first, last)
-    hidden = inactive_text(file.source, file.path, unit.line.first, first.first)
-    names = own_names(unit) | set(re.findall(r"\w+", hidden))
-    for name in sorted(names & {inner.name.name for inner in unit.contains}):
-        reason = f"passes on its procedure {name}, or calls it under cpp; move that to a module"
-        raise refusal(unit, "unsupported", reason)
-    others = inactive_text(file.source, file.path, first.first, unit.end.first)
-    if re.search(r"\b(subroutine|function)\b", others):
-        raise refusal(unit, "cpp", "has internal procedures that cpp switches off; give -D")
+    for name in sorted(own_names(unit) & {inner.name.name for inner in unit.contains}):
+        raise refusal(unit, "unsupported", f"passes on its procedure {name}; move that to a module")
     return cut_lines(file, first.first, unit.end.first - 1)

@@ -11,6 +11,7 @@ import re
 from typing import TYPE_CHECKING
 
 from fortflow.analysis.accesses.places import is_saved
+from fortflow.edit.cpp import guarded
 from fortflow.edit.imports import Import
 from fortflow.edit.rows import CODE, Row, code
 from fortflow.edit.traits import common_of
@@ -23,14 +24,19 @@ from fortflow.edit.typespecs import (
     spec_text,
 )
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import evaluate, length_of, type_of
+from fortflow.semantics.constants import evaluate, implicit_type_varies, length_of, type_of
 from fortflow.semantics.derived import type_traits
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
+from fortflow.source.branches import implies
 from fortflow.source.lines import SENTINEL
+from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import CHARACTER, Name
 from fortflow.syntax.walk import names_in
+from fortflow.transforms.inline.builds import check_automatic
 from fortflow.transforms.inline.callsite import CallSite
+from fortflow.transforms.inline.cpp import check_branch
+from fortflow.transforms.inline.readings import can_repeat, declarations_of
 
 if TYPE_CHECKING:
     from fortflow.transforms.inline.render import Renderer
@@ -57,13 +63,16 @@ class Frame:
         self.inside: set[str] = set()  # the names that `inner` declares
         self.constants: set[str] = set()  # the names of the constants that it declares
         self.data: list[Row] = []  # the DATA statements that follow `inner`
-        self.allocations: dict[str, Row] = {}  # of the automatic arrays that became allocatable
+        self.allocations: dict[str, list[Row]] = {}  # of automatic arrays that became allocatable
         nest, line, caller = self.statement.nest, self.statement.line, self.caller
-        self.is_conditional = caller.cpp_depth(line) != 0 or line.flags & SENTINEL != 0
-        parallel = nest is not None and (bool(nest.regions) or nest.concurrent)
-        unsafe = parallel or self.is_conditional or caller.hides_directives
-        self._in_region = caller.hides_directives or (nest is not None and bool(nest.regions))
-        self._hoists = not unsafe and caller.declaration_point is not None
+        self.is_conditional = not implies(caller.unit.branch, self.statement.guard)
+        self._in_region = nest is not None and bool(nest.regions)
+        parallel = self._in_region or (nest is not None and nest.concurrent)
+        above = caller.definitions_above
+        point = caller.declaration_point
+        self._hoists = not (parallel or self.is_conditional or caller.unit.loose) and (
+            point is not None and above(point + 1) == above(line.first)
+        )
 
     @property
     def can_hoist(self) -> bool:
@@ -82,9 +91,18 @@ class Frame:
         name = self.caller.named((self.callee, wanted, type, shape, purpose), wanted)
         words = type.lower()
         lively = words.startswith(("type", "class")) or "allocatable" in words
+        if self._in_region:
+            check_automatic(self.call, name)
         plain = not (shape or lively or words.count("(") > 1)
         self.declare(name, [code(f"{type} :: {name}{shape}")], plain)
         return name
+
+    def allocation(self, name: str, value: str) -> str:
+        """Return the statement that gives an allocatable of our own its value."""
+        if self.caller.scope.dialect.reallocates is not False:
+            return f"{name} = {value}"
+        check_automatic(self.call, name)
+        return f"{self.word('allocate')}({name}, {self.word('source')}={value})"
 
     def is_automatic(self, symbol: Symbol) -> bool:
         parts = [*(symbol.shape or []), *filter(None, [length_of(symbol)])]
@@ -95,6 +113,7 @@ class Frame:
 
     def declare_like(self, symbol: Symbol, name: str) -> bool:
         """Declare a variable as the callee declares one. Tell whether it went into `inner`."""
+        self.check_repeatable(symbol)
         automatic, is_constant = self.is_automatic(symbol), symbol.kind == sym.CONSTANT
         self.constants.update([name.lower()] * is_constant)
         sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
@@ -106,13 +125,42 @@ class Frame:
         static = is_constant or is_saved(symbol) or common_of(symbol) is not None
         lively = symbol.attributes & sym.ALLOCATABLE or type_traits(type_of(symbol))
         large = symbol.rank != 0 and "recursive" in self.caller.unit.prefixes
+        if not static and (lively or self._in_region):
+            check_automatic(self.call, name)
+        rows = self.guarded_like(symbol, [row])
         needs_inner = self.shadows or not self.inside.isdisjoint(_WORD.findall(row.text))
         if needs_inner or has_data(symbol) or (not static and (automatic or lively or large)):
-            self.inner.append(row)
+            self.inner += rows
             self.inside.add(name)
             return True
-        self.declare(name, [row], not automatic)
+        self.declare(name, rows, not automatic)
         return False
+
+    def check_repeatable(self, symbol: Symbol) -> None:
+        is_implicit = symbol.spec is None and symbol.kind == sym.VARIABLE
+        if not can_repeat(symbol) or (
+            is_implicit and implicit_type_varies(symbol.scope, symbol.name)
+        ):
+            raise self.callee.refuse(
+                "cpp", f"lets cpp decide how {symbol.name} is declared; keep the call"
+            )
+
+    def guarded_like(self, symbol: Symbol, rows: list[Row]) -> list[Row]:
+        """Put its new declaration under the conditions of the old, if only some builds have it."""
+        unit = symbol.scope.unit
+        if not symbol.varies & sym.ABSENT or unit is None:
+            return rows
+        stmts = declarations_of(symbol)
+        giving = [each for each in stmts if isinstance(each, Declaration) and each.type] or stmts
+        lines = [each.line for each in giving]
+        if symbol.more is not None and symbol.more.unit is not None:
+            lines = [symbol.more.unit.line]
+        branches = dict.fromkeys(line.branch for line in lines)
+        if unit.branch in branches or not branches:
+            return rows
+        for branch in branches:
+            check_branch(self.call, branch, unit.branch)
+        return [row for branch in branches for row in guarded(rows, branch, unit.branch)]
 
     def _declaration(self, symbol: Symbol, name: str, allocates: bool) -> Row:
         callee, word = self.callee, self.word
@@ -122,7 +170,8 @@ class Frame:
             shape = ", ".join(self.renderer.bound(bound) for bound in symbol.shape)
             text += deferred_shape(symbol.rank) if allocates else f"({shape})"
             if allocates:
-                self.allocations[name] = code(f"{word('allocate')}({name}({shape}))")
+                row = code(f"{word('allocate')}({name}({shape}))")
+                self.allocations[name] = self.guarded_like(symbol, [row])
         if symbol.kind == sym.CONSTANT and symbol.initial not in callee.declared:
             value = evaluate(Name(0, 0, symbol.name), symbol.scope)  # an enumerator
             if value is None:

@@ -22,6 +22,7 @@ from fortflow.syntax.expressions import Expr
 from fortflow.syntax.statements import Stmt
 from fortflow.syntax.walk import children, expressions, names_in
 from fortflow.transforms.inline.parallel import share
+from fortflow.transforms.inline.readings import can_repeat
 
 if TYPE_CHECKING:
     from fortflow.transforms.inline.locals import Locals
@@ -36,12 +37,15 @@ def from_common(locals: Locals, symbol: Symbol) -> str:
         scope = scope.host
     members = callee.scope.commons[label]
     twin = None if scope is None else _counterpart(symbol, members, scope.commons[label])
-    certain = label not in caller.conditional_declarations
+    theirs = [] if scope is None else scope.commons[label]
+    if any((each.varies and not can_repeat(each)) or each.varies & sym.ABSENT for each in members):
+        raise callee.refuse("cpp", f"lets cpp decide on the layout of COMMON {block}")
+    certain = not any(each.varies for each in [*members, *theirs])
     if twin is not None and certain and find(locals.call.scope, twin.name) is twin:
         share(locals, twin, twin.name, locals.word(twin.name), True)
         return locals.word(twin.name)
     owner = caller.names.setdefault(("common", block), callee.scope.key)
-    taken = scope is not None or owner != callee.scope.key or label in caller.inactive_words
+    taken = scope is not None or owner != callee.scope.key
     overlaid = any(member.name in callee.equivalences for member in members)
     if taken or overlaid or not locals.can_hoist:
         raise callee.refuse("common", f"lays out COMMON {block} otherwise than the caller can")
@@ -93,6 +97,8 @@ def equivalenced(locals: Locals, symbol: Symbol) -> str:
 def namelist(locals: Locals, group: Symbol) -> str:
     """Input and output show the names of the group and its members, so none may change."""
     callee, members = locals.callee, group.details().members
+    if group.varies:
+        raise callee.refuse("cpp", f"lets cpp decide on the namelist {group.name}")
     name = locals.names[group.name] = locals.own_name(group.name)
     for member in members:
         symbol = find(callee.scope, member)
@@ -141,6 +147,10 @@ def _used(stmt: Stmt) -> list[Expr]:
 
 
 def _type_row(locals: Locals, stmt: Stmt, name: str) -> Row:
+    if stmt.line.branch is not locals.callee.unit.branch:
+        raise locals.callee.refuse(
+            "cpp", f"lets cpp decide on the type {name}; move it to a module"
+        )
     spelling = locals.callee.spelling(stmt.line)
     locals.renderer.check_macros(spelling)
     changes = locals.renderer.changes(spelling, _used(stmt))

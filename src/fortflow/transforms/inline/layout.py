@@ -8,19 +8,25 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.directives.regions import Nest, Regions
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.labels import labels_named
-from fortflow.edit.rows import BLANK, COMMENT, Row, shifted
+from fortflow.edit.rows import BLANK, COMMENT, CPP, Row, shifted
+from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Spelling, between
 from fortflow.edit.units import contains_line
 from fortflow.semantics.directives import is_hint
 from fortflow.semantics.symbols import STATEMENT_FUNCTION, Scope
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import action_of, expressions, names_in
-from fortflow.transforms.inline.refusals import Admitted
+from fortflow.syntax.walk import expressions, names_in
+from fortflow.transforms.inline.readings import is_return
+from fortflow.transforms.inline.refusals import refusal
 
+_CONDITIONS = ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif")
+_HARMLESS = (*_CONDITIONS, "error", "warning", "pragma", "")  # the cpp lines that a copy may hold
 _BARE_ARM = r"else|elsewhere|.*\)(then)?|(case|class|rank)default"  # with no construct name
 
 
@@ -33,9 +39,8 @@ class Item(NamedTuple):
 
 
 class Layout:
-    def __init__(self, admitted: Admitted, original: Source) -> None:
-        self._original = original  # it still has the cpp lines
-        self.source, self.body, start, self.varies = admitted
+    def __init__(self, source: Source, body: Body) -> None:
+        self.source, self.body = source, body
         self.unit, self.file = self.body.unit, self.body.unit.line.file
         self._spellings: dict[Line, Spelling] = {}
         symbols = self.body.scope.symbols
@@ -44,7 +49,47 @@ class Layout:
             for name, stmt in (self.body.scope.formulas or {}).items()
             if name in symbols and symbols[name].kind == STATEMENT_FUNCTION
         }
-        self.items, self.trailer = self._itemise(start)
+        self._sheet = sheet_of(source, self.file)
+        self.start = self._find_start()  # the last line before those that are copied
+        self.has_branches = self._check_cpp_lines()
+        self.items, self.trailer = self._itemise(self.start)
+
+    def _find_start(self) -> int:
+        """Pass the declarations, with the includes and the cpp branches that they stand in."""
+        unit, sheet = self.unit, self._sheet
+        formulas = list(self.statement_functions.values())
+        running = [stmt.line for stmt in unit.body if stmt not in formulas]
+        first = (running[0] if running else unit.end).first
+        ends = [getattr(stmt, "end", stmt.line) for stmt in [*unit.declarations, *formulas]]
+        start = max(
+            [unit.line.last] + [e.last for e in ends if e.file == self.file and e.last < first]
+        )
+        for number in range(start + 1, first):
+            if sheet.row(number).kind == CPP and sheet.cpp_lines.get(number) not in _HARMLESS:
+                start = number
+        outside = sheet.branch_at(unit.end.first)
+        while start < first and sheet.branch_at(start) is not outside:
+            start += 1
+        if sheet.branch_at(start) is not outside or start == first != unit.line.last:
+            reason = "has a cpp branch with both declarations and statements; make it two"
+            raise refusal(unit, "cpp", reason)
+        return start
+
+    def _check_cpp_lines(self) -> bool:
+        """Tell whether some of those that are copied are conditions."""
+        numbers = range(self.start + 1, self.unit.end.first) if self.source.is_preprocessed else ()
+        words = {self._sheet.cpp_lines.get(number, "") for number in numbers}
+        if not words.issubset(_HARMLESS):
+            raise refusal(self.unit, "cpp", "has #include or #define in its body; move them out")
+        return not words.isdisjoint(_CONDITIONS)
+
+    @cached_property
+    def cpp_words(self) -> list[str]:
+        """What cpp takes for names in the lines that are copied."""
+        return macros_of(self.source).words(self.file, self.start + 1, self.unit.end.first - 1)
+
+    def is_certain(self, line: Line) -> bool:
+        return line.branch is self.unit.branch and not line.flags & VARIES
 
     def spelling(self, line: Line) -> Spelling:
         if line not in self._spellings:
@@ -58,20 +103,20 @@ class Layout:
         DATA may stand anywhere, and other declarations after a FORMAT.
         """
         spans = [(stmt.line, getattr(stmt, "end", stmt.line)) for stmt in self.unit.declarations]
-        if contains := contains_line(self.source, self.unit):
+        if contains := contains_line(self.unit):
             spans.append((contains, contains))
         own = [(first, end) for first, end in spans if first.file == self.file]
         return {number for first, end in own for number in range(first.first, end.last + 1)}
 
     def _between(self, after: int, before: int) -> list[Row]:
-        rows = enumerate(between(self._original, self.file, after, before), after + 1)
+        rows = enumerate(between(self.source, self.file, after, before), after + 1)
         return [row for number, row in rows if number not in self._declaring]
 
     def _itemise(self, start: int) -> tuple[list[Item], list[Row]]:
         items: list[Item] = []
         for index, stmt in enumerate(self.unit.body):
             if stmt in self.statement_functions.values():
-                start = stmt.line.last
+                start = max(start, stmt.line.last)
                 continue
             if isinstance(stmt, s.Directive) and is_hint(stmt) and names_in(expressions(stmt)):
                 self._declaring.update(range(stmt.line.first, stmt.line.last + 1))
@@ -113,9 +158,7 @@ class Layout:
 
     @cached_property
     def foldable(self) -> set[s.Stmt]:
-        """The IF constructs that can lose arms: they hold no label and no cpp line."""
-        if self.varies:
-            return set()
+        """The IF constructs that can lose arms: they hold no label, and no `#if` parts them."""
         position = {stmt: index for index, stmt in enumerate(self.unit.body)}
         labels = list(accumulate(stmt.line.label != 0 for stmt in self.unit.body))
         return {
@@ -125,7 +168,8 @@ class Layout:
             and not (opener.masked or opener.name or opener.line.label)
             and nest.end is not None
             and labels[position[nest.end]] == labels[position[opener]]
-            and not any(stmt.line.flags & SENTINEL for stmt in [opener, *nest.arms])
+            and not any(stmt.line.flags & (SENTINEL | VARIES) for stmt in [opener, *nest.arms])
+            and all(stmt.line.branch is opener.line.branch for stmt in [*nest.arms, nest.end])
         }
 
     @cached_property
@@ -147,11 +191,6 @@ class Layout:
         """How far it indents a construct's body."""
         indents = [self.spelling(item.stmt.line).indent - self.indent for item in self.items]
         return min([indent for indent in indents if indent > 0], default=0)
-
-
-def is_return(stmt: s.Stmt) -> bool:
-    action = action_of(stmt)
-    return isinstance(action, s.Simple) and action.verb == "return"
 
 
 def _without_padding(rows: list[Row], end: int) -> list[Row]:

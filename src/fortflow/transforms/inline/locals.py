@@ -14,20 +14,22 @@ from fortflow.edit.imports import (
     find_imports,
     is_inside,
     meaning,
-    top_scope,
 )
 from fortflow.edit.rows import Row, code
 from fortflow.edit.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, exports, find
+from fortflow.semantics.lookup import PERHAPS, exports, find, has_no_implicit_type, outer, visible
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import CONDITIONAL
+from fortflow.semantics.variation import is_declared_in, varies_at
+from fortflow.source.branches import Branch
+from fortflow.source.lines import SENTINEL, VARIES
 from fortflow.syntax.declarations import Data
 from fortflow.syntax.statements import Stmt
 from fortflow.syntax.walk import expressions, names_in
 from fortflow.transforms.inline.callsite import CallSite
+from fortflow.transforms.inline.cpp import check_branch
 from fortflow.transforms.inline.externals import need_external, procedure_pointer
 from fortflow.transforms.inline.frame import Frame, has_data
 from fortflow.transforms.inline.groups import (
@@ -93,8 +95,10 @@ class Locals(Frame):
         symbol = find(callee.scope, name)
         if symbol is PERHAPS:
             symbol = None
-        if callee.varies and (symbol is None or type_of(symbol).base == sym.NO_TYPE):
-            self._check_other_configurations(name, symbol)
+        if symbol is not None and callee.is_local(symbol):
+            self.check_repeatable(symbol)
+            if symbol.varies & sym.ABSENT and self._varies_at(callee.scope, name):
+                raise self._undecided(name)
         builtin = name in callee.intrinsics
         if symbol is not None and symbol.attributes & sym.INTRINSIC and symbol.scope.unit:
             builtin = True
@@ -127,14 +131,15 @@ class Locals(Frame):
             return self.variable(symbol)
         return spelled
 
-    def _check_other_configurations(self, name: str, symbol: Symbol | None) -> None:
-        """Refuse a name that only an inactive branch of the host declares, if it is not seen."""
-        callee, scope = self.callee, self.call.scope
-        undeclared = symbol is None or (callee.is_local(symbol) and symbol.kind == sym.VARIABLE)
-        if undeclared and callee.scope.host is not None and name in callee.unseen_names:
-            hidden = find(scope, name) not in (None, PERHAPS)
-            if intrinsic(name) is None and (hidden or not is_inside(scope, callee.scope.host)):
-                raise callee.refuse("cpp", f"uses {name}, which cpp switches off; give -D")
+    def _varies_at(self, source: Scope, name: str) -> str:
+        """Return where a name varies for one of the statements that use it, or nothing."""
+        if not source.library.has_guards:
+            return ""
+        branches = self.callee.branches_of(name) if source is self.callee.scope else [None]
+        return max(varies_at(source, name, branch) for branch in branches)
+
+    def _undecided(self, name: str) -> Refused:
+        return self.callee.refuse("cpp", f"lets cpp decide what {name} is; keep the call")
 
     def _need_itself(self) -> None:
         """An external routine that calls itself can do so as the caller does."""
@@ -158,10 +163,9 @@ class Locals(Frame):
 
     def _need_intrinsic(self, name: str) -> None:
         there = find(self.call.scope, name)
-        if there is None or there is PERHAPS or there.attributes & sym.INTRINSIC:
-            hidden = name in self.caller.conditional_declarations
-        else:
-            hidden = True
+        hidden = there is not None and there is not PERHAPS
+        if there is not None and there.attributes & sym.INTRINSIC:
+            hidden = bool(there.varies & ~sym.ABSENT)
         if hidden and f"intrinsic {name}" not in self.names:
             self.names[f"intrinsic {name}"] = name
             self.shadow(name, [code(f"{self.word('intrinsic')} :: {self.word(name)}")])
@@ -180,33 +184,62 @@ class Locals(Frame):
     def _from_outside(self, source: Scope, name: str, symbol: Symbol) -> str:
         callee, scope = self.callee, self.call.scope
         wanted, spelled = meaning(source, name), callee.spelled.get(name, name)
-        conditional = name in self.caller.conditional_declarations
-        if self.caller.has_conditional_uses and not is_inside(scope, top_scope(symbol.scope)):
-            conditional = conditional or "(" not in name
+        origin = self._varies_at(source, name)
         if (
             symbol in callee.assigned
             and not is_inside(scope, symbol.scope)
             and symbol.attributes & sym.PROTECTED
         ):
             raise Refused("private-name", f"'{name}' is PROTECTED, and {callee.name} changes it")
-        if meaning(scope, name) == wanted and not conditional:
+        if meaning(scope, name) == wanted and self._always_sees(source, name, origin):
             share(self, symbol, name, spelled, True)
             self.statement.borrowed += filter(None, [self.caller.scope.symbols.get(name)])
             return spelled
+        if origin == f"{source.key}::{name}" and not self._has_rival_uses(source, name):
+            raise self._undecided(name)
         host = callee.scope.host
         own = host is not None and symbol.scope is host
         unreachable = own and (is_inside(scope, symbol.scope) or not exports(symbol.scope, name))
         if symbol.kind == sym.CONSTANT and unreachable:
-            if name in callee.redeclared:
+            if origin:
                 raise callee.refuse("cpp", f"uses {name}, which depends on cpp; make it public")
             return self.variable(symbol)
         imports = find_imports(source, name, scope, partial(self._publish, name))
-        if any(each.flags & CONDITIONAL for each in imports) and name in callee.inactive_words:
-            raise callee.refuse("cpp", f"imports {name} under a cpp condition")
+        imports = self._guarded(source, name, imports)
         if any(each.module in self.caller.later_modules for each in imports):
             raise Refused("hidden-name", f"the module of '{name}' comes later; move it up")
         local = spelled if "(" in name else self.caller.named(("import", wanted), spelled)
         return self._import(symbol, local, imports)
+
+    def _always_sees(self, source: Scope, name: str, origin: str) -> bool:
+        """Tell whether the call's scope has a name in every configuration as `source` has it."""
+        there, guard = self.call.scope, self.statement.guard
+        if not there.library.has_guards:
+            return True
+        if _supplier(there, name) is _supplier(source, name):
+            is_typed = has_no_implicit_type(source, name) and has_no_implicit_type(there, name)
+            return not origin or is_typed or is_declared_in(source, name, None)
+        return is_declared_in(there, name, guard) and varies_at(there, name, guard) == origin
+
+    def _has_rival_uses(self, source: Scope, name: str) -> bool:
+        """Tell whether USE statements of one scope give a name all its meanings."""
+        supplier = _supplier(source, name)
+        if supplier is None or name in supplier.symbols or not is_declared_in(source, name, None):
+            return False
+        host = outer(supplier, name)
+        return host is None or find(host, name) is None
+
+    def _guarded(self, source: Scope, name: str, imports: list[Import]) -> list[Import]:
+        """Keep imports to the configurations that have what they import."""
+        callee = self.callee
+        if any(each.flags & VARIES for each in imports):
+            raise self._undecided(name)
+        branches = callee.branches_of(name)
+        if callee.unit.branch not in branches and not is_declared_in(source, name, None):
+            imports = [new for each in imports for new in _within(each, branches)]
+        for branch in {each.branch for each in imports} - {None}:
+            check_branch(self.call, branch, None)
+        return imports
 
     def _publish(self, name: str, module: Scope) -> bool:
         outside = not is_inside(self.call.scope, module)
@@ -226,8 +259,17 @@ class Locals(Frame):
             self.caller.claim_module(each.module)
         hoisted = not self.is_conditional and self.caller.import_point is not None
         hoisted = hoisted and not self.caller.scope.open and find(scope, local.lower()) is None
-        (self.statement.needs.imports if hoisted else self.imports)[local] = imports
-        share(self, symbol, local.lower(), local, hoisted)
+        is_certain = all(each.branch is None for each in imports)
+        above = self.caller.definitions_above
+        if not is_certain and above(self.caller.unit.line.first) != above(
+            self.statement.line.first
+        ):
+            hoisted = False
+        if hoisted:
+            self.statement.needs.add_imports(local, imports)
+        else:
+            self.imports[local] = imports
+        share(self, symbol, local.lower(), local, hoisted and is_certain)
         return local
 
     def variable(self, symbol: Symbol) -> str:
@@ -248,6 +290,9 @@ class Locals(Frame):
 
     def copy_statement(self, stmt: Stmt) -> tuple[str, list[Row]]:
         """Return a key for a specification statement, and its copy the first time."""
+        if stmt.line.branch is not self.callee.unit.branch:
+            reason = f"has line {stmt.line.first} under a condition; keep the call"
+            raise self.callee.refuse("cpp", reason)
         key = f"{self.callee.scope.key} {stmt.line.first} {stmt.line.text}"
         if key in self.names:
             return key, []
@@ -260,3 +305,24 @@ class Locals(Frame):
 
 def _is_procedure_pointer(symbol: Symbol) -> bool:
     return symbol.kind == sym.PROCEDURE and symbol.attributes & sym.POINTER != 0
+
+
+def _supplier(start: Scope, name: str) -> Scope | None:
+    """Return the innermost scope that declares or imports a name in some configuration."""
+    scope: Scope | None = start
+    while scope is not None and all(each is PERHAPS for each in visible(scope, name)):
+        scope = outer(scope, name)
+    return scope
+
+
+def _within(use: Import, branches: list[Branch | None]) -> list[Import]:
+    """Narrow an import that has no condition to the branches in which its name is used."""
+    if use.branch is not None or use.flags & SENTINEL:
+        return [use]
+    found: list[Import] = []
+    for branch in branches:
+        if branch is not None and not branch.group.file:  # it stands for `!$`
+            found.append(use._replace(flags=SENTINEL, branch=branch.outer))
+        else:
+            found.append(use._replace(branch=branch))
+    return found

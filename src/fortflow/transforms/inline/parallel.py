@@ -16,7 +16,8 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedure_directives import has_variant
 from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import OPENACC
+from fortflow.semantics.variation import is_declared_in
+from fortflow.source.lines import OPENACC, VARIES
 from fortflow.syntax.directive_table import TRANSFORMING
 from fortflow.syntax.statements import Directive
 from fortflow.transforms.inline.callsite import CallSite
@@ -75,13 +76,9 @@ def can_name(call: CallSite, symbol: Symbol, name: str) -> bool:
 
 def share(locals: Locals, symbol: Symbol, name: str, spelled: str, visible: bool) -> None:
     """Keep an outside variable shared. `visible` says that the directives can name it."""
-    statement, caller = locals.statement, locals.caller
+    statement = locals.statement
     if symbol.kind not in (sym.VARIABLE, sym.UNKNOWN, sym.NAMELIST):
         return
-    if "default" in caller.inactive and "$" in caller.inactive:
-        raise Refused(
-            "inline-directive", "a DEFAULT clause under cpp may apply; switch it on with -D"
-        )
 
     def is_listed(names: list[str]) -> bool:
         """A clause may have it under another name."""
@@ -97,7 +94,13 @@ def share(locals: Locals, symbol: Symbol, name: str, spelled: str, visible: bool
         default = region.defaults()
         if not default or default == {"shared"} or is_listed(region.listed("shared", "copyin")):
             continue
-        if region.is_device or not visible or symbol.kind != sym.VARIABLE:
+        line = region.opener.line
+        can_list = (
+            visible
+            and not line.flags & VARIES
+            and is_declared_in(statement.scope, name, line.branch)
+        )
+        if region.is_device or not can_list or symbol.kind != sym.VARIABLE:
             raise Refused(
                 "inline-directive",
                 f"{symbol.name} needs a clause on the region's directive; add it",

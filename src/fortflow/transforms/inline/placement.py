@@ -9,13 +9,12 @@ import re
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives.regions import active_counters, enclosing
-from fortflow.edit.branches import conditional_lines
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.implicit import introduce
 from fortflow.edit.labels import ends_loop, label_references
 from fortflow.edit.rows import CODE, Row, code, shifted
 from fortflow.edit.spelling import action_start
-from fortflow.source.lines import SENTINEL, Line
+from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Conditional, Expr, ImpliedDo
 from fortflow.syntax.walk import action_of, expressions
@@ -117,7 +116,12 @@ class Placement:
         nest, line = statement.nest, self.line
         regions = ((), False) if nest is None else (nest.regions, nest.concurrent)
         text = statement.spelling.slice(call.site.offset, len(line.text))
-        condition = (self.caller.cpp_depth(line), line.flags)
+        condition = (
+            line.branch,
+            line.flags,
+            self.caller.definitions_above(line.first),
+            call.veils_constants,
+        )
         key = (call.callee, text, statement.scope, regions, condition, *active_counters(nest))
         expansion = self.known.get(key) or expand(call, ordinal)
         if expansion.is_repeatable:
@@ -171,7 +175,7 @@ class Placement:
         inside = [
             site for site in self.caller.sites_of(stmt) if node.start <= site.offset < node.end
         ]
-        active = any(self._has_effects(site) for site in inside) or call.callee.varies
+        active = any(self._has_effects(site) for site in inside)
         conflict = any(active or self._has_effects(site) for site in others)
         for access in self.statement.accesses if active else []:
             elsewhere = not any(each.start <= access.offset < each.end for each in moved)
@@ -212,7 +216,7 @@ class Placement:
         if not (self.is_replaced or self.second.opening or marked or first.depth):
             return writer.before(line, self._safe(first.opening)) + writer.change(line, changes)
         rows = self._labelled(self._safe(first.round(self._core())))
-        return self.headers + writer.replace(line, rows)
+        return self.headers + writer.replace(line, rows, True)
 
     def _core(self) -> list[Row]:
         stmt, end, word = self.stmt, len(self.line.text), self.word
@@ -251,7 +255,7 @@ class Placement:
             for start, end in label_references(opener):
                 if int(opener.line.text[start:end]) != label:
                     continue
-                if caller.sites_of(opener) or str(label) in caller.inactive:
+                if caller.sites_of(opener) or not self._goes_with(opener):
                     raise Refused(
                         "inline-labels", "its label ends a loop and is jumped to; add a CONTINUE"
                     )
@@ -281,6 +285,11 @@ class Placement:
         rows = shifted([*first.opening, *shifted([head], first.depth)], step)
         return self.writer.replace(self.line, [code(word("else")), *rows])
 
+    def _goes_with(self, other: s.Stmt) -> bool:
+        """Tell whether each configuration has both parts of a construct, or neither."""
+        is_whole = not self.caller.unit.loose and not other.line.flags & VARIES
+        return is_whole and other.line.branch is self.line.branch
+
     def _at_end(self, rows: list[Row], before: bool) -> Line:
         """Put rows before or after the END of the statement's construct, and return that."""
         caller, end = self.caller, self.caller.constructs[self.stmt].end
@@ -288,9 +297,7 @@ class Placement:
             raise Refused(
                 "inline-position", "the construct's end is shared; give it one of its own"
             )
-        conditional = caller.cpp_depth(end.line) or caller.cpp_depth(self.line)
-        first = caller.constructs[self.stmt].opener.line.first
-        if conditional and conditional_lines(caller.source, caller.file, first, end.line.last):
+        if not self._goes_with(end):
             raise Refused(
                 "inline-cpp", "the construct is under a cpp condition; assign the result first"
             )

@@ -1,17 +1,11 @@
 """Decides whether a routine's body can move at all, whatever the call.
 
-Invariant: the tree of an admitted routine holds all its cpp branches, and nothing in it that
-the rest of the inliner cannot copy.
+Invariant: every configuration nests an admitted routine's statements alike, and it holds nothing
+that the rest of the inliner cannot copy.
 """
 
-import re
-from collections import Counter
-from typing import NamedTuple
-
-from fortflow.analysis.accesses.body import Body
-from fortflow.edit.branches import conditional_lines, cpp_lines, every_branch, inactive_text
+from fortflow.analysis.flow.ieee import Ieee
 from fortflow.edit.edits import Refused
-from fortflow.edit.spelling import cpp_depths
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import (
@@ -22,12 +16,13 @@ from fortflow.semantics.directives import (
     names_common,
     unit_attributes,
 )
-from fortflow.semantics.lookup import find
+from fortflow.semantics.guards import dummies_vary
 from fortflow.semantics.symbols import Scope
-from fortflow.source.reader import Source
+from fortflow.source.lines import VARIES
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import expressions, names_in, own_names, own_statements
+from fortflow.syntax.walk import own_names, own_statements
+from fortflow.transforms.inline.readings import can_repeat, differs_in_values, jumps_alike
 
 _ABOUT_CALLS = {
     *("inline", "forceinline", "noinline", "vector", "align", "dllexport", "alias", "decorate"),
@@ -40,21 +35,15 @@ _UNSUPPORTED: dict[type, str] = {
 }
 
 
-class Admitted(NamedTuple):
-    source: Source
-    body: Body
-    start: int  # the last line before the executable part
-    varies: bool  # that part has cpp branches
-
-
 def refusal(unit: d.Unit, code: str, reason: str) -> Refused:
     return Refused(f"inline-{code}", f"{unit.name.name} {reason}")
 
 
-def admit(routine: Analyses) -> Admitted:
+def admit(routine: Analyses) -> None:
     """Raise `Refused` for whatever no call site could make up for."""
-    admitted = _read_every_branch(routine)
-    scope, unit = admitted.body.scope, admitted.body.unit
+    scope, unit = routine.scope, routine.body.unit
+    if unit.loose and not unit.irregular:
+        raise refusal(unit, "cpp", "has a construct that cpp splits; keep each in one branch")
     if scope.header is not unit:
         raise refusal(unit, "unsupported", "takes its arguments from an interface; repeat them")
     for stmt in own_statements(unit):
@@ -76,7 +65,10 @@ def admit(routine: Analyses) -> Admitted:
         if isinstance(stmt, s.Block) and not all(map(_is_plain, stmt.declarations)):
             raise refusal(unit, "unsupported", "has a BLOCK with more than plain variables")
     _check_symbols(unit, scope)
-    return admitted
+    _check_readings(unit, scope)
+    if Ieee(routine.flow).traits(0, len(unit.body)):
+        reason = "uses IEEE flags or modes, which a call may save and restore; keep the call"
+        raise refusal(unit, "ieee", reason)
 
 
 def _is_about_calls(stmt: s.Directive) -> bool:
@@ -127,63 +119,19 @@ def _check_symbols(unit: d.Unit, scope: Scope) -> None:
         raise refusal(unit, "unsupported", "makes a variable VOLATILE or ASYNCHRONOUS by statement")
 
 
-def _read_every_branch(routine: Analyses) -> Admitted:
-    source, body = routine.file.source, routine.body
-    unit, file = body.unit, body.unit.line.file
-    elsewhere = inactive_text(source, file, 1, unit.line.first)
-    elsewhere += inactive_text(source, file, unit.end.last, source.line_count)
-    name = re.escape(unit.name.name)
-    if re.search(rf"(subroutine|function|entry|define)\s*{name}\b", elsewhere):
-        raise refusal(unit, "cpp", "may be another routine in another cpp configuration")
-    conditionals = conditional_lines(source, file, unit.line.first, unit.end.first)
-    if conditionals:
-        source, body = every_branch(routine, unit, conditionals)
-        unit = body.unit
-    first = next((stmt.line for stmt in unit.body if stmt.line.file == file), unit.end).first
-    ends = [getattr(stmt, "end", stmt.line) for stmt in unit.declarations]
-    start = max([unit.line.last] + [e.last for e in ends if e.file == file and e.last < first])
-    if cpp_lines(source, file, first, unit.end.first):
-        raise refusal(unit, "cpp", "has #include or #define in its body; move them out")
-    if conditionals:
-        start = _check_branches(routine.file.source, body, conditionals, start, first)
-    return Admitted(source, body, start, any(number > start for number in conditionals))
-
-
-def _check_branches(source: Source, body: Body, numbers: list[int], start: int, first: int) -> int:
-    """Return the line at which the declarations and their cpp branches have ended."""
-    unit, file = body.unit, body.unit.line.file
-    depths = cpp_depths(source, file)
-    outside = depths[unit.line.first]
-    while start < first and depths[start] != outside:
-        start += 1
-    lines = [stmt.line for stmt in own_statements(unit) if stmt.line.file == file]
-    cut = any(line.first < n < line.last for line in lines for n in numbers)
-    opens = re.match(r"\s*#\s*if", source.physical(file, numbers[0]))
-    mixed = start == first and depths[start] != outside
-    if cut or mixed or not opens or depths[unit.end.first] != outside:
-        raise refusal(unit, "cpp", "has cpp branches that hold no whole executable statements")
-    typed = [each for each in unit.declarations if isinstance(each, d.Declaration) and each.type]
-    counts = Counter(entity.name.name for each in typed for entity in each.entities)
-    for stmt in own_statements(unit)[1:]:
-        if stmt in unit.body[:1]:
-            break
-        included = stmt.line.file != file
-        conditional = numbers[0] < start if included else depths[stmt.line.first] != outside
-        if conditional and not _is_harmless(body.scope, stmt, counts):
-            raise refusal(unit, "cpp", "has declarations that depend on cpp; move them out")
-    return start
-
-
-def _is_harmless(scope: Scope, stmt: s.Stmt, counts: Counter[str]) -> bool:
-    """Tell whether a declaration under `#if` could as well hold in every configuration."""
-    if not isinstance(stmt, d.Declaration) or not _is_plain(stmt):
-        return False
-    host = scope.host
-    if not (scope.implicit_none or (host and host.implicit_none and not scope.implicit)):
-        return False
-    for entity in stmt.entities:
-        name = entity.name.name
-        passed = scope.symbols[name].attributes & (sym.DUMMY | sym.RESULT)
-        if passed or counts[name] > 1 or (host and find(host, name)):
-            return False
-    return all(find(scope, name.name) for name in names_in(expressions(stmt)))
+def _check_readings(unit: d.Unit, scope: Scope) -> None:
+    """Refuse a header, an argument or a statement that one copy cannot stand for."""
+    if dummies_vary(unit) or not differs_in_values(unit, unit, True):
+        raise refusal(unit, "cpp", "has a first statement that depends on cpp; keep the call")
+    for symbol in scope.symbols.values():
+        if symbol.attributes & (sym.DUMMY | sym.RESULT) and not can_repeat(symbol):
+            raise refusal(
+                unit, "cpp", f"lets cpp decide how {symbol.name} is declared; keep the call"
+            )
+    for stmt in unit.body:
+        if stmt.line.flags & VARIES and not jumps_alike(unit, stmt):
+            reason = f"has a statement that cpp may change (line {stmt.line.first}); write it out"
+            raise refusal(unit, "cpp", reason)
+        for each in stmt.declarations if isinstance(stmt, s.Block) else []:
+            if each.line.branch is not stmt.line.branch:
+                raise refusal(unit, "cpp", "has a BLOCK whose declarations depend on cpp")

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Replacement, Spelling
-from fortflow.edit.terms import Sum, Text, level_of, operand_level, sum_of
+from fortflow.edit.terms import LOOSEST, Sum, Text, level_of, operand_level, sum_of
 from fortflow.edit.traits import WIDE, has_wide_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
+from fortflow.source.lines import VARIES, Line
 from fortflow.syntax.expressions import (
     CHARACTER,
     Apply,
@@ -26,7 +27,9 @@ from fortflow.syntax.expressions import (
 )
 from fortflow.syntax.walk import children, names_in
 from fortflow.transforms.inline.callsite import CallSite
+from fortflow.transforms.inline.cpp import check_line
 from fortflow.transforms.inline.locals import Locals
+from fortflow.transforms.inline.readings import is_made_up
 from fortflow.transforms.inline.roles import SHAPE_INQUIRIES, Passing
 
 
@@ -65,6 +68,7 @@ class Renderer:
         self.spelling: Spelling
         self.target: Expr | None = None  # the left side of the assignment at hand
         self.in_host = False  # the text at hand stands in the declarations of the callee's host
+        self._checked: set[Line] = set()  # the lines that vary
         self.bind: dict[str, Callable[[], Binding]] = {}
 
     @property
@@ -117,7 +121,9 @@ class Renderer:
             return whole
         found: list[Replacement] = []
         self._descend(expr, found)
-        return Text(self.spelling.slice(expr.start, expr.end, sorted(found)), level_of(expr))
+        line = self.spelling.line
+        level = LOOSEST if line.flags & VARIES and is_made_up(line, expr) else level_of(expr)
+        return Text(self.spelling.slice(expr.start, expr.end, sorted(found)), level)
 
     def sum(self, expr: Expr) -> Sum:
         return Sum.of(self.text(expr)) if self.spelling.has_macro else sum_of(expr, self._term)
@@ -142,9 +148,20 @@ class Renderer:
         yield
         self.spelling, self.in_host = outer or self.spelling, in_host
 
-    def check_macros(self, spelling: Spelling) -> None:
-        if spelling.has_macro and self.callee.file != self.call.caller.file:
-            raise self.callee.refuse("cpp", "uses a macro that the caller's file may lack")
+    def check_macros(self, spelling: Spelling, is_in_body: bool = False) -> None:
+        """Refuse a line whose macros would not give the same here, in some configuration."""
+        line = spelling.line
+        check_line(self.call, spelling, is_in_body)
+        if not line.flags & VARIES or line in self._checked:
+            return
+        self._checked.add(line)
+        for name in self.callee.macro_names.get(line, []):
+            binding = self.bound_to(Name(0, 0, name))
+            is_plain = binding is None or type(binding) is Binding
+            text = self.locals.name(name) if binding is None else binding.text.text
+            if not is_plain or text.lower() != name:
+                reason = f"has a macro that may name {name} (line {line.first}); write it out"
+                raise self.callee.refuse("cpp", reason)
 
     def specification(self, expr: Expr) -> str:
         with self.declaration_of(expr):

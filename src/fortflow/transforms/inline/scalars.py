@@ -13,6 +13,8 @@ from fortflow.semantics.derived import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOW
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.varying_types import value_varies
+from fortflow.source.lines import VARIES
 from fortflow.syntax.expressions import (
     CHARACTER,
     INTEGER,
@@ -25,6 +27,8 @@ from fortflow.syntax.expressions import (
     Unary,
 )
 from fortflow.syntax.walk import names_in
+from fortflow.transforms.inline.builds import check_automatic
+from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.roles import Passing, Role
 from fortflow.transforms.inline.strings import StringBinding
@@ -80,7 +84,10 @@ def bind_value(
     attributes += ["target"] * bool(dummy.attributes & sym.TARGET)
     declared = ", ".join([declared, *map(locals.word, attributes)])
     name = locals.temporary(renderer.callee.spelled[dummy.name], declared, purpose=dummy)
-    locals.prelude.append(code(f"{name} = {text.text}"))
+    allocates = deferred or type.polymorphic
+    locals.prelude.append(
+        code(locals.allocation(name, text.text) if allocates else f"{name} = {text.text}")
+    )
     binding = StringBinding(renderer, dummy, None, Text(name)) if deferred else Binding(Text(name))
     binding.changes = dummy in renderer.callee.written
     return binding
@@ -118,8 +125,9 @@ def _bind_optional_value(
     check_copy(renderer, dummy)
     present = presence(renderer, dummy, actual)
     name = locals.temporary(dummy.name, f"{locals.type_text(dummy)}, {word('allocatable')}")
+    check_automatic(renderer.call, name)
     value = renderer.call.statement.text(actual).text
-    locals.prelude.append(code(f"{word('if')} ({present}) {name} = {value}"))
+    locals.prelude.append(code(f"{word('if')} ({present}) {locals.allocation(name, value)}"))
     binding = Binding(Text(name))
     binding.present, binding.changes = f"{locals.intrinsic('allocated')}({name})", True
     return binding
@@ -145,9 +153,7 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
         return False
     if dummy.attributes & sym.TARGET and Role.AIMED in roles:
         return False
-    if call.is_constant(actual) and (
-        call.veils_constants or not _is_harmless(actual, call.scope, roles)
-    ):
+    if call.is_constant(actual) and (call.veils_constants or not _is_harmless(actual, call, roles)):
         return False
     if operand.type.base == CHARACTER:
         if Role.UNIT in roles:
@@ -170,11 +176,11 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
     )
 
 
-def _is_harmless(constant: Expr, scope: Scope, roles: set[Role]) -> bool:
+def _is_harmless(constant: Expr, call: CallSite, roles: set[Role]) -> bool:
     """Tell whether a compiler can fold the callee's arithmetic on a constant without an error."""
     if Role.RISKY in roles or not roles & {Role.DIVISOR, Role.FACTOR}:
         return Role.RISKY not in roles
-    size = _magnitude(constant, scope)
+    size = None if call.statement.line.flags & VARIES else _magnitude(constant, call.scope)
     if size is None or (Role.DIVISOR in roles and size == 0):
         return False
     return Role.FACTOR not in roles or size == 0 or 1 / _MODEST < size < _MODEST
@@ -189,7 +195,7 @@ def _magnitude(expr: Expr, scope: Scope, depth: int = 0) -> float | None:
     if isinstance(expr, Unary) and expr.operator in "+-":
         return _magnitude(expr.operand, scope, depth)
     symbol = find(scope, expr.name) if isinstance(expr, Name) and depth < 8 else None
-    if symbol is None or symbol.initial is None:
+    if symbol is None or symbol.initial is None or value_varies(symbol):
         return None
     return _magnitude(symbol.initial, symbol.scope, depth + 1)
 

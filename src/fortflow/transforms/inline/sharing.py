@@ -66,7 +66,7 @@ class Sharing:
 
     def withhold(self, caller: Caller) -> None:
         """Keep a routine's new names apart from those that may come to it by a USE without ONLY."""
-        modules = self._exports.keys() if "use" in caller.inactive_words else _taken_whole(caller)
+        modules = _taken_whole(caller)
         found = [exports for module in modules for exports in self._exports.get(module, [])]
         counts = Counter(name for exports in found for name in exports.private)
         for exports in found:

@@ -8,29 +8,32 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from fortflow.edit.caller import Caller, use_rows
+from fortflow.edit.cpp import check_moved
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.imports import Import, find_imports, meaning, top_scope
-from fortflow.edit.inactive import WORD
 from fortflow.edit.name_lists import without
 from fortflow.edit.occurrences import comments_above
 from fortflow.edit.rows import BLANK, CODE, Row, code, shifted, unindented, with_label
-from fortflow.edit.spelling import Spelling, cpp_depths, decoded
+from fortflow.edit.spelling import Spelling
 from fortflow.edit.traits import common_of
 from fortflow.edit.typespecs import attribute_words, can_write, initialiser, spec_of, spec_text
 from fortflow.edit.units import is_threadprivate_directive
+from fortflow.project.loaded import LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, value_of
 from fortflow.semantics.directives import declaring, is_hint
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.source.lines import CONDITIONAL, SENTINEL
-from fortflow.source.reader import Source
+from fortflow.semantics.variation import name_varies
+from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr
 from fortflow.syntax.walk import expressions, names_in
 from fortflow.transforms.inline.callee import Callee
+from fortflow.transforms.inline.exports import all_names
+from fortflow.transforms.inline.readings import can_repeat
 
 
 class State:
@@ -41,6 +44,7 @@ class State:
         self._imports: dict[str, list[Import]] = {}
         self._meanings: dict[str, frozenset[str]] = {}
         self._rows: list[Row] = []
+        self._moved: set[Line] = set()
         self._kept = dict.fromkeys(symbol.name for symbol in callee.kept)
         self._check_owner()
         self.module = self._choose_name(is_taken)
@@ -49,6 +53,9 @@ class State:
         for stmt in filter(self._moves, callee.unit.declarations):
             self._copy(stmt)
         self._anchor = self._find_anchor()
+        source, there = owner.source, self._anchor.line.first
+        for line in sorted(self._moved, key=lambda line: line.first):
+            check_moved(source, line.file, line.first, line.last, source, there, "inline-saved")
         self.edits = self._leave() + self._place()
 
     def refuse(self, why: str) -> Refused:
@@ -65,7 +72,7 @@ class State:
             raise self.refuse("and shares its first line; part it at the `;`")
 
     def _choose_name(self, is_taken: Callable[[str], bool]) -> str:
-        owner, words = self._owner, _words(self._owner.source)
+        owner, words = self._owner, _names(self._owner.routine.file)
         stem = name = f"{self._callee.name[:52]}_state"
         number = 1
         while name in words or is_taken(name) or not owner.is_free(name):
@@ -96,7 +103,7 @@ class State:
         is_builtin = symbol is None or symbol is PERHAPS or symbol.attributes & sym.INTRINSIC
         if is_builtin and intrinsic(name):
             return
-        if name in callee.redeclared and (symbol is None or symbol.scope is not callee.scope):
+        if name_varies(scope, name):
             raise self.refuse(f"and cpp decides what {name} is; move that to another module")
         if symbol is None:
             self._declare(callee.scope.declare(name))  # the index of a DATA statement
@@ -108,7 +115,7 @@ class State:
             self._declare(symbol)
         else:
             self._imports[name] = find_imports(scope, name, callee.scope)
-            if any(each.flags & (CONDITIONAL | SENTINEL) for each in self._imports[name]):
+            if any(each.flags or each.branch for each in self._imports[name]):
                 raise self.refuse(f"and imports {name} only under a condition; give it a module")
 
     def _is_near(self, symbol: Symbol) -> bool:
@@ -117,8 +124,9 @@ class State:
 
     def _part(self, scope: Scope, expr: Expr) -> str:
         callee, line = self._callee, self._callee.declared.get(expr)
-        if line is None or (callee.spelling(line).has_macro and callee.defines_macros):
+        if line is None or callee.macro_names.get(line):
             raise self.refuse("and its declaration cannot be repeated; move it to a module")
+        self._moved.add(line)
         if expr not in callee.own_declared:
             scope = callee.scope.host or scope
         for name in names_in([expr]):
@@ -128,6 +136,8 @@ class State:
     def _declare(self, symbol: Symbol) -> None:
         callee, word, name, spec = self._callee, self._word, symbol.name, spec_of(symbol)
         is_overlaid = name in callee.equivalences or common_of(symbol) is not None
+        if symbol.varies & sym.ABSENT or not can_repeat(symbol):
+            raise self.refuse(f"and cpp decides how {name} is declared; move it to a module")
         if is_overlaid or not spec.base or not can_write(spec):
             raise self.refuse(f"and {name} cannot be declared anew; move it to a module")
 
@@ -156,6 +166,8 @@ class State:
         return is_about and any(name.name in self._kept for name in names_in(names))
 
     def _copy(self, stmt: s.Stmt) -> None:
+        if stmt.line.branch is not self._callee.unit.branch:
+            raise self.refuse(f"and line {stmt.line.first} is conditional; move it to a module")
         for expr in expressions(stmt):
             self._part(self._callee.scope, expr)
         self._rows.append(with_label(unindented(self._callee.spelling(stmt.line).row()), 0))
@@ -166,16 +178,15 @@ class State:
         """Return the program unit that the module goes before: for an external, the earliest."""
         owner = self._owner
         top, units = top_scope(owner.scope).unit, owner.routine.file.tree.units
-        depths = cpp_depths(owner.source, owner.file)
         assert top is not None
-        if top.line.file != owner.file or depths[top.line.first] != depths[owner.unit.line.first]:
+        if top.line.file != owner.file or top.line.branch is not owner.unit.line.branch:
             raise self.refuse("and exists only under a condition; move that to a module")
         used = {each.module for found in self._imports.values() for each in found}
         anchor = top
         for unit in reversed(units[: units.index(top)]) if owner.scope.host is None else ():
-            if unit.name.name in used or unit.line.file != owner.file or depths[top.line.first]:
+            if unit.name.name in used or unit.line.file != owner.file or top.line.branch:
                 break
-            anchor = anchor if depths[unit.line.first] else unit
+            anchor = anchor if unit.line.branch else unit
         return anchor
 
     def _leave(self) -> list[Edit]:
@@ -207,6 +218,5 @@ class State:
 
 
 @lru_cache(maxsize=16)
-def _words(source: Source) -> set[str]:
-    texts = [decoded(source, file).lower() for file in source.files]
-    return {word for text in texts for word in WORD.findall(text)}
+def _names(file: LoadedFile) -> set[str]:
+    return {name for unit in file.tree.units for name in all_names(unit)}

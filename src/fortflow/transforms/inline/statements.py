@@ -10,7 +10,8 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal
 from fortflow.syntax.walk import action_of, expressions, names_in
 from fortflow.transforms.inline.conformance import Conformance
-from fortflow.transforms.inline.layout import Item, is_return
+from fortflow.transforms.inline.layout import Item
+from fortflow.transforms.inline.readings import is_return
 from fortflow.transforms.inline.render import Renderer
 
 
@@ -131,7 +132,7 @@ class Copier:
     def _emit(self, stmt: s.Stmt, changes: list[Replacement], dedent: int) -> None:
         renderer, line = self.renderer, stmt.line
         spelling = self.callee.spelling(line)
-        renderer.check_macros(spelling)
+        renderer.check_macros(spelling, True)
         action = stmt
         while isinstance(action, (s.Guarded, s.ForallStatement)):
             action = action.action

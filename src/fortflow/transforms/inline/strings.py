@@ -9,6 +9,7 @@ from fortflow.edit.terms import Sum, Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of
 from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.varying_types import variation
 from fortflow.syntax.expressions import (
     Apply,
     ArrayConstructor,
@@ -38,6 +39,8 @@ def string_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> tup
     symbol = None if actual is None else renderer.call.describe(actual).symbol
     if symbol is None or symbol.kind == sym.UNKNOWN or symbol.attributes & sym.ASSOCIATE:
         return mine, None
+    if symbol.varies & sym.OTHER_TYPE:
+        return mine, None
     length = length_of(symbol)
     if length is None:
         return mine, ONE
@@ -63,6 +66,8 @@ def has_its_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> bo
     symbol = parts[-1].symbol if parts else None
     lengths = [length_of(each) for each in (dummy, symbol) if each is not None]
     if symbol is None or None in lengths or renderer.call.caller.writer.has_cpp:
+        return False
+    if (dummy.varies | symbol.varies) & sym.OTHER_TYPE:
         return False
     values = {
         evaluate(n, each.scope) for n, each in zip(lengths, (dummy, symbol), strict=True) if n
@@ -143,6 +148,8 @@ class StringBinding(Binding):
         symbol = parts[-1].symbol if parts else None
         length = None if symbol is None else length_of(symbol)
         value = 1 if length is None or symbol is None else evaluate(length, symbol.scope)
+        if symbol is not None and variation(symbol) & sym.OTHER_TYPE:
+            return True
         return symbol is not None and value is not None and value < end
 
     def _shifted(self, part: Expr, renderer: Renderer) -> str:

@@ -13,6 +13,7 @@ from fortflow.semantics.constants import bounds, evaluate, type_of
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.variation import is_declared_in, varies_at
 from fortflow.syntax.expressions import CHARACTER, Apply, Component, Expr, Mark, Name, Range
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.inline.callsite import CallSite
@@ -125,6 +126,8 @@ class View:
             return ONE, None
         if not symbol.shape or symbol.attributes & (sym.ALLOCATABLE | sym.POINTER | sym.ASSOCIATE):
             return None, None
+        if symbol.varies & sym.OTHER_BOUNDS:
+            return None, None
         bound = symbol.shape[dimension]
         low, high = (bound.low, bound.high) if isinstance(bound, Range) else (None, bound)
         return (
@@ -154,7 +157,7 @@ class View:
 
     def ask(self, function: str, array: str, dimension: int) -> str:
         """Return an inquiry whose answer has a kind that holds it."""
-        kind = f", {WIDE}" * self.locals.renderer.is_wide
+        kind = f", {WIDE}" * (self.locals.renderer.is_wide and self.locals.caller.accepts(2003))
         return f"{self.locals.intrinsic(function)}({array}, {dimension + 1}{kind})"
 
     def element(self, subscripts: list[str]) -> Text:
@@ -173,7 +176,9 @@ def _bound_here(call: CallSite, array: Symbol, expr: Expr, bound: Expr) -> Sum |
         meant, there = find(array.scope, name.name), find(call.scope, name.name)
         if meant is None or there is None or meant.key() != there.key():
             return None
-        if not caller.never_changes(there):
+        if varies_at(array.scope, name.name) != varies_at(call.scope, name.name):
+            return None
+        if not is_declared_in(call.scope, name.name, None) or not caller.never_changes(there):
             return None
     line = caller.declared.get(bound)
     if line is not None:
@@ -243,6 +248,8 @@ def view_of(locals: Locals, actual: Expr, dummy: Symbol) -> View:
     inside = [each for each in statement.replacements([actual]) if each[0] >= end]
     view.suffix = statement.spelling.slice(end, actual.end, inside) if end < actual.end else ""
     view.is_contiguous = (is_contiguous(symbol) or not (running or symbol.name)) and not view.suffix
+    if symbol.varies & sym.OTHER_ATTRIBUTES and symbol.attributes & sym.POINTER:
+        view.is_contiguous = False
     view.is_whole = subscripts is None and not view.suffix
     view.is_element = not running
     if subscripts is not None and view.is_element:

@@ -6,8 +6,6 @@ Invariant: a variable that is not listed is not written, in any cpp configuratio
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Body, Site
 from fortflow.analysis.accesses.places import is_saved
-from fortflow.analysis.flow.chains import Chains
-from fortflow.analysis.flow.queries import Flow
 from fortflow.edit.targets import offered_to_externals
 from fortflow.edit.traits import common_of
 from fortflow.project.loaded import Analyses
@@ -25,16 +23,10 @@ from fortflow.transforms.inline.roles import Role, Roles
 
 
 def find_writes(
-    program: Program, routine: Analyses, body: Body, roles: Roles
+    program: Program, routine: Analyses, roles: Roles
 ) -> tuple[set[Symbol], set[Symbol]]:
-    """Return what it or its callees may write by name, and what a compiler wants definable.
-
-    `body` is the routine's with all its cpp branches.
-    """
-    flow, host = routine.flow, routine.host
-    if body is not routine.body:
-        outer = host.body if host and host.scope.kind == sym.ROUTINE_SCOPE else None
-        flow = Flow(body, Chains(body), flow.solver, outer)
+    """Return what it or its callees may write by name, and what a compiler wants definable."""
+    flow, body = routine.flow, routine.body
     written: set[Symbol] = set()
     assigned: set[Symbol] = set()
     for access in body.accesses:
