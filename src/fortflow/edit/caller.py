@@ -12,9 +12,9 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.directives.regions import Regions
 from fortflow.analysis.flow.ieee import Ieee
-from fortflow.edit.cpp import guarded, macros_of
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Edit, Refused
-from fortflow.edit.imports import Import, use_statements
+from fortflow.edit.imports import Import, guarded_uses
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import BLANK, COMMENT, Row
 from fortflow.edit.sheet import sheet_of
@@ -227,7 +227,7 @@ class Caller:
         return sorted(each.anchor for each in self.source.definitions)
 
     def definitions_above(self, number: int) -> int:
-        """Return how many `#define`s and `#undef`s come before a line. Equal counts, equal macros."""
+        """Return how many `#define`s and `#undef`s come before a line."""
         return bisect_left(self._anchors, number)
 
     @cached_property
@@ -356,9 +356,5 @@ def use_rows(
     imports: dict[str, list[Import]], writer: Writer, within: Branch | None = None
 ) -> list[Row]:
     """Return one USE statement for each module and branch, to stand in `within`."""
-    pairs: dict[Branch | None, list[tuple[Import, str]]] = {None: []}
-    for local, origins in imports.items():
-        for origin in origins:
-            pairs.setdefault(origin.branch, []).append((origin, local))
-    groups = [guarded(use_statements(writer, own), branch, within) for branch, own in pairs.items()]
-    return [row for rows in groups for row in rows]
+    pairs = [(origin, local) for local, origins in imports.items() for origin in origins]
+    return guarded_uses(writer, pairs, within)

@@ -44,6 +44,7 @@ from fortflow.transforms.inline.operands import Operands
 from fortflow.transforms.inline.readings import differs_in_values, is_return, macro_names
 from fortflow.transforms.inline.refusals import admit, refusal
 from fortflow.transforms.inline.roles import Role, Roles
+from fortflow.transforms.inline.starts import check_unset_reads, read_on_entry
 from fortflow.transforms.inline.writes import find_kept, find_writes
 
 
@@ -62,7 +63,9 @@ class Callee(Layout):
         self.hiding = self._find_hiding()
         self.roles = self._find_roles()
         self.written, self.assigned = find_writes(program, routine, self.roles)
-        self.kept = find_kept(self.body, self.written)
+        check_unset_reads(routine)
+        self.unset = read_on_entry(routine)
+        self.kept = find_kept(routine, self.written, self.unset)
 
     def refuse(self, code: str, reason: str) -> Refused:
         return refusal(self.unit, code, reason)

@@ -227,7 +227,7 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
             f"{word('end block')} {name}".strip(),
             inner,
         )
-    add([*(row for rows in locals.allocations.values() for row in rows), *body])
+    add([*(row for rows in locals.allocations.values() for row in rows), *locals.zeroes, *body])
     while len(closers) > (0 if not is_function else len(closers) if stays_open else kept):
         opening.append(end())
     depth = step * len(closers)

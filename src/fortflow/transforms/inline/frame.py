@@ -62,6 +62,7 @@ class Frame:
         self.inner: list[Row] = []  # declared round the body
         self.inside: set[str] = set()  # the names that `inner` declares
         self.constants: set[str] = set()  # the names of the constants that it declares
+        self.zeroes: list[Row] = []  # what the build does to locals on entry
         self.data: list[Row] = []  # the DATA statements that follow `inner`
         self.allocations: dict[str, list[Row]] = {}  # of automatic arrays that became allocatable
         nest, line, caller = self.statement.nest, self.statement.line, self.caller
@@ -115,6 +116,7 @@ class Frame:
         """Declare a variable as the callee declares one. Tell whether it went into `inner`."""
         self.check_repeatable(symbol)
         automatic, is_constant = self.is_automatic(symbol), symbol.kind == sym.CONSTANT
+        self._zero(symbol, name)
         self.constants.update([name.lower()] * is_constant)
         sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
         sized = sized and not symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
@@ -135,6 +137,23 @@ class Frame:
             return True
         self.declare(name, rows, not automatic)
         return False
+
+    def _zero(self, symbol: Symbol, name: str) -> None:
+        """Do at each call what a build that zeroes locals does on entry."""
+        if not symbol.scope.dialect.zeroed_locals or symbol not in self.callee.unset:
+            return
+        if is_saved(symbol) or common_of(symbol) is not None:
+            return
+        if symbol.attributes & (sym.ALLOCATABLE | sym.POINTER):
+            return
+        base, named = type_of(symbol).base, self.renderer.locals.intrinsic
+        value = self.word(".false.") if base == "logical" else "0"
+        if base == CHARACTER:
+            value = f"{named('repeat')}({named('char')}(0), {named('len')}({name}))"
+        elif base == sym.DERIVED:
+            reason = f"may rely on the build to zero {symbol.name}; give its type default values"
+            raise self.callee.refuse("unset", reason)
+        self.zeroes += self.guarded_like(symbol, [code(f"{name} = {value}")])
 
     def check_repeatable(self, symbol: Symbol) -> None:
         is_implicit = symbol.spec is None and symbol.kind == sym.VARIABLE

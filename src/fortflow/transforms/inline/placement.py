@@ -216,7 +216,7 @@ class Placement:
         if not (self.is_replaced or self.second.opening or marked or first.depth):
             return writer.before(line, self._safe(first.opening)) + writer.change(line, changes)
         rows = self._labelled(self._safe(first.round(self._core())))
-        return self.headers + writer.replace(line, rows, True)
+        return self.headers + writer.replace(line, rows, may_vary=True)
 
     def _core(self) -> list[Row]:
         stmt, end, word = self.stmt, len(self.line.text), self.word
