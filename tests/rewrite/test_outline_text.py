@@ -152,7 +152,7 @@ REFUSALS = {
     "outline-cuts-construct": ([], ["do i = 1, n !@", "end do"]),
     "outline-jump-in": ([], ["goto 1", "n = 1 !@", "1 n = 2 !@"]),
     "outline-statement": ([], ["assign 1 to k !@", "1 continue"]),
-    "outline-cpp": ([], ["n = 1 !@", "#define A 1", "n = A"]),
+    "outline-cpp": ([], ["n = 1 !@", "#define A 1", "n = A !@"]),
     "outline-directive": ([], ["!$omp task !@", "n = 1", "!$omp end task !@"]),
     "outline-variable": (
         ["block", "type t", "integer i", "end type", "type(t) x"],

@@ -84,7 +84,7 @@ contains
       print *, u
       !>
     end do
-    !< refused outline-cpp
+    !< t=out
     t = 4
 #ifdef OTHER
     if (t > 0) return
@@ -107,7 +107,7 @@ contains
     x = 1
     x = x/3
     !>
-    !< internal
+    !< n=out
     n = 1
 #ifdef OTHER
     n = extra
@@ -123,7 +123,7 @@ contains
     use iso_fortran_env, only: wp => real32
 #endif
     real(wp) :: x
-    !< internal x=out
+    !< x=out
     x = 1
     x = x/3
     !>
@@ -165,7 +165,7 @@ contains
 
   subroutine in_a_callee()
     integer :: t, u
-    !< t=inout u=inout
+    !< t=out u=out
     t = 1
     u = 2
     !>

@@ -8,6 +8,7 @@ every process. What cannot move into another routine is marked `PINNED`.
 from hashlib import blake2b
 from typing import Final, final
 
+from fortflow.analysis.directives.regions import Regions
 from fortflow.records import Shapes
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, type_of
@@ -16,8 +17,10 @@ from fortflow.semantics.kinds import kind_key
 from fortflow.semantics.lookup import PERHAPS, declare_formulas, find
 from fortflow.semantics.resolver import is_subscripted
 from fortflow.semantics.symbols import Scope, Symbol, Type
-from fortflow.source.lines import SENTINEL
+from fortflow.source.lines import SENTINEL, VENDOR
+from fortflow.source.preprocessor import find_directive
 from fortflow.source.reader import Source
+from fortflow.source.rows import Layout
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Unit
@@ -60,11 +63,12 @@ class Shaper:
         self.strings: list[str] = []  # in which case and blanks count
         self.calls = False
 
-    def shape(self, stmt: s.Stmt, scope: Scope) -> int:
+    def shape(self, stmt: s.Stmt, scope: Scope, hints: list[str]) -> int:
+        """`hints` are the vendors' directives that govern it, which every copy must have."""
         if scope is not self.scope:
             self.scope, self.meanings = scope, {}
         self.text, self.at, self.calls = stmt.line.text, 0, False
-        self.parts, self.strings = [], []
+        self.parts, self.strings = [], hints
         self.statement(stmt)
         self.parts.append(self.text[self.at :])
         key = "\0".join(self.parts).lower().replace(" ", "") + "\0".join(self.strings)
@@ -279,18 +283,46 @@ def nesting_role(stmt: s.Stmt) -> int:
     return OPENS | CLOSES if isinstance(stmt, s.Arm) else CLOSES if isinstance(stmt, s.End) else 0
 
 
-def has_cpp(source: Source, first: int, last: int) -> bool:
-    for number in range(first, last + 1):
-        if source.physical(source.path, number).lstrip().startswith("#"):
-            return True
-    return False
+@final
+class Gaps:
+    """What the given configuration takes for no code, on some lines of the main file."""
+
+    def __init__(self, source: Source) -> None:
+        file = source.files[source.path]
+        self.text = file.text
+        self.starts = file.line_starts()
+        self.layout = Layout(source.fixed, source.line_length)
+        self.layout.vendors = True
+
+    def has_cpp(self, first: int, last: int) -> bool:
+        text = self.text[self.starts[first - 1] : self.starts[last]]
+        return find_directive(text, 0, self.layout.fixed) < len(text)
+
+    def hints(self, first: int, last: int) -> list[str]:
+        found: list[str] = []
+        text, layout = self.text, self.layout
+        for number in range(first, last + 1):
+            if (
+                layout.classify(text, self.starts[number - 1], self.starts[number] - 1, True)
+                == VENDOR
+            ):
+                found.append(text[layout.start : layout.stop].lower().replace(" ", ""))
+        return found
 
 
-def directive_hold(stmt: s.Directive) -> str:
-    """Return what the directive keeps beside it: `loops`, `statements` or nothing."""
-    if stmt.is_end:
-        return ""
-    return "statements" if stmt.name == "atomic" else "loops"
+def last_declared(unit: Unit) -> int:
+    """Return a line of the specification part's last statement, in the unit's own file."""
+    for stmt in reversed(unit.declarations):
+        if stmt.line.file == unit.line.file:
+            return stmt.line.last
+    return unit.line.last
+
+
+def regions_of(scope: Scope, unit: Unit) -> Regions | None:
+    for stmt in unit.body:
+        if isinstance(stmt, s.Directive):
+            return Regions(scope, unit)
+    return None
 
 
 def fill_shapes(found: Shapes, scope: Scope, scopes: list[Scope], source: Source) -> None:
@@ -301,25 +333,23 @@ def fill_shapes(found: Shapes, scope: Scope, scopes: list[Scope], source: Source
         declare_formulas(scope.host)
     formulas = set(declare_formulas(scope).values())
     shaper, traced = Shaper(scope, found), tracer(unit.body)
-    file = source.files[source.path]
-    starts, is_own = file.line_starts(), unit.line.file == unit.end.file == source.path
-    may_have_cpp = (
-        not is_own or "#" in file.text[starts[unit.line.first - 1] : starts[unit.end.last]]
-    )
-    hold, reached, depth = "", 0, 0
+    gaps, regions = Gaps(source), regions_of(scope, unit)
+    is_own = unit.line.file == unit.end.file == source.path
+    may_have_cpp = not is_own or gaps.has_cpp(unit.line.first, unit.end.last)
+    reached, depth = 0, 0
     for index, stmt in enumerate(unit.body):
         line, role = stmt.line, nesting_role(stmt)
         depth += (role & OPENS != 0) - (role & CLOSES != 0)
-        is_held = hold == "statements" or (hold == "loops" and isinstance(stmt, s.Do))
-        hold = directive_hold(stmt) if isinstance(stmt, s.Directive) else hold
-        if not isinstance(stmt, (s.Directive, s.Do)):
-            hold = ""
+        is_held = regions is not None and len(regions.holding(index)) > 0
+        hints: list[str] = []
         if line.file == source.path:
             if line.first == reached:
                 role |= SHARES_LINE
-            elif may_have_cpp and reached and has_cpp(source, reached + 1, line.first - 1):
-                role |= AFTER_CPP
-            is_held = is_held or (may_have_cpp and has_cpp(source, line.first + 1, line.last))
+            elif line.first > reached + 1:
+                if may_have_cpp and reached and gaps.has_cpp(reached + 1, line.first - 1):
+                    role |= AFTER_CPP
+                hints = gaps.hints(reached + 1 if reached else last_declared(unit), line.first - 1)
+            is_held = is_held or (may_have_cpp and gaps.has_cpp(line.first + 1, line.last))
             reached = line.last
         is_frame = (not depth and is_verb(stmt, "return")) or guarded_callee(stmt) == traced != ""
         shape = 0
@@ -328,7 +358,7 @@ def fill_shapes(found: Shapes, scope: Scope, scopes: list[Scope], source: Source
             role |= PINNED
         else:
             inner = index + 1 if isinstance(stmt, s.Concurrent) else index
-            shape = shaper.shape(stmt, scopes[inner] if scopes else scope)
+            shape = shaper.shape(stmt, scopes[inner] if scopes else scope, hints)
             role |= WORKS if does_work(stmt, shaper.calls) else 0
         found.shapes.append(shape)
         found.roles.append(role)

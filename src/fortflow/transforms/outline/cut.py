@@ -61,7 +61,7 @@ class Cut:
     def __init__(self, host: Host, first: int, stop: int, lines: tuple[int, int] | None) -> None:
         self.host, self.caller = host, host.caller
         runs = Runs(host.unit.body, self.caller.regions)
-        self.first, self.stop = first, runs.with_directive_end(stop)
+        self.first, self.stop = runs.with_vendor_lines(first), runs.with_directive_end(stop)
         self._check_whole(runs)
         self.top, self.bottom = self._lines(lines)
         if self._take_whole_groups():

@@ -18,6 +18,7 @@ from fortflow.semantics.constants import bounds, element_width, evaluate, length
 from fortflow.semantics.kinds import defaults
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.varying_types import shape_varies
 from fortflow.source.branches import Branch
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import CHARACTER, Apply, Expr, Literal, Name, Range
@@ -73,7 +74,7 @@ class Declarations:
 
     def rows(self) -> list[Row]:
         rows = self._imports()
-        if not self.signature.needs_implicit_types:
+        if not self.signature.perhaps_implicit:
             rows.append(code(self.word("implicit none")))
         merged: dict[tuple[int, str, int], list[Entry]] = {}
         for index, entry in enumerate(self.names.entries):
@@ -148,7 +149,9 @@ class Declarations:
             }
             known = all(None not in bounds(symbol, n) for n in range(symbol.rank))
             sized = type_of(symbol).base != CHARACTER or element_width(symbol) >= 0
-            if len(shapes) > 1 or not known or not sized or names:
+            if len(shapes) > 1 or any(map(shape_varies, slot.symbols)):
+                return False
+            if not known or not sized or names:
                 return False
         if symbol.scope.owner() is not self.host.scope and names:
             return False
@@ -222,6 +225,8 @@ class Declarations:
             return ", ".join(self._repeat(slot, bound) for bound in symbol.shape or []), False
         sequenced = any(each.name in values.passing.sequences for values, each in rows)
         sequenced = sequenced or any(map(has_any_length, slot.symbols))
+        is_old = self.host.lacks(2008)  # and has no CONTIGUOUS to keep a buffer from being copied
+        sequenced = sequenced or (is_old and any(v.flow.is_pending(each) for v, each in rows))
         open_ended = {is_assumed_size(each) for each in slot.symbols}
         needs_storage = True in open_ended or (sequenced and (explicit or declared))
         if len(open_ended) > 1 or (needs_storage and slot.is_overlapped):
@@ -229,7 +234,7 @@ class Declarations:
         lows = [self._lower(slot, dimension) for dimension in range(rank)]
         if not needs_storage or not explicit:
             shape = ", ".join(f"{low}:" for low in lows)
-            return shape, (explicit or declared) and not slot.is_overlapped
+            return shape, (explicit or declared) and not (slot.is_overlapped or is_old)
         last = ["*"] * open_ended.pop()
         highs = [self._asked(slot, "ubound", n) for n in range(rank - len(last))] + last
         pairs = zip(lows, highs, strict=True)

@@ -73,6 +73,7 @@ class Host:
         self.source, self.file = routine.file.source, routine.file.path
         self.sheet = sheet_of(self.source, self.file)
         self.moved: Counter[str] = Counter()  # the mentions that have gone into new routines
+        self.unnamed: Counter[str] = Counter()  # and those of names that may be implicit
         self._live: dict[int, dict[int, int]] = {}
         self._lines: dict[Scope, dict[Expr, Line]] = {}
 
@@ -269,6 +270,10 @@ class Host:
             return False
         return has_no_implicit_type(symbol.scope, symbol.name)
 
+    def lacks(self, standard: int) -> bool:
+        """Tell whether the build rejects what came with the standard of that year."""
+        return 0 < self.scope.dialect.standard < standard
+
     def is_external(self, symbol: Symbol) -> bool:
         called = symbol.kind == sym.PROCEDURE or symbol.name in self.caller.called
         return called and symbol.kind != sym.GENERIC and procedure_key(symbol) == symbol.name
@@ -303,9 +308,12 @@ class Host:
     def spelling(self, line: Line) -> Spelling | None:
         """Return None for a statement that can be copied only as the lines that it fills."""
         try:
-            return self.caller.spelling(line)
+            spelling = self.caller.spelling(line)
         except Refused:
             return None
+        # cpp takes the parts of a continued token for words of their own.
+        is_split = any(piece.first < piece.last for piece in spelling.written.pieces)
+        return None if spelling.has_macro and is_split else spelling
 
     def indent_of(self, line: Line) -> int:
         if (spelling := self.spelling(line)) is not None:

@@ -127,6 +127,8 @@ class _Planner:
         self.plan.edits += edits
         self.plan.done += 1
         self.taken(cuts[0].host).add(name.lower())
+        for each in routine.signature.perhaps_implicit:
+            cuts[0].host.unnamed[each] += cuts[0].mentions[each]
         for cut, declared, row in routine.hoisted:
             cut.caller.needs.declarations[declared] = [row]
         for index, (cut, teams) in enumerate(counters):

@@ -23,6 +23,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find, has_no_implicit_type
+from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, VARIES, VENDOR, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, names_in
@@ -53,6 +54,9 @@ class Routine:
         """A host shares an implicit variable only while it names it, and it may no longer."""
         host = self.host
         for name, symbol in self.signature.others.items():
+            if name in self.signature.perhaps_implicit:
+                self._check_still_named(name, symbol)
+                continue
             if symbol is None or symbol.scope is not host.scope or not host.is_data(symbol):
                 continue
             if has_no_implicit_type(host.scope, name) or symbol.rank or extent_of(symbol):
@@ -69,6 +73,18 @@ class Routine:
                 type = self.declarations.names.declared_type(symbol)
                 row = code(f"{type} :: {self.signature.spelled[name]}")
                 self.hoisted.append((self.cut, name, row))
+
+    def _check_still_named(self, name: str, symbol: Symbol | None) -> None:
+        """Refuse to take away the last mention of what may be implicit, if its value must last."""
+        host, cut, values = self.host, self.cut, self.signature.values[0]
+        is_last = host.mentions[name] <= host.unnamed[name] + cut.mentions[name]
+        if not is_last or name in host.functions:
+            return
+        repeats = cut.nest is not None or host.first_target <= cut.first
+        is_carried = repeats and symbol and values.is_written(symbol) and values.liveness(symbol)[0]
+        if host.unnamed[name] or is_carried:
+            reason = f"{name} may be declared in a file that is missing; add it with -I or -p"
+            raise Refused("missing-declaration", reason)
 
     def _rows(self) -> list[Row]:
         word, cuts, step = self.word, self.signature.cuts, self.writer.step
@@ -197,6 +213,9 @@ class Routine:
         declaration = code(f"{word('integer')} :: {status}")
         concurrent = cut.regions or (cut.nest is not None and cut.nest.concurrent)
         if status and (concurrent or cut.caller.declaration_point is None):
+            if host.lacks(2008):
+                reason = "a way out of the range needs a BLOCK, which the build's standard lacks"
+                raise Refused("outline-statement", reason)
             inner = shifted([declaration, *rows], self.writer.step)
             rows = [code(word("continue"))] * bool(cut.regions)  # or BLOCK would end the region
             symbols = [

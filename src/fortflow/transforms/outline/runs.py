@@ -1,6 +1,7 @@
 """Which runs of a routine's statements hold only whole constructs and directive regions."""
 
 from fortflow.analysis.directives.regions import Nest, Regions
+from fortflow.source.lines import VENDOR
 from fortflow.syntax import statements as s
 
 _TRIES = 4  # of runs inside a range, each of which costs its length to check
@@ -9,6 +10,13 @@ _TRIES = 4  # of runs inside a range, each of which costs its length to check
 class Runs:
     def __init__(self, body: list[s.Stmt], regions: Regions) -> None:
         self.body, self.inside, self.regions = body, regions.inside, regions
+
+    def with_vendor_lines(self, first: int) -> int:
+        """Take in the vendors' directives that govern the run's first statement."""
+        held = self.regions.holding(first)
+        while first > 0 and _is_vendors(self.body[first - 1]) and self.body[first - 1] in held:
+            first -= 1
+        return first
 
     def with_directive_end(self, stop: int) -> int:
         """Take in the optional END directives of the loop directives that the run holds."""
@@ -74,6 +82,10 @@ class Runs:
 
 def _is_section(stmt: s.Stmt) -> bool:
     return isinstance(stmt, s.Directive) and stmt.name == "section"
+
+
+def _is_vendors(stmt: s.Stmt) -> bool:
+    return isinstance(stmt, s.Directive) and stmt.family == VENDOR
 
 
 def _is_end(stmt: s.Stmt) -> bool:

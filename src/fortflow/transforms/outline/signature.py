@@ -4,6 +4,8 @@ Invariant: no two arguments, and no argument and variable that the routine or it
 name directly, overlap where one is written, unless the standard allows it for targets.
 """
 
+from functools import cached_property
+
 from fortflow.analysis.accesses.storage import unseen_declarations
 from fortflow.analysis.directives.sharing import copies_unlisted
 from fortflow.edit.cpp import check_moved
@@ -13,6 +15,7 @@ from fortflow.edit.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type, visible
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in, name_varies
@@ -58,6 +61,7 @@ class Signature:
         self.anchor = (self.host.outer or self.host) if in_module else self.host  # that it follows
         self.line = self.anchor.unit.end.first  # at which cpp will read it
         self.branch = _widest_branch(cuts, self.anchor)
+        self._homes = {h.scope: h for cut in cuts for h in (cut.host, cut.host.outer) if h}
         self.is_pure = any(each.is_pure for each in values)
         self.slots: dict[str, Slot] = {}
         self.others: dict[str, Symbol | None] = {}  # what is neither passed nor local
@@ -109,8 +113,7 @@ class Signature:
 
     def home(self, symbol: Symbol) -> Host:
         """Return the routine whose declarations say most about it."""
-        hosts = [host for cut in self.cuts for host in (cut.host, cut.host.outer) if host]
-        return next((host for host in hosts if host.scope is symbol.scope), self.host)
+        return self._homes.get(symbol.scope, self.host)
 
     def other_readings(self, expr: Expr) -> list[tuple[Line, Expr]]:
         """Return what other configurations make of a part of the first cut's declarations."""
@@ -201,7 +204,7 @@ class Signature:
             self._add_other(name, symbol)
         elif self._is_direct(column):
             self.others[name] = symbol
-        elif not (why := self._obstacle(symbols)):
+        elif not (why := self._why_not_passed(symbols)):
             self.add_slot(name, symbols, column.texts)
         elif why != _SHARES or not self._repeats_common(symbols):
             self._keep(name, column, why)
@@ -296,9 +299,10 @@ class Signature:
                 return False
         return len(keys) == 1 and not self._is_per_thread(column)
 
-    def _obstacle(self, symbols: list[Symbol]) -> str:
+    def _why_not_passed(self, symbols: list[Symbol]) -> str:
+        are_several = len(set(symbols)) > 1
         for values, symbol in zip(self.values, symbols, strict=True):
-            if self._is_declared_otherwise(values, symbol, symbols):
+            if self._is_declared_otherwise(values, symbol, are_several):
                 return _VARIES
             if unseen_declarations(symbol.scope) and not (
                 symbol.spec and symbol.attributes & sym.DUMMY
@@ -306,6 +310,13 @@ class Signature:
                 return "may be declared further in a missing include file"
             if symbol.attributes & sym.OPTIONAL and isinstance(length_of(symbol), Range):
                 return "is OPTIONAL with a deferred length, which gfortran loses in a call"
+            is_deferred = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
+            if (
+                is_deferred
+                and self.host.lacks(2003)
+                and not values.can_be_local(symbol, are_several)
+            ):
+                return "is allocatable or a pointer, and the build accepts only Fortran 95"
             exotic = symbol.attributes & (sym.COARRAY | sym.POINTEE | sym.ASYNCHRONOUS)
             unranked = symbol.rank == sym.ANY_RANK and symbol.shape is None
             is_address = symbol.name in self.home(symbol).cray_pointers
@@ -324,11 +335,11 @@ class Signature:
                 return _SHARES
         return ""
 
-    def _is_declared_otherwise(self, values: Values, symbol: Symbol, symbols: list[Symbol]) -> bool:
+    def _is_declared_otherwise(self, values: Values, symbol: Symbol, are_several: bool) -> bool:
         cut = values.cut
         if symbol.attributes & sym.ASSOCIATE:
             return cut.host.selectors.varies(symbol)
-        if len(set(symbols)) > 1 and (symbol.varies & sym.OTHER_TYPE or type_of(symbol).varies):
+        if are_several and (symbol.varies & sym.OTHER_TYPE or type_of(symbol).varies):
             return True
         if not self.can_repeat(symbol) or name_varies(cut.scope, symbol.name, cut.branch):
             return True
@@ -337,17 +348,19 @@ class Signature:
             return True
         return is_absent(symbol, self.branch) and not values.can_be_local(symbol, False)
 
-    @property
-    def needs_implicit_types(self) -> bool:
-        """Whether it names something that a missing file may declare, or may leave implicit."""
-        host = self.host
-        unseen = [
-            name
-            for name, symbol in self.others.items()
-            if symbol is None or symbol is PERHAPS or symbol.kind == sym.UNKNOWN or not symbol.spec
-        ]
-        is_open = self.is_internal and host.scope.open
-        return is_open and any(not has_no_implicit_type(host.scope, name) for name in unseen)
+    @cached_property
+    def perhaps_implicit(self) -> list[str]:
+        """The names that a missing file may declare, or may leave to implicit typing."""
+        scope, found = self.host.scope, []
+        for name, symbol in self.others.items() if self.is_internal else ():
+            if symbol is None or symbol is PERHAPS:
+                is_unseen = name not in self.host.subroutines and intrinsic(name) is None
+            else:
+                is_bare = symbol.scope is scope and not (symbol.spec or symbol.attributes)
+                is_unseen = is_bare and (scope.open or symbol.kind == sym.UNKNOWN)
+            if is_unseen and (scope.open or symbol) and not has_no_implicit_type(scope, name):
+                found.append(name)
+        return found
 
     @property
     def has_globals(self) -> bool:
