@@ -157,6 +157,44 @@ def test_a_callee_may_have_branches(plan, gfortran):
     check_threaded(plan, gfortran, text, "", [], ["-DD"])
 
 
+@pytest.mark.parametrize("test", ["ifdef", "ifndef"])
+def test_arrays_that_are_sometimes_allocatable_are_shared_and_not_copied(plan, gfortran, test):
+    text = f"""\
+        #{test} D
+        #define HEAP , allocatable
+        #define SIZE :
+        #else
+        #define HEAP
+        #define SIZE 999
+        #endif
+        program p
+          type grid
+            integer HEAP :: area(SIZE)
+          end type
+          type(grid) :: g
+          integer HEAP :: w(SIZE)
+          integer :: a(999)
+        #{test} D
+          allocate (g%area(999), w(999))
+        #endif
+          do i = 1, 999
+            g%area(i) = i
+          end do
+          do i = 1, 999
+            w = g%area + i
+            a(i) = w(i)
+          end do
+          do i = 2, 999
+            g%area(i) = g%area(i - 1) + a(i)
+          end do
+          print *, g%area(999)
+        end
+    """
+    check_threaded(plan, gfortran, text, "", [], ["-DD"])
+    with open("s.F90") as file:
+        assert file.read().count("!$omp parallel do") == 1
+
+
 def test_a_missing_module_hides_no_maximum(plan):
     text = "subroutine s(a, n, m)\nuse absent\ninteger a(n), m, i\ndo i = 1, n\n"
     assert "reduction(max: m)" in plan(text + " m = max(m, a(i))\nend do\nend\n")[0]

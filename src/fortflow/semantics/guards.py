@@ -293,6 +293,11 @@ class Comparison:
         bits = sym.ANY_VARIATION & ~sym.ABSENT if name in self.unknown else 0
         if symbol.kind == sym.VARIABLE:
             bits &= ~sym.OTHER_MEANING
+        is_allocatable = "allocatable" in aspects and _differs(aspects["allocatable"], present)
+        if is_allocatable and not bits:
+            rest = {aspect: said for aspect, said in aspects.items() if aspect != "allocatable"}
+            is_alone = not self.differences(rest, present) & sym.OTHER_ATTRIBUTES
+            symbol.details().sometimes_allocatable = is_alone
         bits |= self.differences(aspects, present)
         if not all(cover(present, each) for each in expected):
             bits |= sym.ABSENT

@@ -168,6 +168,7 @@ class Details:
         self.passed = ""
         self.binding = ""
         self.guards: list[Branch | None] = []  # the branches that declare one that is ABSENT
+        self.sometimes_allocatable = False  # and no other attribute of it varies
         self.varies = -1  # remembered by `varying_types.variation`
         self.evaluated = False
         self.value: int | None = None
@@ -186,6 +187,7 @@ class DerivedType:
         self.incomplete = False  # it may have members that we cannot see
         self.lineage: list[DerivedType] | None = None  # itself, then its ancestors
         self.traits = -1
+        self.sometimes_allocatable = False  # and no other attribute of it varies
         self.varies = -1  # remembered by `varying_types.type_variation`
 
 

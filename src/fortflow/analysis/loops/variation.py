@@ -1,13 +1,14 @@
 """What other configurations do to a loop, beyond choosing which of its statements run.
 
 Invariant: without a reason, each configuration that compiles the loop has the same statements in
-the same constructs, stores its variables alike, and accepts its clauses.
+the same constructs, gives its variables the same aliases, and accepts its clauses.
 """
 
 from bisect import bisect_left
 from typing import Final
 
 from fortflow.analysis.accesses import places
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import unseen_declarations
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.boxes import chain_of
@@ -44,10 +45,20 @@ def varying_loop(routine: Routine, loop: Context) -> list[Reason]:
         name = access.name.partition("%")[0]
         if scope.library.has_guards and name_varies(scope, name, guard_of(line)):
             return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, name)]
-        for part in chain_of(place):
-            if part.symbol is not None and part.symbol.varies & OTHER_STORAGE:
-                return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, part.name)]
+        if name := stored_otherwise(place, True):
+            return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, name)]
     return []
+
+
+def stored_otherwise(place: Place, is_shared: bool) -> str:
+    """Return a part whose storage varies. Only a copy cares whether it is allocatable."""
+    for part in chain_of(place):
+        symbol = part.symbol
+        if symbol is not None and symbol.varies & OTHER_STORAGE:
+            is_harmless = is_shared and symbol.details().sometimes_allocatable
+            if not is_harmless or symbol.varies & OTHER_STORAGE != sym.OTHER_ATTRIBUTES:
+                return part.name
+    return ""
 
 
 def varying_clauses(routine: Routine, verdict: Verdict) -> list[Reason]:
@@ -63,6 +74,8 @@ def varying_clauses(routine: Routine, verdict: Verdict) -> list[Reason]:
         if has_other_size or (name in combined and variable.data.type().varies):
             return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, head, name)]
         uses = routine.uses.of(variable).within(2 * verdict.first, 2 * verdict.last)
+        if any(stored_otherwise(use.place, False) for use in uses):
+            return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, head, name)]
         if cover([guard_of(use.access.stmt.line) for use in uses], head.branch):
             continue  # where the loop compiles, the name does
         if not is_declared_in(scope, name, head.branch):
