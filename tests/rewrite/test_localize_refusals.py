@@ -53,7 +53,7 @@ CASES = [
         "#ifdef A\nuse other, only: f\n#else\nuse lib, only: f\n#endif\ncall f()",
     ),
     (
-        "localize-cpp",
+        "localize-unresolved",
         in_module(BY_KIND, "", "subroutine g4(x)\nend\nsubroutine g8(x)\nreal(8) x\nend"),
         "use lib, only: g, wp\nreal(wp) y\ncall g(y)",
     ),

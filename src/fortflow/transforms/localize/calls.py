@@ -5,6 +5,7 @@ Invariant: a call that passes here names one routine in the sources, by a name i
 
 from functools import cached_property
 
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives.regions import Nest, Regions
 from fortflow.edit.edits import Refused
@@ -12,7 +13,12 @@ from fortflow.edit.targets import called_routine
 from fortflow.edit.written import varies
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.guards import guard_of
+from fortflow.semantics.kinds import same_defaults
+from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedure_directives import has_variant
+from fortflow.semantics.variation import name_varies
 from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
@@ -34,7 +40,23 @@ class Calls:
         self._references: dict[s.Stmt, dict[int, Reference]] = {}
 
     def callee(self, site: Site) -> Analyses:
-        return called_routine(self._program, self._routine, site, "localize")
+        return self._only_body(site) or called_routine(
+            self._program, self._routine, site, "localize"
+        )
+
+    def _only_body(self, site: Site) -> Analyses | None:
+        """Return a module procedure that is always the one called, though its dummies vary."""
+        scope = self._scopes.get(site.stmt)
+        if scope is None or not site.form.traits & modes.VARIES or site.stmt.line.flags & VARIES:
+            return None
+        symbol = find(scope, site.name)
+        if symbol is None or symbol.kind != sym.PROCEDURE or is_generic(symbol):
+            return None
+        found = self._program.definitions(symbol.key())
+        if len(found) != 1 or name_varies(scope, site.name, guard_of(site.stmt.line)):
+            return None
+        is_known = not found[0].file.parsed.input.stub and same_defaults(scope, found[0].scope)
+        return found[0] if is_known else None
 
     def reference(self, site: Site, callee: Analyses, in_module: bool) -> Reference:
         """Return the call to change, or raise `Refused` if the call cannot reach a copy."""

@@ -1,6 +1,8 @@
 """The text of a copy: the author's own, but for the names and declarations that must change."""
 
+import re
 from collections.abc import Mapping
+from typing import Final
 
 from fortflow.edit.cpp import guarded
 from fortflow.edit.edits import Refused
@@ -14,9 +16,11 @@ from fortflow.edit.written import KINDS, Written
 from fortflow.project.loaded import Analyses
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
-from fortflow.transforms.localize.home import preamble_end
+from fortflow.transforms.localize.home import holder, preamble_end
 from fortflow.transforms.localize.original import Original
 from fortflow.transforms.localize.shields import implicit_rows, shield_rows, written
+
+_EMPTY_LABEL: Final = re.compile(r"(?i),\s*name\s*=[^)]*")
 
 
 def like(old: str, new: str) -> str:
@@ -55,6 +59,13 @@ class Copy:
             assert host is not None
             for each in original.outer(word) if word not in original.imports else []:
                 self._rename(each, host.names.get(word, word))
+        for word, new in original.renamed.items():
+            for each in original.found[word]:
+                if each.role is not Role.INNER and holder(each.scope, word) is original.scope:
+                    self._rename(each, new)
+        label = _EMPTY_LABEL.search(original.unit.line.text) if original.unit.is_bound else None
+        if label is not None and not original.home.is_module:  # an internal one can have no NAME=
+            self._changes.setdefault(original.unit.line, []).append((*label.span(), ""))
         self._name_itself(names[original.routine])
         self._declare(redirected)
 

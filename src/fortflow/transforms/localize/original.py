@@ -89,6 +89,7 @@ class Original:
         self.constants: list[str] = []
         self.free: list[str] = []  # nothing declares these, so the home must not
         self.doubtful: set[str] = set()  # free, unless cpp or a missing module declares them
+        self.renamed: dict[str, str] = {}  # its own variables
         self.exposed: set[str] = set()  # declared in only some of the configurations that use them
         self._sort_words(self._targets(program))
 
@@ -173,15 +174,25 @@ class Original:
         if self.host is not None:
             self.constants = self.host.closure(self.constants)
         self._check_assignment()
-        for module in {each.module for found in self.imports.values() for each in found}:
+        for module in sorted({each.module for found in self.imports.values() for each in found}):
             if (
                 module == self.name
-                or holder(self.scope, module) is self.scope
                 or module in self.free
+                or holder(self.scope, module) is self.scope
             ):
-                raise self.refuse(
-                    "capture", f"needs the module {module}, and hides it; rename that"
-                )
+                self._give_way(module)
+
+    def _give_way(self, module: str) -> None:
+        """Find another name for a local variable that has the name of a module to be used."""
+        symbol = self.scope.symbols.get(module)
+        is_local = symbol is not None and symbol.kind in (sym.VARIABLE, sym.CONSTANT)
+        is_local = is_local and module not in [each.name for each in self.unit.dummies]
+        # NAMELIST output would show the new name.
+        is_listed = any(isinstance(each.stmt, d.Grouping) for each in self.found.get(module, []))
+        if not is_local or is_listed or module == self.name or self.is_pinned(module):
+            raise self.refuse("capture", f"needs the module {module}, and hides it; rename that")
+        scopes = [names.scope for names in self.family]
+        self.renamed[module] = self.home.fresh(module, scopes, {*self.found, *self.unread})
 
     def _check_guarded(self, word: str) -> None:
         """Refuse a name that only some configurations declare, if others find it in a host."""

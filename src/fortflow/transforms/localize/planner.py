@@ -173,7 +173,9 @@ class _Move:
         home = self._home
         copies = self._closure([call.callee for call in chosen])
         callers = Callers(home, chosen)
-        words = {word for each in copies for word in [*each.found, *each.unread]}
+        words = {
+            word for each in copies for word in [*each.found, *each.unread, *each.renamed.values()]
+        }
         scopes = [names.scope for each in copies for names in each.family]
         scopes += dict.fromkeys(call.scope for call in chosen)
         scopes = [

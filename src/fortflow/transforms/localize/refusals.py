@@ -34,7 +34,7 @@ from fortflow.transforms.localize.state import unset_locals
 def check_form(routine: Analyses, unit: d.Unit, home: Home) -> None:
     name = unit.name.name
     what = ""
-    if unit.is_bound or unit.entries or is_separate(unit):
+    if unit.binding or unit.entries or is_separate(unit):
         what = "has BIND(C) or an ENTRY, or is a separate module procedure; keep the call"
     elif routine.host is not None and routine.host.scope.kind != sym.MODULE_SCOPE:
         what = "is an internal procedure; move it to a module"
