@@ -68,6 +68,9 @@ LIBRARIES = {
     "rival loops": library(
         "integer :: n = 3, m = 2", either("do i = 1, n", "do i = 1, m") + "\nprint *, i\nend do"
     ),
+    "loops that a branch opens": library(
+        "", f"j = 1\n{only('do j = 1, 2')}\nprint *, j\n{only('end do')}"
+    ),
     "a sentinel": library(f"!$ use a\n{HIDDEN}", "!$ print *, k"),
     "a guarded module": "#ifndef C\n"
     + library(HIDDEN + "integer, parameter :: n = 4", "print *, n")
@@ -161,9 +164,8 @@ def test_the_builds_of_the_two_files(tmp_path, theirs, ours, body, codes):
         {"directory": str(tmp_path), "file": str(path), "command": f"gfortran {flags} -c {path}"}
         for path, flags in zip(paths, [theirs, ours], strict=True)
     ]
-    database = tmp_path / "compile_commands.json"
-    database.write_text(json.dumps(entries))
-    project = fortflow.Project(*paths, compile_commands=database, config=False, cache=False)
+    (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
+    project = fortflow.Project(tmp_path, jobs=1, cache=False)
     change = fortflow.localize(project.routine("go").calls())
     assert [each.code for each in change.refusals] == codes
     assert bool(change) == (not codes)

@@ -13,6 +13,7 @@ from fortflow.edit.splice import ordered, splice
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.parsing import Parsed
 from fortflow.project.summaries import digest
+from fortflow.source.lines import UNMATCHED, Line
 from fortflow.source.problems import SourceError
 from fortflow.syntax.declarations import Unit
 
@@ -51,13 +52,21 @@ class Draft:
         known = Counter(each.line.text for each in old.tree.opaque)
         for each in parsed.tree.opaque:
             known[each.line.text] -= 1
-            if known[each.line.text] < 0:
+            if known[each.line.text] < 0 and not self._came_whole(each.line):
                 raise self._broken(each.line.first, f"`{each.line.text}`: {each.reason}")
         irregular = _irregular(parsed.tree.units)
         if len(irregular) > len(_irregular(old.tree.units)):
             unit = irregular[-1]
             raise self._broken(unit.line.first, f"the constructs of {unit.name.name} do not match")
         return parsed
+
+    def _came_whole(self, line: Line) -> bool:
+        """Tell whether a construct is cut by an `#if` that one edit brought, as a copy does."""
+        if not line.flags & UNMATCHED or line.branch is None:
+            return False
+        group = line.branch.group
+        text = "\n".join(self.after.split("\n")[group.first - 1 : group.last])
+        return any(text in edit.text for edit in self._edits)
 
     def _broken(self, line: int, why: str) -> BadEdits:
         """Blame the first edit that ends after the start of this line of the new text."""

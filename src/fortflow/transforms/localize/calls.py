@@ -18,6 +18,8 @@ from fortflow.semantics.guards import guard_of
 from fortflow.semantics.kinds import same_defaults
 from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedure_directives import has_variant
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Scope
 from fortflow.semantics.variation import name_varies
 from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
@@ -27,6 +29,10 @@ from fortflow.syntax.expressions import (
 )
 from fortflow.syntax.walk import action_of, children, expressions
 from fortflow.transforms.localize.arguments import Reference, fault_of
+
+
+def _gives_structure(scope: Scope, call: Reference) -> bool:
+    return describe(scope, Apply(0, 0, call.name, call.args)).type.base == sym.DERIVED
 
 
 class Calls:
@@ -73,7 +79,7 @@ class Calls:
             raise Refused("localize-call-form", f"{site.name} {reason}")
         scope = scope or self._routine.scope
         stmt = reference.stmt
-        if isinstance(stmt, s.Associate) or (isinstance(stmt, s.Select) and stmt.what != "case"):
+        if isinstance(stmt, (s.Associate, s.Select)) and _gives_structure(scope, reference):
             reason = "is in a selector, where a compiler may not know the type of a later function"
             raise Refused("localize-call-form", f"{site.name} {reason}; assign it first")
         if has_variant(scope, site.name):

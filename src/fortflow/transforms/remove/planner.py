@@ -12,8 +12,10 @@ from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics.declare import is_separate
-from fortflow.source.lines import VARIES
+from fortflow.source.lines import VARIES, VENDOR
 from fortflow.syntax import declarations as d
+from fortflow.syntax.parse_directives import directive
+from fortflow.syntax.walk import expressions, names_in
 from fortflow.transforms.remove.survey import Survey
 
 
@@ -105,12 +107,24 @@ def _delete(plan: Plan, going: dict[d.Unit, Analyses], survey: Survey) -> None:
     runs: dict[LoadedFile, set[int]] = {}
     for unit, routine in going.items():
         lines = runs.setdefault(routine.file, set())
-        lines.update(range(comments_above(routine.file.source, unit), unit.end.last + 1))
+        lines.update(range(_first_line(routine.file, unit), unit.end.last + 1))
     for host in dict.fromkeys(routine.host for routine in going.values()):
         if host is not None and host.scope.unit is not None:
             runs[host.file].update(_idle_contains(host.file, host.scope.unit, going))
     for loaded, lines in runs.items():
         plan.edits += _cuts(loaded, lines)
+
+
+def _first_line(loaded: LoadedFile, unit: d.Unit) -> int:
+    """Return where its comments begin, and the vendors' directives above it that name it."""
+    first = comments_above(loaded.source, unit)
+    for line in (loaded.tree.lines[index] for index in reversed(range(unit.first))):
+        if not line.flags & VENDOR or (line.file, line.last) != (loaded.path, first - 1):
+            break
+        if all(each.name != unit.name.name for each in names_in(expressions(directive(line)))):
+            break
+        first = line.first
+    return first
 
 
 def _idle_contains(loaded: LoadedFile, host: d.Unit, going: dict[d.Unit, Analyses]) -> list[int]:
