@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.storage import can_be_static, is_declared_saved
+from fortflow.analysis.directives.regions import counter_of
 from fortflow.analysis.effects.surroundings import restores_ieee
 from fortflow.analysis.flow.ieee import Ieee
 from fortflow.analysis.flow.unset import unset_reads
@@ -17,6 +18,7 @@ from fortflow.project.loaded import Analyses
 from fortflow.project.loops import options_for
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import VARIES
 from fortflow.syntax.expressions import Apply, Name
 
 
@@ -52,7 +54,9 @@ def unset_locals(routine: Analyses) -> list[Symbol]:
         return []
     reads = Loops(routine.flow, options_for(routine.file, set(), False)).unset_reads()
     symbols = [each.place.variable.data.symbol for each in reads if each.place is not None]
-    return [each for each in symbols if each is not None]
+    # The graph enters a loop without its DO where each branch of an `#if` has one of its own.
+    counters = {counter_of(stmt) for stmt in routine.body.unit.body if stmt.line.flags & VARIES}
+    return [each for each in symbols if each is not None and each.name not in counters]
 
 
 def _kept_by_build(routine: Analyses) -> list[Symbol]:
