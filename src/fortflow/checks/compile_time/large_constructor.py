@@ -21,14 +21,16 @@ end subroutine fill
 The fix writes DO loops, in a BLOCK that declares their counters. They store into the variable that
 is assigned, where no item can see it, and otherwise into a temporary array. The fix is safe. It is
 refused under WHERE, FORALL and WORKSHARE, and where real arithmetic that may round would move from
-compile time to run time: `0.25*i` can move, but `0.1*i` and `sin(real(i))` cannot.
+compile time to run time: `0.25*i` can move, but `0.1*i` and `sin(real(i))` cannot. Nor can a sum of
+reals, where IEEE modes are set or flags are read. Bounds may differ between cpp configurations, and
+are then taken to make at most 16 million items.
 
 Every fix of this group that adds statements can be refused for these causes:
 
 | Refusal | Cause |
 |---|---|
-| `fix-inexact` | Real arithmetic that may round would move to run time |
-| `fix-position` | No statement can go there: a mask, an implied DO, a READ, a shared end |
+| `fix-inexact` | Real arithmetic that may round, or meet IEEE state, would move to run time |
+| `fix-position` | No statement can go there: a mask, an implied DO, a READ, a shared end, a directive, MPI |
 | `fix-order` | Another part of the statement must run first, or a function would run twice |
 | `fix-label` | The statement ends a loop and is jumped to |
 | `fix-type` | The type of a temporary cannot be stated, or a counter would overflow |
@@ -37,7 +39,8 @@ Every fix of this group that adds statements can be refused for these causes:
 | `fix-device` | A temporary would be allocated on a device |
 | `fix-implicit` | A variable typed by IMPLICIT would first appear in the BLOCK |
 | `fix-hidden-intrinsic` | A name hides an intrinsic that the new code calls |
-| `fix-cpp` | The result would be wrong in another cpp configuration |
+| `fix-cpp` | A declaration, macro or branch would make it wrong in another configuration |
+| `fix-standard` | It needs a BLOCK, and the file is built to a standard before Fortran 2008 |
 
 | Case | flang 22, before | after | gfortran 12, before | after |
 |---|---|---|---|---|

@@ -29,8 +29,9 @@ array gets a subroutine `set_up_NAME`, which each routine that uses the array ca
 one of them is PURE, the main program calls it instead.
 
 It is safe in a main program. Elsewhere it is unsafe, since the first call then writes shared
-storage. With OpenMP anywhere in the sources, threads take turns at that. A public array needs a
-main program among the sources, as a sign that all its users are there.
+storage. With OpenMP in the build or anywhere in the sources, threads take turns at that. Uses in
+every cpp branch count. A public array needs a main program among the sources, as a sign that all
+its users are there.
 
 A PURE routine can keep no state. If it only reads elements of its own PARAMETER, and one implied DO
 gives them, the table becomes an internal function of the same name, which is safe.

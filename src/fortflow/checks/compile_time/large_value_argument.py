@@ -31,7 +31,7 @@ keywords follow. A caller whose variable the procedure could change meanwhile pa
 
 The fix is unsafe, because C must then pass a pointer. It needs every caller in sight: it is refused
 if the body is not in the sources, if no Fortran calls it, if a C file in a source folder names it,
-and if it is passed, pointed at, part of a generic, or named in an inactive cpp branch.
+and if it is passed, pointed at or part of a generic. Calls in every cpp branch are changed.
 
 | Refusal | Cause |
 |---|---|

@@ -100,6 +100,18 @@ subroutine two_headers(k)
 #endif
 end subroutine
 
+subroutine two_tests(k)
+  integer :: own(30) = [(i, i = 1, 30)]
+#ifdef OTHER
+  if (k > 1) then
+#else
+  if (k > 0) then
+#endif
+    own(1) = 7
+  end if
+  print *, own
+end subroutine
+
 subroutine rival_targets(k)
   integer :: k, i
 #ifdef OTHER
@@ -134,6 +146,7 @@ program main
   call guarded_use
   call macro_bounds(2)
   call rival_targets(3)
+  call two_tests(1)
   call calls
   print *, lookup(3)
 end program

@@ -2,7 +2,8 @@
 
 Invariant: the statements run once, and before any use. A routine's own variable is set in that
 routine. A module's is set by a new subroutine, which each of its users calls as it begins, or
-where one of them cannot, the main program. With OpenMP in the sources, threads take turns.
+where one of them cannot, the main program. With OpenMP in the build or the sources, threads
+take turns.
 """
 
 from fortflow.checks.compile_time.candidates import Variable
@@ -29,7 +30,7 @@ from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.branches import Branch, implies, path_to
-from fortflow.source.lines import INACTIVE, OPENMP, SENTINEL, Line
+from fortflow.source.lines import OPENMP, SENTINEL, Line
 from fortflow.syntax.declarations import BLOCK_DATA, MODULE, PROGRAM, Declaration, Use
 
 
@@ -160,7 +161,7 @@ class FirstEntry:
             if len(mains) != 1 or not is_module or not self._can_call(mains[0]):
                 raise refusal
             users = mains
-        elif is_public and all(context.caller(each).unit.line.flags & INACTIVE for each in mains):
+        elif is_public and not any(map(_is_given, mains)):
             reason = f"`{self.name}` is public, and the sources hold no main program; add its users"
             raise Refused("fix-unseen-use", reason)
         name = context.global_name(named("set_up_{}", self.name))
@@ -214,6 +215,11 @@ class FirstEntry:
             code(f"{word('end subroutine')} {name}"),
         ]
         self._patch.whole += at_end(caller, rows, self.moved)
+
+
+def _is_given(main: Analyses) -> bool:
+    unit = main.scope.unit
+    return unit is not None and (unit.branch is None or unit.branch.active)
 
 
 def stateless() -> Refused:

@@ -16,6 +16,7 @@ from fortflow.edit.edits import LEADING, TRAILING, Edit, Refused
 from fortflow.edit.rows import BLANK, COMMENT, Row, code, shifted
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.units import contains_line
+from fortflow.edit.written import written_of
 from fortflow.semantics.lookup import declare_formulas
 from fortflow.source.branches import path_to
 from fortflow.source.lines import SENTINEL, Line
@@ -105,7 +106,8 @@ def _before_first(
         last -= 1
     if sheet.branch_at(last) is not unit.branch:
         raise _unclear(caller)
-    return caller.writer.after_line(file, last, rows, caller.spelling(first).indent + shift)
+    indent = written_of(caller.source, first).indent + shift
+    return caller.writer.after_line(file, last, rows, indent)
 
 
 def _unclear(caller: Caller) -> Refused:
