@@ -132,6 +132,12 @@ REFUSED = [
         module("!$omp declare target(s)", "contains", routine(f"k = sum({TABLE})")),
     ),
     ("fix-position", routine(f"call mpi_isend({TABLE}, 30, it, 0, 0, ic, k, ie)")),
+    (
+        "fix-unseen-use",
+        "#ifndef ALSO\n#define ALSO(x)\n#endif\n"
+        + module(f"integer :: a(30) = {TABLE}")
+        + "use m\nprint *, 1 ALSO(a)\nend\n",
+    ),
     ("fix-cpp", routine("#ifndef X", f"integer :: a(30) = {TABLE}", "#endif")),
     ("fix-cpp", routine(f"integer :: a(30) = {TABLE}", "#ifdef X", "real y", "y = 1", "#endif")),
     (

@@ -119,10 +119,6 @@ class Candidates:
             and (bits & sym.INITIALISED or (symbol.spec is not None and symbol.spec.base == "type"))
         ]
 
-    @property
-    def given_interoperable(self) -> list[Procedure]:
-        return [each for each in self.interoperable if not each.header.line.flags & INACTIVE]
-
     @cached_property
     def interoperable(self) -> list[Procedure]:
         """The procedures with BIND(C), in any configuration."""

@@ -38,7 +38,7 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    for procedure in inspection.shared(Candidates, inspection.file).given_interoperable:
+    for procedure in inspection.shared(Candidates, inspection.file).interoperable:
         header, name = procedure.header, procedure.header.name
         if header.kind != FUNCTION:
             continue

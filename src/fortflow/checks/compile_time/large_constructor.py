@@ -30,7 +30,7 @@ Every fix of this group that adds statements can be refused for these causes:
 | Refusal | Cause |
 |---|---|
 | `fix-inexact` | Real arithmetic that may round, or meet IEEE state, would move to run time |
-| `fix-position` | No statement can go there: a mask, an implied DO, a READ, a shared end, a directive, MPI |
+| `fix-position` | No statement can go there (a mask, a READ, a directive), or MPI keeps the value |
 | `fix-order` | Another part of the statement must run first, or a function would run twice |
 | `fix-label` | The statement ends a loop and is jumped to |
 | `fix-type` | The type of a temporary cannot be stated, or a counter would overflow |

@@ -47,7 +47,7 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 
 def find(inspection: Inspection) -> None:
-    for procedure in inspection.shared(Candidates, inspection.file).given_interoperable:
+    for procedure in inspection.shared(Candidates, inspection.file).interoperable:
         header = procedure.header
         positions: list[int] = []
         subject = (procedure, positions)

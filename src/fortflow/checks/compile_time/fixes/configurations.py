@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from fortflow.edit.caller import Caller
 from fortflow.edit.cpp import check_moved
 from fortflow.edit.edits import Refused
-from fortflow.edit.units import is_pure
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.guards import guard_of
@@ -114,12 +113,6 @@ def check_same_macros(caller: Caller, lines: Iterable[Line], above: Line) -> Non
     source = caller.source
     for line in lines:
         check_moved(source, line.file, line.first, line.last, source, above.first, "fix-cpp")
-
-
-def may_be_pure(caller: Caller) -> bool:
-    unit = caller.unit
-    headers = [each for each in unit.readings.get(unit.line, []) if isinstance(each, Unit)]
-    return caller.is_pure or any(map(is_pure, headers))
 
 
 def position_of(caller: Caller, stmt: Stmt) -> int | None:

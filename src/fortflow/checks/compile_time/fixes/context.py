@@ -34,7 +34,7 @@ class Context:
         self.writer = cache(Writer)
         self.names = cache(FileNames)
         self.candidates = cache(Candidates)
-        self.all_names = cache(_all_names)
+        self.all_names = cache(lambda file: _all_names(self.names(file)))
         self.aliases = cache(lambda file: aliases(file.tree))
         self.caller = cache(lambda unit: Caller(program, unit, self.writer(unit.file)))
         self.declaring: set[tuple[Caller, str]] = set()  # what the fixes so far declare
@@ -79,8 +79,9 @@ def _has_openmp(file: LoadedFile) -> bool:
     return bool(file.tree.dialect.openmp) or any(line.flags & OPENMP for line in file.tree.lines)
 
 
-def _all_names(file: LoadedFile) -> set[str]:
+def _all_names(file_names: FileNames) -> set[str]:
     """Return all that a file declares or refers to in any configuration, with its macros."""
+    file = file_names.loaded
     names = set(macros_of(file.source).names)
     for unit in filter(None, [each.scope.unit for each in file.units]):
         names |= own_names(unit)
@@ -89,6 +90,7 @@ def _all_names(file: LoadedFile) -> set[str]:
                 names.add(stmt.name.name)
             elif isinstance(stmt, Opener):
                 names.add(stmt.name)
+        names.update(*[words for _, words in file_names.unread(unit)])
     return names
 
 

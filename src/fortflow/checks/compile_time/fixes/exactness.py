@@ -207,11 +207,10 @@ class Exactness:
 
 def check_ieee(caller: Caller, position: int | None = None) -> None:
     """Refuse if a mode may be set, or a flag read, round a statement or the routine's start."""
-    ieee = Ieee(caller.flow)
     if position is None:
-        is_near = ieee.traits(0, len(caller.unit.body)) & modes.READS_FLAGS != 0
+        is_near = Ieee(caller.flow).traits(0, len(caller.unit.body)) & modes.READS_FLAGS != 0
     else:
-        is_near = bool(ieee.setting_before(position) or ieee.query_after(position))
+        is_near = caller.heeds_ieee(position)
     if is_near or caller.flow.solver.callers().ieee_around(caller.scope.key):
         reason = "real arithmetic would move to where IEEE modes are set or flags are read"
         raise Refused("fix-inexact", f"{reason}; write the loop yourself if that is acceptable")

@@ -10,7 +10,6 @@ from fortflow.checks.compile_time.candidates import Variable
 from fortflow.checks.compile_time.fixes.configurations import (
     check_only_bounds_vary,
     check_unconditional,
-    may_be_pure,
 )
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.exactness import check_ieee
@@ -24,6 +23,7 @@ from fortflow.edit.cpp import check_guard, guarded
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import, is_inside, use_statements
 from fortflow.edit.rows import Row, code, shifted
+from fortflow.edit.units import may_be_pure
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports
@@ -109,7 +109,7 @@ class FirstEntry:
         if self.runs_once:
             self._patch.whole += at_start(caller, self.prelude.round([]), self.moved)
             return ""
-        if may_be_pure(caller):
+        if may_be_pure(caller.unit):
             raise stateless()
         declarations, rows = self._guarded()
         self._patch.whole += self._writer.after(self._anchor, declarations)
@@ -150,7 +150,7 @@ class FirstEntry:
         context, scope, word = self._context, self._owner.scope, self._word
         users, refusal = list(self._uses.routines), self._uses.refusal
         for user in users:
-            if may_be_pure(context.caller(user)):
+            if may_be_pure(context.caller(user).unit):
                 refusal = Refused("fix-pure", f"`{user.scope.key}` is PURE, so it cannot set it")
         if len(context.program.find_module(scope.key)) > 1:
             raise Refused("fix-unseen-use", f"`{scope.key}` is defined twice; check one at a time")

@@ -49,7 +49,7 @@ class Prelude:
 
     def declare(self, type: str, wanted: str, shape: str = "", shadows: bool = False) -> str:
         """Return a new variable. Unless it `shadows`, its name is none of the routine's."""
-        check_standard(self.caller.scope, "a BLOCK construct")
+        check_standard(self.caller, "a BLOCK construct")
         name = self._fresh(wanted, shadows)
         self.declarations.append(code(f"{type} :: {name}{shape}"))
         return name
@@ -96,10 +96,10 @@ class Prelude:
         return self.opening() + shifted(rows, depth) + self.closing()
 
 
-def check_standard(scope: Scope, feature: str) -> None:
+def check_standard(caller: Caller, feature: str) -> None:
     """Refuse a feature of Fortran 2008 in a file that is built to an older standard."""
-    year = scope.dialect.standard
-    if 0 < year < 2008:
+    if not caller.accepts(2008):
+        year = caller.scope.dialect.standard
         reason = f"the fix needs {feature}, which Fortran {year} lacks; build with -std=f2008"
         raise Refused("fix-standard", reason)
 

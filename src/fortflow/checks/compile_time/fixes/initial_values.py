@@ -1,7 +1,6 @@
 """Initial values and default initialisation, moved to run time."""
 
 from fortflow.checks.compile_time.candidates import Variable
-from fortflow.checks.compile_time.fixes.configurations import may_be_pure
 from fortflow.checks.compile_time.fixes.constructors import assign
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.declarations import brackets, redeclare
@@ -15,6 +14,7 @@ from fortflow.checks.compile_time.fixes.uses import Loss
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import code
 from fortflow.edit.traits import is_assumed_size
+from fortflow.edit.units import may_be_pure
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.layout import extent_of
@@ -27,7 +27,7 @@ def fix_initial_value(context: Context, patch: Patch, variable: Variable | None)
         reason = "it is a component's default; fill the component where the structure is made"
         raise Refused("fix-component", reason)
     owner, symbol = variable
-    if symbol.kind == sym.CONSTANT and may_be_pure(context.caller(owner)):
+    if symbol.kind == sym.CONSTANT and may_be_pure(context.caller(owner).unit):
         return fix_by_function(context, patch, variable)
     loss = Loss.CONSTANT if symbol.kind == sym.CONSTANT else Loss.INITIAL_VALUE
     sharing = [each for each in symbol.scope.symbols.values() if _share(symbol, each)]

@@ -68,7 +68,13 @@ class Mentions:
 
     def _scan_unit(self, unit: Analyses, is_local: bool) -> None:
         assert unit.scope.unit is not None
-        names = self._context.names(unit.file).of(unit.scope.unit)
+        file = self._context.names(unit.file)
+        names = file.of(unit.scope.unit)
+        for line, words in file.unread(unit.scope.unit):
+            for word in sorted(words & self._words):
+                is_read = any(each.stmt.line is line for each in names.found.get(word, []))
+                if not is_read and self._means(names.scope, word):
+                    raise unseen(self._name, f"{line.file}:{line.first}", "passes it to a macro")
         for word in sorted(self._words & names.found.keys()):
             symbol = find(names.scope, word)
             missing = symbol is not None and symbol.kind == sym.UNKNOWN

@@ -66,7 +66,7 @@ def fix_by_function(context: Context, patch: Patch, variable: Variable) -> str:
         code(f"{type_text(spelling, stmt)} :: {name}"),
     ]
     if not is_subscript:
-        check_standard(scope, "VALUE in an ELEMENTAL function")
+        check_standard(caller, "VALUE in an ELEMENTAL function")
         step = control.step
         times = "" if step is None else f"*{_operand(spelling.slice(step.start, step.end))}"
         body.append(code(f"{dummy} = {first} + ({dummy} - {_operand(low)}){times}"))
