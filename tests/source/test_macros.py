@@ -169,3 +169,9 @@ def test_warnings():
         (1, "#warning old"),
         (2, "the unknown directive #frob is not obeyed"),
     ]
+
+
+@pytest.mark.parametrize("others", [0, 30])
+def test_the_kind_of_a_literal_may_be_a_macro(others):
+    defines = {"_RK": "_dp"} | {f"M{n}": "1" for n in range(others)}
+    assert texts("a = 0.1_RK + 1e0_RK + a1_RK", defines=defines) == ["a = 0.1_dp + 1e0_dp + a1_RK"]

@@ -23,8 +23,8 @@ from fortflow.source.rows import skip_blanks
 # Goes before a name that was met within its own expansion, so that no later scan expands it.
 _SPENT: Final = "\0"
 PARTING: Final = "\x01"  # stands where a C comment parted two words in a row, until it is scanned
-_WORD_OR_STRING: Final = Pattern(r"""\0?\w+|\x01|'[^']*'?|"[^"]*"?""")
-_WORD: Final = Pattern(r"\w+")
+_WORD_OR_STRING: Final = Pattern(r"""\d+(?:[eEdD]\d+)?(?=_)|\0?\w+|\x01|'[^']*'?|"[^"]*"?""")
+_WORD: Final = Pattern(r"\d+(?:[eEdD]\d+)?(?=_)|\w+")  # the kind in `1.0_RK` may be a macro
 _PUNCTUATION: Final = Pattern(r"""[][(),'"]""")
 _DEFINED: Final = Pattern(r"\s*(?:\(\s*([A-Za-z_]\w*)\s*\)|([A-Za-z_]\w*))")
 

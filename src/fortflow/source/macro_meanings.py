@@ -17,6 +17,7 @@ _WORD: Final = Pattern(r"[A-Za-z_]\w*")
 _IN_CODE: Final = Pattern(r"""'[^']*'|"[^"]*"|!(?!\$).*|(\w+)""")
 _APPLIED: Final = Pattern(r"\b([A-Za-z_]\w*)[ \t]*\(")
 _IN_BRACKETS: Final = Pattern(r"[()]|\b[A-Za-z_]\w*")
+_SUFFIX: Final = Pattern(r"_(?<=[\d.]_)([A-Za-z]\w*)")
 _END: Final = 1 << 40
 
 
@@ -68,6 +69,16 @@ class Macros:
                     found.append((number, word.lower()))
                 if depth == 0:
                     break
+        return found
+
+    def suffix_words(self, file: str) -> list[tuple[int, str]]:
+        """Return, by line, what `WP` in `1.0_WP` may expand to. Flang expands it, but not cpp."""
+        text, starts = self.source.files[file].text, self.source.files[file].line_starts()
+        found: list[tuple[int, str]] = []
+        for use in _SUFFIX.get().finditer(text) if self.names else []:
+            if self.is_macro(use.group(1)):
+                words = _WORD.get().findall(" ".join(self.meaning(use.group(1), 0)))
+                found += [(bisect_right(starts, use.start()), word.lower()) for word in words]
         return found
 
     def is_macro(self, word: str) -> bool:

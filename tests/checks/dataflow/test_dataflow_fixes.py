@@ -35,7 +35,14 @@ def printed(gfortran, path, folder, flags):
 
 
 @pytest.mark.parametrize(
-    ("name", "flags"), [("tidy.F90", ["-O0"]), ("tidy.F90", ["-O2", "-DTRACE"]), ("old.f", ["-O2"])]
+    ("name", "flags"),
+    [
+        ("tidy.F90", ["-O0"]),
+        ("tidy.F90", ["-O2", "-DTRACE"]),
+        ("old.f", ["-O2"]),
+        ("branches.F90", ["-O2"]),
+        ("branches.F90", ["-O2", "-DOTHER"]),
+    ],
 )
 def test_fixed_programs_print_the_same(name, flags, gfortran, tmp_path):
     fixed_copy(PROGRAMS / name, tmp_path)
@@ -63,6 +70,40 @@ def test_free_form_keeps_its_comments_and_gets_each_intent(tmp_path):
     ]:
         assert wanted in lines
     assert refusals == ["intent-actual-not-definable", "intent-must-match", "intent-must-match"]
+
+
+def test_a_fix_reaches_every_branch(tmp_path):
+    text, refusals = fixed_copy(PROGRAMS / "branches.F90", tmp_path)
+    for wanted in [
+        "  use branch_kinds, only: dp\n",
+        "    real, intent(in) :: x\n    real, intent(out) :: y\n#else\n",
+        "    intent(in) :: x\n    intent(out) :: y\n#endif\n",
+        "    integer :: i\n#endif\n    intent(out) :: j\n",
+        "    real, intent(in) :: a(LENGTH)\n",
+        "subroutine there(n)\n    integer, intent(inout) :: n\n",
+        "subroutine halves(n)\n    integer, intent(inout) :: n\n",
+        "    class(box), intent(in) :: a\n    class(box), intent(inout) :: b\n",
+    ]:
+        assert wanted in text
+    assert "spare" not in text
+    assert refusals == ["intent-actual-not-definable"]
+
+
+def test_a_caller_in_an_inactive_branch_may_pass_a_variable(tmp_path):
+    text = "subroutine put(n)\ninteger n\nn = 1\nend\n#ifdef OTHER\ncall put(k)\n#endif\nend\n"
+    assert fixed_text(text, tmp_path) == (text.replace("r n", "r, intent(out) :: n"), [])
+
+
+def test_an_interface_may_serve_another_body(tmp_path):
+    body = "subroutine put(n)\ninteger n\n{}\nend\n"
+    text = f"#ifdef OTHER\n{body.format('n = 1')}#else\n{body.format('print *, n')}#endif\n"
+    text += f"module m\ninterface\n{body.format('')}end interface\nend\n"
+    assert fixed_text(text, tmp_path) == (text, ["intent-must-match"])
+
+
+def test_a_kind_that_only_flang_expands_is_in_use(tmp_path):
+    text = "#define WP real64\nuse iso_fortran_env, only: real64\nprint *, 1.0_WP\nend\n"
+    assert fixed_text(text, tmp_path) == (text, [])
 
 
 def test_fixed_form_keeps_its_case_and_line_ends(tmp_path):

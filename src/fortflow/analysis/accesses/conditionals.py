@@ -6,7 +6,7 @@ those of jumps, so they hold too where a branch has only a part of a construct.
 
 from typing import final
 
-from fortflow.analysis.accesses.body import Point
+from fortflow.analysis.accesses.body import Body, Point
 from fortflow.analysis.accesses.recorder import Recorder
 from fortflow.source.branches import Branch, lies_in, path_to
 
@@ -58,3 +58,15 @@ class Conditionals:
         top.is_taken |= top.branch.active
         if not top.branch.active:
             rec.body.detours.add((top.before.block, rec.at))
+
+
+def reached_as_given(body: Body, ends: set[int]) -> set[int]:
+    """Return the blocks that the given configuration reaches, where paths stop in `ends`."""
+    pending = [body.entry]
+    reached = set(pending)
+    for block in pending:
+        for target in [] if block in ends else body.blocks[block].successors:
+            if target not in reached and (block, target) not in body.detours:
+                reached.add(target)
+                pending.append(target)
+    return reached

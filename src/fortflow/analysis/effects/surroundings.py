@@ -5,13 +5,14 @@ Invariant: nothing here changes a routine's effects on data, so a question does 
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Body, Site
+from fortflow.analysis.accesses.conditionals import reached_as_given
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import can_be_static
 from fortflow.analysis.flow.aliases import holds, targets_of
 from fortflow.analysis.flow.unset import unset_reads
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
-from fortflow.source.lines import VARIES
+from fortflow.source.lines import INACTIVE, VARIES
 from fortflow.syntax.declarations import Unit, Use
 
 
@@ -37,17 +38,12 @@ def thread_traits(body: Body) -> int:
 
 def may_halt(body: Body) -> bool:
     """Tell whether all its ways out, in the given configuration, pass a call that others lack."""
+    if body.unit.line.flags & INACTIVE:
+        return False
     own = body.unit.branch
     lines = [(site.stmt.line, site.marker.block) for site in body.calls]
     ends = {block for line, block in lines if line.branch is not own or line.flags & VARIES}
-    reached = [body.entry]
-    seen = set(reached)
-    for block in reached:
-        for target in [] if block in ends else body.blocks[block].successors:
-            if target not in seen and (block, target) not in body.detours:
-                seen.add(target)
-                reached.append(target)
-    return body.exit not in seen
+    return body.exit not in reached_as_given(body, ends)
 
 
 def storage_behind(place: Place) -> list[Place]:

@@ -9,6 +9,7 @@ configuration has, and only the reads of that configuration are listed.
 from typing import final
 
 from fortflow.analysis.accesses.body import GUARD
+from fortflow.analysis.accesses.conditionals import reached_as_given
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.given import Halts, is_given_code
@@ -40,13 +41,16 @@ class Definitions:
         self.circular: list[Step] = []  # those of updates that only updates reach
         self.possible: list[Step] = []  # others that some path reaches without a write
         self.updaters: dict[Variable, list[Step]] = {}  # the calls that were taken for updates
+        self.missed: set[Variable] = set()  # a callee was taken to set them on some paths only
         self.unset: list[Variable] = []  # no write to them reaches a return
         self.written = self.clean = self.fresh = 0  # on some path: at all, by no update, not
         self.wanted = self.partial = 0
         self.halts: set[int] = set()
+        self.given: set[int] | None = None  # the blocks on paths that count, unless all do
         if strict and any(batch.undefined for batch in steps.batches):
             halts = Halts(steps.flow)
             self.halts.update([site.marker.block for site in steps.body.calls if halts.at(site)])
+            self.given = reached_as_given(steps.body, set()) if steps.body.detours else None
         at_exit: dict[Batch, int] = {}
         for batch in steps.batches:
             if batch.undefined:
@@ -81,7 +85,9 @@ class Definitions:
                 queue.append(index)
                 queued[index] = True
                 for source in dominance.predecessors[first + index]:
-                    if source < first or source == dominance.root:
+                    if source == dominance.root or (
+                        source < first and self.counts(source, first + index)
+                    ):
                         fresh[index] = batch.undefined
         live = queue.copy()
         for index in queue:
@@ -91,9 +97,8 @@ class Definitions:
             if self.strict and first + index in self.halts:
                 self.fresh = 0
             for block in body.blocks[first + index].successors:
-                target, unset = block - first, self.fresh
-                if self.strict and body.detours and (first + index, block) in body.detours:
-                    unset = 0
+                target = block - first
+                unset = self.fresh if self.counts(first + index, block) else 0
                 if target < count and (
                     self.written & ~written[target]
                     or self.clean & ~clean[target]
@@ -110,6 +115,13 @@ class Definitions:
             self.run(batch, index, True)
         return batch.undefined & ~ever
 
+    def counts(self, source: int, target: int) -> bool:
+        """Tell whether a variable that lacks a value on this edge may make a read `possible`."""
+        given = self.given
+        return given is None or (
+            source in given and (source, target) not in self.steps.body.detours
+        )
+
     def run(self, batch: Batch, index: int, reporting: bool) -> None:
         for position in range(batch.starts[index], batch.starts[index + 1]):
             step = batch.steps[position]
@@ -120,7 +132,9 @@ class Definitions:
             elif not flags & UNDEFINES:
                 self.written |= mask
                 self.clean |= 0 if flags & UPDATES else mask
-                if not (self.strict and self.may_miss(step)):
+                if self.strict and self.may_miss(step):
+                    self.missed.add(step.place.variable)
+                else:
                     self.fresh &= ~mask
             elif flags & KILL:
                 self.written &= ~mask

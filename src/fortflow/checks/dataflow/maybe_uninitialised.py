@@ -1,11 +1,11 @@
 """A value is read that only some paths have defined."""
 
-from functools import partial
-
 from fortflow.checks.dataflow.evidence import undefined
 from fortflow.checks.dataflow.evidence.callees import Fact, fact_of
 from fortflow.checks.dataflow.evidence.passes import definitions_of, routines
 from fortflow.checks.rule import Inspection, Rule
+
+_FAULT = ", and some path leaves it without a value"
 
 PAGE = """\
 Some path to a read defines the variable, and some other does not: an IF without an ELSE, a loop
@@ -29,10 +29,8 @@ in order. What silences `uninitialised` silences this rule too.
 
 def find(inspection: Inspection) -> Fact:
     for unit in routines(inspection):
-        if reads := definitions_of(inspection, unit, strict=True).possible:
-            undefined.report(
-                inspection, unit, reads, [], ", and some path leaves it without a value"
-            )
+        found = definitions_of(inspection, unit, strict=True)
+        undefined.report(inspection, unit, found.possible, [], _FAULT, found.missed)
     return fact_of(inspection)
 
 
@@ -43,5 +41,5 @@ RULE = Rule(
     page=PAGE,
     find=find,
     default=False,
-    conclude=partial(undefined.conclude, strict=True),
+    conclude=undefined.conclude,
 )

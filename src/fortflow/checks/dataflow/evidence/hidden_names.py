@@ -1,6 +1,7 @@
 """The names that a unit may use in ways that its accesses do not show.
 
-Invariant: they include all that a directive lists, and all that a macro is passed and may drop.
+Invariant: they include all that a directive lists, and all that some preprocessor may make of
+a macro and no reading has, such as an argument that it drops.
 """
 
 from bisect import bisect_left
@@ -23,9 +24,11 @@ class HiddenNames:
         self._dropped: dict[str, list[tuple[int, str]]] = {}
         if source.is_preprocessed:
             macros = Macros(source)
-            for path in source.files if macros.taking_arguments() else ():
-                if words := macros.dropped_words(path):
-                    self._dropped[path] = words
+            may_drop = bool(macros.taking_arguments())
+            for path in source.files:
+                words = macros.suffix_words(path) + (macros.dropped_words(path) if may_drop else [])
+                if words:
+                    self._dropped[path] = sorted(words)
 
     def of(self, analyses: Analyses) -> set[str]:
         """Return those of a routine, of what it contains, and of its hosts' declarations."""

@@ -1,7 +1,9 @@
 """Reports reads of undefined values, and bears out those that a callee is to make."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.faults.steps import CALLED, Step
@@ -24,10 +26,16 @@ class Suspicion(NamedTuple):
     takers: list[Reliance]  # the dummies that get it, if a callee is to read it
     reads: list[Handle]  # the parts that the callee may read; one is enough
     updates: list[Handle]  # other calls, each of which must read it before writing it
+    strict: bool  # it rests on a callee's failing to set it on some path
 
 
 def report(
-    inspection: Inspection, unit: Analyses, reads: list[Step], updaters: list[Step], fault: str
+    inspection: Inspection,
+    unit: Analyses,
+    reads: list[Step],
+    updaters: list[Step],
+    fault: str,
+    missed: Container[Variable] = (),
 ) -> None:
     """Report each variable once for a statement. `fault` goes on from "`x` is read"."""
     suspicions: dict[object, Suspicion] = {}
@@ -42,7 +50,9 @@ def report(
         if key not in suspicions:
             relied = reliances(inspection, unit, place.variable)
             updates = [handle(unit, each.access, each.place) for each in updaters]
-            suspicion = suspicions[key] = Suspicion(relied, [], [], updates)
+            suspicion = suspicions[key] = Suspicion(
+                relied, [], [], updates, place.variable in missed
+            )
             name = access.name if access.place is not None else place.variable.data.name
             by = f" by `{site.name}`" if site is not None else ""
             message = f"`{name}` is read{by}{fault}"
@@ -57,14 +67,15 @@ def report(
                 suspicions[key].takers[:] = [(t.key, position_of(t, where[2])) for t in targets]
 
 
-def conclude(
-    program: Program, hits: list[Hit], facts: dict[str, Fact], strict: bool = False
-) -> list[Hit]:
-    callees, witnesses = Callees(program, facts, strict), Witnesses(program, wary=True)
+def conclude(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[Hit]:
+    callees, witnesses = Callees(program, facts), Witnesses(program, wary=True)
+    by_path = Callees(program, facts, strict=True) if any(h.data.strict for h in hits) else callees
     standing: list[Hit] = []
     for hit in hits:
-        relied, takers, reads, updates = hit.data
-        if any(callees.is_output(*each) for each in takers) or not callees.follow(relied):
+        relied, takers, reads, updates, strict = hit.data
+        if any(callees.is_output(*each) for each in takers):
+            continue
+        if not (by_path if strict else callees).follow(relied):
             continue
         found = (witnesses.find(Seek.FIRST_READ, *witnesses.open(hit, each)) for each in reads)
         witness = next(filter(None, found), None)
