@@ -152,9 +152,8 @@ HAZARDS = [
     ),
     Hazard(
         "rival_bounds",
-        w=either("integer :: w(n)", "integer :: w(0:n - 1)"),
-        first="s = a(i) + w(min(i, 7)) + u",
-        may_refuse=CLONES,
+        w=either("integer :: w(n)", "integer :: w(0:n)"),
+        fill="w = (/(2*i, i = 1, size(w))/)",
     ),
     Hazard(
         "rival_attributes",

@@ -59,7 +59,7 @@ RUN = """\
     {before}
     !<
     u = v + 1
-    w = (/(2*i, i = 1, n)/)
+    {fill} w = (/(2*i, i = 1, n)/)
     {padding}
     {above}
     {opener} do i = 1, n

@@ -48,6 +48,12 @@ def _form(part: Expr | None) -> str:
     return "" if part is None else "*" if isinstance(part, Mark) else "given"
 
 
+def _is_legal(forms: tuple[str, ...], symbol: Symbol) -> bool:
+    """Macros that are defined together can be read in mixtures that no compiler accepts."""
+    may_be_open = symbol.attributes & (sym.DUMMY | sym.ALLOCATABLE | sym.POINTER)
+    return ":" not in forms or (bool(may_be_open) and set(forms) == {":"})
+
+
 class Varying:
     def __init__(self, caller: Caller) -> None:
         self.scope, self.unit = caller.scope, caller.unit
@@ -115,7 +121,7 @@ class Varying:
             return False
         if bits & sym.OTHER_BOUNDS:
             forms = {tuple(map(_form, part.shape)) for part in parts if part.shape}
-            if len(forms) != 1:
+            if sum(_is_legal(form, symbol) for form in forms) != 1:
                 return False
         if symbol.kind != sym.CONSTANT:
             return True
