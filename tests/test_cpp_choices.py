@@ -35,6 +35,7 @@ CHOSEN = {
     "lists": either("use writing, only: &\n  & d", "use reading, only: d"),
     "a module or a list": either("use writing", "use reading, only: d"),
     "a rename": either("use reading, only: d => other", "use reading, only: d"),
+    "a module or an external": "#ifndef B\nuse reading\n#endif\n",
     "an include": either('#include "absent.h"', "use reading"),
     "specifics": f"interface d\n{either('procedure w', 'procedure r')}end interface\n{SPECIFICS}",
     "bodies": "contains\n" + either("PURE " + WRITER.format("D"), READER.format("d")),
@@ -44,7 +45,6 @@ SETTLED = {
     "no branch": "use reading\n",
     "one source": either("use reading, only: d, other", "use reading, only: d"),
     "another module": "use reading\n#ifdef A\nuse mpi\n#endif\n",
-    "all under a condition": "#ifndef B\nuse reading\n#ifdef A\nuse mpi\n#endif\n#endif\n",
     "an inactive caller": "use reading\n#ifdef A\ncontains\n"
     "real(kind=8) function f()\nuse writing, only: d\ncall d(k)\nend function\n#endif\n",
 }
@@ -91,11 +91,12 @@ def test_an_outlined_call_may_write_what_it_gets(module, intent, tmp_path):
     assert f"integer, intent({intent}) :: n" in change.diff()
 
 
-@pytest.mark.parametrize(("label", "count"), [("LABEL", 0), ('"halt"', 1)])
+@pytest.mark.parametrize(("label", "count"), [("CHOSEN", 0), ("LABEL", 1), ('"halt"', 1)])
 def test_a_binding_label_from_a_macro(label, count, tmp_path):
     interface = f"interface\nsubroutine d() bind(c, name={label})\nend subroutine\nend interface"
     halt = "contains\nsubroutine halt() bind(c)\nstop\nend subroutine\n"
-    module = f'#define LABEL "halt"\n{interface}\n{halt}'
+    chosen = either('#define CHOSEN "other"', '#define CHOSEN "halt"')
+    module = f'{chosen}#define LABEL "halt"\n{interface}\n{halt}'
     project = project_with(tmp_path, module, "use m\ncall d()\nprint *, 1\nend\n")
     assert len(project.check(select="unreachable")) == count
 
@@ -104,7 +105,7 @@ def test_a_main_program_without_a_header(tmp_path):
     path = tmp_path / "main.F90"
     path.write_text(MODULES + either("use writing", "use reading") + "call d(k)\nend\n")
     change = fortflow.inline(project_of(path).routine("main").calls())
-    assert [each.code for each in change.refusals] == ["inline-cpp"]
+    assert [each.code for each in change.refusals] == ["edit-varies"]
 
 
 TYPE_USER = """\
@@ -123,7 +124,7 @@ MACRO = either("#define KEPT allocatable", "#define KEPT pointer")
         ("integer, pointer :: v(:)\n", 2),
         (either("integer, allocatable :: v(:)", "integer, pointer :: v(:)"), 0),
         ("integer, pointer :: v(:)\n#ifdef A\nreal :: more\n#endif\n", 2),
-        ("integer, pointer :: v(:)\n#ifdef A\ntype(handle) :: more\n#endif\n", 0),
+        ("integer, pointer :: v(:)\n#ifdef A\ntype(handle) :: more\n#endif\n", 1),
         ("integer, KEPT :: v(:)\n", 0),
         ("integer :: v(2)\ncontains\n#ifdef A\nfinal :: f\n#endif\n", 0),
     ],

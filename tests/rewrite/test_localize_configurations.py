@@ -92,6 +92,11 @@ def test_rival_constants_share_one_conditional(tmp_path):
     assert KINDS in localized(tmp_path, [LIBRARIES["rival constants"], user()])
 
 
+def test_a_constant_goes_below_a_line_of_defaults(tmp_path):
+    caller = user(declarations="implicit none; private\npublic go")
+    assert KINDS in localized(tmp_path, [LIBRARIES["rival constants"], caller])
+
+
 def test_a_module_that_only_some_builds_have(tmp_path):
     unless = "#ifndef A\n{}\n#endif".format
     text = unless(library("integer :: n = 3", "print *, n"))

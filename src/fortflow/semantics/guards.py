@@ -147,8 +147,9 @@ class Comparison:
         if isinstance(stmt, d.Declaration):
             self.note_declaration(stmt, owner, guard)
         elif isinstance(stmt, d.Use):
-            for name in [local.name for local, _ in stmt.items] + ([] if stmt.only else [WHOLE]):
-                self.guards.uses.setdefault((name, stmt.module), []).append(guard)
+            pairs = [(local.name, remote) for local, remote in stmt.items]
+            for name, remote in pairs + ([] if stmt.only else [(WHOLE, WHOLE)]):
+                self.guards.uses.setdefault((name, stmt.module, remote), []).append(guard)
         elif isinstance(stmt, d.Implicit):
             for spec, letters in stmt.rules:
                 for letter in letters:

@@ -251,7 +251,8 @@ class Guards:
     """What differs between configurations in a scope, beside `Symbol.varies`."""
 
     def __init__(self) -> None:
-        self.uses: dict[tuple[str, str], list[Branch | None]] = {}  # by local name and module
+        # By local name, module, and the name in that module.
+        self.uses: dict[tuple[str, str, str], list[Branch | None]] = {}
         self.letters = ""  # those whose IMPLICIT rule varies
         self.access: set[str] = set()  # the names that are public in only some
 

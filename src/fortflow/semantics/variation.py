@@ -146,11 +146,8 @@ def _gather(scope: Scope, name: str) -> Supply:
         supply.origin = local.key() if local.varies & sym.OTHER_MEANING else ""
     for module, remote, listed in _sources(scope, name):
         theirs = scope.library.supplies.get((module, remote)) or Supply()
-        uses = (
-            None
-            if scope.guards is None
-            else scope.guards.uses.get((name if listed else WHOLE, module.key))
-        )
+        key = (name, module.key, remote) if listed else (WHOLE, module.key, WHOLE)
+        uses = None if scope.guards is None else scope.guards.uses.get(key)
         used = _ALWAYS if uses is None or cover(uses, within) else uses
         supply.origin = supply.origin or theirs.origin
         if listed and not theirs.symbols:

@@ -60,6 +60,14 @@ def preamble_end(loaded: LoadedFile, unit: d.Unit) -> int:
     number = max(
         [number, *(row[-1].last for row in last.others or [] if row and last.file == file)]
     )
+    bare = [x for x in unit.declarations if isinstance(x, d.Declaration) and not x.entities]
+    if (
+        unit.kind == d.MODULE
+        and following.first == number
+        and any(each.line is following for each in bare)
+    ):
+        number = following.last  # as in `implicit none; private`
+        following = next(x for x in lines[index + 2 : unit.stop] if x.file == file)
     sheet = sheet_of(source, file)
     while number < following.first and sheet.branch_at(number) is not unit.branch:
         number += 1
