@@ -31,6 +31,7 @@ class Sheet:
         self.fixed = source.fixed
         self.form = FIXED_FORM if source.fixed else FREE
         self.layout = physical.Layout(source.fixed, source.line_length)
+        self.layout.debug_lines = source.options.debug_lines is True
 
     def classify(self, number: int) -> int:
         """Return the kind of a line, and leave its parts in `layout`."""

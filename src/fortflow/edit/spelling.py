@@ -4,11 +4,13 @@ Invariant: a copy keeps the author's blanks, case, macro names and comments. All
 those of `Line.text`, as in the tree. Replacements are sorted and disjoint.
 """
 
+import re
 from collections.abc import Sequence
 
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.rows import CODE, COMMENT, Break, Row, shifted
 from fortflow.edit.sheet import sheet_of
-from fortflow.edit.written import KINDS, Piece, Written, interrupted, written_of
+from fortflow.edit.written import KINDS, Piece, Written, in_macro, interrupted, written_of
 from fortflow.source.lines import Line
 from fortflow.source.reader import Source
 from fortflow.syntax.statements import Guarded, Stmt
@@ -26,6 +28,8 @@ class Spelling:
         written.check_whole()
         if written.open_ended or any(piece.barrier for piece in written.pieces):
             raise interrupted(line)
+        if written.has_macro and _joins_a_macro(source, written):
+            raise in_macro()
         self.indent = written.indent  # less the margin of fixed form
         self.has_macro = written.has_macro
 
@@ -46,6 +50,16 @@ class Spelling:
     def comments(self) -> list[Row]:
         """Return its trailing and interleaved comments, as rows of their own."""
         return comments_of(self.written, self.written.pieces)
+
+
+def _joins_a_macro(source: Source, written: Written) -> bool:
+    """Tell whether a word that is split between lines has a part which cpp takes for a macro."""
+    macros = macros_of(source)
+    for piece in [each for each in written.pieces if each.first < each.last]:
+        parts = macros.words(written.line.file, piece.first, piece.last)
+        if any(macros.is_macro(w) and not re.search(rf"\b{w}\b", written.text) for w in parts):
+            return True
+    return False
 
 
 def comments_of(written: Written, pieces: list[Piece]) -> list[Row]:

@@ -97,6 +97,6 @@ program main
   implicit none
   integer :: x = 1, k = 1
   call run()
-  call callee_branches(x, k, 2) != inline-cpp
+  call callee_branches(x, k, 2) != conditional-name
   call callee_kinds() != inline-cpp
 end

@@ -118,7 +118,7 @@ contains
     integer :: width
     width = 1
     call callee_settings(width)  != hidden-name
-    call callee_gain(width)  != inline-cpp
+    call callee_gain(width)
     print *, width
   end subroutine
 end module

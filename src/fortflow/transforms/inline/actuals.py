@@ -102,7 +102,8 @@ def check_variation(renderer: Renderer, dummy: Symbol, actual: Expr) -> None:
     call = renderer.call
     if not call.scope.library.has_guards:
         return
-    type, parts = type_of(dummy), parts_of(renderer.locals, actual)
+    type = type_of(dummy)
+    parts = [] if call.variable(actual) is None else parts_of(renderer.locals, actual)
     harmful = sym.OTHER_RANK * bool(dummy.rank or call.callee.is_elemental)
     harmful |= sym.OTHER_ATTRIBUTES * bool(dummy.attributes & sym.OPTIONAL)
     harmful |= sym.OTHER_TYPE * (type.polymorphic or type.base == sym.UNLIMITED)

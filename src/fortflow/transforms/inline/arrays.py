@@ -14,11 +14,12 @@ from fortflow.edit.terms import Sum, Text
 from fortflow.edit.traits import WIDE, is_assumed_size, is_contiguous, is_small
 from fortflow.edit.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import bounds
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Apply, Expr, Mark, Range
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.roles import Passing, Role
-from fortflow.transforms.inline.views import ONE, View
+from fortflow.transforms.inline.views import ONE, Axis, View
 
 
 class ArrayBinding(Binding):
@@ -229,7 +230,20 @@ class ArrayBinding(Binding):
                 subscripts.append(self._line(args))
             else:
                 subscripts += self._divided([self._sum(arg) for arg in rest])
-        return self.view.element(self._padded(subscripts))
+        pairs = zip(self.view.axes, subscripts, strict=False)
+        return self.view.element(self._padded([self._within(axis, text) for axis, text in pairs]))
+
+    def _within(self, axis: Axis, subscript: str) -> str:
+        """A compiler may reject a constant past the actual's bounds, even where it never runs."""
+        symbol = self.view.symbol
+        if symbol is None or not subscript.lstrip("-").isdigit():
+            return subscript
+        low, high = bounds(symbol, axis.dimension)
+        value = int(subscript)
+        is_outside = (low is not None and value < low) or (high is not None and value > high)
+        if not is_outside or has_any_length(symbol):
+            return subscript
+        return self.renderer.capture(f"{self.dummy.name}_at", subscript)
 
     def _line(self, args: list[Expr]) -> str:
         """Return the triplet for a row or a column that lies along the actual's last axis."""

@@ -3,7 +3,6 @@
 Invariant: the copy asks nothing of the caller's build that it is known not to give.
 """
 
-from fortflow.analysis.accesses.storage import has_static_locals
 from fortflow.edit.edits import Refused
 from fortflow.transforms.inline.callsite import CallSite
 
@@ -34,6 +33,7 @@ def check_standard(call: CallSite, year: int, feature: str) -> None:
 
 def check_automatic(call: CallSite, name: str) -> None:
     """Refuse a new variable that each execution or thread must have for itself, if none can."""
-    if has_static_locals(call.caller.scope):
+    caller = call.caller
+    if caller.scope.dialect.static_locals and "recursive" not in caller.unit.prefixes:
         reason = f"the build would make {name} static here; make the caller RECURSIVE"
         raise Refused(CODE, reason)

@@ -5,7 +5,6 @@ from fortflow.edit.rows import code
 from fortflow.edit.terms import Sum, Text
 from fortflow.edit.typespecs import deferred_shape
 from fortflow.semantics.symbols import Symbol
-from fortflow.transforms.inline.builds import check_automatic
 from fortflow.transforms.inline.render import Renderer
 from fortflow.transforms.inline.views import View
 
@@ -29,7 +28,7 @@ def declare_results(renderer: Renderer, result: Symbol, name: str) -> Text:
     locals, word = renderer.locals, renderer.locals.word
     if locals.is_automatic(result):
         raise Refused("inline-elemental", "the result's length varies; call it in a loop")
-    check_automatic(renderer.call, name)
+    locals.release(name)
     indexes, extents = zip(*locals.loops, strict=True)
     shape = deferred_shape(len(indexes))
     declaration = f"{locals.type_text(result)}, {word('allocatable')} :: {name}{shape}"

@@ -52,7 +52,8 @@ def _start(call: CallSite, elementwise: bool = False) -> Renderer:
                 "private-name", f"{derived.name} has private parts that {callee.name} uses"
             )
     renderer = Renderer(call, elementwise)
-    for name in callee.generics:
+    # Statement functions go first, while nothing that they name can be in a BLOCK.
+    for name in [*filter(callee.roles.counts.get, callee.statement_functions), *callee.generics]:
         renderer.locals.name(name)
     name = "assignment(=)"
     if callee.assigns_structures and meaning(call.scope, name) - meaning(callee.scope, name):

@@ -26,7 +26,7 @@ from fortflow.edit.typespecs import (
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, implicit_type_varies, length_of, type_of
 from fortflow.semantics.derived import type_traits
-from fortflow.semantics.lookup import find
+from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.branches import implies
 from fortflow.source.lines import SENTINEL
@@ -98,11 +98,19 @@ class Frame:
         self.declare(name, [code(f"{type} :: {name}{shape}")], plain)
         return name
 
+    def release(self, name: str) -> None:
+        """A build with static locals leaves an allocatable of our own allocated after its BLOCK."""
+        is_recursive = "recursive" in self.caller.unit.prefixes
+        if self.caller.scope.dialect.static_locals is not False and not is_recursive:
+            word, test = self.word, self.renderer.locals.intrinsic("allocated")
+            row = code(f"{word('if')} ({test}({name})) {word('deallocate')}({name})")
+            self.prelude += [row] * (row not in self.prelude)
+
     def allocation(self, name: str, value: str) -> str:
         """Return the statement that gives an allocatable of our own its value."""
         if self.caller.scope.dialect.reallocates is not False:
             return f"{name} = {value}"
-        check_automatic(self.call, name)
+        self.release(name)
         return f"{self.word('allocate')}({name}, {self.word('source')}={value})"
 
     def is_automatic(self, symbol: Symbol) -> bool:
@@ -210,7 +218,11 @@ class Frame:
             raise self.callee.refuse("unsupported", reason)
         if spec.base == CHARACTER and not length and declared is not None:
             length = self.renderer.bound(declared)
-        return spec_text(spec, self.word, self.renderer.specification, length)
+        text = spec_text(spec, self.word, self.renderer.specification, length)
+        if length and spec.kind is not None and find(self.call.scope, "len") not in (None, PERHAPS):
+            # With KIND= after LEN=, gfortran 12 loses the caller's own meaning of LEN.
+            return text.replace(f"{self.word('len')}=", "", 1)
+        return text
 
 
 def has_data(symbol: Symbol) -> bool:

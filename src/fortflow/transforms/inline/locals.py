@@ -8,6 +8,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import (
     Import,
@@ -19,8 +20,17 @@ from fortflow.edit.rows import Row, code
 from fortflow.edit.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, exports, find, has_no_implicit_type, outer, visible
+from fortflow.semantics.lookup import (
+    PERHAPS,
+    exports,
+    find,
+    has_no_implicit_type,
+    is_generic,
+    outer,
+    visible,
+)
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in, varies_at
 from fortflow.source.branches import Branch
@@ -99,7 +109,13 @@ class Locals(Frame):
             self.check_repeatable(symbol)
             if symbol.varies & sym.ABSENT and self._varies_at(callee.scope, name):
                 raise self._undecided(name)
+        if not (symbol and symbol.spec) and f"_{name}" in macros_of(callee.source).names:
+            raise callee.refuse(
+                "cpp", f"has a kind suffix, _{spelled}, that is a macro; write it out"
+            )
         builtin = name in callee.intrinsics
+        if builtin and symbol is not None and is_generic(symbol) and not callee.is_local(symbol):
+            return self._extended_intrinsic(name)
         if symbol is not None and symbol.attributes & sym.INTRINSIC and symbol.scope.unit:
             builtin = True
         if builtin and (symbol is None or symbol.scope.unit is not None):
@@ -170,6 +186,20 @@ class Locals(Frame):
             self.names[f"intrinsic {name}"] = name
             self.shadow(name, [code(f"{self.word('intrinsic')} :: {self.word(name)}")])
 
+    def _extended_intrinsic(self, name: str) -> str:
+        """A generic that extends an intrinsic must keep its name, since that means both."""
+        callee, scope = self.callee, self.call.scope
+        if meaning(scope, name) == meaning(callee.scope, name):
+            return self.word(name)
+        if not any(site.name == name for site in callee.body.sites):
+            return self.intrinsic(name)
+        if find(scope, name) not in (None, PERHAPS):
+            raise Refused("hidden-name", f"'{name}' means something else here; rename it")
+        self.imports[name] = self._imports_of(callee.scope, name)
+        for each in self.imports[name]:
+            self.caller.claim_module(each.module)
+        return self.word(name)
+
     def _need_unseen(self, name: str) -> None:
         scope, there = self.callee.scope, self.call.scope
         inherited = not scope.wildcards and scope.host is not None
@@ -204,12 +234,15 @@ class Locals(Frame):
             if origin:
                 raise callee.refuse("cpp", f"uses {name}, which depends on cpp; make it public")
             return self.variable(symbol)
-        imports = find_imports(source, name, scope, partial(self._publish, name))
-        imports = self._guarded(source, name, imports)
-        if any(each.module in self.caller.later_modules for each in imports):
-            raise Refused("hidden-name", f"the module of '{name}' comes later; move it up")
+        imports = self._imports_of(source, name)
         local = spelled if "(" in name else self.caller.named(("import", wanted), spelled)
         return self._import(symbol, local, imports)
+
+    def _imports_of(self, source: Scope, name: str) -> list[Import]:
+        imports = find_imports(source, name, self.call.scope, partial(self._publish, name))
+        if any(each.module in self.caller.later_modules for each in imports):
+            raise Refused("hidden-name", f"the module of '{name}' comes later; move it up")
+        return self._guarded(source, name, imports)
 
     def _always_sees(self, source: Scope, name: str, origin: str) -> bool:
         """Tell whether the call's scope has a name in every configuration as `source` has it."""
@@ -259,6 +292,10 @@ class Locals(Frame):
             self.caller.claim_module(each.module)
         hoisted = not self.is_conditional and self.caller.import_point is not None
         hoisted = hoisted and not self.caller.scope.open and find(scope, local.lower()) is None
+        # A rename would take the old name away from a USE of that module without ONLY.
+        whole = {key.removeprefix(INTRINSIC_PREFIX) for key in self.caller.scope.wildcards}
+        if any(each.module in whole and each.name != local.lower() for each in imports):
+            hoisted = False
         is_certain = all(each.branch is None for each in imports)
         above = self.caller.definitions_above
         if not is_certain and above(self.caller.unit.line.first) != above(

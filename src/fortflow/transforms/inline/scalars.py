@@ -27,7 +27,6 @@ from fortflow.syntax.expressions import (
     Unary,
 )
 from fortflow.syntax.walk import names_in
-from fortflow.transforms.inline.builds import check_automatic
 from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.roles import Passing, Role
@@ -125,7 +124,7 @@ def _bind_optional_value(
     check_copy(renderer, dummy)
     present = presence(renderer, dummy, actual)
     name = locals.temporary(dummy.name, f"{locals.type_text(dummy)}, {word('allocatable')}")
-    check_automatic(renderer.call, name)
+    locals.release(name)
     value = renderer.call.statement.text(actual).text
     locals.prelude.append(code(f"{word('if')} ({present}) {locals.allocation(name, value)}"))
     binding = Binding(Text(name))

@@ -230,6 +230,8 @@ def view_of(locals: Locals, actual: Expr, dummy: Symbol) -> View:
     """Return the view of an actual that is an array, a section or an element."""
     statement = locals.statement
     parts = parts_of(locals, actual)
+    if parts[1:] and parts[-2].symbol and type_of(parts[-2].symbol).base == "complex":
+        parts.pop()  # `%re` or `%im`
     if any(part.symbol is None or part.symbol.rank == sym.ANY_RANK for part in parts):
         parts = [_inferred(locals, actual, parts[-1], dummy)]
     running = [
