@@ -98,6 +98,17 @@ def test_a_conditional_last_value_needs_a_compiler_that_has_it(plan, compiler, l
     assert plan(LAST, {"s": f"{compiler} -fopenmp"})[1] == left
 
 
+@pytest.mark.parametrize(
+    ("commands", "left"),
+    [(None, ["string"]), ({"s": "gfortran"}, ["string"]), ({"s": "flang"}, [])],
+)
+def test_gfortran_cannot_share_a_string_of_deferred_length(plan, commands, left):
+    text = "character(:), allocatable :: name\ninteger k(5)\nname = 'ozone'\n"
+    text += "do i = 1, len(name)\n k(i) = iachar(name(i:i))\nend do\n"
+    text += "do i = 1, len(name)\n k(i) = k(i) + 1\nend do\nprint *, k\nend\n"
+    assert plan(text, commands)[1] == left
+
+
 def test_cpp_leaves_the_words_of_a_directive_alone(plan, gfortran):
     text = """\
         #define PRIVATE

@@ -3,13 +3,16 @@
 Invariant: without OpenMP the routine does what it did before.
 """
 
+from fortflow.analysis.loops.privacy import is_own
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import code, shifted, with_label
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
+from fortflow.semantics.constants import length_of
 from fortflow.semantics.directives import declaring, device_marks
 from fortflow.source.lines import OPENACC, OPENMP
+from fortflow.syntax.expressions import Range
 from fortflow.syntax.statements import Do
 from fortflow.transforms.parallel.choices import Choice
 
@@ -49,9 +52,23 @@ def _check(choice: Choice) -> None:
     for mark in barring + [each for each in declaring(unit) if each.name == "declare simd"]:
         reason = f"the directive on line {mark.line.first} lets its routine start no threads"
         raise Refused("marked", reason)
-    if choice.verdict.conditional and routine.scope.dialect.compiler == "flang":
+    compiler = routine.scope.dialect.compiler
+    if compiler in ("", "gnu") and (name := _deferred_string(choice)):
+        raise Refused("string", f"gfortran miscompiles threads that use the string '{name}'")
+    if choice.verdict.conditional and compiler == "flang":
         name = choice.verdict.conditional[0]
         raise Refused("clause", f"flang cannot compile the conditional LASTPRIVATE of '{name}'")
+
+
+def _deferred_string(choice: Choice) -> str:
+    """Return a variable of deferred length that the iterations would share."""
+    verdict, routine = choice.verdict, choice.loops.routine
+    scope = routine.body.scopes[verdict.first]
+    for event in routine.history.within(2 * verdict.first + 1, 2 * verdict.last):
+        symbol = event.access.symbol
+        if symbol and isinstance(length_of(symbol), Range) and not is_own(symbol, scope):
+            return symbol.name
+    return ""
 
 
 def _directive(choice: Choice, writer: Writer) -> str:
