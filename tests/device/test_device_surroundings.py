@@ -209,6 +209,15 @@ def user(name, *body):
         ),
         (USER, [DATA, user("data", guarded("!$omp target enter data map(to: x)"))], "may keep"),
         (OWN, [ENTER], "may keep"),
+        (OWN + "call s(9)\nend\n", [ENTER], "may keep"),
+        (
+            module(callee()),
+            [
+                lines("use m", "real c(9)", "call s(c, 9)", "end"),
+                lines("use m", "real c(9)", "call put(c)", "end", ENTER),
+            ],
+            "!$acc",
+        ),
         (callee(), [lines("real c(9)", "!$acc enter data create(c)", "call q(c)", "end")], "!$acc"),
     ],
 )

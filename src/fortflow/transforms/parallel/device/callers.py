@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
-from fortflow.analysis.accesses.places import Variable
+from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.directives.regions import Nest, Regions, enclosing
 from fortflow.analysis.directives.sharing import may_copy
 from fortflow.analysis.effects.outcomes import position_of
@@ -23,6 +23,7 @@ from fortflow.semantics.directives import declares_device_data
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import OPENACC
 from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import Apply, Expr, Name, Range
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.parallel.device.designators import (
@@ -50,6 +51,8 @@ class Outline:
         reached = program.solver.reached
         for site in self.body.calls:
             for target in site.form.targets:
+                if not reached(target.key):  # only a found file may have its body
+                    self.calls.setdefault(target.key, []).append(Call(self, site, {}))
                 for callee, key in reached(target.key):
                     dummies, given = callee.entries[key], {}
                     for index, access in enumerate(site.arguments):
@@ -80,13 +83,15 @@ class Outline:
             each.root(): symbol for symbol, each in variables.items() if flow.is_pending(symbol)
         }
 
-    def writes(self, region: Nest, root: str) -> bool:
+    def writes(self, region: Nest, root: str, with_targets: bool) -> bool:
+        """Tell whether it may write a variable, or also what its pointers lead to."""
         liveness, variable = self.routine.liveness, self._by_root.get(root)
         if region not in self._written:
             self._written[region] = 0
             for event in events_of(self.body, region.first, region.last + 1):
                 self._written[region] |= liveness.effect(event).writes
         known = [] if variable is None else variable.places
+        known = [p for p in known if with_targets or p.pointer is p.variable.data.pointer]
         masks = [liveness.reach.touched(p) for p in known if p in liveness.universe.masks]
         return any(mask & self._written[region] for mask in masks)
 
@@ -155,7 +160,8 @@ class Callers:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._outlines: dict[Analyses, Outline] = {}
-        self._calls: dict[Analyses, list[Call]] = {}
+        self._calls: dict[tuple[Analyses, bool], list[Call]] = {}
+        self._programs: dict[Analyses, set[Analyses]] = {}
         self._around: dict[object, dict[Analyses, Blame]] = {}
         self._above: dict[object, dict[Data, Blame]] = {}
 
@@ -172,18 +178,29 @@ class Callers:
                 found.setdefault(callee, []).append(caller)
         return found
 
-    def _calls_of(self, routine: Analyses) -> list[Call]:
-        if routine not in self._calls:
+    def _calls_of(self, routine: Analyses, is_wide: bool = False) -> list[Call]:
+        """`is_wide` includes the callers that do not lead to a reported file."""
+        if (routine, is_wide) not in self._calls:
             program, key, unit = self._program, routine.scope.key, routine.body.unit
             callers = [x for each in self._callers.get(key, []) for x in program.definitions(each)]
             # The summaries leave out the files that were only found.
             names = [unit.name.name, *[entry.name.name for entry in unit.entries]]
-            found = [each for each in program.files_naming(names) if program.input(each).found]
+            is_found = program.input(routine.file.path).found
+            near = program.files_holding(names) if is_found and is_wide else []
+            found = [x for x in program.files_naming(names) + near if program.input(x).found]
+            callers += [
+                x
+                for file in program.readable(near)
+                for x in file.units
+                if x.scope.kind == sym.ROUTINE_SCOPE
+            ]
             for file in program.readable(found):
                 callers += [each for each in file.units if each.scope.kind == sym.ROUTINE_SCOPE]
             outlines = map(self.outline, dict.fromkeys(callers))
-            self._calls[routine] = [call for each in outlines for call in each.calls.get(key, [])]
-        return self._calls[routine]
+            self._calls[routine, is_wide] = [
+                call for each in outlines for call in each.calls.get(key, [])
+            ]
+        return self._calls[routine, is_wide]
 
     def _any_call(self, routine: Analyses, test: Callable[[Call], bool]) -> Blame:
         def step(callee: Analyses) -> tuple[Blame, list[Analyses]]:
@@ -221,15 +238,33 @@ class Callers:
 
         return _search(start, self._above.setdefault(test, {}), step)
 
+    def _programs_of(self, routine: Analyses) -> set[Analyses]:
+        if routine not in self._programs:
+            pending, seen = [routine], {routine}
+            for callee in pending:
+                new = {call.caller.routine for call in self._calls_of(callee, True)} - seen
+                pending += new
+                seen |= new
+            self._programs[routine] = {each for each in seen if each.body.unit.kind == PROGRAM}
+        return self._programs[routine]
+
+    def are_apart(self, routine: Analyses, other: Analyses) -> bool:
+        """Tell whether the other, in a found file, is in no program that runs a routine."""
+        if not self._program.input(other.file.path).found or other.scope.kind == sym.MODULE_SCOPE:
+            return False
+        programs = self._programs_of(routine)
+        return bool(programs) and programs.isdisjoint(self._programs_of(other))
+
     def device_region(self, routine: Analyses) -> Blame:
         """Return a call that leads to it from a kernel or a data region."""
         return self._any_call(routine, _is_in_device_region)
 
-    def threads(self, routine: Analyses, variable: Variable) -> Blame:
+    def threads(self, routine: Analyses, place: Place) -> Blame:
         """Return a call whose threads share a variable, and write to it."""
         if self._any_call(routine, _is_threaded) is None:
             return None
-        return self._any_actual((routine, variable.root()), _is_shared, None)
+        test = _is_shared if place.pointer is None else _is_shared_target
+        return self._any_actual((routine, place.variable.root()), test, None)
 
     def transfer(self, routine: Analyses, variable: Variable) -> Blame:
         """Return a call during which MPI may be using a variable."""
@@ -268,9 +303,13 @@ def _is_threaded(call: Call) -> bool:
     return bool(call.teams)
 
 
-def _is_shared(call: Call, actual: Access | None, root: str) -> bool:
+def _is_shared_target(call: Call, actual: Access | None, root: str) -> bool:
+    return _is_shared(call, actual, root, True)
+
+
+def _is_shared(call: Call, actual: Access | None, root: str, with_targets: bool = False) -> bool:
     teams = call.teams
-    if not teams or not call.caller.writes(teams[0], root):
+    if not teams or not call.caller.writes(teams[0], root, with_targets):
         return False
     assert call.nest is not None
     written = [] if actual is None else designators(actual)[:1]

@@ -5,6 +5,7 @@ some configuration may keep there, outside any region, is found.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.modes import WRITE
@@ -36,6 +37,13 @@ UNUSABLE = "unusable"
 
 _MAY_CHANGE = INDIRECT | sym.TARGET | sym.VOLATILE | sym.ASYNCHRONOUS | sym.BIND
 _SENTINELS = ["acc", "omp"]
+
+
+class Keeper(NamedTuple):
+    """A statement that leaves data on the device."""
+
+    routine: Analyses
+    stmt: s.Stmt
 
 
 def is_certain(stmt: s.Directive, within: Branch | None) -> bool:
@@ -112,17 +120,18 @@ class Existing:
     # What stays on the device.
 
     @cached_property
-    def _entered(self) -> list[tuple[Symbol, s.Stmt]]:
+    def _entered(self) -> list[tuple[Symbol, Keeper]]:
         """What ENTER DATA or a library call puts there, each with the statement that does."""
-        found: list[tuple[Symbol | None, s.Stmt]] = []
+        found: list[tuple[Symbol | None, Keeper]] = []
         for each in self._units(self.program.files_holding(_SENTINELS, ["enter"])):
             unit = each.scope.unit
             for stmt in [] if unit is None else own_statements(unit):
                 if isinstance(stmt, s.Directive) and stmt.name.endswith("enter data"):
                     names = {entry.name for entry in mapped(each.scope, stmt)}
+                    keeper = Keeper(each, stmt)
                     scopes = dict.fromkeys([each.scope, *each.body.scopes])
-                    found += [(find(scope, name), stmt) for scope in scopes for name in names]
-                    found += [(x, stmt) for x in each.body.variables if x.name in names]
+                    found += [(find(scope, name), keeper) for scope in scopes for name in names]
+                    found += [(x, keeper) for x in each.body.variables if x.name in names]
         routines = _mapping_routines()
         for each in self._units(self.program.files_holding(routines)):
             body = each.body
@@ -131,32 +140,35 @@ class Existing:
             for access in body.accesses:
                 symbol = access.symbol if access.stmt in stmts and access.place else None
                 if symbol is not None and (symbol.rank or type_of(symbol).base != "integer"):
-                    found.append((symbol, access.stmt))
-        return [(symbol, stmt) for symbol, stmt in found if symbol is not None]
+                    found.append((symbol, Keeper(each, access.stmt)))
+        return [(symbol, keeper) for symbol, keeper in found if symbol is not None]
 
     @cached_property
-    def _kept(self) -> dict[str, s.Stmt]:
-        return {_storage(symbol): stmt for symbol, stmt in self._entered}
+    def _kept(self) -> dict[str, list[Keeper]]:
+        found: dict[str, list[Keeper]] = {}
+        for symbol, keeper in self._entered:
+            found.setdefault(_storage(symbol), []).append(keeper)
+        return found
 
     @cached_property
-    def _kept_by_alias(self) -> s.Stmt | None:
-        """A statement that may keep any variable which can get another name."""
-        return next((stmt for symbol, stmt in self._entered if _is_alias(symbol)), None)
+    def _kept_by_alias(self) -> list[Keeper]:
+        """Those that may keep any variable which can get another name."""
+        return list(dict.fromkeys(keeper for symbol, keeper in self._entered if _is_alias(symbol)))
 
     @cached_property
-    def _kept_for_aliases(self) -> s.Stmt | None:
-        """A statement that keeps what a dummy or a pointer may stand for."""
-        for symbol, stmt in self._entered:
-            if _is_alias(symbol) or self._gets_aliases(symbol):
-                return stmt
+    def _kept_for_aliases(self) -> list[Keeper]:
+        """Those that keep what a dummy or a pointer may stand for."""
+        found = [
+            x for symbol, x in self._entered if _is_alias(symbol) or self._gets_aliases(symbol)
+        ]
         for each in self._units(self.program.files_holding(_SENTINELS, ["declare"])):
             for stmt in filter(declares_device_data, each.scope.directives):
                 clauses = [clause for clause in stmt.clauses if clause.name != "link"]
                 for name in [x for clause in clauses for x in listed_names(each.scope, clause)]:
                     own = each.scope.symbols.get(name) if each.scope.kind == MODULE_SCOPE else None
                     if own is not None and own.kind == sym.VARIABLE and self.is_passed(own):
-                        return stmt
-        return None
+                        found.append(Keeper(each, stmt))
+        return list(dict.fromkeys(found))
 
     def _gets_aliases(self, symbol: Symbol) -> bool:
         """Tell whether a variable may be an actual argument, a selector or a target."""
@@ -175,14 +187,13 @@ class Existing:
                     return True
         return False
 
-    def keeper(self, symbol: Symbol) -> s.Stmt | None:
-        """Return a statement that may have left a variable on the device."""
-        blame = self._kept.get(_storage(symbol)) if self._kept else None
-        if blame is None and _is_alias(symbol):
-            blame = self._kept_for_aliases
-        if blame is None and self._kept_by_alias is not None and self._gets_aliases(symbol):
-            blame = self._kept_by_alias
-        return blame
+    def keepers(self, symbol: Symbol) -> list[Keeper]:
+        """Return the statements that may have left a variable on the device."""
+        own = self._kept.get(_storage(symbol), []) if self._kept else []
+        if _is_alias(symbol):
+            return own + self._kept_for_aliases
+        is_exposed = self._kept_by_alias and self._gets_aliases(symbol)
+        return own + self._kept_by_alias if is_exposed else own
 
     # Module variables.
 

@@ -151,22 +151,25 @@ class Offload:
         """Refuse what may be on the device already, since no clause would then move it."""
         for name in [*[item.root for item in kernel.items], *kernel.scalars]:
             symbol = find(kernel.scope, name)
-            if symbol is not None and (held := self._existing.keeper(symbol)) is not None:
-                raise unmovable(name, f"the statement at {_where(held)} may keep it there")
+            for held in [] if symbol is None else self._existing.keepers(symbol):
+                if not self._callers.are_apart(kernel.routine.analyses, held.routine):
+                    why = f"the statement at {_where(held.stmt)} may keep it there"
+                    raise unmovable(name, why)
 
     def _check_callers(self, kernel: Kernel) -> None:
         """Refuse what is not one block of storage, or what others use while it is moved."""
         callers, routine = self._callers, kernel.routine
         unit = routine.analyses
         for item in kernel.items:
-            for variable in [each.variable for each in storage_behind(item.place)]:
+            for place in storage_behind(item.place):
+                variable = place.variable
                 if (call := callers.stride(unit, variable)) is not None:
                     why = f"the call at {_where(call)} may pass elements that are not adjacent"
                     raise unmovable(item.root, f"{why}; declare it CONTIGUOUS")
                 if (call := callers.block(unit, variable)) is not None:
                     why = f"the call at {_where(call)} passes a block whose last column is short"
                     raise unmovable(item.root, why)
-                if (call := callers.threads(unit, variable)) is not None:
+                if (call := callers.threads(unit, place)) is not None:
                     why = f"the threads that make the call at {_where(call)} share and write it"
                     raise unmovable(item.root, f"{why}; pass each its own part")
                 is_sent = kernel.writes_to(item) and self._is_in_flight(kernel, variable)
