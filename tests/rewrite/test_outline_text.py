@@ -314,3 +314,41 @@ def test_a_deferred_kernel_moves_only_with_its_wait(kernel, end, wait, other, tm
     for last, codes in (other, ["outline-directive"]), (wait, []):
         body = ["n = 1 !@", f"!${kernel}", "n = 2", f"!${end}", f"!${last}", "m = 3 !@"]
         assert [each.code for each in outline(tmp_path, in_module([], body))[1]] == codes
+
+
+def test_a_vendors_directive_moves_with_its_loop(tmp_path):
+    body = ["!DIR$ IVDEP", "do i = 1, n !@", "a(i) = i", "end do !@", "print *, a"]
+    new, refusals = outline(tmp_path, in_module(["real a(9)"], body))
+    assert not refusals
+    assert re.search(r"subroutine part.*!DIR\$ IVDEP\n *do i", new, re.S)
+    assert new.count("IVDEP") == 1
+
+
+def test_a_local_that_the_build_may_save_keeps_its_storage(tmp_path):
+    body = ["if (n > 0) print *, last", "last = n !@", "print *, last !@"]
+    assert "call part(last, n)" in outline(tmp_path, in_module([], body))[0]
+
+
+def test_a_name_that_a_missing_include_may_declare_stays_one_variable(tmp_path):
+    body = ["do k = 1, 3", "if (k == 1) t = 0 !@", "t = t + k", "print *, t !@", "end do"]
+    new, refusals = outline(tmp_path, in_module(["include 'absent.inc'"], body))
+    assert [each.code for each in refusals] == ["missing-declaration"]
+
+    new, refusals = outline(tmp_path, in_module(["include 'absent.inc'"], ["t = 1", *body]))
+    assert not refusals
+    assert "call part()" in new
+    assert "implicit none" not in new
+
+
+def test_a_private_name_of_a_missing_module_stays_in_its_region(tmp_path):
+    body = ["!$omp parallel private(t)", "t = n !@", "print *, t", "!$omp end parallel"]
+    refusals = outline(tmp_path, in_module(["use absent, only: t"], body))[1]
+    assert [each.code for each in refusals] == ["missing-declaration"]
+
+
+@pytest.mark.parametrize("declarations", [[], ["implicit none", "integer n"]])
+def test_a_macro_that_only_the_build_defines_is_no_variable(declarations, tmp_path):
+    body = ["n = 1 !@", "#ifdef LEVELS", "n = LEVELS", "#endif", "n = n + 1 !@"]
+    new, refusals = outline(tmp_path, in_module(declarations, body), "a.F90")
+    assert not refusals
+    assert new.count("LEVELS") == 2

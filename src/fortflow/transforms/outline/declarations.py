@@ -167,7 +167,7 @@ class Declarations:
             return False
         if meant is None:
             return name.name in _ARITHMETIC or name.name in _INQUIRIES
-        if host.is_undeclared(meant):
+        if host.is_undeclared(meant, name.name.upper()):
             return True
         if meant.kind == sym.CONSTANT:
             return self.signature.sees(meant) or self.signature.can_repeat(meant)

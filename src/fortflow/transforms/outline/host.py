@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from functools import cached_property
 
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Point
 from fortflow.analysis.flow.ieee import Ieee
 from fortflow.analysis.flow.unset import unset_reads
 from fortflow.edit.caller import Caller
-from fortflow.edit.cpp import check_guard, guarded
+from fortflow.edit.cpp import check_guard, guarded, macros_of
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.name_lists import without
@@ -26,6 +27,7 @@ from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import has_no_implicit_type
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
@@ -261,14 +263,27 @@ class Host:
             return False
         return symbol.rank != 0 or symbol.name not in self.functions
 
-    def is_undeclared(self, symbol: Symbol | None) -> bool:
-        """Tell whether a name has no type here, as a macro that only the build defines has not."""
-        if symbol is None:
+    def is_undeclared(self, symbol: Symbol | None, spelled: str) -> bool:
+        """Tell whether a name is no variable, as a macro that only the build defines is not."""
+        if symbol is None or symbol.kind != sym.VARIABLE or symbol.scope.kind != sym.ROUTINE_SCOPE:
             return False
-        is_bare = symbol.kind == sym.VARIABLE and not (symbol.spec or symbol.attributes)
-        if not is_bare or symbol.rank or symbol.scope.kind != sym.ROUTINE_SCOPE:
+        if symbol.spec or symbol.attributes or symbol.rank or extent_of(symbol):
             return False
-        return has_no_implicit_type(symbol.scope, symbol.name)
+        if has_no_implicit_type(symbol.scope, symbol.name):
+            return True
+        return spelled in self._tested and symbol.name not in self._assignable
+
+    @cached_property
+    def _tested(self) -> set[str]:
+        """The words in the file's conditions."""
+        macros, branches = macros_of(self.source), self.source.branches
+        spans = [(b.group.file, b.first, b.first + len(b.written) - 1) for b in branches]
+        return {word for span in spans for word in macros.words(*span)}
+
+    @cached_property
+    def _assignable(self) -> set[str]:
+        """The names that a statement writes. A call may write even what is no variable."""
+        return {a.name for a in self.body.accesses if a.mode & modes.WRITE and a.site is None}
 
     def lacks(self, standard: int) -> bool:
         """Tell whether the build rejects what came with the standard of that year."""

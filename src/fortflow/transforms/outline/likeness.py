@@ -109,13 +109,13 @@ def _check_own(cuts: list[Cut], texts: list[str], symbols: list[Symbol | None]) 
 
 
 def _check_text(cuts: list[Cut]) -> None:
+    if any(cut.has_cpp or cut.is_included for cut in cuts):
+        raise Refused("outline-cpp", "a copy has cpp lines, or included or varying statements")
     shapes = {tuple(map(_skeleton, cut.pieces)) for cut in cuts}
     formats = {tuple(line.text for line in cut.formats) for cut in cuts}
     exits = {tuple(cut.caller.index[stmt] - cut.first for stmt in cut.departures) for cut in cuts}
     if len(shapes) > 1 or len(formats) > 1 or len(exits) > 1:
         raise _differ("their statements")
-    if any(cut.has_cpp or cut.is_included for cut in cuts):
-        raise Refused("outline-cpp", "a copy has cpp lines, or included or varying statements")
     if len(set(map(_macros, cuts))) > 1:
         raise _differ("their macros")
     callees = {

@@ -218,7 +218,7 @@ class Names:
             symbol, slot = find(scope, name.name), self.signature.slots.get(name.name)
             is_slot = slot is not None and slot.symbols[0] is symbol
             is_seen = symbol and not is_slot and not is_bound and self.signature.sees(symbol)
-            if self.host.is_undeclared(symbol):
+            if self.host.is_undeclared(symbol, reading.text[name.start : name.end]):
                 continue
             if symbol is None or is_seen or not self.host.is_data(symbol):
                 self.need(scope, name.name)

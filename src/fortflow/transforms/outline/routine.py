@@ -23,7 +23,6 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find, has_no_implicit_type
-from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, VARIES, VENDOR, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, names_in
@@ -55,7 +54,7 @@ class Routine:
         host = self.host
         for name, symbol in self.signature.others.items():
             if name in self.signature.perhaps_implicit:
-                self._check_still_named(name, symbol)
+                self._check_still_named(name)
                 continue
             if symbol is None or symbol.scope is not host.scope or not host.is_data(symbol):
                 continue
@@ -74,13 +73,16 @@ class Routine:
                 row = code(f"{type} :: {self.signature.spelled[name]}")
                 self.hoisted.append((self.cut, name, row))
 
-    def _check_still_named(self, name: str, symbol: Symbol | None) -> None:
+    def _check_still_named(self, name: str) -> None:
         """Refuse to take away the last mention of what may be implicit, if its value must last."""
         host, cut, values = self.host, self.cut, self.signature.values[0]
         is_last = host.mentions[name] <= host.unnamed[name] + cut.mentions[name]
         if not is_last or name in host.functions:
             return
-        repeats = cut.nest is not None or host.first_target <= cut.first
+        symbol = values.undeclared.get(name) or self.signature.others[name]
+        repeats = name not in cut.counters and (
+            cut.nest is not None or host.first_target <= cut.first
+        )
         is_carried = repeats and symbol and values.is_written(symbol) and values.liveness(symbol)[0]
         if host.unnamed[name] or is_carried:
             reason = f"{name} may be declared in a file that is missing; add it with -I or -p"

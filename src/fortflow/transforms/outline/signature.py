@@ -198,8 +198,11 @@ class Signature:
         elif symbol is None and name in self.cut.indexes:
             if not has_no_implicit_type(self.host.scope, name):
                 self._declare_too(_typed(self.host.scope, name))
-        elif self.host.is_undeclared(symbol):
+        elif self.host.is_undeclared(symbol, column.texts[0]):
             return  # the code is for a build that defines it as a macro, or for none
+        elif any(name in each.undeclared and _is_copied(each, name) for each in self.values):
+            reason = f"{name} is private to a thread, and declared out of sight; add its file"
+            raise Refused("missing-declaration", reason)
         elif not column.is_data:
             self._add_other(name, symbol)
         elif self._is_direct(column):
@@ -281,10 +284,8 @@ class Signature:
         """Tell whether a region round some cut may give each thread its own."""
         is_global = all(each and each.scope.kind == sym.MODULE_SCOPE for each in column.symbols)
         for cut, values, text in zip(self.cuts, self.values, column.texts, strict=True):
-            name = text.lower()
-            counted = any(name in region.counters for region in cut.regions)
             by_default = any(map(copies_unlisted, cut.regions))
-            if counted or (by_default and not is_global) or values.is_private(name):
+            if (by_default and not is_global) or _is_copied(values, text.lower()):
                 return True
         return False
 
@@ -354,11 +355,12 @@ class Signature:
         scope, found = self.host.scope, []
         for name, symbol in self.others.items() if self.is_internal else ():
             if symbol is None or symbol is PERHAPS:
-                is_unseen = name not in self.host.subroutines and intrinsic(name) is None
+                is_unseen = find(self.cut.scope, name) is PERHAPS and intrinsic(name) is None
+                is_unseen = is_unseen and name not in self.host.subroutines
             else:
                 is_bare = symbol.scope is scope and not (symbol.spec or symbol.attributes)
-                is_unseen = is_bare and (scope.open or symbol.kind == sym.UNKNOWN)
-            if is_unseen and (scope.open or symbol) and not has_no_implicit_type(scope, name):
+                is_unseen = is_bare and scope.open
+            if is_unseen and not has_no_implicit_type(scope, name):
                 found.append(name)
         return found
 
@@ -366,6 +368,11 @@ class Signature:
     def has_globals(self) -> bool:
         kinds = {symbol.kind for symbol in self.others.values() if symbol is not None}
         return sym.VARIABLE in kinds or sym.UNKNOWN in kinds
+
+
+def _is_copied(values: Values, name: str) -> bool:
+    """Tell whether a clause or a loop may make a name private in a region round the cut."""
+    return values.is_private(name) or any(name in each.counters for each in values.cut.regions)
 
 
 def _widest_branch(cuts: list[Cut], anchor: Host) -> Branch | None:

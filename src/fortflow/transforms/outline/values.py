@@ -127,6 +127,11 @@ class Values:
             return True
         return self.is_aliased(symbol)
 
+    @cached_property
+    def undeclared(self) -> dict[str, Symbol]:
+        """The data that it names, and that only a missing module or include file may declare."""
+        return {each.name: each for each in self.accesses if each and each.kind == sym.UNKNOWN}
+
     def touched(self, symbol: Symbol | None, flags: int) -> list[Place]:
         accesses = self.accesses.get(symbol, [])
         return [t.place for each in accesses for t in self.flow.touches(each) if t.flags & flags]
