@@ -100,13 +100,59 @@ def test_a_conditional_last_value_needs_a_compiler_that_has_it(plan, compiler, l
 
 @pytest.mark.parametrize(
     ("commands", "left"),
-    [(None, ["string"]), ({"s": "gfortran"}, ["string"]), ({"s": "flang"}, [])],
+    [(None, ["length"]), ({"s": "gfortran"}, ["length"]), ({"s": "flang"}, [])],
 )
 def test_gfortran_cannot_share_a_string_of_deferred_length(plan, commands, left):
     text = "character(:), allocatable :: name\ninteger k(5)\nname = 'ozone'\n"
     text += "do i = 1, len(name)\n k(i) = iachar(name(i:i))\nend do\n"
     text += "do i = 1, len(name)\n k(i) = k(i) + 1\nend do\nprint *, k\nend\n"
     assert plan(text, commands)[1] == left
+
+
+def test_nor_a_structure_with_a_deferred_parameter(plan):
+    text = "type vector(n)\ninteger, len :: n\ninteger :: v(n)\nend type\n"
+    text += "type(vector(n=:)), allocatable :: x\nallocate (vector(12) :: x)\n"
+    assert plan(text + "do i = 1, 12\n x%v(i) = i\nend do\nend\n")[1] == ["length"]
+
+
+def test_an_assignment_may_vary(plan, gfortran):
+    text = """\
+        #ifdef D
+        #define GAIN 3
+        #define WHICH extra
+        #define BACK 1
+        #else
+        #define GAIN 4
+        #define WHICH s
+        #define BACK 0
+        #endif
+        program p
+          implicit none
+          integer :: a(999), s, i
+        #ifdef D
+          integer :: extra
+        #endif
+          do i = 1, 999
+            s = i
+            s = GAIN*s
+            a(i) = s
+          end do
+          do i = 1, 999
+            s = i
+            WHICH = 2
+            a(i) = a(i) + s
+          end do
+          do i = 2, 999
+            s = i
+            s = s + a(i - BACK)
+            a(i) = mod(s, 77)
+          end do
+          print *, sum(a)
+        end
+    """
+    check_threaded(plan, gfortran, text, " private(s)", [], ["-DD"])
+    with open("s.F90") as file:
+        assert file.read().count("!$omp parallel do") == 1
 
 
 def test_cpp_leaves_the_words_of_a_directive_alone(plan, gfortran):

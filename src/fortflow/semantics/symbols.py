@@ -187,7 +187,6 @@ class DerivedType:
         self.incomplete = False  # it may have members that we cannot see
         self.lineage: list[DerivedType] | None = None  # itself, then its ancestors
         self.traits = -1
-        self.sometimes_allocatable = False  # and no other attribute of it varies
         self.varies = -1  # remembered by `varying_types.type_variation`
 
 

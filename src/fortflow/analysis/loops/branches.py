@@ -38,7 +38,8 @@ class Branches:
                 is_cut = any(each.group in cutting for each in cpp.path_to(current, base))
             if is_cut or line.flags & VARIES:
                 self.optional.add(line)
-                if line.flags & VARIES or isinstance(stmt, (s.Opener, s.Arm, s.End)):
+                is_other = line.flags & VARIES and not always_assigns(unit, stmt)
+                if is_other or isinstance(stmt, (s.Opener, s.Arm, s.End)):
                     self.varying.append(index)
 
     def add(self, arm: Branch, branch: cpp.Branch, earlier: list[Branch]) -> None:
@@ -51,6 +52,14 @@ class Branches:
             arm.tests.append((before.test, not before.wanted))
             before = before.previous
         self.arms.append(arm)
+
+
+def always_assigns(unit: Unit, stmt: s.Stmt) -> bool:
+    """Tell whether each reading is one assignment, whose accesses then say all that it may do."""
+    others, readings = stmt.line.others, unit.readings.get(stmt.line, [])
+    if not others or len(others) != len(readings) or any(len(each) != 1 for each in others):
+        return False
+    return all(isinstance(e, s.Assignment) and not e.line.label for e in [stmt, *readings])
 
 
 def cutting_groups(unit: Unit) -> set[cpp.Group]:

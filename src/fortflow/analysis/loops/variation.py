@@ -1,7 +1,8 @@
 """What other configurations do to a loop, beyond choosing which of its statements run.
 
-Invariant: without a reason, each configuration that compiles the loop has the same statements in
-the same constructs, gives its variables the same aliases, and accepts its clauses.
+Invariant: without a reason, each configuration that compiles the loop has the same kinds of
+statement in the same constructs, gives its variables the same aliases,
+and accepts its clauses.
 """
 
 from bisect import bisect_left
@@ -20,6 +21,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.branches import cover
+from fortflow.source.lines import VARIES
 
 OTHER_STORAGE: Final = sym.OTHER_RANK | sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING
 
@@ -61,6 +63,15 @@ def stored_otherwise(place: Place, is_shared: bool) -> str:
     return ""
 
 
+def blame_readings(found: list[Reason]) -> list[Reason]:
+    """The subscripts on a line that varies are unknown, so say that in place of what follows."""
+    for reason in found:
+        for spot in [reason.source, reason.sink or reason.source]:
+            if spot.line.flags & VARIES:
+                return [worded(reasons.VARIES, reasons.OTHER_TEXT, spot.line)]
+    return found
+
+
 def varying_clauses(routine: Routine, verdict: Verdict) -> list[Reason]:
     """Return why some configuration would reject a loop's clauses, or do otherwise with them."""
     head, scope = routine.structure.body[verdict.first].line, routine.body.scopes[verdict.first]
@@ -76,7 +87,8 @@ def varying_clauses(routine: Routine, verdict: Verdict) -> list[Reason]:
         uses = routine.uses.of(variable).within(2 * verdict.first, 2 * verdict.last)
         if any(stored_otherwise(use.place, False) for use in uses):
             return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, head, name)]
-        if cover([guard_of(use.access.stmt.line) for use in uses], head.branch):
+        lines = [use.access.stmt.line for use in uses]
+        if cover([guard_of(line) for line in lines if not line.flags & VARIES], head.branch):
             continue  # where the loop compiles, the name does
         if not is_declared_in(scope, name, head.branch):
             return [worded(reasons.VARIES, reasons.UNDECLARED, head, name)]

@@ -18,7 +18,7 @@ from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.threads import Threads
 from fortflow.analysis.loops.unseen import write_own_slices
 from fortflow.analysis.loops.values import REMAINDERS
-from fortflow.analysis.loops.variation import varying_clauses, varying_loop
+from fortflow.analysis.loops.variation import blame_readings, varying_clauses, varying_loop
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.analysis.loops.work import work_of
 from fortflow.semantics import symbols as sym
@@ -131,8 +131,9 @@ class Loops:
                 Sharing(self.routine, loop, verdict, self.passing).decide()
         if verdict.parallel:
             verdict.reasons = self.threads.reasons(loops[0])
-        if verdict.parallel and self.routine.every_build:
-            verdict.reasons = varying_clauses(self.routine, verdict)
+        if self.routine.every_build:
+            found = blame_readings(verdict.reasons)
+            verdict.reasons = found or varying_clauses(self.routine, verdict)
         verdict.collapses_innermost = loops[-1] not in self.outer
         if verdict.parallel and self.holds_only_a_loop(index):
             inner = self.verdicts[index + 1]

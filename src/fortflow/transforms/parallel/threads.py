@@ -12,7 +12,7 @@ from fortflow.edit.writer import Writer
 from fortflow.semantics.constants import length_of
 from fortflow.semantics.directives import declaring, device_marks
 from fortflow.source.lines import OPENACC, OPENMP
-from fortflow.syntax.expressions import Range
+from fortflow.syntax.expressions import Keyword, Range
 from fortflow.syntax.statements import Do
 from fortflow.transforms.parallel.choices import Choice
 
@@ -53,21 +53,25 @@ def _check(choice: Choice) -> None:
         reason = f"the directive on line {mark.line.first} lets its routine start no threads"
         raise Refused("marked", reason)
     compiler = routine.scope.dialect.compiler
-    if compiler in ("", "gnu") and (name := _deferred_string(choice)):
-        raise Refused("string", f"gfortran miscompiles threads that use the string '{name}'")
+    if compiler in ("", "gnu") and (name := _miscompiled(choice)):
+        reason = f"gfortran miscompiles threads that share '{name}', whose length can change"
+        raise Refused("length", reason)
     if choice.verdict.conditional and compiler == "flang":
         name = choice.verdict.conditional[0]
         raise Refused("clause", f"flang cannot compile the conditional LASTPRIVATE of '{name}'")
 
 
-def _deferred_string(choice: Choice) -> str:
-    """Return a variable of deferred length that the iterations would share."""
+def _miscompiled(choice: Choice) -> str:
+    """Return a variable with a deferred length or type parameter that the iterations would share."""
     verdict, routine = choice.verdict, choice.loops.routine
     scope = routine.body.scopes[verdict.first]
     for event in routine.history.within(2 * verdict.first + 1, 2 * verdict.last):
         symbol = event.access.symbol
-        if symbol and isinstance(length_of(symbol), Range) and not is_own(symbol, scope):
-            return symbol.name
+        if symbol is not None and not is_own(symbol, scope):
+            parameters = [length_of(symbol), *(symbol.spec.parameters if symbol.spec else [])]
+            values = [each.value if isinstance(each, Keyword) else each for each in parameters]
+            if any(isinstance(each, Range) for each in values):
+                return symbol.name
     return ""
 
 
