@@ -62,7 +62,7 @@ def _check(choice: Choice) -> None:
 
 
 def _miscompiled(choice: Choice) -> str:
-    """Return a variable with a deferred length or type parameter that the iterations would share."""
+    """Return a variable with a deferred length or type parameter that threads would share."""
     verdict, routine = choice.verdict, choice.loops.routine
     scope = routine.body.scopes[verdict.first]
     for event in routine.history.within(2 * verdict.first + 1, 2 * verdict.last):
