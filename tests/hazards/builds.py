@@ -155,16 +155,16 @@ HAZARDS = [
                 module far
                   integer :: t = 4, calls = 0
                 contains
-                  integer function iabs(z)
+                  integer function popcnt(z)
                     integer, intent(in) :: z
                     calls = calls + 1
-                    iabs = z + calls
+                    popcnt = z + calls
                   end function
                 end module
                 """
         },
         uses="use far",
-        body="s = iabs(s)",
+        body="s = popcnt(s)",
         after="print *, t",
         serial=True,
         may_refuse=ALL,
