@@ -72,6 +72,11 @@ STAYS = {
         module(SHAPED, caller("", guarded("call s(b(2, :), 9)"))),
         "adjacent",
     ),
+    "row by a macro": (
+        lines("#ifdef OTHER", "#define PART b(2, :)", "#else", "#define PART b(:, 2)", "#endif")
+        + module(SHAPED, caller("", "call s(PART, 9)")),
+        "adjacent",
+    ),
     "row by an associate name": (
         module(SHAPED, caller("", "associate (r => b(2, :))", "call s(r, 9)", "end associate")),
         "adjacent",
@@ -118,6 +123,14 @@ STAYS = {
         callee(lines("#ifdef OTHER", "real :: x(*)", "#else", "real :: x(n)", "#endif")),
         "size is not known",
     ),
+    "component that is allocatable in one configuration": (
+        callee(
+            lines("type t", "#ifdef OTHER", "real :: u(9)", "#else", "real, allocatable :: u(:)")
+            + lines("#endif", "end type", "type(t) :: x"),
+            "do i = 1, n\nx%u(i) = 0\nend do",
+        ),
+        "only some configurations",
+    ),
     "component of one configuration": (
         callee(
             lines("type t", guarded("real, allocatable :: u(:)"), "real, allocatable :: v(:)")
@@ -133,6 +146,8 @@ GOES = {
         callee("real :: x(:, :)", LOOP.replace("(i)", "(i, 1)")),
         caller("", "call s(b(1:9, 2:3), 9)"),
     ),
+    "column by a macro": lines("#ifdef OTHER", "#define J 1", "#else", "#define J 2", "#endif")
+    + module(SHAPED, caller("", "call s(b(:, J), 9)")),
     "row that is copied": module(callee(), caller("", "call s(b(2, :), 9)")),
     "row to a contiguous dummy": module(
         callee("real, contiguous :: x(:)"), caller("", "call s(b(2, :), 9)")

@@ -19,17 +19,18 @@ from fortflow.analysis.loops.statements import Reference
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.directives import declares_device_data
+from fortflow.semantics.directives import declares_device_data, variable_of
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import OPENACC
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import PROGRAM
-from fortflow.syntax.expressions import Apply, Expr, Name, Range
-from fortflow.syntax.walk import names_in
+from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
+from fortflow.syntax.walk import expressions, names_in
 from fortflow.transforms.parallel.device.designators import (
     designators,
     is_bound,
     is_contiguous,
+    parts_of,
     strided_views,
 )
 from fortflow.transforms.parallel.device.routine import events_of
@@ -47,7 +48,7 @@ class Outline:
         self.routine, self.body = routine, routine.body
         self.index = {stmt: at for at, stmt in enumerate(self.body.unit.body)}
         self.calls: dict[str, list[Call]] = {}  # by the callee's key
-        self._written: dict[Nest, int] = {}
+        self._written: dict[tuple[Nest, Access | None], int] = {}
         reached = program.solver.reached
         for site in self.body.calls:
             for target in site.form.targets:
@@ -83,17 +84,17 @@ class Outline:
             each.root(): symbol for symbol, each in variables.items() if flow.is_pending(symbol)
         }
 
-    def writes(self, region: Nest, root: str, with_targets: bool) -> bool:
-        """Tell whether it may write a variable, or also what its pointers lead to."""
+    def writes(self, region: Nest, root: str, with_targets: bool, but: Access | None) -> bool:
+        """Tell whether all but one access may write a variable, or also its pointers' targets."""
         liveness, variable = self.routine.liveness, self._by_root.get(root)
-        if region not in self._written:
-            self._written[region] = 0
+        if (region, but) not in self._written:
+            self._written[region, but] = 0
             for event in events_of(self.body, region.first, region.last + 1):
-                self._written[region] |= liveness.effect(event).writes
+                self._written[region, but] |= 0 if event is but else liveness.effect(event).writes
         known = [] if variable is None else variable.places
         known = [p for p in known if with_targets or p.pointer is p.variable.data.pointer]
         masks = [liveness.reach.touched(p) for p in known if p in liveness.universe.masks]
-        return any(mask & self._written[region] for mask in masks)
+        return any(mask & self._written[region, but] for mask in masks)
 
     def is_in_flight(self, symbol: sym.Symbol, at: int) -> bool:
         """Tell whether a call that runs before a statement may have left MPI using a variable."""
@@ -115,6 +116,7 @@ class Call(NamedTuple):
     caller: Outline
     site: Site
     given: dict[str, Access]  # the variables among its actuals, by the dummy's name
+    is_input: bool = False  # the dummy that is asked about has INTENT(IN)
 
     @property
     def at(self) -> int | None:
@@ -223,7 +225,8 @@ class Callers:
             is_own = variable.owner == routine.scope.key and variable.traits & places.TRANSIENT
             if not variable.traits & places.DUMMY if is_own else follows is not None:
                 return None, []
-            for call in self._calls_of(routine):
+            for each_call in self._calls_of(routine):
+                call = each_call._replace(is_input=places.is_input(root))
                 actual = call.given.get(variable.name) if is_own else None
                 roots = [] if is_own else [root]
                 if actual is not None and actual.place is not None:
@@ -308,8 +311,8 @@ def _is_shared_target(call: Call, actual: Access | None, root: str) -> bool:
 
 
 def _is_shared(call: Call, actual: Access | None, root: str, with_targets: bool = False) -> bool:
-    teams = call.teams
-    if not teams or not call.caller.writes(teams[0], root, with_targets):
+    teams, only_read = call.teams, actual if call.is_input and not with_targets else None
+    if not teams or not call.caller.writes(teams[0], root, with_targets, only_read):
         return False
     assert call.nest is not None
     written = [] if actual is None else designators(actual)[:1]
@@ -343,10 +346,15 @@ def _is_in_flight(call: Call, actual: Access | None, root: str) -> bool:
 
 def _is_strided(call: Call, actual: Access | None, _: str) -> bool:
     assert actual is not None
-    written = designators(actual)
-    if not written:  # its text varies
-        return not actual.whole
-    return actual.symbol in call.caller.strided or not is_contiguous(written[0], call.scope)
+    written, line = designators(actual)[:1], actual.stmt.line
+    if not written:  # its text varies, so take each argument that may be it
+        stmts = [actual.stmt, *call.caller.body.unit.readings.get(line, [])]
+        parts = parts_of([each for stmt in stmts for each in expressions(stmt)])
+        bases = [each.base for each in parts if isinstance(each, (Apply, Component))]
+        name = actual.name.partition("%")[0]
+        written = [x for x in parts if x not in bases and variable_of(x) == name]
+    is_packed = all(is_contiguous(each, call.scope) for each in written)
+    return actual.symbol in call.caller.strided or not is_packed
 
 
 def _is_block(call: Call, actual: Access | None, _: str) -> bool:

@@ -44,6 +44,7 @@ class Keeper(NamedTuple):
 
     routine: Analyses
     stmt: s.Stmt
+    is_scalar: bool = False  # so no array or structure can stand for it
 
 
 def is_certain(stmt: s.Directive, within: Branch | None) -> bool:
@@ -73,6 +74,10 @@ def _mapping_routines() -> list[str]:
 
 def _storage(symbol: Symbol) -> str:
     return storage_of(make_variable(symbol, symbol.scope, symbol.scope.owner()).data.key())
+
+
+def _is_number(symbol: Symbol) -> bool:
+    return symbol.rank == 0 and type_of(symbol).derived is None
 
 
 def _is_alias(symbol: Symbol) -> bool:
@@ -162,12 +167,13 @@ class Existing:
             x for symbol, x in self._entered if _is_alias(symbol) or self._gets_aliases(symbol)
         ]
         for each in self._units(self.program.files_holding(_SENTINELS, ["declare"])):
-            for stmt in filter(declares_device_data, each.scope.directives):
+            directives = [stmt for stmt in each.scope.directives if stmt.family == self.flags]
+            for stmt in filter(declares_device_data, directives):
                 clauses = [clause for clause in stmt.clauses if clause.name != "link"]
                 for name in [x for clause in clauses for x in listed_names(each.scope, clause)]:
                     own = each.scope.symbols.get(name) if each.scope.kind == MODULE_SCOPE else None
                     if own is not None and own.kind == sym.VARIABLE and self.is_passed(own):
-                        found.append(Keeper(each, stmt))
+                        found.append(Keeper(each, stmt, _is_number(own)))
         return list(dict.fromkeys(found))
 
     def _gets_aliases(self, symbol: Symbol) -> bool:
@@ -191,7 +197,8 @@ class Existing:
         """Return the statements that may have left a variable on the device."""
         own = self._kept.get(_storage(symbol), []) if self._kept else []
         if _is_alias(symbol):
-            return own + self._kept_for_aliases
+            is_number = _is_number(symbol)
+            return own + [x for x in self._kept_for_aliases if is_number or not x.is_scalar]
         is_exposed = self._kept_by_alias and self._gets_aliases(symbol)
         return own + self._kept_by_alias if is_exposed else own
 

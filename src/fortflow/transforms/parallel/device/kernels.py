@@ -269,6 +269,10 @@ class Kernel:
             if item.name == self.verdict.counter:
                 raise unmovable(item.name, "it counts the loop, and has other names")
         for item in self.items:
+            parts = [each.symbol for each in path_to(item.place)[1:] if each.symbol]
+            may_lie_inside = item.holders and any(x.varies & sym.OTHER_ATTRIBUTES for x in parts)
+            if may_lie_inside and self.writes_to(item):  # then only an update would fetch it
+                raise unmovable(item.name, "only some configurations store it in its structure")
             if item.view and item.reach & shared:
                 raise unmovable(item.name, "it may overlap another variable of the loop in part")
         for symbol in self.symbols:

@@ -149,8 +149,9 @@ class Offload:
 
     def _check_held(self, kernel: Kernel) -> None:
         """Refuse what may be on the device already, since no clause would then move it."""
-        for name in [*[item.root for item in kernel.items], *kernel.scalars]:
-            symbol = find(kernel.scope, name)
+        symbols = {name: find(kernel.scope, name) for name in kernel.scalars}
+        symbols |= {item.root: item.place.variable.data.symbol for item in kernel.items}
+        for name, symbol in symbols.items():
             for held in [] if symbol is None else self._existing.keepers(symbol):
                 if not self._callers.are_apart(kernel.routine.analyses, held.routine):
                     why = f"the statement at {_where(held.stmt)} may keep it there"
