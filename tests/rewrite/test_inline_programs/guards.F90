@@ -121,6 +121,19 @@ contains
     n = t*2
 #endif
   end subroutine
+  subroutine callee_mixed_arms(n)
+    integer, intent(inout) :: n
+#ifdef OTHER
+    integer :: t
+    t = n
+    n = t*2
+#else
+    real :: u
+    u = n
+    n = int(u/2)
+#endif
+    n = n + 1
+  end subroutine
 end module
 program main
   use m
@@ -151,6 +164,7 @@ program main
   call callee_optional(k, LAST)
   call callee_second(a)
   call callee_second(h)
-  call callee_mixed(k) != inline-cpp
+  call callee_mixed(k)
+  call callee_mixed_arms(k)
   print *, k, a, h, shadowed
 end

@@ -21,7 +21,7 @@ CODE = "inline-cpp"
 def check_body(call: CallSite) -> None:
     callee, target = call.callee, call.caller.source
     if callee.has_branches:
-        _check_conditions(call)
+        check_branch(call, callee.reopened, callee.outside)
     if macros_of(target).names or callee.source.is_preprocessed:
         line = call.statement.line.first
         check_words(callee.cpp_words, callee.source, callee.start + 1, target, line, CODE)

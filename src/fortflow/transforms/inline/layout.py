@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.directives.regions import Nest, Regions
-from fortflow.edit.cpp import macros_of
+from fortflow.edit.cpp import guarded, macros_of
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import BLANK, COMMENT, CPP, Row, shifted
 from fortflow.edit.sheet import sheet_of
@@ -18,6 +18,7 @@ from fortflow.edit.spelling import Spelling, between
 from fortflow.edit.units import contains_line
 from fortflow.semantics.directives import is_hint
 from fortflow.semantics.symbols import STATEMENT_FUNCTION, Scope
+from fortflow.source.branches import path_to
 from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.source.reader import Source
 from fortflow.syntax import statements as s
@@ -51,11 +52,13 @@ class Layout:
         }
         self._sheet = sheet_of(source, self.file)
         self.start = self._find_start()  # the last line before those that are copied
+        self.outside = self._sheet.branch_at(self.unit.end.first)
+        self.reopened = self._sheet.branch_at(self.start)  # it may hold declarations too
         self.has_branches = self._check_cpp_lines()
         self.items, self.trailer = self._itemise(self.start)
 
     def _find_start(self) -> int:
-        """Pass the declarations, with the includes and the cpp branches that they stand in."""
+        """Pass the declarations, with their includes and the cpp branches that end with them."""
         unit, sheet = self.unit, self._sheet
         formulas = list(self.statement_functions.values())
         running = [stmt.line for stmt in unit.body if stmt not in formulas]
@@ -67,13 +70,8 @@ class Layout:
         for number in range(start + 1, first):
             if sheet.row(number).kind == CPP and sheet.cpp_lines.get(number) not in _HARMLESS:
                 start = number
-        outside = sheet.branch_at(unit.end.first)
-        while start < first and sheet.branch_at(start) is not outside:
-            start += 1
-        if sheet.branch_at(start) is not outside or start == first != unit.line.last:
-            reason = "has a cpp branch with both declarations and statements; make it two"
-            raise refusal(unit, "cpp", reason)
-        return start
+        numbers = range(start, max(first, start + 1))
+        return min(numbers, key=lambda number: len(path_to(sheet.branch_at(number))))
 
     def _check_cpp_lines(self) -> bool:
         """Tell whether some of those that are copied are conditions."""
@@ -136,7 +134,11 @@ class Layout:
         items = [item._replace(above=shifted(item.above, -self.indent)) for item in items]
         if items:
             items[0] = items[0]._replace(above=_without_padding(items[0].above, 0))
-        return items, _without_padding(shifted(trailer, -self.indent), -1)
+        trailer = _without_padding(shifted(trailer, -self.indent), -1)
+        if depth := len(path_to(self.reopened, self.outside)):
+            opening = guarded([], self.reopened, self.outside)[:-depth]
+            (items[0].above if items else trailer)[:0] = opening
+        return items, trailer
 
     @cached_property
     def _constructs(self) -> dict[s.Stmt, Nest]:

@@ -18,6 +18,7 @@ from fortflow.syntax.expressions import (
     Component,
     Expr,
     Keyword,
+    Literal,
     Mark,
     Name,
     Operation,
@@ -68,6 +69,7 @@ class Renderer:
         self.spelling: Spelling
         self.target: Expr | None = None  # the left side of the assignment at hand
         self.in_host = False  # the text at hand stands in the declarations of the callee's host
+        self._unchanged: set[str] = set()  # the names that are placed, and keep their spelling
         self._checked: set[Line] = set()  # the lines that vary
         self.bind: dict[str, Callable[[], Binding]] = {}
 
@@ -209,6 +211,12 @@ class Renderer:
         return name
 
     def _collect(self, expr: Expr, level: int, found: list[Replacement]) -> None:
+        if isinstance(expr, Name):
+            is_own = not self.in_host and expr not in self.callee.hiding
+            if is_own and expr.name in self._unchanged:
+                return
+        elif isinstance(expr, Literal) and expr.kind is None:
+            return
         whole = self._replacement(expr)
         if whole is None:
             self._descend(expr, found)
@@ -255,6 +263,7 @@ class Renderer:
                 text = binding.whole(self.callee.roles.passing.get(expr), expr is self.target)
             else:
                 text = Text(self.locals.name(expr.name))
+                self._unchanged.update([expr.name] * (text.text.lower() == expr.name))
             return None if text.text.lower() == expr.name else text
         if isinstance(expr, Apply):
             if binding := self.bound_to(expr.base):
