@@ -99,6 +99,22 @@ def test_zeroed_locals_are_zeroed_at_each_call(inlined):
     assert "scratch = 0" not in text
 
 
+def test_a_result_that_is_not_set_is_zeroed_too(inlined):
+    text = """
+        function callee(k) result(m)
+          if (k == 1) m = 7
+        end function
+        program main
+          integer :: callee
+          do k = 1, 2
+            n = callee(k)
+            print *, n
+          end do
+        end program
+        """
+    assert inlined(text, "-finit-local-zero")[0] == []
+
+
 def test_only_the_static_locals_that_carry_a_value_move(inlined):
     codes, text = inlined(TALLY, "-fno-automatic -finit-local-zero")
     assert not codes

@@ -10,6 +10,7 @@ from fortflow.analysis.loops.verdicts import Loops
 from fortflow.project.loaded import Analyses
 from fortflow.project.loops import options_for
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
 from fortflow.semantics.kinds import GIVE_FLAGS
 from fortflow.semantics.symbols import Symbol
 from fortflow.transforms.inline.refusals import refusal
@@ -27,7 +28,12 @@ def read_on_entry(routine: Analyses) -> set[Symbol]:
             continue
         if symbol.scope.owner() is scope and flow.from_entry(access):
             found.add(symbol)
-    return found
+    unit = routine.body.unit
+    for symbol in [each for each in found if each.scope is not scope and is_saved(each)]:
+        reason = f"may keep {symbol.name} of a BLOCK between calls; move it to a module"
+        raise refusal(unit, "saved", reason)
+    results = [each for each in scope.symbols.values() if each.attributes & sym.RESULT]
+    return found | {each for each in results if type_of(each).base != sym.DERIVED}
 
 
 def check_unset_reads(routine: Analyses) -> None:
