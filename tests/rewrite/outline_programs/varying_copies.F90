@@ -119,6 +119,19 @@ contains
     print *, n
   end subroutine
 
+  subroutine show(letter)
+    character, value :: letter
+    print *, iachar(letter)
+  end subroutine
+
+  subroutine string_by_value()
+    character :: letter
+    letter = 'q'
+    !< internal
+    call show(letter)
+    !>
+  end subroutine
+
   subroutine guarded_save()
     integer :: calls
 #ifdef OTHER
@@ -149,6 +162,7 @@ program main
   call lengths()
   call rival_regions()
   call guarded_interface()
+  call string_by_value()
   call guarded_save()
   call guarded_save()
 end program

@@ -13,7 +13,7 @@ from fortflow.edit.imports import Import, find_imports, meaning
 from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.typespecs import can_write, character_text, spec_text
-from fortflow.edit.units import interface_rows
+from fortflow.edit.units import interface_rows, names_with
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import implicit_type_varies, length_of, type_of, value_of
 from fortflow.semantics.declare import INTRINSIC_PREFIX
@@ -61,6 +61,7 @@ class Names:
         self.meanings: dict[str, frozenset[str]] = {}
         self.entries: list[Entry] = []  # each after those that it needs
         self.procedures: list[str] = []  # those that become arguments
+        self.only_called: list[Symbol] = []  # dummies that only calls show to be procedures
 
     def _add(self, symbol: Symbol | None, *rows: Row) -> None:
         """Add a declaration, which repeats that of the symbol if there is one."""
@@ -186,7 +187,12 @@ class Names:
         else:
             is_function = symbol.name in host.functions and symbol.name not in host.subroutines
             type = [self.declared_type(symbol)] if spec or is_function else []
-            self._add(symbol, code(", ".join([*type, word("external"), *carried]) + f" :: {name}"))
+            words = [word("external"), *carried]
+            for head in [", ".join([*type, *words])] if type else words:
+                self._add(symbol, code(f"{head} :: {name}"))
+            is_bare = symbol.name not in names_with(symbol.scope.unit, "external")
+            if is_bare and symbol.attributes & sym.DUMMY:
+                self.only_called.append(symbol)
         if is_indirect(symbol):
             self.procedures.append(name)
 

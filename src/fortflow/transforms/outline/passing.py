@@ -23,6 +23,7 @@ class Passing:
         self.definable: set[str] = set()  # they may go to a dummy that is declared as written
         self.sequences: set[str] = set()  # an element may stand for the rest of the array
         self.specifying: set[str] = set()  # a BLOCK declares something by them
+        self.by_value: set[str] = set()  # they may go whole to a dummy with VALUE
         self.aims = False  # it has a pointer assignment
         for piece in cut.pieces:
             action = action_of(piece.stmt)
@@ -70,6 +71,8 @@ class Passing:
                 intent = 0 if dummy is None else dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT)
                 if intent & sym.INTENT_OUT:
                     self.definable.add(root_name(value))
+                if dummy is not None and dummy.attributes & sym.VALUE and isinstance(value, Name):
+                    self.by_value.add(value.name)
                 if dummy is None or dummy.rank:
                     self.sequences.add(_array_of(value))
 

@@ -47,6 +47,7 @@ class Routine:
             self.status = self.declarations.extra("exit_status", [], intent="out")
         self.mentioned: list[str] = []  # the variables that the caller must go on naming
         self._declare_shared()
+        self._declare_procedures()
         self.rows = self._rows()
 
     def _declare_shared(self) -> None:
@@ -72,6 +73,16 @@ class Routine:
                 type = self.declarations.names.declared_type(symbol)
                 row = code(f"{type} :: {self.signature.spelled[name]}")
                 self.hoisted.append((self.cut, name, row))
+
+    def _declare_procedures(self) -> None:
+        """Keep a dummy a procedure in the old routine, though its calls there may all go."""
+        host = self.host
+        for symbol in self.declarations.names.only_called:
+            if symbol.scope is not host.scope or host.caller.declaration_point is None:
+                raise Refused("outline-variable", f"{symbol.name} is not declared EXTERNAL; do so")
+            name = self.signature.spelled.get(symbol.name, symbol.name)
+            row = code(f"{self.word('external')} :: {name}")
+            self.hoisted.append((self.cut, symbol.name, row))
 
     def _check_still_named(self, name: str) -> None:
         """Refuse to take away the last mention of what may be implicit, if its value must last."""

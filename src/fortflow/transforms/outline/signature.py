@@ -22,7 +22,7 @@ from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.branches import Branch, implies
 from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Expr, Name, Range
+from fortflow.syntax.expressions import CHARACTER, Expr, Name, Range
 from fortflow.transforms.outline.cut import Cut, leaves_of
 from fortflow.transforms.outline.host import Host
 from fortflow.transforms.outline.likeness import Column, align
@@ -318,6 +318,10 @@ class Signature:
                 and not values.can_be_local(symbol, are_several)
             ):
                 return "is allocatable or a pointer, and the build accepts only Fortran 95"
+            is_text = type_of(symbol).base == CHARACTER and not symbol.attributes & sym.DUMMY
+            is_garbled = is_text and symbol.name in values.passing.by_value
+            if is_garbled and not values.can_be_local(symbol, are_several):
+                return "is a string that goes to a VALUE dummy, which gfortran garbles"
             exotic = symbol.attributes & (sym.COARRAY | sym.POINTEE | sym.ASYNCHRONOUS)
             unranked = symbol.rank == sym.ANY_RANK and symbol.shape is None
             is_address = symbol.name in self.home(symbol).cray_pointers
