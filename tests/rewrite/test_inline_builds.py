@@ -202,3 +202,25 @@ def test_arithmetic_under_a_rounding_mode_is_not_left_to_the_compiler(inlined):
         end program
         """
     assert inlined(text, "")[0] == []
+
+
+def test_a_template_is_not_copied_with_the_macros_of_its_next_use(tmp_path):
+    body = "subroutine NAME(k)\n  integer :: k\n  k = k*GAIN\nend subroutine\n"
+    (tmp_path / "body.inc").write_text(body)
+    text = """\
+        #define NAME callee
+        #define GAIN 2
+        #include "body.inc"
+        #undef NAME
+        #undef GAIN
+        #define NAME other
+        #define GAIN 3
+        #include "body.inc"
+        program main
+          k = 1
+          call callee(k)
+        end program
+        """
+    (tmp_path / "main.F90").write_text(dedent(text))
+    project = fortflow.Project(tmp_path / "main.F90", cache=False, jobs=1)
+    assert [each.code for each in fortflow.inline(project.calls()).refusals] == ["inline-cpp"]

@@ -6,12 +6,12 @@ configuration.
 
 from functools import lru_cache
 
-from fortflow.edit.cpp import check_guard, check_moved, check_words, macros_of
+from fortflow.edit.cpp import check_guard, check_words, macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Spelling
 from fortflow.source.branches import Branch
-from fortflow.source.lines import MISSING_INCLUDE
+from fortflow.source.lines import MISSING_INCLUDE, Line
 from fortflow.source.reader import Source
 from fortflow.transforms.inline.callsite import CallSite
 
@@ -23,8 +23,7 @@ def check_body(call: CallSite) -> None:
     if callee.has_branches:
         check_branch(call, callee.reopened, callee.outside)
     if macros_of(target).names or callee.source.is_preprocessed:
-        line = call.statement.line.first
-        check_words(callee.cpp_words, callee.source, callee.start + 1, target, line, CODE)
+        _check_words(call, callee.cpp_words, callee.unit.line, callee.start + 1)
 
 
 def check_line(call: CallSite, spelling: Spelling, is_in_body: bool) -> None:
@@ -32,8 +31,22 @@ def check_line(call: CallSite, spelling: Spelling, is_in_body: bool) -> None:
     if spelling.has_macro and not target.is_preprocessed:
         raise callee.refuse("cpp", f"uses a macro, and {target.path} may not be preprocessed")
     if not is_in_body and (spelling.has_macro or macros_of(target).names):
-        there = call.statement.line.first
-        check_moved(callee.source, line.file, line.first, line.last, target, there, CODE)
+        words = macros_of(callee.source).words(line.file, line.first, line.last)
+        _check_words(call, words, line, line.first)
+
+
+def _check_words(call: CallSite, words: list[str], line: Line, number: int) -> None:
+    """The words stand at `number` in the file of `line`, which may be included several times."""
+    source, target = call.callee.source, call.caller.source
+    if line.file != source.path and source.definitions:
+        lines, index = source.lines, sheet_of(source, source.path).indices.get(line, 0)
+        above = max([each.last for each in lines[:index] if each.file == source.path], default=0)
+        number = next((each.first for each in lines[index:] if each.file == source.path), 0)
+        for each in source.definitions:
+            if above < each.anchor < (number or each.anchor + 1) and each.name in words:
+                reason = f"is included beside a definition of {each.name}; write the macro out"
+                raise call.callee.refuse("cpp", reason)
+    check_words(words, source, number, target, call.statement.line.first, CODE)
 
 
 def check_branch(call: CallSite, branch: Branch | None, within: Branch | None) -> None:
