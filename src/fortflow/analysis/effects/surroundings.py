@@ -14,6 +14,8 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.source.lines import INACTIVE, VARIES
 from fortflow.syntax.declarations import Unit, Use
+from fortflow.syntax.statements import Call
+from fortflow.syntax.walk import action_of
 
 
 def restores_ieee(unit: Unit) -> bool:
@@ -41,7 +43,8 @@ def may_halt(body: Body) -> bool:
     if body.unit.line.flags & INACTIVE:
         return False
     own = body.unit.branch
-    lines = [(site.stmt.line, site.marker.block) for site in body.calls]
+    calls = [site for site in body.calls if isinstance(action_of(site.stmt), Call)]
+    lines = [(site.stmt.line, site.marker.block) for site in calls]
     ends = {block for line, block in lines if line.branch is not own or line.flags & VARIES}
     return body.exit not in reached_as_given(body, ends)
 
