@@ -22,7 +22,8 @@ def acceptance_case(path):
 SOURCES = {path.name: DIRECTIVE.sub("", path.read_text()) for path in (HERE / "programs").iterdir()}
 SOURCES["random.f90"] = device_random.module("random", SEEDS)
 for each in sorted((HERE.parent / "acceptance" / "parallel").glob("*.f90")):
-    SOURCES[each.name] = acceptance_case(each)
+    if "program main" in each.read_text():  # the others have no module that a driver can call
+        SOURCES[each.name] = acceptance_case(each)
 VARYING = ["branches.F90"]
 
 
