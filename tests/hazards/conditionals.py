@@ -107,7 +107,7 @@ HAZARDS = [
     Hazard(
         "guarded_use_hides_host",
         step_uses=guarded("use state, only: bias => spare"),
-        may_refuse=CALLEE + LOOP,  # `bias` is one of two variables, and effects cannot tell which
+        may_refuse=CALLEE + DEVICE,
     ),
     Hazard(
         "guarded_contains",

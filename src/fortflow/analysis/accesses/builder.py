@@ -13,6 +13,7 @@ from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.calling import finish_sites
 from fortflow.analysis.accesses.clauses import Copies, directive
 from fortflow.analysis.accesses.conditionals import Conditionals
+from fortflow.analysis.accesses.designators import write_other_meanings
 from fortflow.analysis.accesses.io_statements import transfer
 from fortflow.analysis.accesses.lifetimes import enter, finalise_locals, forget_locals
 from fortflow.analysis.accesses.modes import HIDDEN, SET
@@ -97,6 +98,8 @@ class Builder:
         self.connect_all(self.unseen_jumps, list(self.labels))
         if irregular:
             self.connect_everything()
+        if rec.stand_ins:
+            write_other_meanings(rec)
         body.accesses = [access for access in body.accesses if not access.mode & HIDDEN]
         finish_sites(body)
 

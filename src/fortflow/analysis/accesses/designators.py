@@ -95,7 +95,7 @@ def named(rec: Recorder, name: Name, symbol: Symbol) -> Access | None:
 
 
 def touch_other_meanings(rec: Recorder, name: Name, variable: Variable) -> None:
-    """Where cpp chooses which variable a name is, any of them may be read or written."""
+    """Where cpp chooses which variable a name is, any of them may be read."""
     others = rec.meanings.get(variable)
     if others is None:
         others = rec.meanings[variable] = []
@@ -107,7 +107,17 @@ def touch_other_meanings(rec: Recorder, name: Name, variable: Variable) -> None:
         place = rec.body.variable(other, rec.scope, name.name).data
         hidden = rec.access(name.name, name.start, other, place)
         hidden.implicit = True
-        rec.emit(hidden, modes.UPDATE)
+        rec.emit(hidden, READ)
+        rec.stand_ins.setdefault(variable, []).append(hidden)
+
+
+def write_other_meanings(rec: Recorder) -> None:
+    """Let them be written too, if the routine may write that name anywhere."""
+    for access in [each for block in rec.body.blocks for each in block.events]:
+        may_write = access.site is not None or access.mode & (modes.WRITE | modes.STATUS_WRITE)
+        if may_write and access.place is not None:
+            for hidden in rec.stand_ins.pop(access.place.variable, []):
+                hidden.mode |= modes.WRITE | (modes.STATUS_WRITE if access.place.descriptor else 0)
 
 
 def shadow(outer: Scope, scope: Scope, name: str) -> Symbol:

@@ -47,6 +47,7 @@ class Recorder:
         self.known_data: set[Symbol] = set()  # names from missing modules that are no functions
         self.asynchronous = False  # it has started a transfer that any later I/O may finish
         self.meanings: dict[places.Variable, list[Symbol]] = {}  # what else its name may be
+        self.stand_ins: dict[places.Variable, list[Access]] = {}  # the accesses to those
         self.constructs = 0
         self.lacks_procedures = lacks_procedures(body.scope)
         self.anywhere = Symbol("(pointer target)", sym.UNKNOWN, body.scope)
