@@ -8,7 +8,9 @@ from functools import lru_cache
 
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import CPP, Row
+from fortflow.edit.sheet import sheet_of
 from fortflow.source.branches import Branch, path_to
+from fortflow.source.lines import MISSING_INCLUDE, Line
 from fortflow.source.macro_meanings import Macros, first_difference
 from fortflow.source.reader import Source
 
@@ -25,7 +27,26 @@ def check_moved(
     own, theirs = macros_of(source), macros_of(target)
     if theirs.names or source.is_preprocessed:
         words = own.words(file, first, last)
-        check_words(words, source, first if file == source.path else 0, target, line, code)
+        starts = {first} if file == source.path else {0}
+        if file != source.path and source.definitions:  # it may be included several times
+            lines = [e for e in source.lines if e.file == file and first <= e.first <= last]
+            starts = {main_line(source, each, words, code) for each in lines} or starts
+        for start in sorted(starts):
+            check_words(words, source, start, target, line, code)
+
+
+def main_line(source: Source, line: Line, words: list[str], code: str) -> int:
+    """Return a line of the main file at which the words mean what they do in a statement."""
+    if line.file == source.path or not source.definitions:
+        return line.first
+    lines, index = source.lines, sheet_of(source, source.path).indices.get(line, 0)
+    above = max([each.last for each in lines[:index] if each.file == source.path], default=0)
+    below = next((each.first for each in lines[index:] if each.file == source.path), 0)
+    for each in source.definitions:
+        if above < each.anchor < (below or each.anchor + 1) and each.name in words:
+            reason = f"{line.file} is included beside a definition of {each.name}"
+            raise Refused(code, reason + "; write the macro out")
+    return below
 
 
 def check_words(
@@ -75,14 +96,30 @@ def check_guard(
 ) -> None:
     """Refuse conditions for `guarded` that would not hold alike above a line of the target."""
     for each in path_to(branch, within):
-        if not target.is_preprocessed:
-            reason = f"{target.path} may not be preprocessed; give it a suffix in capitals"
-            raise Refused("edit-needs-cpp", reason)
+        check_conditions(source, target, code)
         arm: Branch | None = each
         while arm is not None:
             last = arm.first + len(arm.written) - 1
             check_moved(source, arm.group.file, arm.first, last, target, line, code)
             arm = arm.previous
+
+
+def check_conditions(source: Source, target: Source, code: str) -> None:
+    """Refuse to copy any `#if` from one file to another that may decide it otherwise."""
+    if not target.is_preprocessed:
+        reason = f"{target.path} may not be preprocessed; give it a suffix in capitals"
+        raise Refused("edit-needs-cpp", reason)
+    if source.path != target.path:
+        for name in sorted(_missing_headers(source) ^ _missing_headers(target)):
+            raise Refused(code, f"{name} is missing, and may decide which branch is taken; give -I")
+
+
+@lru_cache(maxsize=256)
+def _missing_headers(source: Source) -> set[str]:
+    """Return those that cpp would read, but for the ones that hold a routine's interface."""
+    missing = [line for line in source.lines if line.flags & MISSING_INCLUDE]
+    by_cpp = [line for line in missing if line.first in sheet_of(source, line.file).cpp_lines]
+    return {line.text for line in by_cpp if not line.text.endswith(".intfb.h")}
 
 
 def _directives(branch: Branch) -> list[str]:

@@ -4,15 +4,10 @@ Invariant: each macro and each condition in the copy means what it meant in the 
 configuration.
 """
 
-from functools import lru_cache
-
-from fortflow.edit.cpp import check_guard, check_words, macros_of
-from fortflow.edit.edits import Refused
-from fortflow.edit.sheet import sheet_of
+from fortflow.edit.cpp import check_conditions, check_guard, check_words, macros_of, main_line
 from fortflow.edit.spelling import Spelling
 from fortflow.source.branches import Branch
-from fortflow.source.lines import MISSING_INCLUDE, Line
-from fortflow.source.reader import Source
+from fortflow.source.lines import Line
 from fortflow.transforms.inline.callsite import CallSite
 
 CODE = "inline-cpp"
@@ -38,14 +33,8 @@ def check_line(call: CallSite, spelling: Spelling, is_in_body: bool) -> None:
 def _check_words(call: CallSite, words: list[str], line: Line, number: int) -> None:
     """The words stand at `number` in the file of `line`, which may be included several times."""
     source, target = call.callee.source, call.caller.source
-    if line.file != source.path and source.definitions:
-        lines, index = source.lines, sheet_of(source, source.path).indices.get(line, 0)
-        above = max([each.last for each in lines[:index] if each.file == source.path], default=0)
-        number = next((each.first for each in lines[index:] if each.file == source.path), 0)
-        for each in source.definitions:
-            if above < each.anchor < (number or each.anchor + 1) and each.name in words:
-                reason = f"is included beside a definition of {each.name}; write the macro out"
-                raise call.callee.refuse("cpp", reason)
+    if line.file != source.path:
+        number = main_line(source, line, words, CODE)
     check_words(words, source, number, target, call.statement.line.first, CODE)
 
 
@@ -60,15 +49,4 @@ def _check_conditions(call: CallSite) -> None:
     callee, target = call.callee, call.caller.source
     if not target.is_preprocessed:
         raise callee.refuse("cpp", f"has cpp branches, and {target.path} may not be preprocessed")
-    if callee.source.path != target.path:
-        for name in sorted(_missing_headers(callee.source) ^ _missing_headers(target)):
-            reason = f"{name} is missing, and may decide on the branches of {callee.name}; give -I"
-            raise Refused(CODE, reason)
-
-
-@lru_cache(maxsize=256)
-def _missing_headers(source: Source) -> set[str]:
-    """Return those that cpp would read, but for the ones that hold a routine's interface."""
-    missing = [line for line in source.lines if line.flags & MISSING_INCLUDE]
-    by_cpp = [line for line in missing if line.first in sheet_of(source, line.file).cpp_lines]
-    return {line.text for line in by_cpp if not line.text.endswith(".intfb.h")}
+    check_conditions(callee.source, target, CODE)

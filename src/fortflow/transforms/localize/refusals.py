@@ -9,7 +9,7 @@ import os.path
 from functools import lru_cache
 
 from fortflow.analysis.accesses.storage import KNOWN_HEADERS, can_be_static
-from fortflow.edit.cpp import check_moved, check_words, macros_of
+from fortflow.edit.cpp import check_conditions, check_moved, check_words, macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import depends_on, private_members
 from fortflow.edit.name_lists import check_run
@@ -60,9 +60,9 @@ def check_cpp(loaded: LoadedFile, unit: d.Unit, home: Home) -> None:
         raise Refused("localize-cpp", reason)
     first, last, there = unit.line.first, unit.end.last, home.unit.end.first
     cpp = sheet_of(source, loaded.path).cpp_lines
-    if not home.writer.has_cpp and any(number in cpp for number in range(first, last)):
-        reason = f"{name} has cpp lines, but {target.path} may not be preprocessed; "
-        raise Refused("edit-needs-cpp", reason + "give it a suffix in capitals")
+    keywords = {cpp[number] for number in range(first, last) if number in cpp}
+    if keywords and (keywords != {"include"} or not target.is_preprocessed):
+        check_conditions(source, target, "localize-cpp")
     defined = [each for each in source.definitions if first < each.anchor < last]
     later = macros_of(target).words(target.path, there, target.line_count) if defined else []
     if any(each.file == loaded.path or each.name in later for each in defined):
