@@ -546,3 +546,73 @@ def test_many_related_conditions_keep_few_guards(judges):
     ]
     assert facts
     assert max(len(fact.guards) for fact in facts) <= 8
+
+
+def either(given, other):
+    return f"#ifndef OTHER\n{given}\n#else\n{other}\n#endif\n"
+
+
+def shifting(before, read, verdict, after=""):
+    loop = f"do i = 2, 99  !@ {verdict}\na(i) = {read}\nend do\n"
+    return f"subroutine s(a, b)\nreal a(99), b(99)\n{before}{loop}{after}end\n"
+
+
+@pytest.mark.parametrize(
+    "definitions",
+    [
+        either("g(j) = b(j)", "g(j) = a(j - 1)"),
+        either("g(j) = a(j - 1)", "g(j) = b(j)"),
+        either("#define VALUE b(j)", "#define VALUE a(j - 1)") + "g(j) = VALUE\n",
+    ],
+)
+def test_each_definition_of_a_statement_function_counts(check, definitions):
+    check(shifting(definitions, "g(i)", "flow"))
+
+
+def test_statement_functions_go_on_after_one_that_cpp_chooses(check):
+    check(shifting(either("g(x) = 1", "g(x) = x") + "h(x) = x\n", "g(b(i)) + h(a(i))", "parallel"))
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        either("associate (c => b)", "associate (c => a)"),
+        either("#define WHICH b", "#define WHICH a") + "associate (c => WHICH)\n",
+    ],
+)
+def test_a_selector_that_cpp_chooses(check, opening):
+    check(shifting(opening, "c(i - 1)", "varies", "end associate\n"))
+
+
+@pytest.mark.parametrize("between", [", ", "\ncommon /c/ "])
+@pytest.mark.parametrize(("other", "verdict"), [("q p", "hidden-read"), ("p q", "parallel")])
+def test_the_order_of_a_common_block(check, between, other, verdict):
+    layouts = ["common /c/ " + between.join(each.split()) for each in ("p q", other)]
+    check(
+        f"real function f(i)\nreal p(99), q(99)\n{either(*layouts)}f = q(i + 1)\nend\n",
+        f"subroutine s\ncommon /c/ p(99), q(99)\ndo i = 1, 98  !@ {verdict}\n"
+        "p(i) = f(i)\nend do\nend\n",
+    )
+
+
+def test_a_block_that_does_not_always_declare_its_variable(check):
+    block = f"block\n{either('real t', '')}t = b(i)\na(i) = t\nend block"
+    check(shifting("", f"0\n{block}", "varies"))
+
+
+def test_an_interface_that_is_not_always_pure(check):
+    macro = either("#define CLEAN pure", "#define CLEAN")
+    body = "CLEAN subroutine f(x)\nreal, intent(inout) :: x\nend subroutine\n"
+    check(shifting(f"{macro}interface\n{body}end interface\n", "0\ncall f(a(i))", "unknown-call"))
+
+
+def test_an_entry_whose_dummies_vary(check):
+    macro = either("#define ORDER x, y", "#define ORDER y, x")
+    callee = f"{macro}subroutine f(x, y)\nreturn\nentry g(ORDER)\nx = y\nend\n"
+    check(callee, shifting("", "0\ncall g(a(i), b(1))", "flow"))
+
+
+def test_a_default_that_is_no_number_beside_a_macro_of_two_values(check):
+    macros = "#ifndef BACK\n#define BACK (0)\n#endif\n" + either("#define W 4", "#define W 8")
+    module = f"{macros}module m\ninteger, parameter :: k = BACK, l = W\nend\n"
+    check(module, shifting("block\nuse m\n", "a(i - k)", "flow", "end block\n"))

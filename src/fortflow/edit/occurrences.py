@@ -180,7 +180,7 @@ class FileNames:
         return [
             (line, {word.lower() for word in macros.words(line.file, line.first, line.last)})
             for line in [stmt.line for stmt in own_statements(unit)]
-            if line.flags & VARIES and line.others is None
+            if line.flags & VARIES and not line.has_all_readings()
         ]
 
     def unread_words(self, unit: d.Unit) -> set[str]:

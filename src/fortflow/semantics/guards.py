@@ -9,7 +9,7 @@ from typing import Final, final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Guards, Scope, Symbol
-from fortflow.source.branches import Branch, Group, cover, implies, path_to
+from fortflow.source.branches import Branch, Group, cover, excludes, implies, path_to
 from fortflow.source.lines import INACTIVE, OPENMP, SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Expr, TypeSpec
@@ -91,6 +91,7 @@ class Comparison:
         self.within = within
         self.said: dict[str, dict[str, _Said]] = {}  # by name, or `type%member`, and aspect
         self.unknown: set[str] = set()  # on a line whose other readings are not known
+        self.commons: dict[str, list[tuple[str, Branch | None]]] = {}  # the members so far
         self.made = 0
 
     def say(self, name: str, aspect: str, value: str, guard: Branch | None) -> None:
@@ -109,7 +110,7 @@ class Comparison:
             self.note(stmt, owner, guard)
             return
         group = Group("", 0, guard)
-        group.complete = line.others is not None
+        group.complete = line.has_all_readings()
         guard = self.arm(group, None)
         self.note(stmt, owner, guard)
         is_known = group.complete
@@ -157,7 +158,7 @@ class Comparison:
         elif isinstance(stmt, d.Unit):
             self.say(stmt.name.name, PRESENCE, "", guard)
             self.say(stmt.name.name, "meaning", _unit_text(stmt), guard)
-            if dummies_vary(stmt):
+            if dummies_vary(stmt) or _prefixes_vary(stmt):
                 self.unknown.add(stmt.name.name)
         elif isinstance(stmt, d.TypeDefinition):
             self.say(stmt.name.name, PRESENCE, "", guard)
@@ -184,7 +185,8 @@ class Comparison:
                         f"/{group.name}/" if stmt.verb == "common" else group.name, name, "", guard
                     )
                 for entity in members if stmt.verb == "common" else []:
-                    self.say(entity.name.name, "common", group.name, guard)
+                    before = self.follow(group.name, entity.name.name, guard)
+                    self.say(entity.name.name, "common", f"{group.name} {before}", guard)
                     self.note_shape(entity.name.name, stmt.line, entity.shape, guard)
         elif isinstance(stmt, (d.Data, d.Equivalence, d.CrayPointer)):
             for name in _declared(stmt):
@@ -194,6 +196,15 @@ class Comparison:
                     _plain(stmt.line.text) * (guard is not self.within),
                     guard,
                 )
+
+    def follow(self, block: str, name: str, guard: Branch | None) -> str:
+        """Add a member to a COMMON block, and return the one that it comes after."""
+        members = self.commons.setdefault(block, [])
+        members.append((name, guard))
+        for index in range(len(members) - 2, -1, -1):
+            if not excludes(members[index][1], guard):
+                return members[index][0]
+        return ""
 
     def note_declaration(self, stmt: d.Declaration, owner: str, guard: Branch | None) -> None:
         line = stmt.line
@@ -390,6 +401,11 @@ def compare_declarations(
         if dummies_vary(inner):
             comparison.unknown.add(inner.name.name)
     comparison.conclude()
+
+
+def _prefixes_vary(unit: d.Unit) -> bool:
+    others = unit.readings.get(unit.line, [])
+    return any(isinstance(each, d.Unit) and each.prefixes != unit.prefixes for each in others)
 
 
 def dummies_vary(unit: d.Unit) -> bool:

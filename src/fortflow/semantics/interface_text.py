@@ -7,7 +7,7 @@ its position. A line that has none of those is written as it is.
 from typing import Final, final
 
 from fortflow.source.branches import Branch, Group
-from fortflow.source.lines import ANY_DIRECTIVE, FIXED, INACTIVE, SENTINEL, VARIES, Line
+from fortflow.source.lines import ANY_DIRECTIVE, FIXED, INACTIVE, SENTINEL, UNTOLD, VARIES, Line
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.parser import parse
 
@@ -16,7 +16,7 @@ _BRANCH: Final = "b"  # the next branch; they are numbered from 1
 _LINE: Final = "l"
 _READING: Final = "r"  # the start of another reading of the last line
 _IN_READING: Final = "o"
-_KEPT: Final = ANY_DIRECTIVE | INACTIVE | VARIES | SENTINEL
+_KEPT: Final = ANY_DIRECTIVE | INACTIVE | VARIES | UNTOLD | SENTINEL
 
 
 @final

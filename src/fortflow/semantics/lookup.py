@@ -10,6 +10,8 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head, free_names
 from fortflow.semantics.modules import absent_module, host_of, module_scope, standard_procedure
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol
+from fortflow.source.branches import excludes
+from fortflow.source.lines import INACTIVE
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import TypeSpec
 
@@ -183,8 +185,18 @@ def declare_formulas(scope: Scope) -> dict[str, s.Assignment]:
         if is_format or isinstance(stmt, (s.Entry, s.Directive, s.Opaque, s.MissingInclude)):
             continue
         name, dummies = formula_head(stmt)
-        if not name or not isinstance(stmt, s.Assignment) or name in formulas:
+        if not name or not isinstance(stmt, s.Assignment):
             break
+        if name in formulas:
+            if not excludes(formulas[name].line.branch, stmt.line.branch):
+                break
+            other = stmt
+            if not stmt.line.flags & INACTIVE:
+                other, formulas[name] = formulas[name], stmt
+            scope.other_formulas = [*(scope.other_formulas or []), other]
+            if name in scope.symbols:
+                scope.symbols[name].varies |= sym.OTHER_MEANING
+            continue
         symbol = find(scope, name)
         unseen = symbol is PERHAPS or scope.open  # it may be an array
         if symbol is not None and symbol is not PERHAPS:
@@ -197,6 +209,16 @@ def declare_formulas(scope: Scope) -> dict[str, s.Assignment]:
             declared.spec = None if symbol is None else symbol.spec
             declared.kind = sym.STATEMENT_FUNCTION
     return formulas
+
+
+def formulas_of(scope: Scope, name: str) -> list[s.Assignment]:
+    """Return a statement function's definition, and then those of other configurations."""
+    found = [declare_formulas(scope)[name]]
+    found += [each for each in scope.other_formulas or [] if formula_head(each)[0] == name]
+    for stmt in found.copy():
+        readings = scope.unit.readings.get(stmt.line, []) if scope.unit else []
+        found += [each for each in readings if isinstance(each, s.Assignment)]
+    return found
 
 
 def implicit_rule(start: Scope, name: str) -> tuple[Scope | None, TypeSpec | None]:

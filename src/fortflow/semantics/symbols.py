@@ -226,6 +226,7 @@ class Scope:
         self.inside: set[str] | None = None  # remembered by `body_names.is_named_inside`
         self.new_names: dict[str, list[str]] | None = None  # remembered by `naming.new_names`
         self.formulas: dict[str, Assignment] | None = None  # what may be statement functions
+        self.other_formulas: list[Assignment] | None = None  # of the same names, by cpp's choice
         self.unseen: list[MissingInclude] | None = None  # remembered by `unseen_declarations`
         self.fixed = False
         self.guards: Guards | None = None  # where its declarations depend on the configuration

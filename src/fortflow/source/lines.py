@@ -22,6 +22,7 @@ INACTIVE: Final = 32  # the given configuration does not compile it
 VARIES: Final = 64  # its text differs between configurations, or it is a comment in some
 VENDOR: Final = 128  # a compiler's or a tool's own directive; the text starts with its sentinel
 UNMATCHED: Final = 256  # inactive, and it opens or closes what its branch does not
+UNTOLD: Final = 512  # with VARIES: the build may give a macro on it a value that no reading has
 
 ANY_DIRECTIVE: Final = OPENMP | OPENACC | VENDOR
 
@@ -71,6 +72,12 @@ class Line:
         self._origins = origins
         self._marks = marks
         self._squeezed = self.flags & FIXED != 0
+
+    def has_all_readings(self) -> bool:
+        """Tell whether `others` holds all else that a line which varies may say."""
+        if self.others is None or self.flags & UNTOLD:
+            return False
+        return not any(each.flags & UNTOLD for reading in self.others for each in reading)
 
     def locate(self, offset: int) -> Position:
         """Return the best position in the user's files for `text[offset]`, or for its end."""

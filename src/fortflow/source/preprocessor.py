@@ -11,7 +11,7 @@ from fortflow.source.branches import Branch, Group
 from fortflow.source.conditions import is_true
 from fortflow.source.definitions import Definition
 from fortflow.source.expander import PARTING, Expander, Input, Supplier
-from fortflow.source.lines import INACTIVE, MISSING_INCLUDE, SENTINEL, VARIES
+from fortflow.source.lines import INACTIVE, MISSING_INCLUDE, SENTINEL, UNTOLD, VARIES
 from fortflow.source.macros import C_COMMENT, parse_definition
 from fortflow.source.origins import File, MarkedText, pinned
 from fortflow.source.patterns import Pattern
@@ -182,7 +182,7 @@ class Preprocessor(Supplier):
             out.copy(row.text.replace(PARTING, " "), row.marks, 0, len(row.text), False)
         if self._reading is not None and self._reading.definitions.used_unknown:
             self._reading.definitions.used_unknown = False
-            self._flags |= VARIES
+            self._flags |= VARIES | UNTOLD
         out.add("\n", pinned(rows.base + rows.position - 1))
         made = Rows(rows.path, out.joined(), 0, self._flags)
         made.branch = branch

@@ -12,7 +12,7 @@ from fortflow.syntax.parse_directives import directive
 from fortflow.syntax.parse_executable import arm, end, executable, loop
 from fortflow.syntax.parse_headers import entry, header
 from fortflow.syntax.parse_specification import specification
-from fortflow.syntax.statements import MissingInclude, Simple, Stmt
+from fortflow.syntax.statements import Associate, MissingInclude, Select, Simple, Stmt
 from fortflow.syntax.unparsed import opaque
 
 
@@ -22,6 +22,12 @@ def add_readings(s: Scanner, unit: Unit, line: Line) -> None:
         found += [_statement(s, each, line is unit.line) for each in reading]
         unit.loose |= not nests_alike(s, line, reading)
     unit.readings[line] = found
+    unit.loose |= any(_gives_names(each) for each in found)
+
+
+def _gives_names(stmt: Stmt) -> bool:
+    """A construct is read with one set of associate names, so one that has others is another."""
+    return isinstance(stmt, Associate) or (isinstance(stmt, Select) and stmt.alias is not None)
 
 
 def _statement(s: Scanner, line: Line, may_be_header: bool) -> Stmt:

@@ -35,8 +35,8 @@ from fortflow.semantics.guards import guard_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import (
     PERHAPS,
-    declare_formulas,
     find,
+    formulas_of,
     resolve,
 )
 from fortflow.semantics.matching import Operand
@@ -239,11 +239,11 @@ def expand_formula(rec: Recorder, name: Name, home: Scope) -> None:
 
     Those that it refers to wait their turn, since a long run of them would fill the stack.
     """
-    formula = declare_formulas(home)[name.name]
-    if rec.declaring or formula in rec.expanded:
+    formulas = formulas_of(home, name.name)
+    if rec.declaring or formulas[0] in rec.expanded:
         return
-    rec.expanded.add(formula)
-    rec.waiting.append((formula, home))
+    rec.expanded.add(formulas[0])
+    rec.waiting += [(each, home) for each in formulas]
     if rec.stand_in < 0:
         rec.stand_in = name.start
         rec.uncertain += 1

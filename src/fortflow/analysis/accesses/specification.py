@@ -15,7 +15,7 @@ from fortflow.analysis.accesses.references import (
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.declare import root_name
-from fortflow.semantics.lookup import declare_formulas, find, resolve
+from fortflow.semantics.lookup import find, formulas_of, resolve
 from fortflow.syntax.declarations import (
     Binding,
     CrayPointer,
@@ -180,7 +180,7 @@ def statement_function(rec: Recorder, stmt: Assignment) -> bool:
     symbol = body.scope.symbols.get(name)
     if symbol is None or symbol.kind != sym.STATEMENT_FUNCTION:
         return False
-    if declare_formulas(body.scope)[name] is not stmt:
+    if stmt not in formulas_of(body.scope, name):
         return False
     # They happen at each reference and not here, so their events go to a block that is dropped.
     block, accesses, calls = rec.block, len(body.accesses), len(body.calls)

@@ -23,6 +23,7 @@ from fortflow.records import CallForm, Dummy, Sketch, Step, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.guards import dummies_vary
 from fortflow.semantics.procedures import entry_key
+from fortflow.source.lines import VARIES
 from fortflow.syntax.expressions import Name
 
 
@@ -199,7 +200,8 @@ def sketch(body: Body, stub: bool) -> Sketch:
     if unit.binding:
         entries["c:" + unit.binding] = entries[scope.key]
     for entry in unit.entries:
-        dummies = entries[entry_key(scope, entry.name.name)] = describe_dummies(body, entry.dummies)
+        dummies = [] if entry.line.flags & VARIES else describe_dummies(body, entry.dummies)
+        entries[entry_key(scope, entry.name.name)] = dummies
         if entry.binding:
             entries["c:" + entry.binding] = dummies
     traits = sketcher.traits | (modes.HOST if unit.contains else 0) | (modes.STUB if stub else 0)

@@ -13,7 +13,7 @@ from fortflow.analysis.loops.uses import Use
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, contained_types, type_traits
-from fortflow.semantics.lookup import declare_formulas, find, lineage
+from fortflow.semantics.lookup import declare_formulas, find, formulas_of, lineage
 from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.syntax.expressions import Mark, Range
 from fortflow.syntax.statements import Directive, Do
@@ -67,7 +67,9 @@ class Privacy:
             for symbol in scope.symbols.values():
                 if symbol.kind == sym.NAMELIST:
                     found.update(symbol.details().members)
-            for formula in declare_formulas(scope).values():
+            for formula in [
+                e for name in declare_formulas(scope) for e in formulas_of(scope, name)
+            ]:
                 dummies = {each.name for each in names_in([formula.target])}
                 found.update({each.name for each in names_in(expressions(formula))} - dummies)
         return found

@@ -13,6 +13,7 @@ from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import unseen_declarations
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.boxes import chain_of
+from fortflow.analysis.loops.privacy import is_own
 from fortflow.analysis.loops.reasons import Reason, worded
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
@@ -45,7 +46,9 @@ def varying_loop(routine: Routine, loop: Context) -> list[Reason]:
             name = "" if include is None else include.line.text
             return [worded(reasons.STORAGE, reasons.UNSEEN_INCLUDE, line, place.name, name)]
         name = access.name.partition("%")[0]
-        if scope.library.has_guards and name_varies(scope, name, guard_of(line)):
+        own = access.symbol
+        home = own.scope if own is not None and is_own(own, scope) else scope
+        if scope.library.has_guards and name_varies(home, name, guard_of(line)):
             return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, name)]
         if name := stored_otherwise(place, True):
             return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, name)]

@@ -43,7 +43,7 @@ def differs_in_values(unit: Unit, stmt: s.Stmt, or_names: bool = False) -> bool:
     if not line.flags & VARIES:
         return True
     others = unit.readings.get(line, [])
-    if not line.others or len(others) != len(line.others):
+    if not line.others or not line.has_all_readings() or len(others) != len(line.others):
         return False
     if any([(o.first, o.last) for o in row] != [(line.first, line.last)] for row in line.others):
         return False

@@ -91,7 +91,7 @@ def check_only_bounds_vary(unit: Unit, stmt: Stmt) -> None:
     others = unit.readings.get(line, [])
     texts = {"".join(x.line.text[n] for n in _outside_bounds(x)) for x in [stmt, *others]}
     is_alike = len(texts) == 1 and all(len(each) == 1 for each in line.others or [])
-    if line.others is None:  # only the build knows the other values
+    if not line.has_all_readings():  # only the build knows the other values
         is_alike = line.has_macro() and all(line.address(offset) >= 0 for offset in kept)
     if not is_alike:
         check_one_reading(line)

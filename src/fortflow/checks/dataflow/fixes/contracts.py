@@ -191,7 +191,7 @@ class Contracts:
         if site.stmt.line.address(args[index].start) < 0:
             return "a macro, which may be a constant,"
         line = site.stmt.line
-        if line.flags & VARIES and (line.others is None or not (access and access.whole)):
+        if line.flags & VARIES and not (line.has_all_readings() and access and access.whole):
             return "text that cpp chooses"
         is_chosen = symbol.varies & (sym.OTHER_MEANING | sym.OTHER_VALUE | sym.OTHER_ATTRIBUTES)
         if is_chosen or name_varies(caller.scope, place.variable.data.name, guard_of(line)):
