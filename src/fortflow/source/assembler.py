@@ -91,6 +91,13 @@ class Assembler:
         """Return how many statements have begun."""
         return len(self.lines) + len(self._held) + self._code.open + self._directive.open
 
+    def settle(self) -> bool:
+        """Tell whether no statement is open. `lines` then has all that have begun."""
+        if self._code.open or self._directive.open:
+            return False
+        self._release()
+        return True
+
     def add_missing(self, include: Include) -> None:
         self.add_unread(include, MISSING_INCLUDE)
         if not include.flags & INACTIVE:

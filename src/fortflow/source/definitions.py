@@ -50,6 +50,7 @@ class Definitions:
     def __init__(self, initial: dict[str, list[Macro | None]], number: int) -> None:
         self.written: dict[str, list[Definition]] = {name: [] for name in initial}
         self.count = 0
+        self.uses = 0  # how often a name has been looked up
         self.branch: Branch | None = None  # of the row that is being expanded
         self.most = 1
         self.enclosing: list[str] = []  # the macros that are being expanded, outermost first
@@ -79,6 +80,7 @@ class Definitions:
 
     def choose(self, name: str, given: Macro | None) -> Macro | None:
         """Return what a name stands for in this reading. `given` is the given configuration's."""
+        self.uses += 1
         found = self._known.get(name)
         if found is None:
             found = self._known[name] = self._candidates(name, given)

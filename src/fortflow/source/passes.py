@@ -25,6 +25,7 @@ from fortflow.source.problems import (
 )
 from fortflow.source.readings import Conditionals, Reading
 from fortflow.source.rows import Layout, Rows
+from fortflow.source.stretches import Stretches
 
 _FIXED_SUFFIXES: Final = (".f", ".for", ".ftn", ".f77", ".fpp")
 
@@ -88,6 +89,7 @@ class Pass:
         self.definitions: list[Definition] = []
         self.has_conditions = False
         self.line_count = 0
+        self.stretches = Stretches()
         self._files = files
         self._conditionals = conditionals
         self._number = number
@@ -97,9 +99,11 @@ class Pass:
         self._includes = 0
         self._repeated = 0
 
-    def read(self) -> None:
+    def read(self, earlier: Stretches | None) -> None:
+        """`earlier` are those of the first pass, if that had the same layout."""
         assembler, files = self.assembler, self._files
         main = self._open(files.main, files.options.cpp or _asks_for_cpp(self.path), 0)
+        watching = self._conditionals is not None and not files.fixed
         while self._stack:
             rows = self._stack[-1].rows
             preprocessor = self._stack[-1].preprocessor
@@ -113,7 +117,7 @@ class Pass:
                 self._stack.pop()
             elif preprocessor is None:
                 assembler.feed(rows, len(rows.text))
-            else:
+            elif not (watching and rows is main and self._passes_over(main, earlier)):
                 preprocessor.step()
                 if preprocessor.once:
                     preprocessor.once = False
@@ -124,6 +128,17 @@ class Pass:
                 self._include(include)
         assembler.finish()
         self.line_count = main.number - 1
+
+    def _passes_over(self, main: Rows, earlier: Stretches | None) -> bool:
+        """Note a stretch for later passes, or else pass over one and say so."""
+        reading, assembler = self.reading, self.assembler
+        if reading is None or not assembler.settle():
+            return False
+        definitions = reading.definitions
+        if earlier is None:
+            self.stretches.note(main, assembler, definitions, definitions.uses + self._includes)
+            return False
+        return earlier.pass_over(main, assembler, definitions)
 
     def is_stale(self) -> bool:
         return self.reading is not None and self.reading.is_stale()

@@ -21,6 +21,7 @@ from fortflow.source.problems import (
 )
 from fortflow.source.readings import Conditionals, merge
 from fortflow.source.rows import OPTIONAL_SENTINEL, VENDOR_SENTINEL, Layout
+from fortflow.source.stretches import Stretches
 
 __all__ = ["Options", "Problem", "Source", "SourceError", "read_source"]
 
@@ -84,12 +85,18 @@ def read_source(
     return source
 
 
-def _read(files: Files, layout: Layout, conditionals: Conditionals | None, number: int) -> Pass:
+def _read(
+    files: Files,
+    layout: Layout,
+    conditionals: Conditionals | None,
+    number: int,
+    earlier: Stretches | None = None,
+) -> Pass:
     """Make a pass, and make it again while it finds more groups that cut a statement."""
     for _ in range(MAX_READINGS):
         reader = Pass(files, layout, conditionals, number)
         try:
-            reader.read()
+            reader.read(earlier)
         except SourceError:
             if not reader.is_stale():
                 raise
@@ -120,7 +127,7 @@ def _add_other_readings(
         passes += 1
         if passes > MAX_READINGS:
             raise _too_many_readings(source.path)
-        reader = _read(files, files.layout(length), conditionals, number)
+        reader = _read(files, files.layout(length), conditionals, number, first.stretches)
         source.lines = merge(source.lines, reader.assembler.lines)
         reading = reader.reading
     if (

@@ -116,7 +116,8 @@ def merge(lines: list[Line], others: list[Line]) -> list[Line]:
             extra.setdefault(previous, []).extend(row)
         else:
             previous = key
-            _add_reading(own, row)
+            if own[0] is not row[0]:
+                _add_reading(own, row)
     merged: list[Line] = []
     waiting = extra.get(("", 0, 0), [])[::-1]
     for key, own in known.items():

@@ -1,0 +1,64 @@
+"""Runs of rows that every pass over a file reads alike, so that only the first pass reads them.
+
+Invariant: a stretch begins and ends between statements, and holds no cpp directive, no include
+and no name of a macro. A later pass passes over one only if it is between statements there too,
+and knows no macro that the first did not.
+"""
+
+from typing import Final, final
+
+from fortflow.source.assembler import Assembler
+from fortflow.source.definitions import Definitions
+from fortflow.source.lines import Line
+from fortflow.source.preprocessor import find_directive
+from fortflow.source.rows import Rows
+
+_NO_NAMES: Final[frozenset[str]] = frozenset()
+
+
+@final
+class _Stretch:
+    def __init__(self, start: int, first: int, events: int, names: frozenset[str]) -> None:
+        self.start = start  # these two are positions in the text
+        self.stop = start
+        self.number = 0  # the physical line at `stop`
+        self.first = first  # these two are indexes of statements
+        self.last = first
+        self.events = events
+        self.names = names  # those that may be macros here
+
+
+@final
+class Stretches:
+    """Those of a main file in free form. Ask only between statements."""
+
+    def __init__(self) -> None:
+        self._by_start: dict[int, _Stretch] = {}
+        self._latest = _Stretch(0, 0, -1, _NO_NAMES)
+        self._lines: list[Line] = []
+        self._directive = -1  # where the first one after the start of `_latest` is
+
+    def note(self, rows: Rows, assembler: Assembler, definitions: Definitions, events: int) -> None:
+        """Follow the first pass. `events` counts its includes and its uses of macros."""
+        latest = self._latest
+        self._lines = assembler.lines
+        if events == latest.events and rows.position <= self._directive:
+            if latest.stop == latest.start and rows.position > latest.start:
+                self._by_start[latest.start] = latest
+            latest.stop, latest.number, latest.last = rows.position, rows.number, len(self._lines)
+        else:
+            if self._directive < rows.position:
+                self._directive = find_directive(rows.text, rows.position, False)
+            names = latest.names
+            if len(names) != len(definitions.written):
+                names = frozenset(definitions.written)
+            self._latest = _Stretch(rows.position, len(self._lines), events, names)
+
+    def pass_over(self, rows: Rows, assembler: Assembler, definitions: Definitions) -> bool:
+        """Give a later pass the statements of the stretch that starts here, if one does."""
+        stretch = self._by_start.get(rows.position)
+        if stretch is None or not stretch.names.issuperset(definitions.written):
+            return False
+        assembler.lines.extend(self._lines[stretch.first : stretch.last])
+        rows.position, rows.number = stretch.stop, stretch.number
+        return True

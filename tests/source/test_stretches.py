@@ -1,0 +1,40 @@
+"""A later pass over a file reads only the rows that it may read otherwise."""
+
+from source_reading import read
+
+from fortflow.source.lines import VARIES
+
+SIZES = "#ifdef A\n#define N 1\n#else\n#define N 2\n#endif\n"
+
+
+def readings(text, files=None):
+    return [
+        [line.text, *("; ".join(each.text for each in row) for row in line.others or [])]
+        for line in read(text, "a.F90", files, every_branch=True).lines
+    ]
+
+
+def test_lines_keep_their_numbers_after_a_long_stretch():
+    text = SIZES + "x = N\n" + "y = 0\n" * 2000 + "z = N\n"
+    lines = read(text, "a.F90", None, every_branch=True).lines
+    assert [line.first for line in lines if line.flags & VARIES] == [6, 2007]
+
+
+def test_a_statement_is_read_again_from_its_first_row():
+    found = readings(SIZES + "a = N\nb = 0\nc = 1 + &\n& N + &\n& 3\nd = 0\n")
+    assert found == [
+        ["a = 2", "a = 1"],
+        ["b = 0"],
+        ["c = 1 + 2 + 3", "c = 1 + 1 + 3"],
+        ["d = 0"],
+    ]
+
+
+def test_a_macro_may_continue_a_statement_into_plain_rows():
+    text = "#ifdef A\n#define MORE , &\n#else\n#define MORE\n#endif\nprint *, a MORE\nb\nc\n"
+    assert readings(text) == [["print *, a", "print *, a , b"], ["b", ""], ["c"]]
+
+
+def test_a_macro_that_only_a_later_pass_defines_is_expanded():
+    text = "a = 1 &\n#ifdef A\n#define M 5\n& + 2\n#else\n& + 3\n#endif\nb = M\n"
+    assert readings(text)[1] == ["b = M", "b = 5"]
