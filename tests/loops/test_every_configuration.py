@@ -616,3 +616,41 @@ def test_a_default_that_is_no_number_beside_a_macro_of_two_values(check):
     macros = "#ifndef BACK\n#define BACK (0)\n#endif\n" + either("#define W 4", "#define W 8")
     module = f"{macros}module m\ninteger, parameter :: k = BACK, l = W\nend\n"
     check(module, shifting("block\nuse m\n", "a(i - k)", "flow", "end block\n"))
+
+
+def test_bounds_that_macros_give(check):
+    macros = either("#define LOW 1\n#define HIGH 9", "#define LOW 2\n#define HIGH j")
+    check(
+        macros
+        + """
+        subroutine s(a, w)
+          real :: a(9, 9), w(9)
+          do j = 1, 9  !@ parallel private(i)
+            do i = 1, HIGH  !@ parallel
+              a(i, j) = 0
+            end do
+          end do
+          do j = 1, 9  !@ flow
+            do i = LOW, 9  !@ parallel
+              w(i) = a(i, j)
+            end do
+            a(1, j) = w(1)
+          end do
+          do i = 1, 4*LOW  !@ flow
+            w(i + 4) = w(i)
+          end do
+          do i = 1, 8, 3 - LOW  !@ varies
+            w(i + 1) = w(i)
+          end do
+        end
+    """
+    )
+
+
+@pytest.mark.parametrize(
+    ("read", "verdict"),
+    [("WIDE(1.0)*a(i) + b(i)", "parallel"), ("b(i - BACK)", "parallel"), ("a(i - BACK)", "varies")],
+)
+def test_subscripts_that_every_reading_has(check, read, verdict):
+    macros = either("#define WIDE(x) x\n#define BACK 0", "#define WIDE(x) dble(x)\n#define BACK 1")
+    check(macros + shifting("", read, verdict))

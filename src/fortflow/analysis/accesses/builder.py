@@ -12,7 +12,7 @@ from fortflow.analysis.accesses.associations import associate, concurrent_header
 from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.calling import finish_sites
 from fortflow.analysis.accesses.clauses import Copies, directive
-from fortflow.analysis.accesses.conditionals import Conditionals
+from fortflow.analysis.accesses.conditionals import Conditionals, counts_alike
 from fortflow.analysis.accesses.designators import write_other_meanings
 from fortflow.analysis.accesses.io_statements import transfer
 from fortflow.analysis.accesses.lifetimes import enter, finalise_locals, forget_locals
@@ -140,6 +140,8 @@ class Builder:
         optional = int(line.flags & (SENTINEL | VARIES) != 0)
         if line.others is not None:
             self.readings(self.body.unit.readings.get(line, []))
+            if not line.flags & SENTINEL and counts_alike(self.body.unit, stmt):
+                optional = 0
         rec.uncertain += optional
         if isinstance(stmt, s.Opener):
             self.open(stmt)

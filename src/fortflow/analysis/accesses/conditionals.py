@@ -9,6 +9,10 @@ from typing import final
 from fortflow.analysis.accesses.body import Body, Point
 from fortflow.analysis.accesses.recorder import Recorder
 from fortflow.source.branches import Branch, lies_in, path_to
+from fortflow.source.lines import Line
+from fortflow.syntax.declarations import Unit
+from fortflow.syntax.expressions import LoopControl
+from fortflow.syntax.statements import Do, Stmt
 
 
 @final
@@ -58,6 +62,29 @@ class Conditionals:
         top.is_taken |= top.branch.active
         if not top.branch.active:
             rec.body.detours.add((top.before.block, rec.at))
+
+
+def counts_alike(unit: Unit, stmt: Stmt) -> bool:
+    """Tell whether it is a DO in which macros change the first and last value, and no more."""
+    line, readings = stmt.line, unit.readings.get(stmt.line, [])
+    if not isinstance(stmt, Do) or stmt.control is None or not line.others:
+        return False
+    if not line.has_all_readings() or any(len(each) != 1 for each in line.others):
+        return False
+    for other in readings:
+        if not isinstance(other, Do) or other.control is None:
+            return False
+        if other.line.first != line.first or other.line.last != line.last:
+            return False
+        if other.line.label != line.label or _frame(other.line, other.control) != _frame(
+            line, stmt.control
+        ):
+            return False
+    return True
+
+
+def _frame(line: Line, control: LoopControl) -> str:
+    return line.text[: control.variable.end] + "=" + line.text[control.high.end :]
 
 
 def reached_as_given(body: Body, ends: set[int]) -> set[int]:

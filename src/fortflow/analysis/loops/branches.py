@@ -6,6 +6,8 @@ construct gives no arms, and each of its statements is optional.
 
 from typing import final
 
+from fortflow.analysis.accesses.conditionals import counts_alike
+from fortflow.analysis.loops.statements import always_assigns
 from fortflow.analysis.loops.structure import Branch
 from fortflow.source import branches as cpp
 from fortflow.source.lines import VARIES, Line
@@ -36,7 +38,7 @@ class Branches:
                         opened.append((branch, arm))
                 current = line.branch
                 is_cut = any(each.group in cutting for each in cpp.path_to(current, base))
-            if is_cut or line.flags & VARIES:
+            if is_cut or (line.flags & VARIES and not counts_alike(unit, stmt)):
                 self.optional.add(line)
                 is_other = line.flags & VARIES and not always_assigns(unit, stmt)
                 if is_other or isinstance(stmt, (s.Opener, s.Arm, s.End)):
@@ -52,14 +54,6 @@ class Branches:
             arm.tests.append((before.test, not before.wanted))
             before = before.previous
         self.arms.append(arm)
-
-
-def always_assigns(unit: Unit, stmt: s.Stmt) -> bool:
-    """Tell whether each reading is one assignment, whose accesses then say all that it may do."""
-    others, readings = stmt.line.others, unit.readings.get(stmt.line, [])
-    if not others or len(others) != len(readings) or any(len(each) != 1 for each in others):
-        return False
-    return all(isinstance(e, s.Assignment) and not e.line.label for e in [stmt, *readings])
 
 
 def cutting_groups(unit: Unit) -> set[cpp.Group]:

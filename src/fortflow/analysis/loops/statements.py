@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import final
 
 from fortflow.analysis.accesses.body import Access, Body
+from fortflow.analysis.accesses.conditionals import counts_alike
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops.forms import Form
 from fortflow.analysis.loops.history import History
@@ -12,6 +13,7 @@ from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import VARIES
+from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import (
     Apply,
     Coindexed,
@@ -22,7 +24,7 @@ from fortflow.syntax.expressions import (
     Paren,
     Range,
 )
-from fortflow.syntax.statements import Stmt
+from fortflow.syntax.statements import Assignment, Stmt
 from fortflow.syntax.walk import children, expressions
 
 
@@ -76,37 +78,89 @@ def spelled(stmt: Stmt, expr: Expr) -> str:
 def moment_of(history: History, position: int) -> Moment:
     accesses: dict[int, Access] = {}
     for event in history.within(position, position):
-        # The offsets of a statement that varies are those of several texts.
-        if not event.access.implicit and not event.access.stmt.line.flags & VARIES:
-            accesses[event.access.offset] = event.access
+        access = event.access
+        if access.implicit:
+            continue
+        # The offsets of a statement that varies are those of several texts. Its own come last.
+        if not access.stmt.line.flags & VARIES or (
+            is_followed(history.flow.body.unit, access.stmt) and is_named_in(access.stmt, access)
+        ):
+            accesses[access.offset] = access
     moment = Moment(position, history.flow.body, accesses)
     moment.has_calls = len(history.calls(position, position)) > 0
     return moment
 
 
 def designator(moment: Moment, stmt: Stmt, access: Access) -> Expr | None:
-    is_written = access.stmt is stmt and not access.implicit and not stmt.line.flags & VARIES
-    return written_at(moment, stmt, access.offset) if is_written else None
+    if access.stmt is not stmt or access.implicit:
+        return None
+    if stmt.line.flags & VARIES:
+        return shared_designator(moment, stmt, access)
+    return written_at(moment, stmt, access.offset)
+
+
+def always_assigns(unit: Unit, stmt: Stmt) -> bool:
+    """Tell whether each reading is one assignment, whose accesses then say all that it may do."""
+    others, readings = stmt.line.others, unit.readings.get(stmt.line, [])
+    if not others or len(others) != len(readings) or any(len(each) != 1 for each in others):
+        return False
+    is_plain = all(isinstance(e, Assignment) and not e.line.label for e in [stmt, *readings])
+    return is_plain and stmt.line.has_all_readings()
+
+
+def is_followed(unit: Unit, stmt: Stmt) -> bool:
+    """Tell whether the names in a statement that varies are tied to their accesses."""
+    return always_assigns(unit, stmt) or counts_alike(unit, stmt)
+
+
+def is_named_in(reading: Stmt, access: Access) -> bool:
+    name, text = access.name.partition("%")[0], reading.line.text
+    end = access.offset + len(name)
+    following = text[end : end + 1]
+    return text[access.offset : end].lower() == name and not (
+        following.isalnum() or following == "_"
+    )
+
+
+def shared_designator(moment: Moment, stmt: Stmt, access: Access) -> Expr | None:
+    """Return a designator of the given text that is spelt as the access is in its own reading."""
+    unit = moment.body.unit
+    if access.site is not None or not is_followed(unit, stmt):
+        return None
+    spellings: set[str] = set()
+    for each in [stmt, *unit.readings[stmt.line]]:
+        if is_named_in(each, access):
+            expr = designators_in(each).get(access.offset)
+            spellings.add("" if expr is None else spelled(each, expr))
+    for expr in designators_in(stmt).values() if len(spellings) == 1 else []:
+        if spelled(stmt, expr) in spellings:
+            return expr
+    return None
 
 
 def written_at(moment: Moment, stmt: Stmt, offset: int) -> Expr | None:
     """Return all of the `a(i)%b(j)` that begins at an offset, unless an implied DO holds it."""
     if moment.designators is None:
-        moment.designators = {}
-        pending = list(expressions(stmt))
-        while pending:
-            expr = pending.pop()
-            if isinstance(expr, Name):
-                moment.designators[expr.start] = expr
-            elif isinstance(expr, Apply) or isinstance(expr, Component):
-                moment.designators[expr.start] = expr
-                while isinstance(expr, Apply) or isinstance(expr, Component):
-                    if isinstance(expr, Apply):
-                        pending += expr.args
-                    expr = expr.base
-            elif not isinstance(expr, ImpliedDo):
-                pending += children(expr)
+        moment.designators = designators_in(stmt)
     return moment.designators.get(offset)
+
+
+def designators_in(stmt: Stmt) -> dict[int, Expr]:
+    found: dict[int, Expr] = {}
+    pending = list(expressions(stmt))
+    while pending:
+        expr = pending.pop()
+        if isinstance(expr, Name):
+            found[expr.start] = expr
+        elif isinstance(expr, Apply) or isinstance(expr, Component):
+            found[expr.start] = expr
+            while isinstance(expr, Apply) or isinstance(expr, Component):
+                if isinstance(expr, Apply):
+                    pending += expr.args
+                expr = expr.base
+        elif not isinstance(expr, ImpliedDo):
+            pending += children(expr)
+    return found
 
 
 @final

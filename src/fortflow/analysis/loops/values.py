@@ -17,6 +17,7 @@ from fortflow.analysis.loops.versions import Versions
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.resolver import describe
+from fortflow.source.lines import VARIES
 from fortflow.syntax import expressions as x
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import INTEGER, Apply, Expr, Name, Range
@@ -127,6 +128,8 @@ class Values:
             step = ONE if control.step is None else self.integer(control.step, moment, True)
             if self.structure.is_optional(self.structure.body[loop.index].line):
                 start = end = step = None
+            elif self.structure.body[loop.index].line.flags & VARIES:
+                start = end = None
             atom = self.algebra.fresh(loop.depth, forms.COUNTER)
             counter = self.counters[loop] = Counter(atom, start, end, step)
         return counter

@@ -174,7 +174,9 @@ class Loops:
             is_direct = access.whole and access.place is not None and not access.place.guards
             if access.mode & modes.READ and not is_direct:
                 return True
-        pending = list(expressions(self.structure.statement(head)))
+        stmt = self.structure.statement(head)
+        readings = self.routine.body.unit.readings.get(stmt.line, [])
+        pending = [expr for each in [stmt, *readings] for expr in expressions(each)]
         for expr in pending:
             divisors: list[Expr] = []
             if isinstance(expr, Operation):
