@@ -141,3 +141,23 @@ def test_checking_leaves_the_statements_as_they_were(tmp_path):
     guarded = project._program.definitions("put")[0].body.unit.body[0]
     assert found(project) == [(3, "intent-violation")]
     assert len(guarded.action.args) == 1
+
+
+def built_with(folder, flags, text):
+    (folder / "fortflow.toml").write_text(f'compiler = "gfortran"\nflags = "{flags}"\n')
+    paths = write(folder, a_f90=text)
+    return fortflow.Project(*paths, jobs=1, cache=False, config=folder / "fortflow.toml")
+
+
+@pytest.mark.parametrize(("flags", "lines"), [("-O2", [4, 5]), ("-finit-local-zero", [5])])
+def test_a_local_that_the_build_zeroes_has_a_value(tmp_path, flags, lines):
+    text = "subroutine s()\ninteger, allocatable :: a(:)\nallocate(a(2))\n"
+    project = built_with(tmp_path, flags, text + "print *, n\nprint *, a\nend\n")
+    assert found(project, "uninitialised") == [(line, "uninitialised") for line in lines]
+
+
+def test_a_pointer_gets_no_intent_in_fortran_95(tmp_path):
+    text = "subroutine s(p, n)\nreal, pointer :: p\ninteger :: n\nprint *, p, n\nend\n"
+    fixed = built_with(tmp_path, "-std=f95", text).fix(select="missing-intent")
+    assert [each.code for each in fixed.refusals] == ["fix-standard"]
+    assert "+integer, intent(in) :: n" in fixed.diff()

@@ -68,7 +68,16 @@ def starts_undefined(variable: Variable, body: Body) -> bool:
         return False
     if symbol.scope.owner() is not body.scope or symbol.attributes & sym.INITIALISED:
         return False
+    if _is_zeroed(symbol):
+        return False
     return not symbol.attributes & sym.DUMMY or symbol.attributes & INTENTS == sym.INTENT_OUT
+
+
+def _is_zeroed(symbol: Symbol) -> bool:
+    """Tell whether the build gives it a first value. Not every compiler does for a structure."""
+    if not symbol.scope.dialect.zeroed_locals or type_of(symbol).base == sym.DERIVED:
+        return False
+    return not symbol.attributes & (sym.DUMMY | sym.RESULT | sym.POINTER | sym.ALLOCATABLE)
 
 
 def add_unnamed(body: Body) -> None:

@@ -49,6 +49,7 @@ The fix adds the attribute to the declaration, or an INTENT statement after one 
 names too. Interface blocks for the routine get the same. It is refused if a caller in any
 configuration passes what OUT or INOUT does not allow, such as a constant, and for a routine that
 has to match others: one that is passed as an argument, bound to a type, or defines an operator.
+A pointer gets none in a build for Fortran 95.
 """
 
 _SETTLED = INTENTS | sym.VALUE | sym.EXTERNAL | ELUSIVE

@@ -37,6 +37,7 @@ name in a directive's list, here or in a callee. So does a guard in the callee t
 may keep shut, as in `call solve(.false., unused)`, also where the routine only hands on what all
 its visible callers have fixed. So do bounds that make the array empty, and a guard or a bound that
 is another component of the same structure. A read that constants keep from running is not reported.
+Nor is a local that the build sets to zero, as with `-finit-local-zero`.
 `maybe-uninitialised` finds the reads that only some paths define.
 """
 

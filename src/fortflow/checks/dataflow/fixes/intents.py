@@ -54,6 +54,9 @@ def _choose(contracts: Contracts, hit: Hit, interfaces: list[d.Unit]) -> tuple[i
     routine, symbol, intent, passed = hit.subject
     dummies = [name.name for name in routine.body.unit.dummies]
     position = dummies.index(symbol.name)
+    if symbol.attributes & sym.POINTER and 0 < routine.scope.dialect.standard < 2003:
+        reason = f"{symbol.name} is a pointer, which has no INTENT in Fortran 95; build for 2003"
+        raise Refused("fix-standard", reason)
     promised = {declared_intent(unit, position) for unit in interfaces} - {""}
     if intent == "in":
         contracts.check_input(symbol.name, passed)
