@@ -128,6 +128,49 @@ def test_a_read_before_any_write_needs_the_flags(inlined):
     assert inlined(TALLY)[0] == ["inline-unset"]
 
 
+FIRST_CALL = """
+    subroutine callee(k)
+      integer :: table(2), status
+      logical :: first = .true.
+      table(1) = k
+      if (first) then
+        FILL
+        call elsewhere(status)
+        first = .false.
+      end if
+      call elsewhere(status)
+      USE
+    end subroutine
+    subroutine fill(t)
+      integer :: t(2)
+      t(2) = 5
+    end subroutine
+    subroutine show(t)
+      integer :: t(2)
+      print *, t
+    end subroutine
+    call callee(1)
+    end
+    """
+
+
+@pytest.mark.parametrize(
+    ("fill", "use", "codes"),
+    [
+        ("table(2) = 5", "print *, table(2)", ["inline-unset"]),
+        ("call fill(table)", "call show(table)", ["inline-unset"]),
+        ("table(2) = 5", "print *, table(1)", []),
+    ],
+)
+def test_a_table_that_the_first_call_fills_needs_the_flags(inlined, fill, use, codes):
+    assert inlined(FIRST_CALL.replace("FILL", fill).replace("USE", use))[0] == codes
+
+
+def test_a_local_that_is_set_and_read_behind_sentinels_needs_none(inlined):
+    text = "subroutine callee(k)\n!$ n = 2*k\nk = 1\n!$ k = n\nend\nj = 1\ncall callee(j)\nend\n"
+    assert inlined(text)[0] == []
+
+
 def test_values_are_allocated_where_assignment_does_not(inlined):
     codes, text = inlined(VALUES, "-fno-realloc-lhs")
     assert not codes

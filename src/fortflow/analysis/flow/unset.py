@@ -1,17 +1,21 @@
 """The locals that a routine reads before it has set them, as if they were static or zeroed.
 
 Invariant: it asks what the text shows. Any write sets a variable, even to one element or in a
-call, and a counted loop is taken to run. Conditions are not evaluated.
+call, and a counted loop is taken to run. Conditions are not evaluated. The exception is what is
+set under a test of the routine's own saved state, as on a first call: elsewhere only a write of
+the whole sets that, and a call reads it.
 """
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.places import Variable
+from fortflow.analysis.accesses.storage import is_declared_saved
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_RESET, HAS_UNKNOWN, type_traits
-from fortflow.syntax.statements import Do
+from fortflow.source.lines import SENTINEL, Line
+from fortflow.syntax.statements import Do, End, Guarded, If, Opener
 
 
 def starts_unset(body: Body, variable: Variable) -> bool:
@@ -41,6 +45,9 @@ def unset_reads(body: Body) -> list[Access]:
     unset = [0] * len(body.blocks)
     unset[body.entry] = (1 << len(bits)) - 1
     found: dict[Variable, Access] = {}
+    first_call = _on_first_call(body)
+    prepared = {each.place.variable for each in first_call if each.place is not None}
+    threaded: set[Variable] = set()  # written behind `!$`, as far as the walk has come
     order = body.dominance().order
     is_stale = True
     while is_stale:  # only a loop with two ways in needs more than two rounds
@@ -51,12 +58,52 @@ def unset_reads(body: Body) -> list[Access]:
                 place = event.place
                 if place is None or not bits.get(place.variable, 0) & mask:
                     continue
-                if event.mode & modes.WRITE or event.site is not None:
+                is_threaded = event.stmt.line.flags & SENTINEL != 0
+                may_write = event.mode & modes.WRITE != 0 or event.site is not None
+                if may_write and place.variable in prepared and event not in first_call:
+                    if event.mode & modes.KILL:
+                        mask &= ~bits[place.variable]
+                    elif event.site is not None:
+                        found.setdefault(place.variable, event)
+                elif may_write:
                     mask &= ~bits[place.variable]
-                elif event.mode & modes.READ:
+                    if is_threaded:
+                        threaded.add(place.variable)
+                elif event.mode & modes.READ and not (is_threaded and place.variable in threaded):
                     found.setdefault(place.variable, event)
             for following in [entered[index]] if index in entered else block.successors:
                 if mask & ~unset[following]:
                     unset[following] |= mask
                     is_stale |= following <= index
     return list(found.values())
+
+
+def _on_first_call(body: Body) -> set[Access]:
+    """Return what may be written under an IF that tests a saved scalar which the routine sets."""
+    flags: set[Variable] = set()
+    for access in body.accesses:
+        place, symbol = access.place, access.symbol
+        if access.mode & modes.WRITE and place is not None and not access.declares:
+            is_own = symbol is not None and symbol.scope is body.scope and symbol.rank == 0
+            if is_own and symbol is not None and is_declared_saved(symbol):
+                flags.add(place.variable)
+    found: set[Access] = set()
+    if not flags:
+        return found
+    tests: set[Line] = set()
+    for access in body.accesses:
+        if access.mode & modes.READ and access.place and access.place.variable in flags:
+            tests.add(access.stmt.line)
+    lines: set[Line] = set()
+    depth = 0  # of the constructs that are open, from the outermost such IF on
+    for stmt in body.unit.body:
+        if isinstance(stmt, Opener) and (depth or (isinstance(stmt, If) and stmt.line in tests)):
+            depth += 1
+        if depth or (isinstance(stmt, Guarded) and stmt.line in tests):
+            lines.add(stmt.line)
+        if depth and isinstance(stmt, End):
+            depth -= 1
+    for access in body.accesses:
+        if access.stmt.line in lines and (access.mode & modes.WRITE or access.site is not None):
+            found.add(access)
+    return found

@@ -144,8 +144,11 @@ class Routine:
             return None
         # Conditions that go together may show that no run takes the path without a write.
         coverage, uses = self.coverage(variable), self.uses.of(variable).uses
+        first = self.unset[variable]
+        if first.site is not None and any(use.writes and use.access is first for use in uses):
+            return None  # the callee may set it
         is_set = all(use.writes or coverage.is_covered(use, 0) for use in uses)
-        return None if is_set and not self.structure.irregular else self.unset[variable]
+        return None if is_set and not self.structure.irregular else first
 
     def may_be_static(self, variable: Variable) -> bool:
         """Tell whether the next call may read what this one leaves in a local that is not saved."""
