@@ -24,9 +24,8 @@ def check_moved(
     source: Source, file: str, first: int, last: int, target: Source, line: int, code: str
 ) -> None:
     """Refuse to copy some lines of `file` to just above a line of the target's main file."""
-    own, theirs = macros_of(source), macros_of(target)
-    if theirs.names or source.is_preprocessed:
-        words = own.words(file, first, last)
+    if target.is_preprocessed or source.is_preprocessed:
+        words = macros_of(source).words(file, first, last)
         starts = {first} if file == source.path else {0}
         if file != source.path and source.definitions:  # it may be included several times
             lines = [e for e in source.lines if e.file == file and first <= e.first <= last]

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from fortflow.edit.breaking import IN_MACRO, hide_macros, soft_break
+from fortflow.edit.c_comments import without_open_comments
 from fortflow.edit.edits import Refused
 from fortflow.edit.forms import reads_the_same
 from fortflow.edit.rows import BLANK, CODE, COMMENT, FIXED_FORM, Break, Row
@@ -36,7 +37,7 @@ class Printer:
 
     def lines(self, rows: Iterable[Row], indent: int) -> list[str]:
         lines: list[str] = []
-        for row in rows:
+        for row in map(without_open_comments, rows) if self._style.has_cpp else rows:
             if row.kind == CODE:
                 self._check_form(row)
                 lines += map(self._closed, self.statement(row, indent + row.indent))
@@ -71,7 +72,7 @@ class Printer:
         if lines is None:
             margin = self._first_margin(row, indent)
             line = margin + row.text + row.comment
-            fits = self.width(line) <= self._limit
+            fits = self.width(line) + self.growth(row.text) <= self._limit
             lines = self._laid_out[key] = (
                 [line] if fits else self.part(row, indent, HANG, margin, False)
             )
@@ -94,6 +95,11 @@ class Printer:
         if tab < 0:
             return size
         return size + MARGIN_WIDTH - tab - 1 - ("1" <= line[tab + 1 : tab + 2] <= "9")
+
+    def growth(self, code: str) -> int:
+        """Return the columns to leave for macros: fixed form drops what they push past the edge."""
+        style = self._style
+        return style.macros.growth(code) if self._fixed and style.has_cpp else 0
 
     # Margins.
 
@@ -198,7 +204,8 @@ class Printer:
             last = not breaks and not goes_on
             used = self.width(margin)
             cut = False
-            if used + stop - start <= (self._limit if last else edge):
+            room = (self._limit if last else edge) - used
+            if stop - start <= room and stop - start + self.growth(text[start:stop]) <= room:
                 line = margin + _from_bytes(text[start:stop])
                 line = line if last else self._continued(line)
                 if not breaks:
@@ -210,7 +217,8 @@ class Printer:
                 top, hang = len(lines), kept.indent
             else:
                 below = edge - self.width(self._next_margin(row.flags, indent, hang, False))
-                end = soft_break(mask, start, max(min(edge - used, stop - start - 1), 0), below)
+                room = self._room(text, start, min(edge - used, stop - start - 1), edge - used)
+                end = soft_break(mask, start, room, below)
                 cut = not end
                 if cut:
                     stop = self._cut(text, mask, start, (edge if self._fixed else edge + 1) - used)
@@ -226,6 +234,12 @@ class Printer:
                 start += 1
             margin = self._next_margin(row.flags, indent, hang, cut)
 
+    def _room(self, text: str, start: int, most: int, columns: int) -> int:
+        """Return how many characters, up to `most`, fit in some columns after cpp."""
+        while most > 0 and most + self.growth(text[start : start + most + 1]) > columns:
+            most -= 1
+        return max(most, 0)
+
     def _cut(self, text: str, mask: str, start: int, room: int) -> int:
         """Return where to cut a token. Fixed form pads a short line, so there it must be full."""
         end = start + room
@@ -236,6 +250,11 @@ class Printer:
                 end -= 1
         if end <= start or mask[end - 1 : end + 1] == 2 * IN_MACRO:
             raise Refused("edit-line-too-long", "a macro call does not fit on a line; shorten it")
+        if self._style.has_cpp:  # it would read the rest of a string as code
+            macros, rest = self._style.macros, text[end:]
+            if "/*" in rest or macros.are_in(rest) or (self._fixed and macros.are_in(text[start:])):
+                reason = "a constant does not fit on a line, and cpp would misread it if it were "
+                raise Refused("edit-line-too-long", reason + "continued; shorten it")
         return end
 
     def _orphans(self, unused: Break, indent: int) -> list[str]:

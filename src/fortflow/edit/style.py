@@ -13,6 +13,7 @@ from typing import Final, TypeVar
 from fortflow.edit.cpp import macros_of
 from fortflow.edit.sheet import Sheet
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL
+from fortflow.source.macro_meanings import Macros
 
 T = TypeVar("T")
 
@@ -39,6 +40,10 @@ class Style:
         self.fixed = sheet.fixed
         first = sheet.file.decoded.find("\n")
         self.newline = "\r\n" if first > 0 and sheet.file.decoded[first - 1] == "\r" else "\n"
+
+    @cached_property
+    def macros(self) -> Macros:
+        return macros_of(self._sheet.source)
 
     @cached_property
     def limit(self) -> int:
@@ -77,7 +82,7 @@ class Style:
         return _NAME.sub(self._unexpanded, text) if self.has_cpp else text
 
     def _unexpanded(self, match: re.Match[str]) -> str:
-        word, macros = match.group(), macros_of(self._sheet.source)
+        word, macros = match.group(), self.macros
         spellings = (word, word.lower(), word.upper(), word.title())
         return next((each for each in spellings if not macros.may_be_macro(each)), word)
 

@@ -19,6 +19,7 @@ _APPLIED: Final = Pattern(r"\b([A-Za-z_]\w*)[ \t]*\(")
 _IN_BRACKETS: Final = Pattern(r"[()]|\b[A-Za-z_]\w*")
 _SUFFIX: Final = Pattern(r"_(?<=[\d.]_)([A-Za-z]\w*)")
 _END: Final = 1 << 40
+_DEEPEST: Final = 20  # macros within macros
 
 
 @final
@@ -40,6 +41,7 @@ class Macros:
         # In lower case, so that a new name can avoid them however it is spelt.
         self.names = {name.lower() for name in [*self._written, *self._given]}
         self._tested: set[str] | None = None
+        self._growths: dict[str, int] = {}
 
     def taking_arguments(self) -> list[str]:
         written = [e.name for e in self.source.definitions if e.macro and e.macro.arity >= 0]
@@ -91,6 +93,25 @@ class Macros:
             self._tested = set(_WORD.get().findall(tests))
         return word in self._tested or self.is_macro(word)
 
+    def are_in(self, text: str) -> bool:
+        return any(self.is_macro(word) for word in _WORD.get().findall(text))
+
+    def growth(self, code: str) -> int:
+        """Estimate by how many columns cpp may lengthen some code. An argument counts once."""
+        return sum([self._growth_of(word, 0) for word in _WORD.get().findall(code)])
+
+    def _growth_of(self, word: str, depth: int) -> int:
+        if word not in self._growths and depth < _DEEPEST and self.is_macro(word):
+            self._growths[word] = most = 0  # within itself it is not expanded
+            texts = [each.macro.text for each in self._written.get(word, []) if each.macro]
+            for text in texts + self._given.get(word, []):
+                body = text[len(word) :]
+                body = (body.partition(")")[2] if body.startswith("(") else body).strip()
+                inner = [self._growth_of(each, depth + 1) for each in _WORD.get().findall(body)]
+                most = max(most, len(body) + sum(inner) - len(word))
+            self._growths[word] = most
+        return self._growths.get(word, 0)
+
     def words(self, file: str, first: int, last: int) -> list[str]:
         """Return what cpp takes for names on some lines: those of code, and of its own lines."""
         source = self.source
@@ -108,6 +129,15 @@ class Macros:
                     found["_" + word.partition("_")[2]] = None
         found.pop("", None)
         return list(found)
+
+    def defined_between(self, first: int, last: int) -> dict[str, list[str]]:
+        """Return the definitions, by name, that take effect between two lines of the main file."""
+        found: dict[str, list[str]] = {}
+        for each in self.source.definitions:
+            if first < each.anchor < last:
+                text = "" if each.macro is None else each.macro.text
+                found.setdefault(each.name, []).append(text)
+        return found
 
     def bodies(self) -> list[tuple[Definition, list[str]]]:
         """Return each `#define` with its words, in lower case."""
@@ -146,6 +176,8 @@ def first_difference(words: list[str], one: Macros, line: int, other: Macros, th
         if word == "__FILE__" and one.source.path != other.source.path:
             return word
         if not one.is_macro(word) and not other.is_macro(word):
+            if not one.source.is_preprocessed and word != "defined" and other.may_be_macro(word):
+                return word
             continue
         meaning = one.meaning(word, line)
         if meaning != other.meaning(word, there):

@@ -17,7 +17,7 @@ def check_body(call: CallSite) -> None:
     callee, target = call.callee, call.caller.source
     if callee.has_branches:
         check_branch(call, callee.reopened, callee.outside)
-    if macros_of(target).names or callee.source.is_preprocessed:
+    if target.is_preprocessed or callee.source.is_preprocessed:
         _check_words(call, callee.cpp_words, callee.unit.line, callee.start + 1)
 
 
@@ -25,7 +25,7 @@ def check_line(call: CallSite, spelling: Spelling, is_in_body: bool) -> None:
     callee, target, line = call.callee, call.caller.source, spelling.line
     if spelling.has_macro and not target.is_preprocessed:
         raise callee.refuse("cpp", f"uses a macro, and {target.path} may not be preprocessed")
-    if not is_in_body and (spelling.has_macro or macros_of(target).names):
+    if not is_in_body and (spelling.has_macro or target.is_preprocessed):
         words = macros_of(callee.source).words(line.file, line.first, line.last)
         _check_words(call, words, line, line.first)
 

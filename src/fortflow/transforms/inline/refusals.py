@@ -130,7 +130,7 @@ def _check_readings(unit: d.Unit, scope: Scope) -> None:
             )
     for stmt in unit.body:
         if stmt.line.flags & VARIES and not jumps_alike(unit, stmt):
-            reason = f"has a statement that cpp may change (line {stmt.line.first}); write it out"
+            reason = f"has a statement that varies between builds (line {stmt.line.first})"
             raise refusal(unit, "cpp", reason)
         for each in stmt.declarations if isinstance(stmt, s.Block) else []:
             if each.line.branch is not stmt.line.branch:

@@ -32,7 +32,7 @@ def string_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> tup
     if not stays:
         mine = Sum.of(renderer.capture(f"{dummy.name}_length", str(mine)))
     if isinstance(actual, Literal):
-        plain = actual.text.isascii() and not renderer.call.statement.spelling.has_macro
+        plain = _can_count(actual) and not renderer.call.statement.spelling.has_macro
         return mine, Sum(len(actual.text)) if plain else None
     while isinstance(actual, Apply) and not _is_substring(renderer, actual):
         actual = actual.base
@@ -53,6 +53,11 @@ def string_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> tup
     line = renderer.call.caller.declared.get(length)
     varies = names_in([length]) or (line and renderer.call.caller.spelling(line).has_macro)
     return mine, None if varies else Sum(value)
+
+
+def _can_count(string: Literal) -> bool:
+    """Some builds take a backslash for an escape."""
+    return string.text.isascii() and "\\" not in string.text
 
 
 def has_its_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> bool:
@@ -119,7 +124,7 @@ class StringBinding(Binding):
         self.last, self.resizes = str(self.first + mine - 1), False
         self.text = Text(f"{self.parent}({self.first}:{self.last})")
         plain = not mine.terms and not statement.spelling.has_macro
-        if plain and isinstance(actual, Literal) and actual.kind is None and actual.text.isascii():
+        if plain and isinstance(actual, Literal) and actual.kind is None and _can_count(actual):
             value = actual.text[: max(mine.constant, 0)].replace("'", "''")
             self.parent, self.last = f"'{value}'", ""
             self.text = Text(self.parent)

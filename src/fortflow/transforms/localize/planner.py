@@ -18,6 +18,7 @@ from fortflow.transforms.localize.callers import Callers, Chosen, by_wildcard
 from fortflow.transforms.localize.calls import Calls
 from fortflow.transforms.localize.copies import Copy, like
 from fortflow.transforms.localize.guards import Guards, common
+from fortflow.transforms.localize.headers import check_neighbours, defined_by
 from fortflow.transforms.localize.home import Home
 from fortflow.transforms.localize.hosts import Host
 from fortflow.transforms.localize.original import Original
@@ -63,6 +64,7 @@ class _Move:
         self._program, self._files, self._top, self._home = program, files, top, home
         self._hosts: dict[Analyses, Host] = {}
         self._originals: dict[Analyses, Original] = {}
+        self._defining: list[Analyses] = []  # the originals whose includes define macros
         self._refused: dict[Analyses, Refused] = {}
         self._dependents: dict[Analyses, list[Analyses]] = {}
         self._guards = Guards(home, self._helpers)
@@ -136,11 +138,15 @@ class _Move:
             raise original.refuse(
                 "cycle", f"names {home.unit.name.name}; put the caller in a module"
             )
+        defines = bool(defined_by(routine))
+        for other in self._originals if defines else self._defining:
+            check_neighbours(routine, other)
         implicit_rows(original)
         if routine.file.source.fixed != home.writer.fixed:
             # A helper that cannot be put into the other form stays where it is.
             rows = Copy(original, {routine: original.name}, set()).rows()
             home.writer.after_line(home.loaded.path, home.unit.line.last, rows, 0)
+        self._defining += [routine] * defines
         return original
 
     def _copied_calls(self, original: Original) -> dict[str, list[Analyses]]:

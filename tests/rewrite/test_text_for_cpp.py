@@ -1,0 +1,106 @@
+"""Text that moves into a preprocessed file, or within one, still reads the same after cpp."""
+
+import subprocess
+
+import pytest
+
+import fortflow
+
+USER = "module u\nuse a\nuse b\ncontains\nsubroutine go(k)\n{}\nend subroutine\nend module\n"
+MAIN = "use u\nk = 1\ncall go(k)\nprint *, k\nend\n"
+BOTH = "call s(k)\ncall t(k)"
+
+
+def library(module, name, body):
+    return f"module {module}\ncontains\nsubroutine {name}(k)\n{body}\nend subroutine\nend module\n"
+
+
+def program(first, second="k = 2*k", calls="call s(k)", suffix=".f90"):
+    libraries = {"a" + suffix: library("a", "s", first), "b" + suffix: library("b", "t", second)}
+    return libraries | {"main.F90": USER.format(calls) + MAIN}
+
+
+@pytest.fixture
+def refusals(gfortran, tmp_path):
+    """Rewrite the calls of `s` and `t`. The program must print as before."""
+
+    def rewrite(how, files, flags=()):
+        sources = [tmp_path / name for name in files if not name.endswith(".h")]
+
+        def printed():
+            subprocess.run([gfortran, "-w", *flags, *sources], cwd=tmp_path, check=True)
+            return subprocess.check_output(tmp_path / "a.out")
+
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        before = printed()
+        project = fortflow.Project(*sources, config=False, cache=False, jobs=1)
+        change = how([call for call in project.calls() if call.name in ("s", "t")])
+        project.apply(change).write()
+        assert printed() == before
+        return [each.code for each in change.refusals]
+
+    return rewrite
+
+
+each_rewrite = pytest.mark.parametrize("how", [fortflow.inline, fortflow.localize])
+
+
+@each_rewrite
+@pytest.mark.parametrize(
+    "body",
+    [
+        "! reads data/*.nc\nk = k + 1\n! and writes */out",
+        "k = k + & ! from in/*\n! or old/*\n1 ! or new/*",
+        "print 10, 1, 2, 3\n10 format('/*'/i3, &\ni2/*(i4))",
+    ],
+)
+def test_no_c_comment_is_opened(refusals, how, body):
+    assert refusals(how, program(body)) == []
+
+
+@each_rewrite
+def test_a_name_that_the_caller_tests_for_may_be_a_macro(refusals, how):
+    calls = "call s(k)\n#ifdef DEBUG\nprint *, k\n#endif"
+    files = program("integer DEBUG\nDEBUG = 3\nk = DEBUG", calls=calls)
+    assert refusals(how, files, ["-DDEBUG"]) == [f"{how.__name__}-cpp"]
+
+
+HEADED = '#include "w.h"\nk = k + W'
+
+
+@pytest.mark.parametrize(
+    ("header", "second", "codes"),
+    [
+        ("#define W 3\n", "W = 5\nk = k*W", ["localize-cpp"]),
+        ("#ifndef H\n#define H\ninteger, parameter :: W = 3\n#endif\n", HEADED, ["localize-cpp"]),
+        ("#ifndef H\n#define H\n#define W 3\n#endif\n", HEADED, []),
+        ("#define W 3\n", "k = 2*k", []),
+    ],
+)
+def test_a_header_of_one_copy_changes_no_other(refusals, header, second, codes):
+    files = program(HEADED, second, BOTH, ".F90") | {"w.h": header}
+    assert refusals(fortflow.localize, files) == codes
+
+
+def fixed(macro, statement):
+    lines = ["subroutine s(k)", statement, "end", "long_name = 1", " " * 20 + "call s(long_name)"]
+    lines += ["print *, long_name", "end"]
+    return {"main.F": f"#define {macro}\n" + "".join(f"      {line}\n" for line in lines)}
+
+
+@pytest.mark.parametrize("value", ["10000000", "(100000 + 100000 + 100000 + 100000)"])
+def test_a_macro_pushes_no_code_past_column_72(refusals, value):
+    assert refusals(fortflow.inline, fixed(f"N {value}", "k = k + k + N/100 + 123")) == []
+
+
+@pytest.mark.parametrize(
+    ("end", "codes"), [("N", ["edit-line-too-long"]), ("/*", ["edit-line-too-long"]), ("M", [])]
+)
+def test_the_rest_of_a_continued_string_is_not_expanded(refusals, end, codes):
+    assert refusals(fortflow.inline, fixed("N 7", f"print *, '{'a' * 48} {end}'")) == codes
+
+
+def test_a_backslash_may_be_an_escape(refusals):
+    files = program("character(3) k\nprint *, k", calls="call s('x\\tyz')")
+    assert refusals(fortflow.inline, files, ["-fbackslash"]) == []
