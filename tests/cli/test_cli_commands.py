@@ -148,10 +148,11 @@ def test_include_folders_form_and_line_length():
     Path("inc").mkdir()
     Path("inc/b.h").write_text(f"{'      Y = X':80}+ Z\n")
     Path("a.txt").write_text("C remark\n      SUBROUTINE S\n      INCLUDE 'b.h'\n      END\n")
-    for options, names in [("", "xy"), ("--line-length 132", "xyz")]:
+    assert "inc/b.h:1" in fortflow("accesses a.txt --form fixed -I inc").err  # code is cut off
+    for options, names in [("--line-length 72", "xy"), ("--line-length 132", "xyz")]:
         (routine,) = ask(f"accesses a.txt --form fixed -I inc {options}")["routines"]
         assert "".join(sorted(access["name"] for access in routine["accesses"])) == names
-    (access,) = ask("flow inc/b.h:1 y -p a.txt --form fixed -I inc")["accesses"]
+    (access,) = ask("flow inc/b.h:1 y -p a.txt --form fixed -I inc --line-length 72")["accesses"]
     assert (access["file"], access["kind"]) == ("inc/b.h", "write")
 
 

@@ -1,5 +1,6 @@
 """What the options of each compiler mean. Those of gfortran and flang are checked against them."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -82,7 +83,9 @@ def test_reallocation_is_gfortrans(flags):
 
 
 @pytest.mark.parametrize("line", ["gfortran -fopenmp -fopenacc", "flang-new-22 -fopenmp"])
-def test_macros_are_the_compilers(line):
+def test_macros_are_the_compilers(line, monkeypatch):
+    # The version is read from the compiler's links, which the tests' own gfortran would hide.
+    monkeypatch.setenv("PATH", os.environ["PATH"].partition(os.pathsep)[2])
     program, *flags = line.split()
     if shutil.which(program) is None:
         pytest.skip("the compiler is not installed")
