@@ -61,7 +61,7 @@ def unset_reads(body: Body) -> list[Access]:
                 is_threaded = event.stmt.line.flags & SENTINEL != 0
                 may_write = event.mode & modes.WRITE != 0 or event.site is not None
                 if may_write and place.variable in prepared and event not in first_call:
-                    if event.mode & modes.KILL:
+                    if event.mode & modes.KILL and event.whole:
                         mask &= ~bits[place.variable]
                     elif event.site is not None:
                         found.setdefault(place.variable, event)
