@@ -263,3 +263,10 @@ def test_flang_gets_only_what_it_compiles(flang, tmp_path, declarations, body, s
     text = callee(f"real :: x(n)\n{declarations}", f"do i = 1, 9\n{body}\nend do", "x, n, last")
     assert said in outcome(tmp_path, text, "omp-target")
     subprocess.run([flang, "-fopenmp", "-c", "a.F90"], check=True)
+
+
+def test_no_region_holds_the_wait_for_a_buffer_of_the_caller(tmp_path):
+    reading = "do i = 1, n\ny(i) = y(i) + x(i)\nend do"
+    text = callee("real :: x(n), y(n)", lines(reading, WAIT, reading), "x, y, n")
+    text += caller("real w(9), v(9)", RECEIVE, "call s(w, v, 8)")
+    assert outcome(tmp_path, text).count("copyin(x)") == 2

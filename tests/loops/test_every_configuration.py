@@ -654,3 +654,16 @@ def test_bounds_that_macros_give(check):
 def test_subscripts_that_every_reading_has(check, read, verdict):
     macros = either("#define WIDE(x) x\n#define BACK 0", "#define WIDE(x) dble(x)\n#define BACK 1")
     check(macros + shifting("", read, verdict))
+
+
+@pytest.mark.parametrize(
+    ("includes", "verdict"),
+    [
+        ("mpif.h", "parallel private(t)"),
+        ("mpif.h own.h", "not-counted"),
+        ("own.h mpif.h", "not-counted"),
+    ],
+)
+def test_the_header_of_mpi_declares_only_its_own_names(check, includes, verdict):
+    rows = "".join(f"include '{name}'\n" for name in includes.split())
+    check(shifting(rows, "mpi_real\nt = b(i)\na(i) = t*t", verdict))

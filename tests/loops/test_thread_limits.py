@@ -291,3 +291,26 @@ CALLER = "subroutine s(a, n)\nreal a(n)\ndo i = 1, n\n call f(a(i))\nend do\nend
 def test_each_thread_needs_its_own_locals_of_a_callee(plan, declaration, command, left):
     callee = f"subroutine f(x)\n{declaration}\nw = x\nx = sum(w)\nend\n"
     assert plan(CALLER, {"s": "gfortran -fopenmp", "f": command}, f=callee)[1] == left
+
+
+CALLING = f"subroutine s(a, n)\n{{}}{ARGUMENTS}do i = 1, n\n{{}}\nend do\nend\n"
+SCALE = "subroutine scale(x)\nw = x\nx = w*w\nend subroutine\n"
+
+
+@pytest.mark.parametrize(
+    ("stub", "use"), [(SCALE, ""), (f"module lib\ncontains\n{SCALE}end\n", "use lib\n")]
+)
+def test_a_stub_says_nothing_of_the_library_that_it_stands_for(plan, stub, use):
+    guarded = "#ifndef HAVE_LIB\n{}\n#endif\n".format
+    call = "call scale(a(i))"
+    assert plan(CALLING.format(use, call), stub=guarded(stub))[1] == ["cpp-branches"]
+    assert plan(CALLING.format(guarded(use), guarded(call)), stub=guarded(stub))[1] == []
+
+
+def test_one_of_two_builds_has_static_locals(plan, tmp_path):
+    entries = [
+        {"directory": str(tmp_path), "file": "s.F90", "command": f"gfortran {flag} -c s.F90"}
+        for flag in ("", "-fno-automatic")
+    ]
+    (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
+    assert plan(SCALE + CALLING.format("", "call scale(a(i))"))[1] == ["serial"]

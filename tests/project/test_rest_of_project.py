@@ -258,3 +258,24 @@ def test_a_name_is_not_made_public_if_it_would_clash_in_a_found_file():
     write({"main.f90": "use mid\ninteger :: total\nend\n"})
     change = fortflow.inline(fortflow.Project("lib.f90").calls("tick"))
     assert [each.code for each in change.refusals] == ["private-name"]
+
+
+MOVE = "subroutine move(a, b, n)\nreal a(n), b(n)\ndo i = 1, n\na(i) = b(i)/3\nend do\nend\n"
+THROUGH = "subroutine through(p, q)\nreal p(*), q(*)\ncall move(p, q, 50)\nend\n"
+UPWARD = "use ieee_arithmetic\ncall ieee_set_rounding_mode(ieee_up)\n"
+
+
+@pytest.mark.parametrize(
+    ("main", "marked"),
+    [
+        ("real x(100)\ncall move(x(2), x, 50)", False),
+        ("real x(100)\ncall move(x(51), x, 50)", True),
+        ("real x(100)\ncall through(x(2), x)", False),
+        ("real x(100), y(100)\ncall through(y, x)", True),
+        (UPWARD + "call work", False),
+    ],
+)
+def test_callers_in_found_files_bear_on_a_loop(main, marked):
+    work = "subroutine work\nreal x(50), y(50)\ncall move(x, y, 50)\nend\n"
+    write({"move.f90": MOVE, "mid.f90": THROUGH, "work.f90": work, "main.f90": f"{main}\nend\n"})
+    assert is_marked("move.f90") == marked

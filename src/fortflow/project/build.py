@@ -96,6 +96,8 @@ def agreed(builds: list[Build]) -> Build:
         if len({getattr(dialect, name) for dialect in dialects}) > 1
     }
     differing["standard"] = min([each.standard for each in dialects if each.standard], default=0)
+    if any(each.static_locals for each in dialects):
+        differing["static_locals"] = True  # what is right for saved locals is right for both
     unknown = {
         name: getattr(Build(), name)
         for name in ("form", "fixed_length", "debug_lines")

@@ -87,6 +87,15 @@ class Neighbours:
             self._is_user.update((path, path in reaching) for path in new)
         return [path for path in files if self._is_user[path]]
 
+    def take_calling(self, names: Iterable[str]) -> list[str]:
+        """Take in and return those that may call one of these that is a found external routine."""
+        found = [path for path, input in self.inputs.items() if input.found]
+        externals = {name for path in found for name in _externals(self._head(path))}
+        files = self._parsed(self._rest.holding(externals.intersection(names)))
+        files = {path: input for path, input in files.items() if not self._is_apart(path)}
+        self._take_all(files)
+        return list(files)
+
     def take_sharing(self, lists: Iterable[list[str]]) -> list[str]:
         """Take in and return those that hold a word of each list, and that the given files may
         call, be called by, or have a module in common with.

@@ -95,6 +95,7 @@ class Program:
         self._borrowed_size = 0
         self._aliases: dict[str, set[str]] = {}  # the other names of each, in `_with_aliases`
         self._with_aliases: set[str] = set()
+        self._found_callers: dict[str, list[Analyses]] = {}
         self._fragments: dict[str, bool] = {}
         self._totals: Totals | None = None
         self._clones: Clones | None = None
@@ -405,7 +406,32 @@ class Program:
         return [unit for file in files for unit in self.load(file).routines[key]]
 
     def flows(self, key: str) -> list[Flow]:
-        return [unit.flow for unit in self.definitions(key)]
+        return [unit.flow for unit in self.definitions(key) or self._found_callers.get(key, [])]
+
+    def heed_found_callers(self, routines: list[Analyses]) -> None:
+        """Let `solver.callers()` know the found routines that call these, too."""
+        from fortflow.project.found_callers import IEEE_WORDS, found_callers
+
+        rest = self.first._rest
+        if self._neighbours is None or rest is None:
+            return
+        with_ieee = bool(rest.holding(IEEE_WORDS))
+        wanted = [
+            e for e in routines if with_ieee or e.host or (e.scope.header or e.body.unit).dummies
+        ]
+        keys = [key for each in wanted for key in each.sketch.entries]
+        found = found_callers(keys, self.solver.callers(), self._found_naming, with_ieee)
+        for each in found:
+            if each not in self._found_callers.setdefault(each.scope.key, []):
+                self._found_callers[each.scope.key].append(each)
+                self.solver.add_caller(each.sketch)
+
+    def _found_naming(self, names: list[str]) -> list[LoadedFile]:
+        """Return the found files that may call these, also where they are found externals."""
+        assert self._neighbours is not None
+        files = self.files_naming(names) + self._neighbours.take_calling(names)
+        self._take_in(self._neighbours)
+        return self.readable([path for path in dict.fromkeys(files) if self._inputs[path].found])
 
     # The whole.
 

@@ -264,7 +264,7 @@ def type_of(symbol: Symbol) -> Type:
         type = symbol.type = sym.UNKNOWN_TYPE  # what a declaration that names itself sees
         if symbol.spec is not None:
             type = spec_type(symbol.spec, symbol.scope)
-        elif not symbol.scope.open:
+        elif not symbol.scope.may_hide(symbol.name):
             governing, spec = implicit_rule(symbol.scope, symbol.name)
             if governing is None:
                 given = defaults(symbol.scope)

@@ -252,9 +252,11 @@ def declare_rare(scope: Scope, stmt: Stmt) -> None:
             declare_generic(scope, name.name).details().members += [s.name for s in specifics]
             set_access(scope, name.name, stmt.attributes)
     elif isinstance(stmt, Opaque):
-        scope.open = True
+        scope.open, scope.lacks_only_mpi = True, False
         scope.doubtful.update([name.name for name in stmt.names])
     elif isinstance(stmt, MissingInclude):
+        is_mpi = stmt.line.text.lower() in ("mpif.h", "mpiof.h")
+        scope.lacks_only_mpi = is_mpi and (scope.lacks_only_mpi or not scope.open)
         scope.open = True
 
 

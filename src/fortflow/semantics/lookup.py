@@ -75,7 +75,7 @@ def visible(start: Scope, name: str) -> list[Symbol]:
         found = [] if local is None else [local]
         waiting = False
         if local is None or not is_final(local):
-            if scope.open and local is None:
+            if scope.open and local is None and scope.may_hide(wanted):
                 found.append(PERHAPS)
             for module, remote, listed in sources(scope, wanted):
                 theirs = module.visible.get(remote)
@@ -198,7 +198,7 @@ def declare_formulas(scope: Scope) -> dict[str, s.Assignment]:
                 scope.symbols[name].varies |= sym.OTHER_MEANING
             continue
         symbol = find(scope, name)
-        unseen = symbol is PERHAPS or scope.open  # it may be an array
+        unseen = symbol is PERHAPS or scope.may_hide(name)  # it may be an array
         if symbol is not None and symbol is not PERHAPS:
             borrowed = symbol.attributes & (sym.DUMMY | sym.RESULT)
             if symbol.kind != sym.VARIABLE or symbol.rank != 0 or borrowed:

@@ -218,6 +218,7 @@ class Scope:
         self.host_names: set[str] | None = None  # all that IMPORT lets through; None for all
         self.saves_all = False
         self.open = False  # it may have declarations that we cannot see
+        self.lacks_only_mpi = False  # if so, they are all in MPI's header
         self.doubtful: set[str] = set()  # names in declarations that could not be parsed
         self.commons: dict[str, list[Symbol]] = {}
         self.equivalences: list[list[Expr]] = []
@@ -237,6 +238,10 @@ class Scope:
         if symbol is None:
             symbol = self.symbols[name] = Symbol(name, VARIABLE, self)
         return symbol
+
+    def may_hide(self, name: str) -> bool:
+        """Tell whether a declaration that we cannot see may be of this name."""
+        return self.open and (not self.lacks_only_mpi or "mpi" in name[:4])
 
     def owner(self) -> "Scope":
         """Return the scope of the unit that this one is, or is a construct of."""

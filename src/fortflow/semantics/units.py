@@ -52,7 +52,7 @@ def inherit_interface(scope: Scope, unit: Unit) -> None:
     symbol = separate_interface(scope)
     interface = None if symbol is None else symbol.details().unit
     if symbol is None or interface is None:
-        scope.open = True
+        scope.open, scope.lacks_only_mpi = True, False
         return
     declared = Scope(sym.ROUTINE_SCOPE, scope.key, symbol.scope, scope.library)
     fill_unit(declared, interface)

@@ -231,7 +231,9 @@ def may_be_function(rec: Recorder, name: str, is_data: bool) -> bool:
 
 def may_be_array(symbol: Symbol) -> bool:
     """Tell whether a declaration that we cannot see may give the name a shape."""
-    return symbol.kind == sym.UNKNOWN or (symbol.kind == sym.VARIABLE and symbol.scope.open)
+    if symbol.kind == sym.VARIABLE:
+        return symbol.scope.may_hide(symbol.name)
+    return symbol.kind == sym.UNKNOWN
 
 
 def expand_formula(rec: Recorder, name: Name, home: Scope) -> None:

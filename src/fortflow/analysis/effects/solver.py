@@ -72,6 +72,8 @@ class Solver:
         self.escaped: dict[tuple[str, int], Effects] = {}  # by file and unit, holding no tree
         self.visits = 0
         self.known_callers: Callers | None = None
+        self.further: list[Sketch] = []  # callers that `everything` leaves out
+        self.further_keys: dict[str, list[Sketch]] = {}
 
     def definitions(self, key: str) -> list[Node]:
         nodes = self.nodes.get(key)
@@ -374,12 +376,20 @@ class Solver:
     def callers(self) -> Callers:
         """Return who calls each routine. The first question needs the whole program."""
         if self.known_callers is None:
-            self.known_callers = Callers(self.everything(), self.reached)
+            self.known_callers = Callers(self.everything() + self.further, self.reached)
         return self.known_callers
+
+    def add_caller(self, sketch: Sketch) -> None:
+        """Count a routine's calls, though no call takes its effects from it."""
+        self.further.append(sketch)
+        for key in sketch.entries:
+            self.further_keys.setdefault(key, []).append(sketch)
+        self.known_callers = None
 
     def reached(self, start: str) -> list[tuple[Sketch, str]]:
         keys = [] if start == SLOT else self.held_by(start) if start.startswith(SLOT) else [start]
-        return [(node.sketch, key) for key in keys for node in self.definitions(key)]
+        found = [(node.sketch, key) for key in keys for node in self.definitions(key)]
+        return found or [(each, start) for each in self.further_keys.get(start, [])]
 
     def held_by(self, start: str) -> list[str]:
         """Return the procedures that the program anywhere puts into a slot."""

@@ -59,6 +59,7 @@ class Planner:
         by_routine: dict[Analyses, set[int]] = {}
         for routine, index in roots:
             by_routine.setdefault(routine, set()).add(index)
+        self._program.heed_found_callers(list(by_routine))
         for routine, indexes in by_routine.items():
             self._choose(routine, indexes)
         if self._offload is not None and self._kernels:

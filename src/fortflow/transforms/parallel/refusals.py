@@ -18,10 +18,13 @@ from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of
 from fortflow.semantics.directives import is_hint, unit_attributes
+from fortflow.semantics.guards import guard_of
 from fortflow.semantics.procedure_directives import has_variant
 from fortflow.semantics.symbols import Scope
+from fortflow.source.branches import cover
 from fortflow.source.lines import OPENMP
 from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Range
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.stacks import Stacks
@@ -83,6 +86,14 @@ def _check_sites(scope: Scope, sites: list[Site]) -> None:
             raise _has_variant(site.name)
 
 
+def _outermost(routine: Analyses) -> Unit:
+    """Return the module or the external routine that it is compiled with."""
+    scope = routine.scope
+    while scope.host is not None and scope.host.unit is not None and scope.host.file == scope.file:
+        scope = scope.host
+    return scope.unit or routine.body.unit
+
+
 def _has_variant(name: str) -> Refused:
     return Refused("directive-in-callee", f"it calls {name}, whose variant a directive may choose")
 
@@ -111,6 +122,7 @@ class Callees:
         history, verdict = choice.loops.routine.history, choice.verdict
         sites = [history.sites[n] for n in history.calls(2 * verdict.first, 2 * verdict.last)]
         _check_sites(choice.routine.scope, sites)
+        self._check_bodies(sites)
         has_openmp = choice.routine.scope.dialect.openmp is True
         pending, cleared = _reachable(sites), self._cleared[has_openmp]
         seen: set[Analyses] = set()
@@ -123,6 +135,15 @@ class Callees:
                     pending += _reachable(callee.body.calls)
         cleared |= seen
 
+    def _check_bodies(self, sites: list[Site]) -> None:
+        """Refuse a stub: where cpp leaves it out, the call goes to a library's routine."""
+        for site in sites:
+            for target in site.form.targets:
+                guards = [_outermost(each).branch for each in self._program.definitions(target.key)]
+                if guards and not cover(guards, guard_of(site.stmt.line)):
+                    reason = f"it calls {site.name}, whose body only some configurations have"
+                    raise Refused("cpp-branches", reason)
+
     def _examine(self, callee: Analyses) -> None:
         unit = callee.body.unit
         name = unit.name.name
@@ -130,6 +151,7 @@ class Callees:
         if unit_attributes(name, unit, [host]) & sym.VARIANT:
             raise _has_variant(name)
         _check_sites(callee.scope, callee.body.sites)
+        self._check_bodies(callee.body.calls)
         results = [each for each in callee.scope.symbols.values() if each.attributes & sym.RESULT]
         if any(isinstance(length_of(each), Range) for each in results):
             reason = f"it calls {name}, the length of whose result gfortran shares among threads"

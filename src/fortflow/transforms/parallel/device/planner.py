@@ -5,6 +5,7 @@ was admitted always gets its directive; where a wait or a region has no place in
 routine does without them.
 """
 
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.directives.regions import enclosing
 from fortflow.analysis.effects.surroundings import storage_behind
@@ -183,6 +184,15 @@ class Offload:
             return True
         return self._callers.transfer(unit, variable) is not None
 
+    def _in_flight(self, routine: Routine, kernels: list[Kernel]) -> int:
+        """Return what a caller may have left MPI using, if the routine may complete that."""
+        mask, unit = 0, routine.analyses
+        if any(each.traits & modes.USES_BUFFERS for each in unit.flow.outcomes):
+            for item in dict.fromkeys(item for kernel in kernels for item in kernel.items):
+                behind = [each.variable for each in storage_behind(item.place)]
+                mask |= item.mask if any(self._callers.transfer(unit, x) for x in behind) else 0
+        return mask
+
     def _best_edits(self, routine: Routine, kernels: list[Kernel], calls: HostCalls) -> list[Edit]:
         wanted = [(self._asynchronous, self._data_regions), (False, self._data_regions)]
         for asynchronous, joins in dict.fromkeys(wanted):
@@ -200,7 +210,7 @@ class Offload:
         asynchronous: bool,
         joins: bool,
     ) -> list[Edit]:
-        steps = Builder(routine, kernels, calls).build()
+        steps = Builder(routine, kernels, calls, self._in_flight(routine, kernels)).build()
         steps = Regions(routine, self._dialect, joins, asynchronous).placed(steps)
         emitter = Emitter(routine, self._dialect, asynchronous)
         emitter.write(Waits(self._dialect).placed(steps) if asynchronous else steps)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import reduce
 from operator import or_
 
+from fortflow.analysis.accesses import modes
 from fortflow.edit.edits import Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.source.lines import SENTINEL, VARIES
@@ -69,7 +70,12 @@ def directives(kind: int, texts: list[Text], touched: int = 0) -> Step:
 
 
 class Builder:
-    def __init__(self, routine: Routine, kernels: list[Kernel], calls: HostCalls) -> None:
+    """`in_flight` is what any call of MPI may read or write, though the routine does not show it."""
+
+    def __init__(
+        self, routine: Routine, kernels: list[Kernel], calls: HostCalls, in_flight: int
+    ) -> None:
+        self.in_flight = in_flight
         self.routine, self.calls, self.stmts = routine, calls, routine.stmts
         self.kernels = {kernel.first: kernel for kernel in kernels}
         self.starts, self.shapes = sorted(self.kernels), Shapes(routine)
@@ -213,6 +219,13 @@ class Builder:
             step.reads |= hit.reads
             step.writes |= hit.writes if moves else hit.writes & ~routine.descriptors
             step.forbidden |= hit.writes if moves else 0
+            outcome = (
+                None if event.site is None else routine.analyses.flow.outcomes[event.site.index]
+            )
+            if outcome is not None and outcome.traits & modes.USES_BUFFERS:
+                step.reads |= self.in_flight
+                step.writes |= self.in_flight
+                step.forbidden |= self.in_flight
             if event.site is not None and self.calls.may_offload(event.site):
                 step.forbidden |= routine.owners(hit.reads | hit.writes)
 
