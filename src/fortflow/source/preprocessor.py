@@ -118,6 +118,10 @@ class Preprocessor(Supplier):
         except PreprocessorError as error:
             raise SourceError(rows.path, self._line, str(error)) from None
 
+    def go_row_by_row(self) -> None:
+        """Search no further ahead for macros, since most rows will be passed over."""
+        self._careful = len(self._rows.text)
+
     def finish(self) -> None:
         if self._groups:
             raise SourceError(self._rows.path, self._groups[-1].line, "#if without #endif")
