@@ -34,6 +34,7 @@ from fortflow.semantics.matching import (
 )
 from fortflow.semantics.procedures import (
     entry_key,
+    has_plain_stub,
     interface_of,
     is_indirect,
     procedure_key,
@@ -264,7 +265,7 @@ def note_varying_interfaces(result: Resolution) -> None:
     """Mark a call of a procedure that is not declared alike in every configuration."""
     for callee in result.callees:
         symbol = interface_of(callee.symbol)
-        interface = signature(symbol)
+        interface = None if has_plain_stub(symbol) else signature(symbol)
         unit = None if symbol.more is None else symbol.more.unit
         is_replaced = (symbol.varies | callee.symbol.varies) & ~sym.ABSENT != 0
         if (is_replaced and not is_generic(symbol)) or (unit is not None and dummies_vary(unit)):

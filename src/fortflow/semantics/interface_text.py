@@ -71,6 +71,11 @@ def is_guarded(text: str) -> bool:
     return text.startswith(_MARK + _BRANCH)
 
 
+def is_plain(text: str) -> bool:
+    """Tell whether every configuration has each statement of a text, in one reading."""
+    return _MARK not in text
+
+
 def is_active(text: str) -> bool:
     """Tell whether the given configuration has that unit."""
     start = text.find(_MARK + _LINE) + 2

@@ -4,7 +4,7 @@ from typing import final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import declare_interface, declare_unit, is_separate
-from fortflow.semantics.interface_text import parse_unit
+from fortflow.semantics.interface_text import is_plain, parse_unit
 from fortflow.semantics.lookup import find
 from fortflow.semantics.modules import host_of
 from fortflow.semantics.symbols import Scope, Symbol
@@ -71,6 +71,14 @@ def signature(procedure: Symbol) -> Signature | None:
     dummies = [inner.declare(name.name) for name in names]
     returned = inner.declare(result.name) if unit.kind == FUNCTION else None
     return Signature(dummies, returned, unit.prefixes)
+
+
+def has_plain_stub(symbol: Symbol) -> bool:
+    """Tell, without parsing it, whether a module procedure's header and dummies cannot vary."""
+    details, module = symbol.more, symbol.scope
+    if details is None or not details.stub or not is_plain(details.stub):
+        return False
+    return host_of(module) is None and (module.guards is None or not module.guards.letters)
 
 
 def is_indirect(symbol: Symbol) -> bool:
