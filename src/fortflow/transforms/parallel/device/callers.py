@@ -41,28 +41,44 @@ Blame = s.Stmt | None
 Data = tuple[Analyses, str]  # a routine, and the root of a variable that it can reach
 
 
+def _or_slot(key: str) -> str:
+    return modes.SLOT if key.startswith(modes.SLOT) else key
+
+
 class Outline:
     """The calls that one routine makes, and the constructs round them."""
 
     def __init__(self, program: Program, routine: Analyses) -> None:
         self.routine, self.body = routine, routine.body
         self.index = {stmt: at for at, stmt in enumerate(self.body.unit.body)}
-        self.calls: dict[str, list[Call]] = {}  # by the callee's key
         self._written: dict[tuple[Nest, Access | None], int] = {}
-        reached = program.solver.reached
-        for site in self.body.calls:
-            for target in site.form.targets:
-                if not reached(target.key):  # only a found file may have its body
-                    self.calls.setdefault(target.key, []).append(Call(self, site, {}))
-                for callee, key in reached(target.key):
-                    dummies, given = callee.entries[key], {}
+        self._reached = program.solver.reached
+        self._sites: dict[str, list[int]] = {}  # by each key that they name, or under SLOT
+        for number, site in enumerate(self.body.calls):
+            keys = [target.key for target in site.form.targets]
+            for key in keys + [each.procedure for each in site.form.actuals if each.procedure]:
+                self._sites.setdefault(_or_slot(key), []).append(number)
+
+    def calls_to(self, key: str, entries: set[str]) -> list["Call"]:
+        """`entries` are all the keys that may call it. No other callee is looked into."""
+        wanted, calls = entries | {modes.SLOT}, list[Call]()
+        for number in sorted({n for each in wanted for n in self._sites.get(each, [])}):
+            site = self.body.calls[number]
+            for target in [each for each in site.form.targets if _or_slot(each.key) in wanted]:
+                reached = self._reached(target.key)
+                if not reached and target.key == key:  # only a found file may have its body
+                    calls.append(Call(self, site, {}))
+                for dummies in [each.entries[name] for each, name in reached if each.key == key]:
+                    given = {}
                     for index, access in enumerate(site.arguments):
                         if access is not None and 0 <= position_of(target, index) < len(dummies):
                             given[dummies[position_of(target, index)].name] = access
-                    self.calls.setdefault(callee.key, []).append(Call(self, site, given))
+                    calls.append(Call(self, site, given))
             for actual in site.form.actuals:
-                for callee, _ in reached(actual.procedure or modes.SLOT):
-                    self.calls.setdefault(callee.key, []).append(Call(self, site, {}))
+                if _or_slot(actual.procedure) in wanted:
+                    passed = self._reached(actual.procedure)
+                    calls += [Call(self, site, {}) for each, _ in passed if each.key == key]
+        return calls
 
     @cached_property
     def regions(self) -> Regions:
@@ -198,9 +214,11 @@ class Callers:
             ]
             for file in program.readable(found):
                 callers += [each for each in file.units if each.scope.kind == sym.ROUTINE_SCOPE]
+            entries = {name for name, units in routine.file.routines.items() if routine in units}
+            entries.update([key], *[each.entries for each, _ in program.solver.reached(key)])
             outlines = map(self.outline, dict.fromkeys(callers))
             self._calls[routine, is_wide] = [
-                call for each in outlines for call in each.calls.get(key, [])
+                call for each in outlines for call in each.calls_to(key, entries)
             ]
         return self._calls[routine, is_wide]
 
