@@ -142,6 +142,7 @@ class Body:
         self.branches: dict[int, Point] = {}  # where a statement branches, if not at its end
         self.conditionals: dict[Group, tuple[Point, Point]] = {}  # before and after each `#if`
         self.detours: set[tuple[int, int]] = set()  # edges that only other builds take
+        self.bypasses: set[tuple[int, int]] = set()  # they only keep writes from being certain
         self.traits = 0  # I/O, STOP and hidden state
         self.effects: list[tuple[Stmt, int]] = []  # the traits of each intrinsic call that has any
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach

@@ -106,7 +106,9 @@ class Copies:
                 rec.start([rec.at])
         for region, before in self._open.pop(index, []):
             self._spare_originals(region, before)
-            rec.body.detours.add((before, rec.start([before, rec.at])))
+            edge = (before, rec.start([before, rec.at]))
+            rec.body.detours.add(edge)
+            rec.body.bypasses.add(edge)
 
     def _spare_originals(self, region: Nest, before: int) -> None:
         """A routine that is called inside the region may still see the original."""

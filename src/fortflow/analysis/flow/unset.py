@@ -14,6 +14,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_RESET, HAS_UNKNOWN, type_traits
+from fortflow.semantics.lookup import has_no_implicit_type
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax.statements import Do, End, Guarded, If, Opener
 
@@ -26,6 +27,8 @@ def starts_unset(body: Body, variable: Variable) -> bool:
         return False
     if variable.traits & places.CAPTURED and is_named_inside(body.scope, symbol.name):
         return False
+    if symbol.spec is None and has_no_implicit_type(symbol.scope, symbol.name):
+        return False  # a macro that only the build defines
     has_start = variable.data.descriptor is not None or symbol.attributes & sym.POINTEE
     return not has_start and not type_traits(type_of(symbol)) & (HAS_RESET | HAS_UNKNOWN)
 
@@ -72,7 +75,7 @@ def unset_reads(body: Body) -> list[Access]:
                 elif event.mode & modes.READ and not (is_threaded and place.variable in threaded):
                     found.setdefault(place.variable, event)
             for following in [entered[index]] if index in entered else block.successors:
-                if mask & ~unset[following]:
+                if mask & ~unset[following] and (index, following) not in body.bypasses:
                     unset[following] |= mask
                     is_stale |= following <= index
     return list(found.values())

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code
 from fortflow.edit.traits import have_same_type
 from fortflow.edit.units import interface_rows
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.procedures import procedure_key
@@ -52,6 +54,10 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
     if interface is not None:
         rows = _interface(locals, interface)
     elif is_function and symbol is not None:
+        if type_of(symbol).base == sym.NO_TYPE:
+            if locals.callee.file != locals.caller.file:
+                raise Refused("missing-declaration", f"'{name}' has no type; give -D or -I")
+            return  # a macro of another configuration, or of a missing header
         rows = [code(f"{locals.type_text(symbol)}, {external} :: {spelled}")]
     elif (symbol is not None and symbol.spec is None) or there is not None:
         rows = [code(f"{external} :: {spelled}")]
