@@ -2,6 +2,7 @@
 
 from .skeleton import Hazard
 from .words import (
+    ALL,
     CALLEE,
     CLONES,
     DEVICE,
@@ -192,6 +193,14 @@ HAZARDS = [
         above=guarded("if (v > 5) then"),
         below=guarded("end if"),
         may_refuse=LOOP + CLONES,
+    ),
+    Hazard(
+        "guarded_scope",
+        step=lines(guarded("associate (y => t)"), "y = y + 1", guarded("end associate")),
+        step_last="x = x + t + table(1)",
+        below=lines(guarded("block", "integer :: v"), "v = 7", guarded("end block")),
+        after="print *, v",
+        may_refuse=ALL,
     ),
     Hazard(
         "rival_headers",

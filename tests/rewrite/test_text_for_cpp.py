@@ -104,3 +104,30 @@ def test_the_rest_of_a_continued_string_is_not_expanded(refusals, end, codes):
 def test_a_backslash_may_be_an_escape(refusals):
     files = program("character(3) k\nprint *, k", calls="call s('x\\tyz')")
     assert refusals(fortflow.inline, files, ["-fbackslash"]) == []
+
+
+@pytest.mark.parametrize(
+    "body", ["integer k, t\nt = k + N\nk = t", "integer k\n#ifdef B\nk = F(k) + M\n#endif"]
+)
+def test_a_macro_is_no_unset_local_and_no_function(refusals, body):
+    macro = "#ifdef A\n#define N 1\n#else\n#define N 2\n#endif\n"
+    text = macro + library("a", "s", f"implicit none\n{body}") + "use a\nk = 1\ncall s(k)\n"
+    files = {"main.F90": text + "print *, k\nend\n"}
+    assert refusals(fortflow.inline, files, ["-DB", "-DM=3", "-DF(x)=2*x"]) == []
+
+
+def test_no_call_goes_where_a_configuration_has_a_mask(tmp_path):
+    lines = ["subroutine s(a)", "real a(2)", "#ifdef A", "where (a > 0)", "#endif", "a = 1"]
+    (tmp_path / "s.F90").write_text("\n".join([*lines, "#ifdef A", "end where", "#endif", "end"]))
+    for defines in ({}, {"A": "1"}):
+        project = fortflow.Project(tmp_path, defines=defines, config=False, cache=False)
+        change = fortflow.outline(project.routine("s").region(6, 6), "part")
+        assert change.refusals and not change
+
+
+def test_a_range_that_cuts_a_guarded_construct_is_refused(tmp_path):
+    lines = ["subroutine s(k)", "k = 1", "#ifdef A", "if (k > 1) then", "#endif", "k = 2"]
+    lines += ["#ifdef A", "return", "end if", "#endif", "k = 3", "end"]
+    (tmp_path / "s.F90").write_text("\n".join(lines))
+    routine = fortflow.Project(tmp_path, config=False, cache=False).routine("s")
+    assert fortflow.outline(routine.region(6, 11), "part").refusals

@@ -64,3 +64,9 @@ def interface_rows(
 
 def is_threadprivate_directive(stmt: Stmt) -> bool:
     return isinstance(stmt, Directive) and is_threadprivate(stmt)
+
+
+def split_construct(code: str) -> Refused:
+    """Return the refusal for new statements in a unit that is `split`."""
+    reason = "only some configurations put statements of the routine into a BLOCK, ASSOCIATE, "
+    return Refused(code, reason + "WHERE or the like; keep each construct in one branch")

@@ -211,6 +211,7 @@ class Unit(Stmt):
         self.stop = 0
         self.irregular = False  # its constructs did not match, so the body's nesting is a guess
         self.loose = False  # another configuration nests its statements otherwise
+        self.split = False  # and that changes the scope of some, or whether they are masked
         self.readings: dict[Line, list[Stmt]] = {}  # what else each line that VARIES may say
 
 

@@ -6,7 +6,7 @@ each costs constant time. Where the nesting had to be guessed, the unit is `irre
 
 from typing import Final, final
 
-from fortflow.source.lines import INACTIVE, Line
+from fortflow.source.lines import INACTIVE, SENTINEL, Line
 from fortflow.source.problems import SourceError
 from fortflow.syntax.declarations import Data, Unit
 from fortflow.syntax.lexer import ParseError
@@ -44,6 +44,15 @@ _CONSTRUCT_OF_ARM: Final = {
 }
 
 
+def changes_meaning(stmt: Stmt) -> bool:
+    """Tell whether it opens a scope, or a construct that takes only some statements."""
+    if isinstance(stmt, Select):
+        return stmt.what != "case"
+    if isinstance(stmt, If):
+        return stmt.masked
+    return isinstance(stmt, (Block, Associate, Concurrent))
+
+
 @final
 class Problems:
     """The opaque statements of a file. Some are found long after their line was passed."""
@@ -64,6 +73,7 @@ class Problems:
 class _Construct:
     def __init__(self, opener: Opener, index: int, label: int, outer: list[Stmt]) -> None:
         self.line = opener.line
+        self.changes_meaning = changes_meaning(opener)
         self.index = index
         self.label = label  # that ends a DO, or 0
         self.outer = outer  # the declarations in force around it
@@ -178,6 +188,10 @@ class Body:
     def _pop(self, end: End) -> None:
         construct = self._open.pop()
         self._count(construct, -1)
+        own = construct.line
+        is_apart = own.branch is not end.line.branch and not own.others
+        if construct.changes_meaning and (is_apart or own.flags & SENTINEL):
+            self.unit.loose = self.unit.split = True
         self.declarations = construct.outer
         self.add(end)
 

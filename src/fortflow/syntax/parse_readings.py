@@ -7,6 +7,7 @@ from fortflow.syntax.alternatives import nests_alike
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.keywords import after_construct_name, classify
 from fortflow.syntax.lexer import ParseError, Scanner
+from fortflow.syntax.nesting import changes_meaning
 from fortflow.syntax.parse_definitions import type_statement
 from fortflow.syntax.parse_directives import directive
 from fortflow.syntax.parse_executable import arm, end, executable, loop
@@ -23,6 +24,11 @@ def add_readings(s: Scanner, unit: Unit, line: Line) -> None:
         unit.loose |= not nests_alike(s, line, reading)
     unit.readings[line] = found
     unit.loose |= any(_gives_names(each) for each in found)
+
+
+def splits(s: Scanner, line: Line) -> bool:
+    """Tell whether an UNMATCHED line would change what the statements below it mean."""
+    return changes_meaning(_statement(s, line, False))
 
 
 def _gives_names(stmt: Stmt) -> bool:

@@ -34,7 +34,7 @@ from fortflow.syntax.parse_definitions import enumeration, member, type_definiti
 from fortflow.syntax.parse_directives import directive, only_declares
 from fortflow.syntax.parse_executable import arm, end, executable, loop
 from fortflow.syntax.parse_headers import entry, guess_header, header
-from fortflow.syntax.parse_readings import add_readings
+from fortflow.syntax.parse_readings import add_readings, splits
 from fortflow.syntax.parse_specification import generic_name, specification
 from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple
 
@@ -262,6 +262,7 @@ class _Parser(Cursor):
             (body.unit.body if body.started else body.declarations).append(MissingInclude(line))
         elif line.flags & UNMATCHED:
             body.unit.body.append(self.report("its cpp branch does not hold the whole construct"))
+            body.unit.split |= splits(self.scanner, line)
             body.unit.loose = True
         else:
             statement = directive(line)

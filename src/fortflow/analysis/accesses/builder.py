@@ -144,6 +144,8 @@ class Builder:
                 optional = 0
         rec.uncertain += optional
         if isinstance(stmt, s.Opener):
+            if self.body.unit.split:  # without the construct, its names are those outside
+                anything(rec, opaque_names(rec, stmt, _own_names(stmt)), True)
             self.open(stmt)
         elif isinstance(stmt, s.End):
             self.close(stmt)
@@ -170,6 +172,8 @@ class Builder:
             self.body.detours.add((before, inside))
         elif not stmt.line.flags & SENTINEL:
             self.body.detours.add((before, after))
+        if stmt is rec.stmt and not stmt.line.flags & SENTINEL:
+            self.body.bypasses.add((before, after))
 
     def readings(self, stmts: list[s.Stmt]) -> None:
         """Add what the current statement may be in other configurations, as accesses of its own."""
@@ -478,3 +482,15 @@ def build_body(scope: Scope) -> Body:
     body = Body(scope, unit)
     Builder(body).build()
     return body
+
+
+def _own_names(stmt: s.Opener) -> list[Name]:
+    """Return those that a construct declares. They have no place on its first line."""
+    found: list[Name] = []
+    if isinstance(stmt, s.Associate):
+        found = [name for name, _ in stmt.pairs]
+    elif isinstance(stmt, s.Select) and stmt.alias is not None:
+        found = [stmt.alias]
+    elif isinstance(stmt, s.Block):
+        found = [name for each in stmt.declarations for name in names_in(expressions(each))]
+    return [Name(0, 0, each.name) for each in found]

@@ -7,6 +7,7 @@ from fortflow.analysis.accesses.body import Site
 from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Edit, Plan, Refused
 from fortflow.edit.targets import called_routine
+from fortflow.edit.units import split_construct
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
@@ -141,5 +142,7 @@ def _edits(writer: Writer, placed: list[Placement]) -> list[Edit]:
 def _check_statement(caller: Caller, stmt: Stmt) -> None:
     if caller.unit.irregular:
         raise Refused("inline-opaque", "the caller's constructs do not match; mend them first")
+    if caller.unit.split:
+        raise split_construct("inline-cpp")
     if stmt not in caller.index or stmt in caller.formulas:
         raise Refused("inline-position", "the call is in a declaration or is made implicitly")

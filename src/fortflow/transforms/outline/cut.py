@@ -16,7 +16,7 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import COMMENT, Row
 from fortflow.edit.spelling import between
-from fortflow.edit.units import is_pure
+from fortflow.edit.units import is_pure, split_construct
 from fortflow.edit.written import varies
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import is_hint
@@ -58,7 +58,10 @@ def leaves_of(exprs: list[Expr]) -> list[Name | Literal]:
 
 
 class Cut:
-    def __init__(self, host: Host, first: int, stop: int, lines: tuple[int, int] | None) -> None:
+    def __init__(
+        self, host: Host, first: int, stop: int, lines: tuple[int, int] | None, advises: bool = True
+    ) -> None:
+        self._advises = advises  # a refusal names other ranges, which are tried without this
         self.host, self.caller = host, host.caller
         runs = Runs(host.unit.body, self.caller.regions)
         self.first, self.stop = runs.with_vendor_lines(first), runs.with_directive_end(stop)
@@ -83,7 +86,8 @@ class Cut:
 
     def _check_whole(self, runs: Runs) -> None:
         if not runs.is_whole(self.first, self.stop):
-            raise Refused("outline-cuts-construct", _advice(self.host, runs, self.first, self.stop))
+            reason = _advice(self.host, runs, self.first, self.stop) if self._advises else ""
+            raise Refused("outline-cuts-construct", reason)
 
     def _teams(self) -> list[Nest]:
         """Return each region that is, in some configuration, the innermost to share variables."""
@@ -191,6 +195,8 @@ class Cut:
         check_waits([(stmt, self.caller.inside[index]) for index, stmt in self._placed])
         if host.unit.irregular:
             raise Refused("outline-statement", "the routine's constructs do not match; mend them")
+        if host.unit.split:
+            raise split_construct("outline-cpp")
         if any(self.top <= number <= self.bottom for number in host.late_declarations):
             raise Refused("outline-statement", "a declaration stands in the range; move it up")
         head = self.stmts[0].line
@@ -382,7 +388,7 @@ def _advice(host: Host, runs: Runs, first: int, stop: int) -> str:
     for candidates in (runs.inside_of(first, stop), runs.round(first, stop)):
         for low, high in candidates:
             try:
-                cut = Cut(host, low, high, None)
+                cut = Cut(host, low, high, None, advises=False)
             except Refused:
                 continue
             ranges.append(f"{cut.top}-{cut.bottom}")

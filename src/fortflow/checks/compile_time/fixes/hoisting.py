@@ -197,6 +197,7 @@ class Hoisting:
             or any(isinstance(each, (ImpliedDo, Conditional)) for each in outer)
             or stmt in declare_formulas(caller.scope).values()
             or caller.unit.irregular
+            or caller.unit.split
         )
 
     def _check_order(self, node: Expr, outer: list[Expr]) -> None:
