@@ -24,6 +24,13 @@ from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 HERE = Path(__file__).parent
 OWN = sorted((HERE / "outline_programs").iterdir())
 ACCEPTANCE = sorted((HERE.parent / "acceptance" / "outline").iterdir())
+# gfortran cannot pass on some variable of these, so host association must reach it.
+STAY_INSIDE = {
+    "bind_c_assumed_length",
+    "bind_c_deferred_length",
+    "entry_absent_string",
+    "optional_deferred_length",
+}
 SWITCHES = {"def OTHER": "-DOTHER", "!$": "-fopenmp"}
 CHECKED, OPTIMISED = ["-O0", "-fcheck=all", "-finit-integer=-77"], ["-O2"]
 
@@ -130,7 +137,8 @@ def test_an_acceptance_case_keeps_its_behaviour(case, tmp_path, gfortran):
     old.write_text(text)
     jobs = marked(text)
     for ((_, _, words),) in jobs.values():
-        words += ["internal"] * ("! expect: either" in text or "end module" not in text)
+        is_inside = "end module" not in text[text.index("!>") :] or case.stem in STAY_INSIDE
+        words += ["internal"] * ("! expect: either" in text or is_inside)
 
     new, refusals = outlined(old, jobs)
 

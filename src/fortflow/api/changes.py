@@ -6,16 +6,17 @@ takes constant time; what they come to is worked out once, when it is asked for.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
 from fortflow.api.counterparts import Counterparts, in_context
 from fortflow.api.location import Location
 from fortflow.edit import edits
 from fortflow.edit.edits import BadEdits, Edit, Plan, Refused
 from fortflow.project.errors import InputError
+from fortflow.project.memory import collector_paused
 from fortflow.source.lines import Line
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from fortflow.edit.revisions import Draft
     from fortflow.project.program import Program
     from fortflow.source.reader import Source
+
+    Part: TypeAlias = "Change | Plan | Planned[Any] | tuple[Request, Author]"
 
 T = TypeVar("T")
 Author = tuple[str, int]  # the line of Python that asked for an edit
@@ -56,6 +59,24 @@ class Refusal:
         return f"<Refusal {self.code} at {self.location}>"
 
 
+class Planned(Generic[T]):
+    """A planner's work on some candidates, which is done anew if a sum gives it more of them."""
+
+    def __init__(
+        self, planner: Callable[[Program, list[T]], Plan], program: Program, candidates: list[T]
+    ) -> None:
+        self.planner, self.program, self.candidates = planner, program, candidates
+        self.plan = planner(program, candidates)
+
+    def joined(self, others: list[Planned[T]]) -> Plan:
+        """Return one plan for all, in which no new name is handed out twice."""
+        if not others:
+            return self.plan
+        candidates = [each for part in [self, *others] for each in part.candidates]
+        with collector_paused():
+            return self.planner(self.program, candidates)
+
+
 class Change:
     """Edits to a project's files, and refusals. It is true if it has edits. `Change()` has none.
 
@@ -64,7 +85,7 @@ class Change:
 
     def __init__(self) -> None:
         self._program: Program | None = None
-        self._parts: tuple[Change | Plan | tuple[Request, Author], ...] = ()
+        self._parts: tuple[Part, ...] = ()
 
     @property
     def files(self) -> list[str]:
@@ -99,15 +120,22 @@ class Change:
     def _outcome(self) -> Outcome:
         outcome = Outcome(self._program)
         requests: dict[Line, list[tuple[Request, Author]]] = {}
+        plans: dict[object, Plan | list[Planned[Any]]] = {}  # in the order of their adding
         pending = list(reversed(self._parts))
         while pending:
             part = pending.pop()
             if isinstance(part, Change):
                 pending += reversed(part._parts)
             elif isinstance(part, Plan):
-                outcome.add(part)
+                plans[len(plans)] = part
+            elif isinstance(part, Planned):
+                work = plans.setdefault(part.planner, [])
+                assert isinstance(work, list)
+                work.append(part)
             else:
                 requests.setdefault(part[0].line, []).append(part)
+        for each in plans.values():
+            outcome.add(each if isinstance(each, Plan) else each[0].joined(each[1:]))
         for line, group in requests.items():
             outcome.add_requests(line, group)
         return outcome
@@ -117,7 +145,7 @@ class Change:
         return f"<Change to {list(outcome.edits)}, {len(outcome.refusals)} refused>"
 
 
-def change_of(program: Program | None, *parts: Change | Plan | tuple[Request, Author]) -> Change:
+def change_of(program: Program | None, *parts: Part) -> Change:
     change = Change()
     change._program, change._parts = program and program.first, parts
     return change

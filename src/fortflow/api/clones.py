@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fortflow.api.changes import Change, change_of, counterparts_of, one_or_several
+from fortflow.api.changes import Change, Planned, change_of, counterparts_of, one_or_several
 from fortflow.api.counterparts import refusing
 from fortflow.api.regions import Region
 from fortflow.edit.edits import Plan
@@ -83,8 +83,8 @@ class CloneGroup:
 def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> Change:
     """Replace the copies that a group has in one module by calls to one new routine.
 
-    A group is refused if no module holds enough of it to save anything. Give all the groups at
-    once, so that their routines get different names. `name` is for a single group.
+    A group is refused if no module holds enough of it to save anything. `name` is for a single
+    group.
     """
     from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
@@ -115,7 +115,7 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
                     jobs.append(Job(name or "", list(map(copy_of, copies))))
             if not paying:
                 left.refuse(first_line(group._group.copies[0]), 0, "clones-apart", _APART)
-        return change_of(program, plan_outline(program, jobs), left)
+        return change_of(program, Planned(plan_outline, program, jobs), left)
 
 
 _APART = "no module holds enough of the copies to repay a routine; move them into one"

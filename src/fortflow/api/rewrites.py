@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from fortflow.api.calls import Call
-from fortflow.api.changes import Change, change_of, counterparts_of, one_or_several
+from fortflow.api.changes import Change, Planned, change_of, counterparts_of, one_or_several
 from fortflow.api.counterparts import is_given, refusing
 from fortflow.api.regions import Region
 from fortflow.api.routines import Routine
@@ -22,22 +22,14 @@ if TYPE_CHECKING:
 
 
 def inline(calls: Call | Iterable[Call]) -> Change:
-    """Replace calls by the bodies that they call, or refuse each with a reason.
-
-    Give all the calls at once: the changes of two `inline`s in one routine do not know of each
-    other's new names.
-    """
+    """Replace calls by the bodies that they call, or refuse each with a reason."""
     from fortflow.transforms.inline.planner import plan_inline
 
     return _rewrite_calls("inline", calls, plan_inline)
 
 
 def localize(calls: Call | Iterable[Call]) -> Change:
-    """Copy the routines that are called into their callers' modules, and call the copies.
-
-    Give all the calls at once: the changes of two `localize`s in one module do not know of each
-    other's copies.
-    """
+    """Copy the routines that are called into their callers' modules, and call the copies."""
     from fortflow.transforms.localize.planner import plan_localize
 
     return _rewrite_calls("localize", calls, plan_localize)
@@ -58,13 +50,13 @@ def _rewrite_calls(
             view, site = call._view, call._site
             with refusing(left, site.stmt.line, site.offset):
                 sites.append((counterparts.analyses(view), counterparts.site(view, site)))
-        return change_of(program, planner(program, sites), left)
+        return change_of(program, Planned(planner, program, sites), left)
 
 
 def remove(routines: Routine | Iterable[Routine]) -> Change:
     """Delete routines that nothing else mentions, with their PUBLIC, USE and interface entries.
 
-    Give them all at once: a mention inside another that goes does not count.
+    A mention inside another that goes in the same change does not count.
     """
     from fortflow.transforms.remove.planner import plan_removal
 
@@ -77,7 +69,7 @@ def remove(routines: Routine | Iterable[Routine]) -> Change:
         for view in [routine._view for routine in chosen]:
             with refusing(left, view.unit.line, view.unit.name.start):
                 going.append(counterparts.analyses(view))
-        return change_of(program, plan_removal(program, going), left)
+        return change_of(program, Planned(plan_removal, program, going), left)
 
 
 def routines_to_rewrite(project: "Project") -> list[Routine]:
@@ -100,11 +92,7 @@ def callees_in(project: "Project", calls: list[Call]) -> list[Routine]:
 
 
 def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> Change:
-    """Make a subroutine of each region, under the name that goes with it, or refuse it.
-
-    Give all the regions of a routine at once: they then share one analysis of it, and one
-    edit of its declarations.
-    """
+    """Make a subroutine of each region, under the name that goes with it, or refuse it."""
     from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
     chosen = [regions] if isinstance(regions, Region) else list(regions)
@@ -124,4 +112,4 @@ def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> C
                 run = counterparts.run(view, region._indexes, lines)
                 copy = Copy(counterparts.analyses(view), run.start, run.stop, lines)
                 jobs.append(Job(name, [copy]))
-        return change_of(program, plan_outline(program, jobs), left)
+        return change_of(program, Planned(plan_outline, program, jobs), left)

@@ -182,6 +182,8 @@ class Caller:
         units: list[Unit] = []
         scope: Scope | None = self.scope
         while scope is not None and scope.unit is not None and scope.file == self.scope.file:
+            if not scope.unit.line.file:
+                break  # a submodule's host is read from an interface, whose lines are in no file
             units.append(scope.unit)
             scope = scope.host
         return units

@@ -14,7 +14,17 @@ from fortflow.edit.rows import Row, code
 from fortflow.edit.writer import Writer
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX
-from fortflow.semantics.lookup import ANYWHERE, PERHAPS, exports, find, find_all, lineage, visible
+from fortflow.semantics.lookup import (
+    ANYWHERE,
+    PERHAPS,
+    exports,
+    find,
+    find_all,
+    is_final,
+    lineage,
+    sources,
+    visible,
+)
 from fortflow.semantics.modules import host_of, module_scope
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
 from fortflow.semantics.variation import is_always_public
@@ -65,6 +75,12 @@ def meaning(scope: Scope, name: str) -> frozenset[str]:
     """Return the keys of what a name stands for: several for a generic, none if undeclared."""
     found = find_all(scope, name)
     return frozenset(symbol.key() for symbol in found if symbol is not PERHAPS)
+
+
+def is_ambiguous(scope: Scope, name: str) -> bool:
+    """Tell whether a scope's USE statements give it several things under one name."""
+    found = [each for module, remote, _ in sources(scope, name) for each in visible(module, remote)]
+    return len({each.key() for each in found if is_final(each)}) > 1
 
 
 def top_scope(scope: Scope) -> Scope:

@@ -1,7 +1,7 @@
 """A file's text after some rounds of edits, and how it came from the text on disk.
 
-Invariant: a revision parses with no opaque statement or irregular unit that the text before
-it lacked. It is compared with, and replaces, only a text that it descends from.
+Invariant: a revision parses with no opaque statement, irregular unit or violation that the text
+before it lacked. It is compared with, and replaces, only a text that it descends from.
 """
 
 from collections import Counter
@@ -9,6 +9,7 @@ from collections import Counter
 from fortflow.edit import disk
 from fortflow.edit.diffs import Hunk, hunks_of, unified
 from fortflow.edit.edits import BadEdits, Edit
+from fortflow.edit.legality import violations
 from fortflow.edit.splice import ordered, splice
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.parsing import Parsed
@@ -58,6 +59,12 @@ class Draft:
         if len(irregular) > len(_irregular(old.tree.units)):
             unit = irregular[-1]
             raise self._broken(unit.line.first, f"the constructs of {unit.name.name} do not match")
+        if found := violations(parsed.tree):
+            before = violations(old.tree)
+            if len(found) > len(before):
+                reasons = {each.reason for each in before}
+                new = min(found, key=lambda each: each.reason in reasons)
+                raise self._broken(new.line.first, new.reason)
         return parsed
 
     def _came_whole(self, line: Line) -> bool:

@@ -1,14 +1,16 @@
 """What a declaration says of a variable, as planners ask it."""
 
+from functools import lru_cache
 from typing import Final
 
-from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.body import Access, Body
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count, element_width, type_of
 from fortflow.semantics.kinds import defaults, is_no_wider, same_type
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import Symbol
-from fortflow.syntax.expressions import Mark, Name, Range
+from fortflow.source.lines import Line
+from fortflow.syntax.expressions import Expr, Mark, Name, Range
 
 WIDE: Final = 8  # an integer kind that holds any subscript
 
@@ -60,6 +62,19 @@ def has_wide_integers(accesses: list[Access]) -> bool:
             if is_named or not is_no_wider(type_of(symbol), defaults(symbol.scope).integer):
                 return True
     return False
+
+
+def calls_in(body: Body, line: Line | None, expr: Expr) -> bool:
+    """Tell whether a part of a declaration calls anything, if only as a defined operator."""
+    return any(expr.start <= offset < expr.end for offset in _call_offsets(body).get(line, []))
+
+
+@lru_cache(maxsize=16)
+def _call_offsets(body: Body) -> dict[Line | None, list[int]]:
+    found: dict[Line | None, list[int]] = {}
+    for site in body.calls:
+        found.setdefault(site.stmt.line, []).append(site.offset)
+    return found
 
 
 def common_of(symbol: Symbol) -> str | None:

@@ -235,9 +235,11 @@ class Writer:
             raise unusual(written.line)
         margin = self._printer.statement(code("", flags=kind), written.indent)[0]
         start = sheet.starts[number - 1]
-        start += len(text[start:semicolon].rstrip(" \t;"))
+        # A line that only ends a continued statement keeps its `;`, or the `&` would reach past.
+        kept = "" if text[start:semicolon].strip(" \t;&") else ";"
+        start = semicolon if kept else start + len(text[start:semicolon].rstrip(" \t;"))
         return [
-            Edit(self._path, start, semicolon + 1, self._style.newline, LEADING, True),
+            Edit(self._path, start, semicolon + 1, kept + self._style.newline, LEADING, True),
             Edit(
                 self._path,
                 semicolon + 1,

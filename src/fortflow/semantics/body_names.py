@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from fortflow.semantics.symbols import Scope
+from fortflow.semantics.symbols import NAMELIST, Scope
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Data, Declaration, Interface, TypeDefinition, Unit, Use
 from fortflow.syntax.expressions import Apply, ArrayConstructor, Expr, ImpliedDo, Name
@@ -21,7 +21,7 @@ def formula_head(stmt: s.Stmt) -> tuple[str, list[str]]:
 
 
 def is_named_inside(scope: Scope, name: str) -> bool:
-    """Tell whether a procedure after CONTAINS may use the name."""
+    """Tell whether a procedure after CONTAINS may use the name, if only through another."""
     if scope.inside is None:
         scope.inside = {ANY_NAME} if scope.unit is not None and scope.unit.unseen else set()
         for inner in [] if scope.unit is None else scope.unit.contains:
@@ -29,7 +29,27 @@ def is_named_inside(scope: Scope, name: str) -> bool:
                 if isinstance(stmt, (s.Opaque, s.MissingInclude)):
                     scope.inside.add(ANY_NAME)
                 scope.inside.update([each.name for each in names_in(expressions(stmt))])
+        if scope.inside and scope.unit is not None:
+            add_members(scope, scope.unit, scope.inside)
     return name in scope.inside or ANY_NAME in scope.inside
+
+
+def add_members(scope: Scope, unit: Unit, names: set[str]) -> None:
+    """Add the variables of the namelists and statement functions that are among the names."""
+    parts: dict[str, list[str]] = {}
+    for stmt in unit.body:
+        name = formula_head(stmt)[0]
+        symbol = scope.symbols.get(name)
+        if name and (symbol is None or symbol.rank == 0):
+            parts.setdefault(name, []).extend([each.name for each in names_in(expressions(stmt))])
+    for group in scope.symbols.values():
+        if group.kind == NAMELIST:
+            parts[group.name] = list(group.details().members)
+    pending = [name for name in parts if name in names]
+    while pending:
+        members = parts.pop(pending.pop(), [])
+        names.update(members)
+        pending += members
 
 
 def free_names(scope: Scope, unit: Unit) -> set[str]:

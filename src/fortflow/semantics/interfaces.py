@@ -136,8 +136,11 @@ def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
     ]
     procedures: dict[str, str] = {}
     guarded: list[Unit] = []
+    blocks = [stmt for stmt in kept if isinstance(stmt, Interface)]
+    bodies = {each.name.name for stmt in blocks for each in stmt.members if isinstance(each, Unit)}
     for inner in unit.contains:
-        if is_separate(inner):
+        # gfortran allows the prefix MODULE on a procedure that has no interface.
+        if is_separate(inner) and (unit.kind == SUBMODULE or inner.name.name in bodies):
             continue
         text = procedure_text(tree, inner)
         for name in [inner.name] + [entry.name for entry in inner.entries]:

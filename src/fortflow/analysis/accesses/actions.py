@@ -23,6 +23,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, resolve_operator
 from fortflow.semantics.constants import length_of
 from fortflow.semantics.derived import HAS_RESET, HAS_UNKNOWN, type_traits
+from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.results import is_intrinsic_assignment
@@ -111,7 +112,20 @@ def may_reallocate(rec: Recorder, stmt: Assignment, target: Access) -> bool:
     )
 
 
+def declare_intrinsic_target(rec: Recorder, stmt: PointerAssignment) -> None:
+    """In `f => cos`, gfortran takes an undeclared name for the intrinsic."""
+    value = stmt.value
+    if not isinstance(value, Name) or find(rec.scope, value.name) is not None:
+        return
+    pointer = describe(rec.scope, stmt.target).symbol
+    if pointer is not None and pointer.kind == sym.PROCEDURE and intrinsic(value.name) is not None:
+        symbol = rec.scope.owner().declare(value.name)
+        symbol.kind, symbol.attributes = sym.PROCEDURE, sym.INTRINSIC
+        rec.scope.found[value.name] = symbol
+
+
 def pointer_assignment(rec: Recorder, stmt: PointerAssignment) -> None:
+    declare_intrinsic_target(rec, stmt)
     source = designate(rec, stmt.value)
     procedure = procedure_in(rec, source)
     if source is not None:

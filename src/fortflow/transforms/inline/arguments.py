@@ -22,10 +22,12 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import (
     CHARACTER,
     AlternateReturn,
+    Apply,
     Conditional,
     Expr,
     Mark,
     Name,
+    Range,
 )
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.inline.actuals import (
@@ -294,6 +296,10 @@ def _bind_array(
     if sized and not has_its_length(renderer, dummy, actual or source):
         raise mismatch(dummy, "is an array of strings of another length")
     binding = ArrayBinding(renderer, dummy, view)
+    if _needs_length(renderer, dummy) and (
+        binding.needs_pointer() or (view.symbol and isinstance(length_of(view.symbol), Range))
+    ):
+        raise _loses_length(dummy)
     if Role.SEQUENCE in binding.roles and not view.is_contiguous:
         raise mismatch(dummy, "may not be contiguous, and its elements are passed on as arrays")
     if _is_packed(dummy, view) and renderer.callee.routine.flow.is_pending(dummy):
@@ -311,6 +317,18 @@ def _bind_array(
     return binding.as_pointer()
 
 
+def _needs_length(renderer: Renderer, dummy: Symbol) -> bool:
+    """Tell whether gfortran would miscompile an array of deferred length in the dummy's place."""
+    is_rearranged = Role.REARRANGED in renderer.callee.roles.of[dummy.name]
+    return is_rearranged and type_of(dummy).base == CHARACTER and not renderer.loops
+
+
+def _loses_length(dummy: Symbol) -> Refused:
+    return mismatch(
+        dummy, "would have a deferred length, which gfortran loses; give it a fixed one"
+    )
+
+
 def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
     """Compute an array expression once, as the language does, by one whole assignment."""
     locals, word = renderer.locals, renderer.locals.word
@@ -319,15 +337,23 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
     if presence(renderer, dummy, actual) is not True:
         raise mismatch(dummy, "may be absent, and needs a copy; test it first")
     check_copy(renderer, dummy)
-    type = f"{locals.type_text(dummy, ':')}, {word('allocatable')}, {word('target')}"
+    call, length = renderer.call, ":"
+    value = call.statement.text(actual)
+    if _needs_length(renderer, dummy):
+        parts = [each.place.symbol for each in call.statement.accesses_in(actual) if each.place]
+        is_deferred = any(each and isinstance(length_of(each), Range) for each in parts)
+        if is_deferred or call.has_call(actual) or call.has_restricted_names:
+            raise _loses_length(dummy)
+        length = f"{locals.intrinsic('len')}({value.text})"
+    type = f"{locals.type_text(dummy, length)}, {word('allocatable')}, {word('target')}"
     aimed = {Role.BOUNDS, Role.ALL, Role.SECTION, Role.AIMED}
     if renderer.loops or not renderer.callee.roles.of[dummy.name] & aimed:
         type = type.rpartition(",")[0]
     name = locals.temporary(dummy.name, type, deferred_shape(operand.rank))
-    value = renderer.call.statement.text(actual)
-    # Brackets give a variable's copy the lower bounds of an expression.
+    # Brackets give the copy of a whole variable the lower bounds of an expression.
+    is_whole = operand.symbol and not isinstance(actual, Apply)
     locals.prelude.append(
-        code(locals.allocation(name, f"({value.text})" if operand.symbol else value.text))
+        code(locals.allocation(name, f"({value.text})" if is_whole else value.text))
     )
     view = View(locals, name, None, operand.rank)
     binding = _bind_array(renderer, dummy, view, None, actual)

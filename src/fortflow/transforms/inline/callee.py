@@ -15,19 +15,21 @@ from fortflow.semantics.directives import is_hint
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import DerivedType, Symbol
+from fortflow.semantics.symbols import DerivedType, Scope, Symbol
 from fortflow.source.branches import Branch
 from fortflow.source.lines import OPENMP, SENTINEL, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
     Apply,
+    Component,
     Expr,
     ImpliedDo,
     Keyword,
     Name,
     Operation,
     Paren,
+    Range,
     Unary,
 )
 from fortflow.syntax.walk import (
@@ -257,6 +259,58 @@ class Callee(Layout):
         return any(place.type().base == sym.DERIVED for place in written)
 
     @cached_property
+    def transfers_structures(self) -> bool:
+        """Tell whether an item of its I/O statements may have a derived type."""
+        pending: list[tuple[Scope, Expr]] = []
+        for item in self.items:
+            action = action_of(item.stmt)
+            if isinstance(action, s.Io):
+                pending += [(item.scope, each) for each in action.items]
+        for scope, expr in pending:
+            if isinstance(expr, ImpliedDo):
+                pending += [(scope, each) for each in expr.items]
+            elif describe(scope, expr).type.base in (sym.DERIVED, sym.NO_TYPE):
+                return True
+        listed = [
+            a.place for a in self.body.accesses if a.place and isinstance(a.stmt, (s.Io, s.Guarded))
+        ]
+        groups = [find(self.scope, name) for name in self.roles.counts]
+        has_group = any(each and each.kind == sym.NAMELIST for each in groups)
+        return has_group and any(place.type().base == sym.DERIVED for place in listed)
+
+    @cached_property
+    def reused_pointer(self) -> str:
+        """A procedure pointer that it CALLs, and names in another way further down."""
+        called: set[str] = set()
+        for item in self.items:
+            action = action_of(item.stmt)
+            target = action.callee if isinstance(action, s.Call) else None
+            for name in names_in(expressions(item.stmt)) if called else []:
+                if name.name in called and name is not target:
+                    return name.name
+            symbol = find(item.scope, target.name) if isinstance(target, Name) else None
+            if isinstance(target, Name) and symbol is not None and symbol.attributes & sym.POINTER:
+                called.add(target.name)
+        return ""
+
+    def allocates_from_one(self, array: Symbol) -> bool:
+        """Tell whether an allocatable certainly gets no other lower bounds than 1."""
+        if Role.BOUNDS in self.roles.of[array.name] or "move_alloc" in self.intrinsics:
+            return False
+        stmts = [
+            each for i in self.items for each in [i.stmt, *self.unit.readings.get(i.stmt.line, [])]
+        ]
+        for action in map(action_of, stmts):
+            is_whole = isinstance(action, s.Assignment) and _is_named(action.target, array)
+            if is_whole and isinstance(expressions(action)[-1], (Name, Component)):
+                return False
+            for each in action.objects if isinstance(action, s.Allocate) else []:
+                has_lows = isinstance(each, Apply) and any(isinstance(a, Range) for a in each.args)
+                if _is_named(each.base if isinstance(each, Apply) and has_lows else each, array):
+                    return False
+        return True
+
+    @cached_property
     def members(self) -> set[tuple[DerivedType, str]]:
         """The components and bindings that it names, with "" for all those of a constructor."""
         found = [
@@ -370,6 +424,10 @@ class Callee(Layout):
         stmts = [item.stmt for item in self.items]
         selects = any(isinstance(each, s.Select) and each.what != "case" for each in stmts)
         return selects or any(isinstance(each, (s.Block, s.Associate)) for each in stmts)
+
+
+def _is_named(expr: Expr, symbol: Symbol) -> bool:
+    return isinstance(expr, Name) and expr.name == symbol.name
 
 
 def _construct_names(stmt: s.Stmt) -> list[Name]:

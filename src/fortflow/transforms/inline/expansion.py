@@ -12,6 +12,7 @@ from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.kinds import same_type
 from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import CHARACTER, Apply, Component, Mark, Name, Range
 from fortflow.syntax.statements import Assignment, Associate, Select
 from fortflow.transforms.inline.arguments import bind_arguments
@@ -25,6 +26,8 @@ from fortflow.transforms.inline.locals import Hides
 from fortflow.transforms.inline.parallel import check_regions
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.statements import Copier
+
+_TRANSFERS = [f"{verb}({form}formatted)" for verb in ("read", "write") for form in ("", "un")]
 
 
 class Expansion(NamedTuple):
@@ -58,6 +61,9 @@ def _start(call: CallSite, elementwise: bool = False) -> Renderer:
     name = "assignment(=)"
     if callee.assigns_structures and meaning(call.scope, name) - meaning(callee.scope, name):
         raise Refused("hidden-name", "a defined assignment here could capture the callee's own")
+    for name in _TRANSFERS:
+        if meaning(call.scope, name) - meaning(callee.scope, name) and callee.transfers_structures:
+            raise Refused("hidden-name", f"the {name} here could capture the callee's own I/O")
     bind_arguments(renderer)
     return renderer
 
@@ -141,12 +147,17 @@ def _expand(call: CallSite, ordinal: int) -> Expansion:
     value, stays_open = None, False
     if callee.result is not None:
         value, stays_open = _result(renderer, ordinal)
-    copier = Copier(renderer, not stays_open and call.caller.accepts(2008))
+    pointer = callee.reused_pointer
+    copier = Copier(renderer, not stays_open and not pointer and call.caller.accepts(2008))
     body = copier.copy()
     if stays_open and (renderer.locals.shadows or callee.has_finalisers):
         raise callee.refuse("unsupported", "has a result and locals that cannot share one BLOCK")
     expansion = _assemble(renderer, body, copier.block_name, stays_open)
-    return expansion._replace(value=value, is_repeatable=copier.is_repeatable)
+    if pointer and (expansion.has_scope or call.scope is not call.caller.scope):
+        reason = f"names the pointer {pointer} after calling it, which gfortran rejects in a BLOCK"
+        raise callee.refuse("unsupported", reason)
+    is_repeatable = copier.is_repeatable and not renderer.locals.has_types
+    return expansion._replace(value=value, is_repeatable=is_repeatable)
 
 
 def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
@@ -171,8 +182,24 @@ def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
         return Text(name), False
     renderer.bindings[result.name] = Binding(Text(name))
     stays_open = locals.declare_like(result, name)
+    return Text(_from_one(renderer, result, name)), stays_open
+
+
+def _from_one(renderer: Renderer, result: Symbol, name: str) -> str:
+    """Return a result with the lower bounds of an expression."""
     odd = any(isinstance(bound, Range) for bound in result.shape or [])
-    return Text(f"({name})" if odd and not result.attributes & sym.POINTER else name), stays_open
+    if not odd or result.attributes & sym.POINTER:
+        return name
+    if type_of(result).base not in (sym.DERIVED, sym.UNLIMITED):
+        return f"({name})"
+    # In brackets, gfortran frees the parts of such an array too soon.
+    if result.attributes & sym.ALLOCATABLE and renderer.callee.allocates_from_one(result):
+        return name
+    low, high = map(renderer.locals.intrinsic, ("lbound", "ubound"))
+    if renderer.locals.shadows:
+        raise Refused("hidden-name", "LBOUND or UBOUND may mean something else here; rename it")
+    ranges = [f"{low}({name}, {n}):{high}({name}, {n})" for n in range(1, result.rank + 1)]
+    return f"{name}({', '.join(ranges)})"
 
 
 def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) -> Expansion:
@@ -186,6 +213,11 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
     between = locals.prelude or locals.resets or locals.associations or locals.loops
     if not between and (stays_open or not is_function):
         outer, inner = [], outer + inner
+    # gfortran makes symbols that no assembler takes for the types of a BLOCK without a name.
+    outer_name = ""
+    if locals.has_types and (outer or not name):
+        fresh = renderer.call.caller.fresh(f"{renderer.callee.name[:50]}_types")
+        outer_name, name = (fresh, name) if outer else ("", fresh)
     has_block = bool(outer or inner or name or locals.shadows)
     has_associate = bool(renderer.call.aliases or locals.associations)
     if has_block or has_associate:
@@ -201,6 +233,9 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
         closers.append(closer)
         add(rows)
 
+    def block(name: str, rows: list[Row]) -> None:
+        begin(f"{name}: " * bool(name) + word("block"), f"{word('end block')} {name}".strip(), rows)
+
     def end() -> Row:
         closer = closers.pop()
         return code(closer, step * len(closers))
@@ -209,10 +244,10 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
     if aliases:
         begin(f"{word('associate')} ({', '.join(aliases)})", word("end associate"), [])
     if outer:
-        begin(word("block"), word("end block"), outer)
+        block(outer_name, outer)
     kept = len(closers)
     if locals.shadows:
-        begin(word("block"), word("end block"), locals.shadows)
+        block("", locals.shadows)
     done = 0
     for stop, pairs in locals.associations.items():
         add(locals.prelude[done:stop])
@@ -223,11 +258,7 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
         begin(f"{word('do')} {index} = 1, {extent}", word("end do"), [])
     add(locals.resets)
     if inner or name:
-        begin(
-            f"{name}: " * bool(name) + word("block"),
-            f"{word('end block')} {name}".strip(),
-            inner,
-        )
+        block(name, inner)
     add([*(row for rows in locals.allocations.values() for row in rows), *locals.zeroes, *body])
     while len(closers) > (0 if not is_function else len(closers) if stays_open else kept):
         opening.append(end())

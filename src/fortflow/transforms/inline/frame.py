@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 from fortflow.analysis.accesses.places import is_saved
 from fortflow.edit.cpp import guarded
+from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import
 from fortflow.edit.rows import CODE, Row, code
-from fortflow.edit.traits import common_of
+from fortflow.edit.traits import calls_in, common_of
 from fortflow.edit.typespecs import (
     attribute_words,
     can_write,
@@ -26,8 +27,10 @@ from fortflow.edit.typespecs import (
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, implicit_type_varies, length_of, type_of
 from fortflow.semantics.derived import type_traits
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.branches import implies
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax.declarations import Declaration
@@ -62,6 +65,7 @@ class Frame:
         self.inner: list[Row] = []  # declared round the body
         self.inside: set[str] = set()  # the names that `inner` declares
         self.constants: set[str] = set()  # the names of the constants that it declares
+        self.has_types = False  # `outer` defines some
         self.zeroes: list[Row] = []  # what the build does to locals on entry
         self.data: list[Row] = []  # the DATA statements that follow `inner`
         self.allocations: dict[str, list[Row]] = {}  # of automatic arrays that became allocatable
@@ -118,7 +122,13 @@ class Frame:
         parts += filter(None, [symbol.spec and symbol.spec.kind, symbol.initial])
         found = [find(symbol.scope, name.name) for name in names_in(parts)]
         variables = [each for each in found if each is not None and each.kind == sym.VARIABLE]
-        return any(each.name not in self.callee.indexes for each in variables)
+        if any(each.name not in self.callee.indexes for each in variables):
+            return True
+        if symbol.kind == sym.CONSTANT or is_saved(symbol) or extent_of(symbol):
+            return False
+        callee, sizes = self.callee, [*(symbol.shape or []), *filter(None, [length_of(symbol)])]
+        calls = any(calls_in(callee.body, callee.declared.get(size), size) for size in sizes)
+        return calls or any(_is_unseen(symbol.scope, name.name) for name in names_in(sizes))
 
     def declare_like(self, symbol: Symbol, name: str) -> bool:
         """Declare a variable as the callee declares one. Tell whether it went into `inner`."""
@@ -129,16 +139,17 @@ class Frame:
         sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
         sized = sized and not symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
         # gfortran shares the bounds of a BLOCK's automatic array among a region's threads.
-        row = self._declaration(symbol, name, sized and self._in_region)
-        if not self.allocations.keys().isdisjoint(set(_WORD.findall(row.text)) - {name}):
+        own = self._declaration(symbol, name, sized and self._in_region)
+        words = {word for row in own for word in _WORD.findall(row.text)}
+        if not self.allocations.keys().isdisjoint(words - {name}):
             raise self.callee.refuse("directive", f"declares {symbol.name} by an automatic array")
         static = is_constant or is_saved(symbol) or common_of(symbol) is not None
         lively = symbol.attributes & sym.ALLOCATABLE or type_traits(type_of(symbol))
         large = symbol.rank != 0 and "recursive" in self.caller.unit.prefixes
         if not static and (lively or self._in_region):
             check_automatic(self.call, name)
-        rows = self.guarded_like(symbol, [row])
-        needs_inner = self.shadows or not self.inside.isdisjoint(_WORD.findall(row.text))
+        rows = self.guarded_like(symbol, own)
+        needs_inner = self.shadows or not self.inside.isdisjoint(words)
         if needs_inner or has_data(symbol) or (not static and (automatic or lively or large)):
             self.inner += rows
             self.inside.add(name)
@@ -189,16 +200,21 @@ class Frame:
             check_branch(self.call, branch, unit.branch)
         return [row for branch in branches for row in guarded(rows, branch, unit.branch)]
 
-    def _declaration(self, symbol: Symbol, name: str, allocates: bool) -> Row:
+    def _declaration(self, symbol: Symbol, name: str, allocates: bool) -> list[Row]:
         callee, word = self.callee, self.word
         attributes = attribute_words(symbol.attributes, word) + [word("allocatable")] * allocates
         text = f"{', '.join([self.type_text(symbol), *attributes])} :: {name}"
+        later: list[str] = []
         if symbol.shape is not None:
             shape = ", ".join(self.renderer.bound(bound) for bound in symbol.shape)
-            text += deferred_shape(symbol.rank) if allocates else f"({shape})"
             if allocates:
+                text += deferred_shape(symbol.rank)
                 row = code(f"{word('allocate')}({name}({shape}))")
                 self.allocations[name] = self.guarded_like(symbol, [row])
+            elif any(each.name == symbol.name for each in names_in(symbol.shape)):
+                later.append(f"{word('dimension')} {name}({shape})")  # it asks for its own type
+            else:
+                text += f"({shape})"
         if symbol.kind == sym.CONSTANT and symbol.initial not in callee.declared:
             value = evaluate(Name(0, 0, symbol.name), symbol.scope)  # an enumerator
             if value is None:
@@ -208,12 +224,17 @@ class Frame:
             text += initialiser(symbol, self.renderer.specification(symbol.initial))
         line = callee.typed.get(symbol.name) if symbol.scope is callee.scope else None
         flags = line.flags & SENTINEL if line is not None and line.file == callee.file else 0
-        return Row(CODE, text, flags=flags, comment=callee.remark(symbol))
+        first = Row(CODE, text, flags=flags, comment=callee.remark(symbol))
+        return [first, *(code(each, flags=flags) for each in later)]
 
     def type_text(self, symbol: Symbol, length: str = "") -> str:
         """Return a symbol's type as the caller must write it, with another length if given."""
         spec, declared = spec_of(symbol), length_of(symbol)
-        if not can_write(spec):
+        if not spec.base:
+            reason = f"the type of '{symbol.name}' is unknown; add its module or include file"
+            raise Refused("missing-declaration", reason)
+        is_assumed = spec.base == "type" and spec.name is None  # only a dummy can be TYPE(*)
+        if is_assumed or not can_write(spec):
             reason = f"declares {symbol.name} in a way that cannot move"
             raise self.callee.refuse("unsupported", reason)
         if spec.base == CHARACTER and not length and declared is not None:
@@ -223,6 +244,14 @@ class Frame:
             # With KIND= after LEN=, gfortran 12 loses the caller's own meaning of LEN.
             return text.replace(f"{self.word('len')}=", "", 1)
         return text
+
+
+def _is_unseen(scope: Scope, name: str) -> bool:
+    """Tell whether a missing module may make a name a variable."""
+    symbol = find(scope, name)
+    if symbol is PERHAPS:
+        return intrinsic(name) is None
+    return symbol is not None and symbol.kind == sym.UNKNOWN
 
 
 def has_data(symbol: Symbol) -> bool:

@@ -122,7 +122,7 @@ def own_type(locals: Locals, symbol: Symbol) -> str:
     callee = locals.callee
     stmts = [each for each in callee.unit.declarations if isinstance(each, TypeDefinition)]
     # A forward reference would find an earlier copy in an outer scope, so each has its own name.
-    depth = len(locals.statement.hoisted)
+    depth, locals.has_types = len(locals.statement.hoisted), True
     locals.names.update({each.name.name: locals.own_name(each.name.name, depth) for each in stmts})
     for stmt in stmts:
         name, parent = locals.names[stmt.name.name], stmt.parent

@@ -7,7 +7,7 @@ from functools import cached_property
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.edit.terms import LOOSEST, Sum, Text, level_of, operand_level, sum_of
-from fortflow.edit.traits import WIDE, has_wide_integers
+from fortflow.edit.traits import WIDE, calls_in, has_wide_integers
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
@@ -188,11 +188,10 @@ class Renderer:
     def on_entry(self, expr: Expr, owner: Expr) -> tuple[Sum, bool]:
         """Return a bound of a dummy, and whether it keeps its value while the callee runs."""
         with self.declaration_of(owner):
-            return self.sum(expr), self._keeps_value(expr)
+            calls = calls_in(self.callee.body, self.spelling.line, expr)
+            return self.sum(expr), not calls and self._keeps_value(expr)
 
     def _keeps_value(self, expr: Expr) -> bool:
-        if isinstance(expr, Apply) and expr in self.callee.roles.calls:
-            return False
         builtin = self.callee.roles.intrinsics.get(expr) if isinstance(expr, Apply) else None
         if isinstance(expr, Apply) and builtin is not None:
             asks = builtin.name in SHAPE_INQUIRIES or builtin.name == "len"

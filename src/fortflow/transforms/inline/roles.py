@@ -33,6 +33,10 @@ from fortflow.syntax.walk import children, expressions, names_in
 SHAPE_INQUIRIES = {"size", "shape", "lbound", "ubound"}
 # A constant argument of these is never an error at compile time.
 _TOTAL = {"abs", "max", "min", "real", "dble", "merge", "trim", "len", "len_trim", "present"}
+_REARRANGING = {
+    *("cshift", "eoshift", "pack", "unpack", "spread", "reshape", "transpose"),
+    *("maxval", "minval", "maxloc", "minloc", "findloc"),
+}
 # How many arguments come before the optional ones, where an absent dummy may be passed on.
 _REQUIRED = {
     **dict.fromkeys(["date_and_time", "random_seed", "system_clock", "get_command"], 0),
@@ -63,6 +67,7 @@ class Role(Enum):
     ASKED = auto()  # its extents are asked for
     SIZED = auto()  # it is passed to a dummy of constant size
     COUNTED = auto()  # in a branch, an intrinsic gets it that a compiler checks its size for
+    REARRANGED = auto()  # it has a stride, or an intrinsic picks from its elements
     UNIT = auto()  # of an I/O statement, where a string must be a variable
     LISTED = auto()  # a directive names it
     PRIVATE = auto()  # a clause gives each thread its own
@@ -223,6 +228,7 @@ class Roles:
             self.use(base, Role.PARTS)
             if not is_substring and describe(self.scope, expr).rank != 0:
                 triplets = [arg for arg in expr.args if isinstance(arg, Range)]
+                self.mark([base], *[Role.REARRANGED] * any(each.step for each in triplets))
                 is_line = len(triplets) == describe(self.scope, expr).rank == 1
                 self.mark([base], Role.SECTION, *[Role.SLAB] * (not is_line))
             elif self.passing.get(expr) in (Passing.SEQUENCE, Passing.UNKNOWN):
@@ -298,6 +304,8 @@ class Roles:
                 continue
             if self.guarded and builtin.name in ("reshape", "unpack", "eoshift", "cshift"):
                 self.mark([value], Role.COUNTED)
+            if builtin.name in _REARRANGING:
+                self.mark([_root(value)], Role.REARRANGED)
             if index >= _REQUIRED.get(builtin.name, len(values)):
                 self.optional.add(value)
                 self.mark([value], Role.OMITTED)

@@ -7,7 +7,7 @@ from fortflow.edit.labels import label_references
 from fortflow.edit.rows import Row, code, shifted, with_label
 from fortflow.edit.spelling import Replacement, action_start
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import AlternateReturn, Literal
+from fortflow.syntax.expressions import AlternateReturn, Literal, Mark
 from fortflow.syntax.walk import action_of, expressions, names_in
 from fortflow.transforms.inline.conformance import Conformance
 from fortflow.transforms.inline.layout import Item
@@ -147,11 +147,21 @@ class Copier:
         for start, end in label_references(stmt):
             if not any(first <= start < last for first, last, _ in changes):
                 changes.append((start, end, str(self.label(int(line.text[start:end])))))
-        changes += self._construct_names(action)
+        changes += self._construct_names(action) + self._assumed_length(action)
         row = spelling.row(sorted(changes))
-        if line.label:
+        if line.label and isinstance(stmt, s.Simple) and stmt.verb == "format":
+            row = with_label(row, self.label(line.label))  # it needs one, even if it is unused
+        elif line.label:
             row = with_label(row, self.labels.get(line.label, 0))
         self.rows += shifted([row], max(-self.callee.indent - dedent, -row.indent))
+
+    def _assumed_length(self, stmt: s.Stmt) -> list[Replacement]:
+        """Only dummies can be allocated with `character(len=*)`."""
+        length = stmt.type.length if isinstance(stmt, s.Allocate) and stmt.type else None
+        if not isinstance(stmt, s.Allocate) or not isinstance(length, Mark):
+            return []
+        first = self.renderer.text(names_in(stmt.objects)[0]).text
+        return [(length.start, length.end, f"{self.renderer.locals.intrinsic('len')}({first})")]
 
     def _construct_names(self, stmt: s.Stmt) -> list[Replacement]:
         text = stmt.line.text

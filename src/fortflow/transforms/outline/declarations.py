@@ -11,7 +11,7 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import, use_statements
 from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Replacement
-from fortflow.edit.traits import is_assumed_size, is_contiguous
+from fortflow.edit.traits import calls_in, is_assumed_size, is_contiguous
 from fortflow.edit.typespecs import attribute_words
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds, element_width, evaluate, length_of, type_of
@@ -64,6 +64,9 @@ class Declarations:
             self._declare(slot)
         for column in signature.constants:
             self._constant(column)
+        for site in signature.values[0].sites:
+            for target in site.form.targets:
+                names.single_out(target.key)
 
     @property
     def arguments(self) -> list[tuple[str, list[str]]]:
@@ -140,7 +143,10 @@ class Declarations:
         symbol, signature = slot.symbols[0], self.signature
         exprs = exprs + [other for expr in exprs for _, other in signature.other_readings(expr)]
         names = names_in(exprs)
-        if not signature.home(symbol).varying.has_one_shape(symbol):
+        home = signature.home(symbol)
+        if not home.varying.has_one_shape(symbol):
+            return False
+        if any(calls_in(home.body, home.line_of(home.scope, expr), expr) for expr in exprs):
             return False
         if len(set(slot.symbols)) > 1:
             shapes = {

@@ -26,6 +26,7 @@ from fortflow.edit.written import varies
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import has_no_implicit_type
@@ -118,9 +119,30 @@ class Host:
         targets = [index for index, stmt in enumerate(body) if stmt.line.label in labels]
         return 0 if self.unit.loose else min(targets, default=len(body))
 
+    def shares(self, name: str) -> bool:
+        """Tell whether one of its internal procedures may use a name."""
+        return is_named_inside(self.scope, name)
+
     @cached_property
-    def shared_with_internals(self) -> set[str]:
-        return {name for inner in self.unit.contains for name in own_names(inner)}
+    def _entries(self) -> list[tuple[set[str], set[int]]]:
+        """The dummies of each way in, and the blocks that control may reach from there."""
+        unit, body, found = self.unit, self.body, []
+        ways = [(unit.dummies, body.starts[0])]
+        ways += [(each.dummies, body.ends[self.caller.index[each]]) for each in unit.entries]
+        for dummies, point in ways:
+            pending, reached = [point.block], {point.block}
+            for block in pending:
+                pending += [n for n in body.blocks[block].successors if n not in reached]
+                reached.update(body.blocks[block].successors)
+            found.append(({name.name for name in dummies}, reached))
+        return found
+
+    def may_lack(self, dummy: Symbol, point: Point | None) -> bool:
+        """Tell whether an ENTRY without this dummy may run the code at a point, or else any."""
+        return bool(self.unit.entries) and any(
+            dummy.name not in dummies and (point is None or point.block in reached)
+            for dummies, reached in self._entries
+        )
 
     @cached_property
     def formulas(self) -> set[s.Stmt]:

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import Import, find_imports, meaning
+from fortflow.edit.imports import Import, find_imports, is_ambiguous, meaning
 from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.typespecs import can_write, character_text, spec_text
@@ -138,8 +138,25 @@ class Names:
 
     def _is_only_typed(self, symbol: Symbol) -> bool:
         """Only a call shows that such a name is a function, and the calls may all have moved."""
-        typed = symbol.kind == sym.VARIABLE and not symbol.rank and not symbol.attributes
-        return typed and symbol.name in self.host.functions and not intrinsic(symbol.name)
+        if symbol.kind != sym.VARIABLE or symbol.rank or symbol.name not in self.host.functions:
+            return False
+        if symbol.attributes & sym.DUMMY:
+            return symbol.scope is self.host.scope
+        return not symbol.attributes and not intrinsic(symbol.name)
+
+    def single_out(self, key: str) -> None:
+        """Import a procedure that is called by another name, if its own has two meanings.
+
+        In a contained procedure, gfortran looks for that name and finds it ambiguous.
+        """
+        name, container = key.rpartition("::")[2], self.signature.container
+        if name in self.taken or not is_ambiguous(container, name):
+            return
+        for each in find_imports(container, name, container):
+            module = module_scope(container.library, each.module, container.file)
+            if meaning(module, each.name) == {key}:
+                self.imports.setdefault(name, []).append(each)
+                self.taken.add(name)
 
     def _repeat(self, scope: Scope, name: str, symbol: Symbol) -> None:
         host = self.host
@@ -168,7 +185,7 @@ class Names:
         word, host, spec = self.word, self.host, symbol.spec
         name = self._spelled(symbol.name)
         self._check_repeatable(symbol)
-        if symbol.attributes & sym.POINTER and symbol.name in host.shared_with_internals:
+        if symbol.attributes & sym.POINTER and host.shares(symbol.name):
             raise Refused("outline-variable", f"internal procedures share the pointer {name}")
         carried = [word("pointer")] * bool(symbol.attributes & sym.POINTER)
         carried += [word("optional")] * bool(symbol.attributes & sym.OPTIONAL)

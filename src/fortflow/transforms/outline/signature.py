@@ -311,6 +311,8 @@ class Signature:
                 return "may be declared further in a missing include file"
             if symbol.attributes & sym.OPTIONAL and isinstance(length_of(symbol), Range):
                 return "is OPTIONAL with a deferred length, which gfortran loses in a call"
+            if why := self._why_tied_to_header(values, symbol):
+                return why
             is_deferred = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
             if (
                 is_deferred
@@ -338,6 +340,23 @@ class Signature:
                 not values.is_target(symbol) and values.is_aliased(symbol)
             ):
                 return _SHARES
+        return ""
+
+    def _why_tied_to_header(self, values: Values, symbol: Symbol) -> str:
+        """Return why a dummy or a result can be reached only as its own routine has it."""
+        home = self.home(symbol)
+        if symbol.scope not in (home.scope, home.scope.interface):
+            return ""
+        if symbol.attributes & sym.DUMMY:
+            if home.may_lack(symbol, values.start if home is values.host else None):
+                return "is no argument of an ENTRY that may run the range"
+            if (home.scope.header or home.unit).is_bound and isinstance(length_of(symbol), Range):
+                return "has a deferred length in a BIND(C) routine, which gfortran loses in a call"
+        elif symbol.attributes & sym.RESULT and home.unit.entries and symbol.rank:
+            why = "is an array result that an ENTRY shares"
+            if type_of(symbol).base == CHARACTER:  # gfortran crashes on it in an internal one too
+                raise Refused("outline-variable", f"{symbol.name} {why}; assign it outside")
+            return why
         return ""
 
     def _is_declared_otherwise(self, values: Values, symbol: Symbol, are_several: bool) -> bool:

@@ -90,8 +90,11 @@ class Values:
                 self._merge(symbol, root)
 
     def _merge(self, name: Symbol, variable: Symbol) -> None:
+        # gfortran lets no SELECT TYPE write the target of a pointer with INTENT(IN).
+        is_through = variable.attributes & sym.POINTER and name not in self.host.selectors.of
+        is_defined = is_through and self.is_written(name)
         self.accesses[variable] += self.accesses.pop(name)
-        if name.name in self.passing.definable:
+        if is_defined or name.name in self.passing.definable:
             self.passing.definable.add(variable.name)
         if name.name in self.passing.sequences:
             self.passing.sequences.add(variable.name)
@@ -167,7 +170,7 @@ class Values:
             or symbol.attributes & sym.INITIALISED
         ):
             return False
-        if symbol in host.read_unset or name in host.shared_with_internals or host.unit.entries:
+        if symbol in host.read_unset or host.shares(name) or host.unit.entries:
             return False
         repeats = any(
             isinstance(nest.opener, (s.Do, s.Concurrent)) for nest in enclosing(self.cut.nest)
@@ -210,7 +213,7 @@ class Values:
             return False  # a main program's arrays are static, and might not fit the stack
         if cut.regions and cut.directives and not self._is_always_private(name):
             return False  # threads pass values to each other through it
-        if symbol.spec is None and name in host.shared_with_internals:
+        if symbol.spec is None and host.shares(name):
             return False  # internal procedures share it only while their host names it
         is_alone = cut.mentions[name] == host.mentions[name]
         if not self.accesses.get(symbol):
@@ -233,10 +236,11 @@ class Values:
             )
         if not self.host.caller.is_pure:
             return True
-        given = symbol.attributes & sym.DUMMY and self.host.unit.kind == FUNCTION
+        scope = self.host.scope
+        given = symbol.attributes & sym.DUMMY and (scope.header or self.host.unit).kind == FUNCTION
         if given and not symbol.attributes & sym.VALUE:
             return False
-        return symbol.scope is self.host.scope and common_of(symbol) is None
+        return symbol.scope in (scope, scope.interface) and common_of(symbol) is None
 
     def intent(self, symbol: Symbol, name: str) -> str:
         """Return `in`, `out`, `inout`, or nothing where only no intent at all will compile."""
@@ -304,7 +308,7 @@ class Values:
         if symbol.scope.owner() is not host.scope or extent_of(symbol) or self.cut.outer_scopes:
             return True
         again = host.is_recursive and is_saved(symbol)
-        return bool(again or self.is_target(symbol) or symbol.name in host.shared_with_internals)
+        return bool(again or self.is_target(symbol) or host.shares(symbol.name))
 
     @cached_property
     def _users(self) -> dict[int, dict[Place, set[Symbol | None]]]:

@@ -1,0 +1,96 @@
+"""What parses and is still no Fortran: statements out of order, and names declared twice.
+
+Invariant: two statements are held against each other only if one is never compiled without the
+other. So a violation is certain, though some may be missed.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fortflow.semantics.body_names import formula_head
+from fortflow.source.branches import implies
+from fortflow.source.lines import VARIES, Line
+from fortflow.syntax import declarations as d
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Name
+from fortflow.syntax.walk import action_of
+
+# The parts of a unit, in their order.
+_USE, _IMPORT, _IMPLICIT, _DECLARATION, _EXECUTABLE = range(5)
+_RANKS: dict[type, int] = {d.Use: _USE, d.Import: _IMPORT, d.Implicit: _IMPLICIT}
+_ANYWHERE = (d.Data, s.Directive, s.Entry, s.MissingInclude, s.Opaque)
+
+
+class Violation(NamedTuple):
+    line: Line
+    reason: str
+
+
+def violations(tree: d.Tree) -> list[Violation]:
+    places = {line: index for index, line in enumerate(tree.lines)}
+    found: list[Violation] = []
+    units = list(tree.units)
+    for unit in units:
+        units += unit.contains
+        if unit.irregular or unit.loose:
+            continue
+        found += _misplaced(unit.declarations, _first_executable(unit.body, 0), places)
+        found += _redeclared(unit.declarations, unit.contains, [] if unit.blocks else unit.body)
+        for index, block in unit.blocks.items():
+            found += _misplaced(block.declarations, _first_executable(unit.body, index + 1), places)
+            found += _redeclared(block.declarations, [], [])
+    return found
+
+
+def _go_together(one: Line, other: Line) -> bool:
+    is_nested = implies(one.branch, other.branch) or implies(other.branch, one.branch)
+    return is_nested and not (one.flags | other.flags) & VARIES
+
+
+def _first_executable(body: list[s.Stmt], start: int) -> s.Stmt | None:
+    """Pass over what may be a statement function."""
+    for index in range(start, len(body)):
+        stmt = body[index]
+        is_format = isinstance(stmt, s.Simple) and stmt.verb == "format"
+        if not (is_format or isinstance(stmt, _ANYWHERE) or formula_head(stmt)[0]):
+            return stmt
+    return None
+
+
+def _misplaced(
+    declarations: list[s.Stmt], executable: s.Stmt | None, places: dict[Line, int]
+) -> Iterator[Violation]:
+    firsts = {} if executable is None else {_EXECUTABLE: executable.line}
+    for stmt in [each for each in declarations if not isinstance(each, _ANYWHERE)]:
+        line, rank = stmt.line, _RANKS.get(type(stmt), _DECLARATION)
+        if isinstance(stmt, d.Declaration) and not stmt.type and "parameter" in stmt.attributes:
+            rank = _IMPLICIT
+        for later, first in firsts.items():
+            is_after = later > rank and places.get(first, len(places)) < places.get(line, -1)
+            if is_after and _go_together(first, line):
+                yield Violation(line, f"`{line.text}` cannot follow `{first.text}`")
+                break
+        firsts.setdefault(rank, line)
+
+
+def _redeclared(
+    declarations: list[s.Stmt], contained: list[d.Unit], body: list[s.Stmt]
+) -> Iterator[Violation]:
+    typed = [
+        (entity.name.name, stmt.line)
+        for stmt in declarations
+        if isinstance(stmt, d.Declaration) and stmt.type and stmt.type.base != "procedure"
+        for entity in stmt.entities
+    ]
+    firsts: dict[str, Line] = {}
+    for name, line in typed + [(unit.name.name, unit.line) for unit in contained]:
+        if name in firsts and _go_together(firsts[name], line):
+            yield Violation(line, f"'{name}' is declared twice")
+        firsts.setdefault(name, line)
+    variables = dict(typed)
+    for call in map(action_of, body):
+        name = (
+            call.callee.name if isinstance(call, s.Call) and isinstance(call.callee, Name) else ""
+        )
+        if name in variables and _go_together(variables[name], call.line):
+            yield Violation(call.line, f"'{name}' has a type, and is called as a subroutine")
