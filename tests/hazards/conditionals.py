@@ -203,6 +203,18 @@ HAZARDS = [
         may_refuse=ALL,
     ),
     Hazard(
+        "guarded_declaration_in_block",
+        below=lines("block", guarded("integer :: v"), "v = 7", "end block"),
+        after="print *, v",
+        may_refuse=REGION,
+    ),
+    Hazard(
+        "rival_associate_names",
+        step=lines(either("associate (z => t)", "associate (y => t)"), "y = 1", "end associate"),
+        step_last="x = x + t + table(1)",
+        may_refuse=CALLEE + LOOP + FIXES,
+    ),
+    Hazard(
         "rival_headers",
         step_header=either("subroutine step(x, y)", "subroutine step(y, x)"),
         call=lines("call step(s, b(i))", "a(i) = s"),

@@ -131,3 +131,27 @@ def test_a_range_that_cuts_a_guarded_construct_is_refused(tmp_path):
     (tmp_path / "s.F90").write_text("\n".join(lines))
     routine = fortflow.Project(tmp_path, config=False, cache=False).routine("s")
     assert fortflow.outline(routine.region(6, 11), "part").refusals
+
+
+def outlined(folder, lines, number):
+    (folder / "s.F90").write_text("\n".join(lines))
+    project = fortflow.Project(folder, config=False, cache=False)
+    return fortflow.outline(project.routine("s").region(number, number), "part")
+
+
+def test_a_call_in_a_loop_that_is_concurrent_elsewhere_is_pure(tmp_path):
+    lines = ["subroutine s(a)", "real a(2)", "#ifdef A", "do concurrent (i = 1:2)", "#else"]
+    lines += ["do i = 1, 2", "#endif", "a(i) = i", "end do", "end"]
+    assert "pure subroutine part" in outlined(tmp_path, lines, 8).diff()
+
+
+def test_a_name_that_is_imported_or_else_implicit_stays(tmp_path):
+    lines = ["module a", "integer n", "end", "module b", "contains", "subroutine s()", "!$ use a"]
+    lines += ["n = 1", "print *, n", "end subroutine", "end"]
+    assert [each.code for each in outlined(tmp_path, lines, 8).refusals] == ["outline-cpp"]
+
+
+def test_a_comment_mark_that_is_a_macro_gives_way(refusals):
+    files = {"a.f": "      subroutine s(k)\nC     more\n      k = 2\n      end\n"}
+    files["main.F"] = "#define C 3\n      call s(k)\n      print *, k, C\n      end\n"
+    assert refusals(fortflow.inline, files) == []

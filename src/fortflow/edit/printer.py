@@ -155,7 +155,8 @@ class Printer:
         text = row.text
         if row.form == FIXED_FORM:  # it began in column 1
             if self._fixed:
-                return text
+                is_macro = self._style.has_cpp and self._style.macros.are_in(text.split()[0])
+                return "!" + text[1:] if is_macro else text  # as after `#define C 3e8`
             text = "!" + (text[1:] if text[0] in "cC*!" else text)
             indent = 0
         if self._fixed:

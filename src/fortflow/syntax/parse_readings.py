@@ -24,6 +24,13 @@ def add_readings(s: Scanner, unit: Unit, line: Line) -> None:
         unit.loose |= not nests_alike(s, line, reading)
     unit.readings[line] = found
     unit.loose |= any(_gives_names(each) for each in found)
+    if unit.loose and any(isinstance(each, Associate) for each in found):
+        names = _associate_names(_statement(s, line, False))
+        unit.split |= any(_associate_names(each) != names for each in found)
+
+
+def _associate_names(stmt: Stmt) -> set[str]:
+    return {name.name for name, _ in stmt.pairs} if isinstance(stmt, Associate) else set()
 
 
 def splits(s: Scanner, line: Line) -> bool:

@@ -88,7 +88,12 @@ class Nest:
         self._listed: dict[tuple[str, ...], list[str]] = {}
         if directive is not None:
             self._enter_region(directive)
-        elif isinstance(opener, s.Concurrent):
+        else:
+            self.take_limits(opener)
+
+    def take_limits(self, opener: s.Stmt) -> None:
+        """Note what its opener, or another reading of that, forbids in the construct."""
+        if isinstance(opener, s.Concurrent):
             self.masked |= opener.forall
             self.concurrent = True
         elif isinstance(opener, s.If):
@@ -160,6 +165,8 @@ class Regions:
             self.inside.append(nest)
             if isinstance(stmt, s.Opener):
                 nest = self.constructs[stmt] = Nest(stmt, None, index, nest, scope)
+                for other in unit.readings.get(stmt.line, []):
+                    nest.take_limits(other)
                 self._join(nest)
             elif isinstance(stmt, s.Arm) and nest is not None:
                 nest.arms.append(stmt)

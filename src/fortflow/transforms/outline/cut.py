@@ -21,9 +21,11 @@ from fortflow.edit.written import varies
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import is_hint
 from fortflow.semantics.guards import guard_of
+from fortflow.semantics.lookup import find
 from fortflow.semantics.procedure_directives import has_variant
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
+from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.branches import cover, implies, lies_in, path_to
 from fortflow.source.lines import INACTIVE, UNMATCHED, VARIES, Line
 from fortflow.syntax import statements as s
@@ -83,11 +85,28 @@ class Cut:
         self.counters = set(map(counter_of, self.readings))
         self._check_statements()
         self._check_cpp()
+        if self.scope.library.has_guards:
+            self._check_guarded_names()
 
     def _check_whole(self, runs: Runs) -> None:
         if not runs.is_whole(self.first, self.stop):
             reason = _advice(self.host, runs, self.first, self.stop) if self._advises else ""
             raise Refused("outline-cuts-construct", reason)
+
+    def _check_guarded_names(self) -> None:
+        """Refuse a name that is a variable of the old routine where cpp does not declare it."""
+        for stmt, scope, leaves in self.pieces:
+            guard = guard_of(stmt.line)
+            for name in [each.name for each in leaves if isinstance(each, Name)]:
+                symbol = find(scope, name)
+                if symbol is None or symbol.kind != sym.VARIABLE or symbol.scope is self.host.scope:
+                    continue
+                is_inner = symbol.scope.kind == sym.CONSTRUCT_SCOPE
+                if name_varies(scope, name, guard) and (
+                    is_inner or not is_declared_in(scope, name, guard)
+                ):
+                    reason = f"only some configurations declare or import {name}; do so in all"
+                    raise Refused("outline-cpp", reason)
 
     def _teams(self) -> list[Nest]:
         """Return each region that is, in some configuration, the innermost to share variables."""
