@@ -177,6 +177,7 @@ class Writer:
         if not self.fixed:
             limit = max(limit, min(width(old), self._source.line_length or LONGEST))
         code_end = width(line + rest.removesuffix(piece.comment.lstrip()).rstrip())
+        code_end += self._printer.growth(text)
         fits = code_end <= limit and width((line + rest).rstrip()) <= max(limit, width(old))
         return [line + rest] if fits else []
 
