@@ -65,3 +65,28 @@ def test_no_place_is_left(tmp_path, body, method, wanted):
 def test_inside_the_innermost_loop_is_free(tmp_path):
     expected = NEST.replace("enddo", f"{NEW}\nenddo")
     assert insert(tmp_path, NEST, "insert_before", "enddo") == expected
+
+
+ATOMIC = "!$omp atomic\na(1, 1) = a(1, 1) + 1\na(2, 2) = 0"
+
+
+@pytest.mark.parametrize(
+    ("body", "wanted", "text", "is_refused"),
+    [
+        (ATOMIC, "a(1, 1) = a(1, 1) + 1", "! gone", True),
+        (ATOMIC, "a(1, 1) = a(1, 1) + 1", f"{NEW}\na(1, 1) = a(1, 1) + 2", True),
+        (ATOMIC, "a(1, 1) = a(1, 1) + 1", "a(1, 1) = a(1, 1) + 2", False),
+        (f"!DIR$ IVDEP\n{LOOP}", "do i = 1, 2", "n = 2\ndo i = 1, n", True),
+        (f"!DIR$ IVDEP\n{LOOP}", "do i = 1, 2", f"do i = 1, 2\n{NEW}", False),
+    ],
+)
+def test_a_directive_keeps_a_statement_to_govern(tmp_path, body, wanted, text, is_refused):
+    assert (insert(tmp_path, body, "replace", wanted, text) == "edit-directive") == is_refused
+
+
+def test_a_statement_is_deleted_with_its_directive(tmp_path):
+    (tmp_path / "s.f90").write_text(f"subroutine s(a)\nreal a(2, 2)\n{ATOMIC}\nend\n")
+    project = fortflow.Project(tmp_path, config=False, cache=False)
+    directive, statement, _ = project.routine("s").statements
+    assert [each.code for each in statement.delete().refusals] == ["edit-directive"]
+    assert (directive.delete() + statement.delete()).refusals == []

@@ -136,8 +136,10 @@ class Change:
                 requests.setdefault(part[0].line, []).append(part)
         for each in plans.values():
             outcome.add(each if isinstance(each, Plan) else each[0].joined(each[1:]))
+        everything = [request for group in requests.values() for request, _ in group]
+        replaced = {each.line for each in everything if each.place == edits.INSTEAD}
         for line, group in requests.items():
-            outcome.add_requests(line, group)
+            outcome.add_requests(line, group, replaced)
         return outcome
 
     def __repr__(self) -> str:
@@ -180,14 +182,16 @@ class Outcome:
         for edit in plan.edits:
             self.edits.setdefault(edit.file, []).append(edit)
 
-    def add_requests(self, line: Line, group: list[tuple[Request, Author]]) -> None:
+    def add_requests(
+        self, line: Line, group: list[tuple[Request, Author]], replaced: set[Line]
+    ) -> None:
         from fortflow.edit.requests import plan_line
 
         plan = Plan()
         request, author = group[-1]
         try:
             with self.blaming(author):
-                plan.edits = plan_line([request for request, _ in group])
+                plan.edits = plan_line([request for request, _ in group], replaced)
         except Refused as error:
             plan.refuse(line, request.parts[request.part][1], error.code, error.reason)
         self._authors.update(dict.fromkeys(plan.edits, author))

@@ -63,6 +63,13 @@ class InsertionPoints:
         self._check_gap(directive, line, 1, end)
         return end
 
+    def governing(self, line: Line) -> list[s.Directive]:
+        """Return the directives that would go to the next statement if this one were taken out."""
+        index = self._first.get(line)
+        if index is None or isinstance(self._body[index], s.Directive):
+            return []
+        return self._regions.holding(index)
+
     def _check_nest(self, index: int) -> None:
         """Refuse the place after the END of a loop that a directive has joined to its outer one."""
         inner = self._regions.inside[index] if index >= 0 else None

@@ -2,7 +2,7 @@
 
 Invariant: all the requests about one line are planned together, and apply or are refused as
 one. Text next to the action of `if (c) x = 1` stays under its condition, and no label that
-could be a target is lost. No insertion parts a directive from its statement.
+could be a target is lost. No edit parts a directive from its statement.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from fortflow.edit.spelling import Spelling, decoded
 from fortflow.edit.writer import Writer
 from fortflow.edit.written import Written
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.source.lines import ANY_DIRECTIVE
+from fortflow.source.lines import ANY_DIRECTIVE, Line
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.walk import own_statements
@@ -38,9 +38,12 @@ class Request:
         self.line = parts[0][0].line
 
 
-def plan_line(requests: list[Request]) -> list[Edit]:
-    """Return the edits for all the requests about one line. Raises `Refused` or `BadEdits`."""
-    return _LinePlanner(requests).edits()
+def plan_line(requests: list[Request], replaced: set[Line]) -> list[Edit]:
+    """Return the edits for all the requests about one line. Raises `Refused` or `BadEdits`.
+
+    `replaced` has all the lines that the change replaces or deletes.
+    """
+    return _LinePlanner(requests).edits(replaced)
 
 
 @lru_cache(maxsize=64)
@@ -90,7 +93,7 @@ class _LinePlanner:
                 raise Refused("edit-needs-cpp", reason + "give it a suffix in capitals")
             self._rows.setdefault(key, []).extend(request.rows)
 
-    def edits(self) -> list[Edit]:
+    def edits(self, replaced: set[Line]) -> list[Edit]:
         writer, line, stmt = self._writer, self._line, self._parts[0][0]
         inward = isinstance(stmt, (syntax.End, syntax.Arm)) or (
             line.label != 0 and line.text.lower() == "continue" and self._ends_loop()
@@ -102,12 +105,25 @@ class _LinePlanner:
                 edits += writer.replace(line, self._labelled(self._construct(0)))
             return edits
         if (0, INSTEAD) in self._rows:
+            self._check_governed(self._rows[0, INSTEAD], replaced)
             rows = self._labelled(self._rows[0, INSTEAD])
             edits += writer.replace(line, rows) if rows else writer.delete(line)
         if below := self._rows.get((0, AFTER)):
             inward = isinstance(stmt, (syntax.Opener, syntax.Arm))
             edits += self._insert(AFTER, shifted(below, writer.step * inward))
         return edits
+
+    def _check_governed(self, rows: list[Row], replaced: set[Line]) -> None:
+        """A directive that stays must get one statement, or a loop for its loop."""
+        texts = [row.text for row in rows if row.kind == CODE and not row.flags & ANY_DIRECTIVE]
+        is_loop = isinstance(self._parts[0][0], syntax.Do)
+        if len(texts) == 1 or (is_loop and texts and texts[0].lower().startswith("do ")):
+            return
+        points = _points(self._owner.file, self._owner.scope, self._unit)
+        for directive in points.governing(self._line):
+            if directive.line not in replaced:
+                reason = f"the directive at line {directive.line.first} would govern something "
+                raise Refused("edit-directive", reason + "else; replace or delete it too")
 
     def _insert(self, place: int, rows: list[Row]) -> list[Edit]:
         """Comments and other directives may stand between a directive and its statement."""
