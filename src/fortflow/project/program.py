@@ -420,7 +420,8 @@ class Program:
             e for e in routines if with_ieee or e.host or (e.scope.header or e.body.unit).dummies
         ]
         keys = [key for each in wanted for key in each.sketch.entries]
-        found = found_callers(keys, self.solver.callers(), self._found_naming, with_ieee)
+        given = self.solver.callers()
+        found = found_callers(keys, given, self.definitions, self._found_naming, with_ieee)
         for each in found:
             if each not in self._found_callers.setdefault(each.scope.key, []):
                 self._found_callers[each.scope.key].append(each)
