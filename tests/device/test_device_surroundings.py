@@ -270,3 +270,16 @@ def test_no_region_holds_the_wait_for_a_buffer_of_the_caller(tmp_path):
     text = callee("real :: x(n), y(n)", lines(reading, WAIT, reading), "x, y, n")
     text += caller("real w(9), v(9)", RECEIVE, "call s(w, v, 8)")
     assert outcome(tmp_path, text).count("copyin(x)") == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "other", "declarations", "why"),
+    [
+        ("0", "w(i)", lines("real x(n), y(n)", guarded("real w(9)")), "only some configurations"),
+        ("y(i)", "y(i + 1)", "real x(n), y(*)", "do not give its size"),
+    ],
+)
+def test_a_clause_suits_each_reading_of_a_line(tmp_path, given, other, declarations, why):
+    text = lines("#ifdef OTHER", f"#define VALUE {other}", "#else", f"#define VALUE {given}")
+    loop = "do i = 1, n\nx(i) = VALUE\nend do"
+    assert why in outcome(tmp_path, text + lines("#endif") + callee(declarations, loop, "x, y, n"))

@@ -393,7 +393,7 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
     reach_unseen_procedures(rec, [name, *args])
     arguments = prepare(rec, args)
     if builtin is not None:
-        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, 0))
+        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, 0) | ieee_traits(builtin))
     if call.optional:
         for index, each in enumerate(arguments):
             role = "read" if builtin is None else builtin.role(index, each.keyword)
@@ -457,6 +457,13 @@ def construct(rec: Recorder, args: list[Expr]) -> None:
     rec.derived = True
 
 
+def ieee_traits(builtin: Intrinsic) -> int:
+    traits = 0
+    for trait in builtin.traits:
+        traits |= IEEE_TRAITS.get(trait, 0)
+    return traits
+
+
 def intrinsic_call(rec: Recorder, builtin: Intrinsic, args: list[Expr]) -> None:
     writes: list[tuple[Access, int]] = []
     called: list[Argument] = []
@@ -485,10 +492,7 @@ def intrinsic_call(rec: Recorder, builtin: Intrinsic, args: list[Expr]) -> None:
     for access, mode in writes:
         rec.emit(access, mode)
     if builtin.effect:
-        traits = EFFECT_TRAITS.get(builtin.effect, modes.STATE)
-        for trait in builtin.traits:
-            traits |= IEEE_TRAITS.get(trait, 0)
-        note_effect(rec, traits)
+        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, modes.STATE) | ieee_traits(builtin))
     if called or builtin.effect == "sync":
         record_unknown(rec, builtin.name, called)
     rec.derived = derived

@@ -13,6 +13,7 @@ from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.branches import implies
+from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Expr, ImpliedDo, Name, Range
 from fortflow.syntax.walk import expressions, names_in
@@ -57,6 +58,7 @@ class Extent:
         routine = self._routine
         parts = parts_of(expressions(routine.stmts[at]))
         known = event.symbol is self._symbol and not any(isinstance(p, ImpliedDo) for p in parts)
+        known &= not event.stmt.line.flags & VARIES
         for part in parts if known and not self._runs_on(event) else []:
             if (
                 isinstance(part, Apply)

@@ -20,7 +20,7 @@ from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in
 from fortflow.source.branches import Branch, cover
-from fortflow.source.lines import OPENACC, OPENMP, Line
+from fortflow.source.lines import OPENACC, OPENMP, VARIES, Line
 from fortflow.syntax.expressions import Apply, Component, Keyword, Name
 from fortflow.syntax.walk import expressions
 from fortflow.transforms.parallel.choices import Choice
@@ -193,7 +193,7 @@ class Kernel:
             check_declaration(data.name, symbol)
             if writes:
                 self.scalars[data.name] = IN | OUT
-                self._guards.setdefault(data.name, []).append(guard_of(event.stmt.line))
+                self._note_use(data.name, event.stmt.line)
                 self.launch |= self.routine.reach.touched(place)
             return writes != 0
         touches = self.routine.flow.touches(event)
@@ -206,11 +206,16 @@ class Kernel:
         for each in places or [place]:
             item = self._namer.item(event, each)
             self.items[item] = None
-            self._guards.setdefault(item, []).append(guard_of(event.stmt.line))
+            self._note_use(item, event.stmt.line)
             if item.selector:
                 self._rename(event, item)
             self.reads |= 0 if places else item.mask  # an inquiry needs it to be there
         return True
+
+    def _note_use(self, listed: Item | str, line: Line) -> None:
+        guards = self._guards.setdefault(listed, [])
+        if not line.flags & VARIES:  # or another reading may lack the name
+            guards.append(guard_of(line))
 
     def _rename(self, event: Access, item: Item) -> None:
         """Write an item's new name in the place of its component."""

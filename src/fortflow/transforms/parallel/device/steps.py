@@ -70,7 +70,7 @@ def directives(kind: int, texts: list[Text], touched: int = 0) -> Step:
 
 
 class Builder:
-    """`in_flight` is what any call of MPI may read or write, though the routine does not show it."""
+    """`in_flight` is what a caller has left MPI using, which any call of MPI may then touch."""
 
     def __init__(
         self, routine: Routine, kernels: list[Kernel], calls: HostCalls, in_flight: int
