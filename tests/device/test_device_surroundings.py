@@ -282,4 +282,5 @@ def test_no_region_holds_the_wait_for_a_buffer_of_the_caller(tmp_path):
 def test_a_clause_suits_each_reading_of_a_line(tmp_path, given, other, declarations, why):
     text = lines("#ifdef OTHER", f"#define VALUE {other}", "#else", f"#define VALUE {given}")
     loop = "do i = 1, n\nx(i) = VALUE\nend do"
-    assert why in outcome(tmp_path, text + lines("#endif") + callee(declarations, loop, "x, y, n"))
+    routine = callee(declarations, loop, "x, y, n").replace("integer", "implicit none\ninteger")
+    assert why in outcome(tmp_path, text + lines("#endif") + routine)

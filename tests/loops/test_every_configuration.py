@@ -671,5 +671,5 @@ def test_the_header_of_mpi_declares_only_its_own_names(check, includes, verdict)
 
 def test_a_mode_that_a_macro_sets_where_the_module_is_used(check):
     setting = "use ieee_arithmetic\n#define SET call ieee_set_rounding_mode(ieee_up)"
-    loop = "do i = 1, 9  !@ ieee\na(i) = a(i)/3\nend do"
+    loop = "do i = 1, 9  !@ varies\na(i) = a(i)/3\nend do"
     check(f"subroutine s(a)\n{either('#define SET', setting)}real a(9)\nSET\n{loop}\nend\n")
