@@ -91,6 +91,8 @@ def _can_be_copied(unit: d.Unit, type: d.TypeDefinition) -> bool:
         isinstance(each, d.Declaration) and each.type and not {"kind", "len"} & {*each.attributes}
         for each in type.members
     )
+    specs = [each.type for each in type.members if isinstance(each, d.Declaration)]
+    is_plain = is_plain and not any(spec and spec.base == "class" for spec in specs)
     tests = any(isinstance(stmt, s.Select) and stmt.what == "type" for stmt in unit.body)
     return is_plain and not tests and not own_names(unit) & {"same_type_as", "extends_type_of"}
 
@@ -104,7 +106,7 @@ def _check_statement(unit: d.Unit, stmt: s.Stmt) -> None:
     if isinstance(stmt, d.Enumeration) and stmt.name is not None:
         what = "an enumeration type"
     if isinstance(stmt, d.TypeDefinition) and not _can_be_copied(unit, stmt):
-        what = "a type with SEQUENCE, BIND, parameters or bindings, or one that it tests for"
+        what = "a type with SEQUENCE, BIND, CLASS, parameters or bindings, or one that it tests for"
     if what:
         raise refusal(unit, "unsupported", f"has {what}, which cannot move; keep the call")
 
