@@ -673,3 +673,13 @@ def test_a_mode_that_a_macro_sets_where_the_module_is_used(check):
     setting = "use ieee_arithmetic\n#define SET call ieee_set_rounding_mode(ieee_up)"
     loop = "do i = 1, 9  !@ varies\na(i) = a(i)/3\nend do"
     check(f"subroutine s(a)\n{either('#define SET', setting)}real a(9)\nSET\n{loop}\nend\n")
+
+
+@pytest.mark.parametrize("blocks", ["cd", "dc"])
+def test_a_common_block_that_cpp_chooses(judges, blocks):
+    chosen = either(*[f"common /{name}/ q" for name in blocks])
+    loops = judges(
+        f"real function f(i)\nreal q(99)\n{chosen}f = q(i + 1)\nend\n",
+        "subroutine s\ncommon /c/ p(99)\ndo i = 1, 98\np(i) = f(i)\nend do\nend\n",
+    )
+    assert not loops["s"].verdict(0).parallel

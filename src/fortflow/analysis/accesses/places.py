@@ -44,7 +44,7 @@ MOVED: Final = 4096  # an allocation in it may pass to another variable, with it
 ANY_LENGTH: Final = 8192  # it goes on past its declared end, so no write is to all of it
 PENDING: Final = 16384  # MPI may use it after the call that it is passed to; set by `Flow`
 UNSEEN_STORAGE: Final = 32768  # a missing include may put it in COMMON, EQUIVALENCE or SAVE
-WILD: Final = 65536  # a Cray pointee that may be any variable whose address can be had elsewhere
+WILD: Final = 65536  # it may be any variable whose address can be had, as a Cray pointee may
 
 INTENT_BITS: Final = sym.INTENT_IN | sym.INTENT_OUT | sym.POINTER
 NO_PLACES: Final[list["Place"]] = []
@@ -302,6 +302,9 @@ def make_variable(symbol: Symbol, user: Scope, routine: Scope) -> Variable:
     traits |= TARGET if attributes & sym.TARGET else 0
     if attributes & sym.POINTEE:  # any assignment to its pointer moves it
         traits |= PUNNED | VOLATILE | (WILD if may_point_anywhere(symbol) else 0)
+    if common and symbol.varies:
+        blocks = [each for each in symbol.scope.commons.values() if symbol in each]
+        traits |= VOLATILE | WILD if len(blocks) > 1 else 0  # its extent lies in only one of them
     traits |= ANY_LENGTH if symbol.rank > 0 and has_any_length(symbol) else 0
     if attributes & (sym.VOLATILE | sym.ASYNCHRONOUS | sym.COARRAY) or is_doubtful(symbol, user):
         traits = traits & ~TRACKED | EXPOSED | OUTLIVES
