@@ -5,6 +5,7 @@ from .words import (
     CALLEE,
     CLONES,
     DEVICE,
+    FIXES,
     INLINE,
     LOOP,
     RECURRENCE,
@@ -64,6 +65,14 @@ HAZARDS = [
         body="s = s + kind(WIDE(1))",
         step="t = t + kind(WIDE(1))",
         may_refuse=CALLEE + REGION + LOOP,
+    ),
+    Hazard(
+        "macro_as_callee",
+        top=two_ways("STEP", "step", "leap"),
+        work_uses="use lib, only: step, leap",
+        lib_routines=lines("subroutine leap(x, y)", "integer :: x, y", "y = x", "end subroutine"),
+        call="call STEP(s, b(i))",
+        may_refuse=CALLEE + CLONES + LOOP + FIXES,
     ),
     Hazard(
         "macro_as_sentinel",

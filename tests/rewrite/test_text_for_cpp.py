@@ -155,3 +155,34 @@ def test_a_comment_mark_that_is_a_macro_gives_way(refusals):
     files = {"a.f": "      subroutine s(k)\nC     more\n      k = 2\n      end\n"}
     files["main.F"] = "#define C 3\n      call s(k)\n      print *, k, C\n      end\n"
     assert refusals(fortflow.inline, files) == []
+
+
+def test_missing_internal_procedures_may_use_any_local(tmp_path):
+    lines = ["subroutine s()", "n = 1", "call inner()", "contains", '#include "inner.h"', "end"]
+    assert [each.code for each in outlined(tmp_path, lines, 2).refusals] == ["missing-declaration"]
+
+
+GENERIC = """\
+module a
+interface s
+module procedure of_integer, of_real
+end interface
+contains
+subroutine of_integer(k)
+print *, k
+end subroutine
+subroutine of_real(x)
+print *, x
+end subroutine
+end module
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "use", "code"),
+    [(GENERIC, "use a", "edit-varies"), ("subroutine s(k)\nend\n", "", "localize-arguments")],
+)
+def test_a_macro_chooses_the_type_of_an_argument(refusals, text, use, code):
+    macro = "#ifdef A\n#define VALUE 1.5\n#else\n#define VALUE 1\n#endif\n"
+    files = {"a.f90": text, "main.F90": f"{macro}{use}\ncall s(VALUE)\nend\n"}
+    assert refusals(fortflow.localize, files, ["-DA"]) == [code]

@@ -85,14 +85,29 @@ class Calls:
         if has_variant(scope, site.name):
             reason = "has a variant that a directive chooses; keep the call"
             raise Refused("localize-unresolved", f"{site.name} {reason}")
-        if callee.host is None and stmt.line.flags & VARIES and not stmt.line.has_macro():
-            raise varies(stmt.line)
-        if callee.host is None:
-            fault = fault_of(reference, scope, self._nests.get(site.stmt), callee.scope)
+        if stmt.line.flags & VARIES:
+            self._check_readings(site, reference, callee)
+        for each in [reference, *self._readings(reference)] if callee.host is None else []:
+            fault = fault_of(each, scope, self._nests.get(site.stmt), callee.scope)
             if fault:
                 reason = f"the copy would have an explicit interface, and {fault}; mend the call"
                 raise Refused("localize-arguments", reason)
         return reference
+
+    def _check_readings(self, site: Site, reference: Reference, callee: Analyses) -> None:
+        """Refuse a call whose name or arguments may choose another routine elsewhere."""
+        line, name = reference.stmt.line, reference.name
+        if line.exact(name.start, name.end) is None or not (callee.host or line.has_macro()):
+            raise varies(line)
+        alike = [x for x in self._routine.body.sites if x.stmt is site.stmt and x.name == site.name]
+        if len({tuple(target.key for target in each.form.targets) for each in alike}) > 1:
+            raise varies(line)
+
+    def _readings(self, reference: Reference) -> list[Reference]:
+        """Return the calls of the same name in the other readings of its statement."""
+        stmts = self._routine.body.unit.readings.get(reference.stmt.line, [])
+        found = [each for stmt in stmts for each in self._written(stmt).values()]
+        return [each for each in found if each.name.name == reference.name.name]
 
     @cached_property
     def _nests(self) -> dict[s.Stmt, Nest | None]:

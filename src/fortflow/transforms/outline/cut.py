@@ -214,6 +214,9 @@ class Cut:
         check_waits([(stmt, self.caller.inside[index]) for index, stmt in self._placed])
         if host.unit.irregular:
             raise Refused("outline-statement", "the routine's constructs do not match; mend them")
+        for unseen in [x for each in (host, host.outer) if each for x in each.unit.unseen]:
+            reason = f"{unseen.line.text} is missing, and may hold internal procedures; give -I"
+            raise Refused("missing-declaration", reason)
         if host.unit.split:
             raise split_construct("outline-cpp")
         if any(self.top <= number <= self.bottom for number in host.late_declarations):
