@@ -110,6 +110,7 @@ def test_a_statement_out_of_place_is_an_error(anchor, text, message, project):
     ("anchor", "text"),
     [
         ("j = k + 1", "real :: y"),
+        ("j = k + 1", "real :: y\nparameter (y = 2)"),
         ("call f(x)", "block\nuse iso_c_binding\nreal :: j\nj = 1\nend block"),
         ("call f(x)", "data j /1/"),
     ],

@@ -63,13 +63,13 @@ def _misplaced(
     firsts = {} if executable is None else {_EXECUTABLE: executable.line}
     for stmt in [each for each in declarations if not isinstance(each, _ANYWHERE)]:
         line, rank = stmt.line, _RANKS.get(type(stmt), _DECLARATION)
-        if isinstance(stmt, d.Declaration) and not stmt.type and "parameter" in stmt.attributes:
-            rank = _IMPLICIT
         for later, first in firsts.items():
             is_after = later > rank and places.get(first, len(places)) < places.get(line, -1)
             if is_after and _go_together(first, line):
                 yield Violation(line, f"`{line.text}` cannot follow `{first.text}`")
                 break
+        if isinstance(stmt, d.Declaration) and not stmt.type and "parameter" in stmt.attributes:
+            rank = _IMPLICIT  # which may still follow it
         firsts.setdefault(rank, line)
 
 
