@@ -92,10 +92,16 @@ class Meeting:
 
 @final
 class Callers:
-    """`reached` gives each routine that a target may be, with the key that it is called by."""
+    """`reached` gives each routine that a target may be, with the key that it is called by.
+
+    The calls of a `further` routine count only where they may lead to one of either list.
+    """
 
     def __init__(
-        self, sketches: list[Sketch], reached: Callable[[str], list[tuple[Sketch, str]]]
+        self,
+        given: list[Sketch],
+        further: list[Sketch],
+        reached: Callable[[str], list[tuple[Sketch, str]]],
     ) -> None:
         self.calls: dict[str, list[Call]] = {}  # by the callee
         self.callees: dict[str, set[str]] = {}
@@ -103,10 +109,15 @@ class Callers:
         self.origins: dict[str, int] = {}  # by dummy, the bits of what it may be
         self.forwarded: dict[str, set[str]] = {}  # by dummy, those that it is passed to
         self.around: dict[str, int] = {}
-        for sketch in sketches:
+        sketches = given + further
+        keys = {key for each in sketches for key in each.entries} if further else set()
+        for number, sketch in enumerate(sketches):
             callees = self.callees.setdefault(sketch.key, set())
             for form in sketch.calls:
                 for target in form.targets:
+                    is_known = target.key in keys or target.key.startswith(modes.SLOT)
+                    if number >= len(given) and not is_known:
+                        continue
                     for callee, key in reached(target.key):
                         call = Call(sketch, form, target, callee.entries[key])
                         self.calls.setdefault(callee.key, []).append(call)

@@ -376,7 +376,7 @@ class Solver:
     def callers(self) -> Callers:
         """Return who calls each routine. The first question needs the whole program."""
         if self.known_callers is None:
-            self.known_callers = Callers(self.everything() + self.further, self.reached)
+            self.known_callers = Callers(self.everything(), self.further, self.reached)
         return self.known_callers
 
     def add_caller(self, sketch: Sketch) -> None:
