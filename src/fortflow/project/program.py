@@ -230,8 +230,8 @@ class Program:
         known = self._aliases
         wanted, searched, new = set(names), set[str](), list(files)
         while True:
-            for file in self.readable([path for path in new if path not in self._with_aliases]):
-                for name, alias in aliases(file.tree):
+            for path in [path for path in new if path not in self._with_aliases]:
+                for name, alias in self._aliases_in(path):
                     known.setdefault(name, set()).add(alias)
             self._with_aliases.update(new)
             pending = list(wanted)
@@ -244,6 +244,17 @@ class Program:
             self._take_in(neighbours)
             files.update(dict.fromkeys(new))
             searched |= wanted
+
+    def _aliases_in(self, path: str) -> list[tuple[str, str]]:
+        known = self._pipeline.heads[path].aliases
+        if known is not None:
+            return known
+        return [pair for file in self.readable([path]) for pair in aliases(file.tree)]
+
+    def may_name(self, names: list[str]) -> bool:
+        """Tell from their bytes whether any file may hold one of the names, a found one too."""
+        given, rest = [self._inputs[path] for path in self._given()], self.first._rest
+        return bool(self._mentions.holding(given, names) or (rest and rest.holding(names)))
 
     def files_holding(self, *lists: list[str]) -> list[str]:
         """Return the files that may hold a word of each list, in code, directives or comments.

@@ -32,6 +32,7 @@ from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library
 from fortflow.source.lines import INACTIVE
 from fortflow.source.problems import SourceError
+from fortflow.syntax.aliases import aliases
 from fortflow.syntax.declarations import PROGRAM, Unit
 from fortflow.trace import Trace
 
@@ -142,6 +143,8 @@ class Workspace:
         head.has_main = any(map(_is_main, parsed.tree.units))
         head.one_reading = parsed.source.has_one_reading()
         head.inactive = _inactive_units(parsed) if input.every_branch else []
+        if input.every_branch and not input.reported:
+            head.aliases = aliases(parsed.tree)
         self.cache.put(input.entry("head"), HEADS, head)
         if input.path in self.loaded or (task.goal != "chains" and self._keep(parsed)):
             return Result(head=head, kept=True)

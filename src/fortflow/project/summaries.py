@@ -46,6 +46,7 @@ class Head(msgspec.Struct, array_like=True, gc=False):
     has_main: bool = False  # it holds a main program, in every configuration
     one_reading: bool = False  # it is the same whether or not every branch is read
     inactive: list[int] = []  # the first lines of the units that the given configuration lacks
+    aliases: list[tuple[str, str]] | None = None  # only where a rewrite might load it for these
 
     def for_calls(self) -> "Head":
         """Return only what it takes to find and summarise a callee."""

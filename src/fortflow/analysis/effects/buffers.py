@@ -43,15 +43,25 @@ def is_mpi(name: str) -> bool:
     return name.startswith("mpi_") or name.startswith("pmpi_")
 
 
-def kept_positions(name: str) -> list[int]:
+def _positions() -> dict[str, list[int]]:
     if not POSITIONS:
         for names, positions in COLLECTIVES.items():
             for each in names.split():
                 POSITIONS["i" + each] = POSITIONS[each + "_init"] = positions
         for names, positions in OTHERS.items():
             POSITIONS.update(dict.fromkeys(names.split(), positions))
+    return POSITIONS
+
+
+def keeping_names() -> list[str]:
+    """Return every name that `is_mpi` and has `kept_positions`."""
+    ends = [count + end for count in ("", "_c") for end in ("", "_f08", "_f08ts")]
+    return [f"{p}mpi_{stem}{end}" for p in ("", "p") for stem in _positions() for end in ends]
+
+
+def kept_positions(name: str) -> list[int]:
     stem = name.partition("_")[2].removesuffix("_f08ts").removesuffix("_f08")
-    return POSITIONS.get(stem.removesuffix("_c"), [])
+    return _positions().get(stem.removesuffix("_c"), [])
 
 
 def keep_buffers(outcome: Outcome, target: Target, actuals: list[Actual]) -> None:

@@ -13,6 +13,7 @@ from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.directives.regions import Nest, Regions, enclosing
 from fortflow.analysis.directives.sharing import may_copy
+from fortflow.analysis.effects.buffers import keeping_names
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.effects.surroundings import storage_behind
 from fortflow.analysis.loops.statements import Reference
@@ -289,7 +290,14 @@ class Callers:
 
     def transfer(self, routine: Analyses, variable: Variable) -> Blame:
         """Return a call during which MPI may be using a variable."""
+        if not self._may_leave_pending:
+            return None
         return self._any_actual((routine, variable.root()), _is_in_flight, None)
+
+    @cached_property
+    def _may_leave_pending(self) -> bool:
+        """Without this test, the effects of all that each caller calls would be worked out."""
+        return self._program.may_name(["asynchronous", *keeping_names()])
 
     def stride(self, routine: Analyses, variable: Variable) -> Blame:
         """Return a call that may pass it elements which are not adjacent."""
