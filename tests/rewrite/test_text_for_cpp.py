@@ -186,3 +186,9 @@ def test_a_macro_chooses_the_type_of_an_argument(refusals, text, use, code):
     macro = "#ifdef A\n#define VALUE 1.5\n#else\n#define VALUE 1\n#endif\n"
     files = {"a.f90": text, "main.F90": f"{macro}{use}\ncall s(VALUE)\nend\n"}
     assert refusals(fortflow.localize, files, ["-DA"]) == [code]
+
+
+def test_a_name_that_nothing_sets_may_come_from_a_missing_header(tmp_path):
+    change = outlined(tmp_path, ['#include "sizes.h"', "subroutine s(k)", "k = NX", "end"], 3)
+    assert change
+    assert not [line for line in change.diff().splitlines() if "::" in line and "NX" in line]

@@ -109,12 +109,12 @@ def check_conditions(source: Source, target: Source, code: str) -> None:
         reason = f"{target.path} may not be preprocessed; give it a suffix in capitals"
         raise Refused("edit-needs-cpp", reason)
     if source.path != target.path:
-        for name in sorted(_missing_headers(source) ^ _missing_headers(target)):
+        for name in sorted(missing_headers(source) ^ missing_headers(target)):
             raise Refused(code, f"{name} is missing, and may decide which branch is taken; give -I")
 
 
 @lru_cache(maxsize=256)
-def _missing_headers(source: Source) -> set[str]:
+def missing_headers(source: Source) -> set[str]:
     """Return those that cpp would read, but for the ones that hold a routine's interface."""
     missing = [line for line in source.lines if line.flags & MISSING_INCLUDE]
     by_cpp = [line for line in missing if line.first in sheet_of(source, line.file).cpp_lines]

@@ -13,7 +13,7 @@ from fortflow.analysis.accesses.body import Point
 from fortflow.analysis.flow.ieee import Ieee
 from fortflow.analysis.flow.unset import unset_reads
 from fortflow.edit.caller import Caller
-from fortflow.edit.cpp import check_guard, guarded, macros_of
+from fortflow.edit.cpp import check_guard, guarded, macros_of, missing_headers
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.name_lists import without
@@ -293,7 +293,9 @@ class Host:
             return False
         if has_no_implicit_type(symbol.scope, symbol.name):
             return True
-        return spelled in self._tested and symbol.name not in self._assignable
+        if spelled not in self._tested and not missing_headers(self.source):
+            return False
+        return symbol.name not in self._assignable
 
     @cached_property
     def _tested(self) -> set[str]:
