@@ -40,6 +40,8 @@ def varies_at(scope: Scope, name: str, branch: Branch | None = None) -> str:
         return ""
     if symbol.scope is scope and not symbol.varies and is_final(symbol):
         return ""
+    if _has_one_source(scope, name):
+        return ""
     branch = branch or _own_branch(scope)
     total = _with_hosts(scope, name, branch)
     if total.origin or _is_covered(total, branch):
@@ -82,6 +84,20 @@ def _is_covered(supply: Supply, branch: Branch | None) -> bool:
     return cover([guard for guards in supply.guards for guard in guards], branch)
 
 
+def _has_one_source(start: Scope, name: str) -> bool:
+    """Tell whether the nearest scope that supplies a name always does, with one thing."""
+    scope: Scope | None = start
+    while scope is not None:
+        if name in scope.symbols or name in scope.imports or scope.wildcards:
+            here = _supply(scope, name)
+            if here.origin or len(here.symbols) > 1:
+                return False
+            if here.symbols:
+                return here.guards[0] is _ALWAYS and not is_generic(here.symbols[0])
+        scope = outer(scope, name)
+    return False
+
+
 def _with_hosts(start: Scope, name: str, branch: Branch | None) -> Supply:
     total = Supply()
     scope: Scope | None = start
@@ -114,6 +130,9 @@ def _are_rivals(supply: Supply, branch: Branch | None) -> bool:
 
 def _supply(start: Scope, name: str) -> Supply:
     known = start.library.supplies
+    found = known.get((start, name))
+    if found is not None:
+        return found
     pending = [(start, name)]
     begun: set[tuple[Scope, str]] = set()
     while pending:
