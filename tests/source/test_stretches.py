@@ -38,3 +38,9 @@ def test_a_macro_may_continue_a_statement_into_plain_rows():
 def test_a_macro_that_only_a_later_pass_defines_is_expanded():
     text = "a = 1 &\n#ifdef A\n#define M 5\n& + 2\n#else\n& + 3\n#endif\nb = M\n"
     assert readings(text)[1] == ["b = M", "b = 5"]
+
+
+def test_a_later_pass_knows_that_it_is_under_a_vendors_condition():
+    text = "#define N 1\n!DEC$ IF A\n#ifdef C\nx = 1\ny = &\n#endif\n2\n"
+    lines = read(text, "a.F90", None, every_branch=True).lines
+    assert [bool(line.flags & VARIES) for line in lines if line.text == "x = 1"] == [True]

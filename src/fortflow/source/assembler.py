@@ -58,6 +58,7 @@ class Assembler:
         self._code = Joiner(origins, self.lines, layout.fixed, False)
         self._directive = Joiner(origins, self._held, layout.fixed, True)
         self._vendor_depth = 0  # of `!DEC$ IF`, which only some compilers obey
+        self.vendor_conditions = 0  # the rows that have opened or closed one
         self.intrusion: Problem | None = None  # the first row with text in the label field
         self.overflow: Problem | None = None  # the first with code past the line length
         self.debug_line: Problem | None = None  # the first that was taken for a comment
@@ -210,5 +211,6 @@ class Assembler:
             return at + 1 if text[at] == "&" else at
         condition = _VENDOR_CONDITION.get().match(text, layout.start)
         if condition is not None:
+            self.vendor_conditions += 1
             self._vendor_depth = max(self._vendor_depth + (-1 if condition.group(1) else 1), 0)
         return layout.start

@@ -138,7 +138,8 @@ class Pass:
             return False
         definitions = reading.definitions
         if earlier is None:
-            self.stretches.note(main, assembler, definitions, definitions.uses + self._includes)
+            events = definitions.uses + self._includes + assembler.vendor_conditions
+            self.stretches.note(main, assembler, definitions, events)
             return False
         return earlier.pass_over(main, assembler, definitions)
 

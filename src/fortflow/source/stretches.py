@@ -1,8 +1,8 @@
 """Runs of rows that every pass over a file reads alike, so that only the first pass reads them.
 
-Invariant: a stretch begins and ends between statements, and holds no cpp directive, no include
-and no name of a macro. A later pass passes over one only if it is between statements there too,
-and knows no macro that the first did not.
+Invariant: a stretch begins and ends between statements, and holds no cpp directive, `!DEC$ IF`,
+include or name of a macro. A later pass passes over one only if it is between statements there
+too, and knows no macro that the first did not.
 """
 
 from typing import Final, final
@@ -39,7 +39,7 @@ class Stretches:
         self._directive = -1  # where the first one after the start of `_latest` is
 
     def note(self, rows: Rows, assembler: Assembler, definitions: Definitions, events: int) -> None:
-        """Follow the first pass. `events` counts its includes and its uses of macros."""
+        """Follow the first pass. `events` counts includes, macro uses and `!DEC$ IF`s."""
         latest = self._latest
         self._lines = assembler.lines
         if events == latest.events and rows.position <= self._directive:
