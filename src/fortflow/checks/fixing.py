@@ -20,7 +20,7 @@ UNSAFE: Final = "fix-unsafe"
 
 
 def plan_round(program: Program, hits: list[Hit], choice: Choice, unsafe: bool) -> Plan:
-    """`Plan.done` counts the findings that are cured. The refusals are whole if that is 0.
+    """`Plan.done` counts the findings that are fixed. The refusals are whole if that is 0.
 
     The rest of the project is looked at only if there is something to fix.
     """
@@ -53,7 +53,7 @@ class _Round:
         fixer = Fixer(self._program, self._choice.size_threshold)
         rule.fix(fixer, hits)
         for fix in fixer.fixes:
-            if refused := self._obstacle(fix):
+            if refused := self._refusal(fix):
                 self.plan.refusals += [_refusal(hit.spot, refused) for hit in fix.hits]
             elif fix.edits and not any(self._collides(rule, edit) for edit in fix.edits):
                 self._accept(rule, fix)
@@ -83,7 +83,7 @@ class _Round:
                 standing.append(replace(hit, subject=subjects[key]))
         return standing
 
-    def _obstacle(self, fix: Fix) -> Refused | None:
+    def _refusal(self, fix: Fix) -> Refused | None:
         if fix.refused is not None:
             return fix.refused
         for edit in fix.edits:

@@ -116,7 +116,7 @@ class Inspection:
 
 
 class Fix:
-    """The edits that cure some findings. They apply together or not at all."""
+    """The edits that fix some findings. They apply together or not at all."""
 
     def __init__(self, hits: list[Hit]) -> None:
         self.hits = hits

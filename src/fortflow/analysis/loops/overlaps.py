@@ -182,7 +182,7 @@ class Overlaps:
             site = history.sites[index]
             outcome = flow.outcomes[site.index]
             if outcome.traits & modes.WRITES_ANYTHING:
-                continue  # it is an obstacle already
+                continue  # it keeps the loop serial already
             hit = flow.question(place).unseen(outcome)
             if hit.reads or hit.writes:
                 sink = Spot(site.stmt.line, site.offset)

@@ -1,6 +1,6 @@
 """What keeps a loop serial whatever its own variables do: I/O, jumps, and calls with effects.
 
-Invariant: a loop without an obstacle has calls that write only their arguments.
+Invariant: a loop that it gives no reason has calls that write only their arguments.
 """
 
 from bisect import bisect_left
@@ -17,7 +17,7 @@ from fortflow.analysis.loops.structure import ENDING_VERBS, Context, Structure
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of
 
-MAX_OBSTACLES: Final = 8  # that are listed for one loop
+MAX_REASONS: Final = 8  # that are listed for one loop
 TRAIT_KINDS: Final = [
     (modes.IO, reasons.IO),
     (modes.STOPS, reasons.STOP),
@@ -26,14 +26,14 @@ TRAIT_KINDS: Final = [
 
 
 @final
-class Obstacles:
+class SideEffects:
     """Those of one routine. `independent` names what is said to carry no dependence."""
 
     def __init__(self, history: History, structure: Structure, independent: set[str]) -> None:
         self.history = history
         self.structure = structure
         self.independent = independent
-        self.indexes: list[int] = []  # of the statements that are obstacles themselves
+        self.indexes: list[int] = []  # of the statements that are reasons themselves
         self.own: list[Reason] = []
         self.of_sites: dict[Site, list[Reason]] = {}
         effects = dict(history.flow.body.effects)
@@ -55,11 +55,11 @@ class Obstacles:
             bisect_left(self.indexes, loop.index),
             bisect_left(self.indexes, loop.last // 2 + 1),
         )
-        found = self.own[first : min(stop, first + MAX_OBSTACLES)]
+        found = self.own[first : min(stop, first + MAX_REASONS)]
         if loop.left >= 0:
             found.append(Reason(reasons.LEAVES, "", Spot(structure.body[loop.left // 2].line, 0)))
         for index in self.history.calls(2 * loop.index, loop.last):
-            if len(found) >= MAX_OBSTACLES:
+            if len(found) >= MAX_REASONS:
                 break
             found += self.of_call(self.history.sites[index])
         return found
@@ -89,7 +89,7 @@ class Obstacles:
             written = (reasons.HIDDEN_WRITE, name_from(flow.body.scope, variable))
             if written[1].rpartition(":")[2] not in self.independent and written not in found:
                 found.append(written)
-            if len(found) >= MAX_OBSTACLES:
+            if len(found) >= MAX_REASONS:
                 break
         return found
 

@@ -13,7 +13,7 @@ from fortflow.analysis.loops.passing import Passing
 from fortflow.analysis.loops.reasons import HIDDEN_WRITE
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sharing import Sharing
-from fortflow.analysis.loops.side_effects import Obstacles
+from fortflow.analysis.loops.side_effects import SideEffects
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.threads import Threads
 from fortflow.analysis.loops.unseen import write_own_slices
@@ -51,7 +51,7 @@ class Loops:
     def __init__(self, flow: Flow, options: Options) -> None:
         self.routine = Routine(flow, options)
         self.structure = self.routine.structure
-        self.obstacles = Obstacles(self.routine.history, self.structure, options.independent)
+        self.side_effects = SideEffects(self.routine.history, self.structure, options.independent)
         self.passing = Passing(self.routine)
         self.threads = Threads(self.routine)
         self.contexts: dict[int, list[Context]] = {}  # DO CONCURRENT has one for each index
@@ -122,7 +122,7 @@ class Loops:
             verdict.reasons = varying_loop(self.routine, loops[0])
             if verdict.reasons:
                 return verdict
-        verdict.reasons = self.obstacles.of(loops[0])
+        verdict.reasons = self.side_effects.of(loops[0])
         if {each.kind for each in verdict.reasons} == {HIDDEN_WRITE} and len(loops) == 1:
             verdict.writes_unseen = write_own_slices(self.routine, loops[0])
             verdict.reasons = [] if verdict.writes_unseen else verdict.reasons

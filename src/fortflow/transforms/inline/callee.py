@@ -44,7 +44,7 @@ from fortflow.syntax.walk import (
 from fortflow.transforms.inline.layout import Layout
 from fortflow.transforms.inline.operands import Operands
 from fortflow.transforms.inline.readings import differs_in_values, is_return, macro_names
-from fortflow.transforms.inline.refusals import admit, refusal
+from fortflow.transforms.inline.refusals import check_movable, refusal
 from fortflow.transforms.inline.roles import Role, Roles
 from fortflow.transforms.inline.starts import check_unset_reads, read_on_entry
 from fortflow.transforms.inline.writes import find_kept, find_writes
@@ -55,7 +55,7 @@ class Callee(Layout):
 
     def __init__(self, program: Program, routine: Analyses, original: Analyses) -> None:
         self.routine, self.original = routine, original
-        admit(routine)
+        check_movable(routine)
         super().__init__(routine.file.source, routine.body)
         self.scope, self.name = self.body.scope, self.unit.name.name
         self.dummies = [self.scope.symbols.get(name.name) for name in self.unit.dummies]

@@ -73,14 +73,14 @@ class Placement:
 
     def _inline(self, call: CallSite, ordinal: int) -> None:
         statement, node = self.statement, call.node
-        obstacle = self._obstacle(call)
-        call.is_confined = obstacle != ""
+        reason = self._refusal(call)
+        call.is_confined = reason != ""
         value = substitute(call) if isinstance(node, Expr) else None
         if isinstance(node, Expr) and value is not None:
             statement.replaced[node] = value
             return
-        if obstacle:
-            raise Refused("inline-position", obstacle)
+        if reason:
+            raise Refused("inline-position", reason)
         self._check_order(call)
         expansion = self._expand(call, ordinal)
         self.has_scope |= expansion.has_scope
@@ -128,7 +128,7 @@ class Placement:
             self.learned[key] = expansion
         return expansion
 
-    def _obstacle(self, call: CallSite) -> str:
+    def _refusal(self, call: CallSite) -> str:
         """Return why no statement can go before a call, or nothing."""
         stmt, nest = self.stmt, self.statement.nest
         action = action_of(stmt)

@@ -1,6 +1,6 @@
 """Decides whether a routine's body can move at all, whatever the call.
 
-Invariant: every configuration nests an admitted routine's statements alike, and it holds nothing
+Invariant: every configuration nests a movable routine's statements alike, and it holds nothing
 that the rest of the inliner cannot copy.
 """
 
@@ -39,7 +39,7 @@ def refusal(unit: d.Unit, code: str, reason: str) -> Refused:
     return Refused(f"inline-{code}", f"{unit.name.name} {reason}")
 
 
-def admit(routine: Analyses) -> None:
+def check_movable(routine: Analyses) -> None:
     """Raise `Refused` for whatever no call site could make up for."""
     scope, unit = routine.scope, routine.body.unit
     if unit.loose and not unit.irregular:

@@ -35,15 +35,15 @@ def add_intents(fixer: Fixer, hits: list[Hit]) -> None:
             each for key in contracts.keys(routine) for each in contracts.interfaces.get(key, [])
         ]
         intents: dict[int, str] = {}
-        cured: list[Hit] = []
+        fixed: list[Hit] = []
         for hit in own:
             with fixer.fixing(hit):
                 contracts.check_routine(routine)
                 position, intent = _choose(contracts, hit, [unit for _, unit in copies])
                 intents[position] = intent
-                cured.append(hit)
-        with fixer.fixing(*cured) as fix:
-            for file, unit in [(routine.file, routine.body.unit), *copies] if cured else []:
+                fixed.append(hit)
+        with fixer.fixing(*fixed) as fix:
+            for file, unit in [(routine.file, routine.body.unit), *copies] if fixed else []:
                 if file not in writers:
                     writers[file] = Writer(file)
                 wanted = {i: each for i, each in intents.items() if not declared_intent(unit, i)}
