@@ -190,6 +190,21 @@ contains
     end associate
   end subroutine
 
+  subroutine case_last_value_of_a_dummy()
+    integer :: hit
+    hit = 0
+    call find_last(hit)
+    print *, hit
+  end subroutine
+
+  subroutine find_last(hit)
+    integer, intent(inout) :: hit
+    integer :: i
+    do i = 1, n != neither
+      if (mod(i, 3) == 0) hit = i
+    end do
+  end subroutine
+
   subroutine case_last_values()
     integer :: a(n), i, last, hit, counts(2)
     hit = 0

@@ -43,6 +43,8 @@ from fortflow.transforms.parallel.device.storage import (
 )
 from fortflow.transforms.parallel.device.substitutes import Substitutes, lacks
 
+_BY_REFERENCE = sym.DUMMY | sym.RESULT | sym.POINTER | sym.ALLOCATABLE
+
 
 def _flang_lacks(what: str) -> Refused:
     return Refused("device-clause", f"flang cannot compile {what} in a kernel")
@@ -141,6 +143,9 @@ class Kernel:
         for name in sorted(names):
             symbol = check_declaration(name, find(self.scope, name))
             check_size(name, symbol)
+            if name in self.verdict.conditional and symbol.attributes & _BY_REFERENCE:
+                reason = f"gfortran loses the conditional last value of '{name}'"
+                raise Refused("device-clause", f"{reason}; assign a local variable in the loop")
             if not is_plain(type_of(symbol)):
                 raise unmovable(name, "each iteration needs its own, and it holds an address")
             if self._is_for_flang and name in self._copied and symbol.rank:
