@@ -272,7 +272,14 @@ def note_varying_interfaces(result: Resolution) -> None:
             result.varies = result.unknown = True
         elif interface is not None:
             declared = interface.dummies + ([] if interface.result is None else [interface.result])
-            result.varies |= any(each.varies != 0 for each in declared)
+            result.varies |= any(is_passed_otherwise(each) for each in declared)
+
+
+def is_passed_otherwise(dummy: Symbol) -> bool:
+    """A number's type that varies changes nothing about a call, since the actual's follows it."""
+    if dummy.varies != sym.OTHER_TYPE:
+        return dummy.varies != 0
+    return type_of(dummy).base not in ("integer", "real", "complex", "logical")
 
 
 def generic_binding_varies(type: Type, name: str) -> bool:
