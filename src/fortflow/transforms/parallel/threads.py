@@ -3,16 +3,18 @@
 Invariant: without OpenMP the routine does what it did before.
 """
 
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.loops.privacy import is_own
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import code, shifted, with_label
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
-from fortflow.semantics.constants import length_of
+from fortflow.semantics.constants import evaluate, length_of
 from fortflow.semantics.directives import declaring, device_marks
 from fortflow.source.lines import OPENACC, OPENMP
-from fortflow.syntax.expressions import Keyword, Range
+from fortflow.syntax.expressions import Keyword, LoopControl, Range
 from fortflow.syntax.statements import Do
 from fortflow.transforms.parallel.choices import Choice
 
@@ -24,9 +26,9 @@ def parallel_do(choice: Choice, writer: Writer) -> list[Edit]:
     assert isinstance(head, Do) and head.control is not None
     line, source = head.line, choice.routine.file.source
     rows = [code(_directive(choice, writer), flags=OPENMP)]
-    if verdict.may_skip_counter:
-        counter, start = head.control.variable, head.control.low
-        rows.insert(0, code(Spelling(source, line).slice(counter.start, start.end)))
+    mending = (
+        [code(_start_if_skipped(choice, head.control, writer))] if verdict.may_skip_counter else []
+    )
     if line.label and 2 * verdict.first in choice.loops.structure.targets:
         # No jump may pass the directive, so the label moves above it.
         row = with_label(Spelling(source, line).row(), 0)
@@ -41,7 +43,34 @@ def parallel_do(choice: Choice, writer: Writer) -> list[Edit]:
     if ends_loop(body, verdict.last):
         return edits  # its last statement ends the loop round it too, so nothing may follow
     closing = code(writer.word("end parallel do"), flags=OPENMP)
-    return edits + writer.after(body[verdict.last].line, [closing])
+    return edits + writer.after(body[verdict.last].line, [closing, *mending])
+
+
+def _start_if_skipped(choice: Choice, control: LoopControl, writer: Writer) -> str:
+    """Return a statement for after the loop: with no iteration, LASTPRIVATE leaves any value."""
+    verdict, body = choice.verdict, choice.routine.body
+    head = body.unit.body[verdict.first]
+    step = 1 if control.step is None else evaluate(control.step, body.scopes[verdict.first])
+    read = [each for each in body.accesses if each.stmt is head and each.mode & modes.READ]
+    changes = any(
+        each.name == verdict.counter or each.name in verdict.variables or not _is_plain_scalar(each)
+        for each in read
+    )
+    calls = any(site.stmt is head for site in body.calls)
+    if not step or changes or calls or ends_loop(body.unit.body, verdict.last):
+        reason = (
+            f"'{verdict.counter}' is read afterwards, and has no value if it makes no iteration"
+        )
+        raise Refused("clause", reason)
+    spelling = Spelling(choice.routine.file.source, head.line)
+    low, high = [spelling.slice(each.start, each.end) for each in (control.low, control.high)]
+    start = spelling.slice(control.variable.start, control.low.end)
+    return f"{writer.word('if')} ({high} {'<' if step > 0 else '>'} {low}) {start}"
+
+
+def _is_plain_scalar(access: Access) -> bool:
+    symbol = access.symbol
+    return symbol is not None and not symbol.rank and "%" not in access.name
 
 
 def _check(choice: Choice) -> None:

@@ -134,6 +134,13 @@ class Namer:
             item.updated = name not in holders  # it travels inside a holder
         root = place.variable.data.symbol
         equivalenced = root is not None and root.scope.equivalences and place.variable.extent
+        if (
+            equivalenced
+            and root is not None
+            and routine.body.scope.host is root.scope
+            and root.scope.kind == sym.ROUTINE_SCOPE
+        ):
+            raise unmovable(name, "the host routine has it in an EQUIVALENCE, which gfortran loses")
         item.view = bool(equivalenced or (place.pointer is not None and targets_of(place)))
         item.aliases, in_part = routine.aliases(place)
         item.reach |= item.aliases
