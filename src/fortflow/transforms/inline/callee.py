@@ -113,9 +113,10 @@ class Callee(Layout):
                 loops.append(isinstance(stmt, (s.Do, s.Concurrent)))
             left = left or is_return(stmt)
         roles.scope = self.scope
-        roles.guarded = roles.repeated = False
+        roles.guarded = roles.repeated = True
         for function in self.statement_functions.values():
             roles.visit(function.value)
+        roles.guarded = roles.repeated = False
         for stmt in self.unit.declarations:
             for expr in self._specification(stmt):
                 roles.visit(expr)

@@ -135,6 +135,7 @@ class CallSite:
         self.actuals = self._match()
         # Variables hide constants and the actuals' shapes from a compiler.
         self.veils_constants = self.caller.heeds_ieee(statement.position)
+        self.repeats_formulas = True  # or else the statement functions' values are written out
         self.is_confined = False  # no statement can go before it
         self.aliases: dict[str, str] = {}  # for the caller's names that the callee's code hides
 

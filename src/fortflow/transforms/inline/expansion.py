@@ -21,6 +21,7 @@ from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.conformance import Misfit
 from fortflow.transforms.inline.cpp import check_body
 from fortflow.transforms.inline.elemental import declare_results
+from fortflow.transforms.inline.formulas import Unrepeatable
 from fortflow.transforms.inline.frame import listed
 from fortflow.transforms.inline.locals import Hides
 from fortflow.transforms.inline.parallel import check_regions
@@ -56,7 +57,8 @@ def _start(call: CallSite, elementwise: bool = False) -> Renderer:
             )
     renderer = Renderer(call, elementwise)
     # Statement functions go first, while nothing that they name can be in a BLOCK.
-    for name in [*filter(callee.roles.counts.get, callee.statement_functions), *callee.generics]:
+    formulas = callee.statement_functions if call.repeats_formulas else {}
+    for name in [*filter(callee.roles.counts.get, formulas), *callee.generics]:
         renderer.locals.name(name)
     name = "assignment(=)"
     if callee.assigns_structures and meaning(call.scope, name) - meaning(callee.scope, name):
@@ -129,9 +131,16 @@ def _formula(call: CallSite, formula: Assignment, elementwise: bool) -> Text | N
 def expand(call: CallSite, ordinal: int) -> Expansion:
     """Return the callee's body for one call. `ordinal` tells apart the calls in a statement."""
     while True:
-        replaced = dict(call.statement.replaced)
+        replaced, declarations = dict(call.statement.replaced), call.statement.needs.declarations
+        declared = len(declarations)
         try:
             return _expand(call, ordinal)
+        except Unrepeatable:
+            if not call.repeats_formulas:
+                raise
+            call.statement.replaced, call.repeats_formulas = replaced, False
+            while len(declarations) > declared:
+                declarations.popitem()
         except Hides as hides:
             call.statement.replaced = replaced
             call.alias(hides.name)

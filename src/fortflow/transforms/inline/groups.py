@@ -21,6 +21,7 @@ from fortflow.syntax.declarations import Declaration, TypeDefinition
 from fortflow.syntax.expressions import Expr
 from fortflow.syntax.statements import Stmt
 from fortflow.syntax.walk import children, expressions, names_in
+from fortflow.transforms.inline.formulas import Unrepeatable
 from fortflow.transforms.inline.parallel import share
 from fortflow.transforms.inline.readings import can_repeat
 
@@ -66,7 +67,7 @@ def statement_function(locals: Locals, symbol: Symbol) -> str:
     names = [] if stmt is None else [name.name for name in names_in(expressions(stmt))]
     found = [callee.scope.symbols.get(name) for name in names]
     per_call = any(each and not callee.is_local(each) for each in found)
-    if stmt is not None and symbol.scope is callee.scope and not per_call:
+    if stmt is not None and not per_call:
         name = locals.names[symbol.name] = locals.own_name(symbol.name)
         locals.declare(name, [code(f"{locals.type_text(symbol)} :: {name}")], True)
         for each in names_in(children(stmt.target)[1:]):
@@ -76,7 +77,7 @@ def statement_function(locals: Locals, symbol: Symbol) -> str:
         is_hoisted = locals.can_hoist and locals.inside.isdisjoint(map(locals.name, names))
         if is_hoisted and locals.call.scope is locals.caller.scope:
             return name
-    raise callee.refuse("unsupported", f"has the statement function {symbol.name}")
+    raise Unrepeatable(callee, symbol.name)
 
 
 def equivalenced(locals: Locals, symbol: Symbol) -> str:

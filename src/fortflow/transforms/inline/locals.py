@@ -127,7 +127,9 @@ class Locals(Frame):
             return self.own_name(name) if typed else self.variable(callee.scope.declare(name))
         elif symbol is None and find(callee.scope, name) is PERHAPS:
             self._need_unseen(name)
-        elif symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
+        elif (
+            symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION and callee.is_local(symbol)
+        ):
             return statement_function(self, symbol)
         elif symbol is not None and callee.is_local(symbol) and symbol.kind in _GROUPS:
             return _GROUPS[symbol.kind](self, symbol)

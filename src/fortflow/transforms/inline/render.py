@@ -29,6 +29,7 @@ from fortflow.syntax.expressions import (
 from fortflow.syntax.walk import children, names_in
 from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.cpp import check_line
+from fortflow.transforms.inline.formulas import value_of
 from fortflow.transforms.inline.locals import Locals
 from fortflow.transforms.inline.readings import is_made_up
 from fortflow.transforms.inline.roles import SHAPE_INQUIRIES, Passing
@@ -72,6 +73,7 @@ class Renderer:
         self._unchanged: set[str] = set()  # the names that are placed, and keep their spelling
         self._checked: set[Line] = set()  # the lines that vary
         self.bind: dict[str, Callable[[], Binding]] = {}
+        self.formula_values: list[dict[str, Text]] = []  # of the open statement functions' dummies
 
     @property
     def has_odd_integers(self) -> bool:
@@ -100,6 +102,8 @@ class Renderer:
             return None
         if self.in_host:
             return Binding(Text(self.locals.host_name(expr.name)))
+        if self.formula_values and expr.name in self.formula_values[-1]:
+            return Binding(self.formula_values[-1][expr.name])
         if expr in self.callee.hiding:
             return Binding(Text(self.locals.own_name(expr.name, "inner")))
         return self.binding(expr.name)
@@ -212,7 +216,7 @@ class Renderer:
     def _collect(self, expr: Expr, level: int, found: list[Replacement]) -> None:
         if isinstance(expr, Name):
             is_own = not self.in_host and expr not in self.callee.hiding
-            if is_own and expr.name in self._unchanged:
+            if is_own and expr.name in self._unchanged and not self.formula_values:
                 return
         elif isinstance(expr, Literal) and expr.kind is None:
             return
@@ -267,6 +271,9 @@ class Renderer:
         if isinstance(expr, Apply):
             if binding := self.bound_to(expr.base):
                 return binding.applied(expr, self)
+            name = expr.base.name if isinstance(expr.base, Name) else ""
+            if name in self.callee.statement_functions and not self.call.repeats_formulas:
+                return value_of(self, name, expr.args)
             return self._inquiry(expr)
         if isinstance(expr, Component) and expr.name in ("len", "kind"):
             return self._type_parameter(expr)

@@ -250,7 +250,11 @@ class Roles:
                 self.intrinsic(call.intrinsic, values, reference)
                 return
             symbol = find(self.scope, callee.name)
-            if len(call.callees) == 1 and not call.unknown:
+            if symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
+                passing = Passing.SCALAR
+                for value in values:
+                    self.risk(value)
+            elif len(call.callees) == 1 and not call.unknown:
                 target = call.callees[0].symbol
                 interface = signature(target)
                 if interface is None:
