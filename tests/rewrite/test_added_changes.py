@@ -82,11 +82,10 @@ def test_a_sum_gives_no_two_routines_one_name(project):
     assert [each.code for each in change.refusals] == ["outline-name"]
 
 
-def test_two_rewrites_that_choose_one_name_are_an_error(project):
+def test_of_two_rewrites_that_choose_one_name_the_later_is_refused(project):
     change = outline(project, 20, "t") + fortflow.inline(project.calls("f"))
 
-    with pytest.raises(fortflow.InputError, match="'t' is declared twice"):
-        project.apply(change)
+    assert [each.code for each in project.apply(change).refusals] == ["result-syntax"]
 
 
 @pytest.mark.parametrize(

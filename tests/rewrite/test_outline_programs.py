@@ -18,7 +18,8 @@ from pathlib import Path
 import pytest
 
 import fortflow
-from fortflow.api.changes import change_of, counterparts_of
+from fortflow.api.changes import Planned, change_of, counterparts_of
+from fortflow.api.rewrites import place_of_job
 from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
 HERE = Path(__file__).parent
@@ -63,7 +64,7 @@ def outlined(path, jobs):
         planned.append(Job(name, parts))
         names.update(dict.fromkeys(range(copies[0][0], copies[0][1] + 1), name))
     program = twin.program
-    change = change_of(program, plan_outline(program, planned))
+    change = change_of(program, Planned(plan_outline, planned, place_of_job))
     output = path.with_stem("new")
     project.apply(change).write(output)
     return output, {names[each.location.line]: each for each in change.refusals}

@@ -7,7 +7,8 @@ from textwrap import dedent
 import pytest
 
 import fortflow
-from fortflow.api.changes import change_of
+from fortflow.api.changes import Planned, change_of
+from fortflow.api.rewrites import place_of_job
 from fortflow.transforms.outline.planner import Copy, Job, plan_outline
 
 
@@ -248,9 +249,9 @@ def test_200_regions_of_a_routine_build_its_liveness_once(tmp_path):
 
     change = fortflow.outline(regions_of(project, path, 200), [f"p{n}" for n in range(200)])
 
+    assert change and not change.refusals
     events = project.time_trace()["traceEvents"]
     counts = {e["name"]: e["args"]["count"] for e in events if "count" in e.get("args", {})}
-    assert change and not change.refusals
     assert [count for name, count in counts.items() if "liveness" in name] == [1]
 
 
@@ -276,12 +277,13 @@ def test_the_work_follows_the_number_of_regions(as_copies, tmp_path):
     def cost(count):
         project, path = load(tmp_path, repeated(count))
         regions = regions_of(project, path, count)
-        program = regions[0]._view.views.program
-        copies = [Copy(r._view.analyses, r._indexes.start, r._indexes.stop) for r in regions]
+        twin = regions[0]._view.views.counterparts()
+        program = twin.program
+        copies = [Copy(twin.analyses(r._view), r._indexes.start, r._indexes.stop) for r in regions]
         jobs = [Job("", copies)] if as_copies else [Job("", [copy]) for copy in copies]
-        changes = []
-        found = steps(lambda: changes.append(change_of(program, plan_outline(program, jobs))))
-        assert changes[0] and not changes[0].refusals
+        change = change_of(program, Planned(plan_outline, jobs, place_of_job))
+        found = steps(lambda: change.refusals)
+        assert change and not change.refusals
         return found
 
     assert cost(200) <= 4.2 * cost(50)

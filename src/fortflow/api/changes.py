@@ -6,29 +6,28 @@ takes constant time; what they come to is worked out once, when it is asked for.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
-from fortflow.api.counterparts import Counterparts, in_context
+from fortflow.api.counterparts import Counterparts
 from fortflow.api.location import Location
 from fortflow.edit import edits
-from fortflow.edit.edits import BadEdits, Edit, Plan, Refused
+from fortflow.edit.edits import Plan
 from fortflow.project.errors import InputError
-from fortflow.project.memory import collector_paused
-from fortflow.source.lines import Line
+from fortflow.source.lines import Line, Position
 
 if TYPE_CHECKING:
+    from fortflow.api.outcomes import Outcome
     from fortflow.api.views import Views
     from fortflow.edit.requests import Request
-    from fortflow.edit.revisions import Draft
     from fortflow.project.program import Program
     from fortflow.source.reader import Source
 
     Part: TypeAlias = "Change | Plan | Planned[Any] | tuple[Request, Author]"
 
 T = TypeVar("T")
+Planner = Callable[["Program", list[T]], Plan]
 Author = tuple[str, int]  # the line of Python that asked for an edit
 
 
@@ -60,21 +59,13 @@ class Refusal:
 
 
 class Planned(Generic[T]):
-    """A planner's work on some candidates, which is done anew if a sum gives it more of them."""
+    """Candidates for a planner, which gets all that a sum has for it at once.
 
-    def __init__(
-        self, planner: Callable[[Program, list[T]], Plan], program: Program, candidates: list[T]
-    ) -> None:
-        self.planner, self.program, self.candidates = planner, program, candidates
-        self.plan = planner(program, candidates)
+    `place` says where to report the refusal of one.
+    """
 
-    def joined(self, others: list[Planned[T]]) -> Plan:
-        """Return one plan for all, in which no new name is handed out twice."""
-        if not others:
-            return self.plan
-        candidates = [each for part in [self, *others] for each in part.candidates]
-        with collector_paused():
-            return self.planner(self.program, candidates)
+    def __init__(self, planner: Planner[T], items: list[T], place: Callable[[T], Position]) -> None:
+        self.planner, self.items, self.place = planner, items, place
 
 
 class Change:
@@ -90,7 +81,7 @@ class Change:
     @property
     def files(self) -> list[str]:
         """The files that it edits."""
-        return list(self._outcome.edits)
+        return list(self._outcome.trial.edits)
 
     @property
     def refusals(self) -> list[Refusal]:
@@ -101,10 +92,12 @@ class Change:
 
     def diff(self) -> str:
         """Return it as a unified diff, with paths from the working folder."""
-        return "".join([draft.diff() for draft in self._outcome.drafts])
+        trial = self._outcome.trial
+        with trial.blaming():
+            return "".join([text.diff() for text in trial.texts])
 
     def __bool__(self) -> bool:
-        return bool(self._outcome.edits)
+        return bool(self._outcome.trial.edits)
 
     def __add__(self, other: Change) -> Change:
         if not isinstance(other, Change):
@@ -118,36 +111,30 @@ class Change:
 
     @cached_property
     def _outcome(self) -> Outcome:
-        outcome = Outcome(self._program)
-        requests: dict[Line, list[tuple[Request, Author]]] = {}
-        plans: dict[object, Plan | list[Planned[Any]]] = {}  # in the order of their adding
+        from fortflow.api.outcomes import outcome_of
+
+        work: list[Planned[Any]] = []
+        requests: list[tuple[Request, Author]] = []
+        refused: list[edits.Refusal] = []
         pending = list(reversed(self._parts))
         while pending:
             part = pending.pop()
             if isinstance(part, Change):
                 pending += reversed(part._parts)
             elif isinstance(part, Plan):
-                plans[len(plans)] = part
+                refused += part.refusals
             elif isinstance(part, Planned):
-                work = plans.setdefault(part.planner, [])
-                assert isinstance(work, list)
                 work.append(part)
             else:
-                requests.setdefault(part[0].line, []).append(part)
-        for each in plans.values():
-            outcome.add(each if isinstance(each, Plan) else each[0].joined(each[1:]))
-        everything = [request for group in requests.values() for request, _ in group]
-        replaced = {each.line for each in everything if each.place == edits.INSTEAD}
-        for line, group in requests.items():
-            outcome.add_requests(line, group, replaced)
-        return outcome
+                requests.append(part)
+        return outcome_of(self._program, work, requests, refused)
 
     def __repr__(self) -> str:
-        outcome = self._outcome
-        return f"<Change to {list(outcome.edits)}, {len(outcome.refusals)} refused>"
+        return f"<Change to {self.files}, {len(self._outcome.refusals)} refused>"
 
 
 def change_of(program: Program | None, *parts: Part) -> Change:
+    """A `Plan` among the parts holds only refusals: edits come from candidates."""
     change = Change()
     change._program, change._parts = program and program.first, parts
     return change
@@ -166,56 +153,3 @@ def counterparts_of(owners: list[Views], what: str) -> Counterparts:
     if any(views.first is not owners[0].first for views in owners):
         raise InputError(f"the {what} are from different snapshots")
     return owners[0].counterparts()
-
-
-class Outcome:
-    """What a change comes to. Its drafts are read in every configuration."""
-
-    def __init__(self, program: Program | None) -> None:
-        self.program = program
-        self.edits: dict[str, list[Edit]] = {}
-        self.refusals: list[edits.Refusal] = []
-        self._authors: dict[Edit, Author] = {}
-
-    def add(self, plan: Plan) -> None:
-        self.refusals += plan.refusals
-        for edit in plan.edits:
-            self.edits.setdefault(edit.file, []).append(edit)
-
-    def add_requests(
-        self, line: Line, group: list[tuple[Request, Author]], replaced: set[Line]
-    ) -> None:
-        from fortflow.edit.requests import plan_line
-
-        plan = Plan()
-        request, author = group[-1]
-        try:
-            with self.blaming(author):
-                plan.edits = plan_line([request for request, _ in group], replaced)
-        except Refused as error:
-            plan.refuse(line, request.parts[request.part][1], error.code, error.reason)
-        self._authors.update(dict.fromkeys(plan.edits, author))
-        self.add(plan)
-
-    @cached_property
-    def drafts(self) -> list[Draft]:
-        from fortflow.edit.revisions import Draft
-
-        drafts = []
-        for file, found in self.edits.items():
-            assert self.program is not None
-            if refused := in_context(self.program, file):
-                raise InputError(refused.reason)
-            with self.blaming():
-                drafts.append(Draft(self.program.twin.load(file), found))
-        return [draft for draft in drafts if draft.after != draft.before]
-
-    @contextmanager
-    def blaming(self, author: Author | None = None) -> Iterator[None]:
-        """Report bad edits at the line of Python that asked for them, if one did."""
-        try:
-            yield
-        except BadEdits as error:
-            found = InputError(error.message, error.edit.file, error.line)
-            author = self._authors.get(error.edit, author)
-            raise (found if author is None else InputError(str(found), *author)) from None

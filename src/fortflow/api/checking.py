@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Final
 
 from msgspec import Struct
 
-from fortflow.api.changes import change_of
+from fortflow.api.changes import Change, Planned, change_of
 from fortflow.api.findings import Finding, Note
 from fortflow.api.location import Location, location_at
 from fortflow.checks import catalog
 from fortflow.checks.catalog import GROUPS, RULES, split_names
 from fortflow.checks.rule import Hit, Rule, Spot
 from fortflow.checks.survey import Choice, Survey, survey
+from fortflow.edit.edits import Refused
 from fortflow.project.configuration import CheckTable, error_at, read_configuration
 from fortflow.project.errors import InputError
 
@@ -65,20 +66,34 @@ class Checker:
         return Checked(self._project, [_finding(hit) for hit in hits], known)
 
     def fix(self, unsafe: bool) -> Checked:
-        from fortflow.checks.fixing import plan_round
-
         project, baseline, fixed = self._project, self._read_baseline(), 0
         for _ in range(_MOST_ROUNDS):
             hits, known = self._new_hits(project, baseline)
-            plan = plan_round(project._program, hits, self._choice, unsafe)
-            if not plan.edits:
-                project = project.apply(change_of(project._program, plan))
+            change, done = self._round(project, hits, unsafe)
+            project = project.apply(change)
+            if not change:
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)
-            plan.refusals = []  # a later round meets them again, where the text then has them
-            project = project.apply(change_of(project._program, plan))
-            fixed += plan.done
+            fixed += done
+            project._refusals = self._project._refusals  # the last round meets them again
         message = f"fixes are still changing it after {_MOST_ROUNDS} rounds, so nothing was changed"
-        raise InputError(f"{message}; --select fewer rules", plan.edits[0].file)
+        raise InputError(f"{message}; --select fewer rules", change.files[0])
+
+    def _round(self, project: Project, hits: list[Hit], unsafe: bool) -> tuple[Change, int]:
+        """Return some fixes, and how many findings they fix, or else all the refusals."""
+        from fortflow.checks.fixing import Failed, place_of, plan_fixes, plan_round
+
+        program = project._program
+        failed: Failed = {}
+        while True:
+            fixes, refused = plan_round(program, hits, self._choice, unsafe, failed)
+            if not fixes:
+                return change_of(program, refused), 0
+            change = change_of(program, Planned(plan_fixes, fixes, place_of))
+            if change:
+                return change, change._outcome.trial.plans[plan_fixes].done
+            for candidate, fault in change._outcome.faulty.items():
+                for hit in candidate.item.hits:
+                    failed[hit.rule, hit.spot] = Refused(fault.code, fault.reason)
 
     def update_baseline(self) -> int:
         """Record all that is found in the baseline, and return how many that is."""

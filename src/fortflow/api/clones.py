@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from fortflow.api.changes import Change, Planned, change_of, counterparts_of, one_or_several
 from fortflow.api.counterparts import refusing
 from fortflow.api.regions import Region
+from fortflow.api.rewrites import place_of_job
 from fortflow.edit.edits import Plan
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
@@ -115,7 +116,7 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
                     jobs.append(Job(name or "", list(map(copy_of, copies))))
             if not paying:
                 left.refuse(first_line(group._group.copies[0]), 0, "clones-apart", _APART)
-        return change_of(program, Planned(plan_outline, program, jobs), left)
+        return change_of(program, Planned(plan_outline, jobs, place_of_job), left)
 
 
 _APART = "no module holds enough of the copies to repay a routine; move them into one"

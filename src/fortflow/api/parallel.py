@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from fortflow.api.changes import Change, change_of, counterparts_of
+from fortflow.api.changes import Change, Planned, change_of, counterparts_of
 from fortflow.api.counterparts import is_given, refusing
 from fortflow.api.location import Location
 from fortflow.api.loops import Loop, loops_in
@@ -19,6 +19,8 @@ from fortflow.transforms.parallel.settings import TARGETS, Settings
 
 if TYPE_CHECKING:
     from fortflow.api.routines import Routine
+    from fortflow.project.program import Analyses
+    from fortflow.source.lines import Position
 
 
 class Serial(NamedTuple):
@@ -51,15 +53,31 @@ def parallelize(
     `verdicts`. Give all the loops of a device target at once, so that they share data regions.
     A loop that is left serial is no refusal.
     """
-    names = independent_names(independent)
+    names = frozenset(independent_names(independent))
     settings = Settings(target, small, names, reassociate, asynchronous, data_regions)
-    return parallelised(loops, settings).change
+    return _marking(loops, settings)
 
 
 def parallelised(
     loops: Project | Routine | Loop | Iterable[Routine | Loop], settings: Settings
 ) -> Parallelised:
-    from fortflow.transforms.parallel.planner import Planner
+    """Return the change, with what it does to each loop."""
+    from fortflow.transforms.parallel.planner import Marks
+
+    change = _marking(loops, settings)
+    plan = next(iter(change._outcome.trial.plans.values()), Marks())
+    assert isinstance(plan, Marks)
+    left = [
+        Serial(Location(unit.file.source, line, 0), refused.code, refused.reason)
+        for unit, line, refused in plan.left
+    ]
+    return Parallelised(change, plan.done, left)
+
+
+def _marking(
+    loops: Project | Routine | Loop | Iterable[Routine | Loop], settings: Settings
+) -> Change:
+    from fortflow.transforms.parallel.planner import Marking
 
     if settings.target not in TARGETS:
         raise InputError(f"no target {settings.target!r}; the targets are {', '.join(TARGETS)}")
@@ -70,7 +88,7 @@ def parallelised(
     for loop in chosen:  # one that cpp leaves out may enclose others
         chosen += [] if is_given(loop._view.unit.body[loop._index].line) else loop.loops
     if not chosen:
-        return Parallelised(Change(), 0, [])
+        return Change()
     counterparts = counterparts_of([loop._view.views for loop in chosen], "loops")
     program, outside, roots = counterparts.program, Plan(), []
     with collector_paused():
@@ -78,13 +96,11 @@ def parallelised(
             if is_given(line := view.unit.body[index].line):
                 with refusing(outside, line):
                     roots.append((counterparts.analyses(view), counterparts.index(view, index)))
-        planner = Planner(program, settings)
-        plan = planner.plan(roots)
-    left = [
-        Serial(Location(unit.file.source, line, 0), refused.code, refused.reason)
-        for unit, line, refused in planner.left
-    ]
-    return Parallelised(change_of(program, plan, outside), plan.done, left)
+    return change_of(program, Planned(Marking(settings), roots, _place_of_loop), outside)
+
+
+def _place_of_loop(loop: tuple[Analyses, int]) -> Position:
+    return loop[0].body.unit.body[loop[1]].line.locate(0)
 
 
 __all__ = ["TARGETS", "Parallelised", "Settings", "parallelised", "parallelize"]

@@ -19,7 +19,6 @@ from fortflow.api.routines import Module, Routine
 from fortflow.api.views import View, Views
 from fortflow.project.configuration import find_configuration
 from fortflow.project.errors import InputError
-from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
 from fortflow.project.settings import Settings
 from fortflow.trace import Trace
@@ -248,17 +247,16 @@ class Project:
 
         if not isinstance(change, Change):
             raise TypeError(f"apply takes a Change, not {type(change).__name__}")
-        outcome = change._outcome
-        if outcome.program not in (None, self._program):
+        if change._program not in (None, self._program):
             raise InputError("the change was made from another snapshot; apply it to that one")
-        project = copy(self)
+        project, trial = copy(self), change._outcome.trial
         project._refusals = self._refusals + change.refusals
-        if drafts := outcome.drafts:
-            with outcome.blaming(), collector_paused():
-                project._look_at(self._program.twin.revised({d.path: d.parse() for d in drafts}))
-            project._revisions = self._revisions | {
-                draft.path: Revision(draft, self._revisions.get(draft.path)) for draft in drafts
-            }
+        with trial.blaming():
+            if texts := trial.texts:
+                project._look_at(trial.revised)
+                project._revisions = self._revisions | {
+                    text.path: Revision(text, self._revisions.get(text.path)) for text in texts
+                }
         return project
 
     def diff(self) -> str:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from fortflow.analysis.accesses.body import Site
     from fortflow.api.project import Project
     from fortflow.project.program import Analyses, Program
+    from fortflow.source.lines import Position
+    from fortflow.transforms.outline.planner import Job
 
 
 def inline(calls: Call | Iterable[Call]) -> Change:
@@ -50,7 +52,7 @@ def _rewrite_calls(
             view, site = call._view, call._site
             with refusing(left, site.stmt.line, site.offset):
                 sites.append((counterparts.analyses(view), counterparts.site(view, site)))
-        return change_of(program, Planned(planner, program, sites), left)
+        return change_of(program, Planned(planner, sites, _place_of_call), left)
 
 
 def remove(routines: Routine | Iterable[Routine]) -> Change:
@@ -69,7 +71,7 @@ def remove(routines: Routine | Iterable[Routine]) -> Change:
         for view in [routine._view for routine in chosen]:
             with refusing(left, view.unit.line, view.unit.name.start):
                 going.append(counterparts.analyses(view))
-        return change_of(program, Planned(plan_removal, program, going), left)
+        return change_of(program, Planned(plan_removal, going, _place_of_routine), left)
 
 
 def routines_to_rewrite(project: "Project") -> list[Routine]:
@@ -112,4 +114,18 @@ def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> C
                 run = counterparts.run(view, region._indexes, lines)
                 copy = Copy(counterparts.analyses(view), run.start, run.stop, lines)
                 jobs.append(Job(name, [copy]))
-        return change_of(program, Planned(plan_outline, program, jobs), left)
+        return change_of(program, Planned(plan_outline, jobs, place_of_job), left)
+
+
+def _place_of_call(call: "tuple[Analyses, Site]") -> "Position":
+    return call[1].stmt.line.locate(call[1].offset)
+
+
+def _place_of_routine(routine: "Analyses") -> "Position":
+    unit = routine.body.unit
+    return unit.line.locate(unit.name.start)
+
+
+def place_of_job(job: "Job") -> "Position":
+    first = job.copies[0]
+    return first.routine.body.unit.body[first.first].line.locate(0)

@@ -15,28 +15,49 @@ from fortflow.checks.survey import Choice
 from fortflow.edit.edits import Edit, Plan, Refusal, Refused, fragment_refusal
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
+from fortflow.source.lines import Position
 
 UNSAFE: Final = "fix-unsafe"
 
 
-def plan_round(program: Program, hits: list[Hit], choice: Choice, unsafe: bool) -> Plan:
-    """`Plan.done` counts the findings that are fixed. The refusals are whole if that is 0.
+Failed = dict[tuple[str, Spot], Refused]  # by rule: the fixes whose results were at fault
+
+
+def plan_round(
+    program: Program, hits: list[Hit], choice: Choice, unsafe: bool, failed: Failed
+) -> tuple[list[Fix], Plan]:
+    """Return the fixes to make, and the refusals, which are whole if there is no fix.
 
     The rest of the project is looked at only if there is something to fix.
     """
     if all(catalog.RULES[hit.rule].fix is None for hit in hits):
-        return Plan()
-    planner = _Round(program.whole, choice, unsafe)
+        return [], Plan()
+    planner = _Round(program.whole, choice, unsafe, failed)
     with collector_paused():
         for name in choice.rules:
             planner.add(catalog.RULES[name], [hit for hit in hits if hit.rule == name])
     planner.plan.refusals.sort(key=lambda each: (each.file, each.line, each.column))
-    return planner.plan
+    return planner.fixes, planner.plan
+
+
+def plan_fixes(program: Program, fixes: list[Fix]) -> Plan:
+    """`Plan.done` counts the findings."""
+    plan = Plan()
+    plan.edits = [edit for fix in fixes for edit in fix.edits]
+    plan.done = sum(len(fix.hits) for fix in fixes)
+    return plan
+
+
+def place_of(fix: Fix) -> Position:
+    spot = fix.hits[0].spot
+    return Position(spot.file, spot.line, spot.column)
 
 
 class _Round:
-    def __init__(self, program: Program, choice: Choice, unsafe: bool) -> None:
+    def __init__(self, program: Program, choice: Choice, unsafe: bool, failed: Failed) -> None:
         self.plan = Plan()
+        self.fixes: list[Fix] = []
+        self._failed = failed
         self._program = program
         self._choice = choice
         self._unsafe = unsafe
@@ -74,7 +95,9 @@ class _Round:
         standing = []
         for hit in hits:
             key = (hit.origin, hit.spot, hit.found_as)
-            if self._program.is_fragment(hit.origin):
+            if refused := self._failed.get((hit.rule, hit.spot)):
+                self.plan.refusals.append(_refusal(hit.spot, refused))
+            elif self._program.is_fragment(hit.origin):
                 self.plan.refusals.append(_refusal(hit.spot, fragment_refusal(hit.origin)))
             elif key not in subjects:
                 reason = "it does not hold with the rest of the project; give that with -p"
@@ -106,8 +129,7 @@ class _Round:
         return not edit.weak and index > 0 and spans[index - 1][1] > edit.start
 
     def _accept(self, rule: Rule, fix: Fix) -> None:
-        self.plan.edits += fix.edits
-        self.plan.done += len(fix.hits)
+        self.fixes.append(fix)
         for edit in fix.edits:
             self._editors[edit.file] = rule.name
             if not edit.weak:

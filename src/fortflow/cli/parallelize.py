@@ -51,7 +51,7 @@ def parallelize(
     It prints a diff, unless --write or -o is given.
     """
     project = run.project(paths)
-    names = independent_names(independent)
+    names = frozenset(independent_names(independent))
     settings = Settings(model, small, names, reassociate, asynchronous, not no_data_regions)
     change, marked, left = parallelised(chosen_loops(project, name, line), settings)
     listed = [each for each in left if each.code not in ("small", "marked") or line is not None]

@@ -27,8 +27,8 @@ def _decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-class Draft:
-    """One round of edits to one file, spliced but not yet checked. Raises `BadEdits`."""
+class Spliced:
+    """One round of edits to one file, not yet checked. Raises `BadEdits`."""
 
     def __init__(self, loaded: LoadedFile, edits: list[Edit]) -> None:
         self.path = loaded.path
@@ -96,13 +96,13 @@ def _irregular(units: list[Unit]) -> list[Unit]:
 class Revision:
     """Of earlier texts it keeps only digests, since the one that matters is on the disk."""
 
-    def __init__(self, draft: Draft, earlier: "Revision | None") -> None:
-        self.path = draft.path
-        self.data = _encode(draft.after)
+    def __init__(self, text: Spliced, earlier: "Revision | None") -> None:
+        self.path = text.path
+        self.data = _encode(text.after)
         self._digests: list[bytes] = [] if earlier is None else list(earlier._digests)
         self._rounds: list[list[Hunk]] = [] if earlier is None else list(earlier._rounds)
-        self._digests.append(digest(_encode(draft.before)))
-        self._rounds.append(draft.hunks())
+        self._digests.append(digest(_encode(text.before)))
+        self._rounds.append(text.hunks())
 
     def diff(self) -> str:
         present = disk.read(self.path)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from fortflow.analysis.accesses.body import Site
 from fortflow.edit.edits import BadEdits, Edit, Plan, Refused
 from fortflow.edit.name_lists import check_run, cut_lines
-from fortflow.edit.revisions import Draft
+from fortflow.edit.revisions import Spliced
 from fortflow.edit.units import contains_line
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.source.lines import VARIES
@@ -49,7 +49,7 @@ def flattened(routines: list[Analyses], inline: Inliner) -> dict[Analyses, Analy
 def _revised(file: LoadedFile, edits: list[Edit]) -> LoadedFile:
     if not edits:
         return file
-    return LoadedFile(Draft(file, edits).parse(), file.library, file.trace, file.solver)
+    return LoadedFile(Spliced(file, edits).parse(), file.library, file.trace, file.solver)
 
 
 def _next_level(routine: Analyses, inline: Inliner, levels: int) -> list[Edit]:

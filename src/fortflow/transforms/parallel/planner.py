@@ -4,6 +4,7 @@ Invariant: a loop that cannot be marked is left with a reason, and the loops in 
 Nothing that a directive governs is touched, so a second run changes nothing.
 """
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fortflow.analysis.accesses.storage import has_static_locals
@@ -38,14 +39,29 @@ def _is_inactive(reason: reasons.Reason) -> bool:
     return any(spot and spot.line.flags & INACTIVE for spot in (reason.source, reason.sink))
 
 
-class Planner:
+class Marks(Plan):
+    def __init__(self) -> None:
+        super().__init__()
+        self.left: list[tuple[Analyses, Line, Refused]] = []  # the loops that stay serial
+
+
+@dataclass(frozen=True)
+class Marking:
+    """The planner for some settings. Each root is a routine and the index of a DO in it."""
+
+    settings: Settings
+
+    def __call__(self, program: Program, roots: list[tuple[Analyses, int]]) -> Marks:
+        return _Planner(program, self.settings).plan(roots)
+
+
+class _Planner:
     def __init__(self, program: Program, settings: Settings) -> None:
-        self.left: list[tuple[Analyses, Line, Refused]] = []
         self._program, self._settings = program, settings
         self._stacks = Stacks(program)
         self._callees = Callees(program, self._stacks)
         self._writers: dict[LoadedFile, Writer] = {}
-        self._plan = Plan()
+        self._plan = Marks()
         self._kernels: list[Choice] = []
         self._offload: Offload | None = None
         if settings.target != "omp":
@@ -54,8 +70,7 @@ class Planner:
             options = (settings.target, settings.asynchronous, settings.data_regions)
             self._offload = planner.Offload(program, *options)
 
-    def plan(self, roots: list[tuple[Analyses, int]]) -> Plan:
-        """Each root is a routine and the index of a DO in it."""
+    def plan(self, roots: list[tuple[Analyses, int]]) -> Marks:
         by_routine: dict[Analyses, set[int]] = {}
         for routine, index in roots:
             by_routine.setdefault(routine, set()).add(index)
@@ -70,7 +85,9 @@ class Planner:
         return self._plan
 
     def _choose(self, routine: Analyses, roots: set[int]) -> None:
-        options = options_for(routine.file, self._settings.independent, self._settings.reassociate)
+        options = options_for(
+            routine.file, set(self._settings.independent), self._settings.reassociate
+        )
         options.flows = self._program.flows
         surroundings = Surroundings(routine)
         loops = Loops(routine.flow, options)
@@ -125,6 +142,6 @@ class Planner:
         self._plan.done += 1
 
     def _leave(self, routine: Analyses, index: int, refused: Refused) -> None:
-        self.left.append(
+        self._plan.left.append(
             (routine, routine.body.unit.body[index].line, refused.with_traceback(None))
         )

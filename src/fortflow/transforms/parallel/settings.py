@@ -8,7 +8,7 @@ TARGETS = ("omp", "omp-target", "acc")
 class Settings(NamedTuple):
     target: str
     small: bool  # loops that are too small to pay are marked too
-    independent: set[str]
+    independent: frozenset[str]
     reassociate: bool
     asynchronous: bool
     data_regions: bool

@@ -1,0 +1,191 @@
+"""What a change comes to: its candidates are planned, judged, and refused if they are at fault.
+
+Invariant: the edits of an outcome have passed the result check together. Only what a recipe
+wrote itself, or a sum whose parts overlap, can still fail, and that is an error of its author's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from fortflow.api.counterparts import in_context
+from fortflow.edit.blame import Fault, culprits
+from fortflow.edit.edits import INSTEAD, BadEdits, Edit, Plan, Refusal, Refused
+from fortflow.edit.revisions import Spliced
+from fortflow.project.errors import InputError
+from fortflow.project.memory import collector_paused
+from fortflow.source.lines import Line, Position
+
+if TYPE_CHECKING:
+    from fortflow.api.changes import Author, Planned, Planner
+    from fortflow.edit.requests import Request
+    from fortflow.project.program import Program
+
+Requests = list[tuple["Request", "Author"]]
+
+
+class Candidate:
+    """What is done or refused as one. Without a planner, `item` is a recipe's on one line."""
+
+    def __init__(self, planner: Planner[Any] | None, item: Any, place: Callable[[Any], Position]):
+        self.planner, self.item, self._place = planner, item, place
+
+    @property
+    def place(self) -> Position:
+        return self._place(self.item)
+
+
+class Trial:
+    """The result of some candidates, in every configuration."""
+
+    def __init__(self, program: Program | None, candidates: list[Candidate]) -> None:
+        self.program, self.candidates = program, candidates
+        self.edits: dict[str, list[Edit]] = {}
+        self.refusals: list[Refusal] = []
+        self.plans: dict[Planner[Any], Plan] = {}
+        self._authors: dict[Edit, Author] = {}
+        items: dict[Planner[Any] | None, list[Any]] = {}
+        for each in candidates:
+            items.setdefault(each.planner, []).append(each.item)
+        self.requests: list[Requests] = items.pop(None, [])
+        for planner, own in items.items():
+            assert planner is not None and program is not None
+            self.plans[planner] = plan = planner(program.whole, own)
+            self._add(plan)
+        replaced = {r.line for group in self.requests for r, _ in group if r.place == INSTEAD}
+        for group in self.requests:
+            self._add_requests(group, replaced)
+
+    def _add(self, plan: Plan) -> None:
+        self.refusals += plan.refusals
+        for edit in plan.edits:
+            self.edits.setdefault(edit.file, []).append(edit)
+
+    def _add_requests(self, group: Requests, replaced: set[Line]) -> None:
+        from fortflow.edit.requests import plan_line
+
+        plan = Plan()
+        author = group[-1][1]
+        try:
+            with self.blaming(author):
+                plan.edits = plan_line([request for request, _ in group], replaced)
+        except Refused as error:
+            plan.refusals.append(_refusal(_place_of_requests(group), error.code, error.reason))
+        self._authors.update(dict.fromkeys(plan.edits, author))
+        self._add(plan)
+
+    @cached_property
+    def texts(self) -> list[Spliced]:
+        """The files that change. Raises `BadEdits` if edits overlap."""
+        texts = []
+        for file, edits in self.edits.items():
+            assert self.program is not None
+            if refused := in_context(self.program, file):
+                raise InputError(refused.reason)
+            texts.append(Spliced(self.program.twin.load(file), edits))
+        return [text for text in texts if text.after != text.before]
+
+    @cached_property
+    def revised(self) -> Program:
+        """The first view of the new snapshot. Raises `BadEdits` if it is no Fortran."""
+        assert self.program is not None
+        with collector_paused():
+            return self.program.twin.revised({text.path: text.parse() for text in self.texts})
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """What the result check finds."""
+        try:
+            if not self.texts:
+                return []
+            self.revised  # noqa: B018
+        except BadEdits as error:
+            return [Fault("result-syntax", error.edit.file, error.line, error.message)]
+        return []
+
+    @contextmanager
+    def blaming(self, author: Author | None = None) -> Iterator[None]:
+        """Report bad edits at the line of Python that asked for them, if one did."""
+        try:
+            yield
+        except BadEdits as error:
+            found = InputError(error.message, error.edit.file, error.line)
+            author = self._authors.get(error.edit, author)
+            raise (found if author is None else InputError(str(found), *author)) from None
+
+
+class Outcome(NamedTuple):
+    trial: Trial  # of the candidates that were not at fault
+    refusals: list[Refusal]
+    faulty: dict[Candidate, Fault]
+
+
+def outcome_of(
+    program: Program | None,
+    work: Iterable[Planned[Any]],
+    requests: Requests,
+    refused: list[Refusal],
+) -> Outcome:
+    """`refused` is what was given up before there was a candidate."""
+    planned = [Candidate(each.planner, item, each.place) for each in work for item in each.items]
+    by_line: dict[Line, Requests] = {}
+    for each in requests:
+        by_line.setdefault(each[0].line, []).append(each)
+    written = [Candidate(None, group, _place_of_requests) for group in by_line.values()]
+    with collector_paused():
+        judge = _Judge(program, written)
+        faulty = culprits(planned, _file, judge.checked) if judge.can_blame(planned) else {}
+        trial = judge.trial([each for each in planned if each not in faulty] + written)
+    blamed = [_refusal(each.place, fault.code, fault.reason) for each, fault in faulty.items()]
+    return Outcome(trial, trial.refusals + refused + blamed, faulty)
+
+
+class _Judge:
+    def __init__(self, program: Program | None, written: list[Candidate]) -> None:
+        self._program, self._written = program, written
+        self._last: Trial | None = None
+
+    def trial(self, candidates: list[Candidate]) -> Trial:
+        if self._last is None or self._last.candidates != candidates:
+            self._last = Trial(self._program, candidates)
+        return self._last
+
+    def can_blame(self, planned: list[Candidate]) -> bool:
+        """Tell whether a fault would be a planner's, and not that of whoever wrote the change."""
+        if not planned:
+            return False
+        trial = self.trial(planned + self._written)
+        try:
+            if self._written or len(trial.plans) > 1:
+                trial.texts  # noqa: B018
+            if self._written and trial.faults:
+                self._recipe.revised  # noqa: B018
+        except BadEdits:
+            return False
+        return True
+
+    @cached_property
+    def _recipe(self) -> Trial:
+        return Trial(self._program, self._written)
+
+    def checked(self, planned: list[Candidate]) -> list[Fault]:
+        """A recipe may change what it likes, so the faults that it has alone do not count."""
+        faults = self.trial(planned + self._written).faults
+        meant = {fault.reason for fault in self._recipe.faults} if faults else set()
+        return [fault for fault in faults if fault.reason not in meant]
+
+
+def _file(candidate: Candidate) -> str:
+    return candidate.place.file
+
+
+def _place_of_requests(group: Requests) -> Position:
+    request = group[-1][0]
+    return request.line.locate(request.parts[request.part][1])
+
+
+def _refusal(place: Position, code: str, reason: str) -> Refusal:
+    return Refusal(code, place.file, place.line, place.column, reason)
