@@ -22,7 +22,6 @@ PATTERNS = {
     "transforms/inline/conformance.py": "finds variables in bounds that it has written itself",
     "transforms/inline/frame.py": "finds names in declarations that it has written itself",
     "transforms/inline/layout.py": "tells whether an arm repeats its construct's name",
-    "transforms/inline/placement.py": "finds where to cut WHILE out of a DO",
     "transforms/localize/copies.py": "finds where to cut an empty binding label out",
     "transforms/outline/planner.py": "checks the name that the user gives",
     "transforms/parallel/device/dialects.py": "spells names as the author does",

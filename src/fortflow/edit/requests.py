@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from fortflow.edit.edits import AFTER, BEFORE, INSTEAD, BadEdits, Edit, Refused
+from fortflow.edit.hoisting import as_construct
 from fortflow.edit.insertion_points import InsertionPoints
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import CODE, CPP, Row, code, shifted, with_label
@@ -147,12 +148,7 @@ class _LinePlanner:
         inner = after + self._construct(part + 1)
         if not own:
             return before + inner
-        word = "if" if isinstance(stmt, syntax.Guarded) else "forall"
-        word = "where" if isinstance(stmt, syntax.Guarded) and stmt.masked else word
-        writer = self._writer
-        opener = code(own[-1].text + writer.word(" then") * (word == "if"))
-        closer = code(writer.word(f"end {word}"))
-        return [*before, *own[:-1], opener, *shifted(inner, writer.step), closer]
+        return [*before, *own[:-1], *as_construct(self._writer, stmt, own[-1].text, inner)]
 
     def _ends_loop(self) -> bool:
         return self._line.label in _labels(self._unit).ending_loops

@@ -153,7 +153,10 @@ REFUSED = [
         "fix-position",
         routine("integer a(30)", "!$omp workshare", f"a = {TABLE}", "!$omp end workshare"),
     ),
-    ("fix-label", routine("integer a(30)", "do 1 j = 1, 2", "if (j > k) goto 1", f"1 a = {TABLE}")),
+    (
+        "fix-label",
+        routine("integer a(30)", "do 1 j = 1, last()", "if (j > k) goto 1", f"1 a = {TABLE}"),
+    ),
     ("fix-order", routine("integer a(30)", "a = next() + [(next(), i = 1, 30)]")),
     (
         "fix-defined-copy",

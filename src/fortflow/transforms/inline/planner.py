@@ -5,10 +5,10 @@ Invariant: each call is either replaced or refused, and a refusal leaves no trac
 
 from fortflow.analysis.accesses.body import Site
 from fortflow.edit.caller import Caller
-from fortflow.edit.edits import Edit, Plan, Refused
+from fortflow.edit.edits import Plan, Refused
+from fortflow.edit.hoisting import hoisted_edits
 from fortflow.edit.targets import called_routine
 from fortflow.edit.units import split_construct
-from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
@@ -93,7 +93,9 @@ class _Planner:
             caller.needs = caller.needs._replace(declarations={"": rows})
         sites = [site for placement in placed for site in placement.sites]
         try:
-            self.plan.edits += caller.finish() + _edits(caller.writer, placed)
+            self.plan.edits += caller.finish() + hoisted_edits(
+                caller.writer, [each.hoisting for each in placed]
+            )
             self.plan.done += len(sites)
             self.sharing.grant([wish for each in placed for wish in each.statement.wishes])
         except Refused as refused:
@@ -126,17 +128,6 @@ class _Planner:
                 return [placement]
             caller.release(mark)
         return []
-
-
-def _edits(writer: Writer, placed: list[Placement]) -> list[Edit]:
-    # Constructs that begin later end sooner.
-    owned = [(edit, each.line) for each in reversed(placed) for edit in each.ends]
-    owned += [(edit, each.line) for each in placed for edit in each.edits]
-    runs = [run for each in placed for run in each.deeper]
-    if not runs:
-        return [edit for edit, _ in owned]
-    indenter = writer.indenter(runs)
-    return [indenter.moved(edit, line.first) for edit, line in owned] + indenter.edits()
 
 
 def _check_statement(caller: Caller, stmt: Stmt) -> None:

@@ -15,9 +15,9 @@ from fortflow.checks.compile_time.fixes.configurations import (
     is_unconditional,
 )
 from fortflow.checks.compile_time.fixes.context import Context
-from fortflow.checks.compile_time.fixes.hoisting import ancestors
 from fortflow.checks.compile_time.fixes.mentions import Mention, Mentions, unseen
 from fortflow.edit.edits import Refused
+from fortflow.edit.hoisting import ancestors
 from fortflow.edit.occurrences import Role
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.guards import guard_of

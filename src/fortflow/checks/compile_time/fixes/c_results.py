@@ -15,10 +15,10 @@ from fortflow.checks.compile_time.fixes.configurations import (
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.copies import is_private
 from fortflow.checks.compile_time.fixes.declarations import redeclare
-from fortflow.checks.compile_time.fixes.hoisting import Hoisting
 from fortflow.checks.compile_time.fixes.new_names import builtin, named, unused
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
+from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.edit.edits import Refused
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import code, shifted
@@ -39,7 +39,7 @@ def fix_result(context: Context, patch: Patch, procedure: Procedure) -> str:
     binding = CProcedure(context, procedure)
     names = {each.header: _convert(context, patch, each) for each in binding.headers}
     for at, references in binding.calls.items():
-        hoisting = Hoisting(context, at)
+        hoisting = Preludes(context, at)
         for reference in sorted(references, key=lambda each: getattr(each.node, "end", 0)):
             _call(hoisting, reference, binding, names)
         hoisting.add_to(patch)
@@ -122,7 +122,7 @@ def _declare(context: Context, patch: Patch, procedure: Procedure, text: str) ->
 
 
 def _call(
-    hoisting: Hoisting, reference: Reference, binding: CProcedure, names: dict[d.Unit, str]
+    hoisting: Preludes, reference: Reference, binding: CProcedure, names: dict[d.Unit, str]
 ) -> None:
     node, callee, word = reference.node, reference.callee, hoisting.word
     interface = None if callee is None else signature(callee)
@@ -156,7 +156,7 @@ def _call(
     hoisting.replace(node.start, node.end, name)
 
 
-def _is_free(hoisting: Hoisting, target: e.Name, reference: Reference) -> bool:
+def _is_free(hoisting: Preludes, target: e.Name, reference: Reference) -> bool:
     """Tell whether the target of an assignment can take the result as it is made."""
     symbol = find(hoisting.scope, target.name)
     if symbol is None or symbol.rank or type_of(symbol).polymorphic:

@@ -6,10 +6,10 @@ from fortflow.checks.compile_time.candidates import Statement
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
 from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
-from fortflow.checks.compile_time.fixes.hoisting import Hoisting
 from fortflow.checks.compile_time.fixes.loops import Loops
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
+from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.checks.compile_time.ranges import OF_SHAPE, intrinsic_name
 from fortflow.checks.compile_time.sizes import large_constructors
 from fortflow.edit.caller import Caller
@@ -32,7 +32,7 @@ from fortflow.syntax.walk import action_of, control_parts, descendants, expressi
 
 
 def fix_statement(context: Context, patch: Patch, at: Statement) -> str:
-    hoisting = Hoisting(context, at)
+    hoisting = Preludes(context, at)
     scope, caller, action = hoisting.scope, hoisting.caller, action_of(at.stmt)
     parts = expressions(at.stmt)
     large = large_constructors(parts, scope, context.limit)

@@ -7,9 +7,9 @@ from fortflow.checks.compile_time.fixes.configurations import (
     check_form,
 )
 from fortflow.checks.compile_time.fixes.context import Context
-from fortflow.checks.compile_time.fixes.hoisting import Hoisting
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
+from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
@@ -25,7 +25,7 @@ from fortflow.syntax.expressions import Apply, Expr, Paren
 from fortflow.syntax.walk import names_in
 
 
-def hoist_copy(hoisting: Hoisting, node: Expr, variable: Expr) -> None:
+def hoist_copy(hoisting: Preludes, node: Expr, variable: Expr) -> None:
     """Put a copy of a variable in the place of a node that holds it."""
     scope, word = hoisting.scope, hoisting.word
     operand = describe(scope, variable)
@@ -50,7 +50,7 @@ def hoist_copy(hoisting: Hoisting, node: Expr, variable: Expr) -> None:
 
 def fix_parentheses(context: Context, patch: Patch, subject: tuple[Statement, list[Paren]]) -> str:
     at, copies = subject
-    hoisting = Hoisting(context, at)
+    hoisting = Preludes(context, at)
     for node in sorted(copies, key=lambda each: each.end):
         inner = node.inner
         while isinstance(inner, Paren):
@@ -60,7 +60,7 @@ def fix_parentheses(context: Context, patch: Patch, subject: tuple[Statement, li
     return ""
 
 
-def is_private(hoisting: Hoisting, variable: Expr, reference: Reference) -> bool:
+def is_private(hoisting: Preludes, variable: Expr, reference: Reference) -> bool:
     """Tell whether a callee can reach a variable only as an argument that names it."""
     caller, symbol = hoisting.caller, find(hoisting.scope, root_name(variable))
     if symbol is None or symbol.kind != sym.VARIABLE or symbol.scope.owner() is not caller.scope:

@@ -13,10 +13,10 @@ from fortflow.checks.compile_time.fixes.configurations import (
 )
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.exactness import check_ieee
-from fortflow.checks.compile_time.fixes.hoisting import Prelude
 from fortflow.checks.compile_time.fixes.insertion_points import at_end, at_head, at_start, in_block
 from fortflow.checks.compile_time.fixes.new_names import named
 from fortflow.checks.compile_time.fixes.patch import Patch
+from fortflow.checks.compile_time.fixes.preludes import Prelude
 from fortflow.checks.compile_time.fixes.uses import Loss, Uses
 from fortflow.edit.caller import Caller
 from fortflow.edit.cpp import check_guard, guarded
@@ -107,7 +107,7 @@ class FirstEntry:
         if uses.refusal is not None:
             raise uses.refusal
         if self.runs_once:
-            self._patch.whole += at_start(caller, self.prelude.round([]), self.moved)
+            self._patch.whole += at_start(caller, self.prelude.rows(), self.moved)
             return ""
         if may_be_pure(caller.unit):
             raise stateless()
@@ -124,7 +124,7 @@ class FirstEntry:
     def _guarded(self) -> tuple[list[Row], list[Row]]:
         """Return the declarations of the flags, and the statements under their tests."""
         declarations: list[Row] = []
-        rows = self.prelude.round([])
+        rows = self.prelude.rows()
         if self._loss is not Loss.SHAPE:  # an allocation tests for itself
             _, rows = self._once("{}_is_set", rows, declarations)
         if self._context.may_have_threads(self._owner.file):  # each thread takes the lock once

@@ -11,9 +11,9 @@ from fortflow.checks.compile_time.fixes.configurations import (
     check_form,
     varying_name,
 )
-from fortflow.checks.compile_time.fixes.hoisting import Prelude
 from fortflow.checks.compile_time.fixes.item_types import ItemTypes, is_plain
 from fortflow.checks.compile_time.fixes.new_names import builtin
+from fortflow.checks.compile_time.fixes.preludes import Prelude
 from fortflow.checks.compile_time.ranges import dimensions, extent, number, progression
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code, shifted

@@ -12,11 +12,12 @@ from fortflow.checks.compile_time.fixes.configurations import (
 )
 from fortflow.checks.compile_time.fixes.context import Context, outermost
 from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
-from fortflow.checks.compile_time.fixes.hoisting import ancestors, is_device_routine
 from fortflow.checks.compile_time.fixes.mentions import Mention, Mentions
+from fortflow.checks.compile_time.fixes.preludes import is_device_routine
 from fortflow.checks.compile_time.ranges import OF_SHAPE, OF_TYPE, intrinsic_name
 from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Refused
+from fortflow.edit.hoisting import ancestors
 from fortflow.edit.occurrences import Occurrence, Role
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym

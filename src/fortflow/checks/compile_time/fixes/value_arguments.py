@@ -10,11 +10,12 @@ from fortflow.checks.compile_time.fixes.configurations import check_one_reading
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.copies import hoist_copy, is_private
 from fortflow.checks.compile_time.fixes.declarations import redeclare, type_text
-from fortflow.checks.compile_time.fixes.hoisting import Hoisting, has_effects
 from fortflow.checks.compile_time.fixes.insertion_points import at_start
 from fortflow.checks.compile_time.fixes.new_names import named
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
+from fortflow.checks.compile_time.fixes.preludes import Preludes
+from fortflow.edit.call_effects import CallEffects
 from fortflow.edit.edits import Refused
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import Row, code
@@ -41,7 +42,7 @@ def fix_values(context: Context, patch: Patch, subject: tuple[Procedure, list[in
                 _in_interface(context, patch, each, position)
     patch.whole += at_start(context.caller(binding.definition.unit), copies)
     for at, references in binding.calls.items():
-        hoisting = Hoisting(context, at)
+        hoisting = Preludes(context, at)
         for reference in sorted(references, key=lambda each: each.args[-1].end if each.args else 0):
             for position in positions:
                 _in_call(hoisting, binding, reference, position, renamed[position])
@@ -101,7 +102,7 @@ def _in_definition(
 
 
 def _in_call(
-    hoisting: Hoisting, binding: CProcedure, reference: Reference, position: int, new: str
+    hoisting: Preludes, binding: CProcedure, reference: Reference, position: int, new: str
 ) -> None:
     args = reference.args
     actual = args[position] if position < len(args) else None
@@ -121,6 +122,6 @@ def _in_call(
     others = [arg for arg in args if not arg.start <= actual.start < arg.end]
     is_passed_twice = any(name.name == root_name(actual) for name in names_in(others))
     caller = hoisting.caller
-    writes = any(has_effects(caller, site) for site in caller.sites_of(hoisting.stmt))
+    writes = any(CallEffects(caller, site).has_any for site in caller.sites_of(hoisting.stmt))
     if writes and (is_passed_twice or not is_private(hoisting, actual, reference)):
         hoist_copy(hoisting, actual, actual)
