@@ -4,9 +4,14 @@ Invariant: planning changes nothing. Every edit addresses the file as it was rea
 can be made in any order and are applied in one pass.
 """
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from fortflow.source.lines import Line
+
+if TYPE_CHECKING:
+    from fortflow.project.loaded import Analyses
+
+Copy = tuple[Line, "Analyses"]  # a line, and a routine whose text is copied for a call on it
 
 # Ranks, which order the insertions at one point. Equal ones stay in the order of their making.
 TRAILING: Final = -1  # belongs to the text before the point
@@ -79,6 +84,7 @@ class Plan:
         self.edits: list[Edit] = []
         self.refusals: list[Refusal] = []
         self.done = 0  # candidates that were rewritten
+        self.copies: list[Copy] = []  # the result check compares each with its original
 
     def refuse(self, line: Line, offset: int, code: str, reason: str) -> None:
         at = line.locate(offset)

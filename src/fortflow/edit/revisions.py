@@ -9,7 +9,7 @@ from collections import Counter
 from fortflow.edit import disk
 from fortflow.edit.diffs import Hunk, hunks_of, unified
 from fortflow.edit.edits import BadEdits, Edit
-from fortflow.edit.legality import violations
+from fortflow.edit.result.order import violations
 from fortflow.edit.splice import ordered, splice
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.parsing import Parsed

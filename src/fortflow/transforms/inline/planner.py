@@ -64,10 +64,14 @@ class _Planner:
     def refuse(self, site: Site, refused: Refused) -> None:
         self.plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
 
-    def callee(self, site: Site) -> Callee:
+    def original(self, site: Site) -> Analyses:
         target = self.targets[site]
         if isinstance(target, Refused):
             raise target
+        return target
+
+    def callee(self, site: Site) -> Callee:
+        target = self.original(site)
         if target not in self.callees:
             try:
                 flat = self.flat.get(target, target)
@@ -97,6 +101,7 @@ class _Planner:
                 caller.writer, [each.hoisting for each in placed]
             )
             self.plan.done += len(sites)
+            self.plan.copies += [(site.stmt.line, self.original(site)) for site in sites]
             self.sharing.grant([wish for each in placed for wish in each.statement.wishes])
         except Refused as refused:
             for site in sites:

@@ -22,8 +22,10 @@ _ANYWHERE = (d.Data, s.Directive, s.Entry, s.MissingInclude, s.Opaque)
 
 
 class Violation(NamedTuple):
+    kind: str
     line: Line
     reason: str
+    sort: str = ""  # with the kind, what an old violation must share to excuse this one
 
 
 def violations(tree: d.Tree) -> list[Violation]:
@@ -42,7 +44,7 @@ def violations(tree: d.Tree) -> list[Violation]:
     return found
 
 
-def _go_together(one: Line, other: Line) -> bool:
+def go_together(one: Line, other: Line) -> bool:
     is_nested = implies(one.branch, other.branch) or implies(other.branch, one.branch)
     return is_nested and not (one.flags | other.flags) & VARIES
 
@@ -65,8 +67,8 @@ def _misplaced(
         line, rank = stmt.line, _RANKS.get(type(stmt), _DECLARATION)
         for later, first in firsts.items():
             is_after = later > rank and places.get(first, len(places)) < places.get(line, -1)
-            if is_after and _go_together(first, line):
-                yield Violation(line, f"`{line.text}` cannot follow `{first.text}`")
+            if is_after and go_together(first, line):
+                yield Violation("order", line, f"`{line.text}` cannot follow `{first.text}`")
                 break
         if isinstance(stmt, d.Declaration) and not stmt.type and "parameter" in stmt.attributes:
             rank = _IMPLICIT  # which may still follow it
@@ -84,13 +86,15 @@ def _redeclared(
     ]
     firsts: dict[str, Line] = {}
     for name, line in typed + [(unit.name.name, unit.line) for unit in contained]:
-        if name in firsts and _go_together(firsts[name], line):
-            yield Violation(line, f"'{name}' is declared twice")
+        if name in firsts and go_together(firsts[name], line):
+            yield Violation("declaration", line, f"'{name}' is declared twice")
         firsts.setdefault(name, line)
     variables = dict(typed)
     for call in map(action_of, body):
         name = (
             call.callee.name if isinstance(call, s.Call) and isinstance(call.callee, Name) else ""
         )
-        if name in variables and _go_together(variables[name], call.line):
-            yield Violation(call.line, f"'{name}' has a type, and is called as a subroutine")
+        if name in variables and go_together(variables[name], call.line):
+            yield Violation(
+                "declaration", call.line, f"'{name}' has a type, and is called as a subroutine"
+            )

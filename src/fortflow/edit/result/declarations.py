@@ -1,0 +1,114 @@
+"""Each name must be declared, and only once, and each USE must be one that compiles."""
+
+from collections.abc import Iterator
+
+from fortflow.edit.result.order import Violation
+from fortflow.edit.result.reading import Reading
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.intrinsics import intrinsic
+from fortflow.semantics.lookup import (
+    exports,
+    find,
+    has_no_implicit_type,
+    is_final,
+    sources,
+    visible,
+)
+from fortflow.semantics.modules import module_scope
+from fortflow.semantics.symbols import Scope
+from fortflow.semantics.variation import is_declared_in, name_varies
+from fortflow.source.lines import Line
+from fortflow.syntax import declarations as d
+from fortflow.syntax import statements as s
+from fortflow.syntax.expressions import Name
+from fortflow.syntax.walk import action_of
+
+
+def bad_declarations(reading: Reading) -> Iterator[Violation]:
+    seen: set[object] = set()
+    for line, said in reading.lines.items():
+        for stmt, scope, names in said:
+            if isinstance(stmt, d.Use):
+                yield from _bad_use(reading, stmt, scope)
+            elif isinstance(stmt, d.Declaration):
+                yield from _bad_declaration(stmt, scope)
+            call = action_of(stmt)
+            callee = call.callee if isinstance(call, s.Call) else None
+            for name in names:
+                if (scope, name, line.branch) not in seen:
+                    seen.add((scope, name, line.branch))
+                    is_subroutine = isinstance(callee, Name) and callee.name == name
+                    if reason := _why_unusable(reading, scope, name, line, is_subroutine):
+                        yield Violation("declaration", line, f"'{name}' {reason}", name)
+
+
+def _why_unusable(
+    reading: Reading, scope: Scope, name: str, line: Line, is_subroutine: bool
+) -> str:
+    symbol = find(scope, name)
+    if symbol is None or (symbol.kind == sym.VARIABLE and not symbol.spec):
+        is_construct = symbol is not None and symbol.scope.kind == sym.CONSTRUCT_SCOPE
+        if is_subroutine or is_construct or name == "*" or intrinsic(name) is not None:
+            return ""
+        home = scope if symbol is None else symbol.scope
+        return "would have no type" * (has_no_implicit_type(home, name) and not home.open)
+    if symbol.kind != sym.UNKNOWN and not is_declared_in(scope, name, line.branch):
+        return "would be declared in only some configurations"
+    return "would be ambiguous" * _is_ambiguous(scope, name)
+
+
+def _is_ambiguous(start: Scope, name: str) -> bool:
+    scope: Scope | None = start
+    while scope is not None and not visible(scope, name):
+        scope = scope.host
+    if scope is None or name_varies(start, name):
+        return False
+    found = [each for module, remote, _ in sources(scope, name) for each in visible(module, remote)]
+    own = scope.symbols.get(name)
+    found += [own] if own is not None else []
+    finals = {each.key() for each in found if is_final(each)}
+    return len(finals) > 1
+
+
+def _bad_declaration(stmt: d.Declaration, scope: Scope) -> Iterator[Violation]:
+    spec, line = stmt.type, stmt.line
+    if spec is not None and spec.name is not None and find(scope, spec.name.name) is None:
+        name = spec.name.name
+        yield Violation("declaration", line, f"'{name}' would not be declared", name)
+    if scope.open or not {"public", "private"} & set(stmt.attributes) or spec is not None:
+        return
+    for name in [entity.name.name for entity in stmt.entities]:
+        symbol = find(scope, name)
+        if symbol is None and name.isidentifier() and has_no_implicit_type(scope, name):
+            yield Violation("declaration", line, f"'{name}' would have no type", name)
+
+
+def _bad_use(reading: Reading, stmt: d.Use, scope: Scope) -> Iterator[Violation]:
+    line, top = stmt.line, reading.scope.key.partition("::")[0]
+    module = module_scope(scope.library, stmt.module, scope.file)
+    if module.unit is None or stmt.nature == "intrinsic":
+        return
+    later = [each for each in reading.routine.file.tree.units if each.stop > reading.unit.first]
+    if module.file == scope.file and any(each.name.name == stmt.module for each in later):
+        yield Violation("declaration", line, f"{stmt.module} would be used too early", stmt.module)
+    elif line not in reading.earlier and _uses(scope, stmt.module, top):
+        yield Violation("declaration", line, f"{top} would use itself", stmt.module)
+    for local, remote in stmt.items:
+        if not module.open and not (exports(module, remote) and visible(module, remote)):
+            yield Violation("declaration", line, f"{stmt.module} has no public '{remote}'", remote)
+        own = scope.symbols.get(local.name)
+        if own is not None and own.spec is not None and not own.varies:
+            reason = f"'{local.name}' would be both declared and imported"
+            yield Violation("declaration", line, reason, local.name)
+
+
+def _uses(scope: Scope, module: str, other: str) -> bool:
+    interfaces = scope.library.interfaces
+    if not interfaces.get(other):
+        return False
+    pending, seen = [module], {module}
+    for name in pending:
+        for _, interface in interfaces.get(name) or []:
+            pending += [used for used in interface.uses if used not in seen]
+            seen.update(interface.uses)
+    return other in seen

@@ -1,0 +1,86 @@
+"""Text that stays must mean what it did.
+
+A name or a call may reach a stand-in only if that is new, and the original is gone or was copied.
+"""
+
+from collections.abc import Iterator
+
+from fortflow.analysis.accesses.body import Site
+from fortflow.edit.result.order import Violation
+from fortflow.edit.result.pairing import Entities, Pair
+from fortflow.edit.result.reading import Meaning, Reading
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
+from fortflow.semantics.kinds import DIFFERENT, compare_kinds
+from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import Line
+
+_DATA = (sym.VARIABLE, sym.CONSTANT)
+
+
+def changed_meanings(pair: Pair, entities: Entities, copied: set[str]) -> Iterator[Violation]:
+    """`copied` has the keys of the routines that the change copies."""
+    old, new = pair.old, pair.new
+    if old is None:
+        return
+    seen: set[tuple[object, ...]] = set()
+    for line, earlier in new.earlier.items():
+        for was, now in zip(old.lines[earlier], new.lines[line], strict=False):
+            for name in now.names:
+                if (key := (was.scope, now.scope, name)) not in seen:
+                    seen.add(key)
+                    before, after = old.meaning(was.scope, name), new.meaning(now.scope, name)
+                    if reason := _difference(name, before, after, entities, copied):
+                        yield Violation("name", line, reason)
+        if earlier in old.sites or line in new.sites:
+            yield from _redirected(old, new, line, entities, copied)
+
+
+def _difference(
+    name: str, before: Meaning, after: Meaning, entities: Entities, copied: set[str]
+) -> str:
+    if before.key != after.key:
+        is_replaced = entities.is_gone(before) or key_of(before) in copied
+        if not (is_replaced and entities.is_new(after)):
+            return f"'{name}' would denote {after}, and no longer {before}"
+    one, other = before.symbol, after.symbol
+    if one is not None and other is not None and one.kind in _DATA and other.kind in _DATA:
+        if have_other_types(one, other):
+            return f"'{name}' would have another type"
+        if one.rank != other.rank and sym.ANY_RANK not in (one.rank, other.rank):
+            return f"'{name}' would have rank {other.rank}, and no longer {one.rank}"
+    return ""
+
+
+def have_other_types(one: Symbol, other: Symbol) -> bool:
+    """Tell whether they certainly differ. A derived type may be a copy, under any name."""
+    first, second = type_of(one), type_of(other)
+    if first.varies or second.varies or {first.base, second.base} & {sym.NO_TYPE, sym.UNLIMITED}:
+        return False
+    return first.base != second.base or compare_kinds(first, second) == DIFFERENT
+
+
+def key_of(procedure: Meaning) -> str:
+    owner, name = procedure.key
+    return f"{owner}::{name}" if owner else name
+
+
+def procedure(key: str) -> Meaning:
+    owner, _, name = key.removeprefix("*").rpartition("::")
+    return Meaning((owner, name), None)
+
+
+def targets(sites: list[Site]) -> set[str]:
+    return {target.key for site in sites for target in site.form.targets}
+
+
+def _redirected(
+    old: Reading, new: Reading, line: Line, entities: Entities, copied: set[str]
+) -> Iterator[Violation]:
+    before, after = targets(old.sites.get(new.earlier[line], [])), targets(new.sites.get(line, []))
+    for key in sorted(before - after - copied):
+        if not entities.is_gone(procedure(key)):
+            yield Violation("call", line, f"`{line.text}` would no longer call {key}")
+    for key in sorted(after - before):
+        if not entities.is_new(procedure(key)):
+            yield Violation("call", line, f"`{line.text}` would now call {key}")

@@ -1,0 +1,131 @@
+"""Text that moves, or is copied, must mean what it did where it came from.
+
+No planner says which new statement is which old one, so each run is compared as a whole with
+its *origin*: the lines that it replaces, and the routines whose text they have copied.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from fortflow.analysis.accesses import modes
+from fortflow.edit.result.kept import have_other_types, procedure, targets
+from fortflow.edit.result.order import Violation
+from fortflow.edit.result.pairing import Entities
+from fortflow.edit.result.reading import Meaning, Reading
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import Line
+from fortflow.syntax.walk import names_in, type_parts
+
+Lines = tuple[Reading, Iterable[Line]]
+
+
+class Origin:
+    """What some old lines name and call. If they move `whole`, the new text must do so too."""
+
+    def __init__(self) -> None:
+        self.spellings: dict[str, dict[object, Meaning]] = {}
+        self.known: set[object] = set()  # the keys of those, and of what their declarations name
+        self.needed: dict[object, Meaning] = {}  # the variables that all routines share
+        self.calls: dict[str, set[str]] = {}  # by the name that is written
+        self.needed_calls: dict[frozenset[str], str] = {}
+
+    def read(self, reading: Reading, lines: Iterable[Line], whole: bool) -> "Origin":
+        for line in lines:
+            is_needed = whole and line in reading.executable
+            for _, scope, names in reading.lines[line]:
+                for name in names:
+                    meaning = reading.meaning(scope, name)
+                    self.spellings.setdefault(name, {})[meaning.key] = meaning
+                    self._learn(reading, meaning)
+                    if is_needed and _is_shared(meaning.symbol):
+                        self.needed[meaning.key] = meaning
+            for site in reading.sites.get(line, []):
+                keys = targets([site])
+                if not any(key.startswith(modes.SLOT) for key in keys):
+                    self.calls.setdefault(site.name, set()).update(keys)
+                    if is_needed and keys and not site.form.traits & modes.UNLISTED:
+                        self.needed_calls[frozenset(keys)] = site.name
+        return self
+
+    def _learn(self, reading: Reading, first: Meaning) -> None:
+        pending = [first]
+        for key, symbol in pending:
+            if key not in self.known:
+                self.known.add(key)
+                if symbol is not None:
+                    parts = type_parts(symbol.spec) + (symbol.shape or [])
+                    parts += [each for each in (symbol.length, symbol.initial) if each]
+                    pending += [reading.meaning(symbol.scope, n.name) for n in names_in(parts)]
+
+    def add(self, other: "Origin") -> "Origin":
+        for name, meanings in other.spellings.items():
+            self.spellings.setdefault(name, {}).update(meanings)
+        for name, keys in other.calls.items():
+            self.calls.setdefault(name, set()).update(keys)
+        self.known |= other.known
+        self.needed |= other.needed
+        self.needed_calls |= other.needed_calls
+        return self
+
+
+def _is_shared(symbol: Symbol | None) -> bool:
+    if symbol is None or symbol.kind != sym.VARIABLE:
+        return False
+    return symbol.scope.kind == sym.MODULE_SCOPE
+
+
+def captures(origin: Origin, new: Lines, entities: Entities) -> Iterator[Violation]:
+    """Find the names and calls of the origin that something else has taken over."""
+    reading, lines = new
+    seen: set[object] = set()
+    for line in lines:
+        for _, scope, names in reading.lines[line]:
+            for name in names:
+                if name in origin.spellings and (scope, name) not in seen:
+                    seen.add((scope, name))
+                    if reason := _capture(origin, name, reading.meaning(scope, name), entities):
+                        yield Violation("name", line, reason)
+        for site in reading.sites.get(line, []):
+            before, after = origin.calls.get(site.name), targets([site])
+            is_plain = site.name.isidentifier() and not site.form.traits & modes.UNLISTED
+            if before and after and is_plain and before.isdisjoint(after):
+                key = min(after)
+                if not entities.is_new(procedure(key)) and not key.startswith(modes.SLOT):
+                    yield Violation(
+                        "call", line, f"{site.name} would call {key}, not {min(before)}"
+                    )
+
+
+def _capture(origin: Origin, name: str, now: Meaning, entities: Entities) -> str:
+    symbol, before = now.symbol, list(origin.spellings[name].values())
+    if now.key in origin.known or symbol is None or symbol.kind == sym.PROCEDURE:
+        return ""
+    if not entities.is_new(now):
+        in_common = any(symbol in members for members in symbol.scope.commons.values())
+        return "" if in_common else f"'{name}' would denote {now}, and no longer {before[0]}"
+    if symbol.kind == sym.VARIABLE and not symbol.attributes & sym.ASSOCIATE:
+        data = [each.symbol for each in before if each.symbol is not None]
+        if len(data) == len(before) and all(have_other_types(each, symbol) for each in data):
+            return f"'{name}' would have another type"
+    return ""
+
+
+def losses(origin: Origin, new: list[Lines], entities: Entities, at: Line) -> Iterator[Violation]:
+    """Find the shared variables and the procedures that the new text no longer reaches."""
+    denoted: set[object] = set()
+    reached: set[str] = set()
+    for reading, lines in new:
+        for line in lines:
+            reached |= targets(reading.sites.get(line, []))
+            for _, scope, names in reading.lines[line]:
+                denoted.update([reading.meaning(scope, name).key for name in names])
+    for key, meaning in origin.needed.items():
+        if key not in denoted and not entities.is_gone(meaning):
+            yield Violation("name", at, f"the moved text would no longer reach {meaning}")
+    stand_ins = {key.rpartition("::")[2] for key in reached if entities.is_new(procedure(key))}
+    passed_on = any(key.startswith(modes.SLOT) for key in reached)
+    for keys, name in origin.needed_calls.items():
+        is_replaced = any(procedure(key).key[1] in stand_ins for key in keys)
+        is_passed = passed_on and any(procedure(key).key in denoted for key in keys)
+        if keys.isdisjoint(reached) and not is_replaced and not is_passed:
+            yield Violation("call", at, f"the moved {name} would no longer call {min(keys)}")

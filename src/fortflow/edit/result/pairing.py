@@ -1,0 +1,144 @@
+"""Lines up the units and statements of a file before and after its edits.
+
+Invariant: a line is *kept* only if it has its old text, at its old place. Every other line lies
+in one *run*, where some new lines took the place of some old ones.
+"""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+from fortflow.edit.diffs import Hunk
+from fortflow.edit.result.reading import Meaning, Reading
+from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.semantics.symbols import Scope
+from fortflow.source.lines import ANY_DIRECTIVE, Line
+
+T = TypeVar("T")
+
+
+class Places:
+    """Numbers the physical lines of one version, so that the same place has the same number."""
+
+    def __init__(self, path: str, hunks: list[Hunk], is_new: bool) -> None:
+        self._path = path
+        self._starts: list[int] = []
+        self._ends: list[tuple[int, int]] = []  # of each hunk, and what then leads to the old line
+        shift = 0
+        for start, stop, count in hunks:
+            first = start + shift * is_new
+            shift += count - (stop - start)
+            self._starts.append(first)
+            self._ends.append((first + count, shift) if is_new else (stop, 0))
+
+    def of(self, line: Line) -> int:
+        """Return its old number, or a negative one for the hunk that it begins in."""
+        index = bisect_right(self._starts, line.first - 1) - 1
+        if index < 0 or line.file != self._path:
+            return line.first
+        stop, shift = self._ends[index]
+        return -index - 1 if line.first <= stop else line.first - shift
+
+    def keys(self, lines: Iterable[Line]) -> dict[object, Line]:
+        return _numbered(((line.file, self.of(line), line.text), line) for line in lines)
+
+
+def _numbered(items: Iterable[tuple[object, T]]) -> dict[object, T]:
+    seen: Counter[object] = Counter()
+    found: dict[object, T] = {}
+    for key, item in items:
+        seen[key] += 1
+        found[key, seen[key]] = item
+    return found
+
+
+class Run(NamedTuple):
+    removed: list[Line]
+    added: list[Line]
+
+
+class Pair:
+    """A unit in both versions. A new one has no `old`."""
+
+    def __init__(self, old: Reading | None, new: Reading, kept: dict[Line, Line]) -> None:
+        self.old, self.new = old, new
+        before = [] if old is None else list(old.lines)
+        positions = {line: index for index, line in enumerate(before)}
+        self.runs = [Run([], [])]
+        reached = 0
+        for line in new.lines:
+            position = positions.get(kept.get(line, line), -1)
+            if position < reached:
+                self.runs[-1].added.append(line)
+                continue
+            new.earlier[line] = before[position]
+            self.runs[-1].removed.extend(before[reached:position])
+            reached = position + 1
+            # What a statement needs goes above its directives, so those end no run.
+            if any(self.runs[-1]) and not line.flags & ANY_DIRECTIVE:
+                self.runs.append(Run([], []))
+        self.runs[-1].removed.extend(before[reached:])
+        self.added = [line for run in self.runs for line in run.added]
+
+
+class Versions:
+    """One file before and after."""
+
+    def __init__(self, old: LoadedFile, new: LoadedFile, hunks: list[Hunk]) -> None:
+        self.old, self.new = old, new
+        before = Places(old.path, hunks, False).keys(old.tree.lines)
+        after = Places(new.path, hunks, True).keys(new.tree.lines)
+        self.kept = {line: before[key] for key, line in after.items() if key in before}
+        self.staying = set(self.kept.values())
+        olds, news = _by_key(old), _by_key(new)
+        self.units = [(olds.get(key), unit) for key, unit in news.items()]
+        self.gone = [unit for key, unit in olds.items() if key not in news]
+
+    def is_edited(self, old: Analyses | None, new: Analyses) -> bool:
+        """Tell whether a unit's own lines differ, those of its contained procedures aside."""
+        if old is None:
+            return True
+        before, after = _own_lines(old), _own_lines(new)
+        labels = [line.label for line in before] == [line.label for line in after]
+        return not labels or before != [self.kept.get(line) for line in after]
+
+
+def _by_key(file: LoadedFile) -> dict[object, Analyses]:
+    return _numbered((unit.scope.key, unit) for unit in file.units)
+
+
+def _own_lines(routine: Analyses) -> list[Line]:
+    unit = routine.scope.unit
+    assert unit is not None
+    return routine.file.tree.lines[unit.first : min([u.first for u in unit.contains] + [unit.stop])]
+
+
+class Entities:
+    """Knows which entities the edits have brought, and which they have taken away."""
+
+    def __init__(self, edited: list[Versions]) -> None:
+        self._old = _scopes(each.old for each in edited)
+        self._new = _scopes(each.new for each in edited)
+        self._staying = {line for each in edited for line in each.staying}
+
+    def is_new(self, meaning: Meaning) -> bool:
+        return self._is_only_in(meaning, self._new, self._old)
+
+    def is_gone(self, meaning: Meaning) -> bool:
+        return self._is_only_in(meaning, self._old, self._new)
+
+    def _is_only_in(
+        self, meaning: Meaning, own: dict[str, list[Scope]], other: dict[str, list[Scope]]
+    ) -> bool:
+        owner, name = meaning.key
+        if isinstance(owner, Line):
+            return owner not in self._staying
+        return owner in own and all(name not in each.symbols for each in other.get(owner, []))
+
+
+def _scopes(files: Iterable[LoadedFile]) -> dict[str, list[Scope]]:
+    found: dict[str, list[Scope]] = {}
+    for unit in [unit for file in files for unit in file.units]:
+        found.setdefault(unit.scope.key, []).append(unit.scope)
+    return found
