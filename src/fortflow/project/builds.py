@@ -62,15 +62,18 @@ class Builds:
                 unlisted = self._finished(self._configured.over(own[0]), own[1])
         self._unlisted = replace(unlisted, tree=SourceTree.given(paths))
 
-    def of(self, real_path: str) -> Build:
+    def ways(self, real_path: str) -> list[Build]:
         """A file that a database lists has all its folders, so no tree is searched for it."""
-        ways = [
+        return [
             self._finished(build.over(self._configured), complete)
             for database in self._databases
             for build, complete in self._reader.listed(database, real_path)
-        ]
-        if len(ways) < 2:
-            return ways[0] if ways else self._unlisted
+        ] or [self._unlisted]
+
+    def of(self, real_path: str) -> Build:
+        ways = self.ways(real_path)
+        if len(ways) == 1:
+            return ways[0]
         return replace(
             agreed(ways),
             other_defines=_others([way.macros() for way in ways]),

@@ -41,6 +41,8 @@ _CMAKE_NAMES = {
     "NAG": "nagfor",
 }
 _WRAPPER = re.compile(r"(mpif(ort|c|\d\d)|h5p?fc|caf|ftn|fc|f77|f9[05])([.-].*)?")
+# What may follow the name of a compiler, and does not make it another tool, as in `gcc-ar`.
+_VARIANT = re.compile(r"([-_.]?([0-9]+|new|mp|r|mpich|openmpi|exe))*+")
 _LAUNCHER = re.compile(r"s?ccache|distcc|icecc|env|time|nice|scorep")
 _ASSIGNMENT = re.compile(r"\w+=")
 
@@ -82,6 +84,13 @@ def is_compiler(word: str) -> bool:
     if re.search(r"\.([fF]\w*|o)$", name) or _ASSIGNMENT.match(word):
         return False
     return bool(by_name(word).family or _WRAPPER.fullmatch(name))
+
+
+def is_fortran_driver(name: str) -> bool:
+    """Tell whether a program is safe to run for its name, which is stricter than `is_compiler`."""
+    name, wrapper = name.lower(), _WRAPPER.fullmatch(name.lower())
+    stem = by_name(name).name or (wrapper[1] if wrapper else "")
+    return bool(stem and _VARIANT.fullmatch(name.rpartition(stem)[2]))
 
 
 def identify(path: str, directory: str) -> Compiler:

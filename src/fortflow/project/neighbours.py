@@ -66,15 +66,30 @@ class Neighbours:
 
     def take_users(self, shared: Iterable[str]) -> None:
         """Take in all that may use a reported file, directly or not, or hold a `shared` name."""
-        linked = [*self._externals, *shared]
+        self._take_reaching(self._reported, [*self._externals, *shared])
+
+    def take_dependents(self, paths: list[str]) -> None:
+        """Take in all that include one of these given files, or use it however indirectly."""
+        reals = {self._given[path].real for path in paths}
+        near = [(input, self.heads[path]) for path, input in self._given.items()]
+        near += [each for path in paths for each in self.probing(os.path.basename(path))]
+        includers = {
+            input.path: input
+            for input, head in near
+            if not reals.isdisjoint(map(os.path.realpath, head.includes))
+        }
+        self._take_all(includers)
+        self._take_reaching([*paths, *includers], [])
+
+    def _take_reaching(self, starts: list[str], linked: list[str]) -> None:
         seen: set[str] = set()
         judged: set[str] = set()
-        new, names = list(self._given), set(linked)
+        new, names = [*self._given, *starts], set(linked)
         while names := (names | {m.name for path in new for m in self._head(path).modules}) - seen:
             seen |= names
             files = self._parsed([i for i in self._rest.holding(names) if i.path not in judged])
             judged.update(files)
-            reaching = self._reaching(files, self._reported, linked)
+            reaching = self._reaching(files, starts, linked)
             self._take_all(reaching)
             new = list(reaching)
 

@@ -17,7 +17,7 @@ from fortflow.project.build import UNLIMITED, Build
 from fortflow.project.include_search import SourceTree
 from fortflow.project.memory import tree_size
 from fortflow.project.plan import Input
-from fortflow.project.summaries import ABSENT, INTERFACES, Head, Module, Note, digest
+from fortflow.project.summaries import ABSENT, INTERFACES, SEARCHED, Head, Module, Note, digest
 from fortflow.semantics.declare import unit_key
 from fortflow.semantics.interfaces import module_interface, used_modules
 from fortflow.semantics.units import routine_keys
@@ -37,7 +37,6 @@ from fortflow.syntax.parser import parse
 from fortflow.trace import Trace
 
 _TEXT = attrgetter("text")
-_SEARCHED = "\0"  # before the name in a probe that is a search of the source tree
 _LONG_LINES = (80, 132, UNLIMITED)
 
 
@@ -80,7 +79,7 @@ class Parsed:
             digest=self.digest,
             probes=list(self._probes),
             includes=[
-                path for path, found in self._probes.items() if found and path[0] != _SEARCHED
+                path for path, found in self._probes.items() if found and path[0] != SEARCHED
             ],
             lines=self.source.line_count,
             statements=len(tree.lines),
@@ -96,6 +95,9 @@ class Parsed:
             uses=used_modules(tree.units),
             warnings=self.warnings(),
             opaque=[(s.line.file, s.line.first, s.line.text, s.reason) for s in tree.opaque],
+            fixed=self.source.fixed,
+            line_length=self.source.line_length,
+            preprocessed=self.source.is_preprocessed,
         )
 
 
@@ -175,7 +177,7 @@ class _Reader:
 
 def _search(tree: SourceTree, probes: dict[str, bytes], name: str) -> list[str]:
     paths = tree.find(name)
-    probes[_SEARCHED + name] = _of_paths(paths)
+    probes[SEARCHED + name] = _of_paths(paths)
     return paths
 
 
@@ -203,14 +205,14 @@ def is_current(head: Head, input: Input, includes: dict[str, bytes]) -> bool:
     try:
         data = _contents(input)
         for probe in head.probes:
-            if probe[0] != _SEARCHED and probe not in includes:
+            if probe[0] != SEARCHED and probe not in includes:
                 found = _read_include(probe)
                 includes[probe] = ABSENT if found is None else digest(found)
     except OSError:
         return False
     tree = input.build.tree
     probes = [
-        _of_paths(tree.find(probe[1:])) if probe[0] == _SEARCHED else includes[probe]
+        _of_paths(tree.find(probe[1:])) if probe[0] == SEARCHED else includes[probe]
         for probe in head.probes
     ]
     return head.digest == _combined(data, probes)
@@ -221,10 +223,10 @@ def _combined(data: bytes, probes: list[bytes]) -> bytes:
 
 
 def _contents(input: Input) -> bytes:
-    return _read(input.path) if input.data is None else input.data
+    return read_file(input.path) if input.data is None else input.data
 
 
-def _read(path: str) -> bytes:
+def read_file(path: str) -> bytes:
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):  # a pipe or a device might never end
         raise OSError(0, "Not a regular file")
@@ -237,7 +239,7 @@ def _read(path: str) -> bytes:
 def _read_include(path: str) -> bytes | None:
     """Return None if no file is there. One that cannot be read is an `OSError`."""
     try:
-        return _read(path)
+        return read_file(path)
     except (FileNotFoundError, ValueError):  # the second is for a name that no file can have
         return None
     except OSError:

@@ -5,6 +5,7 @@ reported files come first.
 """
 
 import os
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,6 +18,9 @@ from fortflow.project.errors import InputError
 from fortflow.project.settings import Settings
 from fortflow.project.summaries import digest
 from fortflow.source.problems import Problem
+
+if TYPE_CHECKING:
+    from fortflow.project.verification.scratch import Compiled
 
 CACHE_FOLDER = ".fortflow_cache"
 
@@ -65,6 +69,7 @@ class Plan:
         self.externals = configuration.externals
         self.distrust_intent = settings.distrust_intent or configuration.distrust_intent
         self.cache = os.path.abspath(os.path.join(root, CACHE_FOLDER)) if settings.cache else None
+        self.compilations: dict[bytes, Compiled] = {}  # by their inputs; snapshots share them
 
     def found(self, path: str, real: str) -> Input:
         """Return the input for a file in the rest of the project."""

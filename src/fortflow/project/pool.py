@@ -26,7 +26,7 @@ class Pool:
 
     def __init__(self, workspace: Workspace, jobs: int, executor: "Executor | None") -> None:
         self._workspace = workspace
-        self._jobs = jobs or _cores()
+        self._jobs = jobs or cores()
         self._executor = executor
         self._workers: Workers | None = None
 
@@ -86,5 +86,5 @@ class Pool:
             self._workers.grow_to(wanted - 1)
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from msgspec import Struct
 
 from fortflow.analysis.flow.queries import Flow
-from fortflow.project.build import SUFFIXES
+from fortflow.project.build import SUFFIXES, Build
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import LOAN_BUDGET, collector_paused
@@ -27,9 +27,10 @@ from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed
 from fortflow.project.pipeline import Pipeline, Progress
 from fortflow.project.plan import Input, Plan
+from fortflow.project.pool import cores
 from fortflow.project.settings import Settings
 from fortflow.project.stages import as_read_for, bytes_of, serves
-from fortflow.project.summaries import ABSENT, Tally
+from fortflow.project.summaries import ABSENT, Head, Tally
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.source.problems import Problem, SourceError
 from fortflow.source.reader import Source
@@ -81,7 +82,9 @@ class Program:
         self._plan = plan = plan or Plan(settings)
         self._arguments = (settings, executor, trace, progress)
         self.roots = plan.roots  # the files and folders that `files` were found under
-        self._trace = trace
+        self.verifies, self.jobs = settings.verify, settings.jobs or cores()
+        self.compilations = plan.compilations
+        self.trace, self.progress = trace, progress
         self._has_executor = executor is not None
         self._inputs = {input.path: input for input in plan.inputs}
         self._by_real_path = {input.real: input.path for input in plan.inputs}
@@ -270,6 +273,19 @@ class Program:
             self._take_in(neighbours)
         return list(dict.fromkeys(files))
 
+    def compiled_with(self, changed: list[str]) -> dict[str, tuple[Input, Head]]:
+        """Return the given files, the found ones that depend on these, and what they all need."""
+        twin = self.twin
+        with twin._paused():
+            heads = twin._pipeline.index().heads
+            if (neighbours := twin._look_around()) is None:
+                return {path: (input, heads[path]) for path, input in twin._inputs.items()}
+            neighbours.take_needed()
+            neighbours.take_dependents(changed)
+        assert self.first._rest is not None
+        heads = self.first._rest.heads | heads
+        return {path: (input, heads[path]) for path, input in neighbours.inputs.items()}
+
     def may_hold(self, file: str, name: str) -> bool:
         """Tell from its bytes whether a file that cannot be loaded may hold a name."""
         return bool(self._mentions.holding([self.input(file)], [name]))
@@ -323,6 +339,10 @@ class Program:
 
     def input(self, file: str) -> Input:
         return self._inputs[self.file(file)]
+
+    def ways(self, real_path: str) -> list[Build]:
+        """Return each way in which a file is compiled. Its input has what they agree on."""
+        return self._plan.builds.ways(real_path)
 
     def sources(self) -> dict[str, Source]:
         """Return, for each file that a view has loaded or included, a source that holds it."""
@@ -477,7 +497,7 @@ class Program:
 
         if self._clones is None:
             with self._paused():
-                self._clones = Clones(self._pipeline.shapes(), self._trace)
+                self._clones = Clones(self._pipeline.shapes(), self.trace)
         return self._clones.groups(least)
 
     def _paused(self) -> AbstractContextManager[None]:

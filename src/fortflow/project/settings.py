@@ -14,4 +14,5 @@ class Settings(Struct, kw_only=True):
     jobs: int = 0  # 0 for all cores
     cache: bool = True
     distrust_intent: bool = False
+    verify: bool = False  # the compiler must accept each change
     config: str | None = ""  # empty to search upward from the working folder, None for none

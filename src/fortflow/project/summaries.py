@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 Note = tuple[str, int, str]  # a file, a line and a message
 ABSENT = b""  # in the place of a digest
+SEARCHED = "\0"  # before the name in a probe that is a search of the source tree
 
 
 class Module(Record):
@@ -47,6 +48,13 @@ class Head(msgspec.Struct, array_like=True, gc=False):
     one_reading: bool = False  # it is the same whether or not every branch is read
     inactive: list[int] = []  # the first lines of the units that the given configuration lacks
     aliases: list[tuple[str, str]] | None = None  # only where a rewrite might load it for these
+    fixed: bool = False  # these three say how it was read
+    line_length: int = 0
+    preprocessed: bool = False
+
+    def searched(self) -> list[str]:
+        """Return the names of the includes that were looked for in the source tree."""
+        return [probe[1:] for probe in self.probes if probe[0] == SEARCHED]
 
     def for_calls(self) -> "Head":
         """Return only what it takes to find and summarise a callee."""

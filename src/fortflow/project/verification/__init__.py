@@ -1,0 +1,1 @@
+"""`--verify`: the user's own compiler judges the result of a change."""
