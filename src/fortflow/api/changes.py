@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
     Part: TypeAlias = "Change | Plan | Planned[Any] | tuple[Request, Author]"
 
+DOES_NOT_COMPILE = "verify-does-not-compile"  # the code of the compiler's refusals
+
 T = TypeVar("T")
 Planner = Callable[["Program", list[T]], Plan]
 Author = tuple[str, int]  # the line of Python that asked for an edit
@@ -77,6 +79,7 @@ class Change:
     def __init__(self) -> None:
         self._program: Program | None = None
         self._parts: tuple[Part, ...] = ()
+        self._verifies = False
 
     @property
     def files(self) -> list[str]:
@@ -127,16 +130,17 @@ class Change:
                 work.append(part)
             else:
                 requests.append(part)
-        return outcome_of(self._program, work, requests, refused)
+        return outcome_of(self._program, work, requests, refused, self._verifies)
 
     def __repr__(self) -> str:
         return f"<Change to {self.files}, {len(self._outcome.refusals)} refused>"
 
 
-def change_of(program: Program | None, *parts: Part) -> Change:
+def change_of(program: Program | None, *parts: Part, verify: bool = False) -> Change:
     """A `Plan` among the parts holds only refusals: edits come from candidates."""
     change = Change()
     change._program, change._parts = program and program.first, parts
+    change._verifies = verify or (program is not None and program.verifies)
     return change
 
 

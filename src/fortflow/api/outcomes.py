@@ -1,7 +1,8 @@
 """What a change comes to: its candidates are planned, judged, and refused if they are at fault.
 
-Invariant: the edits of an outcome have passed the result check together. Only what a recipe
-wrote itself, or a sum whose parts overlap, can still fail, and that is an error of its author's.
+Invariant: the edits of an outcome have passed the result check together, and the compiler if
+that was asked for. Only what a recipe wrote itself, or a sum whose parts overlap, can still fail,
+and that is an error of its author's.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fortflow.api.changes import DOES_NOT_COMPILE
 from fortflow.api.counterparts import in_context
 from fortflow.edit.blame import Fault, culprits
 from fortflow.edit.edits import INSTEAD, BadEdits, Edit, Plan, Refusal, Refused
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from fortflow.api.changes import Author, Planned, Planner
     from fortflow.edit.requests import Request
     from fortflow.project.program import Program
+    from fortflow.project.verification.verifier import Verdict
 
 Requests = list[tuple["Request", "Author"]]
 
@@ -106,6 +109,15 @@ class Trial:
             return [Fault("result-syntax", error.edit.file, error.line, error.message)]
         return []
 
+    @cached_property
+    def verdict(self) -> Verdict:
+        """What the compiler says. Raises `BadEdits` if it is no Fortran."""
+        from fortflow.project.verification.verifier import Verdict, verify
+
+        if self.program is None or not self.texts:
+            return Verdict([], {})
+        return verify(self.program, self.revised, [text.path for text in self.texts])
+
     @contextmanager
     def blaming(self, author: Author | None = None) -> Iterator[None]:
         """Report bad edits at the line of Python that asked for them, if one did."""
@@ -121,6 +133,7 @@ class Outcome(NamedTuple):
     trial: Trial  # of the candidates that were not at fault
     refusals: list[Refusal]
     faulty: dict[Candidate, Fault]
+    unverified: dict[str, str]  # by file, the reason
 
 
 def outcome_of(
@@ -128,6 +141,7 @@ def outcome_of(
     work: Iterable[Planned[Any]],
     requests: Requests,
     refused: list[Refusal],
+    verify: bool,
 ) -> Outcome:
     """`refused` is what was given up before there was a candidate."""
     planned = [Candidate(each.planner, item, each.place) for each in work for item in each.items]
@@ -139,8 +153,14 @@ def outcome_of(
         judge = _Judge(program, written)
         faulty = culprits(planned, _file, judge.checked) if judge.can_blame(planned) else {}
         trial = judge.trial([each for each in planned if each not in faulty] + written)
+        if verify:
+            with trial.blaming():
+                if trial.verdict.broken:
+                    faulty |= culprits(trial.candidates, _file, judge.compiled)
+            trial = judge.trial([each for each in trial.candidates if each not in faulty])
+        unverified = trial.verdict.unverified if verify else {}
     blamed = [_refusal(each.place, fault.code, fault.reason) for each, fault in faulty.items()]
-    return Outcome(trial, trial.refusals + refused + blamed, faulty)
+    return Outcome(trial, trial.refusals + refused + blamed, faulty, unverified)
 
 
 class _Judge:
@@ -172,8 +192,17 @@ class _Judge:
         return Trial(self._program, self._written)
 
     def checked(self, planned: list[Candidate]) -> list[Fault]:
+        return self._unmeant(self.trial(planned + self._written).faults)
+
+    def compiled(self, candidates: list[Candidate]) -> list[Fault]:
+        """The compiler judges a recipe's lines too. Fewer candidates must pass the check anew."""
+        trial = self.trial(candidates)
+        return self._unmeant(trial.faults) or [
+            Fault(DOES_NOT_COMPILE, *error) for error in trial.verdict.broken
+        ]
+
+    def _unmeant(self, faults: list[Fault]) -> list[Fault]:
         """A recipe may change what it likes, so the faults that it has alone do not count."""
-        faults = self.trial(planned + self._written).faults
         meant = {fault.reason for fault in self._recipe.faults} if faults else set()
         return [fault for fault in faults if fault.reason not in meant]
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fortflow.api.accesses import Access
 from fortflow.api.calls import Call
-from fortflow.api.changes import Change, Refusal
+from fortflow.api.changes import Change, Refusal, change_of
 from fortflow.api.clones import CloneGroup
 from fortflow.api.names import plain_name, suggestion
 from fortflow.api.positions import FileIndex
@@ -45,6 +45,9 @@ class Project:
     without a body may write any argument. `config` is the path of a `fortflow.toml`, True to
     look for one from the working folder upward, or False for none. `progress` is called with a
     phase's name, the steps done and their total. `trace` records times for `time_trace`.
+
+    With `verify`, the compiler judges each change to this project and to its snapshots, and what
+    stops compiling is refused.
     """
 
     def __init__(
@@ -63,6 +66,7 @@ class Project:
         config: Path | bool | None = True,
         progress: Callable[[str, int, int], None] | None = None,
         trace: bool = False,
+        verify: bool = False,
     ) -> None:
         settings = Settings(
             paths=_strings(paths),
@@ -75,12 +79,14 @@ class Project:
             jobs=jobs or 0,
             cache=cache,
             distrust_intent=distrust_intent,
+            verify=verify,
             config="" if config is True else os.fspath(config) if config else None,
         )
         self._config = find_configuration() if settings.config == "" else settings.config
         self._trace = Trace(trace)
         self._revisions: dict[str, Revision] = {}
         self._refusals: list[Refusal] = []
+        self._unverified: dict[str, str] = {}
         self._look_at(Program(settings, executor, self._trace, progress))
 
     def _look_at(self, program: Program) -> None:
@@ -127,6 +133,16 @@ class Project:
     def refusals(self) -> list[Refusal]:
         """Those of all the changes that were applied on the way to this snapshot."""
         return list(self._refusals)
+
+    @property
+    def verifies(self) -> bool:
+        """Whether the compiler judges each of its changes."""
+        return self._program.verifies
+
+    @property
+    def unverified(self) -> list[Problem]:
+        """The files of which the compiler could not judge a change on the way to this snapshot."""
+        return [Problem(file, 0, reason) for file, reason in self._unverified.items()]
 
     def routine(self, name: str) -> Routine:
         """Return a routine by its name or that of an ENTRY. One in `files` hides the context's.
@@ -238,10 +254,11 @@ class Project:
 
         return Checker(self, select, ignore, size_threshold, baseline).fix(unsafe).project
 
-    def apply(self, change: Change) -> Project:
+    def apply(self, change: Change, *, verify: bool = False) -> Project:
         """Return a new snapshot, in memory, with a change that was made from this one.
 
         This one stays valid. It is an `InputError` if edits overlap or the result does not parse.
+        `verify` has the compiler judge this one change; the snapshot has the refusals.
         """
         from fortflow.edit.revisions import Revision
 
@@ -249,7 +266,10 @@ class Project:
             raise TypeError(f"apply takes a Change, not {type(change).__name__}")
         if change._program not in (None, self._program):
             raise InputError("the change was made from another snapshot; apply it to that one")
+        if verify and not change._verifies:
+            change = change_of(change._program, change, verify=True)
         project, trial = copy(self), change._outcome.trial
+        project._unverified = self._unverified | change._outcome.unverified
         project._refusals = self._refusals + change.refusals
         with trial.blaming():
             if texts := trial.texts:

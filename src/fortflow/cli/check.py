@@ -65,6 +65,8 @@ def check(
     saves = rewriting.saves(write, target)
     if not fix and (saves or unsafe_fixes):
         raise click.UsageError("--unsafe-fixes, --write and -o need --fix")
+    if not fix and run.verifies:
+        raise click.UsageError("--verify needs --fix")
     if fix and update_baseline:
         raise click.UsageError("give --fix or --update-baseline, not both")
     if fix and not saves and style not in ("text", "json"):

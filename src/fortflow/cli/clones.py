@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import click
 
 import fortflow
+from fortflow.api.changes import DOES_NOT_COMPILE
 from fortflow.cli import output
 from fortflow.cli.options import command, format_option, paths_argument
 from fortflow.cli.output import counted
@@ -51,6 +52,8 @@ def clones(
     """
     if (saves(write, target) or name is not None) and not outline:
         raise click.UsageError("--name, --write and -o need --outline")
+    if run.verifies and not outline:
+        raise click.UsageError("--verify needs --outline")
     if name is not None and group is None:
         raise click.UsageError("--name needs --group")
     project = run.project(paths)
@@ -64,7 +67,7 @@ def clones(
     if outline:
         change = fortflow.fold(groups.values(), name)
         done = _folded(groups, change.refusals, group is None)
-        refusals = [] if group is None else change.refusals
+        refusals = [each for each in change.refusals if group or each.code == DOES_NOT_COMPILE]
         conclude(run, (project.apply(change), done), refusals, write, target, as_json)
     elif as_json:
         run.print_json({"groups": [_fields(*each) for each in groups.items()]})
@@ -88,7 +91,7 @@ def _folded(groups: Numbered, refusals: list[fortflow.Refusal], with_notes: bool
         left.add(number)
         if refusal.code == "clones-apart":
             apart += 1
-        elif with_notes:
+        elif with_notes and refusal.code != DOES_NOT_COMPILE:
             output.complain(
                 str(at), f"note: group {number} left: {refusal.reason} [{refusal.code}]"
             )

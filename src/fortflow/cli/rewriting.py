@@ -40,7 +40,16 @@ def saving_options(function: Callable[..., None]) -> Callable[..., None]:
     target = click.option(
         "-o", "target", metavar="FILE|FOLDER", help="Write every file here, changed or not."
     )
-    return write(target(function))
+    verify = click.option(
+        "--verify", is_flag=True, help="Compile before and after, and refuse what breaks."
+    )
+
+    @wraps(function)
+    def verifying(run: Run, verify: bool, **own: Any) -> None:
+        run.verifies = verify
+        function(run, **own)
+
+    return write(target(verify(verifying)))
 
 
 def saves(write: bool, target: str | None) -> bool:
@@ -79,18 +88,23 @@ def fields(
         {"code": each.code, **output.place_fields(each.location), "reason": each.reason}
         for each in refusals
     ]
-    return {"files": project.changed_files, "refusals": refused, "diff": diff}
+    unverified = [{"file": each.file, "reason": each.message} for each in project.unverified]
+    found: dict[str, object] = {"files": project.changed_files, "refusals": refused, "diff": diff}
+    return found | {"unverified": unverified} if project.verifies else found
 
 
 def report(
     project: fortflow.Project, done: str, refusals: list[fortflow.Refusal], saved: bool
 ) -> None:
-    """Give each refusal, and then a summary, on standard error."""
+    """Give each refusal, each file that is not verified, and a summary, on standard error."""
     for refusal in refusals:
         output.complain(str(refusal.location), f"refused: {refusal.reason} [{refusal.code}]")
+    for each in project.unverified:
+        output.complain(each.file, f"not verified: {each.message}")
     files = output.counted(len(project.changed_files), "file")
     parts = [done, f"{len(refusals):,} refused" * bool(refusals)]
     parts.append(f"{files} changed" if saved else f"{files} would change")
+    parts.append(f"{len(project.unverified):,} not verified" * bool(project.unverified))
     output.complain(click.get_current_context().info_name or "", ", ".join(filter(None, parts)))
 
 

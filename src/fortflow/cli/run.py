@@ -48,6 +48,10 @@ def _follow(recipe: str, project: fortflow.Project) -> fortflow.Project:
     if not isinstance(result, fortflow.Project):
         kind = type(result).__name__
         raise fortflow.InputError(f"transform must return a Project, a Change or None, not {kind}")
+    if project.verifies and not result.verifies:
+        raise fortflow.InputError(
+            "for --verify, transform must change the project that it is given"
+        )
     return result
 
 

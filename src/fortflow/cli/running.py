@@ -26,6 +26,7 @@ class Run:
         self._project: fortflow.Project | None = None
         self._progress: Progress | None = None
         self.has_findings = False  # or refusals; either makes the exit code 1
+        self.verifies = False
 
     def project(self, paths: Sequence[str]) -> "fortflow.Project":
         options = self._options
@@ -47,6 +48,7 @@ class Run:
             config=options["config"] or True,
             progress=self._progress,
             trace=options["time_trace"] is not None,
+            verify=self.verifies,
         )
         click.get_current_context().obj.append(self._project)
         return self._project

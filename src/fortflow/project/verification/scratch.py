@@ -91,9 +91,9 @@ class Scratch:
             return Compiled(None, modules, step == call.full)
         output = done.stdout.decode("utf-8", "surrogateescape").replace(str(tree), "")
         paths = {os.path.basename(path): path for path in job.texts} | {source.name: job.path}
-        name, line, text = first_error(output, list(paths))
-        text = text.replace(f"{self.modules}{os.sep}", "") or f"exit status {done.returncode}"
-        return Compiled((paths.get(name, job.path), line, text), modules, step == call.full)
+        name, line, message = first_error(output, list(paths))
+        message = message.replace(f"{self.modules}{os.sep}", "") or f"exit status {done.returncode}"
+        return Compiled((paths.get(name, job.path), line, message), modules, step == call.full)
 
 
 def put(folder: Path, files: dict[str, bytes]) -> None:

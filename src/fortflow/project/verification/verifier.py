@@ -88,6 +88,8 @@ class _Verifier:
                     self._verdict.broken.append(self._rejection(new[path].call, *error))
             if reason:
                 self._verdict.unverified.setdefault(path, reason)
+        for path in [path for path in wanted if path not in new and not self._verdict.broken]:
+            self._verdict.unverified.setdefault(path, "it needs a file that is not verified")
 
     def _out_of_reach(self, path: str, call: Call) -> str:
         """Say what of the change the compiler does not see in a file, if anything."""
@@ -102,9 +104,9 @@ class _Verifier:
         input, head = self._new.files[includer]
         real = self._new.files[included][0].real
         names = [each for each in head.includes if os.path.realpath(each) == real]
-        names = [os.fsencode(each) for each in names if os.path.isabs(each)]
+        names = list(filter(os.path.isabs, names))
         texts = [self._new.text(each) for each in [input.path, *head.includes] if names]
-        return any(name in text for name in names for text in texts)
+        return any(os.fsencode(name) in text for name in names for text in texts)
 
     def _rejection(self, call: Call, file: str, line: int, message: str) -> Note:
         """The user never sees the new text, so the line is quoted."""
