@@ -50,7 +50,7 @@ def report(trial, keep):
         keep.mkdir(parents=True, exist_ok=True)
         suffix = trial.listing.suffix
         (keep / f"{program.seed}{suffix}").write_text(trial.listing.text)
-        (keep / f"{program.seed}_twin.f90").write_text(trial.listing.twin)
+        (keep / f"{program.seed}_traced.f90").write_text(trial.listing.traced)
         (keep / f"{program.seed}_rewritten{suffix}").write_text(trial.rewritten)
 
 

@@ -1,4 +1,4 @@
-"""Requires every flow of data that a twin logged to be in fortflow's chains.
+"""Requires every flow of data that a tracing copy logged to be in fortflow's chains.
 
 A write and a read are each a path of calls and then a designator. In the deepest procedure that
 holds both, they must be linked by `defs` and `uses`. Below it, each step of the read's path must
@@ -8,6 +8,7 @@ be `from_entry`, and each of the write's `to_exit`.
 from collections import Counter
 from functools import cache
 
+from .flows import UNMARKED
 from .tree import Call, Ref
 
 
@@ -24,7 +25,7 @@ class Chains:
 
     def check(self, flows):
         links, entries, exits = set(), set(), set()
-        for shared, *paths in flows:
+        for shared, *paths in [each for each in flows if each.shared != UNMARKED]:
             writes, reads = (self.steps(path) for path in paths)
             if shared >= 0:
                 links.add((writes[shared], reads[shared]))
@@ -59,8 +60,8 @@ class Chains:
         root, caller = variable.root, self.listing.procedure_of[call]
         if variable.has("pointer") or variable.has("parameter"):
             return None
-        if root.owner is call.procedure and not root.is_saved:
-            actual = call.actuals.get(root)
+        if root.owner in (call.procedure, *call.procedure.overrides) and not root.is_saved:
+            actual = {dummy.name: each for dummy, each in call.actuals.items()}.get(root.name)
             return actual if isinstance(actual, Ref) else None
         while variable.is_associate_name:
             variable = variable.parent

@@ -1,6 +1,8 @@
-"""Reads the log that a twin writes through tracer.f90."""
+"""Reads the log that a tracing copy writes through tracer.f90."""
 
 from typing import NamedTuple
+
+UNMARKED = -2  # a string was read, and its write is not known
 
 
 class Flow(NamedTuple):
@@ -9,7 +11,9 @@ class Flow(NamedTuple):
     Each is the calls from the main program on, and then a Ref, or None for a temporary.
     """
 
-    shared: int  # how many of those calls were still under way; -1 for an initial value
+    shared: (
+        int  # how many of those calls were still under way; -1 for an initial value, or UNMARKED
+    )
     write: list
     read: list
 

@@ -3,7 +3,8 @@
 import re
 
 MARK = "\0"  # stands on both sides of a number, before the word that it marks
-_PIECE = re.compile(r"\0(\d+)\0|\n(#.*)\n|[^\0\n ]+ *| +")
+_PIECE = re.compile(r"\0(\d+)\0|\n(#.*)\n|(?:'[^']*'|[^\0\n '])+ *| +")
+_CODE = re.compile(r"('[^']*')|[^']+")
 
 
 def lay_out(rows, fixed, upper):
@@ -33,6 +34,8 @@ def lay_out(rows, fixed, upper):
                 continue
             while marks:
                 positions[marks.pop()] = len(lines) + 1, len(line) + 1
-            line += piece[0].upper() if upper else piece[0]
+            line += (
+                _CODE.sub(lambda each: each[1] or each[0].upper(), piece[0]) if upper else piece[0]
+            )
         lines.append(line)
     return "\n".join(lines) + "\n", positions

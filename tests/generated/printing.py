@@ -1,7 +1,7 @@
-"""Writes a program, or its twin, as Fortran.
+"""Writes a program, or its tracing copy, as Fortran.
 
 Invariant: only what the main program can reach is written, and only the variables that it names.
-The twin computes the same values. Each of its procedures has one more argument, its frame.
+The tracing copy computes the same values. Its procedures have one more argument, their frame.
 """
 
 from dataclasses import replace
@@ -9,9 +9,12 @@ from itertools import combinations
 
 from .layout import MARK, lay_out
 from .tree import (
+    FINAL,
     SWITCHES,
+    TEXT,
     Block,
     Call,
+    DerivedType,
     Either,
     Macro,
     Module,
@@ -19,13 +22,14 @@ from .tree import (
     Read,
     Ref,
     Tagged,
+    Unseen,
     Value,
     find,
 )
 
 
 class Listing:
-    """The text of a program and of its twin. A node has the same number in both."""
+    """The text of a program and of its tracing copy. A node has the same number in both."""
 
     def __init__(self, program):
         self.program = program
@@ -38,7 +42,7 @@ class Listing:
             self.reach(each)
         self.text, positions = lay_out(Printer(self, False).rows, program.fixed, program.upper)
         self.positions = {self.nodes[number]: at for number, at in positions.items()}
-        self.twin, _ = lay_out(Printer(self, True).rows, False, False)
+        self.traced, _ = lay_out(Printer(self, True).rows, False, False)
 
     @property
     def suffix(self):
@@ -56,7 +60,8 @@ class Listing:
             return
         self.used.add(thing)
         if isinstance(thing, Procedure):
-            parts, others = thing.body, [*thing.dummies, *filter(None, [thing.result])]
+            parts = thing.prelude, thing.body
+            others = [*thing.dummies, *filter(None, [thing.result]), *thing.overrides]
         else:
             parts, others = thing.setup, thing.needs
         for each in others + named_in(parts):
@@ -85,9 +90,11 @@ class Listing:
         """Return the variables and procedures that a procedure, or one inside it, names."""
         if procedure not in self.names:
             procedures = [procedure, *self.kept(procedure.procedures)]
-            self.names[procedure] = set(named_in([self.statements(each) for each in procedures]))
-            for variable in self.kept([v for each in procedures for v in each.variables]):
-                self.names[procedure].update(variable.needs)
+            parts = [(each.prelude, self.statements(each)) for each in procedures]
+            named = self.names[procedure] = set(named_in(parts))
+            variables = self.kept([v for each in procedures for v in each.variables])
+            variables += [e.result for e in self.program.externals if e in named and e.result]
+            named.update(need for variable in variables for need in variable.needs)
         return self.names[procedure]
 
     def statements(self, procedure):
@@ -108,14 +115,16 @@ def named_in(parts):
 
 
 def declaration(variable):
+    if not variable.type:
+        return ""
     head = ", ".join([variable.type, *variable.attributes])
     initial = variable.initial and f" = {variable.initial}"
     return f"{head} :: {variable.name}{variable.shape}{initial}"
 
 
 class Printer:
-    def __init__(self, listing, twin):
-        self.listing, self.twin = listing, twin
+    def __init__(self, listing, tracing):
+        self.listing, self.tracing = listing, tracing
         self.rows = []  # (depth, label, text)
         self.current = None
         self.macros = {}  # the name and the bodies of each
@@ -143,15 +152,8 @@ class Printer:
     def module(self, module):
         self.row(0, f"module {module.name}")
         self.row(1, module.uses and f"use {module.uses.name}")
-        self.row(1, self.twin and "use tracing")
+        self.row(1, self.tracing and "use tracing")
         self.row(1, "implicit none")
-        types = {getattr(each, "type", "") for each in self.listing.used}
-        for name, components in module.types.items():
-            if f"type({name})" in types:
-                self.row(1, f"type {name}")
-                for text in components:
-                    self.row(2, text)
-                self.row(1, "end type")
         self.declare(module.variables, 1)
         for each in self.listing.kept(module.procedures):
             if each.generic:
@@ -170,53 +172,70 @@ class Printer:
     def declare(self, variables, depth):
         variables = self.listing.kept(variables)
         for each in variables:
+            if isinstance(each, DerivedType):
+                self.define(each, depth)
+                continue
             forms = [each, replace(each, **each.rival)] if each.rival else [each]
             self.guarded(depth, each.guard, [declaration(form) for form in forms])
         for each in variables:
             self.row(depth, each.specification)
 
+    def define(self, type, depth):
+        self.row(depth, f"{', '.join(['type', *type.attributes])} :: {type.name}")
+        for text in type.lines:
+            self.row(depth + 1, text)
+        bindings = self.listing.kept(type.bindings)
+        self.row(depth, bindings and "contains")
+        for each in bindings:
+            bound = f"procedure{', pass(self)' * self.tracing} :: {each.binding} => {each.name}"
+            self.row(depth + 1, f"final :: {each.name}" if each.binding == FINAL else bound)
+        self.row(depth, "end type")
+
     def imports(self, procedure, named, depth):
         """Write the USE statements of a procedure, for its internal procedures too."""
-        host, (data, _) = procedure.host, self.listing.program.modules
+        host = procedure.host
         if isinstance(host, Procedure) or (host and host.uses):
             return
         names = {}
         for each in named:
             home = each.host if isinstance(each, Procedure) else each.owner
             if isinstance(home, Module):
-                names.setdefault(home, set()).update(
-                    {each.name, getattr(each, "generic", "")} - {""}
-                )
-        for each in [procedure, *procedure.procedures]:
-            if any(variable.components for variable in self.listing.kept(each.variables)):
-                names.setdefault(data, set()).add("rec")
+                others = (each.generic, each.entry) if isinstance(each, Procedure) else ()
+                names.setdefault(home, set()).update(filter(None, (each.name, *others)))
         for module, listed in sorted(names.items(), key=lambda each: each[0].name):
             if module is not host:
                 self.row(depth, f"use {module.name}, only: {', '.join(sorted(listed))}")
 
     def procedure(self, procedure, depth):
         listing, main = self.listing, procedure.kind == "program"
-        dummies = ", ".join(["at"] * self.twin + [each.name for each in procedure.dummies])
+        framed = self.tracing and procedure.binding != FINAL
+        dummies = ", ".join(["at"] * framed + [each.name for each in procedure.dummies])
         header = f"{procedure.prefix} {procedure.kind} {procedure.name}".strip()
         result = procedure.result and procedure.result.name != procedure.name
         self.row(depth, header + f"({dummies})" * (not main) + " result(res)" * bool(result))
         named = listing.named(procedure)
         self.imports(procedure, named, depth + 1)
         if procedure.host is None:
-            self.row(depth + 1, self.twin and "use tracing")
+            self.row(depth + 1, self.tracing and "use tracing")
             self.row(depth + 1, "implicit none")
             for each in listing.program.externals:
                 if each in named and each.result:
-                    self.row(depth + 1, f"integer, external :: {each.name}")
+                    self.row(depth + 1, f"{each.result.type}, external :: {each.name}")
         self.declare(procedure.variables, depth + 1)
-        if self.twin:
+        if framed:
             frame = "integer, parameter :: at = 1" if main else "integer, intent(in) :: at"
             self.row(depth + 1, frame)
             self.row(depth + 1, "integer :: i_, j_, k_")
-            for each in [*procedure.dummies, *filter(None, [procedure.result])]:
-                if each is procedure.result or (each.mode == "out" and not each.setup):
-                    self.row(depth + 1, f"{each.name} = undefined")
+            self.row(depth + 1, "real :: input_")
         self.current = procedure
+        for each in listing.kept(procedure.variables):
+            self.row(depth + 1, self.text(each.formula))
+        if procedure.entry:
+            self.statements(procedure.prelude.statements, depth + 1)
+            self.row(depth, f"entry {procedure.entry}({dummies})")
+        for each in [*procedure.dummies, *filter(None, [procedure.result])] * self.tracing:
+            if (each is procedure.result or each.mode == "out") and not each.setup:
+                self.row(depth + 1, f"{each.name} = undefined{'_text' * (each.sort == TEXT)}")
         self.statements(listing.statements(procedure), depth + 1)
         self.contains(procedure, depth)
         self.row(depth, f"end {procedure.kind} {procedure.name}")
@@ -231,11 +250,11 @@ class Printer:
 
     def mark(self, node):
         self.listing.procedure_of[node] = self.current
-        return "" if self.twin or self.in_macro else f"{MARK}{self.listing.number(node)}{MARK}"
+        return "" if self.tracing or self.in_macro else f"{MARK}{self.listing.number(node)}{MARK}"
 
-    def traced(self, function, text, node):
+    def wrap(self, function, text, node):
         node = None if self.in_macro else node
-        return f"{function}({text}, at, {self.listing.number(node)})" if self.twin else text
+        return f"{function}({text}, at, {self.listing.number(node)})" if self.tracing else text
 
     def macro(self, macro):
         if macro not in self.macros:
@@ -254,24 +273,31 @@ class Printer:
             case Value():
                 return self.text(parts.parts)
             case Either():
-                return self.text(parts.twin if self.twin else parts.plain)
+                return self.text(parts.traced if self.tracing else parts.plain)
+            case Unseen():
+                return ""
             case Macro():
                 return self.macro(parts)
             case Read():
-                return self.traced("got", parts.moved_to or self.text(parts.ref), parts.ref)
+                return self.wrap("got", parts.moved_to or self.text(parts.ref), parts.ref)
             case Tagged():
-                return self.traced("put", self.text(parts.value), parts.ref)
+                return self.wrap("put", self.text(parts.value), parts.ref)
             case Ref():
                 variable = parts.variable
                 subscripts = ", ".join([self.text(each) for each in parts.subscripts])
                 subscripts = subscripts and f"({subscripts})"
-                return f"{self.mark(parts)}{variable.name}{subscripts}{variable.suffix}"
+                substring = f"({self.text(parts.substring)})" if parts.substring else ""
+                return f"{self.mark(parts)}{variable.name}{subscripts}{variable.suffix}{substring}"
         return self.call(parts)
 
     def call(self, call):
-        actuals = [f"enter(at, {self.listing.number(call)})"] * self.twin
+        callee, actuals = call.procedure, []
         for index, (dummy, actual) in enumerate(call.actuals.items()):
             actuals.append(f"{dummy.name}=" * (index >= call.positional) + self.text(actual))
-        name = self.text(call.through or call.procedure.generic or call.procedure.name)
+        name = callee.entry if call.by_entry else callee.generic or callee.name
+        name = (
+            f"{actuals.pop(0)}%{callee.binding}" if call.bound else self.text(call.through or name)
+        )
+        actuals[:0] = [f"enter(at, {self.listing.number(call)})"] * self.tracing
         text = f"{self.mark(call)}{name}({', '.join(actuals)})"
-        return self.traced("got", text, None) if call.procedure.result else text
+        return self.wrap("got", text, None) if callee.result else text

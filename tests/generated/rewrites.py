@@ -12,6 +12,7 @@ from zlib import crc32
 import fortflow
 
 OPENERS = {"if", "where", "do", "do concurrent", "forall", "select case", "associate", "block"}
+OPENERS.add("select type")
 MARKED = re.compile(r"^\+ *!\$(omp (parallel do|target teams)|acc parallel)", re.I | re.M)
 TARGETS = {"omp": "omp", "omp-target": "omp", "acc": "acc"}  # and how each is compiled
 
@@ -31,6 +32,7 @@ class Rewriter:
         self.project, self.seed = project, seed
         self.counts = Counter()
         self.mode = "serial"
+        self.unsound = []  # the refusals of the result check, each of which is a planner's fault
         self.done = []  # the steps so far
 
     def draw(self, text):
@@ -43,6 +45,7 @@ class Rewriter:
         self.project = self.parallelize(step) if step in TARGETS else getattr(self, step)()
         refusals = self.project.refusals[len(before.refusals) :]
         self.counts.update(f"refused: {each.code}" for each in refusals)
+        self.unsound += [f"{step}: {each}" for each in refusals if each.code.startswith("result-")]
         if self.project.routines[0] != before.routines[0]:  # it is another snapshot
             self.counts[f"programs changed by {step}"] = 1
             self.mode = TARGETS.get(step, self.mode)

@@ -2,31 +2,34 @@
 
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).parent
-COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp"]
-WIDE = ["-fdefault-integer-8"]
-POISON = ["-finit-integer=-77777", "-finit-derived"]
+COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp", "-pipe"]
+WIDE = ["-fdefault-integer-8", "-freal-4-real-16", "-freal-8-real-16"]
+POISON = ["-finit-integer=-77777", "-finit-real=nan", "-finit-character=1", "-finit-derived"]
+LINKER = ["-fuse-ld=gold"] if shutil.which("ld.gold") else []  # quicker
 FLAGS = {
-    "twin": [*WIDE, f"-finit-integer={-(2**40)}", "-finit-derived", "-fcheck=bounds"],
+    "traced": [*WIDE, *POISON, f"-finit-integer={-(2**40)}", "-fcheck=bounds"],
     "serial": POISON,
     "omp": [*POISON, "-fopenmp", "-fsanitize=thread"],
     "acc": [*POISON, "-fopenacc"],
 }
-LINKED = {"twin": ["tracer.o"], "serial": [], "omp": ["threads.o", "-lgomp"], "acc": ["-lgomp"]}
+LINKED = {"traced": ["tracer.o"], "serial": [], "omp": ["threads.o", "-lgomp"], "acc": ["-lgomp"]}
 TEAMS = {"omp": (3, 16)}
 PROGRAM = re.compile(r"^( *(?:end )?)program (\w+)", re.IGNORECASE | re.MULTILINE)
 DEFINED = re.compile(r"^# *define +(\w+)", re.MULTILINE)
+WORD = re.compile(r"\[.*?\]|\S+")  # a string is printed in brackets, and its blanks count
 
 
 @dataclass
 class Run:
     output: list  # the words that were printed
     error: str = ""  # the compiler's or the program's
-    log: str = ""  # a twin's
+    log: str = ""  # a tracing copy's
 
 
 class Runner:
@@ -63,7 +66,7 @@ class Runner:
         source.write_text("".join(units))
         done = self.gfortran("-c", *COMMON, *FLAGS[mode], *[f"-D{m}" for m in macros], source.name)
         if not done.returncode:
-            done = self.gfortran("batch.o", *LINKED[mode], "-o", "batch")
+            done = self.gfortran("batch.o", *LINKED[mode], *LINKER, "-o", "batch")
         for module in [*self.folder.glob("data*.mod"), *self.folder.glob("work*.mod")]:
             module.unlink()
         return done.stderr if done.returncode else ""
@@ -81,7 +84,7 @@ class Runner:
         # The limit is on CPU time, so that a busy machine does not look like an endless loop.
         command = ["sh", "-c", f"ulimit -t 5; exec ./batch {number}"]
         done = subprocess.run(
-            command, cwd=self.folder, env=os.environ | env, capture_output=True, text=True
+            command, cwd=self.folder, env=os.environ | env, capture_output=True, errors="replace"
         )
         error = f"exit status {done.returncode}: {done.stderr.strip()}" if done.returncode else ""
-        return Run(done.stdout.split(), error, log.read_text())
+        return Run(WORD.findall(done.stdout), error, log.read_text())

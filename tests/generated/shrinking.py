@@ -29,7 +29,8 @@ def smallest(trial, runner, parts):
 def bodies(program):
     """Return the bodies of the procedures that are written, the main program's first."""
     listing = Listing(program)
-    return [each.body for each in reversed(dict.fromkeys(listing.procedure_of.values()))]
+    procedures = reversed(dict.fromkeys(listing.procedure_of.values()))
+    return [block for each in procedures for block in (each.body, each.prelude)]
 
 
 def replaced(holder, attribute, value, program, still_fails):
@@ -72,8 +73,8 @@ def unwrap(program, still_fails):
 def simplify(program, still_fails):
     changed = False
     for value in find(Value, bodies(program)):
-        if value.parts != 1:
-            changed |= replaced(value, "parts", 1, program, still_fails)
+        if value.parts != value.constant:
+            changed |= replaced(value, "parts", value.constant, program, still_fails)
     return changed
 
 
@@ -84,7 +85,7 @@ def prune(program, still_fails):
     named = {ref.variable.root for ref in find(Ref, bodies(program))}
     for variable in listing.kept(program.modules[0].variables + program.main.variables):
         changed |= replaced(variable, "report", [], program, still_fails)
-    for procedure in dict.fromkeys(call.procedure for call in calls):
+    for procedure in dict.fromkeys(call.procedure for call in calls if not call.procedure.binding):
         for dummy in [each for each in procedure.dummies if each not in named and not each.value]:
             users = [call for call in calls if dummy in call.actuals]
             old = [(call, call.actuals, call.positional) for call in users]

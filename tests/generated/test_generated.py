@@ -69,6 +69,35 @@ def test_the_varied_programs_have_each_feature(pattern):
     assert any(re.search(pattern, Listing(generate(seed)).text, re.I | re.M) for seed in VARIED)
 
 
+@pytest.fixture(scope="module")
+def texts():
+    return [Listing(generate(seed)).text for seed in range(40)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "least"),
+    [
+        (r"^ *(real|double precision).* :: ", 21),
+        (r"^ *character.* :: (?!record)", 21),
+        (r"character\(len=:\)", 10),
+        (r"character\(len=\*\)", 5),
+        (r"%act\(", 21),
+        (r"select type", 10),
+        (r"source=", 21),
+        (r"final ::", 21),
+        (r"optional", 21),
+        (r"^(?!.*(subroutine|function|entry) ).*(, |=)opt[,)]", 5),
+        (r"write \(", 21),
+        (r"read \(", 10),
+        (r"nml=", 1),
+        (r"= .*sf\(", 1),
+        (r"entry ", 1),
+    ],
+)
+def test_enough_of_forty_programs_have_each_feature(texts, pattern, least):
+    assert sum(bool(re.search(pattern, text, re.I | re.M)) for text in texts) >= least
+
+
 def always(*_):
     return True
 

@@ -36,11 +36,12 @@ ACCESS(1) ACCESS(2) ACCESS(4) ACCESS(8) ACCESS(16) ACCESS(_range)
     int __tsan_atomic32_fetch_##name(int *at, int by) { return __sync_fetch_and_##name(at, by); }
 ATOMIC(add) ATOMIC(sub) ATOMIC(and) ATOMIC(or) ATOMIC(xor)
 
-int __tsan_atomic32_load(int *at) { return *at; }
-
-int __tsan_atomic32_compare_exchange_strong(int *at, int *expected, int wanted) {
-    return __atomic_compare_exchange_n(at, expected, wanted, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-}
+#define EXCHANGE(bits, type)                                                                   \
+    type __tsan_atomic##bits##_load(type *at) { return *at; }                                  \
+    int __tsan_atomic##bits##_compare_exchange_strong(type *at, type *expected, type wanted) { \
+        return __atomic_compare_exchange_n(at, expected, wanted, 0, 0, 0);                     \
+    }
+EXCHANGE(32, int) EXCHANGE(64, long long)
 
 void __tsan_init() {}
 void __tsan_func_entry() {}

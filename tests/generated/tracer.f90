@@ -55,14 +55,52 @@ integer function put(value, frame, site)
   put = writes*half + value
 end function
 
+! Every real is a small multiple of a quarter, so that no sum is rounded in any kind or order.
+real function put_real(value, frame, site)
+  real, intent(in) :: value
+  integer, intent(in) :: frame, site
+  integer, external :: put
+  if (4*value /= aint(4*value)) error stop 'a real is not exact'
+  put_real = put(int(4*value), frame, site) - 3*value
+end function
+
+! Give a value without logging the read.
+integer function unmarked(marked)
+  use trace_state
+  integer, intent(in) :: marked
+  integer :: number
+  number = shifta(marked + half/2, 32)
+  if (number < 0 .or. number > writes) error stop 'an undefined value is read'
+  unmarked = marked - number*half
+end function
+
+real function got_real(marked, frame, site)
+  real, intent(in) :: marked
+  integer, intent(in) :: frame, site
+  integer, external :: got
+  if (marked /= marked) error stop 'an undefined real is read'
+  got_real = got(floor(marked), frame, site) + (marked - floor(marked))
+end function
+
+function got_text(text, frame, site)
+  use trace_state
+  character(*), intent(in) :: text
+  integer, intent(in) :: frame, site
+  character(len(text)) :: got_text
+  if (index(text, achar(1)) > 0) error stop 'an undefined string is read'
+  got_text = text
+  if (printed(mod(site, 8191)) /= -site) write (log, '(a, i0)') '-2/0/', site
+  printed(mod(site, 8191)) = -site
+end function
+
 ! Log "shared calls / the write's calls and site / the read's calls and site", mostly once.
 integer function got(marked, frame, site)
   use trace_state
   integer, intent(in) :: marked, frame, site
   integer :: number, writer, shared, key
+  integer, external :: unmarked
   number = shifta(marked + half/2, 32)
-  if (number < 0 .or. number > writes) error stop 'an undefined value is read'
-  got = marked - number*half
+  got = unmarked(marked)
   writer = write_frame(number)
   shared = shared_calls(writer, frame)
   key = mod(route(max(writer, 1))*4111 + write_site(number), prime)

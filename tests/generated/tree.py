@@ -1,7 +1,7 @@
-"""A generated program: Fortran text, with nodes where its twin or the shrinker needs a handle.
+"""A generated program: Fortran text, with nodes for its tracing copy and for the shrinker.
 
-Invariant: every variable holds integers, and a tree stays legal when statements are taken out of
-it, except that it may then read what was never set. The twin reports that.
+Invariant: a tree stays legal when statements are taken out of it, except that it may then read what
+was never set. The tracing copy reports that.
 
 *Parts* are a string, a number, a node, or a tuple or list of parts. A cpp line inside a
 statement has a newline on each side.
@@ -11,7 +11,14 @@ from dataclasses import dataclass, field
 
 TARGETS = "targets"  # the one storage class of all that a pointer or a TARGET dummy may reach
 OUTPUT = "output"  # the storage class that PRINT writes
+FINAL = "final"
 SWITCHES = ("USE_A", "USE_B")  # a configuration defines some of these macros
+
+# The *sorts* of variable. An actual has the sort of its dummy.
+INTEGER, REAL, TEXT = "integer", "real", "character"
+STRUCTURE, OBJECT, HANDLE = "type(rec)", "object", "type(handle)"
+NUMBERS = (INTEGER, REAL)
+DATA = (*NUMBERS, TEXT)
 
 
 @dataclass(eq=False)
@@ -22,7 +29,9 @@ class Variable:
     bounds: tuple = ()  # the (low, high) that each dimension has in every run
     attributes: tuple = ()
     shape: str = ""  # as declared
-    type: str = "integer"
+    type: str = "integer"  # as declared; a namelist group has none
+    sort: str = ""  # by default its type
+    length: int = 0  # that a string has at least, in every run
     suffix: str = ""  # what follows the subscripts, as in `r(i)%a`
     initial: str = ""
     value: int | None = None  # what it always holds, if it is a size
@@ -30,16 +39,19 @@ class Variable:
     owner: object = None  # the procedure or module that declares it
     parent: "Variable | None" = None  # its structure, or its selector
     components: list = field(default_factory=list)
-    needs: list = field(default_factory=list)  # the variables and procedures that it names
-    specification: str = ""  # its COMMON, EQUIVALENCE or DATA statement
+    extension: list = field(default_factory=list)  # the components that only SELECT TYPE shows
+    needs: list = field(default_factory=list)  # the variables, types and procedures that it names
+    specification: str = ""  # its COMMON, EQUIVALENCE, DATA or NAMELIST statement
+    formula: object = ""  # the parts that define it, if it is a statement function
     guard: str = ""  # the `#if` line that its declaration stands under
     rival: dict | None = None  # the fields that differ in the declaration under `#else`
     setup: list = field(default_factory=list)  # statements that run first, if it is ever named
     report: list = field(default_factory=list)  # and those that run last
     storage: object = None
-    status: object = None  # the storage class of its association, if it is a pointer
+    status: object = None  # the storage class of its association, or of its dynamic type
 
     def __post_init__(self):
+        self.sort = self.sort or self.type
         if self.has("pointer"):
             self.storage, self.status = TARGETS, self.parent.storage if self.parent else self
         elif self.parent:
@@ -56,7 +68,8 @@ class Variable:
 
     @property
     def is_associate_name(self):
-        return self.parent is not None and self not in self.parent.components
+        whole = self.parent
+        return whole is not None and self not in whole.components + whole.extension
 
     @property
     def root(self):
@@ -68,25 +81,41 @@ class Variable:
 
 
 @dataclass(eq=False)
+class DerivedType(Variable):
+    """It is declared, named and imported as a variable is. It needs its parent type first."""
+
+    lines: tuple = ()  # that declare its components
+    bindings: list = field(default_factory=list)  # procedures
+
+
+@dataclass(eq=False)
 class Ref:
     """A designator. Alone, it is not traced."""
 
     variable: Variable
     subscripts: tuple = ()
     writes: tuple = ()  # the storage classes that the statement may change through it
+    substring: tuple = ()
+
+
+@dataclass(eq=False)
+class Unseen:
+    """Designators that a namelist group or a statement function stands for. They have no text."""
+
+    refs: list
 
 
 @dataclass(eq=False)
 class Read:
-    """The value of a designator. The twin logs which write supplied it."""
+    """The value of a designator. The tracing copy logs which write supplied it."""
 
     ref: Ref
-    moved_to: str = ""  # where the twin finds that value, if it is no longer there
+    moved_to: str = ""  # where the tracing copy finds that value, if it is no longer there
 
 
 @dataclass(eq=False)
 class Tagged:
-    """A value that `ref` writes, or a temporary. The twin marks it with where and when."""
+    """A value that `ref` writes, or a temporary. The tracing copy marks it with where and when."""
 
     ref: Ref | None
     value: object
@@ -94,22 +123,23 @@ class Tagged:
 
 @dataclass(eq=False)
 class Value:
-    """A scalar expression that any small number could replace."""
+    """A scalar expression that a constant could replace."""
 
     parts: object
+    constant: object = 1
 
 
 @dataclass(eq=False)
 class Either:
-    """Text that differs between the program and its twin."""
+    """Text that differs between the program and its tracing copy."""
 
     plain: object = ""
-    twin: object = ""
+    traced: object = ""
 
 
 @dataclass(eq=False)
 class Macro:
-    """A use of a macro. The twin does not log where the designators in its bodies stand."""
+    """A use of a macro. The tracing copy does not log where the designators in its bodies stand."""
 
     bodies: tuple  # if two, the first is under the guard and the second under `#else`
     guard: str = ""
@@ -121,6 +151,8 @@ class Call:
     actuals: dict  # by dummy, in the order of the text: a Ref is passed by reference
     positional: int  # how many have no keyword
     through: Ref | None = None  # a dummy procedure or a procedure pointer
+    bound: bool = False  # it goes through the binding of its first actual
+    by_entry: bool = False
 
 
 @dataclass(eq=False)
@@ -145,7 +177,6 @@ class Statement:
 class Module:
     name: str
     variables: list = field(default_factory=list)
-    types: dict = field(default_factory=dict)  # the lines that declare the components of each
     procedures: list = field(default_factory=list)
     uses: "Module | None" = None  # wholly; otherwise each procedure imports what it names
 
@@ -157,6 +188,10 @@ class Procedure:
     host: "Procedure | Module | None" = None
     prefix: str = ""
     generic: str = ""  # the name that it is called by, if not its own
+    binding: str = ""  # its name in the type of its first dummy, or FINAL
+    overrides: list = field(default_factory=list)  # its effects and its cost include theirs
+    entry: str = ""  # the name in its ENTRY statement, which has the same dummies
+    prelude: Block = field(default_factory=lambda: Block([]))  # what stands above that
     dummies: list = field(default_factory=list)
     result: Variable | None = None
     variables: list = field(default_factory=list)  # all that it declares
@@ -188,7 +223,9 @@ def children(node):
         case tuple() | list():
             return node
         case Ref():
-            return node.subscripts
+            return (*node.subscripts, *node.substring)
+        case Unseen():
+            return node.refs
         case Read():
             return (node.ref,)
         case Tagged():
@@ -196,7 +233,7 @@ def children(node):
         case Value() | Line():
             return (node.parts,)
         case Either():
-            return (node.plain, node.twin)
+            return (node.plain, node.traced)
         case Macro():
             return node.bodies
         case Call():

@@ -24,7 +24,7 @@ class Trial:
     counts: Counter = field(default_factory=Counter)
     fault: str = ""  # its kind. Those that begin with "program" are not fortflow's
     detail: str = ""
-    twins: dict = field(default_factory=dict)  # the twin's run in each configuration
+    traces: dict = field(default_factory=dict)  # the tracing copy's run in each configuration
     rewritten: str = ""
     mode: str = ""  # how that is to be compiled
 
@@ -35,12 +35,12 @@ class Trial:
 
 def try_programs(programs, runner, parts=PARTS):
     trials = [Trial(Listing(program)) for program in programs]
-    for build, group in batches(trials, twin_builds):
-        runs = runner.run([trial.listing.twin for trial in group], *build)
-        for trial, twin in zip(group, runs, strict=True):
-            trial.twins[build[-1]] = twin
-            if twin.error:
-                trial.fail("program is discarded", twin.error)
+    for build, group in batches(trials, traced_builds):
+        runs = runner.run([trial.listing.traced for trial in group], *build)
+        for trial, trace in zip(group, runs, strict=True):
+            trial.traces[build[-1]] = trace
+            if trace.error:
+                trial.fail("program is discarded", trace.error)
     for trial in [each for each in trials if not each.fault]:
         try:
             analyse(trial, runner.folder, parts)
@@ -63,8 +63,8 @@ def batches(trials, builds_of):
     return groups.items()
 
 
-def twin_builds(trial):
-    return [("twin", False, macros) for macros in trial.listing.configurations]
+def traced_builds(trial):
+    return [("traced", False, macros) for macros in trial.listing.configurations]
 
 
 def rewritten_builds(trial):
@@ -79,7 +79,7 @@ def analyse(trial, folder, parts):
     """Ask and rewrite in one configuration, which the seed picks."""
     listing, program = trial.listing, trial.listing.program
     given = Random(program.seed).choice(listing.configurations)
-    flows = {macros: read_flows(listing, twin.log) for macros, twin in trial.twins.items()}
+    flows = {macros: read_flows(listing, trace.log) for macros, trace in trial.traces.items()}
     file = folder / f"case{listing.suffix}"
     file.write_text(listing.text)
     defines = dict.fromkeys(given, 1)
@@ -96,7 +96,12 @@ def analyse(trial, folder, parts):
         return trial.fail("findings", "\n".join(false))
     rewriter = Rewriter(project, program.seed)
     for step in recipe(program.seed, parts):
+        before = rewriter.project
         rewriter.apply(step)
+        if rewriter.unsound:
+            before.write()
+            trial.rewritten = file.read_text()  # which the refusals speak of
+            return trial.fail("result check", "\n".join(rewriter.unsound))
     trial.counts += rewriter.counts
     if rewriter.project.changed_files:
         rewriter.project.write()
@@ -105,14 +110,14 @@ def analyse(trial, folder, parts):
 
 def compare(trial, run, runner, build):
     mode, _, macros = build
-    expected, where = trial.twins[macros].output, f"as {' '.join([mode, *macros])}"
+    expected, where = trial.traces[macros].output, f"as {' '.join([mode, *macros])}"
     if not run.error and run.output == expected:
         trial.counts["rewritten programs compared"] += 1
         return
-    # The twin stood in for the original, which saves a compilation as long as all is well.
+    # The tracing copy stood in for the original, which saves a compilation while all is well.
     (original,) = runner.run([trial.listing.text], *build)
     if original.error or original.output != expected:
-        trial.fail("program differs from its twin", f"{where}: {original.error}")
+        trial.fail("program differs from its tracing copy", f"{where}: {original.error}")
     elif run.error:
         trial.fail("rewritten program fails", f"{where}: {run.error}")
     else:

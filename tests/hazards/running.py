@@ -1,15 +1,13 @@
 """Builds and runs the programs of the table, each text only once for a set of flags."""
 
 import os
-import shutil
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from generated.running import HERE, POISON
+from generated.running import HERE, LINKER, POISON
 
 SOURCES = (".f", ".f90", ".c")
-LINKER = ["-fuse-ld=gold"] if shutil.which("ld.gold") else []  # quicker
 
 
 def write(files, folder):

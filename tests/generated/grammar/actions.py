@@ -5,8 +5,13 @@ target that will outlive it, always with the same bounds.
 """
 
 from ..tree import (
+    DATA,
+    NUMBERS,
     OUTPUT,
+    REAL,
+    STRUCTURE,
     TARGETS,
+    TEXT,
     Block,
     Either,
     Line,
@@ -19,30 +24,27 @@ from ..tree import (
     find,
 )
 from .expressions import (
-    array_value,
+    as_integer,
     condition,
     designator,
     element,
     holding,
     known,
     leaf,
-    mixed,
+    one,
     renewed,
     section,
     store,
     store_line,
     test,
-    value,
 )
 from .scope import require
-
-
-def one(parts):
-    return Statement([Line(parts)])
+from .values import array_value_of, stored_value, updated
 
 
 def scalar_store(scope, variables=None):
-    ref, parts = element(scope, scope.pick(variables or scope.writable())), value(scope)
+    ref = element(scope, scope.pick(variables or scope.writable(*DATA)))
+    parts = stored_value(scope, ref.variable)
     if not ref.subscripts:
         scope.defined.add(ref.variable)
     return store(ref, parts)
@@ -64,16 +66,19 @@ def check_overlap(target, parts):
             require(one.root is one and other.root is other and not (one.mode or other.mode))
 
 
-def array_target(scope):
-    variable = scope.pick(holding(scope.writable(), (2,)))
+def array_target(scope, *sorts):
+    variable = scope.pick(holding(scope.writable(*sorts), (2,)))
     whole = scope.chance(0.6)
     extents = variable.extents if whole else (scope.rng.randint(2, max(variable.extents)),)
     return section(scope, variable, extents), extents
 
 
 def array_assignment(scope):
-    ref, extents = array_target(scope)
-    parts = array_value(scope, extents) if scope.chance(0.6) else value(scope)
+    ref, extents = array_target(scope, *DATA)
+    if scope.chance(0.6):
+        parts = array_value_of(scope, ref.variable.sort, extents)
+    else:
+        parts = stored_value(scope, ref.variable)
     check_overlap(ref, parts)
     if extents == ref.variable.extents:
         scope.defined.add(ref.variable)
@@ -81,12 +86,14 @@ def array_assignment(scope):
 
 
 def where(scope):
-    _, extents = array_target(scope)
-    mask = test(scope, Read(designator(scope, scope.readable(), extents)))
+    _, extents = array_target(scope, *NUMBERS)
+    tested = designator(scope, scope.readable(*NUMBERS), extents)
+    mask = test(scope, as_integer(scope, tested.variable.sort, Read(tested)))
 
     def masked():
-        ref = designator(scope, scope.writable(), extents)
-        parts = array_value(scope, extents) if scope.chance(0.6) else leaf(scope)
+        ref = designator(scope, scope.writable(*NUMBERS), extents)
+        sort = ref.variable.sort
+        parts = array_value_of(scope, sort, extents) if scope.chance(0.6) else leaf(scope)
         check_overlap(ref, (mask, parts))
         # Where a masked assignment changes a subscript or a scalar, compilers disagree.
         scalars = [each for each in find(Ref, (mask, ref, parts)) if each is not ref]
@@ -103,12 +110,12 @@ def where(scope):
 
 def concurrent(scope):
     """FORALL or DO CONCURRENT. Only the first may read the array that it writes."""
-    variable = scope.pick(holding(scope.writable(), (2,)))
+    variable = scope.pick(holding(scope.writable(*NUMBERS), (2,)))
     low, high = variable.bounds[0]
     low += scope.chance(0.3)
     inner = scope.inner(counters=((lambda: "m", low, high),), habits=None, callees=[])
     ref = Ref(variable, ("m", *(each for each, _ in variable.bounds[1:])))
-    parts = value(inner)
+    parts = stored_value(inner, variable)
     mask = (", ", test(inner, leaf(inner))) if scope.chance(0.3) else ""
     # gfortran 12 makes no temporary for a FORALL that reads its array under another name.
     reads = [each.variable for each in find(Ref, (parts, mask))]
@@ -124,12 +131,12 @@ def concurrent(scope):
 
 
 def moved(name, source, target):
-    """Return the twin's line that traces data which has just been copied or moved into `name`."""
-    return Line(Either(twin=(name, " = ", Tagged(target, Read(source, name)))))
+    """Return the tracing copy's line for data that was just copied or moved into `name`."""
+    return Line(Either(traced=(name, " = ", Tagged(target, Read(source, name)))))
 
 
 def structure_assignment(scope):
-    target, source = (scope.pick(each("type(rec)")) for each in (scope.writable, scope.readable))
+    target, source = (scope.pick(each(STRUCTURE)) for each in (scope.writable, scope.readable))
     left, right = Ref(target, writes=(target.storage,)), Ref(source)
     lines = [Line((left, " = ", right))]
     for part in target.components:
@@ -139,22 +146,27 @@ def structure_assignment(scope):
 
 
 def allocation(variable):
-    """Return the lines that allocate a variable, which the twin then marks as undefined."""
+    """Return the lines that allocate a variable, which the tracing copy then marks as undefined."""
     ref = Ref(variable, tuple(f"{low}:{high}" for low, high in variable.bounds))
     ref.writes = (variable.status or variable.storage,)
-    return [Line(("allocate (", ref, ")")), Line(Either(twin=f"{variable.name} = undefined"))]
+    return [Line(("allocate (", ref, ")")), Line(Either(traced=f"{variable.name} = undefined"))]
 
 
 def reallocation(scope):
-    variables = [each for each in scope.writable() if each.has("allocatable")]
+    variables = [each for each in scope.writable(*NUMBERS) if each.has("allocatable")]
     variable = scope.pick(variables)
     release = ("deallocate (", Ref(variable, writes=(variable.storage,)), ")")
     if scope.chance(0.3):
         release = ("if (allocated(", Ref(variable), ")) ", release)
-    others = [each for each in variables if each.bounds == variable.bounds]
+    others = [
+        each for each in variables if (each.sort, each.bounds) == (variable.sort, variable.bounds)
+    ]
     others = [each for each in others if each.storage != variable.storage and each in scope.defined]
     automatic = variable.bounds[0][0] == 1 and scope.chance(0.3)
-    parts = array_value(scope, variable.extents) if automatic else value(scope)
+    if automatic:
+        parts = array_value_of(scope, variable.sort, variable.extents)
+    else:
+        parts = stored_value(scope, variable)
     require(variable.storage not in effects(parts)[0])
     refill = [*([] if automatic else allocation(variable)), store_line(variable, parts)]
     if others and variable in scope.defined and scope.chance(0.6):
@@ -181,7 +193,7 @@ def aiming(scope, pointer):
     """Return the lines that give a pointer a target."""
     if scope.chance(0.15):
         return [*allocation(pointer), store_line(pointer, scope.rng.randint(1, 99))]
-    targets = [each for each in scope.readable() if is_target(each)]
+    targets = [each for each in scope.readable(pointer.sort) if is_target(each)]
     if pointer.parent or pointer.mode or pointer.owner is not scope.procedure:
         targets = [each for each in targets if is_lasting(each)]
     target = designator(scope, targets, pointer.extents)
@@ -191,21 +203,25 @@ def aiming(scope, pointer):
 
 
 def pointer_assignment(scope):
-    return Statement(aiming(scope, scope.pick([e for e in scope.usable() if e.has("pointer")])))
+    pointers = [each for each in scope.usable(*NUMBERS) if each.has("pointer")]
+    return Statement(aiming(scope, scope.pick(pointers)))
 
 
 def printing(ref):
     ref.writes = (OUTPUT,)
-    return one(("print *, ", Read(ref)))
+    opening, closing = {REAL: ("nint(4*", ")"), TEXT: ("'[' // ", " // ']'")}.get(
+        ref.variable.sort, ("", "")
+    )
+    return one(("print *, ", opening, Read(ref), closing))
 
 
 def output(scope):
-    variable = scope.pick(scope.readable())
+    variable = scope.pick(scope.readable(*DATA))
     return printing(designator(scope, [variable], variable.extents))
 
 
 def update(scope):
     """An assignment that keeps something of the old value, so that no earlier fault is hidden."""
-    variable = scope.pick([each for each in scope.writable() if each in scope.defined])
+    variable = scope.pick([each for each in scope.writable(*DATA) if each in scope.defined])
     ref = element(scope, variable)
-    return one(store(ref, mixed(scope, Read(renewed(ref)), value(scope))))
+    return one(store(ref, updated(scope, renewed(ref))))

@@ -6,28 +6,29 @@ allows it: if neither is written, or if the dummy is a TARGET or a pointer.
 
 from itertools import combinations
 
-from ..tree import Call, Read, Ref, Tagged, Value, effects, find
-from .actions import array_target, check_overlap, is_target, one
+from ..tree import DATA, NUMBERS, OBJECT, TEXT, Call, Read, Ref, Tagged, Value, effects, find
+from .actions import array_target, check_overlap, is_target
 from .expressions import (
-    array_value,
+    as_integer,
     designator,
     element,
     holding,
     known,
     leaf,
     mixed,
+    one,
     store,
-    value,
 )
 from .scope import require
+from .texts import LEAST, part_of
+from .values import array_value_of, converted, value_of
 
 
-def expression(scope, extents):
-    if extents:
-        return Tagged(None, array_value(scope, extents))
-    parts = value(scope)
-    is_variable = isinstance(parts, Value) and isinstance(parts.parts, Read)
-    return Tagged(None, ("(", parts, ")") if is_variable else parts)
+def expression(scope, sort, extents):
+    parts = array_value_of(scope, sort, extents) if extents else value_of(scope, sort)
+    if isinstance(parts, Value) and isinstance(parts.parts, Read):
+        parts = ("(", parts, ")")
+    return parts if sort == TEXT else Tagged(None, parts)
 
 
 def sequence(scope, variables, size):
@@ -46,7 +47,7 @@ def sequence(scope, variables, size):
 
 
 def variable_actual(scope, dummy):
-    variables = scope.usable(dummy.type) if dummy.mode == "in" else scope.writable(dummy.type)
+    variables = scope.usable(dummy.sort) if dummy.mode == "in" else scope.writable(dummy.sort)
     if dummy.mode != "out":
         variables = [each for each in variables if each in scope.defined]
     for attribute in ("pointer", "allocatable"):
@@ -58,7 +59,7 @@ def variable_actual(scope, dummy):
         variables = [each for each in variables if is_target(each)]
     if dummy.components:
         return Ref(scope.pick(variables))
-    takes_sequence = ":)" not in dummy.shape and not dummy.owner.generic
+    takes_sequence = ":)" not in dummy.shape and not dummy.owner.generic and dummy.sort != TEXT
     if len(dummy.bounds) == 1 and takes_sequence and scope.chance(0.35):
         return sequence(scope, variables, dummy.extents[0])
     if not dummy.bounds and scope.chance(0.5):
@@ -66,6 +67,8 @@ def variable_actual(scope, dummy):
     ref = designator(scope, variables, dummy.extents)
     # gfortran 12 passes an associate name with a stride as if it were contiguous.
     require(not (dummy.bounds and ":)" not in dummy.shape and ref.variable.is_associate_name))
+    if dummy.sort == TEXT and not dummy.bounds and scope.chance(0.3):
+        return part_of(scope, ref, LEAST)
     return ref
 
 
@@ -73,6 +76,17 @@ def stand_in_for(scope, callee):
     """Return a dummy procedure or a pointer that stands for a procedure, or often None."""
     able = [each for each in scope.variables if each.needs == [callee]]
     return Ref(scope.pick(able)) if able and scope.chance(0.8) else None
+
+
+def absent_actual(scope, dummy):
+    """Return an optional dummy to hand on, or a variable that is never allocated, or None."""
+    able = [each for each in scope.variables if each in scope.absent]
+    able = [each for each in able if dummy.mode in ("in", each.mode)]
+    able = [each for each in able if "*" not in each.shape or ":)" not in dummy.shape]
+    if not able and scope.chance(0.2):
+        able = [each for each in scope.procedure.variables if each.name == "none"]
+    able = [each for each in able if (each.sort, each.bounds) == (dummy.sort, dummy.bounds)]
+    return Ref(scope.pick(able)) if able else None
 
 
 def actual(scope, dummy, earlier):
@@ -83,14 +97,12 @@ def actual(scope, dummy, earlier):
     if dummy.name == "depth":
         return scope.rng.randint(1, 2)
     if dummy.has("value"):
-        return Tagged(None, value(scope))
+        return Tagged(None, value_of(scope, dummy.sort))
+    if dummy.has("optional") and scope.chance(0.8) and (ref := absent_actual(scope, dummy)):
+        return ref
     is_plain = not dummy.components and not dummy.has("allocatable")
     if dummy.mode == "in" and is_plain and scope.chance(0.3):
-        return expression(scope, dummy.extents)
-    if dummy.has("optional") and scope.chance(0.5):
-        alike = [each for each in scope.variables if each in scope.absent]
-        if alike := [e for e in alike if (e.mode, e.bounds) == (dummy.mode, dummy.bounds)]:
-            return Ref(scope.pick(alike))
+        return expression(scope, dummy.sort, dummy.extents)
     if earlier and scope.chance(0.3):
         # Another part of an earlier argument, or the same again.
         again = scope.pick(earlier).variable
@@ -112,7 +124,7 @@ def is_disjoint(one, other):
             for left, right in zip(one.subscripts, other.subscripts, strict=False)
         )
     siblings = first.parent is second.parent and "%" in first.name and "%" in second.name
-    return siblings and not first.has("pointer") and not second.has("pointer")
+    return siblings and not any(e.has("pointer") or e.is_associate_name for e in (first, second))
 
 
 def check_aliasing(call):
@@ -134,8 +146,9 @@ def invocation(scope, callee):
     scope.spend(callee.cost + 2)
     actuals, positional = {}, None
     for dummy in callee.dummies:
-        skipped = dummy.has("optional") and scope.chance(0.4)
-        if positional is None and (skipped or (callee.host and scope.chance(0.1))):
+        skipped = dummy.has("optional") and scope.chance(0.3 if scope.absent else 0.4)
+        may_name = callee.host and dummy.name != "self"
+        if positional is None and (skipped or (may_name and scope.chance(0.1))):
             positional = len(actuals)
         if not skipped:
             earlier = [each for each in actuals.values() if isinstance(each, Ref)]
@@ -143,14 +156,19 @@ def invocation(scope, callee):
             if dummy.mode in ("out", "inout") and isinstance(ref, Ref):
                 variable = ref.variable
                 ref.writes = (variable.status if dummy.has("pointer") else variable.storage,)
+                if dummy.sort == OBJECT and dummy.has("allocatable"):
+                    ref.writes += (variable.status,)
     order = list(actuals)
     positional = len(order) if positional is None else positional
     order[positional:] = scope.rng.sample(order[positional:], len(order) - positional)
     call = Call(callee, {dummy: actuals[dummy] for dummy in order}, positional)
     call.through = stand_in_for(scope, callee)
+    call.bound = bool(callee.overrides) and not call.through and scope.chance(0.9)
+    call.by_entry = bool(callee.entry) and not call.through and scope.chance(0.5)
     check_aliasing(call)
     for dummy, ref in actuals.items():
-        if dummy.mode == "out" and not ref.subscripts and ref.variable.extents == dummy.extents:
+        whole = dummy.mode == "out" and not (ref.subscripts or ref.substring)
+        if whole and ref.variable.extents == dummy.extents:
             scope.defined.add(ref.variable)
     return call
 
@@ -163,8 +181,8 @@ def call_statement(scope):
     return require(False)
 
 
-def pure_reference(scope):
-    functions = [each for each in scope.callees if each.kind == "function" and each.pure]
+def pure_reference(scope, sorts=DATA):
+    functions = [each for each in scope.callees if each.pure and each.result.sort in sorts]
     return invocation(scope, scope.pick(functions))
 
 
@@ -187,20 +205,27 @@ def check_independent(call, parts):
 
 
 def function_statement(scope):
-    ref, other = element(scope, scope.pick(scope.writable())), leaf(scope)
+    before = scope.inner()  # the function may define more
     call = impure_reference(scope)
-    parts = store(ref, call if scope.chance(0.5) else ("mod(", other, " + ", call, ", 997)"))
+    sort, alone = call.procedure.result.sort, scope.chance(0.5)
+    sorts = (TEXT,) if sort == TEXT and alone else NUMBERS
+    ref = element(before, scope.pick(scope.writable(*sorts)))
+    total = ("mod(", leaf(before), " + ", as_integer(scope, sort, call), ", 997)")
+    parts = store(ref, converted(call, sort, ref.variable) if alone else total)
     check_independent(call, parts)
     return one(parts)
 
 
 def elemental_statement(scope):
     callee = scope.pick([each for each in scope.callees if each.prefix == "elemental"])
-    ref, extents = array_target(scope)
+    ref, extents = array_target(scope, *NUMBERS)
     scope.spend(callee.cost * 12)
     first, *others = callee.dummies
-    actuals = {first: designator(scope, scope.readable(), extents)}
+    actuals = {first: designator(scope, scope.readable(first.sort), extents)}
     actuals |= {dummy: actual(scope, dummy, []) for dummy in others}
     call = Call(callee, actuals, len(actuals))
     check_overlap(ref, call)
-    return one(store(ref, call if scope.chance(0.5) else mixed(scope, call, leaf(scope))))
+    sort = callee.result.sort
+    if scope.chance(0.5):
+        return one(store(ref, converted(call, sort, ref.variable)))
+    return one(store(ref, mixed(scope, as_integer(scope, sort, call), leaf(scope))))

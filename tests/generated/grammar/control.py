@@ -4,12 +4,23 @@ Invariant: every jump goes forward. What a construct defines counts afterwards o
 avoids it.
 """
 
-from ..tree import Block, Line, Ref, Statement, Tagged, Variable
-from .actions import one
+from ..tree import DATA, Block, Line, Ref, Statement, Tagged, Unseen, Variable
 from .calls import impure_reference
-from .expressions import condition, designator, holding, leaf, mixed, store_line, test, value
+from .expressions import (
+    as_integer,
+    condition,
+    designator,
+    holding,
+    leaf,
+    mixed,
+    one,
+    store_line,
+    test,
+)
 from .guards import GUARDS, OWN_GUARD, B
 from .scope import require
+from .values import stored_value
+from .variables import scalar
 
 MAX_DEPTH = 3
 
@@ -21,7 +32,11 @@ def nested(scope, **changes):
 
 def branch_condition(scope):
     call = scope.chance(0.2) and scope.attempt(impure_reference)
-    return test(scope, call) if call else condition(scope)
+    return (
+        test(scope, as_integer(scope, call.procedure.result.sort, call))
+        if call
+        else condition(scope)
+    )
 
 
 def arms(scope, headers, exhaustive):
@@ -112,14 +127,19 @@ def computed_go_to(scope):
 def block_construct(scope):
     """A BLOCK that may be left by name, with a variable that may hide one outside."""
     name = f"part{next(scope.serial)}"
-    local = Variable(scope.pick(["t1", "x1", "b1"]))
+    local = scalar(scope.world, scope.pick(scope.world.sorts), scope.pick(["t1", "x1", "b1"]))
     variables = [each for each in scope.variables if each.name != local.name]
     inner = scope.inner(variables=variables, habits=None)
     inner.depth -= 1
-    first = store_line(local, value(inner))
+    first = store_line(local, stored_value(inner, local))
     inner.variables = [*variables, *[local] * 4]
     inner.defined.add(local)
-    declaration = Block([one(f"integer :: {local.name}"), Statement([first])])
+    declaration = Block(
+        [
+            one((f"{local.type} :: {local.name}", Unseen([*map(Ref, local.needs)]))),
+            Statement([first]),
+        ]
+    )
     body = jumping(inner, f"exit {name}") if scope.chance(0.5) else nested(inner).block()
     return Statement([Line(f"{name}: block"), declaration, body, Line(f"end block {name}")])
 
@@ -132,13 +152,13 @@ def associate(scope):
         selector = Tagged(ref, mixed(scope, leaf(scope), leaf(scope)))
         frozen.add(alias.storage)
     else:
-        variables = [each for each in scope.readable() if not each.suffix]
+        variables = [each for each in scope.readable(*DATA) if not each.suffix]
         extents = (4,) if holding(variables, (4,)) and scope.chance(0.5) else ()
         selector = designator(scope, variables, extents)
         parent = selector.variable
         require(not {"allocatable", "pointer", "parameter"} & set(parent.attributes))
         bounds = tuple((1, each) for each in extents) if selector.subscripts else parent.bounds
-        alias = Variable(name, bounds, parent=parent)
+        alias = Variable(name, bounds, sort=parent.sort, length=parent.length, parent=parent)
         ref = Ref(alias)
     inner = nested(scope, variables=[*scope.variables, *[alias] * 6], frozen=frozenset(frozen))
     inner.defined.add(alias)

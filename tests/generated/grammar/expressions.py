@@ -1,10 +1,10 @@
-"""Designators and expressions.
+"""Designators and integer expressions.
 
 Invariant: subscripts are within bounds, only defined variables are read, and every sum or product
 is reduced by MOD before it is used again.
 """
 
-from ..tree import Line, Read, Ref, Tagged, Value
+from ..tree import DATA, REAL, TEXT, Line, Read, Ref, Statement, Tagged, Unseen, Value
 from .guards import interrupted, macro_operand
 from .scope import require
 
@@ -83,7 +83,7 @@ def renewed(parts):
         case Read():
             return Read(renewed(parts.ref))
         case Ref():
-            return Ref(parts.variable, renewed(parts.subscripts))
+            return Ref(parts.variable, renewed(parts.subscripts), (), renewed(parts.substring))
     return parts
 
 
@@ -138,13 +138,41 @@ def designator(scope, variables, extents):
     return section(scope, scope.pick(holding(variables, extents)), extents)
 
 
+def as_integer(scope, sort, parts):
+    """Return an integer expression that depends on a value of any sort."""
+    if sort == REAL:
+        return (scope.pick(["nint(4*", "nint(4*", "int(", "floor("]), parts, ")")
+    if sort == TEXT:
+        forms = [("len_trim(", ")"), ("index(", ", '1')"), ("scan(", ", 'aeiou048', back=.true.)")]
+        opening, closing = scope.pick(forms)
+        return (opening, parts, closing)
+    return parts
+
+
+def read_integer(scope, ref):
+    if ref.variable.sort == TEXT and not ref.variable.bounds and scope.chance(0.15):
+        return ("len(", ref, ")")
+    if ref.variable.sort == TEXT and scope.chance(0.6):
+        first = subscript(scope, 1, ref.variable.length)
+        ref.substring = (first, ":", renewed(first))
+        return ("iachar(", Read(ref), ")")
+    return as_integer(scope, ref.variable.sort, Read(ref))
+
+
 def leaf(scope, scalars=False):
-    variables = [each for each in scope.readable() if not (scalars and each.bounds)]
+    variables = [each for each in scope.readable(*DATA) if not (scalars and each.bounds)]
     if not variables or scope.chance(0.08):
         return scope.rng.randint(1, 99)
     if scope.chance(0.35):
         variables = [each for each in scope.recent[-4:] if each in variables] or variables
-    return Value(Read(element(scope, scope.pick(variables))))
+    return Value(read_integer(scope, element(scope, scope.pick(variables))))
+
+
+def formula_reference(scope):
+    """Return a reference to a statement function. Its last need is the variable that it reads."""
+    function = scope.pick(scope.usable("formula"))
+    unseen = Unseen([Ref(function.needs[-1])])
+    return (Ref(function), "(", leaf(scope), ", ", leaf(scope), ")", unseen)
 
 
 def term(scope):
@@ -155,7 +183,13 @@ def term(scope):
     if scope.varies(0.015):
         return Value(interrupted(scope, lambda: leaf(scope)))
     if scope.chance(0.1) and (reference := scope.attempt(pure_reference)):
+        return Value(as_integer(scope, reference.procedure.result.sort, reference))
+    if scope.chance(0.12) and (reference := scope.attempt(formula_reference)):
         return Value(reference)
+    if scope.chance(0.05) and (absent := [e for e in scope.variables if e in scope.absent]):
+        return Value(("merge(3, 8, present(", Ref(scope.pick(absent)), "))"))
+    if scope.chance(0.03) and (trails := scope.usable("trail")):
+        return Value(Ref(trails[0]))
     if scope.chance(0.06) and (arrays := holding(scope.readable(), (3,))):
         array = scope.pick(arrays)
         extents = array.extents if scope.chance(0.6) else (3,)
@@ -209,7 +243,11 @@ def condition(scope):
 def store(ref, parts):
     """Return the parts of an assignment."""
     ref.writes = (ref.variable.storage,)
-    return (ref, " = ", Tagged(ref, parts))
+    return (ref, " = ", parts if ref.variable.sort == TEXT else Tagged(ref, parts))
+
+
+def one(parts):
+    return Statement([Line(parts)])
 
 
 def store_line(variable, parts):

@@ -3,9 +3,9 @@
 Invariant: every loop ends. Nothing in its body can write its counter.
 """
 
-from ..tree import Block, Either, Line, Read, Ref, Statement, Tagged
-from . import actions, calls, control
-from .actions import one, scalar_store
+from ..tree import DATA, NUMBERS, TEXT, Block, Either, Line, Read, Ref, Statement, Tagged
+from . import actions, calls, control, finalisers, internal_io, objects, reals, texts
+from .actions import scalar_store
 from .control import jumping, nested, new_label
 from .expressions import (
     FORMS,
@@ -15,21 +15,23 @@ from .expressions import (
     holding,
     known,
     leaf,
+    one,
     plus,
+    read_integer,
     renewed,
     store,
     store_line,
-    value,
 )
 from .guards import GUARDS
 from .scope import require
+from .values import stored_value, updated
 
 # gfortran rejects the first where no DO follows it.
 VENDORS = ["!GCC$ unroll 2", "!GCC$ unroll 2", "!DIR$ NOVECTOR", "!OCL NOSIMD"]
 
 
 def directive(scope, text, guard):
-    """Return the lines of a directive, often under a guard. The twin goes without."""
+    """Return the lines of a directive, often under a guard. The tracing copy goes without."""
     texts = [guard, text, "#endif"] if scope.chance(0.4) else [text]
     return [Line(Either(plain=each)) for each in texts]
 
@@ -68,13 +70,13 @@ def counted(scope, fill, bounds=None, **changes):
     inner.defined.add(counter)
     name = f"loop{next(scope.serial)}" if scope.chance(0.25) else ""
     label = new_label(scope) if not name and scope.chance(0.2) else 0
-    # A counter cannot carry a mark, so the twin counts with another variable.
+    # A counter cannot carry a mark, so the tracing copy counts with another variable.
     own = counter.name + "_"
     opening = f"{name}: do " if name else f"do {label} " if label else "do "
 
     def opener(control):
         ref = Ref(counter, writes=(counter.storage,))
-        copy = Line(Either(twin=(counter.name, " = ", Tagged(ref, own))))
+        copy = Line(Either(traced=(counter.name, " = ", Tagged(ref, own))))
         return Line((opening, Either(ref, own), " = ", control)), copy
 
     first, copy = opener(parts)
@@ -83,7 +85,8 @@ def counted(scope, fill, bounds=None, **changes):
         guard, (rival, other) = scope.pick(GUARDS), opener((high, f", {low}, -1"))
         head = [Line(guard), *head, Line("#else"), rival, other, Line("#endif")]
         tail = [
-            Line(Either(twin=each)) for each in (guard, copy.parts, "#else", other.parts, "#endif")
+            Line(Either(traced=each))
+            for each in (guard, copy.parts, "#else", other.parts, "#endif")
         ]
     elif scope.varies(0.12):
         head = [*directive(scope, scope.pick(VENDORS), scope.pick(GUARDS)), *head]
@@ -125,7 +128,7 @@ def uncounted_loop(scope):
 
 
 def element_store(scope):
-    arrays = holding(scope.writable(), (4,))
+    arrays = holding(scope.writable(*DATA), (4,))
     require(arrays)
     parts = scalar_store(scope, arrays)
     return one(("if (", condition(scope), ") ", parts) if scope.chance(0.2) else parts)
@@ -133,10 +136,10 @@ def element_store(scope):
 
 def temporary(scope):
     """A scalar that is set and then used. Now and then it is set only on some trips."""
-    scalars = [each for each in scope.writable() if not each.bounds]
-    usual = [each for each in scalars if each.name in ("t1", "t2", "x1")]
+    scalars = [each for each in scope.writable(*DATA) if not each.bounds]
+    usual = [each for each in scalars if each.name in ("t1", "t2", "x1", "y2", "ct", "cd")]
     variable = scope.pick(usual if scope.chance(0.7) else scalars)
-    parts = store(Ref(variable), value(scope))
+    parts = store(Ref(variable), stored_value(scope, variable))
     if variable in scope.defined and scope.chance(0.15):
         parts = ("if (", condition(scope), ") ", parts)
     return then_used(scope, variable, one(parts))
@@ -156,15 +159,22 @@ def index_temporary(scope):
 
 def then_used(scope, variable, first):
     scope.defined.add(variable)
-    ref = element(scope, scope.pick([e for e in holding(scope.writable(), (4,)) if e != variable]))
-    parts = ("mod(", Read(element(scope, variable)), " + ", leaf(scope), ", 997)")
+    arrays = [each for each in holding(scope.writable(*DATA), (4,)) if each != variable]
+    ref = element(
+        scope, scope.pick([e for e in arrays if e.sort != TEXT or e.sort == variable.sort])
+    )
+    used = element(scope, variable)
+    if ref.variable.sort == variable.sort:
+        parts = updated(scope, used)
+    else:
+        parts = ("mod(", read_integer(scope, used), " + ", leaf(scope), ", 997)")
     return Statement([*first.items, Line(store(ref, parts))])
 
 
 def work_array(scope):
     """An array that is filled, wholly or nearly, and then used."""
-    arrays = [each for each in scope.writable() if len(each.bounds) == 1]
-    usual = [each for each in arrays if each.name == "w1"]
+    arrays = [each for each in scope.writable(*NUMBERS) if len(each.bounds) == 1]
+    usual = [each for each in arrays if each.name in ("w1", "yw")]
     variable = scope.pick(usual if scope.chance(0.7) else arrays)
     ((low, high),) = variable.bounds
     if variable in scope.defined and scope.chance(0.25):
@@ -175,7 +185,9 @@ def work_array(scope):
         )
 
     def fill(inner, counter, name):
-        return Block([one(store(Ref(variable, (Read(Ref(counter)),)), value(inner)))])
+        return Block(
+            [one(store(Ref(variable, (Read(Ref(counter)),)), stored_value(inner, variable)))]
+        )
 
     bounds = ((low, ", ", known(scope, high)), low, high, True)
     return then_used(scope, variable, counted(scope, fill, bounds, habits=None)[0])
@@ -191,6 +203,17 @@ def reduction(scope):
     forms += [(name, old, ", ", new, ")") for name in ("max(", "min(", "ieor(")]
     parts = store(ref, scope.pick(forms + forms[:1] * 3))
     return one(("if (", condition(scope), ") ", parts) if scope.chance(0.2) else parts)
+
+
+def spelt_out(scope):
+    """A string that is set in two parts and then used. Now and then one part keeps its value."""
+    variable = scope.pick([each for each in scope.writable(TEXT) if each.name in ("ct", "ch")])
+    cut = scope.rng.randint(1, variable.length - 1)
+    parts = [("", ":", cut), (cut + 1, ":", "")]
+    if variable in scope.defined and scope.chance(0.3):
+        parts.remove(scope.pick(parts))
+    lines = [Line(store(Ref(variable, substring=each), texts.value(scope))) for each in parts]
+    return then_used(scope, variable, Statement(lines))
 
 
 def skip(scope):
@@ -218,7 +241,15 @@ REGULAR = {
     temporary: 4,
     index_temporary: 1.5,
     reduction: 3,
+    reals.reduction: 2,
     work_array: 2,
+    spelt_out: 1,
+    texts.substring_store: 1,
+    internal_io.formatting: 0.7,
+    internal_io.round_trip: 0.5,
+    objects.select_type: 1,
+    objects.renewal: 0.3,
+    finalisers.handle_block: 0.3,
     regular_loop: 3,
     calls.call_statement: 2,
     control.if_construct: 1.5,

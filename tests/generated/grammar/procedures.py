@@ -4,20 +4,53 @@ Invariant: a procedure calls only those made before it, and itself to a bounded 
 its result and its `out` dummies are wholly defined.
 """
 
-from ..tree import OUTPUT, Call, Line, Module, Procedure, Ref, Statement, effects, find
-from . import actions, calls, control, loops, variations
-from .expressions import designator, store, value
+from random import Random
+
+from ..tree import (
+    HANDLE,
+    OBJECT,
+    OUTPUT,
+    REAL,
+    TEXT,
+    Call,
+    Line,
+    Module,
+    Procedure,
+    Ref,
+    Statement,
+    effects,
+    find,
+)
+from . import (
+    actions,
+    calls,
+    control,
+    finalisers,
+    internal_io,
+    loops,
+    objects,
+    reals,
+    texts,
+    variations,
+)
+from .dummies import is_measurable, make_signature, passable
+from .expressions import designator, one, store
 from .scope import Scope, require
+from .values import stored_value
 from .variables import (
     BOUNDS,
     SMALL,
     common_block,
     equivalenced,
     integer,
+    namelist_group,
     saved,
+    scalar,
     set_up,
     stand_in,
+    statement_function,
     structure,
+    typed,
 )
 
 MAKERS = {
@@ -45,74 +78,31 @@ MAKERS = {
     control.switched: 0.5,
     loops.counted_loop: 1.5,
     loops.uncounted_loop: 1,
-    loops.regular_loop: 8,
+    loops.regular_loop: 10,
+    reals.reduction: 0.5,
+    texts.substring_store: 2.5,
+    texts.comparison: 1,
+    objects.select_type: 5,
+    objects.renewal: 2,
+    finalisers.handle_block: 2,
+    finalisers.renewal: 2.5,
+    internal_io.formatting: 2.5,
+    internal_io.round_trip: 2.5,
+    internal_io.end_of_file: 0.7,
+    internal_io.namelist: 6,
 }
 
 CALLS = {calls.call_statement: 1, calls.function_statement: 1, calls.elemental_statement: 1}
+ABOVE_ENTRY = {actions.update: 3, actions.output: 1, calls.call_statement: 1}
 
 
-def array_dummy(rng, name, size, explicit_only, mode, attributes):
-    """Return an array dummy, which has the same extents in every call."""
-    extent = size.value if size and rng.random() < 0.6 else rng.choice([4, 4, 8])
-    low = rng.choice([1, 1, 1, 0])
-    bounds = ((low, low + extent - 1),)
-    form = rng.random()
-    if "target" in attributes or (form < 0.35 and not explicit_only):
-        return integer(name, bounds, *attributes, shape="(:)" if low == 1 else "(0:)")
-    if form < 0.45:
-        return integer(name, ((1, 4), (1, 3)), *attributes)
-    if form < 0.55 and mode != "out":
-        return integer(name, bounds, *attributes, shape="(*)" if low == 1 else "(0:*)")
-    if size and size.value == extent:
-        return integer(name, bounds, *attributes, shape="(n)" if low else "(0:n - 1)", needs=[size])
-    return integer(name, bounds, *attributes)
-
-
-def make_dummy(rng, world, procedure, name, size):
-    mode = "in" if procedure.pure else rng.choice(["in", "in", "inout", "inout", "out"])
-    stated = procedure.pure or rng.random() < 0.65
-    attributes = [f"intent({mode})"] * stated
-    simple = procedure.host is None  # it has no explicit interface
-    special = "" if simple or procedure.pure else rng.choice(world.specials)
-    if special == "structure":
-        mode = mode if mode != "out" or world.flavour == "initialised" else "inout"
-        dummy = structure(name, world.flavour, *[f"intent({mode})"] * (stated or mode == "out"))
-    elif special == "allocatable":
-        dummy = integer(name, SMALL, special, *[f"intent({mode})"] * (stated or mode == "out"))
-    elif special == "pointer":
-        mode, dummy = "inout", integer(name, rng.choice([(), SMALL]), special)
-    elif special == "value":
-        mode, dummy = "in", integer(name, (), special)
-    else:
-        if special == "target" or (special == "optional" and mode == "out"):
-            mode, attributes = "inout", ["intent(inout)"] * stated
-        attributes += [special] * (special in ("target", "optional"))
-        if procedure.prefix != "elemental" and rng.random() < 0.5:
-            dummy = array_dummy(rng, name, size, simple, mode, attributes)
-        else:
-            dummy = integer(name, (), *attributes)
-    dummy.mode = mode
-    return dummy
-
-
-def passable(scope):
-    """Return the procedures that a dummy procedure or a pointer may stand for."""
-    able = [each for each in scope.callees if isinstance(each.host, Module)]
-    return [each for each in able if each.prefix != "elemental"]
-
-
-def make_dummies(rng, world, procedure, outer):
-    dummies, size = [], None
-    if procedure.prefix == "recursive":
-        dummies.append(integer("depth", (), "intent(in)", type="integer(kind(1))", mode="in"))
-    if procedure.prefix != "elemental" and rng.random() < 0.4:
-        size = integer("n", (), "intent(in)", value=rng.choice([4, 8]), mode="in")
-        dummies.append(size)
-    explicit = procedure.host and not procedure.prefix
-    if "procedure" in world.specials and explicit and (able := passable(outer)):
-        dummies.append(stand_in("callback", rng.choice(able)))
-    names = rng.sample(["d1", "d2", "d3", "x2", "a2", "g2"], rng.randint(1, 3))
-    return dummies + [make_dummy(rng, world, procedure, name, size) for name in names]
+def strings(rng, world, procedure, size):
+    """Return a string, whose length may depend on a dummy, and an array or a deferred one."""
+    lengths = [(f"len({each.name})", each) for each in procedure.dummies if is_measurable(each)]
+    length, need = rng.choice([(5, None), (8, None), *lengths * 2, *[("n", size)] * bool(size)])
+    first = typed(world, TEXT, integer("ch", needs=[need] * bool(need)), length)
+    other = rng.choice([integer("cha", rng.choice(BOUNDS[:4])), integer("cd", (), "allocatable")])
+    return [first, typed(world, TEXT, other)]
 
 
 def make_locals(rng, world, procedure, counter):
@@ -122,17 +112,40 @@ def make_locals(rng, world, procedure, counter):
     size = next((each for each in procedure.dummies if each.value), None)
     if size and rng.random() < 0.6:
         ready[1] = integer("a1", ((1, size.value),), shape="(n)", needs=[size])
+    if REAL in world.sorts:
+        ready += [
+            typed(world, REAL, each) for each in (integer("y1"), integer("ya", rng.choice(BOUNDS)))
+        ]
+        bare += [typed(world, REAL, each) for each in (integer("y2"), integer("yw", SMALL))]
+    if TEXT in world.sorts:
+        ready += strings(rng, world, procedure, size)
+        bare.append(scalar(world, TEXT, "ct"))
+    if rng.random() < 0.15:
+        bare.append(statement_function(rng, *bare[3:5], ready[0]))
     if procedure.pure:
         return ready, bare
     extras = [
         [integer("l1", SMALL, "allocatable")],
         [integer("u1", rng.choice([(), *BOUNDS[:4]]), "target"), integer("p1", (), "pointer")],
         [integer("u2", BOUNDS[0], "target"), integer("p2", SMALL, "pointer")],
-        [structure("s1", world.flavour, *["target"] * (world.flavour == "plain"))],
+        [structure("s1", world, *["target"] * (world.flavour == "plain"))],
         [saved(rng, counter)],
         [integer("x3" if procedure.kind == "program" else "g1")],  # it hides the module's
         equivalenced(rng),
+        namelist_group(),
     ]
+    if REAL in world.sorts:
+        aimed = [
+            integer("yu", BOUNDS[0], "target"),
+            integer("yp", rng.choice([(), SMALL]), "pointer"),
+        ]
+        extras.append([typed(world, REAL, each) for each in aimed])
+        extras.append([typed(world, REAL, integer("yl", SMALL, "allocatable"))])
+    if "objects" in world.features and rng.random() < (1 if procedure.kind == "program" else 0.4):
+        ready.append(objects.any_object(rng, world, "o1"))
+    # A main program's variables are never finalised, but the runner makes it a subroutine.
+    if "finalisers" in world.features and procedure.kind != "program" and rng.random() < 0.25:
+        ready.append(finalisers.handle(world, "h1", *["allocatable"] * (rng.random() < 0.4)))
     for extra in rng.sample(extras, rng.randint(0, 2)):
         ready += extra
     if procedure.kind == "program":
@@ -145,6 +158,11 @@ def make_locals(rng, world, procedure, counter):
 def open_scope(rng, world, procedure, outer):
     """Declare a procedure's variables. `outer` is the scope of its host or of the modules."""
     hidden = [integer("m"), integer("fuel")]  # only their own constructs use them
+    hidden += [typed(world, TEXT, integer("record"), 200), integer("junk")]
+    for each in procedure.dummies + [dummy for callee in outer.callees for dummy in callee.dummies]:
+        if each.name == "opt" and each.sort != TEXT:
+            hidden.append(typed(world, each.sort, integer("none", each.bounds, "allocatable")))
+            break
     ready, bare = make_locals(rng, world, procedure, hidden[0])
     if "procedure" in world.specials and not procedure.pure and (able := passable(outer)):
         bare.append(stand_in("pp", rng.choice(able), "pointer"))
@@ -158,32 +176,40 @@ def open_scope(rng, world, procedure, outer):
     names = {variable.name for variable in procedure.variables}
     inherited = [each for each in outer.variables if each.root.name not in names]
     inherited = [] if procedure.prefix == "elemental" else list(dict.fromkeys(inherited))
-    inherited = [each for each in inherited if each.root not in outer.absent]
     own = [part for each in procedure.variables[len(hidden) :] for part in (each, *each.components)]
     procedure.visible = {each.root.name: each.root for each in inherited + procedure.variables}
     callees = [each for each in outer.callees if each.pure or not procedure.pure]
     if procedure.prefix == "elemental":
         callees = [each for each in callees if each.prefix == "elemental"]
     favoured = [each for each in own if each.root.mode]
-    scope = Scope(rng, procedure, inherited + own + favoured * 2, callees, MAKERS)
+    scope = Scope(rng, world, procedure, inherited + own + favoured * 2, callees, MAKERS)
     scope.defined = outer.defined & set(inherited)
     if world.shifts:
         scope.shifts, scope.extra_makers = world.shifts, variations.MAKERS
         scope.makers = MAKERS | variations.MAKERS
         scope.defined.add(procedure.visible["some"])
-    scope.absent = frozenset(each for each in procedure.dummies if each.has("optional"))
+    scope.absent = outer.absent | {each for each in procedure.dummies if each.has("optional")}
     constant = [e for e in procedure.dummies if e.mode == "in" and not e.has("value")]
     constant += [each for each in ready if each.has("parameter")]
     scope.frozen = outer.frozen | {each.storage for each in constant}
     if procedure.pure:
         scope.frozen |= {OUTPUT, *(key for e in inherited for key in (e.storage, e.status))}
-    for variable in procedure.dummies + ready:
+    for variable in procedure.dummies + ready + [e for e in results if e.has("allocatable")]:
         shared = variable.storage == world.common and procedure.kind != "program"
         if variable.mode in ("in", "inout") or variable.is_saved or shared or variable.name == "e1":
             scope.defined.update([variable, *variable.components])
         elif variable in ready or variable.components or variable.has("allocatable"):
-            set_up(scope, variable, world.flavour)
+            set_up_any(scope, variable)
     return scope
+
+
+def set_up_any(scope, variable):
+    if variable.sort == OBJECT and variable.has("allocatable"):
+        objects.set_up(scope, variable)
+    elif variable.sort != "group":
+        set_up(scope, variable)
+    if variable.sort == HANDLE:
+        variable.setup.append(one(finalisers.effect(scope.world, variable)))
 
 
 def neglected_calls(scope):
@@ -204,7 +230,7 @@ def finish(scope):
     owed = [each for each in procedure.dummies if each.mode == "out" and each not in scope.defined]
     for variable in filter(None, [*owed, procedure.result]):
         ref = designator(scope, [variable], variable.extents)
-        statements.append(actions.one(store(ref, value(scope.inner(callees=[])))))
+        statements.append(one(store(ref, stored_value(scope.inner(callees=[]), variable))))
     scope.defined.update(owed)
     return statements
 
@@ -229,16 +255,23 @@ def outward(procedure, parts):
 def fill(rng, world, procedure, outer):
     """Give a procedure its variables, its internal procedures and its body. Return its scope."""
     scope = open_scope(rng, world, procedure, outer)
+    if procedure.entry:
+        given = [e for e in scope.variables if e.root.owner is not procedure or e.root.mode]
+        above = scope.inner(variables=given, makers=ABOVE_ENTRY, shifts=())
+        procedure.prelude = above.block(1, 2)
     may_contain = not isinstance(procedure.host, Procedure) and not procedure.prefix
+    may_contain &= not procedure.binding
     if may_contain and rng.random() < (0.5 if procedure.kind == "program" else 0.15):
         inner = make_procedure(rng, world, "inner", procedure, scope)
         procedure.procedures.append(inner)
         scope.callees = [*scope.callees, *[inner] * 3]
-    low, high = (4, 6) if procedure.kind == "program" else (0, 2) if procedure.pure else (2, 4)
-    statements = procedure.body.statements = scope.block(low, high).statements
+    small = procedure.pure or procedure.binding
+    low, high = (4, 6) if procedure.kind == "program" else (0, 2) if small else (2, 4)
+    statements = procedure.body.statements = finalisers.first_uses(scope)
+    statements += scope.block(low, high).statements
     statements += neglected_calls(scope) + finish(scope)
     setups = [each.setup for each in procedure.variables]
-    procedure.reads, procedure.writes = outward(procedure, (statements, setups))
+    procedure.reads, procedure.writes = outward(procedure, (procedure.prelude, statements, setups))
     if procedure.prefix == "recursive":
         for _ in range(5):
             if made := scope.attempt(recursion):
@@ -254,8 +287,27 @@ def make_procedure(rng, world, name, host, outer):
     procedure = Procedure(name, kind, host, rng.choice(prefixes) if host else "")
     if isinstance(host, Module) and rng.random() < 0.15:
         procedure.generic = f"any_{name}"
-    if kind == "function":
-        procedure.result = integer(rng.choice([name, "res"]))
-    procedure.dummies = make_dummies(rng, world, procedure, outer)
+    make_signature(rng, world, procedure, outer)
+    plain = kind == "subroutine" and not (procedure.prefix or procedure.generic)
+    plain &= not any(each.components or each.has("value") for each in procedure.dummies)
+    if plain and not isinstance(host, Procedure) and rng.random() < 0.2:
+        procedure.entry = f"into_{name}"
     fill(rng, world, procedure, outer)
     return procedure
+
+
+def make_binding(rng, world, module, outer):
+    """Give the base type a procedure, and its extension an override, which may call that."""
+    kind, seed, made = rng.choice(["subroutine", "function"]), rng.random(), []
+    prefix = "pure" if kind == "function" and rng.random() < 0.6 else ""
+    for type in ("base", "child"):
+        procedure = Procedure(f"act_{type}", kind, module, prefix, binding="act")
+        make_signature(Random(seed), world, procedure, outer, world.declared[type])
+        fill(rng, world, procedure, outer.inner(callees=outer.callees + made))
+        world.declared[type].bindings.append(procedure)
+        made.append(procedure)
+    base, child = made
+    base.overrides, base.cost = [child], max(base.cost, child.cost)
+    base.reads, base.writes = base.reads | child.reads, base.writes | child.writes
+    module.procedures += made
+    return base

@@ -4,28 +4,37 @@ Invariant: a seed always gives the same program. Its global names hold the seed,
 programs can be compiled as one file.
 """
 
-from dataclasses import dataclass
 from random import Random
 
-from ..tree import Module, Procedure, Program, Ref
+from ..tree import DATA, INTEGER, REAL, TEXT, DerivedType, Module, Procedure, Program, Ref
+from . import finalisers, objects
 from .actions import printing
-from .procedures import fill, make_procedure
-from .scope import Scope
-from .variables import BOUNDS, SMALL, TYPES, integer, set_up, structure, structure_array
+from .procedures import fill, make_binding, make_procedure, set_up_any
+from .scope import Scope, World
+from .variables import BOUNDS, SMALL, TYPES, integer, scalar, structure, structure_array, typed
 from .variations import make_shifts, vary_declarations
 
 SPECIALS = ["structure", "allocatable", "pointer", "value", "target", "optional", "procedure"]
+FEATURES = ["objects", "finalisers", "optional", "internal I/O"]
+REALS = ["real", "real", "real(8)", "double precision", "real(wp)", "real(wp)"]
 
 
-@dataclass
-class World:
-    """The choices that hold for a whole program. Each has a few features, so that they meet."""
-
-    flavour: str  # of its derived type
-    specials: list  # what a dummy may be, or "" for a plain one
-    common: str
-    common_share: float
-    shifts: tuple = ()  # of a varied program
+def make_world(rng, seed):
+    features = {each for each in FEATURES if rng.random() < 0.7}
+    specials = rng.sample(SPECIALS, 2) + [""] * rng.randint(2, 5)
+    specials += ["object"] * ("objects" in features) + ["handle"] * ("finalisers" in features)
+    sorts = [INTEGER, INTEGER] + [each for each in (REAL, TEXT) if rng.random() < 0.75]
+    common = f"shared{seed}", rng.choice([0, 0, 0.7])
+    real, optional = rng.choice(REALS), rng.getrandbits(32)
+    world = World(rng.choice(list(TYPES)), specials, *common, sorts, real, features, optional)
+    declared = [
+        integer("wp", (), "parameter", initial="selected_real_kind(12)"),
+        DerivedType("rec", lines=TYPES[world.flavour]),
+        DerivedType("pair", lines=["integer :: a, b"]),
+        *objects.make_types(),
+    ]
+    world.declared = {each.name: each for each in declared}
+    return world
 
 
 def module_variables(rng, world):
@@ -43,32 +52,47 @@ def module_variables(rng, world):
     if "allocatable" in world.specials:
         found.append(integer("gl", SMALL, "allocatable"))
     if "structure" in world.specials:
-        found.append(structure("gs", world.flavour, *["target"] * (world.flavour == "plain")))
+        found.append(structure("gs", world, *["target"] * (world.flavour == "plain")))
     if rng.random() < 0.2:
-        found.append(structure_array("gr"))
+        found.append(structure_array("gr", world))
+    if REAL in world.sorts:
+        found += [
+            typed(world, REAL, each) for each in (integer("gy"), integer("gya", rng.choice(BOUNDS)))
+        ]
+    if TEXT in world.sorts:
+        found.append(scalar(world, TEXT, "gc", *["allocatable"] * (rng.random() < 0.4)))
+    if "objects" in world.features:
+        found.append(objects.make_object("go", "class", world.declared["base"], "allocatable"))
+    if "finalisers" in world.features:
+        found.append(finalisers.handle(world, "gh", "allocatable"))
     return found
 
 
 def generate(seed):
     """Return a program. That of an odd seed is *varied*: it has macros and directives too."""
     rng = Random(seed)
-    specials = rng.sample(SPECIALS, 2) + [""] * rng.randint(1, 4)
-    world = World(rng.choice(list(TYPES)), specials, f"shared{seed}", rng.choice([0, 0, 0.7]))
-    data = Module(f"data{seed}", module_variables(rng, world))
-    data.types = {"rec": TYPES[world.flavour], "pair": ["integer :: a, b"]}
+    world, data = make_world(rng, seed), Module(f"data{seed}")
+    if "finalisers" in world.features:
+        finalisers.declare(rng, world, data)
+    variables = module_variables(rng, world)
+    data.variables = [*world.declared.values(), *variables]
     work = Module(f"work{seed}", uses=data if rng.random() < 0.5 else None)
     main = Procedure(f"main{seed}", "program")
-    outer = Scope(rng, main, [], [], {})
+    outer = Scope(rng, world, main, [], [], {})
     for variable in data.variables:
         variable.owner = data
+    outer.variables += [each for each in data.variables if each.sort == "trail"]
+    for variable in variables:
         outer.variables += [variable, *variable.components]
         if variable.initial:
             outer.defined.add(variable)
         else:
-            set_up(outer, variable, world.flavour)
+            set_up_any(outer, variable)
     if seed % 2:
-        vary_declarations(rng, data.variables, may_save=False)
+        vary_declarations(rng, variables, may_save=False)
         world.shifts = make_shifts(rng, data)
+    if "objects" in world.features:
+        outer.callees += [make_binding(rng, world, data, outer)] * 2
     externals = []
     hosts = sorted(rng.choices([0, 1, 1, 1, 2], k=rng.randint(2, 3)))
     for index, place in enumerate(hosts):
@@ -80,7 +104,7 @@ def generate(seed):
     scope = fill(rng, world, main, outer)
     for variable in data.variables + main.variables:
         for part in variable.components or [variable]:
-            if part in scope.readable() and (variable.setup or variable.initial):
+            if part in scope.readable(*DATA) and (variable.setup or variable.initial):
                 variable.report.append(printing(Ref(part)))
     procedures = data.procedures + work.procedures
     everything = [each for holder in [data, main, *procedures] for each in holder.variables]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from random import Random
 
-from ..tree import Block, Procedure, Ref, effects, find
+from ..tree import INTEGER, Block, Procedure, Ref, effects, find
 
 MAX_COST = 1500
 
@@ -23,8 +23,25 @@ def require(condition):
 
 
 @dataclass
+class World:
+    """The choices that hold for a whole program. Each has a few features, so that they meet."""
+
+    flavour: str  # of its plain derived type
+    specials: list  # what a dummy may be, or "" for a plain one
+    common: str
+    common_share: float
+    sorts: list  # of its data, each as often as a dummy or a result should have it
+    real: str  # how its real type is spelt
+    features: set  # of `programs.FEATURES`
+    optional: int  # the seed of the optional dummy that procedures hand on
+    declared: dict = field(default_factory=dict)  # the types and constants of its module, by name
+    shifts: tuple = ()  # of a varied program
+
+
+@dataclass
 class Scope:
     rng: Random
+    world: World
     procedure: Procedure
     variables: list
     callees: list
@@ -58,18 +75,19 @@ class Scope:
         """Return the scope of a nested block. What that defines is not defined here."""
         return replace(self, defined=set(self.defined), depth=self.depth + 1, **changes)
 
-    def usable(self, type="integer"):
+    def usable(self, *sorts):
+        sorts = sorts or (INTEGER,)
         return [
             each
             for each in self.variables
-            if each.type == type and each.value is None and each.root not in self.absent
+            if each.sort in sorts and each.value is None and each.root not in self.absent
         ]
 
-    def readable(self, type="integer"):
-        return [each for each in self.usable(type) if each in self.defined]
+    def readable(self, *sorts):
+        return [each for each in self.usable(*sorts) if each in self.defined]
 
-    def writable(self, type="integer"):
-        return [each for each in self.usable(type) if each.storage not in self.frozen]
+    def writable(self, *sorts):
+        return [each for each in self.usable(*sorts) if each.storage not in self.frozen]
 
     def spend(self, cost):
         require(self.procedure.cost + cost * self.trips <= MAX_COST or cost == 1)

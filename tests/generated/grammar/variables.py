@@ -1,8 +1,9 @@
 """Declares variables, and gives each the statements that first define it."""
 
-from ..tree import Either, Line, Ref, Statement, Tagged, Variable
+from ..tree import REAL, STRUCTURE, TEXT, Either, Line, Ref, Statement, Tagged, Variable
+from . import texts
 from .actions import aiming, allocation
-from .expressions import constant, store_line
+from .expressions import constant, one, store_line
 
 BOUNDS = [
     ((1, 8),),
@@ -14,7 +15,6 @@ BOUNDS = [
     ((1, 8), (0, 2)),
 ]
 SMALL = ((1, 4),)
-STRUCTURE = "type(rec)"
 TYPES = {
     "plain": ["integer :: a, b, v(4)"],
     "initialised": ["integer :: a = 3, b = 5", "integer :: v(4) = [2, 4, 6, 8]"],
@@ -34,9 +34,27 @@ def integer(name, bounds=(), *attributes, **fields):
     return Variable(name, bounds, attributes, **{"shape": shape, **fields})
 
 
-def structure(name, flavour, *attributes, **fields):
-    """Return a structure. `flavour` is the program's entry in TYPES."""
-    whole = Variable(name, (), attributes, type=STRUCTURE, **fields)
+def typed(world, sort, variable, length=6):
+    """Give an integer variable another sort. A length is a number, or else at least LEAST."""
+    variable.sort = sort
+    if sort == REAL:
+        variable.type = world.real
+        variable.needs = variable.needs + [world.declared["wp"]] * ("wp" in world.real)
+    elif sort == TEXT:
+        length = ":" if variable.has("allocatable") else length
+        variable.type = f"character(len={length})"
+        variable.length = length if isinstance(length, int) else texts.LEAST
+    return variable
+
+
+def scalar(world, sort, name, *attributes):
+    return typed(world, sort, integer(name, (), *attributes))
+
+
+def structure(name, world, *attributes):
+    """Return a structure, whose type is the program's entry in TYPES."""
+    flavour = world.flavour
+    whole = Variable(name, (), attributes, type=STRUCTURE, needs=[world.declared["rec"]])
     whole.components = [
         Variable(f"{name}%a", parent=whole),
         Variable(f"{name}%b", (), ("pointer",) * (flavour == "pointer"), parent=whole),
@@ -45,9 +63,9 @@ def structure(name, flavour, *attributes, **fields):
     return whole
 
 
-def structure_array(name):
+def structure_array(name, world):
     """Return an array of structures. It is used only by component."""
-    whole = Variable(name, shape="(4)", type="type(pair)")
+    whole = Variable(name, shape="(4)", type="type(pair)", needs=[world.declared["pair"]])
     whole.components = [Variable(name, SMALL, suffix=each, parent=whole) for each in ("%a", "%b")]
     return whole
 
@@ -66,10 +84,26 @@ def common_block(name, layout):
 
 
 def equivalenced(rng):
-    array, scalar = integer("ev", SMALL), integer("e1")
-    scalar.specification = f"equivalence (e1, ev({rng.randint(1, 4)}))"
-    scalar.storage, scalar.needs = array, [array]
-    return [array, scalar]
+    array, word = integer("ev", SMALL), integer("e1")
+    word.specification = f"equivalence (e1, ev({rng.randint(1, 4)}))"
+    word.storage, word.needs = array, [array]
+    return [array, word]
+
+
+def namelist_group():
+    """Return a group's members, and then the group."""
+    members = [integer("n1"), integer("nv", SMALL)]
+    group = Variable("grp", type="", sort="group", needs=members)
+    group.specification = "namelist /grp/ n1, nv"
+    return [*members, group]
+
+
+def statement_function(rng, first, second, read):
+    """Return one whose dummies are named as two locals are, and which reads a third."""
+    third = (Either(traced="unmarked("), read.name, Either(traced=")"))
+    total = (f"{rng.choice(['3*', '0.5*'])}{first.name} - {second.name} + ", third)
+    formula = (f"sf({first.name}, {second.name}) = ", total)
+    return Variable("sf", sort="formula", formula=formula, needs=[first, second, read])
 
 
 def saved(rng, counter):
@@ -94,21 +128,31 @@ def stand_in(name, callee, *attributes):
 
 
 def first_value(scope, variable):
-    """Return the lines that define an integer variable for the first time."""
+    """Return the lines that define a variable for the first time."""
+    if variable.sort == TEXT:
+        words = [
+            texts.literal(scope.rng, 6)
+            for _ in range(variable.extents[0] if variable.bounds else 1)
+        ]
+        listed = ", ".join(words)
+        return [store_line(variable, f"[{listed}]" if variable.bounds else listed)]
     if variable.has("pointer"):
         lines = scope.attempt(lambda scope: aiming(scope, variable))
         return lines or [*allocation(variable), store_line(variable, 7)]
     parts = constant(scope.rng, variable.extents, scope.procedure.visible.get("m"))
+    parts = ("0.25*", parts) if variable.sort == REAL else parts
     lines = allocation(variable) if variable.has("allocatable") else []
     return [*lines, store_line(variable, parts)]
 
 
-def set_up(scope, variable, flavour):
+def set_up(scope, variable):
     """Make a variable defined from the start. Its setup names no variable that is set up later."""
     early = scope.inner(callees=[], frozen=frozenset())
+    if variable.components and variable.has("allocatable"):
+        variable.setup.append(one(("allocate (", Ref(variable), ")")))
     for part in variable.components or [variable]:
-        if variable.type == STRUCTURE and flavour == "initialised":
-            lines = [Line(Either(twin=(Ref(part), " = ", Tagged(None, part.name))))]
+        if variable.type == STRUCTURE and scope.world.flavour == "initialised":
+            lines = [Line(Either(traced=(Ref(part), " = ", Tagged(None, part.name))))]
         else:
             lines = first_value(early, part)
         variable.setup.append(Statement(lines))

@@ -4,16 +4,15 @@ Invariant: the program is well defined in every configuration, and prints the sa
 threads. A variable whose kind or shape varies is named only by the statements that are made here.
 """
 
-from ..tree import Block, Either, Line, Macro, Read, Ref, Statement, effects
+from ..tree import TEXT, Block, Either, Line, Macro, Read, Ref, Statement, effects
 from . import control
-from .actions import one
-from .expressions import element, holding, known, mixed, plus, store, store_line, value
+from .expressions import element, holding, known, mixed, one, plus, store, store_line, value
 from .guards import GUARDS, OWN_GUARD, macro, short_scalars
 from .loops import directive
 from .scope import require
 from .variables import SMALL, integer
 
-RIVALS = [{"type": "integer(8)"}, {"shape": "(0:5)"}, {"shape": "(2, 3)"}]
+RIVALS = [{"type": "integer(8)"}, {"type": "real(8)"}, {"shape": "(0:5)"}, {"shape": "(2, 3)"}]
 
 
 def make_shifts(rng, module):
@@ -35,13 +34,15 @@ def make_locals(rng):
 
 
 def vary_declarations(rng, variables, may_save):
-    """Give some variables a rival declaration, with another initial value or one more attribute."""
+    """Give some variables a rival declaration, with another initial value, length or attribute."""
     for each in variables:
         if each.value is not None or rng.random() > 0.15:
             continue
         if each.initial.isdigit():
             each.rival = {"initial": str(rng.randint(1, 99))}
-        elif each.name in ("t1", "x1", "a1", "w1") and not each.needs:
+        elif each.sort == TEXT and each.type.endswith(f"{each.length})"):
+            each.rival = {"type": f"character({each.length + 3})"}
+        elif each.name in ("t1", "x1", "a1", "w1", "y1", "y2", "ya") and not each.needs:
             each.rival = {"attributes": (rng.choice(["target", *["save"] * may_save]),)}
         each.guard = rng.choice(GUARDS) if each.rival else each.guard
 
