@@ -22,6 +22,11 @@ def runner(gfortran, tmp_path_factory):
     return Runner(tmp_path_factory.mktemp("generated"))
 
 
+@pytest.fixture(scope="module")
+def texts():
+    return [Listing(generate(seed)).text for seed in range(200)]
+
+
 def first_fault(runner, parts):
     for start in range(0, 400, 2 * BATCH):
         programs = [generate(seed) for seed in range(start, start + 2 * BATCH, 2)]
@@ -65,37 +70,32 @@ def test_chains_and_rewrites_agree_with_runs(runner, seeds):
         r"^!GCC\$",
     ],
 )
-def test_the_varied_programs_have_each_feature(pattern):
-    assert any(re.search(pattern, Listing(generate(seed)).text, re.I | re.M) for seed in VARIED)
-
-
-@pytest.fixture(scope="module")
-def texts():
-    return [Listing(generate(seed)).text for seed in range(40)]
+def test_the_varied_programs_have_each_feature(texts, pattern):
+    assert any(re.search(pattern, text, re.I | re.M) for text in texts[1::2])
 
 
 @pytest.mark.parametrize(
-    ("pattern", "least"),
+    ("pattern", "percent"),
     [
-        (r"^ *(real|double precision).* :: ", 21),
-        (r"^ *character.* :: (?!record)", 21),
-        (r"character\(len=:\)", 10),
-        (r"character\(len=\*\)", 5),
-        (r"%act\(", 21),
-        (r"select type", 10),
-        (r"source=", 21),
-        (r"final ::", 21),
-        (r"optional", 21),
-        (r"^(?!.*(subroutine|function|entry) ).*(, |=)opt[,)]", 5),
-        (r"write \(", 21),
-        (r"read \(", 10),
-        (r"nml=", 1),
-        (r"= .*sf\(", 1),
-        (r"entry ", 1),
+        (r"^ *(real|double precision).* :: ", 50),
+        (r"^ *character.* :: (?!record)", 50),
+        (r"character\(len=:\)", 40),
+        (r"character\(len=\*\)", 25),
+        (r"%act\(", 50),
+        (r"select type", 40),
+        (r"source=", 50),
+        (r"final ::", 50),
+        (r"optional", 50),
+        (r"^(?!.*(subroutine|function|entry) ).*(, |=)opt[,)]", 50),
+        (r"write \(", 50),
+        (r"read \(", 40),
+        (r"nml=", 5),
+        (r"= .*sf\(", 5),
+        (r"entry ", 5),
     ],
 )
-def test_enough_of_forty_programs_have_each_feature(texts, pattern, least):
-    assert sum(bool(re.search(pattern, text, re.I | re.M)) for text in texts) >= least
+def test_enough_programs_have_each_feature(texts, pattern, percent):
+    assert sum(bool(re.search(pattern, text, re.I | re.M)) for text in texts) >= 2 * percent
 
 
 def always(*_):

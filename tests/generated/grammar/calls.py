@@ -98,7 +98,7 @@ def actual(scope, dummy, earlier):
         return scope.rng.randint(1, 2)
     if dummy.has("value"):
         return Tagged(None, value_of(scope, dummy.sort))
-    if dummy.has("optional") and scope.chance(0.8) and (ref := absent_actual(scope, dummy)):
+    if dummy.has("optional") and scope.chance(0.9) and (ref := absent_actual(scope, dummy)):
         return ref
     is_plain = not dummy.components and not dummy.has("allocatable")
     if dummy.mode == "in" and is_plain and scope.chance(0.3):
@@ -146,7 +146,7 @@ def invocation(scope, callee):
     scope.spend(callee.cost + 2)
     actuals, positional = {}, None
     for dummy in callee.dummies:
-        skipped = dummy.has("optional") and scope.chance(0.3 if scope.absent else 0.4)
+        skipped = dummy.has("optional") and scope.chance(0.15 if scope.absent else 0.4)
         may_name = callee.host and dummy.name != "self"
         if positional is None and (skipped or (may_name and scope.chance(0.1))):
             positional = len(actuals)

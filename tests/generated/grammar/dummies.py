@@ -123,7 +123,7 @@ def make_signature(rng, world, procedure, outer, bound_to=None):
     names = rng.sample(["d1", "d2", "d3", "x2", "a2", "g2"], rng.randint(1, 3) - bool(bound_to))
     dummies += [make_dummy(rng, world, procedure, name, size) for name in names]
     may_lack = procedure.host and procedure.prefix != "elemental"
-    if "optional" in world.features and may_lack and rng.random() < 0.85:
+    if "optional" in world.features and may_lack and rng.random() < 0.95:
         dummies.append(handed_on(world, procedure))
     procedure.dummies = dummies
     if procedure.kind == "function":

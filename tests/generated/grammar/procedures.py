@@ -212,16 +212,27 @@ def set_up_any(scope, variable):
         variable.setup.append(one(finalisers.effect(scope.world, variable)))
 
 
+def one_call(scope, callees):
+    """Return a statement that calls one of some procedures, unless none can be called here."""
+    inner = scope.inner(callees=callees, makers=CALLS)
+    return inner.block(1, 1).statements or inner.block(1, 1).statements
+
+
 def neglected_calls(scope):
-    """Return calls of the latest procedures, if nothing calls them yet."""
+    """Return calls of a binding, and of the latest procedures if nothing calls them yet."""
     procedure, statements = scope.procedure, []
     latest = dict.fromkeys(scope.callees if procedure.kind == "program" else procedure.procedures)
     for callee in reversed(latest):
         bodies = [procedure.body, statements, [each.body for each in latest if each is not callee]]
-        if callee not in [call.procedure for call in find(Call, bodies)]:
-            inner = scope.inner(callees=[callee], makers=CALLS)
-            statements += inner.block(1, 1).statements
+        if callee.overrides or callee not in [call.procedure for call in find(Call, bodies)]:
+            statements += one_call(scope, [callee])
     return statements
+
+
+def forwarding_calls(scope):
+    """Return a call that is likely to hand on the procedure's optional dummy."""
+    able = [each for each in scope.callees if each.dummies[-1].name == "opt"]
+    return one_call(scope, able) if able and scope.absent else []
 
 
 def finish(scope):
@@ -269,6 +280,7 @@ def fill(rng, world, procedure, outer):
     low, high = (4, 6) if procedure.kind == "program" else (0, 2) if small else (2, 4)
     statements = procedure.body.statements = finalisers.first_uses(scope)
     statements += scope.block(low, high).statements
+    statements += forwarding_calls(scope)
     statements += neglected_calls(scope) + finish(scope)
     setups = [each.setup for each in procedure.variables]
     procedure.reads, procedure.writes = outward(procedure, (procedure.prelude, statements, setups))

@@ -20,7 +20,7 @@ REALS = ["real", "real", "real(8)", "double precision", "real(wp)", "real(wp)"]
 
 
 def make_world(rng, seed):
-    features = {each for each in FEATURES if rng.random() < 0.7}
+    features = {each for each in FEATURES if rng.random() < 0.8}
     specials = rng.sample(SPECIALS, 2) + [""] * rng.randint(2, 5)
     specials += ["object"] * ("objects" in features) + ["handle"] * ("finalisers" in features)
     sorts = [INTEGER, INTEGER] + [each for each in (REAL, TEXT) if rng.random() < 0.75]
