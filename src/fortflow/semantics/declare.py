@@ -221,8 +221,8 @@ def declare_statements(scope: Scope, declarations: list[Stmt]) -> None:
 
 def declare_rare(scope: Scope, stmt: Stmt) -> None:
     if isinstance(stmt, Data):
-        for item in stmt.objects:
-            initialise(scope, item)
+        for root in initialised_names(stmt.objects):
+            scope.declare(root).attributes |= sym.SAVE | sym.INITIALISED
     elif isinstance(stmt, Grouping):
         declare_groups(scope, stmt)
     elif isinstance(stmt, Equivalence):
@@ -266,12 +266,12 @@ def root_name(expr: Expr) -> str:
     return expr.name if isinstance(expr, Name) else ""
 
 
-def initialise(scope: Scope, item: Expr) -> None:
-    if isinstance(item, ImpliedDo):
-        for inner in item.items:
-            initialise(scope, inner)
-    else:
-        scope.declare(root_name(item)).attributes |= sym.SAVE | sym.INITIALISED
+def initialised_names(objects: list[Expr]) -> list[str]:
+    """Return the variables that the objects of a DATA statement belong to."""
+    names: list[str] = []
+    for item in objects:
+        names += initialised_names(item.items) if isinstance(item, ImpliedDo) else [root_name(item)]
+    return names
 
 
 def attribute_bits(attributes: list[str]) -> int:
@@ -431,6 +431,8 @@ def declare_groups(scope: Scope, stmt: Grouping) -> None:
             group = scope.declare(name.name)
             group.kind = sym.NAMELIST
             group.details().members += [entity.name.name for entity in entities]
+            scope.listed = scope.listed or set()
+            scope.listed.update([entity.name.name for entity in entities])
             continue
         members = scope.commons.setdefault(name.name, [])
         for entity in entities:

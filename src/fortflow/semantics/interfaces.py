@@ -7,7 +7,7 @@ the one declarer serve for both.
 from typing import Final
 
 from fortflow.records import ModuleInterface
-from fortflow.semantics.declare import is_separate, unit_key
+from fortflow.semantics.declare import initialised_names, is_separate, unit_key
 from fortflow.semantics.interface_text import InterfaceText
 from fortflow.source.lines import FIXED, INACTIVE, MISSING_INCLUDE, UNMATCHED, VARIES
 from fortflow.syntax.declarations import (
@@ -59,8 +59,10 @@ def parent_name(submodule: Unit) -> str:
 
 
 def without_tables(stmt: Stmt) -> str:
-    """Return a statement without the values of its large arrays."""
+    """Return a statement without the values of its large arrays, or those of DATA."""
     text = stmt.line.text
+    if isinstance(stmt, Data):
+        return "save " + ", ".join(dict.fromkeys(initialised_names(stmt.objects)))
     if not isinstance(stmt, Declaration) or "pointer" in stmt.attributes:
         return text
     parts: list[str] = []
@@ -128,12 +130,21 @@ def procedure_text(tree: Tree, unit: Unit) -> str:
     return statement_text(tree, unit, [*kept, *unit.entries], [])
 
 
+def exported_statements(module: Unit) -> list[Stmt]:
+    """Return its declarations. DATA counts only where it may be all that declares a variable."""
+    declared: set[str] = set()
+    kept: list[Stmt] = []
+    for stmt in module.declarations:
+        if isinstance(stmt, Declaration) and stmt.type is not None:
+            declared.update([entity.name.name for entity in stmt.entities])
+        is_idle = isinstance(stmt, Data) and declared.issuperset(initialised_names(stmt.objects))
+        if not is_idle and not stmt.line.flags & MISSING_INCLUDE:
+            kept.append(stmt)
+    return kept
+
+
 def module_interface(tree: Tree, unit: Unit) -> ModuleInterface:
-    kept = [
-        stmt
-        for stmt in unit.declarations
-        if not isinstance(stmt, Data) and not stmt.line.flags & MISSING_INCLUDE
-    ]
+    kept = exported_statements(unit)
     procedures: dict[str, str] = {}
     guarded: list[Unit] = []
     blocks = [stmt for stmt in kept if isinstance(stmt, Interface)]

@@ -13,6 +13,7 @@ from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol
 from fortflow.source.branches import excludes
 from fortflow.source.lines import INACTIVE
 from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import MODULE
 from fortflow.syntax.expressions import TypeSpec
 
 ANYWHERE: Final = "?"  # the module of a name when we cannot tell which missing one has it
@@ -60,6 +61,15 @@ def sources(scope: Scope, name: str) -> list[tuple[Scope, str, bool]]:
     return found
 
 
+def is_only_listed(module: Scope, name: str) -> bool:
+    """Tell whether PUBLIC, VOLATILE or NAMELIST declares a name, given that nothing else does."""
+    if module.unit is None or module.unit.kind != MODULE or "(" in name:
+        return False
+    is_listed = module.access.get(name, False) or name in module.doubtful
+    is_listed = is_listed or (module.listed is not None and name in module.listed)
+    return is_listed and not has_no_implicit_type(module, name)
+
+
 def visible(start: Scope, name: str) -> list[Symbol]:
     """Return what a scope declares or imports under a name: several symbols for a generic."""
     known = start.visible.get(name)
@@ -90,6 +100,8 @@ def visible(start: Scope, name: str) -> list[Symbol]:
                     break
         if not waiting:
             pending.pop()
+            if not found and is_only_listed(scope, wanted):
+                found = [scope.declare(wanted)]
             if len(found) > 1:
                 found.sort(key=lambda symbol: (symbol.kind == sym.UNKNOWN) + (symbol is PERHAPS))
             scope.visible[wanted] = found or NOTHING

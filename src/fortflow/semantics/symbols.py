@@ -220,6 +220,7 @@ class Scope:
         self.open = False  # it may have declarations that we cannot see
         self.lacks_only_mpi = False  # if so, they are all in MPI's header
         self.doubtful: set[str] = set()  # names in declarations that could not be parsed
+        self.listed: set[str] | None = None  # the members of its namelists
         self.commons: dict[str, list[Symbol]] = {}
         self.equivalences: list[list[Expr]] = []
         self.layout: dict[str, Extent] | None = None

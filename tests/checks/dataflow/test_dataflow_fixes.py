@@ -171,6 +171,14 @@ def test_an_import_leaves_a_block(tmp_path):
     assert fixed_text(text, tmp_path) == (text.replace(", int16", ""), [])
 
 
+@pytest.mark.parametrize(
+    "mention", ["data level /4/", "public :: level", "volatile :: level", "namelist /knobs/ level"]
+)
+def test_a_module_is_in_use_through_a_variable_that_it_only_mentions(mention, tmp_path):
+    text = f"module dials\n{mention}\nend module\nuse dials\nprint *, level\nend\n"
+    assert fixed_text(text, tmp_path, ["unused-import"]) == (text, [])
+
+
 def test_an_input_is_not_passed_to_a_declared_output(tmp_path):
     text = """
         module m
