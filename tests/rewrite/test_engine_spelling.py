@@ -53,6 +53,11 @@ def test_a_token_that_was_split_is_joined():
     assert copied(File("call fo& ! why\n  &o(1)\n"), "b.f90") == "! why\ncall foo(1)\n"
 
 
+def test_quotes_that_a_continuation_may_join_are_not_laid_out_anew():
+    assert refusal(File("7 format('don'&\n  't')\n").spelling) == "edit-unusual-layout"
+    assert copied(File("s = 'don'&\n  &'t'\n"), "b.f90") == "s = 'don''t'\n"
+
+
 def test_macros_keep_their_names():
     file = File("#define N (1 + 2)\n#define TWICE(x) 2*x\ny = N * TWICE(a) + b\n", "a.F90")
     assert file.spelling().has_macro

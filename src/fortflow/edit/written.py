@@ -27,6 +27,7 @@ _SPECIAL_IN_DIRECTIVE: Final = re.compile(r"""['"!&]""")
 _LEAD: Final = re.compile(r"[ \t\f]*(?:([0-9]+)[ \t]+)?")
 _SEPARATOR: Final = re.compile(r"[ \t\f;]*")
 _COUNTS: Final = re.compile(f"[0-9 ]*{HIDDEN}+|,")
+_TWO_QUOTES: Final = ("''", '""')
 _BLANKS: Final = " \t\f"
 
 
@@ -205,6 +206,9 @@ class Written:
         if not self._quote and not self._owed:
             code = physical.skip_blanks(sheet.text, start, sheet.layout.stop)
             gap = self._gap or code > start or not sheet.layout.marked
+            ends = self._parts[-1][-1] + sheet.text[code : code + 1] if self._parts else ""
+            if gap and not sheet.fixed and ends in _TWO_QUOTES:
+                raise unusual(self.line)  # in a FORMAT, gfortran may take them for one quote
             apart = self._size > 0 and (gap or self._parts[-1].endswith(","))
             if gap and self._size and not self._parts[-1].endswith(" "):
                 self._add(" ")
