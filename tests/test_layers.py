@@ -23,7 +23,6 @@ PATTERNS = {
     "transforms/inline/frame.py": "finds names in declarations that it has written itself",
     "transforms/inline/layout.py": "tells whether an arm repeats its construct's name",
     "transforms/localize/copies.py": "finds where to cut an empty binding label out",
-    "transforms/outline/planner.py": "checks the name that the user gives",
     "transforms/parallel/device/dialects.py": "spells names as the author does",
     "transforms/parallel/device/routine.py": "spells names as the author does",
     "checks/allowances.py": "reads our own comments",

@@ -41,7 +41,7 @@ def outcome(folder, text, target="acc", **others):
     for name, other in {"a": text, **others}.items():
         (folder / f"{name}.F90").write_text(other)
     project = fortflow.Project(folder / "a.F90", **PLAIN)
-    settings = Settings(target, True, set(), False, False, True)
+    settings = Settings(target, True, frozenset(), False, False, True)
     result = parallelised(project.routine("s").loops, settings)
     if not result.marked:
         return result.left[0].reason

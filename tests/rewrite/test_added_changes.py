@@ -61,6 +61,7 @@ SUMS = {
     "one call twice": lambda p: fortflow.inline(p.calls("f")) + fortflow.inline(p.calls("f")),
     "localize": lambda p: sum(fortflow.localize(p.calls(name)) for name in "fg"),
     "outline": lambda p: outline(p, 20, "one") + outline(p, 24, "two"),
+    "one name": lambda p: outline(p, 20, "t") + fortflow.inline(p.calls("f")),
     "two rewrites": lambda p: outline(p, 20, "one") + fortflow.inline(p.calls("g")),
 }
 
@@ -80,12 +81,6 @@ def test_a_sum_gives_no_two_routines_one_name(project):
     change = outline(project, 20, "one") + outline(project, 24, "one")
 
     assert [each.code for each in change.refusals] == ["outline-name"]
-
-
-def test_of_two_rewrites_that_choose_one_name_the_later_is_refused(project):
-    change = outline(project, 20, "t") + fortflow.inline(project.calls("f"))
-
-    assert [each.code for each in project.apply(change).refusals] == ["result-syntax"]
 
 
 @pytest.mark.parametrize(

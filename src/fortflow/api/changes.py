@@ -20,6 +20,7 @@ from fortflow.source.lines import Line, Position
 if TYPE_CHECKING:
     from fortflow.api.outcomes import Outcome
     from fortflow.api.views import Views
+    from fortflow.edit.draft import Draft
     from fortflow.edit.requests import Request
     from fortflow.project.program import Program
     from fortflow.source.reader import Source
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 DOES_NOT_COMPILE = "verify-does-not-compile"  # the code of the compiler's refusals
 
 T = TypeVar("T")
-Planner = Callable[["Program", list[T]], Plan]
+Planner = Callable[["Draft", list[T]], Plan]
 Author = tuple[str, int]  # the line of Python that asked for an edit
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from fortflow.api.changes import DOES_NOT_COMPILE
 from fortflow.api.counterparts import in_context
 from fortflow.edit.blame import Fault, culprits
+from fortflow.edit.draft import Draft
 from fortflow.edit.edits import INSTEAD, BadEdits, Edit, Plan, Refusal, Refused
 from fortflow.edit.revisions import Spliced
 from fortflow.project.errors import InputError
@@ -54,10 +55,13 @@ class Trial:
         for each in candidates:
             items.setdefault(each.planner, []).append(each.item)
         self.requests: list[Requests] = items.pop(None, [])
+        draft = Draft(program.whole) if items and program is not None else None
         for planner, own in items.items():
-            assert planner is not None and program is not None
-            self.plans[planner] = plan = planner(program.whole, own)
+            assert planner is not None and draft is not None
+            self.plans[planner] = plan = planner(draft, own)
             self._add(plan)
+        for edit in draft.edits() if draft else []:
+            self.edits.setdefault(edit.file, []).append(edit)
         replaced = {r.line for group in self.requests for r, _ in group if r.place == INSTEAD}
         for group in self.requests:
             self._add_requests(group, replaced)

@@ -3,11 +3,18 @@
 A planner is imported when it is first used.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from fortflow.api.calls import Call
-from fortflow.api.changes import Change, Planned, change_of, counterparts_of, one_or_several
+from fortflow.api.changes import (
+    Change,
+    Planned,
+    Planner,
+    change_of,
+    counterparts_of,
+    one_or_several,
+)
 from fortflow.api.counterparts import is_given, refusing
 from fortflow.api.regions import Region
 from fortflow.api.routines import Routine
@@ -18,7 +25,7 @@ from fortflow.project.memory import collector_paused
 if TYPE_CHECKING:
     from fortflow.analysis.accesses.body import Site
     from fortflow.api.project import Project
-    from fortflow.project.program import Analyses, Program
+    from fortflow.project.program import Analyses
     from fortflow.source.lines import Position
     from fortflow.transforms.outline.planner import Job
 
@@ -40,7 +47,7 @@ def localize(calls: Call | Iterable[Call]) -> Change:
 def _rewrite_calls(
     verb: str,
     calls: Call | Iterable[Call],
-    planner: "Callable[[Program, list[tuple[Analyses, Site]]], Plan]",
+    planner: "Planner[tuple[Analyses, Site]]",
 ) -> Change:
     chosen = one_or_several(calls, Call, verb, "Routine.calls(name)")
     if not chosen:

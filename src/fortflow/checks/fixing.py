@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from fortflow.checks import catalog
 from fortflow.checks.rule import Fix, Fixer, Hit, Inspection, Rule, Spot
 from fortflow.checks.survey import Choice
+from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Edit, Plan, Refusal, Refused, fragment_refusal
 from fortflow.project.memory import collector_paused
 from fortflow.project.program import Program
@@ -40,10 +41,11 @@ def plan_round(
     return planner.fixes, planner.plan
 
 
-def plan_fixes(program: Program, fixes: list[Fix]) -> Plan:
+def plan_fixes(draft: Draft, fixes: list[Fix]) -> Plan:
     """`Plan.done` counts the findings."""
     plan = Plan()
     plan.edits = [edit for fix in fixes for edit in fix.edits]
+    draft.renew(request for fix in fixes for request in fix.requests)
     plan.done = sum(len(fix.hits) for fix in fixes)
     return plan
 
@@ -58,7 +60,7 @@ class _Round:
         self.plan = Plan()
         self.fixes: list[Fix] = []
         self._failed = failed
-        self._program = program
+        self._program, self._draft = program, Draft(program)
         self._choice = choice
         self._unsafe = unsafe
         self._reported = set(program.files)
@@ -71,12 +73,12 @@ class _Round:
         hits = self._with_subjects(rule, [hit for hit in hits if hit.origin not in self._editors])
         if not hits:
             return
-        fixer = Fixer(self._program, self._choice.size_threshold)
+        fixer = Fixer(self._draft, self._choice.size_threshold)
         rule.fix(fixer, hits)
         for fix in fixer.fixes:
             if refused := self._refusal(fix):
                 self.plan.refusals += [_refusal(hit.spot, refused) for hit in fix.hits]
-            elif fix.edits and not any(self._collides(rule, edit) for edit in fix.edits):
+            elif fix.files and not self._must_wait(rule, fix):
                 self._accept(rule, fix)
 
     def _with_subjects(self, rule: Rule, hits: list[Hit]) -> list[Hit]:
@@ -109,20 +111,22 @@ class _Round:
     def _refusal(self, fix: Fix) -> Refused | None:
         if fix.refused is not None:
             return fix.refused
-        for edit in fix.edits:
-            if edit.file in self._reported:
+        for file in fix.files:
+            if file in self._reported:
                 continue
-            if self._program.has(edit.file):
-                reason = f"the fix would change {edit.file}, which is context; give it as a PATH"
+            if self._program.has(file):
+                reason = f"the fix would change {file}, which is context; give it as a PATH"
                 return Refused("edit-context-file", reason)
-            return Refused("edit-in-include", f"the fix would change the include file {edit.file}")
+            return Refused("edit-in-include", f"the fix would change the include file {file}")
         if fix.unsafe and not self._unsafe:
             return Refused(UNSAFE, f"{fix.unsafe}; --unsafe-fixes allows that")
         return None
 
-    def _collides(self, rule: Rule, edit: Edit) -> bool:
-        if self._editors.get(edit.file, rule.name) != rule.name:
-            return True
+    def _must_wait(self, rule: Rule, fix: Fix) -> bool:
+        is_shared = any(self._editors.get(file, rule.name) != rule.name for file in fix.files)
+        return is_shared or any(map(self._collides, fix.edits))
+
+    def _collides(self, edit: Edit) -> bool:
         # The spans are disjoint, so the last that starts before the edit's end reaches furthest.
         spans = self._spans.get(edit.file, [])
         index = bisect_left(spans, (edit.end, 0))
@@ -130,8 +134,8 @@ class _Round:
 
     def _accept(self, rule: Rule, fix: Fix) -> None:
         self.fixes.append(fix)
+        self._editors.update(dict.fromkeys(fix.files, rule.name))
         for edit in fix.edits:
-            self._editors[edit.file] = rule.name
             if not edit.weak:
                 insort(self._spans.setdefault(edit.file, []), (edit.start, edit.end))
 

@@ -17,6 +17,8 @@ from fortflow.edit.edits import Edit, Refused
 from fortflow.source.lines import INACTIVE
 
 if TYPE_CHECKING:
+    from fortflow.edit.additions import Request
+    from fortflow.edit.draft import Draft
     from fortflow.project.loaded import Analyses, LoadedFile
     from fortflow.project.program import Program
     from fortflow.source.lines import Line
@@ -121,24 +123,31 @@ class Fix:
     def __init__(self, hits: list[Hit]) -> None:
         self.hits = hits
         self.edits: list[Edit] = []
+        self.requests: list[Request] = []  # what it has asked of the draft
         self.unsafe = ""  # why it needs `--unsafe-fixes`, as in "it changes the ABI of f"
         self.refused: Refused | None = None
+
+    @property
+    def files(self) -> list[str]:
+        return [edit.file for edit in self.edits] + [each.file.path for each in self.requests]
 
 
 class Fixer:
     """Collects the fixes of one rule in one round."""
 
-    def __init__(self, program: Program, size_threshold: int) -> None:
-        self.program = program
+    def __init__(self, draft: Draft, size_threshold: int) -> None:
+        self.draft, self.program = draft, draft.program
         self.size_threshold = size_threshold
         self.fixes: list[Fix] = []
 
     @contextmanager
     def fixing(self, *hits: Hit) -> Iterator[Fix]:
         """Plan one fix. Raising `Refused` gives up this one alone."""
-        fix = Fix(list(hits))
+        fix, mark = Fix(list(hits)), self.draft.mark()
         try:
-            yield fix
+            with self.draft.attempt():
+                yield fix
+            fix.requests = self.draft.withdraw(mark)
         except Refused as refused:
             fix.refused = refused
         self.fixes.append(fix)

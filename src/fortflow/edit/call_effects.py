@@ -9,7 +9,7 @@ from typing import Final
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.accesses.places import Place
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 
 _ORDERED: Final = (
     modes.IO | modes.STOPS | modes.STATE | modes.IEEE | modes.WRITES_ANYTHING | modes.WRITES_TARGETS
@@ -17,7 +17,7 @@ _ORDERED: Final = (
 
 
 class CallEffects:
-    def __init__(self, caller: Caller, site: Site) -> None:
+    def __init__(self, caller: EditedRoutine, site: Site) -> None:
         self._flow, self._site = caller.flow, site
         self._outcome = caller.flow.outcomes[site.index]
 

@@ -14,7 +14,13 @@ if TYPE_CHECKING:
 Copy = tuple[Line, "Analyses"]  # a line, and a routine whose text is copied for a call on it
 
 # Ranks, which order the insertions at one point. Equal ones stay in the order of their making.
-TRAILING: Final = -1  # belongs to the text before the point
+NEW_UNIT: Final = -7
+USE: Final = -6
+IMPORT: Final = -5
+IMPLICIT: Final = -4
+DECLARATION: Final = -3
+TRAILING: Final = -2  # belongs to the text before the point
+START: Final = -1  # runs first in its routine
 LEADING: Final = 0
 MARGIN: Final = 1  # begins the line that the text after the point stands on
 

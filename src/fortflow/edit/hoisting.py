@@ -11,7 +11,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives.regions import enclosing
 from fortflow.edit.call_effects import CallEffects
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop, label_references
 from fortflow.edit.rows import CODE, CPP, Row, code, shifted
@@ -59,7 +59,7 @@ class Hoisting:
     The statement must have the same structure in each of its readings.
     """
 
-    def __init__(self, caller: Caller, stmt: s.Stmt, position: int, codes: Codes) -> None:
+    def __init__(self, caller: EditedRoutine, stmt: s.Stmt, position: int, codes: Codes) -> None:
         self.caller, self.stmt, self.line, self.position = caller, stmt, stmt.line, position
         self.writer, self.word = caller.writer, caller.writer.word
         self.spelling = caller.spelling(stmt.line)
@@ -240,7 +240,7 @@ class Hoisting:
 
     def _relabel_loops(self, label: int) -> int:
         """Give the loops that end on a label a new one, so that jumps can keep the old."""
-        new = self.caller.label()
+        new = self.caller.names.label()
         for opener in [nest.opener for nest in enclosing(self._nest)]:
             for start, end in label_references(opener):
                 if int(opener.line.text[start:end]) != label:

@@ -7,7 +7,7 @@ Invariant: each one is declared or named before the new construct, in every conf
 from collections.abc import Iterable
 from functools import lru_cache
 
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.rows import Row, code
 from fortflow.edit.typespecs import spec_of, spec_text
 from fortflow.edit.written import KINDS
@@ -17,7 +17,7 @@ from fortflow.syntax.walk import expressions, names_in, type_parts
 
 
 @lru_cache(maxsize=16)
-def _first_mentions(caller: Caller) -> dict[str, int]:
+def _first_mentions(caller: EditedRoutine) -> dict[str, int]:
     """Return the first statement that certainly names each name, or -1 for a declaration."""
     unit, found = caller.unit, dict[str, int]()
     stmts = [(-1, stmt) for stmt in [unit, *unit.declarations]] + [*enumerate(unit.body)]
@@ -29,12 +29,9 @@ def _first_mentions(caller: Caller) -> dict[str, int]:
     return found
 
 
-def introduce(
-    caller: Caller, symbols: Iterable[Symbol | None], position: int
-) -> tuple[dict[str, list[Row]], list[Row]]:
-    """Return declarations, and statements to go before a construct at `body[position]`."""
+def introduce(caller: EditedRoutine, symbols: Iterable[Symbol | None], position: int) -> list[Row]:
+    """Declare them where it can. For the others, return what is to go before `body[position]`."""
     word = caller.writer.word
-    declarations: dict[str, list[Row]] = {}
     rows: list[Row] = []
     for symbol in dict.fromkeys(filter(None, symbols)):
         name = symbol.name
@@ -49,5 +46,5 @@ def introduce(
         if caller.declaration_point is None or type_parts(spec) or symbol.varies:
             rows.append(code(f"{word('if')} ({word('.false.')}) {word(name)} = {word(name)}"))
         elif spec.base:
-            declarations[name] = [code(f"{spec_text(spec, word, str)} :: {word(name)}")]
-    return declarations, rows
+            caller.additions.declare(name, [code(f"{spec_text(spec, word, str)} :: {word(name)}")])
+    return rows

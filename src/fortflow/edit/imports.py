@@ -71,6 +71,14 @@ def guarded_uses(
     return guarded_runs(rows, within)
 
 
+def use_rows(
+    imports: dict[str, list[Import]], writer: Writer, within: Branch | None = None
+) -> list[Row]:
+    """The same for the imports of each local name."""
+    pairs = [(origin, local) for local, origins in imports.items() for origin in origins]
+    return guarded_uses(writer, pairs, within)
+
+
 def meaning(scope: Scope, name: str) -> frozenset[str]:
     """Return the keys of what a name stands for: several for a generic, none if undeclared."""
     found = find_all(scope, name)

@@ -175,13 +175,7 @@ class FileNames:
         return self._names[unit]
 
     def unread(self, unit: d.Unit) -> list[tuple[Line, set[str]]]:
-        """Return its lines whose other readings are not known, each with the words on it."""
-        macros = macros_of(self.loaded.source)
-        return [
-            (line, {word.lower() for word in macros.words(line.file, line.first, line.last)})
-            for line in [stmt.line for stmt in own_statements(unit)]
-            if line.flags & VARIES and not line.has_all_readings()
-        ]
+        return unread_lines(self.loaded.source, own_statements(unit))
 
     def unread_words(self, unit: d.Unit) -> set[str]:
         """Return those words for a unit and all that it contains."""
@@ -194,6 +188,16 @@ class FileNames:
         for each in units:
             units += each.contains
         return [self.of(each) for each in units]
+
+
+def unread_lines(source: Source, stmts: list[s.Stmt]) -> list[tuple[Line, set[str]]]:
+    """Return the lines whose other readings are not known, each with the words on it."""
+    macros = macros_of(source)
+    return [
+        (line, {word.lower() for word in macros.words(line.file, line.first, line.last)})
+        for line in [stmt.line for stmt in stmts]
+        if line.flags & VARIES and not line.has_all_readings()
+    ]
 
 
 def comments_above(source: Source, unit: d.Unit) -> int:

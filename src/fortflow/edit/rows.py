@@ -19,6 +19,8 @@ EITHER: Final = 0
 FREE: Final = 1
 FIXED_FORM: Final = 2
 
+_LIST_WIDTH: Final = 60  # a list of declared names grows no longer, so that it fits a line
+
 
 class Break(Struct, frozen=True, gc=False):
     """Where the author began a continuation line, between two tokens.
@@ -63,3 +65,26 @@ def with_flags(row: Row, flags: int) -> Row:
 
 def unindented(row: Row) -> Row:
     return replace(row, indent=0)
+
+
+def listed(rows: list[Row]) -> list[Row]:
+    """Join declarations that differ only in their entities."""
+    joined: list[Row] = []
+    places: dict[tuple[str, str, int], int] = {}
+    for row in rows:
+        type, colons, entity = row.text.partition(" :: ")
+        key = (type, row.comment, row.flags)
+        if not colons or row.indent or "=" in entity:
+            joined.append(row)
+            if row.indent or not colons:
+                places.clear()
+            continue
+        at = places.get(key)
+        # Bounds may name what was declared in between.
+        movable = at is not None and ("(" not in entity or at == len(joined) - 1)
+        if at is not None and movable and len(joined[at].text) + len(entity) < _LIST_WIDTH:
+            joined[at] = Row(CODE, f"{joined[at].text}, {entity}", 0, 0, row.flags, (), row.comment)
+        else:
+            places[key] = len(joined)
+            joined.append(row)
+    return joined

@@ -6,9 +6,9 @@ statements share a line through `;`, the line is parted and the others keep thei
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
-from fortflow.edit.edits import LEADING, MARGIN, TRAILING, Edit
+from fortflow.edit.edits import LEADING, MARGIN, TRAILING, Edit, Refused
 from fortflow.edit.indenting import Indenter
 from fortflow.edit.printer import HANG, Printer
 from fortflow.edit.rows import CODE, Row, code, unindented, with_flags
@@ -41,6 +41,15 @@ _Group = tuple[int, int, list[Replacement]]  # a first and last piece, and repla
 _LOOK_AHEAD: Final = 20  # lines of directives
 
 
+class Point(NamedTuple):
+    """A place between two statements."""
+
+    position: int  # of the second, among the lines of the tree
+    number: int  # the physical line that new text follows
+    indent: int
+    shared: Line | None = None  # the second, if a `;` is all that parts them
+
+
 class Writer:
     """Each method raises `Refused` for a statement that cannot be edited."""
 
@@ -63,6 +72,13 @@ class Writer:
     def word(self, text: str) -> str:
         """Return lower-case keywords in the file's own case."""
         return self._style.keywords(text)
+
+    def indent_of(self, line: Line) -> int:
+        try:
+            return written_of(self._source, line).indent
+        except Refused:
+            self._sheet.classify(line.first)
+            return self._sheet.column(line.first, self._sheet.layout.start)
 
     # Whole statements.
 
@@ -87,29 +103,36 @@ class Writer:
         """Remove it with its label and its comments."""
         return self._overwrite(self._spelling(line).written, [])
 
-    def before(self, line: Line, rows: Sequence[Row]) -> list[Edit]:
+    def before(self, line: Line, rows: Sequence[Row], rank: int = LEADING) -> list[Edit]:
         """Insert above it and its label."""
         written = self._neighbour(line)
         lines = self._printer.lines(rows, self._indent(written))
         if not lines:
             return []
         start = self._start(written)
-        return [*self._part(written, written.before), self._edit(start, start, lines, LEADING)]
+        return [*self._part(written, written.before), self._edit(start, start, lines, rank)]
 
-    def after(self, line: Line, rows: Sequence[Row]) -> list[Edit]:
+    def after(self, line: Line, rows: Sequence[Row], rank: int = TRAILING) -> list[Edit]:
         written = self._neighbour(line)
         lines = self._printer.lines(rows, self._indent(written))
         if not lines:
             return []
         end = self._end(written)
-        return [*self._part(written, written.after), self._edit(end, end, lines, TRAILING)]
+        return [*self._part(written, written.after), self._edit(end, end, lines, rank)]
 
-    def after_line(self, file: str, number: int, rows: Sequence[Row], indent: int) -> list[Edit]:
+    def after_line(
+        self, file: str, number: int, rows: Sequence[Row], indent: int, rank: int = TRAILING
+    ) -> list[Edit]:
         """Insert after a physical line, which must not be continued."""
         check_not_included(file, self._path)
         lines = self._printer.lines(rows, indent)
         end = self._sheet.starts[number]
-        return [self._edit(end, end, lines, TRAILING)] if lines else []
+        return [self._edit(end, end, lines, rank)] if lines else []
+
+    def at(self, point: Point, rows: Sequence[Row], rank: int) -> list[Edit]:
+        if point.shared is not None:
+            return self.before(point.shared, rows, rank)
+        return self.after_line(self._path, point.number, rows, point.indent, rank)
 
     def indenter(self, runs: list[tuple[int, int, int]]) -> Indenter:
         return Indenter(self._sheet, self._style, runs)

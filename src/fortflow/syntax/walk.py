@@ -238,6 +238,20 @@ def nested(stmt: Stmt) -> list[Stmt]:
     return []
 
 
+def declared_names(stmt: Stmt) -> list[str]:
+    """Return the names that a statement declares or gives attributes, but not by USE."""
+    if isinstance(stmt, Declaration):
+        return [entity.name.name for entity in stmt.entities]
+    if isinstance(stmt, Binding):
+        return [name.name for name, _ in stmt.items]
+    if isinstance(stmt, Grouping):
+        return [name.name for name, _ in stmt.groups]
+    if isinstance(stmt, Interface):
+        bodies = [each.name.name for each in stmt.members if isinstance(each, Unit)]
+        return bodies + ([] if stmt.name is None else [stmt.name.name])
+    return [stmt.name.name] if isinstance(stmt, (Unit, TypeDefinition, Entry)) else []
+
+
 def own_statements(unit: Unit) -> list[Stmt]:
     """Return the unit's header and all its statements, but not the procedures that it contains.
 

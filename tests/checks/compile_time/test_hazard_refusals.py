@@ -139,7 +139,10 @@ REFUSED = [
         + "use m\nprint *, 1 ALSO(a)\nend\n",
     ),
     ("fix-cpp", routine("#ifndef X", f"integer :: a(30) = {TABLE}", "#endif")),
-    ("fix-cpp", routine(f"integer :: a(30) = {TABLE}", "#ifdef X", "real y", "y = 1", "#endif")),
+    (
+        "edit-no-place",
+        routine(f"integer :: a(30) = {TABLE}", "#ifdef X", "real y", "y = 1", "#endif"),
+    ),
     (
         "fix-cpp",
         routine(

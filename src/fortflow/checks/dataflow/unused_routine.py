@@ -62,7 +62,7 @@ def _unreached(host: Usage) -> list[Usage]:
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
     from fortflow.transforms.remove.planner import plan_removal
 
-    plan = plan_removal(fixer.program, [hit.subject for hit in hits])
+    plan = plan_removal(fixer.draft, [hit.subject for hit in hits])
     refusals = {(each.file, each.line): each for each in plan.refusals}
     going = []
     for hit in hits:

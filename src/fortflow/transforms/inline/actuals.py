@@ -141,7 +141,7 @@ def make_target(renderer: Renderer, actual: Expr) -> bool:
     if not own or borrowed or not certain or call.caller.declaration_point is None:
         return False
     row = code(f"{renderer.locals.word('target')} :: {root.name}")
-    call.statement.needs.declarations[f"target {root.name}"] = [row]
+    call.caller.additions.declare(f"target {root.name}", [row])
     return True
 
 

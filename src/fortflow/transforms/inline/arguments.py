@@ -208,7 +208,7 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     if moves:
         if present is not True or dummy.attributes & _STATUS or (view and view.is_element):
             raise mismatch(dummy, "needs a name of its own; give it one with ASSOCIATE")
-        name = call.caller.named((call.callee, dummy.name, "associate"), dummy.name)
+        name = call.caller.names.named((call.callee, dummy.name, "associate"), dummy.name)
         if view is not None:
             section = view.element([":"] * len(view.axes)).text if view.is_whole else text.text
             view, text = View(locals, name, None, len(view.axes)), Text(section)

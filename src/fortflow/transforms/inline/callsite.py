@@ -10,7 +10,7 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.sites import NOT_PASSED
-from fortflow.edit.caller import Caller, Needs
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.spelling import Replacement
 from fortflow.edit.terms import Sum, Text, level_of, operand_level, sum_of
@@ -35,7 +35,7 @@ from fortflow.transforms.inline.sharing import Sharing, Wish
 class Statement:
     """A statement with calls to inline, and what has replaced its function references so far."""
 
-    def __init__(self, caller: Caller, stmt: s.Stmt, sharing: Sharing) -> None:
+    def __init__(self, caller: EditedRoutine, stmt: s.Stmt, sharing: Sharing) -> None:
         self.caller, self.stmt, self.line = caller, stmt, stmt.line
         self.position = caller.index[stmt]
         self.scope = caller.body.scopes[self.position]
@@ -44,7 +44,6 @@ class Statement:
         if not differs_in_values(caller.unit, stmt):
             raise varies(stmt.line)
         self.guard = guard_of(stmt.line)
-        self.needs = Needs({}, {}, {})
         self.sharing = sharing
         self.wishes: list[Wish] = []  # for changes round the callees
         self.borrowed: list[Symbol] = []  # the caller's variables that its internal procedures name
@@ -178,7 +177,7 @@ class CallSite:
             or name in self.caller.called
         ):
             raise Refused("hidden-name", f"'{name}' means something else here; rename it")
-        alias = self.aliases[name] = self.caller.named(("alias", name), name)
+        alias = self.aliases[name] = self.caller.names.named(("alias", name), name)
         self.statement.replaced.update({n: Text(alias) for n in self.names if n.name == name})
 
     def describe(self, expr: Expr) -> Operand:

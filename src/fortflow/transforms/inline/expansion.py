@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from fortflow.edit.caller import Needs, use_rows
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import meaning, private_members
-from fortflow.edit.rows import Row, code, shifted
+from fortflow.edit.imports import meaning, private_members, use_rows
+from fortflow.edit.rows import Row, code, listed, shifted
 from fortflow.edit.terms import LOOSEST, PRIMARY, Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
@@ -22,7 +21,6 @@ from fortflow.transforms.inline.conformance import Misfit
 from fortflow.transforms.inline.cpp import check_body
 from fortflow.transforms.inline.elemental import declare_results
 from fortflow.transforms.inline.formulas import Unrepeatable
-from fortflow.transforms.inline.frame import listed
 from fortflow.transforms.inline.locals import Hides
 from fortflow.transforms.inline.parallel import check_regions
 from fortflow.transforms.inline.render import Binding, Renderer
@@ -92,14 +90,11 @@ def substitute(call: CallSite) -> Text | None:
         if actual in arrays
     ):
         return None
-    replaced, mark = dict(statement.replaced), call.caller.mark()
-    declarations = dict(statement.needs.declarations)
-    imports = dict(statement.needs.imports)
+    replaced, mark = dict(statement.replaced), call.caller.draft.mark()
     value = _formula(call, formula, elementwise)
     if value is None:
-        call.caller.release(mark)
+        call.caller.draft.undo(mark)
         statement.replaced = replaced
-        statement.needs = Needs(imports, declarations, statement.needs.shared)
         return None
     # The object of a binding stands at the call's own offset, and is still read.
     if callee.is_arithmetic and isinstance(call.node, Apply) and isinstance(call.node.base, Name):
@@ -131,16 +126,14 @@ def _formula(call: CallSite, formula: Assignment, elementwise: bool) -> Text | N
 def expand(call: CallSite, ordinal: int) -> Expansion:
     """Return the callee's body for one call. `ordinal` tells apart the calls in a statement."""
     while True:
-        replaced, declarations = dict(call.statement.replaced), call.statement.needs.declarations
-        declared = len(declarations)
+        replaced, mark = dict(call.statement.replaced), call.caller.draft.mark()
         try:
             return _expand(call, ordinal)
         except Unrepeatable:
             if not call.repeats_formulas:
                 raise
             call.statement.replaced, call.repeats_formulas = replaced, False
-            while len(declarations) > declared:
-                declarations.popitem()
+            call.caller.draft.withdraw(mark)
         except Hides as hides:
             call.statement.replaced = replaced
             call.alias(hides.name)
@@ -185,7 +178,7 @@ def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
     stmt = locals.statement.stmt
     # A selector's value must last while the construct's own calls are made.
     owner = stmt if isinstance(stmt, (Associate, Select)) else None
-    name = locals.caller.named((callee, "result", ordinal, owner, renderer.loops), wanted)
+    name = locals.caller.names.named((callee, "result", ordinal, owner, renderer.loops), wanted)
     if renderer.loops:
         renderer.bindings[result.name] = Binding(declare_results(renderer, result, name))
         return Text(name), False
@@ -225,7 +218,7 @@ def _assemble(renderer: Renderer, body: list[Row], name: str, stays_open: bool) 
     # gfortran makes symbols that no assembler takes for the types of a BLOCK without a name.
     outer_name = ""
     if locals.has_types and (outer or not name):
-        fresh = renderer.call.caller.fresh(f"{renderer.callee.name[:50]}_types")
+        fresh = renderer.call.caller.names.fresh(f"{renderer.callee.name[:50]}_types")
         outer_name, name = (fresh, name) if outer else ("", fresh)
     has_block = bool(outer or inner or name or locals.shadows)
     has_associate = bool(renderer.call.aliases or locals.associations)

@@ -7,12 +7,11 @@ another meaning for it, in any configuration.
 from collections.abc import Callable
 from typing import Final
 
+from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.name_lists import without
-from fortflow.edit.rows import Row, code, shifted
-from fortflow.edit.spelling import Spelling
-from fortflow.edit.units import PRIVATE_ATTRIBUTE, contains_line
-from fortflow.edit.writer import Writer
+from fortflow.edit.new_names import names_written
+from fortflow.edit.units import PRIVATE_ATTRIBUTE
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
@@ -23,8 +22,7 @@ from fortflow.semantics.modules import module_scope
 from fortflow.semantics.variation import is_always_public
 from fortflow.source.lines import SENTINEL, Line
 from fortflow.syntax import declarations as d
-from fortflow.syntax import statements as s
-from fortflow.syntax.walk import own_names, own_statements
+from fortflow.syntax.walk import declared_names, own_statements
 
 User = tuple[LoadedFile, d.Unit]
 
@@ -77,10 +75,10 @@ class Wildcards:
 class Exports:
     """Those of one module."""
 
-    def __init__(self, module: Analyses, writer: Writer) -> None:
+    def __init__(self, draft: Draft, module: Analyses) -> None:
         assert module.scope.unit is not None
         self.scope, self._unit = module.scope, module.scope.unit
-        self._loaded, self._writer = module.file, writer
+        self._draft, self._loaded, self._writer = draft, module.file, draft.writer(module.file)
         self._allowed: set[str] = set()
         self._mentions: dict[str, User] | None = None
         symbols = self.scope.symbols.values()
@@ -102,23 +100,29 @@ class Exports:
         if unread := wildcards().unread:
             raise self._refuse(name, f"{unread} cannot be searched for a clash; make it public")
         if self._mentions is None:
-            self._mentions = {word: user for user in users for word in all_names(user[1])}
+            self._mentions = {
+                word: (file, unit)
+                for file, unit in users
+                for word in names_written(file.source, unit)
+            }
         clashing = [self._mentions[name]] if name in self._mentions else []
         for loaded, unit in clashing + [u for u in users if intrinsic(name) or _offers(*u, name)]:
             where = f"{unit.name.name} ({loaded.path})"
             raise self._refuse(name, f"as public it would clash in {where}; add an ONLY there")
-        self.edits([name])
+        mark = self._draft.mark()
+        self.edits([name])  # to be refused now, if at all
+        self._draft.undo(mark)
         self._allowed.add(name)
 
     def _is_conditional(self, line: Line) -> bool:
         return line.branch is not self._unit.branch or line.flags & SENTINEL != 0
 
     def edits(self, names: list[str]) -> list[Edit]:
-        writer, word = self._writer, self._writer.word
+        writer = self._writer
         edits: list[Edit] = []
         others: list[str] = []  # they were private by the same attribute
         for stmt in self._unit.declarations:
-            declared = _declared(stmt)
+            declared = declared_names(stmt)
             if "private" not in getattr(stmt, "attributes", ()) or set(names).isdisjoint(declared):
                 continue
             if isinstance(stmt, d.Declaration) and stmt.type is None:
@@ -130,51 +134,8 @@ class Exports:
                 if len(declared) > 1 and self._is_conditional(stmt.line):
                     raise self._refuse(names[0], "cpp decides on its declaration; make it public")
         keyword, listed = ("public", names) if self.scope.private else ("private", others)
-        return edits + self._add([code(f"{word(keyword)} :: {', '.join(listed)}")] * bool(listed))
-
-    def _add(self, rows: list[Row]) -> list[Edit]:
-        """Put rows after the last PUBLIC or PRIVATE statement, or else after all declarations."""
-        unit, source = self._unit, self._loaded.source
-        own = [each for each in unit.declarations if each.line.file == unit.line.file]
-        own = [each for each in own if not self._is_conditional(each.line)]
-        for stmt in reversed(own):
-            if (
-                isinstance(stmt, d.Declaration)
-                and stmt.type is None
-                and {"public", "private"} & {*stmt.attributes}
-            ):
-                return self._writer.after(stmt.line, rows)
-        line = contains_line(unit)
-        if line is None or self._is_conditional(line):
-            raise Refused("private-name", f"cpp decides on the CONTAINS of {self.scope.key}")
-        step = Spelling(source, own[0].line).indent - Spelling(source, line).indent if own else 0
-        return self._writer.before(line, shifted(rows, step))
-
-
-def _declared(stmt: s.Stmt) -> list[str]:
-    if isinstance(stmt, d.Declaration):
-        return [entity.name.name for entity in stmt.entities]
-    if isinstance(stmt, d.Binding):
-        return [name.name for name, _ in stmt.items]
-    if isinstance(stmt, d.Interface):
-        bodies = [each.name.name for each in stmt.members if isinstance(each, d.Unit)]
-        return bodies + ([] if stmt.name is None else [stmt.name.name])
-    return [stmt.name.name] if isinstance(stmt, (d.Unit, d.TypeDefinition)) else []
-
-
-def all_names(unit: d.Unit) -> set[str]:
-    """Return every name in a unit and in those that it contains."""
-    words, units = set[str](), [unit]
-    for each in units:
-        units += each.contains
-        words |= own_names(each)
-        for stmt in own_statements(each):
-            words.update(_declared(stmt))
-            words.update([stmt.name] if isinstance(stmt, s.Opener) else [])
-            words.update([stmt.module] if isinstance(stmt, d.Use) else [])
-            words.update([stmt.name.name] if isinstance(stmt, s.Entry) else [])
-            words.update(n.name for n, _ in (stmt.groups if isinstance(stmt, d.Grouping) else []))
-    return words
+        self._draft.additions(self._loaded, self._unit).give_access(keyword, listed)
+        return edits
 
 
 def _offers(loaded: LoadedFile, unit: d.Unit, name: str) -> bool:

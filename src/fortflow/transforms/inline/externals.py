@@ -65,11 +65,11 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
         return
     if symbol is not None:
         rows = locals.guarded_like(symbol, rows)
-    owner = locals.caller.names.get(("external", name))
+    owner = locals.caller.names.noted(("external", name))
     text = " ".join(row.text for row in rows).lower()
-    if there is None and owner in (None, text) and (owner or locals.caller.is_free(name)):
-        locals.caller.reserve(name)
-        locals.caller.names["external", name] = text
+    if there is None and owner in (None, text) and (owner or locals.caller.names.is_free(name)):
+        locals.caller.names.reserve(name)
+        locals.caller.names.note(("external", name), text)
         locals.declare(name, rows, True)
     elif (
         there is not None

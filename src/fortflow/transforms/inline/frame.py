@@ -45,7 +45,6 @@ if TYPE_CHECKING:
     from fortflow.transforms.inline.render import Renderer
 
 _WORD = re.compile(r"[A-Za-z][\w$]*")
-_LIST_WIDTH = 60  # a list of declared names grows no longer, so that it fits a line
 
 
 class Frame:
@@ -76,7 +75,7 @@ class Frame:
         above = caller.definitions_above
         point = caller.declaration_point
         self._hoists = not (parallel or self.is_conditional or caller.unit.loose) and (
-            point is not None and above(point + 1) == above(line.first)
+            point is not None and above(point.number + 1) == above(line.first)
         )
 
     @property
@@ -86,14 +85,14 @@ class Frame:
     def declare(self, name: str, rows: list[Row], plain: bool) -> None:
         """Declare what does not depend on the arguments. A plain one can serve every call."""
         if plain and self.can_hoist:
-            self.statement.needs.declarations.setdefault(name, rows)
+            self.caller.additions.declare(name, rows)
         else:
             self.outer += rows
 
     def temporary(self, wanted: str, type: str, shape: str = "", purpose: object = None) -> str:
         """Declare a variable of our own. `type` has its attributes."""
         purpose = len(self.prelude) if purpose is None else purpose
-        name = self.caller.named((self.callee, wanted, type, shape, purpose), wanted)
+        name = self.caller.names.named((self.callee, wanted, type, shape, purpose), wanted)
         words = type.lower()
         lively = words.startswith(("type", "class")) or "allocatable" in words
         if self._in_region:
@@ -256,26 +255,3 @@ def _is_unseen(scope: Scope, name: str) -> bool:
 
 def has_data(symbol: Symbol) -> bool:
     return symbol.attributes & sym.INITIALISED != 0 and symbol.initial is None
-
-
-def listed(rows: list[Row]) -> list[Row]:
-    """Join declarations that differ only in their entities."""
-    joined: list[Row] = []
-    places: dict[tuple[str, str, int], int] = {}
-    for row in rows:
-        type, colons, entity = row.text.partition(" :: ")
-        key = (type, row.comment, row.flags)
-        if not colons or row.indent or "=" in entity:
-            joined.append(row)
-            if row.indent or not colons:
-                places.clear()
-            continue
-        at = places.get(key)
-        # Bounds may name what was declared in between.
-        movable = at is not None and ("(" not in entity or at == len(joined) - 1)
-        if at is not None and movable and len(joined[at].text) + len(entity) < _LIST_WIDTH:
-            joined[at] = Row(CODE, f"{joined[at].text}, {entity}", 0, 0, row.flags, (), row.comment)
-        else:
-            places[key] = len(joined)
-            joined.append(row)
-    return joined

@@ -45,7 +45,8 @@ def from_common(locals: Locals, symbol: Symbol) -> str:
     if twin is not None and certain and find(locals.call.scope, twin.name) is twin:
         share(locals, twin, twin.name, locals.word(twin.name), True)
         return locals.word(twin.name)
-    owner = caller.names.setdefault(("common", block), callee.scope.key)
+    purpose = ("common", block)
+    owner = caller.names.noted(purpose) or caller.names.note(purpose, callee.scope.key)
     taken = scope is not None or owner != callee.scope.key
     overlaid = any(member.name in callee.equivalences for member in members)
     if taken or overlaid or not locals.can_hoist:

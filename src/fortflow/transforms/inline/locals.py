@@ -97,7 +97,7 @@ class Locals(Frame):
 
     def own_name(self, name: str, owner: object = None) -> str:
         key = (owner if isinstance(owner, Symbol) else self.callee, owner, name)
-        return self.caller.named(key, self.callee.spelled.get(name, name))
+        return self.caller.names.named(key, self.callee.spelled.get(name, name))
 
     def _place(self, name: str) -> str:
         callee = self.callee
@@ -199,7 +199,7 @@ class Locals(Frame):
             raise Refused("hidden-name", f"'{name}' means something else here; rename it")
         self.imports[name] = self._imports_of(callee.scope, name)
         for each in self.imports[name]:
-            self.caller.claim_module(each.module)
+            self.caller.names.claim_module(each.module)
         return self.word(name)
 
     def _need_unseen(self, name: str) -> None:
@@ -237,7 +237,7 @@ class Locals(Frame):
                 raise callee.refuse("cpp", f"uses {name}, which depends on cpp; make it public")
             return self.variable(symbol)
         imports = self._imports_of(source, name)
-        local = spelled if "(" in name else self.caller.named(("import", wanted), spelled)
+        local = spelled if "(" in name else self.caller.names.named(("import", wanted), spelled)
         return self._import(symbol, local, imports)
 
     def _imports_of(self, source: Scope, name: str) -> list[Import]:
@@ -291,8 +291,8 @@ class Locals(Frame):
     def _import(self, symbol: Symbol, local: str, imports: list[Import]) -> str:
         scope = self.call.scope
         for each in imports:
-            self.caller.claim_module(each.module)
-        hoisted = not self.is_conditional and self.caller.import_point is not None
+            self.caller.names.claim_module(each.module)
+        hoisted = not self.is_conditional and self.caller.points.uses is not None
         hoisted = hoisted and not self.caller.scope.open and find(scope, local.lower()) is None
         # A rename would take the old name away from a USE of that module without ONLY.
         whole = {key.removeprefix(INTRINSIC_PREFIX) for key in self.caller.scope.wildcards}
@@ -305,7 +305,7 @@ class Locals(Frame):
         ):
             hoisted = False
         if hoisted:
-            self.statement.needs.add_imports(local, imports)
+            self.caller.additions.use(local, imports)
         else:
             self.imports[local] = imports
         share(self, symbol, local.lower(), local, hoisted and is_certain)

@@ -106,4 +106,4 @@ def share(locals: Locals, symbol: Symbol, name: str, spelled: str, visible: bool
                 f"{symbol.name} needs a clause on the region's directive; add it",
             )
         if not symbol.attributes & sym.THREADPRIVATE:
-            statement.needs.shared.setdefault(region.opener, {})[spelled] = None
+            locals.caller.additions.list_in(region.opener, "shared", spelled)

@@ -70,8 +70,7 @@ class Placement:
             return
         stmts = caller.unit.body[statement.position : self.hoisting.last + 1]
         symbols = [each.symbol for stmt in stmts for each in caller.accesses.get(stmt, [])]
-        declarations, rows = introduce(caller, [*symbols, *statement.borrowed], statement.position)
-        statement.needs.declarations.update(declarations)
+        rows = introduce(caller, [*symbols, *statement.borrowed], statement.position)
         self.hoisting.whole.opening[:0] = rows
 
     def _expand(self, call: CallSite, ordinal: int) -> Expansion:

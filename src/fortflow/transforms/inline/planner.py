@@ -4,33 +4,32 @@ Invariant: each call is either replaced or refused, and a refusal leaves no trac
 """
 
 from fortflow.analysis.accesses.body import Site
-from fortflow.edit.caller import Caller
+from fortflow.edit.draft import Draft
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Plan, Refused
 from fortflow.edit.hoisting import hoisted_edits
 from fortflow.edit.targets import called_routine
 from fortflow.edit.units import split_construct
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.memory import collector_paused
-from fortflow.project.program import Program
 from fortflow.syntax.statements import Stmt
 from fortflow.transforms.inline.callee import Callee
 from fortflow.transforms.inline.callsite import Statement
 from fortflow.transforms.inline.flatten import flattened
-from fortflow.transforms.inline.frame import listed
 from fortflow.transforms.inline.placement import Known, Placement, SiteRefused
 from fortflow.transforms.inline.sharing import Sharing
 
 
-def plan_inline(program: Program, calls: list[tuple[Analyses, Site]]) -> Plan:
+def plan_inline(draft: Draft, calls: list[tuple[Analyses, Site]]) -> Plan:
     with collector_paused():
-        return _Planner(program).run(calls)
+        return _Planner(draft).run(calls)
 
 
 class _Planner:
     """A plan for a scratch copy may change nothing round its callees."""
 
-    def __init__(self, program: Program, is_scratch: bool = False) -> None:
-        self.program, self.is_scratch = program, is_scratch
+    def __init__(self, draft: Draft, is_scratch: bool = False) -> None:
+        self.draft, self.program, self.is_scratch = draft, draft.program, is_scratch
         self.flat: dict[Analyses, Analyses | Refused] = {}  # the callees with internal procedures
         self.plan = Plan()
         self.targets: dict[Site, Analyses | Refused] = {}
@@ -46,11 +45,11 @@ class _Planner:
             except Refused as refused:
                 self.targets[site] = refused
         targets = {each for each in self.targets.values() if not isinstance(each, Refused)}
-        self.sharing = Sharing(self.program, targets, self.is_scratch)
+        self.sharing = Sharing(self.draft, targets, self.is_scratch)
         self.flatten(targets)
         for routine, statements in by_routine.items():
             self.routine(routine, statements)
-        self.plan.edits[:0] = self.sharing.edits()  # a new module goes above all other new code
+        self.plan.edits += self.sharing.edits()
         return self.plan
 
     def flatten(self, targets: set[Analyses]) -> None:
@@ -59,7 +58,13 @@ class _Planner:
             if target.scope.unit is not None and target.scope.unit.contains:
                 hosts.setdefault(target.file, []).append(target)
         for own in hosts.values():
-            self.flat |= flattened(own, lambda inner: _Planner(self.program, True).run(inner))
+            self.flat |= flattened(own, self.scratch)
+
+    def scratch(self, calls: list[tuple[Analyses, Site]]) -> Plan:
+        draft = Draft(self.program)
+        plan = _Planner(draft, True).run(calls)
+        plan.edits += draft.edits()
+        return plan
 
     def refuse(self, site: Site, refused: Refused) -> None:
         self.plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
@@ -86,29 +91,25 @@ class _Planner:
         return callee
 
     def routine(self, routine: Analyses, statements: dict[Stmt, dict[Site, None]]) -> None:
-        caller = Caller(self.program, routine, self.sharing.writer(routine.file))
+        caller, mark = EditedRoutine(self.draft, routine), self.draft.mark()
         self.sharing.withhold(caller)
         placed: list[Placement] = []
         known: Known = {}
         for stmt in sorted(statements, key=lambda stmt: caller.index.get(stmt, -1)):
             placed += self.statement(caller, stmt, list(statements[stmt]), known)
-        declared = caller.needs.declarations
-        if rows := listed([row for each in declared.values() for row in each]):
-            caller.needs = caller.needs._replace(declarations={"": rows})
         sites = [site for placement in placed for site in placement.sites]
         try:
-            self.plan.edits += caller.finish() + hoisted_edits(
-                caller.writer, [each.hoisting for each in placed]
-            )
+            self.plan.edits += hoisted_edits(caller.writer, [each.hoisting for each in placed])
             self.plan.done += len(sites)
             self.plan.copies += [(site.stmt.line, self.original(site)) for site in sites]
             self.sharing.grant([wish for each in placed for wish in each.statement.wishes])
         except Refused as refused:
+            self.draft.undo(mark)
             for site in sites:
                 self.refuse(site, refused)
 
     def statement(
-        self, caller: Caller, stmt: Stmt, sites: list[Site], known: Known
+        self, caller: EditedRoutine, stmt: Stmt, sites: list[Site], known: Known
     ) -> list[Placement]:
         """Return the placement of as many of its calls as can be inlined, if there are any."""
         calls: list[tuple[Site, Callee]] = []
@@ -119,7 +120,7 @@ class _Planner:
             except Refused as refused:
                 self.refuse(site, refused)
         while calls:
-            mark = caller.mark()
+            mark = self.draft.mark()
             try:
                 placement = Placement(Statement(caller, stmt, self.sharing), calls, known)
             except SiteRefused as failure:
@@ -128,14 +129,13 @@ class _Planner:
             except Refused as refused:
                 self.refuse(calls.pop()[0], refused)
             else:
-                caller.commit(placement.statement.needs)
                 known |= placement.learned
                 return [placement]
-            caller.release(mark)
+            self.draft.undo(mark)
         return []
 
 
-def _check_statement(caller: Caller, stmt: Stmt) -> None:
+def _check_statement(caller: EditedRoutine, stmt: Stmt) -> None:
     if caller.unit.irregular:
         raise Refused("inline-opaque", "the caller's constructs do not match; mend them first")
     if caller.unit.split:

@@ -4,21 +4,15 @@ Invariant: each variable keeps its name, declaration and initial value, and ever
 is to use the module already had to be compiled after the callee's.
 """
 
-from collections.abc import Callable
-from functools import lru_cache
-
-from fortflow.edit.caller import Caller, use_rows
 from fortflow.edit.cpp import check_moved
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Edit, Refused
-from fortflow.edit.imports import Import, find_imports, meaning, top_scope
+from fortflow.edit.imports import Import, find_imports, meaning, top_scope, use_rows
 from fortflow.edit.name_lists import without
-from fortflow.edit.occurrences import comments_above
-from fortflow.edit.rows import BLANK, CODE, Row, code, shifted, unindented, with_label
-from fortflow.edit.spelling import Spelling
+from fortflow.edit.rows import CODE, Row, code, shifted, unindented, with_label
 from fortflow.edit.traits import common_of
 from fortflow.edit.typespecs import attribute_words, can_write, initialiser, spec_of, spec_text
 from fortflow.edit.units import is_threadprivate_directive
-from fortflow.project.loaded import LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, value_of
 from fortflow.semantics.directives import declaring, is_hint
@@ -32,14 +26,16 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr
 from fortflow.syntax.walk import expressions, names_in
 from fortflow.transforms.inline.callee import Callee
-from fortflow.transforms.inline.exports import all_names
 from fortflow.transforms.inline.readings import can_repeat
 
 
 class State:
-    """`owner` is the callee as a routine to edit. Making one raises `Refused`."""
+    """`owner` is the callee as a routine to edit. Making one raises `Refused`.
 
-    def __init__(self, callee: Callee, owner: Caller, is_taken: Callable[[str], bool]) -> None:
+    Its `edits` and `requests` are for when a call that needs it is inlined.
+    """
+
+    def __init__(self, callee: Callee, owner: EditedRoutine) -> None:
         self._callee, self._owner, self._word = callee, owner, owner.writer.word
         self._imports: dict[str, list[Import]] = {}
         self._meanings: dict[str, frozenset[str]] = {}
@@ -47,7 +43,7 @@ class State:
         self._moved: set[Line] = set()
         self._kept = dict.fromkeys(symbol.name for symbol in callee.kept)
         self._check_owner()
-        self.module = self._choose_name(is_taken)
+        self.module = owner.draft.global_name(f"{callee.name[:52]}_state")
         for symbol in callee.kept:
             self._need(callee.scope, symbol.name)
         for stmt in filter(self._moves, callee.unit.declarations):
@@ -56,7 +52,10 @@ class State:
         source, there = owner.source, self._anchor.line.first
         for line in sorted(self._moved, key=lambda line: line.first):
             check_moved(source, line.file, line.first, line.last, source, there, "inline-saved")
-        self.edits = self._leave() + self._place()
+        mark = owner.draft.mark()
+        self.edits = self._leave()
+        self._add_module()
+        self.requests = owner.draft.withdraw(mark)
 
     def refuse(self, why: str) -> Refused:
         return self._callee.refuse("saved", f"keeps {next(iter(self._kept))} between calls, {why}")
@@ -68,19 +67,8 @@ class State:
         directives = [each for each in declaring(callee.unit) if not is_hint(each)]
         if not all(map(is_threadprivate_directive, directives)):
             raise self.refuse("and may run on a device; keep the call")
-        if owner.import_point is None:
-            raise self.refuse("and shares its first line; part it at the `;`")
 
-    def _choose_name(self, is_taken: Callable[[str], bool]) -> str:
-        owner, words = self._owner, _names(self._owner.routine.file)
-        stem = name = f"{self._callee.name[:52]}_state"
-        number = 1
-        while name in words or is_taken(name) or not owner.is_free(name):
-            number += 1
-            name = f"{stem}{number}"
-        return name
-
-    def check_user(self, caller: Caller) -> None:
+    def check_user(self, caller: EditedRoutine) -> None:
         """Refuse a routine that might be compiled before the module."""
         if caller.file == self._owner.file:
             follows = caller.unit.first >= self._anchor.first
@@ -200,23 +188,14 @@ class State:
                 edits += writer.change(stmt.line, cuts)
             elif gone or self._moves(stmt):
                 edits += writer.delete(stmt.line)
-        spelled = self._callee.spelled
-        imports = {spelled.get(name, name): [Import(self.module, name)] for name in self._kept}
-        return edits + owner.import_edits(imports)
+        for name in self._kept:
+            owner.additions.use(self._callee.spelled.get(name, name), [Import(self.module, name)])
+        return edits
 
-    def _place(self) -> list[Edit]:
-        writer, source, line = self._owner.writer, self._owner.source, self._anchor.line
-        indent = Spelling(source, line).indent
-        inside = [*use_rows(self._imports, writer), code(self._word("implicit none")), *self._rows]
-        step = self._owner.declaration_indent - Spelling(source, self._owner.unit.line).indent
-        rows = [code(f"{self._word('module')} {self.module}"), *shifted(inside, max(step, 0))]
-        rows += [code(f"{self._word('end module')} {self.module}"), Row(BLANK, "")]
-        first = comments_above(source, self._anchor)
-        if first in (1, line.first):  # comments that open the file are about the file
-            return writer.before(line, rows)
-        return writer.after_line(line.file, first - 1, rows, indent)
-
-
-@lru_cache(maxsize=16)
-def _names(file: LoadedFile) -> set[str]:
-    return {name for unit in file.tree.units for name in all_names(unit)}
+    def _add_module(self) -> None:
+        owner, word = self._owner, self._word
+        inside = [*use_rows(self._imports, owner.writer), code(word("implicit none")), *self._rows]
+        step = owner.points.indent - owner.writer.indent_of(owner.unit.line)
+        rows = [code(f"{word('module')} {self.module}"), *shifted(inside, max(step, 0))]
+        rows.append(code(f"{word('end module')} {self.module}"))
+        owner.draft.additions(owner.routine.file, self._anchor).precede(rows)

@@ -41,7 +41,7 @@ class Copier:
 
     def label(self, old: int) -> int:
         if old not in self.labels:
-            self.labels[old] = self.caller.label()
+            self.labels[old] = self.caller.names.label()
         return self.labels[old]
 
     @property
@@ -126,7 +126,9 @@ class Copier:
                 return f"{self.word('go to')} {labels[int(number.text) - 1]}"
         if not self.may_exit:
             return f"{self.word('go to')} {self.label(-1)}"
-        self.block_name = self.block_name or self.caller.fresh(f"{self.callee.name[:50]}_body")
+        self.block_name = self.block_name or self.caller.names.fresh(
+            f"{self.callee.name[:50]}_body"
+        )
         return f"{self.word('exit')} {self.block_name}"
 
     def _emit(self, stmt: s.Stmt, changes: list[Replacement], dedent: int) -> None:
@@ -166,7 +168,7 @@ class Copier:
     def _construct_names(self, stmt: s.Stmt) -> list[Replacement]:
         text = stmt.line.text
         if isinstance(stmt, s.Opener) and stmt.name:
-            self.constructs[stmt.name] = self.caller.fresh(text[: len(stmt.name)])
+            self.constructs[stmt.name] = self.caller.names.fresh(text[: len(stmt.name)])
             return [(0, len(stmt.name), self.constructs[stmt.name])]
         name = stmt.construct if isinstance(stmt, s.Leave) else self.callee.closes.get(stmt, "")
         return [(len(text) - len(name), len(text), self.constructs[name])] if name else []

@@ -12,11 +12,13 @@ from fortflow.edit.occurrences import Occurrence, Role, comments_above
 from fortflow.edit.rows import CPP, Row, code, shifted
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Replacement, Spelling
-from fortflow.edit.written import KINDS, Written
+from fortflow.edit.unit_points import UnitPoints
+from fortflow.edit.writer import Point
+from fortflow.edit.written import Written
 from fortflow.project.loaded import Analyses
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
-from fortflow.transforms.localize.home import holder, preamble_end
+from fortflow.transforms.localize.home import holder
 from fortflow.transforms.localize.original import Original
 from fortflow.transforms.localize.shields import implicit_rows, shield_rows, written
 
@@ -94,14 +96,13 @@ class Copy:
             spelled = written(outer[0].stmt, outer[0].name) if outer else word
             imports += [(each, spelled) for each in found if word not in redirected]
         if imports:
-            if Written(self._source, unit.line).after >= 0:
-                raise original.refuse("unsupported", "shares its first line; part it at the `;`")
-            self._add(unit, unit.line.last, guarded_uses(self._writer, imports, unit.branch))
+            rows = guarded_uses(self._writer, imports, unit.branch)
+            self._add(self._points(unit).uses, rows)
         shields = shield_rows(original, redirected)
         shields[unit] = implicit_rows(original) + shields.get(unit, []) + self._marks()
         for each, rows in shields.items():
             if rows:
-                self._add(each, preamble_end(original.file.loaded, each), rows)
+                self._add(self._points(each).top, rows)
 
     def _marks(self) -> list[Row]:
         """Return the device directives that name it in its module, in their form without a list."""
@@ -119,13 +120,16 @@ class Copy:
         same = (ours.line_length, ours.debug_lines) == (theirs.line_length, theirs.debug_lines)
         return same or not self._source.fixed
 
-    def _add(self, unit: d.Unit, number: int, rows: list[Row]) -> None:
-        lines = [stmt.line for stmt in unit.declarations + unit.body]
-        first = next(
-            (x for x in lines if x.file == unit.line.file and not x.flags & KINDS), unit.line
-        )
-        indent = Written(self._source, first).indent
-        self._additions.setdefault(number, []).extend(shifted(rows, indent))
+    def _points(self, unit: d.Unit) -> UnitPoints:
+        return self._original.home.draft.additions(self._original.file.loaded, unit).points
+
+    def _add(self, point: Point | None, rows: list[Row]) -> None:
+        if point is None:
+            raise self._original.refuse("cpp", "has no place for a declaration in every build")
+        if point.shared is not None:
+            reason = f"shares line {point.shared.first}; part it at the `;`"
+            raise self._original.refuse("unsupported", reason)
+        self._additions.setdefault(point.number, []).extend(shifted(rows, point.indent))
 
     def rows(self) -> list[Row]:
         """Return it with its comment block, indented from its first statement."""

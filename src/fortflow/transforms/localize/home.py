@@ -3,17 +3,15 @@
 Invariant: a name that is given out changes the meaning of nothing in the unit or its users.
 """
 
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import count
 from typing import Final
 
-from fortflow.edit.cpp import check_guard, guarded, macros_of
-from fortflow.edit.edits import Refused
+from fortflow.edit.cpp import check_guard, guarded
+from fortflow.edit.draft import Draft
 from fortflow.edit.occurrences import FileNames, Names, Occurrence, Role
 from fortflow.edit.rows import Row
-from fortflow.edit.sheet import sheet_of
-from fortflow.edit.writer import Writer
-from fortflow.project.loaded import LoadedFile
+from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, exports, find, visible
 from fortflow.semantics.symbols import Scope
@@ -46,62 +44,30 @@ def by_word(family: list[Names]) -> dict[str, list[Occurrence]]:
     return found
 
 
-def preamble_end(loaded: LoadedFile, unit: d.Unit) -> int:
-    """Return a line that follows every USE and IMPLICIT, and that a declaration may follow."""
-    source, file, lines = loaded.source, unit.line.file, loaded.tree.lines
-    kinds = (d.Use, d.Implicit, d.Import)
-    preamble = [stmt.line for stmt in unit.declarations if isinstance(stmt, kinds)]
-    last = preamble[-1] if preamble else unit.line
-    index = lines.index(last, unit.first)
-    following = next(line for line in lines[index + 1 : unit.stop] if line.file == file)
-    number = last.last if last.file == file else following.first - 1
-    if not preamble and unit.kind == d.PROGRAM and not last.text.lower().startswith("program"):
-        number, following = last.first - 1, last
-    number = max(
-        [number, *(row[-1].last for row in last.others or [] if row and last.file == file)]
-    )
-    bare = [x for x in unit.declarations if isinstance(x, d.Declaration) and not x.entities]
-    if (
-        unit.kind == d.MODULE
-        and following.first == number
-        and any(each.line is following for each in bare)
-    ):
-        number = following.last  # as in `implicit none; private`
-        following = next(x for x in lines[index + 2 : unit.stop] if x.file == file)
-    sheet = sheet_of(source, file)
-    while number < following.first and sheet.branch_at(number) is not unit.branch:
-        number += 1
-    if number >= following.first:
-        reason = (
-            f"no line follows the USE and IMPLICIT statements of {unit.name.name} in every "
-            "configuration; give them lines and cpp branches of their own"
-        )
-        raise Refused("localize-cpp", reason)
-    return number
-
-
 class Home:
-    def __init__(self, file: FileNames, unit: d.Unit, writer: Writer) -> None:
+    def __init__(self, draft: Draft, file: FileNames, top: Analyses) -> None:
+        unit = top.body.unit
+        self.draft, self.names = draft, draft.names(top)
+        self.additions = draft.additions(top.file, unit)
         self.file = file
         self.loaded = file.loaded
         self.unit = unit
-        self.writer = writer
+        self.writer = draft.writer(top.file)
         self.scope = file.scopes[unit]
         self.is_module = self.scope.kind == sym.MODULE_SCOPE
         self.family = file.family(unit)
         self.found = by_word(self.family)
         self.unread = file.unread_words(unit)
-        self.given: set[str] = set()  # the names of what is added to it
 
     def has(self, word: str) -> bool:
         """Tell whether a procedure in it would take a name from it, in any configuration."""
-        if word in self.given or find(self.scope, word) is not None:
+        if self.names.given.has(word) or find(self.scope, word) is not None:
             return True
         return word in self.unread or (not self.is_module and word in self.family[0].found)
 
     def is_reserved(self, word: str) -> bool:
         """Tell whether no declaration that is dropped could free a name."""
-        return word in self.given or word in self.unread or word == self.unit.name.name
+        return self.names.given.has(word) or word in self.unread or word == self.unit.name.name
 
     def check_guard(self, source: Source, branch: Branch | None, within: Branch | None) -> None:
         """Refuse conditions of a file that would not hold alike all through the home."""
@@ -112,7 +78,7 @@ class Home:
     def check_own_guard(self, branch: Branch | None) -> None:
         self.check_guard(self.loaded.source, branch, None)
 
-    def under(self, rows: list[Row], *branches: Branch | None) -> list[Row]:
+    def under(self, rows: list[Row], branches: Iterable[Branch | None]) -> list[Row]:
         """Put rows under the conditions of all these branches, which were checked."""
         kept: list[Branch | None] = []
         for branch in branches:
@@ -145,12 +111,8 @@ class Home:
 
     def fresh(self, word: str, scopes: list[Scope], words: set[str]) -> str:
         """Return a name like `word` that is in none of `words`, and that no scope sees."""
-        stem = word[:_LONGEST_STEM] + "_local"
-        macros = macros_of(self.loaded.source).names
-        for number in count(1):
-            name = stem + str(number) * (number > 1)
-            used = self.is_reserved(name) or name in self.found or name in macros
-            seen = (find(scope, name) not in (None, PERHAPS) for scope in [self.scope, *scopes])
-            if not used and name not in words and not any(seen):
-                break
-        return name
+
+        def suits(name: str) -> bool:
+            return name not in words and all(find(each, name) in (None, PERHAPS) for each in scopes)
+
+        return self.names.fresh(word[:_LONGEST_STEM] + "_local", suits)

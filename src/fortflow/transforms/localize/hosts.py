@@ -27,7 +27,7 @@ from fortflow.source.lines import SENTINEL, VARIES
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.walk import entity_parts, expressions, names_in, type_parts
-from fortflow.transforms.localize.home import Home, preamble_end
+from fortflow.transforms.localize.home import Home
 
 
 class Constant(NamedTuple):
@@ -144,7 +144,7 @@ class Host:
         if line.flags & SENTINEL or any(each.name not in own for row in others for each in row):
             raise self.varies(word)
         home.check_guard(self.source, line.branch, self.unit.branch)
-        there = preamble_end(home.loaded, home.unit) + 1
+        there = home.additions.needed(home.additions.points.top, "a constant").number + 1
         target = home.loaded.source
         check_moved(self.source, line.file, line.first, line.last, target, there, "localize-cpp")
 

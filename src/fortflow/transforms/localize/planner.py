@@ -4,14 +4,14 @@ Invariant: each routine is copied at most once into a unit, and a refusal leaves
 the edits. A routine that a copy calls is copied too if it can be, and is called as before if not.
 """
 
+from collections.abc import Callable
 from functools import cache
 
 from fortflow.analysis.accesses.body import Site
+from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Edit, Plan, Refused
 from fortflow.edit.occurrences import FileNames
-from fortflow.edit.writer import Writer
-from fortflow.project.loaded import Analyses
-from fortflow.project.program import Program
+from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.source.branches import Branch
 from fortflow.source.lines import SENTINEL
 from fortflow.transforms.localize.callers import Callers, Chosen, by_wildcard
@@ -26,16 +26,14 @@ from fortflow.transforms.localize.placing import Addition, place
 from fortflow.transforms.localize.shields import implicit_rows, written
 
 
-def plan_localize(program: Program, calls: list[tuple[Analyses, Site]]) -> Plan:
+def plan_localize(draft: Draft, calls: list[tuple[Analyses, Site]]) -> Plan:
     homes: dict[Analyses, list[tuple[Analyses, Site]]] = {}
     for routine, site in calls:
         homes.setdefault(_top(routine), []).append((routine, site))
-    files = _Files()
+    files = cache(FileNames)
     plan = Plan()
     for top, own in homes.items():
-        assert top.scope.unit is not None
-        home = Home(files.names(top.file), top.scope.unit, files.writer(top.file))
-        _Move(program, files, top, home).plan(plan, own)
+        _Move(files, top, Home(draft, files(top.file), top)).plan(plan, own)
     return plan
 
 
@@ -51,17 +49,11 @@ def _depth(site: Site) -> int:
     return (0 if line.branch is None else line.branch.depth) + (line.flags & SENTINEL != 0)
 
 
-class _Files:
-    def __init__(self) -> None:
-        self.names = cache(FileNames)
-        self.writer = cache(Writer)
-
-
 class _Move:
     """All that goes into one home."""
 
-    def __init__(self, program: Program, files: _Files, top: Analyses, home: Home) -> None:
-        self._program, self._files, self._top, self._home = program, files, top, home
+    def __init__(self, files: Callable[[LoadedFile], FileNames], top: Analyses, home: Home) -> None:
+        self._program, self._files, self._top, self._home = home.draft.program, files, top, home
         self._hosts: dict[Analyses, Host] = {}
         self._originals: dict[Analyses, Original] = {}
         self._defining: list[Analyses] = []  # the originals whose includes define macros
@@ -90,7 +82,8 @@ class _Move:
             except Refused as refused:
                 plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
         try:
-            plan.edits += self._edits(chosen) if chosen else []
+            with home.draft.attempt():
+                plan.edits += self._edits(chosen) if chosen else []
             plan.done += len(chosen)
         except Refused as refused:
             for call in chosen:
@@ -100,7 +93,7 @@ class _Move:
 
     def _host(self, module: Analyses) -> Host:
         if module not in self._hosts:
-            self._hosts[module] = Host(self._files.names(module.file), module, self._home)
+            self._hosts[module] = Host(self._files(module.file), module, self._home)
         return self._hosts[module]
 
     def _study(self, root: Analyses) -> None:
@@ -132,7 +125,7 @@ class _Move:
         home = self._home
         if _top(routine) is self._top:
             raise Refused("localize-cycle", "it is there already")
-        file = self._files.names(routine.file)
+        file = self._files(routine.file)
         original = Original(self._program, routine, file, home, self._host)
         if not home.is_module and home.unit.name.name in original.found:
             raise original.refuse(
@@ -197,7 +190,7 @@ class _Move:
                     raise _cannot_rename(name)
                 name = home.fresh(name, scopes, words)
             names[routine] = name
-            home.given.add(name)
+            home.names.reserve(name)
         hosts: dict[Host, Branch | None] = {}
         for original in copies:
             host = original.host
@@ -208,7 +201,7 @@ class _Move:
                 if word not in host.names and not host.share(word):
                     spare = word not in doubtful and home.is_spare(word)
                     name = host.names[word] = word if spare else home.fresh(word, scopes, words)
-                    home.given.add(name)
+                    home.names.reserve(name)
                 if host.names[word] != word and original.is_pinned(word):
                     raise _cannot_rename(word)
         additions = [
@@ -219,7 +212,8 @@ class _Move:
             )
             for each, own in copies.items()
         ]
-        return callers.edits(names) + place(home, hosts, additions)
+        place(home, hosts, additions)
+        return callers.edits(names)
 
 
 def _conflicts(copies: dict[Original, set[str]]) -> tuple[set[Analyses], set[Analyses]]:

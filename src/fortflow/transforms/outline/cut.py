@@ -310,7 +310,7 @@ class Cut:
     def indent(self) -> int:
         own = [stmt for stmt in self.stmts if stmt.line.file == self.host.file]
         plain = [stmt for stmt in own if not isinstance(stmt, s.Directive)] or own
-        return self.host.indent_of(plain[0].line)
+        return self.host.writer.indent_of(plain[0].line)
 
     @cached_property
     def comments(self) -> list[Row]:

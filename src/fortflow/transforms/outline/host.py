@@ -12,8 +12,9 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Point
 from fortflow.analysis.flow.ieee import Ieee
 from fortflow.analysis.flow.unset import unset_reads
-from fortflow.edit.caller import Caller
 from fortflow.edit.cpp import check_guard, guarded, macros_of, missing_headers
+from fortflow.edit.draft import Draft
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.name_lists import without
@@ -21,10 +22,8 @@ from fortflow.edit.rows import Row, unindented
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Spelling, action_start
 from fortflow.edit.units import names_with
-from fortflow.edit.writer import Writer
 from fortflow.edit.written import varies
 from fortflow.project.loaded import Analyses
-from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.intrinsics import intrinsic
@@ -65,11 +64,9 @@ def used_names(stmt: s.Stmt) -> list[str]:
 class Host:
     """`outer` is the routine that contains it, if it is an internal procedure."""
 
-    def __init__(
-        self, program: Program, routine: Analyses, writer: Writer, outer: Host | None
-    ) -> None:
-        self.routine, self.writer, self.outer = routine, writer, outer
-        self.caller = caller = Caller(program, routine, writer)
+    def __init__(self, draft: Draft, routine: Analyses, outer: Host | None) -> None:
+        self.caller = caller = EditedRoutine(draft, routine)
+        self.routine, self.writer, self.outer = routine, caller.writer, outer
         self.varying, self.threads = Varying(caller), Threads(caller)
         self.selectors = Selectors(caller)
         self.body, self.scope, self.unit = routine.body, routine.scope, routine.body.unit
@@ -326,14 +323,16 @@ class Host:
     def late_declarations(self) -> list[int]:
         """The lines of the DATA statements and the like that stand among executable ones."""
         lines = [stmt.line for stmt in self.unit.declarations if stmt.line.file == self.file]
-        return [line.first for line in lines if line.first >= self.caller.first_statement.first]
+        return [
+            line.first for line in lines if line.first >= self.caller.points.first_statement.first
+        ]
 
     @cached_property
     def last_declaration(self) -> int:
         """The last line before the executable part that is not the executable part's own."""
-        first = self.caller.first_statement
-        if (point := self.caller.declaration_point) is not None:
-            return point
+        first = self.caller.points.first_statement
+        if (point := self.caller.declaration_point) is not None and point.shared is None:
+            return point.number
         lines = self.routine.file.tree.lines[self.unit.first : self.unit.stop]
         above = [line.last for line in lines[: lines.index(first)] if line.file == self.file]
         return max([*above, first.first - 1 if first.file == self.file else 0])
@@ -342,7 +341,7 @@ class Host:
     def indents_bodies(self) -> bool:
         lines = [stmt.line for stmt in self.unit.declarations + self.unit.body]
         first = next(line for line in lines if line.file == self.file)
-        return self.indent_of(first) > self.indent_of(self.unit.end)
+        return self.writer.indent_of(first) > self.writer.indent_of(self.unit.end)
 
     def spelling(self, line: Line) -> Spelling | None:
         """Return None for a statement that can be copied only as the lines that it fills."""
@@ -353,12 +352,6 @@ class Host:
         # cpp takes the parts of a continued token for words of their own.
         is_split = any(piece.first < piece.last for piece in spelling.written.pieces)
         return None if spelling.has_macro and is_split else spelling
-
-    def indent_of(self, line: Line) -> int:
-        if (spelling := self.spelling(line)) is not None:
-            return spelling.indent
-        self.sheet.classify(line.first)
-        return self.sheet.column(line.first, self.sheet.layout.start)
 
     def action_text(self, stmt: s.Stmt) -> str:
         """Return a statement as it is written, without its IF."""

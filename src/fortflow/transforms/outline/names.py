@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import, find_imports, is_ambiguous, meaning
+from fortflow.edit.new_names import unused
 from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.typespecs import can_write, character_text, spec_text
@@ -69,18 +70,15 @@ class Names:
         self.entries.append(Entry(FIRST, "", "", tuple(own)))
 
     def fresh(self, wanted: str) -> str:
-        name, number = wanted[:60], 0
-        while not self._is_free(name.lower()):
-            number += 1
-            name = f"{wanted[:56]}_{number}"
+        name = unused(wanted, self._is_free)
         self.taken.add(name.lower())
         return name
 
     def _is_free(self, name: str) -> bool:
-        hidden = name in macros_of(self.host.source).names or intrinsic(name) is not None
-        hidden = hidden or name in self.cut.mentions
-        unused = name not in self.taken and name not in self.signature.slots
-        return unused and not hidden and find(self.cut.scope, name) in (None, PERHAPS)
+        if name in self.taken or name in self.signature.slots or name in self.cut.mentions:
+            return False
+        is_macro = name in macros_of(self.host.source).names
+        return not is_macro and find(self.cut.scope, name) in (None, PERHAPS)
 
     def need(self, scope: Scope, name: str) -> None:
         """Make a name mean in the new routine what it means in a scope."""

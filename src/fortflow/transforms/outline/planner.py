@@ -3,19 +3,16 @@
 Invariant: a job is done whole or refused, and a refusal leaves no trace in the edits.
 """
 
-import re
 from typing import NamedTuple
 
-from fortflow.edit.edits import Edit, Plan, Refused
-from fortflow.edit.writer import Writer
-from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.edit.draft import Draft
+from fortflow.edit.edits import Plan, Refused
+from fortflow.edit.new_names import NewNames, is_name
+from fortflow.project.loaded import Analyses
 from fortflow.project.memory import collector_paused
-from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.symbols import Scope
-from fortflow.syntax import statements as s
-from fortflow.syntax.walk import own_names
 from fortflow.transforms.outline.cut import Cut
 from fortflow.transforms.outline.declarations import Undeclarable
 from fortflow.transforms.outline.host import Host
@@ -23,8 +20,6 @@ from fortflow.transforms.outline.placement import Placement, containers
 from fortflow.transforms.outline.routine import Routine
 from fortflow.transforms.outline.signature import Signature
 from fortflow.transforms.outline.values import Values
-
-_NAME = re.compile(r"[A-Za-z]\w{0,62}", re.ASCII)
 
 
 class Copy(NamedTuple):
@@ -41,8 +36,8 @@ class Job(NamedTuple):
     copies: list[Copy]
 
 
-def plan_outline(program: Program, jobs: list[Job]) -> Plan:
-    planner = _Planner(program)
+def plan_outline(draft: Draft, jobs: list[Job]) -> Plan:
+    planner = _Planner(draft)
     with collector_paused():
         for job in jobs:
             try:
@@ -56,45 +51,34 @@ def plan_outline(program: Program, jobs: list[Job]) -> Plan:
 
 
 class _Planner:
-    def __init__(self, program: Program) -> None:
-        self.program, self.plan = program, Plan()
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.plan = draft, Plan()
         self.hosts: dict[Analyses, Host] = {}
-        self.writers: dict[LoadedFile, Writer] = {}
-        self.names: dict[Scope, set[str]] = {}  # all that a program unit mentions
         self.used: dict[Host, set[int]] = {}  # the lines that have moved
-        self.counters: dict[s.Stmt, tuple[Host, dict[str, str]]] = {}  # to list as private
         self.placement = Placement()
         self.count = 0
 
     def host(self, routine: Analyses) -> Host:
         if routine not in self.hosts:
-            file, above = routine.file, routine.host
-            if file not in self.writers:
-                self.writers[file] = Writer(file)
+            above = routine.host
             outer = self.host(above) if above and above.scope.kind != sym.MODULE_SCOPE else None
-            self.hosts[routine] = Host(self.program, routine, self.writers[file], outer)
+            self.hosts[routine] = Host(self.draft, routine, outer)
         return self.hosts[routine]
 
-    def taken(self, host: Host) -> set[str]:
+    def names(self, host: Host) -> NewNames:
+        """Return those of the program unit that it lies in."""
         top = host.routine
         while top.host is not None:
             top = top.host
-        if top.scope not in self.names:
-            names = self.names[top.scope] = set()
-            pending = [top.body.unit]
-            for unit in pending:
-                names |= own_names(unit) | {unit.name.name}
-                pending += unit.contains
-        return self.names[top.scope]
+        return self.draft.names(top)
 
     def name(self, wanted: str, cuts: list[Cut]) -> str:
-        taken = self.taken(cuts[0].host)
+        scopes = [self.names(cuts[0].host), *[cut.caller.names for cut in cuts]]
 
         def is_free(name: str) -> bool:
-            unused = name not in taken and intrinsic(name) is None
-            return unused and all(cut.caller.is_free(name) for cut in cuts)
+            return intrinsic(name) is None and all(each.is_free(name) for each in scopes)
 
-        if wanted and not (_NAME.fullmatch(wanted) and is_free(wanted.lower())):
+        if wanted and not (is_name(wanted) and is_free(wanted.lower())):
             raise Refused("outline-name", f"'{wanted}' is in use or is no name; choose another")
         while not wanted or not is_free(wanted.lower()):
             self.count += 1
@@ -117,25 +101,23 @@ class _Planner:
 
     def attempt(self, name: str, values: list[Values], container: Scope) -> None:
         cuts = [each.cut for each in values]
-        routine = _routine(name, values, container)
-        edits = [routine.call(index) for index in range(len(cuts))]
-        counters = [(cut, routine.counters(index)) for index, cut in enumerate(cuts)]
-        for cut, teams in counters:
-            for directive, names in teams.items():
-                _privatise(cut.host, directive, names)  # to be refused now, if at all
-        edits += self.placement.place(routine)
+        with self.draft.attempt():
+            routine = _routine(self.draft, name, values, container)
+            edits = [routine.call(index) for index in range(len(cuts))]
+            counters = [(cut, routine.counters(index)) for index, cut in enumerate(cuts)]
+            for cut, teams in counters:
+                for directive, names in teams.items():
+                    for each in names:
+                        cut.caller.additions.list_in(directive, "private", each)
+            self.placement.place(routine)
         self.plan.edits += edits
         self.plan.done += 1
-        self.taken(cuts[0].host).add(name.lower())
+        self.names(cuts[0].host).reserve(name)
         for each in routine.signature.perhaps_implicit:
             cuts[0].host.unnamed[each] += cuts[0].mentions[each]
-        for cut, declared, row in routine.hoisted:
-            cut.caller.needs.declarations[declared] = [row]
         for index, (cut, teams) in enumerate(counters):
             self.used[cut.host].update(range(cut.top, cut.bottom + 1))
-            for directive, names in teams.items():
-                listed = self.counters.setdefault(directive, (cut.host, {}))[1]
-                listed.update({each.lower(): each for each in names})
+            for names in teams.values():
                 cut.host.mentions.update(map(str.lower, names))
             for slot in routine.signature.slots.values():
                 symbol = slot.symbols[index]
@@ -145,26 +127,22 @@ class _Planner:
                     cut.host.mentions[symbol.name] += 1  # the call is the first to name it
 
     def finish(self) -> None:
-        """Add what is done once for each directive, routine and module."""
-        for directive, (host, names) in self.counters.items():
-            self.plan.edits += _privatise(host, directive, list(names.values()))
+        """Add what is done once for each routine and module."""
         for host in self.hosts.values():
-            self.plan.edits += host.caller.finish() + host.remove_declarations()
-        self.plan.edits += self.placement.finish()
+            self.plan.edits += host.remove_declarations()
+        self.placement.finish()
 
 
-def _routine(name: str, values: list[Values], container: Scope) -> Routine:
+def _routine(draft: Draft, name: str, values: list[Values], container: Scope) -> Routine:
     """Write the routine, leaving to host association what cannot be declared in it."""
     kept: dict[str, Refused] = {}
     while True:
         try:
-            return Routine(name, Signature([each.cut for each in values], values, container, kept))
+            with draft.attempt():
+                return Routine(
+                    name, Signature([each.cut for each in values], values, container, kept)
+                )
         except Undeclarable as refused:
             if refused.name in kept or container.kind == sym.MODULE_SCOPE:
                 raise
             kept[refused.name] = Refused(refused.code, refused.reason)
-
-
-def _privatise(host: Host, directive: s.Stmt, names: list[str]) -> list[Edit]:
-    end, clause = len(directive.line.text), f" {host.writer.word('private')}({', '.join(names)})"
-    return host.writer.change(directive.line, [(end, end, clause)])

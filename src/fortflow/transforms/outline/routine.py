@@ -42,7 +42,6 @@ class Routine:
         self.declarations = Declarations(signature, {name.lower(), *constructs})
         self.exits = list(dict.fromkeys(text.lower() for text in cut.departures.values()))
         self.status = ""
-        self.hoisted: list[tuple[Cut, str, Row]] = []  # declarations for the callers
         if self.exits or cut.outer_labels:
             self.status = self.declarations.extra("exit_status", [], intent="out")
         self.mentioned: list[str] = []  # the variables that the caller must go on naming
@@ -72,7 +71,7 @@ class Routine:
                     raise Refused("outline-variable", f"{name} is not declared; declare it")
                 type = self.declarations.names.declared_type(symbol)
                 row = code(f"{type} :: {self.signature.spelled[name]}")
-                self.hoisted.append((self.cut, name, row))
+                host.caller.additions.declare(name, [row])
 
     def _declare_procedures(self) -> None:
         """Keep a dummy a procedure in the old routine, though its calls there may all go."""
@@ -82,7 +81,7 @@ class Routine:
                 raise Refused("outline-variable", f"{symbol.name} is not declared EXTERNAL; do so")
             name = self.signature.spelled.get(symbol.name, symbol.name)
             row = code(f"{self.word('external')} :: {name}")
-            self.hoisted.append((self.cut, symbol.name, row))
+            host.caller.additions.declare(name, [row])
 
     def _check_still_named(self, name: str) -> None:
         """Refuse to take away the last mention of what may be implicit, if its value must last."""
@@ -217,7 +216,7 @@ class Routine:
         """Return the edit that replaces one of the cuts."""
         cut = self.signature.cuts[index]
         host, word = cut.host, self.word
-        status = cut.caller.named(("status",), "exit_status") if self.status else ""
+        status = cut.caller.names.named(("status",), "exit_status") if self.status else ""
         actuals = [each[index] if each else status for _, each in self.declarations.arguments]
         rows = [code(f"{word('call')} {self.name}({', '.join(actuals)})")]
         ways = list({text.lower(): text for text in cut.departures.values()}.values())
@@ -234,11 +233,10 @@ class Routine:
             symbols = [
                 slot.symbols[index] for slot in self.signature.slots.values() if not slot.is_local
             ]
-            declarations, mentions = introduce(cut.caller, symbols, cut.first)
-            self.hoisted += [(cut, name, own[0]) for name, own in declarations.items()]
+            mentions = introduce(cut.caller, symbols, cut.first)
             rows += [*mentions, code(word("block")), *inner, code(word("end block"))]
         elif status:
-            self.hoisted.append((cut, status, declaration))
+            cut.caller.additions.declare(status, [declaration])
         never = f"{word('if')} ({word('.false.')})"
         rows = [code(f"{never} {name} = {name}") for name in self.mentioned] + rows
         for label in filter(cut.is_wanted, sorted(cut.labels)):

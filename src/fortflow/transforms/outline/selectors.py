@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import Place
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
@@ -34,7 +34,7 @@ class Selector(NamedTuple):
 
 
 class Selectors:
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: EditedRoutine) -> None:
         self.caller = caller
         self._changes: dict[s.Stmt, tuple[set[Place], list[Site]]] = {}
 

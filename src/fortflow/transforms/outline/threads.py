@@ -8,7 +8,7 @@ from functools import cached_property
 
 from fortflow.analysis.directives.regions import Nest, counter_of, enclosing, is_for_device
 from fortflow.analysis.directives.sharing import sharing_region
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.semantics.directives import (
     declaring,
@@ -84,7 +84,7 @@ def _awaited(stmt: s.Directive) -> list[str]:
 class Threads:
     """The regions of one routine."""
 
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: EditedRoutine) -> None:
         self.caller = caller
 
     @cached_property

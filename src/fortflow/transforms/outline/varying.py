@@ -7,7 +7,7 @@ macros or under the same condition. Any other variable is left to host associati
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.symbols import Symbol
@@ -55,7 +55,7 @@ def _is_legal(forms: tuple[str, ...], symbol: Symbol) -> bool:
 
 
 class Varying:
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: EditedRoutine) -> None:
         self.scope, self.unit = caller.scope, caller.unit
 
     def readings(self, stmt: Stmt) -> list[Stmt]:

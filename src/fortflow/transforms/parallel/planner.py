@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from fortflow.analysis.accesses.storage import has_static_locals
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.verdicts import Loops, Verdict
+from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Plan, Refused
-from fortflow.edit.writer import Writer
-from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.loaded import Analyses
 from fortflow.project.loops import options_for
-from fortflow.project.program import Program
 from fortflow.source.lines import INACTIVE, Line
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.refusals import Callees, Surroundings
@@ -51,16 +50,16 @@ class Marking:
 
     settings: Settings
 
-    def __call__(self, program: Program, roots: list[tuple[Analyses, int]]) -> Marks:
-        return _Planner(program, self.settings).plan(roots)
+    def __call__(self, draft: Draft, roots: list[tuple[Analyses, int]]) -> Marks:
+        return _Planner(draft, self.settings).plan(roots)
 
 
 class _Planner:
-    def __init__(self, program: Program, settings: Settings) -> None:
-        self._program, self._settings = program, settings
+    def __init__(self, draft: Draft, settings: Settings) -> None:
+        program = self._program = draft.program
+        self._draft, self._settings = draft, settings
         self._stacks = Stacks(program)
         self._callees = Callees(program, self._stacks)
-        self._writers: dict[LoadedFile, Writer] = {}
         self._plan = Marks()
         self._kernels: list[Choice] = []
         self._offload: Offload | None = None
@@ -68,7 +67,7 @@ class _Planner:
             from fortflow.transforms.parallel.device import planner
 
             options = (settings.target, settings.asynchronous, settings.data_regions)
-            self._offload = planner.Offload(program, *options)
+            self._offload = planner.Offload(draft, *options)
 
     def plan(self, roots: list[tuple[Analyses, int]]) -> Marks:
         by_routine: dict[Analyses, set[int]] = {}
@@ -127,10 +126,7 @@ class _Planner:
 
     def _mark(self, choice: Choice) -> None:
         if self._offload is None:
-            file = choice.routine.file
-            if file not in self._writers:
-                self._writers[file] = Writer(file)
-            self._plan.edits += parallel_do(choice, self._writers[file])
+            self._plan.edits += parallel_do(choice, self._draft.writer(choice.routine.file))
         elif choice.verdict.may_skip_counter:
             reason = "its counter is read afterwards, and it may have no iteration"
             raise Refused("device-counter", reason)

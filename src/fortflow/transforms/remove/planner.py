@@ -3,6 +3,7 @@
 Invariant: a routine goes only if every mention of it goes too, in every cpp configuration.
 """
 
+from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Edit, Plan, Refused
 from fortflow.edit.name_lists import Deletions, check_entry, check_run, cut_lines
 from fortflow.edit.occurrences import Occurrence, comments_above
@@ -19,8 +20,8 @@ from fortflow.syntax.walk import expressions, names_in
 from fortflow.transforms.remove.survey import Survey
 
 
-def plan_removal(program: Program, routines: list[Analyses]) -> Plan:
-    plan = Plan()
+def plan_removal(draft: Draft, routines: list[Analyses]) -> Plan:
+    program, plan = draft.program, Plan()
     going: dict[d.Unit, Analyses] = {}
     for routine in routines:
         unit = routine.scope.unit

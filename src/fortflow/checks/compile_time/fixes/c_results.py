@@ -15,11 +15,12 @@ from fortflow.checks.compile_time.fixes.configurations import (
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.copies import is_private
 from fortflow.checks.compile_time.fixes.declarations import redeclare
-from fortflow.checks.compile_time.fixes.new_names import builtin, named, unused
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.edit.edits import Refused
+from fortflow.edit.new_names import derived_name, unused
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import code, shifted
 from fortflow.edit.spelling import Spelling
@@ -95,9 +96,9 @@ def _rename(context: Context, patch: Patch, procedure: Procedure, old: str) -> s
     """Give a result that has its function's name another, wherever it is used."""
     header, file = procedure.header, procedure.unit.file
     if procedure.scope is not procedure.unit.scope:
-        return unused(named("{}_result", old), lambda name: name not in own_names(header))
+        return unused(derived_name("{}_result", old), lambda name: name not in own_names(header))
     caller = context.caller(procedure.unit)
-    new = caller.fresh(named("{}_result", old))
+    new = caller.names.fresh(derived_name("{}_result", old))
     for names in context.names(file).family(header):
         symbol = find(names.scope, header.name.name)
         for each in names.found.get(header.name.name, []):
@@ -142,7 +143,7 @@ def _call(
     else:
         hoisting.check_allocation()
         type = prelude.type_name(hoisting.scope, result, type_of(result))
-        wanted = named("{}_value", hoisting.text(node.base.start, node.base.end))
+        wanted = derived_name("{}_value", hoisting.text(node.base.start, node.base.end))
         name = prelude.declare(f"{word('type')}({type}), {word('allocatable')}", wanted)
         prelude.allocate(hoisting.scope, name)
     arguments = [hoisting.text(arg.start, arg.end) for arg in node.args]

@@ -24,11 +24,11 @@ from fortflow.checks.compile_time.fixes.declarations import (
     brackets,
     type_text,
 )
-from fortflow.checks.compile_time.fixes.new_names import builtin
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.ranges import dimensions, extent, number
 from fortflow.checks.compile_time.sizes import elements
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import Row, code, shifted
@@ -60,7 +60,7 @@ def fix_common(context: Context, patch: Patch, data: Initialised) -> str:
         raise Refused("fix-common", "it is in an EQUIVALENCE; give the DATA to the COMMON array")
     if array.scope.open:
         raise Refused("fix-unseen-use", "some declarations beside it cannot be seen or parsed")
-    check_same_macros(caller, [each.stmt.line for each in data.sets], caller.unit.end)
+    check_same_macros(caller, [each.stmt.line for each in data.sets], [caller.unit.end.first])
     taken = take_data(context, patch, data, False)
     stretches = sorted(stretch for each in taken for stretch in _stretches(each, array))
     parts = _parts(stretches, array, context.limit)
@@ -166,7 +166,9 @@ def _parts(stretches: list[Stretch], array: Symbol, limit: int) -> list[list[Str
 
 
 class _Parts:
-    def __init__(self, context: Context, patch: Patch, caller: Caller, array: Symbol) -> None:
+    def __init__(
+        self, context: Context, patch: Patch, caller: EditedRoutine, array: Symbol
+    ) -> None:
         self._context, self._patch, self._caller, self._array = context, patch, caller, array
         self._word, self._file = caller.writer.word, caller.routine.file
         self._declared = Variable(caller.routine, array).declarations()
@@ -183,7 +185,7 @@ class _Parts:
         caller, member, line = self._caller, self._member, self._common.line
         self._check_mentions()
         name = caller.spelling(line).slice(member.name.start, member.name.end)
-        names = [name, *[caller.fresh(f"{name}_{k}") for k in range(2, len(parts) + 1)]]
+        names = [name, *[caller.names.fresh(f"{name}_{k}") for k in range(2, len(parts) + 1)]]
         type, length = self._type()
         declarations: list[Row] = []
         values: list[Row] = []
@@ -208,7 +210,7 @@ class _Parts:
         self._patch.change(self._file, line, (member.name.start, end, ", ".join(names)))
         lines = [line, *[stmt.line for stmt, _ in self._declared]]
         last = max(lines, key=sheet_of(caller.source, caller.file).indices.__getitem__)
-        check_same_macros(caller, lines, last)
+        check_same_macros(caller, lines, [last.first])
         self._patch.whole += caller.writer.after(last, declarations)
         self._patch.whole += caller.writer.before(
             caller.unit.end, shifted(values, self._shift(last))

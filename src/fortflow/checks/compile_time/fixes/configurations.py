@@ -6,8 +6,8 @@ never writes down a number that follows from one.
 
 from collections.abc import Iterable
 
-from fortflow.edit.caller import Caller
 from fortflow.edit.cpp import check_moved
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
@@ -70,7 +70,7 @@ def is_unconditional(unit: Unit, line: Line) -> bool:
     return implies(unit.branch, guard_of(line))
 
 
-def check_unconditional(caller: Caller, line: Line) -> None:
+def check_unconditional(caller: EditedRoutine, line: Line) -> None:
     if not is_unconditional(caller.unit, line):
         reason = f"line {line.first} is not part of every configuration; move it out of its branch"
         raise Refused("fix-cpp", reason)
@@ -108,14 +108,15 @@ def _outside_bounds(stmt: Stmt) -> list[int]:
     return [n for n, char in enumerate(stmt.line.text) if n not in inside and char != " "]
 
 
-def check_same_macros(caller: Caller, lines: Iterable[Line], above: Line) -> None:
+def check_same_macros(caller: EditedRoutine, lines: Iterable[Line], above: list[int]) -> None:
     """Refuse to move the text of some lines to where their macros mean something else."""
     source = caller.source
     for line in lines:
-        check_moved(source, line.file, line.first, line.last, source, above.first, "fix-cpp")
+        for number in above:
+            check_moved(source, line.file, line.first, line.last, source, number, "fix-cpp")
 
 
-def position_of(caller: Caller, stmt: Stmt) -> int | None:
+def position_of(caller: EditedRoutine, stmt: Stmt) -> int | None:
     """Return the place in the body of a statement, or of the one that it is another reading of."""
     if stmt in caller.index:
         return caller.index[stmt]

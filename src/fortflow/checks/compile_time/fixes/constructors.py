@@ -12,7 +12,7 @@ from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.checks.compile_time.ranges import OF_SHAPE, intrinsic_name
 from fortflow.checks.compile_time.sizes import large_constructors
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Spelling
 from fortflow.semantics import symbols as sym
@@ -61,7 +61,7 @@ def fix_statement(context: Context, patch: Patch, at: Statement) -> str:
     return ""
 
 
-def _is_passed_twice(caller: Caller, stmt: s.Stmt) -> bool:
+def _is_passed_twice(caller: EditedRoutine, stmt: s.Stmt) -> bool:
     """Tell whether a visible caller gives one storage to what a statement writes and reads."""
     touches = [t for access in caller.accesses.get(stmt, []) for t in caller.flow.touches(access)]
     shared = [each for each in touches if each.place.variable.traits & places.SUMMARISED]

@@ -6,8 +6,8 @@ from fortflow.checks.compile_time.fixes.configurations import check_form
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.data_statements import Taken, take_data
 from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.loops import Loops
-from fortflow.checks.compile_time.fixes.new_names import builtin
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.uses import Loss

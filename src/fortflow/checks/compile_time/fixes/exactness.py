@@ -23,7 +23,7 @@ from fortflow.checks.compile_time.ranges import (
     span,
     within,
 )
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import literal_type, spec_type, type_of
@@ -205,7 +205,7 @@ class Exactness:
         return Value(max(stage, self._value(expr.base, indices).stage), type)
 
 
-def check_ieee(caller: Caller, position: int | None = None) -> None:
+def check_ieee(caller: EditedRoutine, position: int | None = None) -> None:
     """Refuse if a mode may be set, or a flag read, round a statement or the routine's start."""
     if position is None:
         is_near = Ieee(caller.flow).traits(0, len(caller.unit.body)) & modes.READS_FLAGS != 0

@@ -9,19 +9,19 @@ take turns.
 from fortflow.checks.compile_time.candidates import Variable
 from fortflow.checks.compile_time.fixes.configurations import (
     check_only_bounds_vary,
+    check_same_macros,
     check_unconditional,
 )
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.exactness import check_ieee
-from fortflow.checks.compile_time.fixes.insertion_points import at_end, at_head, at_start, in_block
-from fortflow.checks.compile_time.fixes.new_names import named
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.preludes import Prelude
 from fortflow.checks.compile_time.fixes.uses import Loss, Uses
-from fortflow.edit.caller import Caller
 from fortflow.edit.cpp import check_guard, guarded
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import Import, is_inside, use_statements
+from fortflow.edit.imports import Import, is_inside
+from fortflow.edit.new_names import derived_name
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.units import may_be_pure
 from fortflow.project.loaded import Analyses
@@ -107,18 +107,19 @@ class FirstEntry:
         if uses.refusal is not None:
             raise uses.refusal
         if self.runs_once:
-            self._patch.whole += at_start(caller, self.prelude.rows(), self.moved)
+            above = caller.additions.run_first(caller.scope, self.prelude.rows())
+            check_same_macros(caller, self.moved, above)
             return ""
         if may_be_pure(caller.unit):
             raise stateless()
         declarations, rows = self._guarded()
         self._patch.whole += self._writer.after(self._anchor, declarations)
-        block = self._block
-        self._patch.whole += (
-            in_block(caller, block, rows, self.moved)
-            if block
-            else at_start(caller, rows, self.moved)
-        )
+        position = None if self._block is None else caller.index[self._block]
+        nest = None if position is None else caller.inside[position]
+        if nest is not None and (nest.concurrent or nest.regions):
+            raise Refused("fix-region", "its BLOCK runs in parallel; declare it in the routine")
+        additions = caller.draft.additions(self._owner.file, caller.unit, position)
+        check_same_macros(caller, self.moved, additions.run_first(caller.scope, rows))
         return f"the first call sets `{self.name}`, which only OpenMP's threads would wait for"
 
     def _guarded(self) -> tuple[list[Row], list[Row]]:
@@ -129,9 +130,8 @@ class FirstEntry:
             _, rows = self._once("{}_is_set", rows, declarations)
         if self._context.may_have_threads(self._owner.file):  # each thread takes the lock once
             word = self._word
-            critical = (
-                f"{word('critical')} ({self._context.global_name(named('{}_lock', self.name))})"
-            )
+            lock = self._context.draft.global_name(derived_name("{}_lock", self.name))
+            critical = f"{word('critical')} ({lock})"
             ending = code(f"{word('end')} {critical}", flags=OPENMP)
             rows = [code(critical, flags=OPENMP), *rows, ending]
             flag, rows = self._once("{}_is_seen", rows, declarations)
@@ -139,7 +139,7 @@ class FirstEntry:
         return declarations, rows
 
     def _once(self, name: str, rows: list[Row], declarations: list[Row]) -> tuple[str, list[Row]]:
-        word, flag = self._word, self.caller.fresh(named(name, self.name))
+        word, flag = self._word, self.caller.names.fresh(derived_name(name, self.name))
         type = "logical" if self._saves_all and self._is_local else "logical, save"
         declarations.append(code(f"{word(type)} :: {flag} = {word('.false.')}"))
         body = shifted([*rows, code(f"{flag} = {word('.true.')}")], self._writer.step)
@@ -147,7 +147,7 @@ class FirstEntry:
         return flag, [test, *body, code(word("end if"))]
 
     def _in_module(self) -> str:
-        context, scope, word = self._context, self._owner.scope, self._word
+        context, scope = self._context, self._owner.scope
         users, refusal = list(self._uses.routines), self._uses.refusal
         for user in users:
             if may_be_pure(context.caller(user).unit):
@@ -164,20 +164,18 @@ class FirstEntry:
         elif is_public and not any(map(_is_given, mains)):
             reason = f"`{self.name}` is public, and the sources hold no main program; add its users"
             raise Refused("fix-unseen-use", reason)
-        name = context.global_name(named("set_up_{}", self.name))
+        name = context.draft.global_name(derived_name("set_up_{}", self.name))
         outside = [user for user in users if not is_inside(user.scope, scope)]
         if is_module and (scope.private == bool(outside) or scope.guards is not None):
-            access = code(f"{word('public' if outside else 'private')} :: {name}")
-            self._patch.whole += self._writer.after(self._anchor, [access])
+            self.caller.additions.give_access("public" if outside else "private", [name])
         self._define(name)
         for user in users:
             caller = context.caller(user)
             branch = None if refusal or user not in outside else self._branch_of(user)
             if user in outside and not _sees_all_of(caller, scope):
-                rows = use_statements(caller.writer, [(Import(scope.key, name.lower()), name)])
-                self._patch.whole += at_head(caller, guarded(rows, branch, caller.unit.branch))
+                caller.additions.use(name, [Import(scope.key, name.lower(), branch=branch)])
             rows = [code(f"{caller.writer.word('call')} {name}()")]
-            self._patch.whole += at_start(caller, guarded(rows, branch, caller.unit.branch))
+            caller.additions.run_first(caller.scope, guarded(rows, branch, caller.unit.branch))
         return f"`{self.name}` is then set at run time, by calls that code out of sight would lack"
 
     def _branch_of(self, user: Analyses) -> Branch | None:
@@ -194,7 +192,7 @@ class FirstEntry:
                 for each in found
             ):
                 source, unit = caller.source, caller.unit
-                for line in (unit.line.last + 1, caller.first_statement.first):
+                for line in (unit.line.last + 1, caller.points.first_statement.first):
                     check_guard(source, branch, unit.branch, source, line, "fix-cpp")
                 return branch
         reason = f"only some configurations of `{user.scope.key}` import `{self.name}`"
@@ -214,7 +212,8 @@ class FirstEntry:
             *shifted(declarations + statements, writer.step),
             code(f"{word('end subroutine')} {name}"),
         ]
-        self._patch.whole += at_end(caller, rows, self.moved)
+        check_same_macros(caller, self.moved, [caller.unit.end.first])
+        caller.additions.contain(rows)
 
 
 def _is_given(main: Analyses) -> bool:
@@ -226,7 +225,7 @@ def stateless() -> Refused:
     return Refused("fix-pure", "a PURE routine can keep no state; declare the array in a module")
 
 
-def _sees_all_of(user: Caller, module: Scope) -> bool:
+def _sees_all_of(user: EditedRoutine, module: Scope) -> bool:
     """Tell whether a routine or its host uses a module without ONLY, in every configuration."""
     units = [user.unit, None if user.scope.host is None else user.scope.host.unit]
     return any(

@@ -5,8 +5,8 @@ from fortflow.checks.compile_time.fixes.constructors import assign
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.declarations import brackets, redeclare
 from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.loops import Loops, flattened
-from fortflow.checks.compile_time.fixes.new_names import builtin
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.table_functions import fix_by_function

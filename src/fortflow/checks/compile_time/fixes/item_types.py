@@ -10,7 +10,7 @@ from fortflow.checks.compile_time.fixes.configurations import (
     check_form,
     declared_otherwise,
 )
-from fortflow.checks.compile_time.fixes.new_names import builtin
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.ranges import intrinsic_name
 from fortflow.edit.edits import Refused

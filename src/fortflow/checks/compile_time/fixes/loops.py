@@ -11,8 +11,8 @@ from fortflow.checks.compile_time.fixes.configurations import (
     check_form,
     varying_name,
 )
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.item_types import ItemTypes, is_plain
-from fortflow.checks.compile_time.fixes.new_names import builtin
 from fortflow.checks.compile_time.fixes.preludes import Prelude
 from fortflow.checks.compile_time.ranges import dimensions, extent, number, progression
 from fortflow.edit.edits import Refused

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.edit.edits import Refused
+from fortflow.edit.new_names import names_in_file
 from fortflow.edit.occurrences import Occurrence, Role
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
@@ -63,7 +64,7 @@ class Mentions:
             if any(program.may_hold(path, word) for word in self._words):
                 raise unseen(self._name, path, "cannot be read")
         for file in files:
-            for user in [] if self._words.isdisjoint(context.all_names(file)) else file.units:
+            for user in [] if self._words.isdisjoint(names_in_file(file)) else file.units:
                 self._scan_unit(user, False)
 
     def _scan_unit(self, unit: Analyses, is_local: bool) -> None:

@@ -8,11 +8,9 @@ from typing import Any
 
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.rule import Fixer, Hit
-from fortflow.edit.caller import Caller
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.implicit import introduce
 from fortflow.edit.name_lists import without
-from fortflow.edit.rows import Row
 from fortflow.edit.spelling import Replacement
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.source.lines import Line
@@ -27,7 +25,6 @@ class Patch:
         self._context = context
         self._changes: dict[tuple[LoadedFile, Line], list[Replacement]] = {}
         self._removed: dict[tuple[LoadedFile, Declaration], list[Name]] = {}
-        self._implicit: dict[tuple[Caller, str], list[Row]] = {}  # declarations to add
         self.whole: list[Edit] = []
 
     def change(self, file: LoadedFile, line: Line, *replacements: Replacement) -> None:
@@ -42,21 +39,12 @@ class Patch:
         caller = self._context.caller(unit)
         stmts = caller.unit.body[first : last + 1]
         symbols = [each.symbol for stmt in stmts for each in caller.accesses.get(stmt, [])]
-        declarations, undeclarable = introduce(caller, symbols, first)
-        if undeclarable:
+        if introduce(caller, symbols, first):
             reason = "an implicitly typed variable would first appear in a BLOCK; declare it"
             raise Refused("fix-implicit", reason)
-        self._implicit.update({(caller, name): rows for name, rows in declarations.items()})
 
     def edits(self) -> list[Edit]:
-        """Return none if the fix must wait for a declaration that an earlier one adds."""
-        edits, context = list(self.whole), self._context
-        if not context.declaring.isdisjoint(self._implicit):
-            return []
-        for (caller, _), rows in self._implicit.items():
-            indent = caller.spelling(caller.first_statement).indent
-            point = caller.declaration_point or 0
-            edits += caller.writer.after_line(caller.file, point, rows, indent)
+        edits = list(self.whole)
         for (file, stmt), names in self._removed.items():
             cuts = without(stmt, names)
             if cuts is None:
@@ -65,13 +53,12 @@ class Patch:
                 self.change(file, stmt.line, *cuts)
         for (file, line), replacements in self._changes.items():
             edits += self._context.writer(file).change(line, sorted(replacements))
-        context.declaring.update(self._implicit)
         return edits
 
 
 def fix_each(fixer: Fixer, hits: list[Hit], plan: Callable[[Context, Patch, Any], str]) -> None:
     """Plan one fix for each subject. `plan` returns why it is unsafe, if it is."""
-    context = Context(fixer.program, fixer.size_threshold)
+    context = Context(fixer.draft, fixer.size_threshold)
     groups: dict[object, list[Hit]] = {}
     for hit in hits:
         groups.setdefault(hit.data or id(hit.subject), []).append(hit)

@@ -10,12 +10,13 @@ from fortflow.analysis.effects.buffers import is_mpi, kept_positions
 from fortflow.checks.compile_time.candidates import Statement
 from fortflow.checks.compile_time.fixes.configurations import check_only_bounds_vary
 from fortflow.checks.compile_time.fixes.context import Context
-from fortflow.checks.compile_time.fixes.new_names import builtin, unused
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.patch import Patch
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.hoisting import Codes, Hoisting, Wrapping, hoisted_edits
 from fortflow.edit.imports import find_imports, use_statements
+from fortflow.edit.new_names import unused
 from fortflow.edit.rows import Row, code
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import device_marks
@@ -29,7 +30,7 @@ _CODES: Final = Codes("fix-position", "fix-order", "fix-label", "fix-cpp")
 class Prelude:
     """The head of one BLOCK."""
 
-    def __init__(self, caller: Caller, taken: set[str] | None = None) -> None:
+    def __init__(self, caller: EditedRoutine, taken: set[str] | None = None) -> None:
         self.caller = caller
         self.imports: list[Row] = []
         self.declarations: list[Row] = []
@@ -53,7 +54,7 @@ class Prelude:
 
     def _fresh(self, wanted: str, shadows: bool = False) -> str:
         if not shadows or wanted.lower() in self._taken:
-            wanted = unused(wanted, lambda n: n not in self._taken and self.caller.is_free(n))
+            wanted = unused(wanted, lambda n: n not in self._taken and self.caller.names.is_free(n))
         self._taken.add(wanted.lower())
         return wanted
 
@@ -84,7 +85,7 @@ class Prelude:
         return self.wrap(Wrapping()).round([])
 
 
-def check_standard(caller: Caller, feature: str) -> None:
+def check_standard(caller: EditedRoutine, feature: str) -> None:
     """Refuse a feature of Fortran 2008 in a file that is built to an older standard."""
     if not caller.accepts(2008):
         year = caller.scope.dialect.standard

@@ -7,6 +7,7 @@ from fortflow.checks.compile_time.candidates import Variable
 from fortflow.checks.compile_time.fixes.configurations import (
     check_form,
     check_only_bounds_vary,
+    check_same_macros,
     check_unconditional,
     position_of,
 )
@@ -14,7 +15,6 @@ from fortflow.checks.compile_time.fixes.context import Context, outermost
 from fortflow.checks.compile_time.fixes.declarations import type_text
 from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
 from fortflow.checks.compile_time.fixes.first_entry import stateless
-from fortflow.checks.compile_time.fixes.insertion_points import at_end
 from fortflow.checks.compile_time.fixes.item_types import is_plain
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
@@ -75,7 +75,8 @@ def fix_by_function(context: Context, patch: Patch, variable: Variable) -> str:
     header = code(f"{word('elemental function')} {name}({dummy})")
     rows = [header, *shifted(body, caller.writer.step), code(f"{word('end function')} {name}")]
     patch.remove(owner.file, stmt, entity)
-    patch.whole += at_end(caller, rows, [stmt.line])
+    check_same_macros(caller, [stmt.line], [caller.unit.end.first])
+    caller.additions.contain(rows)
     return ""
 
 

@@ -15,7 +15,7 @@ from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
 from fortflow.checks.compile_time.fixes.mentions import Mention, Mentions
 from fortflow.checks.compile_time.fixes.preludes import is_device_routine
 from fortflow.checks.compile_time.ranges import OF_SHAPE, OF_TYPE, intrinsic_name
-from fortflow.edit.caller import Caller
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.hoisting import ancestors
 from fortflow.edit.occurrences import Occurrence, Role
@@ -140,7 +140,7 @@ def _in_block(context: Context, owner: Analyses, block: s.Block, names: set[str]
 
 
 def _is_constant_place(
-    caller: Caller, stmt: s.Stmt, outer: list[e.Expr], name: e.Name, scope: Scope
+    caller: EditedRoutine, stmt: s.Stmt, outer: list[e.Expr], name: e.Name, scope: Scope
 ) -> bool:
     action = action_of(stmt)
     if isinstance(stmt, s.Directive):

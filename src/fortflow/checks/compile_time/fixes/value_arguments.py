@@ -10,13 +10,12 @@ from fortflow.checks.compile_time.fixes.configurations import check_one_reading
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.copies import hoist_copy, is_private
 from fortflow.checks.compile_time.fixes.declarations import redeclare, type_text
-from fortflow.checks.compile_time.fixes.insertion_points import at_start
-from fortflow.checks.compile_time.fixes.new_names import named
 from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.edit.call_effects import CallEffects
 from fortflow.edit.edits import Refused
+from fortflow.edit.new_names import derived_name
 from fortflow.edit.occurrences import Role
 from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Spelling
@@ -40,7 +39,8 @@ def fix_values(context: Context, patch: Patch, subject: tuple[Procedure, list[in
                 renamed[position] = _in_definition(context, patch, each, position, copies)
             else:
                 _in_interface(context, patch, each, position)
-    patch.whole += at_start(context.caller(binding.definition.unit), copies)
+    definition = context.caller(binding.definition.unit)
+    definition.additions.run_first(definition.scope, copies)
     for at, references in binding.calls.items():
         hoisting = Preludes(context, at)
         for reference in sorted(references, key=lambda each: each.args[-1].end if each.args else 0):
@@ -81,7 +81,7 @@ def _in_definition(
     if procedure.scope.saves_all:
         raise Refused("fix-procedure", "a bare SAVE would keep the copy; list what is saved")
     old = caller.spelling(procedure.header.line).slice(dummy.start, dummy.end)
-    new = caller.fresh(named("{}_in", old))
+    new = caller.names.fresh(derived_name("{}_in", old))
     patch.change(file, procedure.header.line, (dummy.start, dummy.end, new))
     for stmt, entity in declarations_of(procedure, symbol.name):
         if stmt.type is not None:

@@ -6,17 +6,16 @@ from itertools import combinations
 from fortflow.checks.dataflow.evidence.usage import Entry, entries_of
 from fortflow.checks.dataflow.fixes.contracts import Contracts, declared_intent
 from fortflow.checks.rule import Fixer, Hit
-from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.draft import Draft
+from fortflow.edit.edits import DECLARATION, Edit, Refused
 from fortflow.edit.name_lists import check_line
 from fortflow.edit.rows import Row, code
 from fortflow.edit.writer import Writer
-from fortflow.edit.written import written_of
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.guards import dummies_vary, guard_of
-from fortflow.source.branches import cover, excludes, path_to
-from fortflow.source.lines import SENTINEL, VARIES
-from fortflow.source.reader import Source
+from fortflow.source.branches import cover, excludes
+from fortflow.source.lines import VARIES
 from fortflow.syntax import declarations as d
 
 _INTENTS = ("in", "out", "inout")
@@ -29,7 +28,6 @@ def add_intents(fixer: Fixer, hits: list[Hit]) -> None:
     by_routine: dict[Analyses, list[Hit]] = {}
     for hit in hits:
         by_routine.setdefault(hit.subject[0], []).append(hit)
-    writers: dict[LoadedFile, Writer] = {}
     for routine, own in by_routine.items():
         copies = [
             each for key in contracts.keys(routine) for each in contracts.interfaces.get(key, [])
@@ -44,10 +42,8 @@ def add_intents(fixer: Fixer, hits: list[Hit]) -> None:
                 fixed.append(hit)
         with fixer.fixing(*fixed) as fix:
             for file, unit in [(routine.file, routine.body.unit), *copies] if fixed else []:
-                if file not in writers:
-                    writers[file] = Writer(file)
                 wanted = {i: each for i, each in intents.items() if not declared_intent(unit, i)}
-                fix.edits += _declare(file, writers[file], unit, wanted)
+                fix.edits += _declare(fixer.draft, file, unit, wanted)
 
 
 def _choose(contracts: Contracts, hit: Hit, interfaces: list[d.Unit]) -> tuple[int, str]:
@@ -86,8 +82,8 @@ def _varies(unit: d.Unit, position: int) -> bool:
     return len(words) > 1 or (bool(saying) and not cover(guards, unit.branch))
 
 
-def _declare(file: LoadedFile, writer: Writer, unit: d.Unit, wanted: dict[int, str]) -> list[Edit]:
-    entries = entries_of(unit)
+def _declare(draft: Draft, file: LoadedFile, unit: d.Unit, wanted: dict[int, str]) -> list[Edit]:
+    entries, writer = entries_of(unit), draft.writer(file)
     by_statement: dict[d.Declaration | None, dict[str, str]] = {}  # by each name as it is spelt
     for position, intent in wanted.items():
         name = unit.dummies[position]
@@ -101,7 +97,9 @@ def _declare(file: LoadedFile, writer: Writer, unit: d.Unit, wanted: dict[int, s
     for anchor, intents in by_statement.items():
         first, *others = set(intents.values())
         if anchor is None:
-            edits += _after_headings(file.source, writer, unit, _statements(writer, intents))
+            additions = draft.additions(file, unit)
+            point = additions.needed(additions.points.top, "an INTENT statement")
+            additions.insert(point, DECLARATION, _statements(writer, intents))
         elif not others and _is_all(unit, anchor, intents):
             edits += _add_attribute(writer, anchor, writer.word(f"intent({first})"))
         elif anchor.type is not None and anchor.type.base == "class":
@@ -139,28 +137,6 @@ def _statements(writer: Writer, intents: dict[str, str]) -> list[Row]:
         for word, names in groups.items()
         if names
     ]
-
-
-def _after_headings(source: Source, writer: Writer, unit: d.Unit, rows: list[Row]) -> list[Edit]:
-    """Write rows where declarations may begin, in every configuration."""
-    kinds = (d.Use, d.Import, d.Implicit)
-    line = [unit, *[each for each in unit.declarations if isinstance(each, kinds)]][-1].line
-    if line is unit.line and not writer.fixed:
-        rows = [code(row.text, writer.step) for row in rows]
-    path = path_to(line.branch, unit.branch)
-    if not path and not line.flags & SENTINEL:
-        return writer.after(line, rows)
-    group = path[0].group if path else None
-    file, last = (line.file, line.last) if group is None else (group.file, group.last)
-    if any(each.line.file == file and each.line.first < last for each in unit.body[:1]):
-        reason = f"only some configurations have line {line.first}; add the intent by hand"
-        raise Refused("edit-conditional-part", reason)
-    return writer.after_line(
-        file,
-        last,
-        rows,
-        written_of(source, unit.line).indent + (0 if writer.fixed else writer.step),
-    )
 
 
 def _parted(writer: Writer, stmt: d.Declaration, intents: dict[str, str]) -> list[Row]:

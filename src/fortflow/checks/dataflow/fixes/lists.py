@@ -34,13 +34,10 @@ def drop_entries(fixer: Fixer, hits: list[Hit]) -> None:
         for stmt, name in entries:
             group.gone.setdefault(stmt, set()).add(name)
             groups[stmt] = group
-    writers: dict[LoadedFile, Writer] = {}
     for group in dict.fromkeys(groups.values()):
-        if group.file not in writers:
-            writers[group.file] = Writer(group.file)
         with fixer.fixing(*group.hits) as fix:
             for stmt, names in group.gone.items():
-                fix.edits += _drop(group.file, writers[group.file], stmt, names)
+                fix.edits += _drop(group.file, fixer.draft.writer(group.file), stmt, names)
 
 
 def _drop(file: LoadedFile, writer: Writer, stmt: Stmt, names: set[Name | None]) -> list[Edit]:

@@ -256,11 +256,11 @@ class Kernel:
         is_visible = seen is not None and is_declared_in(self.scope, name, self._guard)
         if seen is None or not is_visible or seen.key() != used.symbol.key():
             imports = find_imports(used.user, used.name, caller.scope)
-            if caller.import_point is None or any(
+            if caller.points.uses is None or any(
                 each.flags or each.branch or each.module in caller.later_modules for each in imports
             ):
                 raise unmovable(used.name, "a routine that is called uses it; USE it here too")
-            name = caller.named((root,), used.symbol.name)
+            name = caller.names.named((root,), used.symbol.name)
             self.imports[name] = imports
         if name in self._private:
             raise unmovable(name, "each iteration needs its own, and a routine uses the module's")

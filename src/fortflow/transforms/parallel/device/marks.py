@@ -4,11 +4,10 @@ Invariant: an edit is made only in a reported file, where every cpp configuratio
 """
 
 from fortflow.analysis.accesses.body import Site
-from fortflow.edit.edits import Edit, Refused
-from fortflow.edit.rows import Row, code
-from fortflow.edit.writer import Writer
+from fortflow.edit.draft import Draft
+from fortflow.edit.edits import DECLARATION, Edit, Refused
+from fortflow.edit.rows import code
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.directives import device_marks
@@ -17,41 +16,11 @@ from fortflow.semantics.lookup import find, find_all
 from fortflow.semantics.symbols import Symbol
 from fortflow.semantics.variation import is_declared_in
 from fortflow.source.branches import implies
-from fortflow.source.lines import OPENACC, SENTINEL, Line
+from fortflow.source.lines import OPENACC
 from fortflow.syntax import declarations as d
-from fortflow.syntax.statements import Directive, MissingInclude, Opaque, Stmt
+from fortflow.syntax.statements import Directive
 from fortflow.transforms.parallel.device.dialects import Dialect, Text
 from fortflow.transforms.parallel.device.existing import Existing, is_certain
-
-_EARLY = (d.Use, d.Import, d.Implicit, MissingInclude, Opaque)
-
-
-def _settles(stmt: Stmt) -> bool:
-    """Tell whether no USE or IMPLICIT can follow a specification statement."""
-    parameter = isinstance(stmt, d.Declaration) and stmt.type is None
-    return not parameter and not isinstance(stmt, (*_EARLY, Directive))
-
-
-def specification_end(file: LoadedFile, unit: d.Unit, name: str = "") -> Line:
-    """Return the statement that a new declaration can follow, after those of `name`."""
-    stmts = [stmt for stmt in unit.declarations if not isinstance(stmt, d.Data)]
-    headless = any(stmt.line is unit.line for stmt in unit.declarations[:1] + unit.body[:1])
-    anchor = None if headless or unit.line.branch is not unit.branch else unit.line
-    settled = blocked = False
-    for stmt in stmts if unit.line.file == file.path else []:
-        line: Line = getattr(stmt, "end", stmt.line)
-        own = line.file == file.path and line.branch is unit.branch
-        if own and not line.flags & SENTINEL:
-            anchor, blocked = line, False
-            settled |= _settles(stmt)
-        elif isinstance(stmt, d.Declaration):
-            blocked |= any(entity.name.name == name for entity in stmt.entities)
-        else:
-            blocked |= not settled and isinstance(stmt, _EARLY)
-    if anchor is None or blocked:
-        reason = f"the declarations of '{unit.name.name}' end in an include file or a cpp branch"
-        raise Refused("device-place", f"{reason}; put a declaration after it")
-    return anchor
 
 
 def mark_of(
@@ -74,15 +43,9 @@ def _hosts(routine: Analyses) -> list[Analyses]:
 
 
 class Marks:
-    def __init__(self, program: Program, dialect: Dialect, existing: Existing) -> None:
-        self.program, self.dialect, self.existing = program, dialect, existing
-        self._writers: dict[str, Writer] = {}
+    def __init__(self, draft: Draft, dialect: Dialect, existing: Existing) -> None:
+        self.draft, self.dialect, self.existing = draft, dialect, existing
         self._interfaces: dict[Analyses, dict[str, list[d.Unit]]] = {}
-
-    def writer(self, file: LoadedFile) -> Writer:
-        if file.path not in self._writers:
-            self._writers[file.path] = Writer(file)
-        return self._writers[file.path]
 
     def of(self, routine: Analyses, flags: int = 0) -> Directive | None:
         """Return the directive that marks a routine already, if there is one."""
@@ -91,18 +54,20 @@ class Marks:
         return mark_of(unit.name.name, unit, hosts, flags or self.dialect.flags)
 
     def _insert(
-        self, file: LoadedFile, unit: d.Unit, texts: list[Text], name: str = ""
+        self, file: LoadedFile, unit: d.Unit, texts: list[Text], name: str = "", first: str = ""
     ) -> list[Edit]:
-        if not self.program.input(file.path).reported:
+        """Add directives after the declarations of `name`, and after the statement `first`."""
+        if not self.draft.program.input(file.path).reported:
             reason = (
                 f"'{name or unit.name.name}' needs a directive, but {file.path} is only context"
             )
             raise Refused("device-context", f"{reason}; give it as a PATH")
-        writer = self.writer(file)
-        line = specification_end(file, unit, name)
-        indent = writer.step * (line is unit.line)
-        rows: list[Row] = [self.dialect.row(text, writer, {}, indent) for text in texts]
-        return writer.after(line, rows)
+        writer, point = self.draft.writer(file), self.draft.additions(file, unit).points.after(name)
+        if point is None:
+            reason = f"the declarations of '{unit.name.name}' end in an include or a cpp branch"
+            raise Refused("device-place", f"{reason}; put a declaration after it")
+        rows = [code(first)] * bool(first) + [self.dialect.row(text, writer, {}) for text in texts]
+        return writer.at(point, rows, DECLARATION)
 
     def routine(self, routine: Analyses, saved: list[str]) -> list[Edit]:
         return self._insert(routine.file, routine.body.unit, self.dialect.routine(saved))
@@ -164,24 +129,16 @@ class Marks:
         if scope.open or intrinsic(name) is not None:
             reason = f"'{name}' must be declared before a directive can name it"
             raise Refused("device-call", f"{reason}; declare it EXTERNAL")
-        writer, line = self.writer(caller.file), specification_end(caller.file, unit, name)
-        row = code(f"{writer.word('external')} {name}", writer.step * (line is unit.line))
-        return writer.after(line, [row]) + edits
+        external = f"{self.draft.writer(caller.file).word('external')} {name}"
+        return self._insert(caller.file, unit, self._named(name), name, external)
 
     def _named(self, name: str) -> list[Text]:
         return [self.dialect.procedure(name)]
 
     def _after_all(self, owner: Analyses, body: d.Unit) -> list[Edit]:
         """Name a procedure whose interface is in an include file, which must come first."""
-        unit, file, name = owner.body.unit, owner.file, body.name.name
-        edits, lines = self._insert(file, unit, self._named(name)), file.tree.lines
-        following = next(line for line in lines[body.stop :] if line.file == file.path)
-        if implies(unit.branch, body.branch):
-            if specification_end(file, unit) in lines[body.stop : unit.stop]:
-                return edits
-            if following.branch is unit.branch:
-                writer = self.writer(file)
-                row = self.dialect.row(self._named(name)[0], writer, {})
-                return writer.before(following, [row])
-        reason = f"the interface of '{name}' is included in or beside a cpp branch"
-        raise Refused("device-place", f"{reason}; put it and a declaration outside")
+        unit, name = owner.body.unit, body.name.name
+        if not implies(unit.branch, body.branch):
+            reason = f"the interface of '{name}' is included in a cpp branch"
+            raise Refused("device-place", f"{reason}; put it outside")
+        return self._insert(owner.file, unit, self._named(name), name)

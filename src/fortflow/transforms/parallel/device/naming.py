@@ -8,8 +8,8 @@ from collections.abc import Callable
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.flow.aliases import targets_of
-from fortflow.edit.caller import MAX_NAME
 from fortflow.edit.imports import private_members
+from fortflow.edit.new_names import MAX_NAME
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import Symbol
@@ -124,7 +124,7 @@ class Namer:
         other_entry = bool(routine.body.unit.entries and symbols[0].attributes & sym.DUMMY)
         item.fragile = place.pointer is not None or indirect_parent or other_entry
         if self._needs_name(symbols[:-1]):
-            item.name = routine.caller.named(
+            item.name = routine.caller.names.named(
                 (name,), name.replace("%", "_")[-MAX_NAME:].lstrip("_0123456789")
             )
             item.selector = name

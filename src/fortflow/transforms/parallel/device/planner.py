@@ -9,10 +9,10 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.directives.regions import enclosing
 from fortflow.analysis.effects.surroundings import storage_behind
+from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.project.loaded import Analyses
-from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
@@ -38,14 +38,13 @@ def _where(stmt: s.Stmt) -> str:
 
 
 class Offload:
-    def __init__(
-        self, program: Program, target: str, asynchronous: bool, data_regions: bool
-    ) -> None:
-        self._program, self._dialect = program, DIALECTS[target]
+    def __init__(self, draft: Draft, target: str, asynchronous: bool, data_regions: bool) -> None:
+        program = self._program = draft.program
+        self._draft, self._dialect = draft, DIALECTS[target]
         self._asynchronous, self._data_regions = asynchronous, data_regions
         self._acc = self._dialect.flags == OPENACC
         self._existing = existing.Existing(program, self._dialect.flags)
-        self._marks = Marks(program, self._dialect, self._existing)
+        self._marks = Marks(draft, self._dialect, self._existing)
         self._calls = DeviceCalls(program, self._existing, self._marks)
         self._callers = Callers(program)
         self._routines: dict[Analyses, Routine] = {}
@@ -99,16 +98,16 @@ class Offload:
                 kernel = self._kernel(kernel.routine, kernel.choice, kernel.needs, total)
             by_routine.setdefault(kernel.routine, []).append(kernel)
         calls = HostCalls(self._program, {routine.analyses for routine in by_routine})
-        imports: list[Edit] = []
         edits = [edit for each in total.edits.values() for edit in each]
         for routine, own in by_routine.items():
             for kernel in own:
-                routine.caller.needs.imports.update(kernel.imports)
-                routine.caller.needs.declarations.update(kernel.substitutes.declarations)
+                for name, imports in kernel.imports.items():
+                    routine.caller.additions.use(name, imports)
+                for name, rows in kernel.substitutes.declarations.items():
+                    routine.caller.additions.declare(name, rows)
                 edits += kernel.edits()
-            imports += routine.caller.finish()
             edits += self._best_edits(routine, own, calls)
-        return imports + edits  # which is their order where they meet at one point
+        return edits
 
     def _admitted(self, choice: Choice) -> Kernel:
         return self._kernels[choice.routine, choice.verdict.first]
@@ -116,7 +115,7 @@ class Offload:
     def _routine(self, choice: Choice) -> Routine:
         unit = choice.routine
         if unit not in self._routines:
-            self._routines[unit] = Routine(self._program, choice, self._marks.writer(unit.file))
+            self._routines[unit] = Routine(self._draft, choice)
         return self._routines[unit]
 
     def _kernel(self, routine: Routine, choice: Choice, needs: Needs, all_needs: Needs) -> Kernel:

@@ -11,11 +11,10 @@ from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.modes import bits_of
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops.passing import ALIGNED, APART, Passing
-from fortflow.edit.caller import Caller
+from fortflow.edit.draft import Draft
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.labels import labels_named
 from fortflow.edit.sheet import sheet_of
-from fortflow.edit.writer import Writer
-from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count
 from fortflow.semantics.lookup import find
@@ -44,12 +43,12 @@ def events_of(body: Body, first: int, stop: int) -> list[Access]:
 
 
 class Routine:
-    def __init__(self, program: Program, choice: Choice, writer: Writer) -> None:
+    def __init__(self, draft: Draft, choice: Choice) -> None:
         self.analyses = unit = choice.routine
-        self.writer, self._loops = writer, choice.loops
+        self.writer, self._loops = draft.writer(unit.file), choice.loops
         self.body, self.flow, self.liveness = unit.body, unit.flow, unit.liveness
         self.universe, self.reach = self.liveness.universe, self.liveness.reach
-        self.caller = Caller(program, unit, writer)
+        self.caller = EditedRoutine(draft, unit)
         self.sheet = sheet_of(self.caller.source, self.caller.file)
         self.stmts = self.body.unit.body
         self.items: dict[tuple[object, ...], Item] = {}

@@ -89,7 +89,7 @@ class Builder:
 
     def build(self) -> list[Step]:
         unit = self.routine.body.unit
-        before = self.routine.caller.first_statement.first - 1
+        before = self.routine.caller.points.first_statement.first - 1
         last = unit.contains[0].line if unit.contains else unit.end
         return self._steps(0, len(self.stmts), (before, last.first), 0)
 

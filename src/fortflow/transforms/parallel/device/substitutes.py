@@ -153,7 +153,7 @@ class Substitutes:
             or any(each and not each.attributes & sym.INTRINSIC for each in shadows)
         ):
             raise lacks(f"'{name}' is read after the loop, and no copy of it can be declared")
-        new = caller.named(("last", name), f"{own}{word('_last')}")
+        new = caller.names.named(("last", name), f"{own}{word('_last')}")
         sizes = [f"{word('size')}({own}, {each + 1})" for each in range(symbol.rank)]
         shape = f"({', '.join(sizes)})" if sizes else ""
         self.declarations[new] = [code(f"{word(f'{base}(kind(')}{own})) :: {new}{shape}")]
