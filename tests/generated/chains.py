@@ -65,6 +65,8 @@ class Chains:
             return actual if isinstance(actual, Ref) else None
         while variable.is_associate_name:
             variable = variable.parent
+        if variable in root.extension:  # the caller has no name for it
+            variable = root
         return variable if self.listing.sees(caller, variable) else None
 
     def find(self, step):

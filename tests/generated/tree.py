@@ -67,6 +67,10 @@ class Variable:
         return bool(self.initial) or self.specification.startswith("data")
 
     @property
+    def is_deferred(self):
+        return self.sort == TEXT and self.has("allocatable")
+
+    @property
     def is_associate_name(self):
         whole = self.parent
         return whole is not None and self not in whole.components + whole.extension

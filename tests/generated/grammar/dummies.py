@@ -86,7 +86,7 @@ def handed_on(world, procedure):
 
 def is_measurable(dummy):
     """Tell whether a declaration may use the length of a dummy."""
-    return dummy.sort == TEXT and not dummy.has("optional") and not dummy.has("allocatable")
+    return dummy.sort == TEXT and not dummy.has("optional") and not dummy.is_deferred
 
 
 def make_result(rng, world, procedure):
@@ -103,6 +103,8 @@ def make_result(rng, world, procedure):
 def passable(scope):
     """Return the procedures that a dummy procedure or a pointer may stand for."""
     able = [each for each in scope.callees if isinstance(each.host, Module)]
+    # gfortran 12 crashes on a pointer to a function whose result has a deferred length.
+    able = [each for each in able if not (each.result and each.result.is_deferred)]
     return [each for each in able if each.prefix != "elemental"]
 
 

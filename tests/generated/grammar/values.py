@@ -25,7 +25,7 @@ def stored_value(scope, variable):
     """Return a value to assign to a variable. Now and then a number is converted."""
     sort = variable.sort
     if sort == TEXT:
-        return texts.lengthy(scope) if variable.has("allocatable") else texts.value(scope)
+        return texts.lengthy(scope) if variable.is_deferred else texts.value(scope)
     if REAL in scope.world.sorts and scope.chance(0.07):
         sort = REAL if sort == INTEGER else INTEGER
     return converted(value_of(scope, sort), sort, variable)

@@ -87,8 +87,10 @@ def shifted_update(scope):
 def threaded_loop(scope):
     """A loop that has an OpenMP directive already. Its private variables are used nowhere else."""
     require(not scope.procedure.pure)
-    # gfortran 12 mistakes associate names in a parallel region.
-    inner = scope.inner(variables=[e for e in scope.variables if not e.is_associate_name])
+    # gfortran 12 mistakes associate names and deferred lengths in a parallel region.
+    variables = [e for e in scope.variables if not (e.is_associate_name or e.is_deferred)]
+    callees = [e for e in scope.callees if not (e.result and e.result.is_deferred)]
+    inner = scope.inner(variables=variables, callees=callees)
     array, mine = vector(inner), scope.procedure.visible["mine"]
     ((low, high),) = array.bounds
     inner.variables = [each for each in inner.variables if each.storage != array.storage]
