@@ -47,6 +47,12 @@ class Occurrence(NamedTuple):
     block: d.Interface | None = None  # the one that it is a member of
 
     @property
+    def is_declared(self) -> bool:
+        """Whether a type or attribute statement lists it, in any reading."""
+        stmt = self.stmt
+        return isinstance(stmt, d.Declaration) and any(x.name is self.name for x in stmt.entities)
+
+    @property
     def is_called(self) -> bool:
         """Whether a CALL names it."""
         stmt = action_of(self.stmt)
@@ -130,8 +136,10 @@ class Names:
                     self._add(stmt, name, Role.INNER)
             elif isinstance(stmt, d.Declaration):
                 own.update(entity.name.name for entity in stmt.entities)
-        for stmt in statements if imports else []:
-            self._mention(stmt, [n for n in names_in(expressions(stmt)) if n.name not in own])
+        has_wildcard = any(isinstance(stmt, d.Use) and not stmt.only for stmt in statements)
+        for stmt in statements if imports or has_wildcard else []:
+            for name in [each for each in names_in(expressions(stmt)) if each.name not in own]:
+                self._add(stmt, name, Role.MENTION if imports else Role.INNER)
 
     def _body(self) -> None:
         constructs: list[list[str]] = []

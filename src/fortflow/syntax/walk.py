@@ -252,6 +252,16 @@ def declared_names(stmt: Stmt) -> list[str]:
     return [stmt.name.name] if isinstance(stmt, (Unit, TypeDefinition, Entry)) else []
 
 
+def declared_in(stmts: list[Stmt]) -> dict[str, list[tuple[Declaration, Entity]]]:
+    """Return where type and attribute statements list each name."""
+    found: dict[str, list[tuple[Declaration, Entity]]] = {}
+    for stmt in stmts:
+        if isinstance(stmt, Declaration):
+            for entity in stmt.entities:
+                found.setdefault(entity.name.name, []).append((stmt, entity))
+    return found
+
+
 def own_statements(unit: Unit) -> list[Stmt]:
     """Return the unit's header and all its statements, but not the procedures that it contains.
 

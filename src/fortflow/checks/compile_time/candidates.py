@@ -7,14 +7,15 @@ without hazards costs one pass over its declarations and one over its symbols, f
 from functools import cached_property
 from typing import Final, NamedTuple
 
+from fortflow.edit.signatures.headers import Header, interface_bodies
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.declare import declare_interface
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import INACTIVE, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import Declaration, Entity, Interface, Unit
+from fortflow.syntax.declarations import Declaration, Entity
 from fortflow.syntax.statements import Block, Stmt
+from fortflow.syntax.walk import declared_in
 
 _SCOPING: Final = frozenset([s.Block, s.Associate, s.Select, s.Concurrent, s.ForallStatement])
 
@@ -46,14 +47,7 @@ class Variable(NamedTuple):
     def declarations(self) -> list[tuple[Declaration, Entity]]:
         """Return the type and attribute statements that name it."""
         home = self.block() or self.unit.scope.unit
-        stmts = home.declarations if home else []
-        return [
-            (stmt, entity)
-            for stmt in stmts
-            if isinstance(stmt, Declaration)
-            for entity in stmt.entities
-            if entity.name.name == self.symbol.name
-        ]
+        return declared_in(home.declarations if home else []).get(self.symbol.name, [])
 
     def given_declarations(self) -> list[tuple[Declaration, Entity]]:
         """Return those that the given configuration compiles."""
@@ -64,14 +58,6 @@ def is_given(symbol: Symbol) -> bool:
     """Tell whether the given configuration declares it."""
     guards = symbol.details().guards if symbol.varies & sym.ABSENT else [None]
     return any(each is None or each.active for each in guards)
-
-
-class Procedure(NamedTuple):
-    """A definition or an interface body. `unit` is the one that it is, or that it stands in."""
-
-    unit: Analyses
-    header: Unit
-    scope: Scope
 
 
 class Candidates:
@@ -120,12 +106,7 @@ class Candidates:
         ]
 
     @cached_property
-    def interoperable(self) -> list[Procedure]:
+    def interoperable(self) -> list[Header]:
         """The procedures with BIND(C), in any configuration."""
-        found = [Procedure(each, unit, each.scope) for each, unit in self._units if unit.binding]
-        for each, scope, declarations in self.scopes:
-            for stmt in declarations:
-                for member in stmt.members if isinstance(stmt, Interface) else ():
-                    if isinstance(member, Unit) and member.binding:
-                        found.append(Procedure(each, member, declare_interface(member, scope)))
-        return found
+        found = [Header(each) for each, unit in self._units if unit.binding]
+        return found + [each for each in interface_bodies(self._file) if each.unit.binding]

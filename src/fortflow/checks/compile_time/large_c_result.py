@@ -39,14 +39,14 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 def find(inspection: Inspection) -> None:
     for procedure in inspection.shared(Candidates, inspection.file).interoperable:
-        header, name = procedure.header, procedure.header.name
+        header, name = procedure.unit, procedure.unit.name
         if header.kind != FUNCTION:
             continue
         size = structure_size(type_of(procedure.scope.symbols[(header.result or name).name]))
         if size > inspection.size_threshold:
             message = f"`{name.name}` returns {size:,} elements by value across BIND(C)"
             inspection.report(
-                procedure.unit,
+                procedure.routine,
                 header.line,
                 name.start,
                 message,
@@ -57,7 +57,7 @@ def find(inspection: Inspection) -> None:
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
     from fortflow.checks.compile_time.fixes.c_results import fix_result
-    from fortflow.checks.compile_time.fixes.patch import fix_each
+    from fortflow.checks.compile_time.fixes.context import fix_each
 
     fix_each(fixer, hits, fix_result)
 

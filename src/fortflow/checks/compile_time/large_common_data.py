@@ -65,7 +65,7 @@ def _is_uniform(data: Initialised) -> bool:
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
     from fortflow.checks.compile_time.fixes.common_blocks import fix_common
-    from fortflow.checks.compile_time.fixes.patch import fix_each
+    from fortflow.checks.compile_time.fixes.context import fix_each
 
     fix_each(fixer, hits, fix_common)
 

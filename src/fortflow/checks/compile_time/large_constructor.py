@@ -63,7 +63,7 @@ def find(inspection: Inspection) -> None:
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
     from fortflow.checks.compile_time.fixes.constructors import fix_statement
-    from fortflow.checks.compile_time.fixes.patch import fix_each
+    from fortflow.checks.compile_time.fixes.context import fix_each
 
     fix_each(fixer, hits, fix_statement)
 

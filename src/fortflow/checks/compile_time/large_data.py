@@ -57,8 +57,8 @@ def find(inspection: Inspection) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.compile_time.fixes.context import fix_each
     from fortflow.checks.compile_time.fixes.data_assignments import fix_data
-    from fortflow.checks.compile_time.fixes.patch import fix_each
 
     fix_each(fixer, hits, fix_data)
 

@@ -67,8 +67,8 @@ def _has_defaults(type: sym.Type) -> bool:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.compile_time.fixes.context import fix_each
     from fortflow.checks.compile_time.fixes.initial_values import fix_default_values
-    from fortflow.checks.compile_time.fixes.patch import fix_each
 
     fix_each(fixer, hits, fix_default_values)
 

@@ -108,8 +108,8 @@ def _find_copies(inspection: Inspection, variable: Variable) -> None:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.compile_time.fixes.context import fix_each
     from fortflow.checks.compile_time.fixes.initial_values import fix_initial_value
-    from fortflow.checks.compile_time.fixes.patch import fix_each
 
     fix_each(fixer, hits, fix_initial_value)
 

@@ -69,8 +69,8 @@ def _size(at: Statement, expr: Expr) -> int:
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
+    from fortflow.checks.compile_time.fixes.context import fix_each
     from fortflow.checks.compile_time.fixes.copies import fix_parentheses
-    from fortflow.checks.compile_time.fixes.patch import fix_each
 
     fix_each(fixer, hits, fix_parentheses)
 

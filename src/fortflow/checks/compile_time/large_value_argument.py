@@ -3,10 +3,10 @@
 from fortflow.checks.compile_time.candidates import Candidates
 from fortflow.checks.compile_time.sizes import structure_size
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
+from fortflow.edit.signatures.headers import Header
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import VALUE
 from fortflow.source.lines import INACTIVE
-from fortflow.syntax.declarations import Declaration, Unit
 
 PAGE = """\
 A BIND(C) procedure, or an interface to one, takes by VALUE a structure with more elements than the
@@ -48,20 +48,20 @@ The times are CPU seconds of one run at `-O2`, on an AMD EPYC. A run is stopped 
 
 def find(inspection: Inspection) -> None:
     for procedure in inspection.shared(Candidates, inspection.file).interoperable:
-        header = procedure.header
+        header = procedure.unit
         positions: list[int] = []
         subject = (procedure, positions)
         for position, dummy in enumerate(header.dummies):
             symbol = procedure.scope.symbols.get(dummy.name)
             size = structure_size(type_of(symbol)) if symbol and symbol.attributes & VALUE else 0
-            if size > inspection.size_threshold and _is_value(header, dummy.name):
+            if size > inspection.size_threshold and _is_value(procedure, position):
                 positions.append(position)
                 message = (
                     f"`{dummy.name}` of `{header.name.name}` passes {size:,} elements "
                     "by VALUE across BIND(C)"
                 )
                 inspection.report(
-                    procedure.unit,
+                    procedure.routine,
                     header.line,
                     dummy.start,
                     message,
@@ -70,19 +70,13 @@ def find(inspection: Inspection) -> None:
                 )
 
 
-def _is_value(header: Unit, name: str) -> bool:
+def _is_value(header: Header, position: int) -> bool:
     """Tell whether the given configuration passes a dummy by VALUE."""
-    return any(
-        isinstance(stmt, Declaration)
-        and "value" in stmt.attributes
-        and not stmt.line.flags & INACTIVE
-        and any(each.name.name == name for each in stmt.entities)
-        for stmt in header.declarations
-    )
+    return any(not stmt.line.flags & INACTIVE for stmt, _ in header.giving(position, "value"))
 
 
 def fix(fixer: Fixer, hits: list[Hit]) -> None:
-    from fortflow.checks.compile_time.fixes.patch import fix_each
+    from fortflow.checks.compile_time.fixes.context import fix_each
     from fortflow.checks.compile_time.fixes.value_arguments import fix_values
 
     fix_each(fixer, hits, fix_values)

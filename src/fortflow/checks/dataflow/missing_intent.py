@@ -46,10 +46,11 @@ goes to a routine without a body, a pointer may be aimed at it, a directive list
 callee, or another configuration gives it another type or other attributes.
 
 The fix adds the attribute to the declaration, or an INTENT statement after one that lists other
-names too. Interface blocks for the routine get the same. It is refused if a caller in any
-configuration passes what OUT or INOUT does not allow, such as a constant, and for a routine that
-has to match others: one that is passed as an argument, bound to a type, or defines an operator.
-A pointer gets none in a build for Fortran 95.
+names too. Interface blocks for the routine get the same, that of a separate module procedure
+too. It is refused if a caller in any configuration passes what OUT or INOUT does not allow, such as
+a constant, and for a routine that has to match others: one that is passed as an argument, bound to
+a type, named or declared by a PROCEDURE statement, or defines an operator. A pointer gets none in a
+build for Fortran 95.
 """
 
 _SETTLED = INTENTS | sym.VALUE | sym.EXTERNAL | ELUSIVE

@@ -4,29 +4,25 @@ Invariant: whatever may name a routine is found, under any rename or generic nam
 looked up, but no call is resolved: a mention of a generic is one of all its specifics.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from fortflow.edit.cpp import macros_of
-from fortflow.edit.occurrences import FileNames, Names, Occurrence, Role
-from fortflow.project.errors import InputError
+from fortflow.edit.mentions import Mention, Search
+from fortflow.edit.occurrences import FileNames, Occurrence, Role
+from fortflow.edit.signatures.procedures import own_keys
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.guards import guard_of
-from fortflow.semantics.lookup import PERHAPS, find, find_all, is_generic
+from fortflow.semantics.lookup import find, find_all, is_generic
 from fortflow.semantics.modules import module_scope
-from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax import declarations as d
-from fortflow.syntax.aliases import aliases
 from fortflow.syntax.statements import Directive, MissingInclude, Opaque
 
-_NOT_EXTERNAL = sym.DUMMY | sym.RESULT | sym.POINTER | sym.SAVE | sym.INTRINSIC | sym.ALLOCATABLE
 
-
-class Mention(NamedTuple):
+class Mentioned(NamedTuple):
     where: str
     how: str
     within: tuple[d.Unit, ...]  # it goes if one of these does
@@ -41,78 +37,50 @@ class Entry(NamedTuple):
 
 class Survey:
     def __init__(self, program: Program, routines: list[Analyses]) -> None:
-        self.mentions: dict[str, list[Mention]] = {each.scope.key: [] for each in routines}
+        self.mentions: dict[str, list[Mentioned]] = {each.scope.key: [] for each in routines}
         self.entries: list[Entry] = []
         self._variables: set[Symbol] = set()  # typed names that turn out to be no functions
-        self._keys: dict[str, set[str]] = {}  # by each word that may stand for them
+        words: dict[str, set[str]] = {}
         for key in self.mentions:
-            self._keys.setdefault(key.rpartition("::")[2], set()).add(key)
-        files: list[LoadedFile] = []
-        for path in program.files_naming(self._keys):
-            try:
-                files.append(program.load(path))
-            except InputError:
-                self._search(program, path)
-        self._add_aliases(files)
-        for loaded in files:
-            self._scan(loaded)
+            words.setdefault(key.rpartition("::")[2], set()).add(key)
+        search = Search(program)
+        found = search.everywhere(words)
+        self._keys = found.subjects
+        for word, where, unit, _ in found.unread:
+            how = "in another configuration" if unit else "which cannot be read"
+            self._note(self._keys[word], Mentioned(where, how, _within(unit)))
+        for mention in found.found:
+            self._classify(mention)
+        for loaded in found.files:
+            self._scan_unseen(search.names(loaded))
         self.entries = [
             entry
             for entry in self.entries
             if find(entry.occurrence.scope, entry.occurrence.name.name) not in self._variables
         ]
 
-    def _search(self, program: Program, path: str) -> None:
-        """Allow for whatever a file that is not usable as Fortran may hold."""
-        for word, keys in self._keys.items():
-            if program.may_hold(path, word):
-                self._note(keys, Mention(path, "which cannot be read", ()))
-
-    def _note(self, keys: set[str], mention: Mention) -> None:
+    def _note(self, keys: set[str], mention: Mentioned) -> None:
         for key in keys & self.mentions.keys():
             self.mentions[key].append(mention)
 
-    def _add_aliases(self, files: list[LoadedFile]) -> None:
-        others: dict[str, list[str]] = {}
-        for loaded in files:
-            for name, alias in aliases(loaded.tree):
-                others.setdefault(name, []).append(alias)
-        pending = [(word, key) for word, keys in self._keys.items() for key in keys]
-        while pending:
-            word, key = pending.pop()
-            for alias in others.get(word, []):
-                if key not in self._keys.setdefault(alias, set()):
-                    self._keys[alias].add(key)
-                    pending.append((alias, key))
-
-    def _scan(self, loaded: LoadedFile) -> None:
-        for macro, body in macros_of(loaded.source).bodies():
+    def _scan_unseen(self, names: FileNames) -> None:
+        """Allow for the bodies of macros, and for include files that are missing."""
+        for macro, body in macros_of(names.loaded.source).bodies():
             for word in self._keys.keys() & body:
-                mention = Mention(f"{macro.file}:{macro.line}", "in a macro", ())
+                mention = Mentioned(f"{macro.file}:{macro.line}", "in a macro", ())
                 self._note(self._keys[word], mention)
-        names = FileNames(loaded)
-        for unit, within in _units(loaded):
-            own = names.of(unit)
-            for word in self._keys.keys() & own.found.keys():
-                for occurrence in own.found[word]:
-                    self._classify(loaded, own, occurrence, within)
-            for line, words in names.unread(unit):
-                mention = Mention(f"{line.file}:{line.first}", "in another configuration", within)
-                for word in self._keys.keys() & words:
-                    self._note(self._keys[word], mention)
+        for unit, scope in names.scopes.items():
             for stmt in unit.body + unit.unseen:
                 if isinstance(stmt, MissingInclude):
-                    where = f"{stmt.line.file}:{stmt.line.first}"
-                    mention = Mention(where, "perhaps, by an include that is missing", within)
+                    where, within = f"{stmt.line.file}:{stmt.line.first}", names.analyses[unit]
+                    how = "perhaps, by an include that is missing"
                     for word in self._keys:
-                        self._note(_reached(names.scopes[unit], word), mention)
+                        self._note(_reached(scope, word), Mentioned(where, how, _within(within)))
 
-    def _classify(
-        self, loaded: LoadedFile, names: Names, each: Occurrence, within: tuple[d.Unit, ...]
-    ) -> None:
-        word, role = each.name.name, each.role
-        where = f"{each.stmt.line.file}:{each.stmt.line.locate(each.name.start).line}"
-        unsure = role is Role.INNER or names.has_inner_wildcard
+    def _classify(self, mention: Mention) -> None:
+        each, loaded, within = mention.occurrence, mention.unit.file, _within(mention.unit)
+        word, role, where = each.name.name, each.role, mention.where
+        unsure = role is Role.INNER or mention.has_inner_wildcard
         is_import = role is Role.IMPORT and isinstance(each.stmt, d.Use)
         if not is_import and name_varies(each.scope, word, guard_of(each.stmt.line)):
             unsure |= role is Role.MENTION or role is Role.ACCESS
@@ -120,7 +88,7 @@ class Survey:
         generic = None if each.block is None else each.block.name
         if role in (Role.SPECIFIC, Role.INTERFACE):
             symbol = find(each.scope, word)
-            keys = set() if symbol is None else _own_key(symbol, word)
+            keys = set() if symbol is None else own_keys(symbol, word)
         elif role is Role.IMPORT and isinstance(each.stmt, d.Use) and not unsure:
             module = module_scope(loaded.library, each.stmt.module, loaded.path)
             remote = next(remote for name, remote in each.stmt.items if name is each.name)
@@ -132,12 +100,12 @@ class Survey:
         if role is Role.OWN or keys.isdisjoint(self.mentions):
             return
         if role is Role.MENTION or unsure:
-            self._note(keys, Mention(where, f"as {word}", within))
+            self._note(keys, Mentioned(where, f"as {word}", within))
         elif generic is not None and "(" in generic.name:
-            self._note(keys, Mention(where, f"in {generic.name}", within))
+            self._note(keys, Mentioned(where, f"in {generic.name}", within))
         elif not loaded.parsed.input.reported:
             if keys <= self.mentions.keys():
-                self._note(keys, Mention(where, "in a file that is only context", within))
+                self._note(keys, Mentioned(where, "in a file that is only context", within))
         else:
             self.entries.append(Entry(loaded, each, keys, within))
 
@@ -152,13 +120,11 @@ class Survey:
         return symbol is None
 
 
-def _units(loaded: LoadedFile) -> Iterator[tuple[d.Unit, tuple[d.Unit, ...]]]:
-    """Yield each unit, with itself and its hosts."""
-    pending: list[tuple[d.Unit, ...]] = [(unit,) for unit in reversed(loaded.tree.units)]
-    while pending:
-        chain = pending.pop()
-        yield chain[-1], chain
-        pending += [(*chain, inner) for inner in reversed(chain[-1].contains)]
+def _within(routine: Analyses | None) -> tuple[d.Unit, ...]:
+    """Return a unit after its hosts."""
+    if routine is None or routine.scope.unit is None:
+        return ()
+    return (*_within(routine.host), routine.scope.unit)
 
 
 def _reached(scope: Scope, word: str) -> set[str]:
@@ -168,25 +134,8 @@ def _reached(scope: Scope, word: str) -> set[str]:
     for symbol in symbols:
         if symbol.kind == sym.TYPE:
             keys.add(symbol.key())
-        keys |= _own_key(symbol, word)
+        keys |= own_keys(symbol, word)
         for member in symbol.details().members if is_generic(symbol) else []:
             specific = find(symbol.scope, member)
-            keys |= {member} if specific is None else _own_key(specific, member)
+            keys |= {member} if specific is None else own_keys(specific, member)
     return keys
-
-
-def _own_key(symbol: Symbol, word: str) -> set[str]:
-    if symbol is PERHAPS:
-        return {word}
-    if symbol.kind == sym.UNKNOWN:  # a missing module may hold its interface
-        return {symbol.name, symbol.key()}
-    if symbol.attributes & _NOT_EXTERNAL or symbol.rank:
-        return set()
-    if symbol.kind == sym.PROCEDURE:
-        return {procedure_key(symbol)}
-    return {symbol.name} if symbol.kind == sym.VARIABLE and _is_only_typed(symbol) else set()
-
-
-def _is_only_typed(symbol: Symbol) -> bool:
-    """A name with nothing but a type may be that of an external function."""
-    return symbol.spec is not None and not symbol.attributes & sym.TARGET

@@ -20,17 +20,17 @@ from fortflow.checks.compile_time.fixes.configurations import (
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.data_assignments import nest_of
 from fortflow.checks.compile_time.fixes.data_statements import Taken, repeated, take_data
-from fortflow.checks.compile_time.fixes.declarations import (
+from fortflow.checks.compile_time.fixes.intrinsics import builtin
+from fortflow.checks.compile_time.ranges import dimensions, extent, number
+from fortflow.checks.compile_time.sizes import elements
+from fortflow.edit.declarations import (
     brackets,
     type_text,
 )
-from fortflow.checks.compile_time.fixes.intrinsics import builtin
-from fortflow.checks.compile_time.fixes.patch import Patch
-from fortflow.checks.compile_time.ranges import dimensions, extent, number
-from fortflow.checks.compile_time.sizes import elements
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.occurrences import Role
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.terms import Sum, Text, level_of, sum_of

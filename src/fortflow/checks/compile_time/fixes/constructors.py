@@ -7,12 +7,12 @@ from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
 from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
 from fortflow.checks.compile_time.fixes.loops import Loops
-from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.checks.compile_time.ranges import OF_SHAPE, intrinsic_name
 from fortflow.checks.compile_time.sizes import large_constructors
 from fortflow.edit.edited_routine import EditedRoutine
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Spelling
 from fortflow.semantics import symbols as sym

@@ -1,16 +1,17 @@
 """What the fixes of one round share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import cache, cached_property
+from typing import Any
 
-from fortflow.checks.compile_time.candidates import Candidates
+from fortflow.checks.rule import Fixer, Hit
 from fortflow.edit.draft import Draft
 from fortflow.edit.edited_routine import EditedRoutine
-from fortflow.edit.occurrences import FileNames
+from fortflow.edit.mentions import Search
+from fortflow.edit.patch import Patch
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.source.lines import OPENMP
-from fortflow.syntax.aliases import aliases
 from fortflow.syntax.declarations import (
     PROGRAM,
 )
@@ -21,14 +22,9 @@ class Context:
         self.draft, self.program = draft, draft.program
         self.limit = limit
         self.writer = draft.writer
-        self.names = cache(FileNames)
-        self.candidates = cache(Candidates)
-        self.aliases = cache(lambda file: aliases(file.tree))
+        self.search = Search(draft.program)
+        self.names = self.search.names
         self.caller = cache(lambda unit: EditedRoutine(draft, unit))
-
-    def files_naming(self, names: Iterable[str]) -> list[LoadedFile]:
-        """Return those that can be read, among the files that may refer to these names."""
-        return self.program.readable(self.program.files_naming(names))
 
     @cached_property
     def _all_files(self) -> list[LoadedFile]:
@@ -47,6 +43,19 @@ class Context:
     @cached_property
     def _any_has_openmp(self) -> bool:
         return any(map(_has_openmp, self._all_files))
+
+
+def fix_each(fixer: Fixer, hits: list[Hit], plan: Callable[[Context, Patch, Any], str]) -> None:
+    """Plan one fix for each subject. `plan` returns why it is unsafe, if it is."""
+    context = Context(fixer.draft, fixer.size_threshold)
+    groups: dict[object, list[Hit]] = {}
+    for hit in hits:
+        groups.setdefault(hit.data or id(hit.subject), []).append(hit)
+    for group in groups.values():
+        with fixer.fixing(*group) as fix:
+            patch = Patch(fixer.draft, "fix")
+            fix.unsafe = plan(context, patch, group[0].subject)
+            fix.edits = patch.edits()
 
 
 def _has_openmp(file: LoadedFile) -> bool:

@@ -2,15 +2,14 @@
 
 from fortflow.analysis.accesses.storage import unseen_declarations
 from fortflow.checks.compile_time.candidates import Statement
-from fortflow.checks.compile_time.fixes.c_procedures import Reference
 from fortflow.checks.compile_time.fixes.configurations import (
     check_form,
 )
 from fortflow.checks.compile_time.fixes.context import Context
-from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.edit.edits import Refused
+from fortflow.edit.patch import Patch
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import type_of
@@ -60,7 +59,7 @@ def fix_parentheses(context: Context, patch: Patch, subject: tuple[Statement, li
     return ""
 
 
-def is_private(hoisting: Preludes, variable: Expr, reference: Reference) -> bool:
+def is_private(hoisting: Preludes, variable: Expr, args: list[Expr]) -> bool:
     """Tell whether a callee can reach a variable only as an argument that names it."""
     caller, symbol = hoisting.caller, find(hoisting.scope, root_name(variable))
     if symbol is None or symbol.kind != sym.VARIABLE or symbol.scope.owner() is not caller.scope:
@@ -77,7 +76,7 @@ def is_private(hoisting: Preludes, variable: Expr, reference: Reference) -> bool
         or type_traits(type_of(symbol)) & HAS_POINTERS
     ):
         return False
-    aliases = [find(hoisting.scope, name.name) for name in names_in(reference.args)]
+    aliases = [find(hoisting.scope, name.name) for name in names_in(args)]
     if any(each is not None and each.attributes & sym.ASSOCIATE for each in aliases):
         return False
     is_named = caller.unit.contains and is_named_inside(caller.scope, symbol.name)

@@ -8,11 +8,11 @@ from fortflow.checks.compile_time.fixes.data_statements import Taken, take_data
 from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
 from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.loops import Loops
-from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.uses import Loss
 from fortflow.checks.compile_time.ranges import intrinsic_name, progression
 from fortflow.edit.edits import Refused
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Replacement
 from fortflow.edit.writer import Writer

@@ -14,9 +14,9 @@ from fortflow.checks.compile_time.fixes.configurations import (
     check_unconditional,
 )
 from fortflow.checks.compile_time.fixes.context import Context
-from fortflow.checks.compile_time.fixes.declarations import initial_cut
-from fortflow.checks.compile_time.fixes.patch import Patch
+from fortflow.edit.declarations import initial_cut
 from fortflow.edit.edits import Refused
+from fortflow.edit.patch import Patch
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.syntax.declarations import Data, Declaration
 from fortflow.syntax.expressions import Apply, Expr, Literal, Operation, Range

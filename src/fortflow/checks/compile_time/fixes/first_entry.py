@@ -14,7 +14,6 @@ from fortflow.checks.compile_time.fixes.configurations import (
 )
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.exactness import check_ieee
-from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.preludes import Prelude
 from fortflow.checks.compile_time.fixes.uses import Loss, Uses
 from fortflow.edit.cpp import check_guard, guarded
@@ -22,6 +21,7 @@ from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import Import, is_inside
 from fortflow.edit.new_names import derived_name
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.units import may_be_pure
 from fortflow.project.loaded import Analyses

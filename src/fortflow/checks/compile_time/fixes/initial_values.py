@@ -3,15 +3,15 @@
 from fortflow.checks.compile_time.candidates import Variable
 from fortflow.checks.compile_time.fixes.constructors import assign
 from fortflow.checks.compile_time.fixes.context import Context
-from fortflow.checks.compile_time.fixes.declarations import brackets, redeclare
 from fortflow.checks.compile_time.fixes.first_entry import FirstEntry
 from fortflow.checks.compile_time.fixes.intrinsics import builtin
 from fortflow.checks.compile_time.fixes.loops import Loops, flattened
-from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.table_functions import fix_by_function
 from fortflow.checks.compile_time.fixes.uses import Loss
+from fortflow.edit.declarations import brackets, redeclare
 from fortflow.edit.edits import Refused
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import code
 from fortflow.edit.traits import is_assumed_size
 from fortflow.edit.units import may_be_pure
@@ -94,7 +94,7 @@ def _reshape(
     for stmt, entity in entry.declared:
         if stmt.type is not None:
             own = shape if _gives_shape(stmt, entity) else ""
-            redeclare(context, patch, file, (stmt, entity), add, ["parameter"], own)
+            redeclare(patch, file, (stmt, entity), add, ["parameter"], own)
             add = []
         elif shape and entity.shape is not None:
             patch.change(file, stmt.line, (*brackets(stmt.line, entity.shape), shape))

@@ -11,12 +11,13 @@ from fortflow.checks.compile_time.candidates import Statement
 from fortflow.checks.compile_time.fixes.configurations import check_only_bounds_vary
 from fortflow.checks.compile_time.fixes.context import Context
 from fortflow.checks.compile_time.fixes.intrinsics import builtin
-from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.hoisting import Codes, Hoisting, Wrapping, hoisted_edits
+from fortflow.edit.implicit import introduce
 from fortflow.edit.imports import find_imports, use_statements
 from fortflow.edit.new_names import unused
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import Row, code
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import device_marks
@@ -133,4 +134,8 @@ class Preludes(Hoisting):
         self.finish()
         patch.whole += hoisted_edits(self.writer, [self])
         if self.whole.closing or self.action.closing:
-            patch.enclose(self.caller.routine, self.position, self.last)
+            caller, stmts = self.caller, self.caller.unit.body[self.position : self.last + 1]
+            symbols = [each.symbol for stmt in stmts for each in caller.accesses.get(stmt, [])]
+            if introduce(caller, symbols, self.position):
+                reason = "an implicitly typed variable would first appear in a BLOCK; declare it"
+                raise Refused("fix-implicit", reason)

@@ -12,16 +12,16 @@ from fortflow.checks.compile_time.fixes.configurations import (
     position_of,
 )
 from fortflow.checks.compile_time.fixes.context import Context, outermost
-from fortflow.checks.compile_time.fixes.declarations import type_text
 from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
 from fortflow.checks.compile_time.fixes.first_entry import stateless
 from fortflow.checks.compile_time.fixes.item_types import is_plain
-from fortflow.checks.compile_time.fixes.patch import Patch
 from fortflow.checks.compile_time.fixes.plain_copies import check_plain_copy
 from fortflow.checks.compile_time.fixes.preludes import check_standard
 from fortflow.checks.compile_time.fixes.uses import Loss, Uses
+from fortflow.edit.declarations import type_text
 from fortflow.edit.hoisting import ancestors
 from fortflow.edit.occurrences import Role
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import code, shifted
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.kinds import default_name

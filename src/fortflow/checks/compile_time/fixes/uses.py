@@ -12,12 +12,12 @@ from fortflow.checks.compile_time.fixes.configurations import (
 )
 from fortflow.checks.compile_time.fixes.context import Context, outermost
 from fortflow.checks.compile_time.fixes.exactness import Exactness, check_ieee
-from fortflow.checks.compile_time.fixes.mentions import Mention, Mentions
 from fortflow.checks.compile_time.fixes.preludes import is_device_routine
 from fortflow.checks.compile_time.ranges import OF_SHAPE, OF_TYPE, intrinsic_name
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.hoisting import ancestors
+from fortflow.edit.mentions import Mention, unseen_use
 from fortflow.edit.occurrences import Occurrence, Role
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
@@ -44,17 +44,9 @@ class Uses:
         self.routines: dict[Analyses, list[Mention]] = {}  # by the outermost one
         self.refusal: Refused | None = None  # to setting it as each of them begins
         self._context, self._loss, self._name = context, loss, group[0].name
-        keys = {symbol.key() for symbol in group}
-
-        def means(scope: Scope, word: str) -> bool:
-            symbols = filter(None, [find(scope, word), *meanings(scope, word)])
-            return any(symbol.key() in keys for symbol in symbols)
-
-        names = {symbol.name for symbol in group}
-        local = owner if owner.scope.kind == sym.ROUTINE_SCOPE else None
-        mentions = Mentions(context, names, means, local)
+        mentions, names = _mentions(context, owner, group), {symbol.name for symbol in group}
         block = Variable(owner, group[0]).block()
-        for mention in mentions.found if block is None else _in_block(context, owner, block, names):
+        for mention in mentions if block is None else _in_block(context, owner, block, names):
             if mention.occurrence.role is Role.MENTION and self._needs_value(mention):
                 self._add(mention)
 
@@ -66,11 +58,7 @@ class Uses:
 
     def _needs_value(self, mention: Mention) -> bool:
         stmt, name = mention.occurrence.stmt, mention.occurrence.name
-        if (
-            isinstance(stmt, d.Declaration)
-            and stmt.type
-            and any(x.name is name for x in stmt.entities)
-        ):
+        if mention.occurrence.is_declared and getattr(stmt, "type", None):
             return False  # it is another reading of a declaration
         caller = self._context.caller(mention.unit)
         position = position_of(caller, stmt)
@@ -120,6 +108,39 @@ class Uses:
     def _too_soon(self, mention: Mention) -> Refused:
         what = "a constant" if self._loss is Loss.CONSTANT else "an array of constant shape"
         return Refused("fix-constant-expression", f"{mention.where} needs `{self._name}` as {what}")
+
+
+def _mentions(context: Context, owner: Analyses, group: list[Symbol]) -> list[Mention]:
+    """Return all that names some variables, or refuse where a mention may be out of sight."""
+    keys, names = {each.key() for each in group}, {each.name: {each.name} for each in group}
+    search, is_local = context.search, owner.scope.kind == sym.ROUTINE_SCOPE
+    mentions = search.in_files([owner.file], names) if is_local else search.everywhere(names)
+
+    def is_reached(unit: Analyses) -> bool:
+        return not is_local or owner in (unit, unit.host)
+
+    def means(scope: Scope, word: str) -> bool:
+        return any(x.key() in keys for x in [find(scope, word), *meanings(scope, word)] if x)
+
+    def unseen(why: str) -> Refused:
+        return Refused("fix-unseen-use", unseen_use(min(names), why))
+
+    for each in mentions.unread:
+        if not each.unit or (not each.is_mentioned and means(each.unit.scope, each.word)):
+            raise unseen(f"{each.where} {each.how}")
+    found = []
+    for mention in [each for each in mentions.found if is_reached(each.unit)]:
+        stmt, name, role, scope, _ = mention.occurrence
+        symbol = find(scope, name.name)
+        is_missing = symbol is not None and symbol.kind == sym.UNKNOWN
+        imports = role is Role.INNER and isinstance(stmt, d.Use)
+        if not is_local and (is_missing or imports or mention.has_inner_wildcard):
+            raise unseen(f"{mention.where} may get it by a USE that is unclear")
+        if means(scope, name.name):
+            if isinstance(stmt, s.Opaque):
+                raise unseen(f"{mention.where} cannot be parsed")
+            found.append(mention)
+    return found
 
 
 def _in_block(context: Context, owner: Analyses, block: s.Block, names: set[str]) -> list[Mention]:

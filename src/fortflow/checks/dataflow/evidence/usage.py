@@ -14,6 +14,7 @@ from fortflow.source.lines import INACTIVE
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.statements import Block
+from fortflow.syntax.walk import declared_in
 
 
 class Usage:
@@ -87,12 +88,7 @@ def entries_of(holder: d.Unit | Block) -> dict[str, list[Entry]]:
     The active ones come first, and among those its type.
     """
     found: dict[str, list[Entry]] = {}
-    for stmt in holder.declarations:
-        if isinstance(stmt, d.Declaration):
-            for entity in stmt.entities:
-                entries = found.setdefault(entity.name.name, [])
-                entries.insert(len(entries) if stmt.type is None else 0, (stmt, entity.name))
-    for entries in found.values():
-        if len(entries) > 1:
-            entries.sort(key=lambda entry: entry[0].line.flags & INACTIVE)
+    for name, own in declared_in(holder.declarations).items():
+        own.sort(key=lambda each: (each[0].line.flags & INACTIVE, each[0].type is None))
+        found[name] = [(stmt, entity.name) for stmt, entity in own]
     return found

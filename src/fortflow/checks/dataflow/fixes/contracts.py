@@ -1,10 +1,7 @@
 """What else in the program a routine's intents have to agree with.
 
-Invariant: every name of a procedure that is not a plain call is found, in all files and all
-configurations, as is every call that may reach it.
+Invariant: an intent that passes here suits every call, in all files and all configurations.
 """
-
-from functools import cached_property
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
@@ -14,19 +11,15 @@ from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import is_inside
-from fortflow.edit.occurrences import FileNames, Occurrence, Role
-from fortflow.project.errors import InputError
-from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.edit.signatures.procedures import Procedure, Procedures
+from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
 from fortflow.semantics.guards import guard_of
-from fortflow.semantics.lookup import find
-from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.variation import name_varies
 from fortflow.source.lines import VARIES, Line
-from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import ImpliedDo
 from fortflow.syntax.walk import descendants, expressions
@@ -36,89 +29,28 @@ def _where(line: Line) -> str:
     return f"{line.file}:{line.first}"
 
 
+def check_alone(procedure: Procedure) -> None:
+    """Raise `Refused` if its dummies must have the intents of some other routine's."""
+    unit, reason = procedure.definition.unit, procedure.tie
+    if is_separate(unit) and not procedure.interfaces:
+        reason = "it is a separate module procedure whose interface is out of sight"
+    elif procedure.has_other_bodies and procedure.interfaces:
+        reason = "its interface serves another body too"
+    elif unit.entries:
+        reason = "it has an ENTRY"
+    elif "pure" in unit.prefixes or "elemental" in unit.prefixes:
+        reason = "it is PURE, where an intent restricts what a pointer may be used for"
+    if reason:
+        reason = f"the intents of {procedure.name} may have to match others, since {reason}"
+        raise Refused("intent-must-match", reason + "; add them by hand")
+
+
 class Contracts:
-    """`outputs` are the dummies of `routines` that are about to get OUT or INOUT."""
+    """`outputs` are the dummies of `procedures` that are about to get OUT or INOUT."""
 
-    def __init__(self, program: Program, routines: set[Analyses], outputs: set[sym.Symbol]) -> None:
-        self._program = program
-        self._outputs = outputs
-        self._files: list[LoadedFile] = []
-        self._bound: dict[str, str] = {}  # by key or bare name: why it has to match others
-        self._specifics: set[str] = set()  # the keys of those in a generic interface
-        self.interfaces: dict[str, list[tuple[LoadedFile, d.Unit]]] = {}
+    def __init__(self, program: Program, procedures: Procedures, outputs: set[sym.Symbol]) -> None:
+        self._program, self._procedures, self._outputs = program, procedures, outputs
         self._loops: dict[Analyses, dict[s.Stmt, tuple[str, ...]]] = {}
-        self._unreadable: list[str] = []
-        units = [routine.body.unit for routine in routines]
-        names = {name for unit in units for name in (unit.name.name, unit.binding) if name}
-        for path in program.files_naming(names):
-            try:
-                self._files.append(program.load(path))
-            except InputError:
-                self._unreadable.append(path)
-                continue
-            self._scan(self._files[-1])
-
-    def _scan(self, file: LoadedFile) -> None:
-        names = FileNames(file)
-        for unit in names.scopes:
-            for word, occurrences in names.of(unit).found.items():
-                symbol = find(names.scopes[unit], word)
-                procedure = symbol is not None and symbol.kind == sym.PROCEDURE
-                key = procedure_key(symbol) if symbol is not None and procedure else word
-                for each in occurrences:
-                    if procedure or each.role is Role.INNER:
-                        self._classify(file, word if each.role is Role.INNER else key, each)
-
-    def _classify(self, file: LoadedFile, key: str, each: Occurrence) -> None:
-        stmt, block = each.stmt, each.block
-        if block is not None and block.name is not None:
-            self._specifics.add(key)
-        if block is not None and block.name is not None and "(" in block.name.name:
-            self._bound[key] = f"it defines {block.name.name} at {_where(stmt.line)}"
-        elif isinstance(stmt, d.Unit) and block is not None:
-            if not block.abstract:
-                self.interfaces.setdefault(key, []).append((file, stmt))
-        elif each.role in (Role.MENTION, Role.INNER) and not isinstance(stmt, (d.Use, s.Directive)):
-            if (each.is_called or each.is_applied) and not isinstance(stmt, s.Opaque):
-                return
-            self._bound[key] = f"it is named at {_where(stmt.line)} without being called"
-
-    def keys(self, routine: Analyses) -> list[str]:
-        binding = routine.body.unit.binding
-        return [routine.scope.key] + (["c:" + binding] if binding else [])
-
-    def check_routine(self, routine: Analyses) -> None:
-        """Raise `Refused` if its dummies must have the intents of some other routine's."""
-        unit = routine.body.unit
-        name = unit.name.name
-        reason = next(filter(None, map(self._bound.get, [*self.keys(routine), name])), "")
-        for path in self._unreadable:
-            if self._program.may_hold(path, name):
-                reason = f"{path} names it and cannot be read"
-        if is_separate(unit):
-            reason = "it is a separate module procedure"
-        elif len(routine.file.routines[routine.scope.key]) > 1 and self._has_interface(routine):
-            reason = "another configuration has another body for its interface"
-        elif unit.entries:
-            reason = "it has an ENTRY"
-        elif "pure" in unit.prefixes or "elemental" in unit.prefixes:
-            reason = "it is PURE, where an intent restricts what a pointer may be used for"
-        if reason:
-            reason = (
-                f"the intents of {name} may have to match others, since {reason}; add them by hand"
-            )
-            raise Refused("intent-must-match", reason)
-
-    def _has_interface(self, routine: Analyses) -> bool:
-        return any(key in self.interfaces for key in self.keys(routine))
-
-    def check_pointer_input(self, routine: Analyses, name: str) -> None:
-        """Raise `Refused` if INTENT(IN) may make a generic ambiguous: any target then fits."""
-        if not self._specifics.isdisjoint([*self.keys(routine), routine.body.unit.name.name]):
-            reason = (
-                f"INTENT(IN) on the pointer {name} may make a generic ambiguous; add it by hand"
-            )
-            raise Refused("intent-must-match", reason)
 
     def check_input(self, name: str, passed: list[Access]) -> None:
         """Raise `Refused` if a dummy that nothing writes goes where INTENT(IN) may not."""
@@ -144,30 +76,20 @@ class Contracts:
             ):
                 return True
         position = position_of(target, index)
-        interfaces = [unit for _, unit in self.interfaces.get(target.key, [])]
-        if callees and not any(_is_written(unit, position) for unit in interfaces):
+        interfaces = self._procedures.interfaces.get(target.key, [])
+        if callees and not any(each.giving(position, "out", "inout") for each in interfaces):
             return False
         declared = target.declared[index] if target.declared else 0
         return declared & (modes.STATUS_WRITE | (0 if pointed else modes.WRITE)) != 0
 
-    @cached_property
-    def _calls(self) -> dict[str, list[tuple[Analyses, Site, Target]]]:
-        found: dict[str, list[tuple[Analyses, Site, Target]]] = {}
-        for unit in [unit for file in self._files for unit in file.units]:
-            for site in unit.body.sites:
-                for target in site.form.targets:
-                    found.setdefault(target.key, []).append((unit, site, target))
-        return found
-
-    def check_output(self, routine: Analyses, position: int) -> bool:
+    def check_output(self, procedure: Procedure, position: int) -> bool:
         """Raise `Refused` unless every caller passes a variable that it may define.
 
         Tell whether one of them lets the routine see that variable in another way too.
         """
-        unit = routine.body.unit
-        name = unit.dummies[position].name
+        name = procedure.definition.unit.dummies[position].name
         aliased = False
-        for caller, site, target in [c for k in self.keys(routine) for c in self._calls.get(k, [])]:
+        for caller, site, target in self._procedures.sites(procedure):
             for index, access in enumerate(site.arguments):
                 if position_of(target, index) not in (position, -1):
                     continue
@@ -231,21 +153,6 @@ class Contracts:
                 elif isinstance(stmt, s.End):
                     active.pop()
         return self._loops[unit]
-
-
-def declared_intent(unit: d.Unit, position: int) -> str:
-    """Return `in`, `out`, `inout` or `value` if a unit says so of a dummy, or else nothing."""
-    name = unit.dummies[position].name if 0 <= position < len(unit.dummies) else ""
-    for stmt in unit.declarations:
-        if isinstance(stmt, d.Declaration) and any(x.name.name == name for x in stmt.entities):
-            for word in ("in", "out", "inout", "value"):
-                if word in stmt.attributes:
-                    return word
-    return ""
-
-
-def _is_written(unit: d.Unit, position: int) -> bool:
-    return declared_intent(unit, position).endswith("out")
 
 
 def _may_be_protected(symbol: sym.Symbol, user: sym.Scope) -> bool:

@@ -6,9 +6,7 @@ Invariant: the other names of a statement keep their attributes and their text.
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from fortflow.checks.compile_time.fixes.context import Context
-from fortflow.checks.compile_time.fixes.patch import Patch
-from fortflow.edit.edits import Refused
+from fortflow.edit.patch import Patch
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.project.loaded import LoadedFile
@@ -55,8 +53,16 @@ def initial_cut(stmt: Declaration, entity: Entity) -> list[Replacement]:
     return [(_before(text, start), value.end, "")]
 
 
+def add_attribute(stmt: Declaration, attribute: str) -> Replacement:
+    """It takes in a character at each of its ends, since fixed form's text has no blanks."""
+    text, start, end = stmt.line.text, stmt.entities[0].name.start, _head(stmt)[-1][1]
+    typed = f"{text[end - 1]}, {attribute}"
+    if text[:start].rstrip().endswith("::"):
+        return end - 1, end, typed
+    return end - 1, start + 1, f"{typed} :: {text[start]}"
+
+
 def redeclare(
-    context: Context,
     patch: Patch,
     file: LoadedFile,
     declared: tuple[Declaration, Entity],
@@ -67,7 +73,7 @@ def redeclare(
 ) -> None:
     """Give a name of a type declaration other attributes or another shape, and no initial value."""
     stmt, entity = declared
-    line, writer = stmt.line, context.writer(file)
+    line, writer = stmt.line, patch.writer(file)
     spelling, head = Spelling(file.source, line), _head(stmt)
     start, end = entity.name.start, entity.name.end
     name = name or spelling.slice(start, end)
@@ -91,7 +97,7 @@ def redeclare(
     others = [part for each in stmt.entities if each is not entity for part in entity_parts(each)]
     if any(name.name == entity.name.name for name in names_in(others)):
         reason = f"its own statement needs `{entity.name.name}`; declare it in one of its own"
-        raise Refused("fix-shared-declaration", reason)
+        raise patch.refusal("shared-declaration", reason)
     patch.remove(file, stmt, entity)
     text = spelling.slice(start, entity_end(stmt, entity), own)
     patch.whole += writer.after(line, [code(f"{new_head} :: {text}")])

@@ -1,0 +1,1 @@
+"""Changing the signature of a procedure, with all its interfaces and callers."""
