@@ -1,5 +1,6 @@
 """The command: `python -m tests.generated FIRST LAST`."""
 
+import gc
 import resource
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from .running import Runner
 from .shrinking import smallest
 from .trials import PARTS, try_programs
 
-BATCH = 40
+BATCH = 120
 
 
 @click.command()
@@ -25,6 +26,7 @@ BATCH = 40
 def main(first, last, only, shrinking, keep):
     """Check fortflow against the programs with seeds FIRST to LAST. Exit 1 if it has a fault."""
     totals, parts = Counter(), only or PARTS
+    gc.disable()  # collecting after each program takes a fraction of the time
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(folder)
         for start in range(first, last + 1, BATCH):
@@ -35,6 +37,7 @@ def main(first, last, only, shrinking, keep):
                     totals[trial.fault] += 1
                     totals["faults"] += not trial.fault.startswith("program")
                     report(smallest(trial, runner, parts) if shrinking else trial, keep)
+            gc.collect()
             click.echo(f"up to seed {seeds[-1]}: {totals['faults']} faults", err=True)
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     totals["CPU seconds"] = round(sum(each.ru_utime + each.ru_stime for each in usages))

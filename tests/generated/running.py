@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).parent
-COMMON = ["-O0", "-w", "-fmax-errors=1", "-cpp", "-pipe"]
+QUICK = ["-O0", "-pipe", "-fno-pie", "-fno-asynchronous-unwind-tables"]
+QUICK += ["--param=ggc-min-heapsize=1000000"]
+COMMON = [*QUICK, "-w", "-fmax-errors=1", "-cpp"]
 WIDE = ["-fdefault-integer-8", "-freal-4-real-16", "-freal-8-real-16"]
 POISON = ["-finit-integer=-77777", "-finit-real=nan", "-finit-character=1", "-finit-derived"]
 LINKER = ["-fuse-ld=gold"] if shutil.which("ld.gold") else []  # quicker
@@ -22,6 +24,7 @@ LINKED = {"traced": ["tracer.o"], "serial": [], "omp": ["threads.o", "-lgomp"], 
 TEAMS = {"omp": (3, 16)}
 PROGRAM = re.compile(r"^( *(?:end )?)program (\w+)", re.IGNORECASE | re.MULTILINE)
 DEFINED = re.compile(r"^# *define +(\w+)", re.MULTILINE)
+NAMED = re.compile(r"^text(\d+):", re.MULTILINE)
 WORD = re.compile(r"\[.*?\]|\S+")  # a string is printed in brackets, and its blanks count
 
 
@@ -44,21 +47,25 @@ class Runner:
 
     def run(self, texts, mode, fixed=False, macros=()):
         """Return a Run for each text. They have one source form, and no global name in common."""
-        error = self.compile(texts, mode, fixed, macros) if texts else ""
+        build = mode, fixed, macros
+        error = self.compile(texts, *build) if texts else ""
         if not error:
             return [self.execute(number, mode) for number in range(len(texts))]
         if len(texts) == 1:
             return [Run([], error)]
-        half = len(texts) // 2
-        build = mode, fixed, macros
-        return self.run(texts[:half], *build) + self.run(texts[half:], *build)
+        # Take out the text that the message names, or else half of them.
+        named = NAMED.search(error)
+        start, stop = (int(named[1]), int(named[1]) + 1) if named else (0, len(texts) // 2)
+        others = self.run(texts[:start] + texts[stop:], *build)
+        return others[:start] + self.run(texts[start:stop], *build) + others[start:]
 
     def compile(self, texts, mode, fixed, macros):
         driver = ["character(8) number", "call get_command_argument(1, number)"]
         for number, text in enumerate(texts):
             driver.append(f"if (number == '{number}') call {PROGRAM.search(text)[2]}")
         units = []
-        for text in texts:
+        for number, text in enumerate(texts):
+            units.append(f'#line 1 "text{number}"\n')
             units.append(PROGRAM.sub(r"\1subroutine \2", text))
             units += [f"#undef {name}\n" for name in DEFINED.findall(text)]
         units += [f"      {line}\n" for line in [*driver, "end"]]
@@ -66,7 +73,7 @@ class Runner:
         source.write_text("".join(units))
         done = self.gfortran("-c", *COMMON, *FLAGS[mode], *[f"-D{m}" for m in macros], source.name)
         if not done.returncode:
-            done = self.gfortran("batch.o", *LINKED[mode], *LINKER, "-o", "batch")
+            done = self.gfortran("batch.o", *LINKED[mode], *LINKER, "-no-pie", "-o", "batch")
         for module in [*self.folder.glob("data*.mod"), *self.folder.glob("work*.mod")]:
             module.unlink()
         return done.stderr if done.returncode else ""

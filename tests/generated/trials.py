@@ -1,5 +1,6 @@
 """Puts programs through the checks, a batch at a time."""
 
+import gc
 import traceback
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -46,6 +47,7 @@ def try_programs(programs, runner, parts=PARTS):
             analyse(trial, runner.folder, parts)
         except Exception:
             trial.fail("exception", traceback.format_exc())
+        gc.collect(0)
     for build, group in batches(trials, rewritten_builds):
         group = [trial for trial in group if not trial.fault]
         runs = runner.run([trial.rewritten for trial in group], *build)
