@@ -87,7 +87,9 @@ class Rewriter:
             else:
                 loops.append(loop)
         asynchronous = target != "omp" and self.draw("asynchronous") < 0.3
-        change = fortflow.parallelize(loops, target, small=True, asynchronous=asynchronous)
+        # The reals are exact, so they may be summed in any order.
+        options = {"small": True, "reassociate": True, "asynchronous": asynchronous}
+        change = fortflow.parallelize(loops, target, **options)
         self.counts[f"loops marked for {target}"] += len(MARKED.findall(change.diff()))
         return self.project.apply(change)
 
