@@ -83,7 +83,7 @@ class Hoisting:
         inside = [each for each in self.replacements if start <= each[0] < end]
         return self.spelling.slice(start, end, inside)
 
-    def move(self, node: Expr | s.Call, dissolved: Container[int] = ()) -> Wrapping:
+    def move(self, node: Expr | s.Stmt, dissolved: Container[int] = ()) -> Wrapping:
         """Return where the code goes that does the work of a node, or raise `Refused`.
 
         `dissolved` has the offsets of calls that are no longer made.
@@ -98,12 +98,12 @@ class Hoisting:
                 raise Refused(self._codes.order, reason)
         return self.action if self._is_in_action(node) else self.whole
 
-    def _is_in_action(self, node: Expr | s.Call) -> bool:
+    def _is_in_action(self, node: Expr | s.Stmt) -> bool:
         if isinstance(node, Expr):
             return node.start >= self._split
         return node is not self.stmt
 
-    def is_confined(self, node: Expr | s.Call) -> bool:
+    def is_confined(self, node: Expr | s.Stmt) -> bool:
         """Tell whether no statement can go in front of a node."""
         stmt, caller = self.stmt, self.caller
         part = stmt.action if isinstance(stmt, s.Guarded) and self._is_in_action(node) else stmt

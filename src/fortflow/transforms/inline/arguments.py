@@ -16,8 +16,7 @@ from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_RESET, HAS_UNKNOWN, type_traits
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
-from fortflow.semantics.matching import NO, YES, Operand, match_type
-from fortflow.semantics.procedures import signature
+from fortflow.semantics.matching import NO, Operand, match_type
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import (
     CHARACTER,
@@ -43,6 +42,7 @@ from fortflow.transforms.inline.actuals import (
 )
 from fortflow.transforms.inline.arrays import ArrayBinding
 from fortflow.transforms.inline.elemental import element_of
+from fortflow.transforms.inline.procedures import bind_procedure
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.roles import Passing, Role
 from fortflow.transforms.inline.scalars import (
@@ -106,7 +106,7 @@ def _bind(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> Binding:
     if isinstance(actual, (AlternateReturn, Conditional)) or dummy.rank == sym.ANY_RANK:
         raise mismatch(dummy, "is conditional or has assumed rank; keep the call")
     if dummy.kind == sym.PROCEDURE or dummy.name in callee.procedures:
-        return _bind_procedure(renderer, dummy, actual)
+        return bind_procedure(renderer, dummy, actual)
     check_variation(renderer, dummy, actual)
     operand = call.describe(actual)
     alike = _check_type(renderer, dummy, operand)
@@ -158,28 +158,6 @@ def _check_type(renderer: Renderer, dummy: Symbol, operand: Operand) -> bool:
     return alike or not (roles & whole or dummy.rank)
 
 
-def _bind_procedure(renderer: Renderer, dummy: Symbol, actual: Expr) -> Binding:
-    call = renderer.call
-    symbol = call.describe(actual).symbol
-    if (
-        symbol is None
-        or not isinstance(actual, Name)
-        or Role.KEYWORDS in call.callee.roles.of[dummy.name]
-    ):
-        raise mismatch(dummy, "is a procedure that cannot be called in the same way here")
-    if (symbol.attributes & ~dummy.attributes) & sym.POINTER and not call.is_stable(actual):
-        raise mismatch(dummy, "is a procedure pointer that the callee may change")
-    if signature(symbol) is None and not symbol.attributes & sym.INTRINSIC:
-        typed = dummy.name in call.callee.functions
-        if signature(dummy) is not None or (
-            typed and match_type(type_of(dummy), type_of(symbol)) != YES
-        ):
-            raise mismatch(dummy, "lacks the dummy's type or interface here; declare it")
-    binding = Binding(call.statement.text(actual))
-    binding.present = presence(renderer, dummy, actual)
-    return binding
-
-
 def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
     call, locals = renderer.call, renderer.locals
     access = call.variable(actual)
@@ -220,6 +198,11 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     elif dummy.attributes & _STATUS:
         if operand.symbol is None or ~operand.symbol.attributes & dummy.attributes & _STATUS:
             raise mismatch(dummy, "is not itself a pointer or an allocatable; make it one")
+        is_sized = type_of(dummy).base == CHARACTER and not isinstance(
+            length_of(dummy), (Mark, Range)
+        )
+        if is_sized and not has_its_length(renderer, dummy, actual):
+            raise mismatch(dummy, "may have another length; declare the dummy with LEN=*")
         binding = Binding(text)
     elif type_of(dummy).base == CHARACTER:
         binding = StringBinding(renderer, dummy, None if moves else actual, text)
@@ -281,15 +264,16 @@ def _bind_array(
     renderer: Renderer, dummy: Symbol, view: View, actual: Expr | None, source: Expr | None = None
 ) -> Binding:
     is_string = type_of(dummy).base == CHARACTER
-    cut = Role.SUBSTRING in renderer.callee.roles.of[dummy.name]
-    cut = cut or (renderer.loops and not isinstance(length_of(dummy), Mark))
+    roles = renderer.callee.roles.of[dummy.name]
+    is_sized = Role.MEASURED in roles or not isinstance(length_of(dummy), Mark)
+    cut = Role.SUBSTRING in roles or (renderer.loops and is_sized)
     if is_string and cut and view.suffix.endswith(")"):
         raise mismatch(dummy, "is an array of substrings, and is cut again; copy it first")
     if renderer.loops:
         element = element_of(renderer, view)
         if not is_string:
             return Binding(element)
-        string = StringBinding(renderer, dummy, None, element)
+        string = StringBinding(renderer, dummy, None, element, view.text)
         string.resizes = False
         return string
     sized = is_string and not isinstance(length_of(dummy), Mark)
@@ -336,7 +320,7 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
         raise mismatch(dummy, "is not known to be an array; assign it to one first")
     if presence(renderer, dummy, actual) is not True:
         raise mismatch(dummy, "may be absent, and needs a copy; test it first")
-    check_copy(renderer, dummy)
+    check_copy(renderer, dummy, operand.rank, operand.rank)
     call, length = renderer.call, ":"
     value = call.statement.text(actual)
     if _needs_length(renderer, dummy):
@@ -345,16 +329,17 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
         if is_deferred or call.has_call(actual) or call.has_restricted_names:
             raise _loses_length(dummy)
         length = f"{locals.intrinsic('len')}({value.text})"
-    type = f"{locals.type_text(dummy, length)}, {word('allocatable')}, {word('target')}"
+    type = (
+        f"{locals.value_type(dummy, operand.type, length)}, {word('allocatable')}, {word('target')}"
+    )
     aimed = {Role.BOUNDS, Role.ALL, Role.SECTION, Role.AIMED}
     if renderer.loops or not renderer.callee.roles.of[dummy.name] & aimed:
         type = type.rpartition(",")[0]
     name = locals.temporary(dummy.name, type, deferred_shape(operand.rank))
     # Brackets give the copy of a whole variable the lower bounds of an expression.
     is_whole = operand.symbol and not isinstance(actual, Apply)
-    locals.prelude.append(
-        code(locals.allocation(name, f"({value.text})" if is_whole else value.text))
-    )
+    copied = f"({value.text})" if is_whole else value.text
+    locals.prelude.append(code(locals.allocation(name, copied, type.startswith(word("class")))))
     view = View(locals, name, None, operand.rank)
     binding = _bind_array(renderer, dummy, view, None, actual)
     binding.changes = dummy in renderer.callee.written
@@ -377,9 +362,8 @@ def _reset(renderer: Renderer, dummy: Symbol, actual: Expr) -> None:
     elif type.polymorphic and (dynamic.polymorphic or dynamic.name != type.name):
         raise mismatch(dummy, "is polymorphic, and INTENT(OUT) resets it; make it INTENT(INOUT)")
     else:
-        check_copy(renderer, dummy)
-        declared = locals.type_text(dummy).replace(word("class"), word("type"), type.polymorphic)
-        fresh = locals.temporary(f"{dummy.name}_default", declared)
+        check_copy(renderer, dummy, dummy.rank)
+        fresh = locals.temporary(f"{dummy.name}_default", locals.value_type(dummy, dynamic))
         row = f"{binding.whole(None, True).text} = {fresh}"
     if binding.present is True:
         locals.resets.append(code(row))

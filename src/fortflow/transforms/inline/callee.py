@@ -11,6 +11,7 @@ from fortflow.edit.traits import bound_accesses, has_odd_integers, has_wide_inte
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import length_of
 from fortflow.semantics.directives import is_hint
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import PERHAPS, find
@@ -120,6 +121,11 @@ class Callee(Layout):
         for stmt in self.unit.declarations:
             for expr in self._specification(stmt):
                 roles.visit(expr)
+        for symbol in self.scope.symbols.values():
+            # A compiler checks such a string's length once it is a constant.
+            is_checked = Role.MEASURED in roles.of[symbol.name] or symbol.attributes & sym.POINTER
+            length = length_of(symbol) if is_checked and not symbol.attributes & sym.DUMMY else None
+            roles.mark(names_in([length] if length else []), Role.RISKY, Role.MEASURED)
         return roles
 
     def _specification(self, stmt: s.Stmt) -> list[Expr]:
@@ -222,6 +228,16 @@ class Callee(Layout):
     def procedures(self) -> set[str]:
         """The names that it calls."""
         return self.functions | {site.name for site in self.body.sites}
+
+    def passes(self, procedure: str) -> bool:
+        """Tell whether it names a procedure other than to call it."""
+        return self.roles.counts[procedure] > len(self.roles.references[procedure])
+
+    @cached_property
+    def certain_calls(self) -> set[str]:
+        """The keys of the routines that a compiler sees it call."""
+        targets = [site.form.targets for site in self.body.sites]
+        return {each[0].key for each in targets if len(each) == 1}
 
     @cached_property
     def generics(self) -> set[str]:

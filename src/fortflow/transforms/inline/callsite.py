@@ -6,18 +6,18 @@ Invariant: `is_stable` is true only of what nothing that the callee runs can cha
 from bisect import bisect_left
 from functools import cached_property
 
-from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
-from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.sites import NOT_PASSED
+from fortflow.edit.call_effects import CallEffects
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
 from fortflow.edit.spelling import Replacement
 from fortflow.edit.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.edit.traits import has_odd_integers
 from fortflow.edit.written import varies
+from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.callees import member_of
 from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import find
@@ -26,9 +26,10 @@ from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Operation, Unary
-from fortflow.syntax.walk import action_of, children, expressions, names_in
+from fortflow.syntax.walk import children, names_in
 from fortflow.transforms.inline.callee import Callee
 from fortflow.transforms.inline.readings import differs_in_values
+from fortflow.transforms.inline.references import reference
 from fortflow.transforms.inline.sharing import Sharing, Wish
 
 
@@ -91,31 +92,6 @@ class Statement:
             return Sum.of(self.text(expr))
         return sum_of(expr, lambda term: Sum.of(self.text(term)))
 
-    def reference(self, site: Site) -> tuple[s.Call | Apply, list[Expr]]:
-        """Return the call that a site stands for, and the expressions round it."""
-        action = action_of(self.stmt)
-        if isinstance(action, s.Call) and _spelled(action.callee) == (site.offset, site.name):
-            return action, []
-        pending: list[tuple[Expr, list[Expr]]] = [(expr, []) for expr in expressions(self.stmt)]
-        while pending:
-            expr, outer = pending.pop()
-            if isinstance(expr, Apply) and _spelled(expr.base) == (site.offset, site.name):
-                return expr, outer
-            if expr.start <= site.offset < expr.end:
-                pending += [(child, [*outer, expr]) for child in children(expr)]
-        raise Refused(
-            "inline-implied-call", f"{site.name} is called implicitly; write a plain call"
-        )
-
-
-def _spelled(expr: Expr) -> tuple[int, str]:
-    """Return where a procedure's designator starts, and its name without subscripts."""
-    parts: list[str] = []
-    while isinstance(expr, (Apply, Component)):
-        parts += [expr.name] if isinstance(expr, Component) else []
-        expr = expr.base
-    return expr.start, "%".join([expr.name if isinstance(expr, Name) else "", *reversed(parts)])
-
 
 def _is_run_time(access: Access) -> bool:
     if access.place is None:
@@ -129,28 +105,22 @@ class CallSite:
     def __init__(self, statement: Statement, site: Site, callee: Callee) -> None:
         self.statement, self.site, self.callee = statement, site, callee
         self.caller, self.scope = statement.caller, statement.scope
-        self.node, self.outer = statement.reference(site)
-        self.outcome = self.caller.flow.outcomes[site.index]
+        self.node, self._args = reference(statement.stmt, self.scope, site)
+        self.changes = CallEffects(self.caller, site).changes
         self.actuals = self._match()
         # Variables hide constants and the actuals' shapes from a compiler.
         self.veils_constants = self.caller.heeds_ieee(statement.position)
         self.repeats_formulas = True  # or else the statement functions' values are written out
         self.is_confined = False  # no statement can go before it
         self.aliases: dict[str, str] = {}  # for the caller's names that the callee's code hides
+        if isinstance(self.node, s.Assignment):
+            self._check_right_side(self.node.value)
 
     def _match(self) -> list[Expr | None]:
         """Return the actual argument of each dummy."""
-        node, target = self.node, self.site.form.targets[0]
-        procedure = node.callee if isinstance(node, s.Call) else node.base
-        args = list(node.args)
-        if isinstance(procedure, Component):
-            type = self.describe(procedure.base).type
-            binding = member_of(type, procedure.name)
-            if type.polymorphic and not (binding and binding.attributes & sym.NON_OVERRIDABLE):
-                raise Refused("inline-dispatch", "the object is polymorphic, so overrides may run")
-            args.insert(0, procedure.base)
+        target = self.site.form.targets[0]
         actuals: list[Expr | None] = [None] * len(self.callee.dummies)
-        for index, arg in enumerate(args):
+        for index, arg in enumerate(self._args):
             position = target.positions[index] if index < len(target.positions) else index
             special = isinstance(arg, Keyword) and not arg.name[0].isalpha()
             if position != NOT_PASSED and (special or not 0 <= position < len(actuals)):
@@ -158,6 +128,15 @@ class CallSite:
             if position != NOT_PASSED:
                 actuals[position] = arg.value if isinstance(arg, Keyword) else arg
         return actuals
+
+    def _check_right_side(self, value: Expr) -> None:
+        """Compilers differ on whether a defined assignment gets a copy of a variable."""
+        if not isinstance(value, (Name, Apply, Component)) or self.has_call(value):
+            return
+        is_aimed = any(each and each.attributes & sym.TARGET for each in self.callee.dummies[1:])
+        if is_aimed or not self.is_stable(value):
+            reason = "may change or point at the right side; assign that to a variable first"
+            raise self.callee.refuse("implied-call", reason)
 
     @cached_property
     def names(self) -> list[Name]:
@@ -184,16 +163,6 @@ class CallSite:
         return describe(self.scope, expr)
 
     @cached_property
-    def written(self) -> list[Place]:
-        """The caller's places that the call may write through its arguments."""
-        found: list[Place] = []
-        for access in self.site.arguments:
-            if access is not None and access.place is not None:
-                touches = self.caller.flow.touches(access)
-                found += [touch.place for touch in touches if touch.flags & modes.WRITE]
-        return found
-
-    @cached_property
     def has_restricted_names(self) -> bool:
         """Tell whether the actuals name something that a specification expression may not."""
         symbols = [a.symbol for a in self.statement.accesses if a.symbol is not None]
@@ -208,14 +177,15 @@ class CallSite:
     def has_odd_integers(self) -> bool:
         return has_odd_integers(self.statement.accesses) or self.caller.has_odd_bounds
 
-    def changes(self, place: Place, by_arguments: bool = True) -> bool:
-        traits = place.variable.traits
-        if traits & (places.VOLATILE | places.PENDING):
-            return True
-        question = self.caller.flow.question(place)
-        unseen = question.unseen(self.outcome).writes
-        written = self.written if by_arguments else []
-        return bool(unseen) or any(question.overlap(other) for other in written)
+    def check_recursion(self, key: str) -> None:
+        """Refuse to let the copy call a routine that it stands in, unless that is RECURSIVE."""
+        routine: Analyses | None = self.caller.routine
+        while routine is not None:
+            header = routine.scope.header
+            if routine.scope.key == key and header and "recursive" not in header.prefixes:
+                name = header.name.name
+                raise self.callee.refuse("recursive", f"calls {name}; make that RECURSIVE")
+            routine = routine.host
 
     def has_call(self, expr: Expr) -> bool:
         """Tell whether computing an expression calls anything but intrinsic functions."""

@@ -45,6 +45,8 @@ def _start(call: CallSite, elementwise: bool = False) -> Renderer:
     check_regions(call)
     if callee.original is caller.routine:
         raise callee.refuse("recursive", "would be inlined into itself")
+    for key in callee.certain_calls:
+        call.check_recursion(key)
     check_body(call)
     check_dialects(call)
     for derived, name in callee.members:

@@ -76,6 +76,7 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
         or is_function
         or interface
         or intrinsic(name)
+        or locals.callee.passes(name)
         or name not in locals.caller.called
     ):
         locals.shadow(name, rows)

@@ -30,7 +30,7 @@ from fortflow.semantics.derived import type_traits
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
-from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.source.branches import implies
 from fortflow.source.lines import SENTINEL
 from fortflow.syntax.declarations import Declaration
@@ -109,9 +109,10 @@ class Frame:
             row = code(f"{word('if')} ({test}({name})) {word('deallocate')}({name})")
             self.prelude += [row] * (row not in self.prelude)
 
-    def allocation(self, name: str, value: str) -> str:
+    def allocation(self, name: str, value: str, is_class_array: bool = False) -> str:
         """Return the statement that gives an allocatable of our own its value."""
-        if self.caller.scope.dialect.reallocates is not False:
+        # gfortran frees the parts of a polymorphic array twice if assignment allocates it.
+        if self.caller.scope.dialect.reallocates is not False and not is_class_array:
             return f"{name} = {value}"
         self.release(name)
         return f"{self.word('allocate')}({name}, {self.word('source')}={value})"
@@ -225,6 +226,14 @@ class Frame:
         flags = line.flags & SENTINEL if line is not None and line.file == callee.file else 0
         first = Row(CODE, text, flags=flags, comment=callee.remark(symbol))
         return [first, *(code(each, flags=flags) for each in later)]
+
+    def value_type(self, dummy: Symbol, given: Type, length: str = "") -> str:
+        """Return a type for a dummy's value, which is polymorphic only if it has to be."""
+        wanted, text = type_of(dummy), self.type_text(dummy, length)
+        is_exact = wanted.polymorphic and not given.polymorphic and given.name == wanted.name
+        if is_exact and wanted.base == sym.DERIVED:
+            return text.replace(self.word("class"), self.word("type"), 1)
+        return text
 
     def type_text(self, symbol: Symbol, length: str = "") -> str:
         """Return a symbol's type as the caller must write it, with another length if given."""

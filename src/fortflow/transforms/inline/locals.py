@@ -164,6 +164,8 @@ class Locals(Frame):
         callee = self.callee
         if self.call.site.name != callee.name or Role.KEYWORDS in callee.roles.of[callee.name]:
             raise callee.refuse("recursive", "calls itself, with no interface to do so from here")
+        if callee.passes(callee.name) and find(self.call.scope, callee.name) is None:
+            need_external(self, callee.name, Symbol(callee.name, sym.PROCEDURE, callee.scope))
 
     def _has_storage(self, symbol: Symbol) -> bool:
         if symbol.kind == sym.GENERIC:

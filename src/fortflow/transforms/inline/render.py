@@ -237,12 +237,18 @@ class Renderer:
 
     def arguments(self, args: list[Expr], found: list[Replacement]) -> None:
         """Collect the changes to a list. An absent dummy that is passed on is left out."""
+        roles, follows_gap = self.callee.roles, False
         for index, arg in enumerate(args):
             if not self._is_absent(arg):
-                self._collect(arg, -1, found)
+                if follows_gap and not isinstance(arg, Keyword):
+                    found.append((arg.start, arg.end, self._with_keyword(arg)))
+                else:
+                    self._collect(arg, -1, found)
                 continue
+            # An intrinsic does not take an unallocated stand-in to be absent.
+            follows_gap = follows_gap or arg in roles.omitted
             later = [each for each in args[index + 1 :] if not self._is_absent(each)]
-            if later and not isinstance(later[0], Keyword):
+            if later and not isinstance(later[0], Keyword) and not follows_gap:
                 self._collect(arg, -1, found)
             elif not all(self._is_absent(each) for each in args[:index]):
                 found.append((args[index - 1].end, arg.end, ""))
@@ -250,6 +256,12 @@ class Renderer:
                 found.append(
                     (arg.start, args[index + 1].start if args[index + 1 :] else arg.end, "")
                 )
+
+    def _with_keyword(self, arg: Expr) -> str:
+        keyword = self.callee.roles.keywords.get(arg)
+        if keyword is None:
+            raise self.callee.refuse("unsupported", "passes on an absent argument; use keywords")
+        return self.locals.word(keyword) + self.text(arg).text
 
     def _is_absent(self, arg: Expr) -> bool:
         value = arg.value if isinstance(arg, Keyword) else arg
@@ -298,6 +310,7 @@ class Renderer:
                 arg.value if isinstance(arg, Keyword) else arg
             )
             for index, arg in enumerate(expr.args[: len(builtin.keywords)])
+            if not self._is_absent(arg)
         }
         binding = self.bound_to(given.get(builtin.keywords[0]))
         if binding is None:

@@ -37,12 +37,22 @@ _REARRANGING = {
     *("cshift", "eoshift", "pack", "unpack", "spread", "reshape", "transpose"),
     *("maxval", "minval", "maxloc", "minloc", "findloc"),
 }
+# How many arguments of these, if they are strings, must have lengths that a compiler checks.
+_MEASURING = {"merge": 2, "ichar": 1, "iachar": 1}
 # How many arguments come before the optional ones, where an absent dummy may be passed on.
 _REQUIRED = {
     **dict.fromkeys(["date_and_time", "random_seed", "system_clock", "get_command"], 0),
+    **dict.fromkeys(["selected_real_kind", "ieee_selected_real_kind", "exit", "flush"], 0),
     **dict.fromkeys(["sum", "product", "maxval", "minval", "maxloc", "minloc", "associated"], 1),
+    **dict.fromkeys(["all", "any", "count", "parity", "iall", "iany", "iparity", "cmplx"], 1),
+    **dict.fromkeys(["size", "lbound", "ubound", "c_associated", "execute_command_line"], 1),
+    **dict.fromkeys(["get_command_argument", "get_environment_variable"], 1),
     **dict.fromkeys(["max", "min", "index", "scan", "verify", "pack", "reshape", "eoshift"], 2),
+    **dict.fromkeys(["cshift", "findloc", "ishftc", "transfer", "out_of_range", "reduce"], 2),
+    **dict.fromkeys(["move_alloc", "c_f_pointer", "max0", "min0", "amax1", "amin1"], 2),
+    **dict.fromkeys(["dmax1", "dmin1", "amax0", "amin0", "max1", "min1"], 2),
 }
+_TWO_FORMS = ("maxloc", "minloc", "findloc", "reduce")  # a position does not tell the keyword
 
 
 class Role(Enum):
@@ -62,6 +72,7 @@ class Role(Enum):
     FACTOR = auto()  # the same, but only one of extreme size does
     DEFINED = auto()  # it is passed to an INTENT(OUT) or INTENT(INOUT) dummy
     AIMED = auto()  # a pointer may be aimed at it, or at a part of it
+    TARGETED = auto()  # it is all of the right side of a pointer assignment
     RECEIVER = auto()  # it is used where its dynamic type decides, and not its declared one
     OMITTED = auto()  # an intrinsic gets it as an optional argument
     ASKED = auto()  # its extents are asked for
@@ -95,8 +106,11 @@ class Roles:
         self.intrinsics: dict[Apply, Intrinsic] = {}  # by the reference
         self.subroutines: set[str] = set()  # the intrinsic ones
         self.optional: set[Expr] = set()  # arguments that their callee can do without
+        self.omitted: set[Expr] = set()  # those of them that an intrinsic gets
+        self.keywords: dict[Expr, str] = {}  # what an intrinsic's argument needs after a gap
         self.receivers: set[Expr] = set()  # arguments for polymorphic dummies of specific names
         self.calls: set[Apply] = set()  # references to other functions
+        self.references: defaultdict[str, list[tuple[Scope, list[Expr]]]] = defaultdict(list)
         self.components: list[tuple[Scope, Component]] = []
         self.elemental: set[Apply] = set()  # those of them that are elemental
         self.least: dict[Expr, int] = {}  # arguments, and the constant size of their dummies
@@ -147,6 +161,7 @@ class Roles:
         elif isinstance(stmt, s.PointerAssignment):
             self.mark([stmt.value], Role.BOUNDS, Role.PARTS)
             self.mark([_root(stmt.value)], Role.AIMED)
+            self.mark([stmt.value], Role.TARGETED)
         elif isinstance(stmt, s.Allocate):
             self.mark([option.value for option in stmt.options], Role.BOUNDS)
         elif isinstance(stmt, s.Assignment) and not isinstance(stmt.target, Apply):
@@ -247,7 +262,7 @@ class Roles:
             self.use(callee, *[Role.KEYWORDS] * (values != args))
             call = resolve_name(self.scope, callee.name, args, reference is not None)
             if call.intrinsic is not None and not (call.callees and call.intrinsic.standard):
-                self.intrinsic(call.intrinsic, values, reference)
+                self.intrinsic(call.intrinsic, args, reference)
                 return
             symbol = find(self.scope, callee.name)
             if symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
@@ -272,6 +287,8 @@ class Roles:
         else:
             self.visit(callee)
             self.mark([callee.base] if isinstance(callee, Component) else [], Role.RECEIVER)
+        if isinstance(callee, Name):
+            self.references[callee.name].append((self.scope, args))
         if reference is not None:
             self.calls.add(reference)
         for value, dummy in zip(values, dummies, strict=True):
@@ -295,13 +312,20 @@ class Roles:
             self.mark([value], Role.BOUNDS)
         self.visit(value)
 
-    def intrinsic(self, builtin: Intrinsic, values: list[Expr], reference: Apply | None) -> None:
+    def intrinsic(self, builtin: Intrinsic, args: list[Expr], reference: Apply | None) -> None:
+        values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
         if reference is not None:
             self.intrinsics[reference] = builtin
         else:
             self.subroutines.add(builtin.name)
-        self.measure(values[:2] if builtin.name == "merge" else [])
-        for index, value in enumerate(values):
+        self.measure(values[: _MEASURING.get(builtin.name, 0)])
+        for index, (arg, value) in enumerate(zip(args, values, strict=True)):
+            if isinstance(arg, Keyword):
+                index = builtin.keywords.index(arg.name) if arg.name in builtin.keywords else index
+            elif builtin.variadic:
+                self.keywords[arg] = ""
+            elif index < len(builtin.keywords) and builtin.name not in _TWO_FORMS:
+                self.keywords[arg] = f"{builtin.keywords[index]}="
             asked = index == 0 and builtin.name in (*SHAPE_INQUIRIES, "present")
             if asked and isinstance(value, Name):
                 self.use(value, *[Role.ASKED] * (builtin.name != "present"))
@@ -310,8 +334,9 @@ class Roles:
                 self.mark([value], Role.COUNTED)
             if builtin.name in _REARRANGING:
                 self.mark([_root(value)], Role.REARRANGED)
-            if index >= _REQUIRED.get(builtin.name, len(values)):
+            if builtin.name in _REQUIRED and index >= _REQUIRED[builtin.name]:
                 self.optional.add(value)
+                self.omitted.add(value)
                 self.mark([value], Role.OMITTED)
             if builtin.name in ("associated", "c_loc"):
                 self.mark([_root(value)], Role.AIMED)

@@ -6,6 +6,7 @@ Branches that only an absent or a present argument could take are left out.
 from fortflow.edit.labels import label_references
 from fortflow.edit.rows import Row, code, shifted, with_label
 from fortflow.edit.spelling import Replacement, action_start
+from fortflow.semantics.declare import root_name
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal, Mark
 from fortflow.syntax.walk import action_of, expressions, names_in
@@ -162,6 +163,10 @@ class Copier:
         length = stmt.type.length if isinstance(stmt, s.Allocate) and stmt.type else None
         if not isinstance(stmt, s.Allocate) or not isinstance(length, Mark):
             return []
+        bindings = [self.renderer.binding(root_name(each)) for each in stmt.objects]
+        if all(each and each.present is not False for each in bindings):
+            opening = stmt.line.text.lower().rindex("character", 0, length.start)
+            return [(opening, stmt.objects[0].start, "")]  # each has a length of its own
         first = self.renderer.text(names_in(stmt.objects)[0]).text
         return [(length.start, length.end, f"{self.renderer.locals.intrinsic('len')}({first})")]
 

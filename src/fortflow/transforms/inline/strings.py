@@ -90,7 +90,10 @@ def _is_substring(renderer: Renderer, expr: Apply) -> bool:
 class StringBinding(Binding):
     """A character scalar: `parent(first:last)`, or all of the parent."""
 
-    def __init__(self, renderer: Renderer, dummy: Symbol, actual: Expr | None, text: Text) -> None:
+    def __init__(
+        self, renderer: Renderer, dummy: Symbol, actual: Expr | None, text: Text, array: str = ""
+    ) -> None:
+        """`array` is what `text` is an element of, in the loops of an elemental call."""
         super().__init__(text)
         statement = renderer.call.statement
         self.parent, self.first, self.last = text.text, ONE, ""
@@ -108,8 +111,9 @@ class StringBinding(Binding):
         if not isinstance(length_of(dummy), Mark):
             self._shorten(renderer)
         is_measured = Role.MEASURED in renderer.callee.roles.of[dummy.name]
-        if is_measured and not dummy.attributes & sym.OPTIONAL and not renderer.loops:
-            length = Sum.of(f"{renderer.locals.intrinsic('len')}({self.text.text})")
+        is_measured = is_measured and (not array or isinstance(length_of(dummy), Mark))
+        if is_measured and not dummy.attributes & sym.OPTIONAL:
+            length = Sum.of(f"{renderer.locals.intrinsic('len')}({array or self.text.text})")
             self.last = renderer.capture(f"{dummy.name}_end", str(self.first + length - 1))
             self.text, self.resizes = Text(f"{self.parent}({self.first}:{self.last})"), False
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives.regions import Nest, Regions
+from fortflow.edit.call_faults import Reference, fault_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.targets import called_routine
 from fortflow.edit.written import varies
@@ -28,7 +29,6 @@ from fortflow.syntax.expressions import (
     Name,
 )
 from fortflow.syntax.walk import action_of, children, expressions
-from fortflow.transforms.localize.arguments import Reference, fault_of
 
 
 def _gives_structure(scope: Scope, call: Reference) -> bool:

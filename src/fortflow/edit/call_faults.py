@@ -1,4 +1,4 @@
-"""What a compiler would reject in a call once it sees the body of an external routine.
+"""What a compiler would reject in a call once it sees the interface or the body.
 
 Invariant: a fault is reported only where the declarations make it certain.
 """
@@ -21,7 +21,7 @@ from fortflow.semantics.kinds import kind_in
 from fortflow.semantics.layout import byte_size
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import IF_DEFAULTS, NO, match_type, positions
-from fortflow.semantics.procedures import signature
+from fortflow.semantics.procedures import Signature, signature
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
@@ -68,8 +68,12 @@ def fault_of(call: Reference, scope: Scope, nest: Nest | None, callee: Scope) ->
         is_string = expected.base == CHARACTER and declared is None
         if isinstance(length_of(interface.result), Mark) or (is_string and len(widths) > 1):
             return "the caller decides the length of the result"
-    keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in call.args]
-    placed = dict(zip(positions(interface, keywords, -1), call.args, strict=True))
+    return arguments_fault(interface, call.args, scope, nest)
+
+
+def arguments_fault(interface: Signature, args: list[Expr], scope: Scope, nest: Nest | None) -> str:
+    keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
+    placed = dict(zip(positions(interface, keywords, -1), args, strict=True))
     if any(not 0 <= index < len(interface.dummies) for index in placed):
         return "an argument has no dummy"
     for index, dummy in enumerate(interface.dummies):
