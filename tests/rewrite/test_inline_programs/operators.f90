@@ -52,6 +52,7 @@ program p
   class(pair), allocatable :: w
   u = 3
   u = u%a != inline-implied-call
+  u = 4
   v = [7, 8]
   v = v(1)%a + 1
   print *, u, v

@@ -62,6 +62,7 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
     elif (symbol is not None and symbol.spec is None) or there is not None:
         rows = [code(f"{external} :: {spelled}")]
     else:
+        _keep_undeclared(locals, name, code(f"{external} :: {spelled}"))
         return
     if symbol is not None:
         rows = locals.guarded_like(symbol, rows)
@@ -80,6 +81,18 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
         or name not in locals.caller.called
     ):
         locals.shadow(name, rows)
+
+
+def _keep_undeclared(locals: Locals, name: str, row: Row) -> None:
+    """A subroutine that needs no declaration must not meet a new name, such as another import."""
+    names = locals.caller.names
+    if names.noted(("external", name)):
+        return
+    if names.given.has(name):
+        locals.shadow(name, [row])
+    else:
+        names.reserve(name)
+        names.note(("external", name), row.text.lower())
 
 
 def procedure_pointer(locals: Locals, symbol: Symbol) -> str:
