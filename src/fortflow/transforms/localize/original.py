@@ -31,6 +31,7 @@ from fortflow.transforms.localize import refusals
 from fortflow.transforms.localize.calls import Calls
 from fortflow.transforms.localize.home import Home, by_word, holder, is_certain
 from fortflow.transforms.localize.hosts import Host
+from fortflow.transforms.localize.identity import check_addresses, check_types
 from fortflow.transforms.localize.state import check_ieee, check_state
 
 
@@ -51,6 +52,10 @@ def can_drop(file: FileNames, each: Occurrence) -> bool:
     except Refused:
         return False
     return plain
+
+
+def _is_in_declaration(each: Occurrence) -> bool:
+    return each.is_applied and isinstance(each.stmt, (d.Declaration, d.Unit, d.Grouping))
 
 
 class Original:
@@ -79,6 +84,7 @@ class Original:
             refusals.check_members(unit, self.host.scope, home.scope)
         check_state(self.name, self.analyses)
         check_ieee(self.name, routine)
+        check_types(self.name, self.analyses)
         refusals.check_build(self.name, self.analyses, home)
         self.marks = self._marks()
         self.unread = file.unread_words(unit)
@@ -92,6 +98,9 @@ class Original:
         self.renamed: dict[str, str] = {}  # its own variables
         self.exposed: set[str] = set()  # declared in only some of the configurations that use them
         self._sort_words(self._targets(program))
+        copied = [each for word in self.required for each in self.outer(word)]
+        is_result = unit.kind == d.FUNCTION and unit.result is None
+        check_addresses(program, self.name, copied + ([] if is_result else self.own_name()))
 
     def refuse(self, code: str, reason: str) -> Refused:
         return Refused(f"localize-{code}", f"{self.name} {reason}")
@@ -248,6 +257,10 @@ class Original:
                     helpers = self.routine.file.routines.get(symbol.key())
                     if not helpers or len(meanings(host.scope, word)) > 1 or len(helpers) > 1:
                         raise
+                    if not self.home.is_module and any(map(_is_in_declaration, outer)):
+                        reason = f"calls the private {word} in a declaration, as no internal "
+                        reason += "function can be; put the caller in a module"
+                        raise self.refuse("call-form", reason) from None
                     self.calls[word] = {each.name: helpers[0] for each in outer}
                     self.required[word] = {helpers[0]}
                 else:
