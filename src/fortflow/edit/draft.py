@@ -16,6 +16,7 @@ from fortflow.edit.new_names import GivenNames, NewNames, names_in_file, unused
 from fortflow.edit.writer import Writer
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
+from fortflow.semantics.symbols import MODULE_SCOPE
 from fortflow.syntax.declarations import Unit
 
 
@@ -30,6 +31,7 @@ class Draft:
         self.writer = cache(Writer)
         self._journal = Journal()
         self._globals = GivenNames(Journal())  # which stay taken
+        self._given: dict[str, GivenNames] = {}
         self._names: dict[Analyses, NewNames] = {}
         self._additions: dict[tuple[Unit, int | None], Additions] = {}
         self._requests: dict[object, Request] = {}
@@ -37,7 +39,10 @@ class Draft:
     def names(self, unit: Analyses) -> NewNames:
         if unit not in self._names:
             outer = self._globals if unit.host is None else self.names(unit.host).given
-            self._names[unit] = NewNames(self._journal, unit, outer)
+            given = GivenNames(self._journal, outer)
+            if unit.scope.kind == MODULE_SCOPE:  # a module and its submodules share theirs
+                given = self._given.setdefault(unit.scope.key.partition(".")[0], given)
+            self._names[unit] = NewNames(self._journal, self.program, unit, given)
         return self._names[unit]
 
     def global_name(self, wanted: str) -> str:

@@ -1,8 +1,8 @@
 """The names and labels that new code declares.
 
 Invariant: a name that is handed out for a unit is no intrinsic's and no macro's. The unit does
-not see it, and neither the unit nor its procedures write it, in any configuration. It is handed
-out for none of these again, nor for the unit's hosts.
+not see it, and neither the unit, its procedures nor its submodules write it, in any configuration.
+It is handed out for none of these again, nor for the unit's hosts.
 """
 
 from collections.abc import Callable, Iterable
@@ -15,8 +15,10 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.journal import Journal
 from fortflow.edit.occurrences import unread_lines
 from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.program import Program
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.symbols import SEPARATE
 from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -72,13 +74,16 @@ def names_in_file(file: LoadedFile) -> set[str]:
 
 
 class NewNames:
-    """Those of one unit. `outer` has what its host was given, or else the global names."""
+    """Those of one unit."""
 
-    def __init__(self, journal: Journal, unit: Analyses, outer: "GivenNames") -> None:
+    def __init__(
+        self, journal: Journal, program: Program, unit: Analyses, given: "GivenNames"
+    ) -> None:
         self._journal, self._analyses, self._scope = journal, unit, unit.scope
         assert unit.scope.unit is not None
         self._unit = unit.scope.unit
-        self.given = GivenNames(journal, outer)
+        self._program = program
+        self.given = given
         self._modules: dict[str, None] = {}  # that it is to USE
         self._avoided: set[str] = set()
         self._purposes: dict[tuple[object, ...], str] = {}
@@ -89,7 +94,24 @@ class NewNames:
     def _written(self) -> set[str]:
         source = self._analyses.file.source
         written = names_written(source, self._unit) | macros_of(source).names
-        return written.union(self._scope.key.split("::"))
+        return written.union(self._scope.key.split("::"), self.in_submodules)
+
+    @cached_property
+    def in_submodules(self) -> set[str]:
+        """What is written in the submodules that descend from it, which see all its names."""
+        program, scope, unit = self._program, self._scope, self._unit
+        is_extended = any(each.attributes & SEPARATE for each in scope.symbols.values())
+        if not (unit.kind == d.SUBMODULE or (unit.kind == d.MODULE and is_extended)):
+            return set()
+        module = unit.ancestor or unit.name.name
+        below: dict[str, list[tuple[Source, d.Unit]]] = {}
+        for file in program.readable(program.files_holding([module], ["submodule"])):
+            for each in [each for each in file.tree.units if each.ancestor == module]:
+                below.setdefault(each.parent, []).append((file.source, each))
+        found = below.pop(unit.name.name if unit.ancestor else "", [])
+        for _, each in found:
+            found += below.pop(each.name.name, [])
+        return set[str]().union(*[names_written(*each) for each in found])
 
     def is_free(self, name: str) -> bool:
         if name in self._written or name in self._avoided or name in self._modules:

@@ -67,7 +67,8 @@ class Home:
 
     def is_reserved(self, word: str) -> bool:
         """Tell whether no declaration that is dropped could free a name."""
-        return self.names.given.has(word) or word in self.unread or word == self.unit.name.name
+        is_taken = self.names.given.has(word) or word in self.names.in_submodules
+        return is_taken or word in self.unread or word == self.unit.name.name
 
     def check_guard(self, source: Source, branch: Branch | None, within: Branch | None) -> None:
         """Refuse conditions of a file that would not hold alike all through the home."""
