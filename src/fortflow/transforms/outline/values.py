@@ -21,7 +21,7 @@ from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_POINTERS, HAS_UNKNOWN, type_traits
 from fortflow.semantics.directives import listed_names
 from fortflow.semantics.layout import extent_of
-from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.lookup import PERHAPS, find, resolve
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import FUNCTION, PROGRAM
@@ -52,6 +52,10 @@ class Values:
                     is_clause = isinstance(event.stmt, s.Directive)
                     if event.implicit and event.site is None and not is_clause:
                         self.unseen.add(event.symbol)
+        for piece in cut.pieces:
+            for group in [find(piece.scope, x.name) for x in piece.leaves if isinstance(x, Name)]:
+                if group is not None and group.kind == sym.NAMELIST:
+                    self.unseen.update(resolve(group.scope, m) for m in group.details().members)
         self.passing = Passing(cut, self.sites)
         self._follow_associations()
         leaves = [leaf for p in cut.pieces if isinstance(p.stmt, s.Directive) for leaf in p.leaves]
