@@ -156,6 +156,20 @@ contains
     print *, a
   end subroutine
 
+  subroutine case_two_names()
+    use calls_physics, only: weight, g => gravity, w => weights, also_w => weights
+    integer :: a(3), i
+    g = 2
+    do i = 1, 3 != both
+      w(i) = i + g
+      a(i) = also_w(i)
+    end do
+    do i = 1, 3 != both
+      a(i) = a(i) + weight(i) + g
+    end do
+    print *, a, w
+  end subroutine
+
   subroutine case_statement_function()
     integer :: a(n), i, k, x, shifted
     shifted(x) = x + k

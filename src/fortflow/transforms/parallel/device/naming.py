@@ -12,6 +12,7 @@ from fortflow.edit.imports import private_members
 from fortflow.edit.new_names import MAX_NAME
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
 from fortflow.transforms.parallel.device.existing import RESIDENT
 from fortflow.transforms.parallel.device.extents import Extent
@@ -84,6 +85,10 @@ class Namer:
         return item
 
     def _item(self, name: str, root: Symbol, path: list[Place], whole: bool) -> Item:
+        if root.scope.kind == sym.MODULE_SCOPE:  # renames may give it two names, and a clause one
+            first = self.routine.first_names.setdefault(root.key(), name)
+            there = find(self.scope, first)
+            name = first if there is not None and there.key() == root.key() else name
         symbols = [root]
         for place in path[1:]:
             if is_plain(type_of(symbols[-1])):

@@ -52,6 +52,7 @@ class Routine:
         self.sheet = sheet_of(self.caller.source, self.caller.file)
         self.stmts = self.body.unit.body
         self.items: dict[tuple[object, ...], Item] = {}
+        self.first_names: dict[str, str] = {}  # by which its kernels use each module variable
         self.ends: dict[int, int] = {}  # of each construct
         self.arms: dict[int, list[int]] = {}
         self.loops: dict[int, int] = {}  # for an EXIT or CYCLE of the innermost loop, that loop
