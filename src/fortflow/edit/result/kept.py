@@ -81,6 +81,8 @@ def _redirected(
     for key in sorted(before - after - copied):
         if not entities.is_gone(procedure(key)):
             yield Violation("call", line, f"`{line.text}` would no longer call {key}")
+    was = old.lines[new.earlier[line]][0]
+    replaces = before - after or any(entities.is_gone(old.meaning(was.scope, n)) for n in was.names)
     for key in sorted(after - before):
-        if not entities.is_new(procedure(key)):
+        if not (replaces and entities.is_new(procedure(key))):
             yield Violation("call", line, f"`{line.text}` would now call {key}")

@@ -4,13 +4,16 @@ Invariant: it errs toward too many. A unit is reached if it names something whos
 differ, or lies in a unit that gains or loses names which no statement lists.
 """
 
+from collections.abc import Container
+
 from fortflow.edit.result.pairing import Versions
 from fortflow.edit.result.reading import Reading
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.lookup import exports
+from fortflow.semantics.lookup import exports, visible
 from fortflow.semantics.symbols import Scope
+from fortflow.semantics.units import visible_names
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.statements import Stmt
@@ -33,17 +36,19 @@ class Reach:
         before, after = old.scope, new.scope
         if _demands(before) != _demands(after):
             self._signatures.add(_name(new))
-        assert before.unit is not None and after.unit is not None
-        if not after.unit.contains and after.kind != sym.MODULE_SCOPE:
+        if after.unit is None or not (after.unit.contains or after.kind == sym.MODULE_SCOPE):
             return
-        changed = [each for each in _specification(before) if each.line not in versions.staying]
-        changed += [each for each in _specification(after) if each.line not in versions.kept]
+        changed = _changed(before, versions.staying) + _changed(after, versions.kept)
         names = {each.name for stmt in changed for each in names_in(expressions(stmt))}
-        names |= _contained(before.unit) ^ _contained(after.unit)
+        names |= {each.name.name for each in changed if isinstance(each, d.Interface) and each.name}
+        names |= {name for use in changed if isinstance(use, d.Use) for _, name in use.items}
+        names |= _declared(before) ^ _declared(after)
         is_open = before.wildcards != after.wildcards or not all(map(str.isidentifier, names))
         is_open |= any(isinstance(stmt, d.Implicit) for stmt in changed)
         self._local[after] = None if is_open else names
         if after.kind == sym.MODULE_SCOPE:
+            if before.wildcards != after.wildcards or before.private != after.private:
+                names = names | {*visible_names(before), *visible_names(after)}
             self._exported.update(n for n in names if _offers(before, n) != _offers(after, n))
 
     def touches(self, routine: Analyses) -> bool:
@@ -76,21 +81,26 @@ def _name(routine: Analyses) -> str:
     return routine.scope.key.rpartition("::")[2]
 
 
-def _specification(scope: Scope) -> list[Stmt]:
-    own = [] if scope.unit is None else scope.unit.declarations
-    return own + [each for stmt in own for each in nested(stmt)]
+def _changed(scope: Scope, kept: Container[Line]) -> list[Stmt]:
+    """Return the specification statements that are not kept, with the blocks that hold them."""
+    found: list[Stmt] = []
+    for stmt in [] if scope.unit is None else scope.unit.declarations:
+        members = [each for each in nested(stmt) if each.line not in kept]
+        found += [stmt, *members] if members or stmt.line not in kept else []
+    return found
 
 
-def _contained(unit: d.Unit) -> set[str]:
-    return {each.name.name for each in unit.contains}
+def _declared(scope: Scope) -> set[str]:
+    """Leave out the variables, which a body may add to later."""
+    return {name for name, symbol in scope.symbols.items() if symbol.kind != sym.VARIABLE}
 
 
 def _imported(scope: Scope) -> set[str]:
     return {remote for origins in scope.imports.values() for _, remote in origins}
 
 
-def _offers(module: Scope, name: str) -> bool:
-    return (name in module.symbols or name in module.imports) and exports(module, name)
+def _offers(module: Scope, name: str) -> set[str]:
+    return {each.key() for each in visible(module, name)} if exports(module, name) else set()
 
 
 def _demands(scope: Scope) -> list[tuple[str, int]]:

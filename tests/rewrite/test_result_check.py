@@ -1,0 +1,365 @@
+"""Faults are planted in planners, and the result check must refuse just their candidates."""
+
+from pathlib import Path
+
+import pytest
+
+import fortflow
+from fortflow.api.changes import Planned, change_of
+from fortflow.edit.blame import Fault, culprits
+from fortflow.edit.edits import Edit, Plan
+from fortflow.source.lines import Position
+from fortflow.transforms.inline import planner as inlining
+from fortflow.transforms.localize import planner as localizing
+from fortflow.transforms.outline import planner as outlining
+
+LIBRARY = """\
+module lib
+  implicit none
+  real :: scale = 2
+  integer, protected :: calls = 0
+  integer, parameter :: three = 3
+  integer, private :: hidden
+  type box
+    integer :: v
+  end type
+  interface show
+    module procedure show_real, show_integer
+  end interface
+  interface assignment(=)
+    module procedure put
+  end interface
+contains
+  subroutine show_real(x)
+    real, intent(in) :: x
+    print *, x
+  end subroutine
+  subroutine show_integer(k)
+    integer, intent(in) :: k
+    print *, k
+  end subroutine
+  subroutine put(to, from)
+    type(box), intent(inout) :: to
+    type(box), intent(in) :: from
+    to%v = to%v + from%v
+  end subroutine
+  subroutine grow(x)
+    real :: x, t
+    t = x*scale
+    call show(t)
+    x = t
+  end subroutine
+  subroutine pour(p, q)
+    type(box) :: p, q
+    p = q
+  end subroutine
+  subroutine set(k)
+    integer, intent(out) :: k
+    k = 1
+  end subroutine
+end module
+"""
+
+USER = """\
+module user
+  use lib
+  implicit none
+  real :: total
+contains
+  subroutine work(a, n)
+    integer, intent(in) :: n
+    real :: a(n), y
+    integer :: i, j
+#ifdef EXTRA
+    integer :: extra
+#endif
+    y = total + sum(a)
+    !$omp parallel do
+    do i = 1, n
+      a(i) = y
+    end do
+    !$omp parallel
+    call show(y)
+    !$omp end parallel
+    j = 0
+    do i = 1, n
+      if (a(i) > 9) go to 10
+      j = j + i
+    end do
+10  call show(j)
+    associate (half => y/2)
+      a = half
+    end associate
+    where (a > 1)
+      a = 1
+    end where
+    call set(j)
+  end subroutine
+  subroutine other()
+    print *, total, scale
+  end subroutine
+end module
+"""
+
+MAIN = """\
+program main
+  use user
+  dimension b(2)
+  level = 1
+  call work(b, 2)
+  print *, level
+end program
+"""
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def load(**texts):
+        for name, text in texts.items():
+            Path(f"{name}.F90").write_text(text)
+        return fortflow.Project(".", cache=False, jobs=1)
+
+    return load
+
+
+@pytest.fixture
+def project(load):
+    return load(lib=LIBRARY, user=USER, main=MAIN)
+
+
+def replacing(_, candidates):
+    """A planner whose candidates are a file, a text in it, and what is to replace that."""
+    plan = Plan()
+    for file, old, new in candidates:
+        text = Path(file).read_text()
+        assert text.count(old) == 1
+        plan.edits.append(Edit(file, text.index(old), text.index(old) + len(old), new))
+    return plan
+
+
+def planned(project, *candidates):
+    def place(candidate):
+        before = Path(candidate[0]).read_text().partition(candidate[1])[0]
+        return Position(candidate[0], before.count("\n") + 1, 1)
+
+    project._program.whole.readable(project.files)
+    return change_of(project._program, Planned(replacing, list(candidates), place))
+
+
+LOCALS = "    integer :: i, j\n"
+START = "    j = 0\n"
+HARMLESS = ("user.F90", "    call set(j)\n", "    call set(j)\n    print *, j\n")
+
+FAULTS = {
+    # What a name denotes.
+    "a local hides a module's variable": ("name", LOCALS, LOCALS + "    real :: total\n"),
+    "a local hides an intrinsic": ("name", LOCALS, LOCALS + "    real :: sum(4)\n"),
+    "an import hides a variable": ("name", "work(a, n)\n", "work(a, n)\nuse lib, total => scale\n"),
+    "a declaration changes its type": ("name", LOCALS, "    integer :: i\n    real :: j\n"),
+    "a declaration changes its kind": ("name", LOCALS, "    integer :: i\n    integer(2) :: j\n"),
+    "a declaration changes its rank": ("name", "a(n), y", "a(n), y(1)"),
+    "a construct hides a variable": (
+        "name",
+        "(half => y/2)",
+        "(half => y/2, a => total)",
+    ),
+    "a unit that is not edited loses a name": ("name", "  use lib\n", "  use lib, s => scale\n"),
+    "another file's implicit variable is taken": ("name", ":: total", ":: total, level"),
+    # What a call reaches.
+    "a generic is overridden": (
+        "call",
+        "  real :: total\ncontains\n",
+        "  real :: total\ninterface show\nprocedure show_integer\nend interface\n"
+        "interface sum\nprocedure mine\nend interface\ncontains\n"
+        "real function mine(v)\nreal :: v(:)\nmine = 0\nend function\n",
+    ),
+    "a subroutine becomes external": ("name", LOCALS, LOCALS + "    external set\n"),
+    # The order of statements.
+    "a USE follows a declaration": ("syntax", LOCALS, LOCALS + "    use lib\n"),
+    "a declaration follows a statement": ("syntax", START, START + "    integer :: late\n"),
+    "a call stands in WHERE": ("order", "      a = 1\n", "      a = 1\n      call other\n"),
+    "a construct is left open": ("syntax", START, START + "    if (n > 0) then\n"),
+    # Declarations.
+    "a name is declared twice": ("syntax", LOCALS, LOCALS + "    real :: j\n"),
+    "a name is not declared": ("declaration", START, START + "    k = 1\n"),
+    "a declaration is lost": ("declaration", ":: i, j", ":: j"),
+    "a type is not declared": ("declaration", LOCALS, LOCALS + "    type(crate) :: c\n"),
+    "one configuration lacks a name": ("declaration", START, START + "    extra = 1\n"),
+    "a private name is imported": ("declaration", "other()\n", "other()\nuse lib, only: hidden\n"),
+    "a module uses itself": ("declaration", "other()\n", "other()\nuse user, only: work\n"),
+    # What is defined.
+    "an INTENT(IN) is assigned": ("definable", START, START + "    n = 1\n"),
+    "a constant is assigned": ("definable", START, START + "    three = 1\n"),
+    "a PROTECTED variable is read into": ("definable", START, START + "    read *, calls\n"),
+    "a counter is assigned": ("definable", "j = j + i\n", "j = j + i\n      i = 2\n"),
+    "an expression's name is assigned": ("definable", "a = half\n", "a = half\n      half = 1\n"),
+    "an expression is an output": ("definable", START, START + "    call set(j + 1)\n"),
+    # Types and ranks.
+    "an argument has another type": ("operand", START, START + "    call set(y)\n"),
+    "an argument is missing": ("operand", START, START + "    call set()\n"),
+    "a subscript is too many": ("operand", START, START + "    a(1, 1) = 0\n"),
+    "an array is assigned to a scalar": ("operand", START, START + "    y = a\n"),
+    # Labels.
+    "a label is lost": ("jump", "10  call", "    call"),
+    "a label occurs twice": ("jump", START, "10  j = 0\n"),
+    "a jump enters a loop": ("jump", "      j = j + i\n", "20 j = j + i\nend do\ngo to 20\ndo\n"),
+    "an EXIT has no loop": ("jump", START, START + "    exit\n"),
+    # What a directive governs.
+    "a statement parts a directive from its loop": (
+        "directive",
+        "!$omp parallel do\n",
+        "!$omp parallel do\n    j = 1\n",
+    ),
+    "a region takes in a statement": (
+        "directive",
+        "    call show(y)\n    !$omp end parallel\n",
+        "    call show(y)\n",
+    ),
+    "a new directive has no loop": ("directive", START, "    !$omp simd\n" + START),
+    "a new END ends nothing": ("directive", START, START + "    !$omp end critical\n"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_planted_fault_is_refused_and_the_other_candidate_goes_on(fault, project):
+    kind, old, new = FAULTS[fault]
+
+    change = planned(project, ("user.F90", old, new), HARMLESS)
+
+    line = USER.partition(old)[0].count("\n") + 1
+    assert [(each.code, each.location.line) for each in change.refusals] == [
+        (f"result-{kind}", line)
+    ]
+    assert project.apply(change).diff() == planned(project, HARMLESS).diff() != ""
+
+
+def test_a_changed_signature_is_held_against_the_calls_in_other_files(project):
+    change = planned(project, ("user.F90", "intent(in) :: n", "intent(inout) :: n"))
+
+    assert [each.code for each in change.refusals] == ["result-definable"]
+
+
+def test_what_the_old_text_broke_too_is_no_fault(load):
+    project = load(lib=LIBRARY, user=USER.replace(START, START + "    n = 1\n    k = 1\n"))
+
+    change = planned(project, HARMLESS)
+
+    assert change and not change.refusals
+
+
+def test_a_recipe_may_change_what_a_name_means(project):
+    routine = project.routine("work")
+    first = routine.statements[0]
+
+    change = first.insert_before("real :: total") + fortflow.inline(routine.calls("set"))
+
+    assert not change.refusals
+    assert "+    real :: total" in project.apply(change).diff()
+
+
+def spoil(monkeypatch, module, name, old, new):
+    """Make a real planner write `new` where it means `old`."""
+    planner = getattr(module, name)
+
+    def spoiled(*arguments):
+        plan = planner(*arguments)
+        for edit in plan.edits:
+            edit.text = edit.text.replace(old, new)
+        return plan
+
+    monkeypatch.setattr(module, name, spoiled)
+
+
+CALLER = """\
+module home
+  use lib, only: grow, pour, box, set
+  implicit none
+  real :: t, shared
+contains
+  subroutine run(x, p, q, k)
+    real :: x, scale
+    type(box) :: p, q
+    integer :: k
+    scale = 5
+    call grow(x)
+    call pour(p, q)
+    call set(k)
+    x = x + shared
+    print *, x, scale, t
+  end subroutine
+end module
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind", "line"),
+    [
+        ("x*scale_1", "x*scale", "name", 11),  # the caller's own variable
+        ("t_1 = x", "t = x", "name", 11),  # the host's, in the place of a local
+        ("real :: t_1", "integer :: t_1", "call", 11),  # which chooses another specific
+        (", assignment(=)", "", "call", 12),  # so that it is an intrinsic assignment
+    ],
+)
+def test_a_fault_in_copied_text_is_refused(old, new, kind, line, load, monkeypatch):
+    project = load(lib=LIBRARY, home=CALLER)
+    calls = project.routine("run").calls()
+    assert old in fortflow.inline(calls).diff() and not fortflow.inline(calls).refusals
+    spoil(monkeypatch, inlining, "plan_inline", old, new)
+
+    change = fortflow.inline(calls)
+
+    assert [(each.code, each.location.line) for each in change.refusals] == [
+        (f"result-{kind}", line)
+    ]
+    assert "+    k = 1" in change.diff()
+
+
+def test_a_fault_in_moved_text_is_refused(load, monkeypatch):
+    project = load(lib=LIBRARY, home=CALLER)
+    spoil(monkeypatch, outlining, "plan_outline", ":: x\n", ":: x\n    real :: shared\n")
+
+    change = fortflow.outline(project.region("home.F90", 14, 14), "add")
+
+    assert [each.code for each in change.refusals] == ["result-name"] and not change
+
+
+def test_a_fault_in_a_copy_of_a_routine_is_refused(load, monkeypatch):
+    project = load(lib=LIBRARY, home=CALLER)
+    calls = project.routine("run").calls("grow")
+    assert not fortflow.localize(calls).refusals
+    spoil(monkeypatch, localizing, "plan_localize", "x*scale", "x*shared")
+
+    assert [each.code for each in fortflow.localize(calls).refusals] == ["result-name"]
+
+
+def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
+    from fortflow.checks import fixing
+
+    source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
+    project = load(s=source)
+    spoil(monkeypatch, fixing, "plan_fixes", "out", "in")
+
+    fixed = project.fix(select="all")
+
+    assert [each.code for each in fixed.refusals] == ["result-definable"]
+    assert "-  real :: idle" in fixed.diff() and "intent" not in fixed.diff()
+
+
+def test_one_culprit_among_many_costs_few_trials_of_its_own_file():
+    judged = []
+
+    def judge(candidates):
+        judged.append(len(candidates))
+        return [Fault("bad", "3", 1, "")] * (333 in candidates)
+
+    assert list(culprits(range(1000), lambda n: str(n // 100), judge)) == [333]
+    assert len(judged) <= 17 and sorted(judged)[-3] <= 100
+
+
+def test_of_two_candidates_that_fail_only_together_the_later_is_refused():
+    def judge(candidates):
+        return [Fault("bad", "elsewhere", 1, "")] * ({2, 7} <= set(candidates))
+
+    assert list(culprits(range(10), str, judge)) == [7]
