@@ -30,7 +30,7 @@ from fortflow.source.lines import Line
 def faults(old: Program, new: Program, texts: list[Spliced], copies: list[Copy]) -> list[Fault]:
     """Both programs are views with the rest of the project."""
     edited = [Versions(old.load(text.path), new.load(text.path), text.hunks()) for text in texts]
-    reach, check = Reach(edited), _Check(Entities(edited), copies)
+    reach, check = Reach(edited), _Check(edited, copies)
     found: list[Fault] = []
     for versions in edited + reach.other_files(old, new):
         for each in check.file(versions, reach):
@@ -40,12 +40,12 @@ def faults(old: Program, new: Program, texts: list[Spliced], copies: list[Copy])
 
 
 class _Check:
-    def __init__(self, entities: Entities, copies: list[Copy]) -> None:
-        self._entities = entities
-        self._copies: dict[Line, list[Analyses]] = {}
-        for line, routine in copies:
-            self._copies.setdefault(line, []).append(routine)
-        self._copied = {key for _, routine in copies for key in _keys(routine)}
+    def __init__(self, edited: list[Versions], copies: list[Copy]) -> None:
+        self._copies = {place: routine for place, routine in copies if isinstance(place, str)}
+        self._entities = Entities(edited, self._copies)
+        self._inlined: dict[Line | str, list[Analyses]] = {}
+        for place, routine in copies:
+            self._inlined.setdefault(place, []).append(routine)
         self._reading = cache(Reading)  # of old units
         self._origin = cache(self._origin_of)
         self._broken = cache(self._broken_in)
@@ -57,44 +57,46 @@ class _Check:
             if versions.is_edited(old, new) or reach.touches(new)
         ]
         fresh = {pair.new.scope.key: pair.new for pair in pairs if pair.old is None}
-        sources: dict[Reading, list[Analyses]] = {pair.new: [] for pair in pairs}
         for pair in pairs:
-            yield from changed_meanings(pair, self._entities, self._copied)
+            yield from changed_meanings(pair, self._entities)
             yield from changed_extents(pair)
-            yield from self._moved(pair, fresh, sources)
-        everywhere = list(dict.fromkeys(each for own in sources.values() for each in own))
+            yield from self._moved(pair, fresh)
         for pair in pairs:
-            typed = pair.added + reach.calls_in(pair.new)
-            for each in _violations(pair.new, typed):
-                own = everywhere if pair.old is None else sources[pair.new]
-                if not any((each.kind, each.sort) in self._broken(routine) for routine in own):
+            for each in _violations(pair.new, pair.added + reach.calls_in(pair.new)):
+                sources = self._sources([pair] if pair.old else pairs)
+                if not any((each.kind, each.sort) in self._broken(source) for source in sources):
                     yield each
 
-    def _moved(
-        self, pair: Pair, fresh: dict[str, Reading], sources: dict[Reading, list[Analyses]]
-    ) -> Iterator[Violation]:
+    def _sources(self, pairs: list[Pair]) -> Iterator[Analyses]:
+        """Return the old routines that the text of some units may come from."""
+        for pair in pairs:
+            yield from [] if pair.old is None else [pair.old.routine]
+            for place in [pair.new.scope.key, *[line for run in pair.runs for line in run.removed]]:
+                for routine in self._inlined.get(place, []):
+                    yield from _with_inner(routine)
+
+    def _moved(self, pair: Pair, fresh: dict[str, Reading]) -> Iterator[Violation]:
         old, new = pair.old, pair.new
-        if old is None:
-            return
-        sources[new].append(old.routine)
-        for line, earlier in new.earlier.items():  # a call that stays may reach a copy
-            for routine in self._copies.get(earlier, []):
-                sources[new] += _with_inner(routine)
-                for copy in _called(new, [line], fresh):
-                    yield from self._compare(self._origin(routine), [copy], line)
+        if old is None and new.scope.key in self._copies:
+            parts = [fresh[each.scope.key] for each in _with_inner(new.routine)]
+            origin = self._origin(self._copies[new.scope.key])
+            yield from self._compare(origin, [(each, each.lines) for each in parts], new.unit.line)
         for run in pair.runs:
-            copied = [routine for line in run.removed for routine in self._copies.get(line, [])]
-            sources[new] += [each for routine in copied for each in _with_inner(routine)]
-            if run.removed and run.added:
-                yield from self._run(old, new, run, copied, _called(new, run.added, fresh))
+            if old is not None and run.removed and run.added:
+                yield from self._run(old, new, run, fresh)
 
     def _run(
-        self, old: Reading, new: Reading, run: Run, copied: list[Analyses], called: list[Lines]
+        self, old: Reading, new: Reading, run: Run, fresh: dict[str, Reading]
     ) -> Iterator[Violation]:
-        origin = Origin().read(old, run.removed, bool(called) and not copied)
-        for routine in dict.fromkeys(copied):
+        """Text that is not in the run may have moved into a new routine that it calls."""
+        inlined = {each: None for line in run.removed for each in self._inlined.get(line, [])}
+        keys = targets([site for line in run.added for site in new.sites.get(line, [])])
+        called = [fresh[key] for key in sorted(keys) if key in fresh and key not in self._copies]
+        origin = Origin().read(old, run.removed, bool(called) and not inlined)
+        for routine in inlined:
             origin.add(self._origin(routine))
-        return self._compare(origin, [(new, run.added), *called], run.added[0])
+        parts: list[Lines] = [(new, run.added), *[(each, each.lines) for each in called]]
+        return self._compare(origin, parts, run.added[0])
 
     def _compare(self, origin: Origin, parts: list[Lines], at: Line) -> Iterator[Violation]:
         for part in parts:
@@ -127,18 +129,6 @@ def _violations(reading: Reading, typed: list[Line]) -> Iterator[Violation]:
     yield from stray_directives(reading)
 
 
-def _keys(routine: Analyses) -> list[str]:
-    return [key for key, units in routine.file.routines.items() if routine in units]
-
-
 def _with_inner(routine: Analyses) -> list[Analyses]:
-    has_inner = routine.scope.unit is not None and routine.scope.unit.contains
-    return [routine] + [each for each in routine.file.units if each.host is routine] * bool(
-        has_inner
-    )
-
-
-def _called(reading: Reading, lines: list[Line], fresh: dict[str, Reading]) -> list[Lines]:
-    """Return the text of the new routines that some lines call."""
-    keys = targets([site for line in lines for site in reading.sites.get(line, [])])
-    return [(fresh[key], fresh[key].lines) for key in sorted(keys) if key in fresh]
+    units = routine.file.units if routine.body.unit.contains else []
+    return [routine, *[each for each in units if each.host is routine]]

@@ -17,7 +17,7 @@ from fortflow.semantics.lookup import (
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.symbols import Scope
 from fortflow.semantics.variation import is_declared_in, name_varies
-from fortflow.source.lines import Line
+from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Name
@@ -52,7 +52,8 @@ def _why_unusable(
             return ""
         home = scope if symbol is None else symbol.scope
         return "would have no type" * (has_no_implicit_type(home, name) and not home.open)
-    if symbol.kind != sym.UNKNOWN and not is_declared_in(scope, name, line.branch):
+    is_certain = symbol.kind != sym.UNKNOWN and not line.flags & (SENTINEL | VARIES)
+    if is_certain and not is_declared_in(scope, name, line.branch):
         return "would be declared in only some configurations"
     return "would be ambiguous" * _is_ambiguous(scope, name)
 

@@ -18,8 +18,7 @@ from fortflow.source.lines import Line
 _DATA = (sym.VARIABLE, sym.CONSTANT)
 
 
-def changed_meanings(pair: Pair, entities: Entities, copied: set[str]) -> Iterator[Violation]:
-    """`copied` has the keys of the routines that the change copies."""
+def changed_meanings(pair: Pair, entities: Entities) -> Iterator[Violation]:
     old, new = pair.old, pair.new
     if old is None:
         return
@@ -30,18 +29,18 @@ def changed_meanings(pair: Pair, entities: Entities, copied: set[str]) -> Iterat
                 if (key := (was.scope, now.scope, name)) not in seen:
                     seen.add(key)
                     before, after = old.meaning(was.scope, name), new.meaning(now.scope, name)
-                    if reason := _difference(name, before, after, entities, copied):
+                    if reason := _difference(name, before, after, entities):
                         yield Violation("name", line, reason)
         if earlier in old.sites or line in new.sites:
-            yield from _redirected(old, new, line, entities, copied)
+            yield from _redirected(old, new, line, entities)
 
 
 def _difference(
-    name: str, before: Meaning, after: Meaning, entities: Entities, copied: set[str]
+    name: str, before: Meaning, after: Meaning, entities: Entities
 ) -> str:
     if before.key != after.key:
-        is_replaced = entities.is_gone(before) or key_of(before) in copied
-        if not (is_replaced and entities.is_new(after)):
+        is_copy = key_of(before) in entities.originals({key_of(after)})
+        if not is_copy and not (entities.is_gone(before) and entities.is_new(after)):
             return f"'{name}' would denote {after}, and no longer {before}"
     one, other = before.symbol, after.symbol
     if one is not None and other is not None and one.kind in _DATA and other.kind in _DATA:
@@ -66,7 +65,7 @@ def key_of(procedure: Meaning) -> str:
 
 
 def procedure(key: str) -> Meaning:
-    owner, _, name = key.removeprefix("*").rpartition("::")
+    owner, _, name = key.rpartition("::")
     return Meaning((owner, name), None)
 
 
@@ -74,15 +73,15 @@ def targets(sites: list[Site]) -> set[str]:
     return {target.key for site in sites for target in site.form.targets}
 
 
-def _redirected(
-    old: Reading, new: Reading, line: Line, entities: Entities, copied: set[str]
-) -> Iterator[Violation]:
-    before, after = targets(old.sites.get(new.earlier[line], [])), targets(new.sites.get(line, []))
-    for key in sorted(before - after - copied):
+def _redirected(old: Reading, new: Reading, line: Line, entities: Entities) -> Iterator[Violation]:
+    earlier = new.earlier[line]
+    before = targets(old.sites.get(earlier, []))
+    after = entities.originals(targets(new.sites.get(line, [])))
+    was = old.lines[earlier][0]
+    for key in sorted(before - after):
         if not entities.is_gone(procedure(key)):
             yield Violation("call", line, f"`{line.text}` would no longer call {key}")
-    was = old.lines[new.earlier[line]][0]
-    replaces = before - after or any(entities.is_gone(old.meaning(was.scope, n)) for n in was.names)
     for key in sorted(after - before):
+        replaces = any(entities.is_gone(old.meaning(was.scope, name)) for name in was.names)
         if not (replaces and entities.is_new(procedure(key))):
             yield Violation("call", line, f"`{line.text}` would now call {key}")

@@ -41,10 +41,9 @@ class Origin:
                         self.needed[meaning.key] = meaning
             for site in reading.sites.get(line, []):
                 keys = targets([site])
-                if not any(key.startswith(modes.SLOT) for key in keys):
-                    self.calls.setdefault(site.name, set()).update(keys)
-                    if is_needed and keys and not site.form.traits & modes.UNLISTED:
-                        self.needed_calls[frozenset(keys)] = site.name
+                self.calls.setdefault(site.name, set()).update(keys)
+                if is_needed and keys and not site.form.traits & modes.UNLISTED:
+                    self.needed_calls[frozenset(keys)] = site.name
         return self
 
     def _learn(self, reading: Reading, first: Meaning) -> None:
@@ -86,11 +85,11 @@ def captures(origin: Origin, new: Lines, entities: Entities) -> Iterator[Violati
                     if reason := _capture(origin, name, reading.meaning(scope, name), entities):
                         yield Violation("name", line, reason)
         for site in reading.sites.get(line, []):
-            before, after = origin.calls.get(site.name), targets([site])
+            before, after = origin.calls.get(site.name), entities.originals(targets([site]))
             is_plain = site.name.isidentifier() and not site.form.traits & modes.UNLISTED
             if before and after and is_plain and before.isdisjoint(after):
                 key = min(after)
-                if not entities.is_new(procedure(key)) and not key.startswith(modes.SLOT):
+                if not entities.is_new(procedure(key)):
                     yield Violation(
                         "call", line, f"{site.name} would call {key}, not {min(before)}"
                     )
@@ -114,7 +113,9 @@ def losses(origin: Origin, new: list[Lines], entities: Entities, at: Line) -> It
     """Find the shared variables and the procedures that the new text no longer reaches."""
     denoted: set[object] = set()
     reached: set[str] = set()
+    indirect: set[str] = set()
     for reading, lines in new:
+        indirect |= reading.called & {each.name for each in reading.unit.dummies}
         for line in lines:
             reached |= targets(reading.sites.get(line, []))
             for _, scope, names in reading.lines[line]:
@@ -122,10 +123,8 @@ def losses(origin: Origin, new: list[Lines], entities: Entities, at: Line) -> It
     for key, meaning in origin.needed.items():
         if key not in denoted and not entities.is_gone(meaning):
             yield Violation("name", at, f"the moved text would no longer reach {meaning}")
-    stand_ins = {key.rpartition("::")[2] for key in reached if entities.is_new(procedure(key))}
-    passed_on = any(key.startswith(modes.SLOT) for key in reached)
+    reached |= entities.originals(reached)
     for keys, name in origin.needed_calls.items():
-        is_replaced = any(procedure(key).key[1] in stand_ins for key in keys)
-        is_passed = passed_on and any(procedure(key).key in denoted for key in keys)
-        if keys.isdisjoint(reached) and not is_replaced and not is_passed:
+        is_passed = any(procedure(key).key in denoted for key in keys) and name in indirect
+        if keys.isdisjoint(reached) and not is_passed:
             yield Violation("call", at, f"the moved {name} would no longer call {min(keys)}")

@@ -115,12 +115,24 @@ def _own_lines(routine: Analyses) -> list[Line]:
 
 
 class Entities:
-    """Knows which entities the edits have brought, and which they have taken away."""
+    """Knows which entities the edits have brought, and which they have taken away.
 
-    def __init__(self, edited: list[Versions]) -> None:
+    `copies` has, by the key of each new routine that is a copy, its original.
+    """
+
+    def __init__(self, edited: list[Versions], copies: dict[str, Analyses]) -> None:
+        self._copies = copies
         self._old = _scopes(each.old for each in edited)
         self._new = _scopes(each.new for each in edited)
         self._staying = {line for each in edited for line in each.staying}
+
+    def originals(self, keys: set[str]) -> set[str]:
+        """Return the keys of some procedures, with those of copies replaced by their originals'."""
+        found = keys - self._copies.keys()
+        for original in [self._copies[key] for key in keys - found]:
+            binding = original.body.unit.binding
+            found |= {original.scope.key, *[f"c:{binding}"] * bool(binding)}
+        return found
 
     def is_new(self, meaning: Meaning) -> bool:
         return self._is_only_in(meaning, self._new, self._old)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.accesses.modes import SLOT
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
@@ -29,8 +30,8 @@ class Meaning(NamedTuple):
 
     def __str__(self) -> str:
         owner, name = self.key
-        if self.symbol is None or self.symbol.kind == sym.PROCEDURE:
-            return f"the procedure {name}"
+        if not owner:
+            return f"the external or intrinsic {name}"
         return f"{owner}::{name}" if isinstance(owner, str) else f"a construct's {name}"
 
 
@@ -84,9 +85,14 @@ class Reading:
 
     @cached_property
     def sites(self) -> dict[Line, list[Site]]:
+        """The calls of each line, apart from those through a dummy or a pointer."""
         found: dict[Line, list[Site]] = {}
         for site in self.body.sites:
-            found.setdefault(site.stmt.line, []).append(site)
+            said = self.lines.get(site.stmt.line)
+            symbol = find(said[0].scope if said else self.scope, site.name)
+            slots = [each for each in site.form.targets if each.key.startswith(SLOT)]
+            direct = not slots and (symbol is None or not is_indirect(symbol))
+            found.setdefault(site.stmt.line, []).extend([site] * direct)
         return found
 
     @cached_property
@@ -103,6 +109,8 @@ class Reading:
         symbol = find(scope, name)
         if symbol is not None and is_generic(symbol):
             symbol = find_type(scope, name)
+        if symbol is None and name not in self.called and intrinsic(name) is None:
+            symbol = Symbol(name, sym.VARIABLE, scope.owner())  # as in an implied DO
         if symbol is None or symbol is PERHAPS or symbol.kind == sym.GENERIC:
             return Meaning(("", name), None)
         if symbol.attributes & sym.INTRINSIC or self._only_gives_a_type(symbol):
