@@ -129,7 +129,7 @@ def project(load):
     return load(lib=LIBRARY, user=USER, main=MAIN)
 
 
-def replacing(_, candidates):
+def replacing(draft, candidates):
     """A planner whose candidates are a file, a text in it, and what is to replace that."""
     plan = Plan()
     for file, old, new in candidates:

@@ -17,6 +17,7 @@ from fortflow.api.counterparts import in_context
 from fortflow.edit.blame import Fault, culprits
 from fortflow.edit.draft import Draft
 from fortflow.edit.edits import INSTEAD, BadEdits, Edit, Plan, Refusal, Refused
+from fortflow.edit.result.check import faults
 from fortflow.edit.revisions import Spliced
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
@@ -111,7 +112,9 @@ class Trial:
             self.revised  # noqa: B018
         except BadEdits as error:
             return [Fault("result-syntax", error.edit.file, error.line, error.message)]
-        return []
+        assert self.program is not None
+        copies = [each for plan in self.plans.values() for each in plan.copies]
+        return faults(self.program.whole, self.revised.whole, self.texts, copies)
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -11,7 +11,8 @@ from fortflow.source.lines import Line
 if TYPE_CHECKING:
     from fortflow.project.loaded import Analyses
 
-Copy = tuple[Line, "Analyses"]  # a line, and a routine whose text is copied for a call on it
+# Where the text of a routine is copied to: in the place of a line, or into a new routine's key.
+Copy = tuple[Line | str, "Analyses"]
 
 # Ranks, which order the insertions at one point. Equal ones stay in the order of their making.
 NEW_UNIT: Final = -7

@@ -35,9 +35,7 @@ def changed_meanings(pair: Pair, entities: Entities) -> Iterator[Violation]:
             yield from _redirected(old, new, line, entities)
 
 
-def _difference(
-    name: str, before: Meaning, after: Meaning, entities: Entities
-) -> str:
+def _difference(name: str, before: Meaning, after: Meaning, entities: Entities) -> str:
     if before.key != after.key:
         is_copy = key_of(before) in entities.originals({key_of(after)})
         if not is_copy and not (entities.is_gone(before) and entities.is_new(after)):

@@ -9,7 +9,7 @@ from functools import cache
 
 from fortflow.analysis.accesses.body import Site
 from fortflow.edit.draft import Draft
-from fortflow.edit.edits import Edit, Plan, Refused
+from fortflow.edit.edits import Plan, Refused
 from fortflow.edit.occurrences import FileNames
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.source.branches import Branch
@@ -83,7 +83,8 @@ class _Move:
                 plan.refuse(site.stmt.line, site.offset, refused.code, refused.reason)
         try:
             with home.draft.attempt():
-                plan.edits += self._edits(chosen) if chosen else []
+                if chosen:
+                    self._copy(plan, chosen)
             plan.done += len(chosen)
         except Refused as refused:
             for call in chosen:
@@ -168,7 +169,7 @@ class _Move:
 
     # What they are called.
 
-    def _edits(self, chosen: list[Chosen]) -> list[Edit]:
+    def _copy(self, plan: Plan, chosen: list[Chosen]) -> None:
         home = self._home
         copies = self._closure([call.callee for call in chosen])
         callers = Callers(home, chosen)
@@ -213,7 +214,8 @@ class _Move:
             for each, own in copies.items()
         ]
         place(home, hosts, additions)
-        return callers.edits(names)
+        plan.edits += callers.edits(names)
+        plan.copies += [(f"{self._top.scope.key}::{n.lower()}", each) for each, n in names.items()]
 
 
 def _conflicts(copies: dict[Original, set[str]]) -> tuple[set[Analyses], set[Analyses]]:
