@@ -5,13 +5,12 @@ from pathlib import Path
 import pytest
 
 import fortflow
+from fortflow.api import outcomes
 from fortflow.api.changes import Planned, change_of
 from fortflow.edit.blame import Fault, culprits
 from fortflow.edit.edits import Edit, Plan
+from fortflow.edit.revisions import Spliced
 from fortflow.source.lines import Position
-from fortflow.transforms.inline import planner as inlining
-from fortflow.transforms.localize import planner as localizing
-from fortflow.transforms.outline import planner as outlining
 
 LIBRARY = """\
 module lib
@@ -259,17 +258,16 @@ def test_a_recipe_may_change_what_a_name_means(project):
     assert "+    real :: total" in project.apply(change).diff()
 
 
-def spoil(monkeypatch, module, name, old, new):
-    """Make a real planner write `new` where it means `old`."""
-    planner = getattr(module, name)
+def spoil(monkeypatch, old, new):
+    """Make the real planners write `new` where they mean `old`."""
 
-    def spoiled(*arguments):
-        plan = planner(*arguments)
-        for edit in plan.edits:
-            edit.text = edit.text.replace(old, new)
-        return plan
+    def spliced(file, edits):
+        texts = [
+            Edit(e.file, e.start, e.end, e.text.replace(old, new), e.rank, e.weak) for e in edits
+        ]
+        return Spliced(file, texts)
 
-    monkeypatch.setattr(module, name, spoiled)
+    monkeypatch.setattr(outcomes, "Spliced", spliced)
 
 
 CALLER = """\
@@ -306,7 +304,7 @@ def test_a_fault_in_copied_text_is_refused(old, new, kind, line, load, monkeypat
     project = load(lib=LIBRARY, home=CALLER)
     calls = project.routine("run").calls()
     assert old in fortflow.inline(calls).diff() and not fortflow.inline(calls).refusals
-    spoil(monkeypatch, inlining, "plan_inline", old, new)
+    spoil(monkeypatch, old, new)
 
     change = fortflow.inline(calls)
 
@@ -318,7 +316,7 @@ def test_a_fault_in_copied_text_is_refused(old, new, kind, line, load, monkeypat
 
 def test_a_fault_in_moved_text_is_refused(load, monkeypatch):
     project = load(lib=LIBRARY, home=CALLER)
-    spoil(monkeypatch, outlining, "plan_outline", ":: x\n", ":: x\n    real :: shared\n")
+    spoil(monkeypatch, ":: x\n", ":: x\n    real :: shared\n")
 
     change = fortflow.outline(project.region("home.F90", 14, 14), "add")
 
@@ -329,17 +327,15 @@ def test_a_fault_in_a_copy_of_a_routine_is_refused(load, monkeypatch):
     project = load(lib=LIBRARY, home=CALLER)
     calls = project.routine("run").calls("grow")
     assert not fortflow.localize(calls).refusals
-    spoil(monkeypatch, localizing, "plan_localize", "x*scale", "x*shared")
+    spoil(monkeypatch, "x*scale", "x*shared")
 
     assert [each.code for each in fortflow.localize(calls).refusals] == ["result-name"]
 
 
 def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
-    from fortflow.checks import fixing
-
     source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
     project = load(s=source)
-    spoil(monkeypatch, fixing, "plan_fixes", "out", "in")
+    spoil(monkeypatch, "out", "in")
 
     fixed = project.fix(select="all")
 

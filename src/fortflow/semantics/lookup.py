@@ -210,6 +210,8 @@ def declare_formulas(scope: Scope) -> dict[str, s.Assignment]:
                 scope.symbols[name].varies |= sym.OTHER_MEANING
             continue
         symbol = find(scope, name)
+        if symbol is not None and symbol.kind == sym.STATEMENT_FUNCTION:
+            symbol = None  # the host's, which this one hides
         unseen = symbol is PERHAPS or scope.may_hide(name)  # it may be an array
         if symbol is not None and symbol is not PERHAPS:
             borrowed = symbol.attributes & (sym.DUMMY | sym.RESULT)

@@ -71,7 +71,8 @@ class _Check:
         """Return the old routines that the text of some units may come from."""
         for pair in pairs:
             yield from [] if pair.old is None else [pair.old.routine]
-            for place in [pair.new.scope.key, *[line for run in pair.runs for line in run.removed]]:
+            places: list[Line | str] = [line for run in pair.runs for line in run.removed]
+            for place in [pair.new.scope.key, *places]:
                 for routine in self._inlined.get(place, []):
                     yield from _with_inner(routine)
 
