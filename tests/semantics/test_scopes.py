@@ -362,6 +362,22 @@ def test_an_internal_procedure_uses_a_statement_function_of_its_host():
         assert project.routine("inner").calls() == []
 
 
+def test_a_statement_function_hides_that_of_the_host():
+    check("""
+        subroutine s(y)
+          f(x) = x * c
+          call inner
+        contains
+          subroutine inner
+            f(x) = x * d
+            d = 1                 !@ uses d: one
+            c = 1                 !@ uses c:
+            y = f(2.0)            !@ one
+          end
+        end
+    """)
+
+
 def test_entries_share_variables_and_results():
     check("""
         function f(a)

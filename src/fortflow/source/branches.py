@@ -110,9 +110,11 @@ def cover(branches: list[Branch | None], within: Branch | None) -> bool:
         group = branch.group
         counts[group] = counts.get(group, 0) + 1
         is_covered = group.complete and counts[group] == group.size
-        if branch.previous is None:  # `#ifdef A` and `#ifndef A` are as good as an `#else`
-            is_covered |= (group.outer, branch.test, not branch.wanted) in firsts
-            firsts.add((group.outer, branch.test, branch.wanted))
+        head = branch.previous if branch.previous is not None and not branch.test else branch
+        if head.previous is None:  # one test decides it, so its opposite is as good as an `#else`
+            wanted = head.wanted == (head is branch)
+            is_covered |= (group.outer, head.test, not wanted) in firsts
+            firsts.add((group.outer, head.test, wanted))
         if is_covered and group.outer not in seen:
             seen.add(group.outer)
             pending.append(group.outer)

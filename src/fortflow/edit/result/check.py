@@ -10,7 +10,7 @@ from functools import cache
 from fortflow.analysis.directives.regions import Regions
 from fortflow.edit.blame import Fault
 from fortflow.edit.edits import Copy
-from fortflow.edit.result.declarations import bad_declarations
+from fortflow.edit.result.declarations import bad_declarations, may_be_macros
 from fortflow.edit.result.directives import changed_extents, stray_directives
 from fortflow.edit.result.jumps import bad_jumps
 from fortflow.edit.result.kept import changed_meanings, targets
@@ -118,7 +118,8 @@ class _Check:
 
     def _broken_in(self, routine: Analyses) -> set[tuple[str, str]]:
         reading = self._reading(routine)
-        return {(each.kind, each.sort) for each in _violations(reading, list(reading.lines))}
+        found = {(each.kind, each.sort) for each in _violations(reading, list(reading.lines))}
+        return found | {("declaration", name) for name in may_be_macros(reading)}
 
 
 def _violations(reading: Reading, typed: list[Line]) -> Iterator[Violation]:

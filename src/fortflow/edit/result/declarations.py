@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from fortflow.analysis.accesses import modes
 from fortflow.edit.result.order import Violation
 from fortflow.edit.result.reading import Reading
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import own_entry
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import (
     exports,
@@ -42,17 +44,34 @@ def bad_declarations(reading: Reading) -> Iterator[Violation]:
                         yield Violation("declaration", line, f"'{name}' {reason}", name)
 
 
+def may_be_macros(reading: Reading) -> set[str]:
+    """Return the names that nothing declares or sets. A build or a header may define them."""
+    accesses = reading.body.accesses
+    named = {each.symbol for each in accesses if each.symbol and not each.symbol.spec}
+    named -= {each.symbol for each in accesses if each.mode & modes.WRITE}
+    return {each.name for each in named if not each.attributes and not each.rank}
+
+
+def _top(reading: Reading) -> str:
+    return reading.scope.key.partition("::")[0]
+
+
 def _why_unusable(
     reading: Reading, scope: Scope, name: str, line: Line, is_subroutine: bool
 ) -> str:
     symbol = find(scope, name)
     if symbol is None or (symbol.kind == sym.VARIABLE and not symbol.spec):
         is_construct = symbol is not None and symbol.scope.kind == sym.CONSTRUCT_SCOPE
-        if is_subroutine or is_construct or name == "*" or intrinsic(name) is not None:
+        is_procedure = is_subroutine or intrinsic(name) or own_entry(scope, name)
+        if is_procedure or is_construct or name == "*":
             return ""
         home = scope if symbol is None else symbol.scope
         return "would have no type" * (has_no_implicit_type(home, name) and not home.open)
-    is_certain = symbol.kind != sym.UNKNOWN and not line.flags & (SENTINEL | VARIES)
+    is_certain = symbol.kind not in (sym.UNKNOWN, sym.PROCEDURE) and not line.flags & (
+        SENTINEL | VARIES
+    )
+    if symbol.scope.kind == sym.MODULE_SCOPE and symbol.scope.key != _top(reading):
+        is_certain &= is_declared_in(symbol.scope, symbol.name, None)
     if is_certain and not is_declared_in(scope, name, line.branch):
         return "would be declared in only some configurations"
     return "would be ambiguous" * _is_ambiguous(scope, name)
@@ -85,7 +104,7 @@ def _bad_declaration(stmt: d.Declaration, scope: Scope) -> Iterator[Violation]:
 
 
 def _bad_use(reading: Reading, stmt: d.Use, scope: Scope) -> Iterator[Violation]:
-    line, top = stmt.line, reading.scope.key.partition("::")[0]
+    line, top = stmt.line, _top(reading)
     module = module_scope(scope.library, stmt.module, scope.file)
     if module.unit is None or stmt.nature == "intrinsic":
         return

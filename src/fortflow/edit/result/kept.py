@@ -73,13 +73,17 @@ def targets(sites: list[Site]) -> set[str]:
 
 def _redirected(old: Reading, new: Reading, line: Line, entities: Entities) -> Iterator[Violation]:
     earlier = new.earlier[line]
-    before = targets(old.sites.get(earlier, []))
-    after = entities.originals(targets(new.sites.get(line, [])))
-    was = old.lines[earlier][0]
+    before, reached = targets(old.sites.get(earlier, [])), targets(new.sites.get(line, []))
+    after = entities.originals(reached)
     for key in sorted(before - after):
         if not entities.is_gone(procedure(key)):
             yield Violation("call", line, f"`{line.text}` would no longer call {key}")
+    was = old.lines[earlier][0]
     for key in sorted(after - before):
-        replaces = any(entities.is_gone(old.meaning(was.scope, name)) for name in was.names)
-        if not (replaces and entities.is_new(procedure(key))):
+        named, now = [old.meaning(was.scope, name) for name in was.names], procedure(key)
+        was_a_table = any(each.key == now.key and each.symbol for each in named)
+        stands_in = entities.is_new(now) and any(map(entities.is_gone, named))
+        # Where cpp leaves out a copy, it left out the original too.
+        is_left_out = any(procedure(copy).key[1] == key for copy in reached - after)
+        if not (was_a_table or stands_in or is_left_out):
             yield Violation("call", line, f"`{line.text}` would now call {key}")

@@ -19,7 +19,8 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import expressions, names_in, nested
+from fortflow.syntax.expressions import Apply, Name
+from fortflow.syntax.walk import descendants, expressions, names_in, nested, own_statements
 
 _NAMING_NOTHING: Final = (d.Use, d.Import, d.Binding, s.Opaque)
 
@@ -126,7 +127,17 @@ class Reading:
         """Tell whether it is the `f` of `real f`, which is an external or intrinsic function."""
         if symbol.rank or not is_only_typed(symbol) or symbol in self.body.variables:
             return False
-        return symbol.name in self.called or intrinsic(symbol.name) is not None
+        if symbol.name in self.called:
+            return True
+        return intrinsic(symbol.name) is not None and symbol.name in self._applied
+
+    @cached_property
+    def _applied(self) -> set[str]:
+        parts = descendants(
+            [each for stmt in own_statements(self.unit) for each in expressions(stmt)]
+        )
+        bases = [each.base for each in parts if isinstance(each, Apply)]
+        return {each.name for each in bases if isinstance(each, Name)}
 
 
 def _names(stmt: s.Stmt) -> list[str]:
