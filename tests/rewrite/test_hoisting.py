@@ -11,7 +11,21 @@ from checks.compile_time.hazard_projects import BUILDS, OPTIONS, output, project
 PROGRAM = """\
 module m
   integer :: calls = 0
+  type t
+    integer :: n
+  contains
+    procedure :: show
+    generic :: write(formatted) => show
+  end type
 contains
+  subroutine show(x, unit, how, widths, status, message)
+    class(t), intent(in) :: x
+    integer, intent(in) :: unit, widths(:)
+    character(*), intent(in) :: how
+    integer, intent(out) :: status
+    character(*), intent(inout) :: message
+    write (unit, *, iostat=status) x%n, calls
+  end subroutine
   integer function callee(n)
     integer :: n, twice
     calls = calls + 1
@@ -72,6 +86,8 @@ REFUSED = {
         "position",
     ),
     "order": ("j = next() + @", "order"),
+    "defined output": ("print *, t(1), @", "order"),
+    "defined output in an action": ("if (k > 1) print *, t(1), @", "order"),
     "cut": ("if (k == 0) then\n#ifndef X\nelse if (@ > 1) then\n#endif\nend if", "cpp"),
 }
 

@@ -38,6 +38,12 @@ FOLLOWED = {
         "print *, k, put\n",
     ),
     "hidden in a block": (1, module("") + f"use m\n{CALL}block\nreal put\nput = 2\nend block\n"),
+    "class that sizes another": (
+        1,
+        "module m\ntype t\ninteger :: n = 2\nend type\ncontains\nsubroutine put(a, b, n)\n"
+        "class(t) :: a, b(a%n)\ninteger n\nb(1)%n = 3\nn = a%n\nend subroutine\nend module\n"
+        "use m\ntype(t) a, b(2)\ncall put(a, b, k)\nprint *, b, k\n",
+    ),
     "interface of a dummy": (
         1,
         f"{PUT}subroutine run(put)\n{INTERFACE}{CALL}end subroutine\n{CALL}",

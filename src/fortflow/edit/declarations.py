@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from fortflow.edit.patch import Patch
-from fortflow.edit.rows import code
+from fortflow.edit.rows import Row, code
 from fortflow.edit.spelling import Replacement, Spelling
 from fortflow.project.loaded import LoadedFile
 from fortflow.source.lines import Line
@@ -60,6 +60,16 @@ def add_attribute(stmt: Declaration, attribute: str) -> Replacement:
     if text[:start].rstrip().endswith("::"):
         return end - 1, end, typed
     return end - 1, start + 1, f"{typed} :: {text[start]}"
+
+
+def parted(spelling: Spelling, stmt: Declaration, added: dict[str, str]) -> list[Row]:
+    """Return a declaration for each name, in their order. Some get one more attribute."""
+    head, rows = spelling.slice(0, _head(stmt)[-1][1]), []
+    for entity in stmt.entities:
+        attributes = ", ".join(filter(None, [head, added.get(entity.name.name)]))
+        text = spelling.slice(entity.name.start, entity_end(stmt, entity))
+        rows.append(code(f"{attributes} :: {text}"))
+    return rows
 
 
 def redeclare(

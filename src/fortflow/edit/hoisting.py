@@ -145,6 +145,7 @@ class Hoisting:
                 stop = item.end  # later items come after it in any case
 
         def stays(offset: int) -> bool:
+            offset = offset or action_start(self.stmt)  # defined output of a value has no place
             return start <= offset < stop and not any(_holds(e, offset) for e in self._moved)
 
         sites = caller.sites_of(self.stmt)

@@ -11,6 +11,7 @@ from fortflow.edit.writer import Writer
 from fortflow.edit.written import varies
 from fortflow.project.loaded import LoadedFile
 from fortflow.semantics.directives import is_threadprivate
+from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import VARIES, Line
 from fortflow.syntax.declarations import Declaration, Unit
 from fortflow.syntax.statements import Directive, Stmt
@@ -41,8 +42,10 @@ def is_pure(unit: Unit) -> bool:
     return elemental or "pure" in prefixes or "simple" in prefixes
 
 
-def may_be_pure(unit: Unit) -> bool:
-    """Tell whether its header may make it pure in some configuration."""
+def may_be_pure(scope: Scope) -> bool:
+    """Tell whether its header, or that of its interface, may make it pure in some configuration."""
+    unit = scope.header or scope.unit
+    assert unit is not None
     others = [each for each in unit.readings.get(unit.line, []) if isinstance(each, Unit)]
     is_unread = unit.line.flags & VARIES and len(others) < len(unit.line.others or [[]])
     return bool(is_unread) or any(map(is_pure, [unit, *others]))

@@ -56,6 +56,36 @@ def test_users_in_other_files(gfortran, tmp_path):
     assert "! gr\u00f6\u00dfer".encode() in text
 
 
+SEPARATE = {
+    "a.f90": """\
+        module m
+          integer, private :: i
+          integer, parameter, private :: squares(30) = [(i*i, i = 1, 30)]
+          interface
+            {}module integer function square(k)
+              integer, intent(in) :: k
+            end function
+          end interface
+        end module
+    """,
+    "b.f90": """\
+        submodule (m) s
+        contains
+          module procedure square
+            integer, parameter :: cubes(30) = [(i**3, i = 1, 30)]
+            square = squares(k) + cubes(k)
+          end procedure
+        end submodule
+    """,
+    "c.f90": "use m\nprint *, square(3)\nend\n",
+}
+
+
+@pytest.mark.parametrize("prefix", ["", "pure "])
+def test_a_separate_body_in_another_file(prefix, gfortran, tmp_path):
+    check_fixed(gfortran, tmp_path, {name: text.format(prefix) for name, text in SEPARATE.items()})
+
+
 TEMPORARIES = """\
 subroutine s(k)
   type box

@@ -59,6 +59,19 @@ REFUSED = [
         "fix-pure",
         routine(f"integer, parameter :: a(30) = {TABLE}", "j = sum(a)", head="pure subroutine s"),
     ),
+    (
+        "fix-pure",
+        module(
+            *("contains", "pure subroutine t(k, x)", "integer, intent(in) :: k, x(2)", "end"),
+            *("pure subroutine s", f"integer, parameter :: a(30) = {TABLE}"),
+            *("call t(1, x=a(3))", "end"),
+        ),
+    ),
+    (
+        "fix-unseen-use",
+        module(f"integer, parameter :: a(30) = {TABLE}")
+        + "interface\nfunction f()\nuse m\ncharacter(a(3)) f\nend\nend interface\nend\n",
+    ),
     ("fix-directive", routine(f"integer :: a(30) = {TABLE}", "!$omp threadprivate(a)", "k = a(1)")),
     ("fix-device", routine("!$acc routine", f"integer :: a(30) = {TABLE}", "k = a(1)")),
     (
@@ -171,6 +184,7 @@ REFUSED = [
     ("fix-component", module("type t", f"integer :: a(30) = {TABLE}", "end type")),
     ("fix-implicit", routine("implicit real(8) (x)", f"x = sum({TABLE})")),
     ("fix-type", routine("character(4) a(30)", "data a(1) /4habcd/")),
+    ("fix-type", routine("class(*), allocatable :: a(:)", f"a = {TABLE}")),
     ("fix-common", routine("common /c/ a(30)", "data a(1) /1.0/")),
     ("fix-common", routine(f"integer :: a(30) = {TABLE}", "common /c/ a", head="block data")),
     (

@@ -33,7 +33,7 @@ Every fix of this group that adds statements can be refused for these causes:
 | `fix-position` | No statement can go there (a mask, a READ, a directive), or MPI keeps the value |
 | `fix-order` | Another part of the statement must run first, or a function would run twice |
 | `fix-label` | The statement ends a loop and is jumped to, and the DO cannot be given a new label |
-| `fix-type` | The type of a temporary cannot be stated, or a counter would overflow |
+| `fix-type` | A temporary has no stated type or goes to a CLASS array, or a counter overflows |
 | `fix-rank` | An item is neither a scalar nor a vector |
 | `fix-defined-copy` | A new copy would run a finaliser or a defined assignment |
 | `fix-device` | A temporary would be allocated on a device |

@@ -5,12 +5,13 @@ Invariant: every configuration of the header gets each of them once.
 
 from itertools import combinations
 
-from fortflow.edit.declarations import add_attribute, redeclare
+from fortflow.edit.declarations import add_attribute, parted
 from fortflow.edit.edits import DECLARATION
 from fortflow.edit.name_lists import check_line
 from fortflow.edit.patch import Patch
 from fortflow.edit.rows import Row, code
 from fortflow.edit.signatures.headers import Declared, Header
+from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
 from fortflow.semantics.guards import guard_of
 from fortflow.source.branches import cover, excludes
@@ -39,9 +40,9 @@ def add_attributes(patch: Patch, header: Header, wanted: dict[int, str]) -> None
             patch.change(file, stmt.line, add_attribute(stmt, writer.word(first)))
         elif stmt.type is not None and stmt.type.base == "class":
             check_line(file, stmt.line)  # gfortran 12 mixes up the INTENT statements of these
-            for entity in stmt.entities:
-                if attribute := own.get(stmt.line.text[entity.name.start : entity.name.end], ""):
-                    redeclare(patch, file, (stmt, entity), [attribute])
+            added = {name.lower(): writer.word(attribute) for name, attribute in own.items()}
+            rows = parted(Spelling(file.source, stmt.line), stmt, added)
+            patch.whole += writer.replace(stmt.line, rows)
         else:
             patch.whole += writer.after(stmt.line, _statements(writer, own))
 

@@ -53,8 +53,8 @@ class Surroundings:
     @cached_property
     def _is_pure(self) -> bool:
         routine: Analyses | None = self.routine
-        while routine is not None and (unit := routine.scope.header or routine.scope.unit):
-            if may_be_pure(unit):
+        while routine is not None:
+            if may_be_pure(routine.scope):
                 return True
             routine = routine.host
         return False

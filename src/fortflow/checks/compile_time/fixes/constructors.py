@@ -12,6 +12,7 @@ from fortflow.checks.compile_time.fixes.preludes import Preludes
 from fortflow.checks.compile_time.ranges import OF_SHAPE, intrinsic_name
 from fortflow.checks.compile_time.sizes import large_constructors
 from fortflow.edit.edited_routine import EditedRoutine
+from fortflow.edit.edits import Refused
 from fortflow.edit.patch import Patch
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Spelling
@@ -38,6 +39,8 @@ def fix_statement(context: Context, patch: Patch, at: Statement) -> str:
     large = large_constructors(parts, scope, context.limit)
     target = action.target if isinstance(action, s.Assignment) else None
     value = action.value if isinstance(action, s.Assignment) else None
+    if target and value and _source(scope, value) in large:
+        _check_dynamic_type(scope, target)
     for part in parts:
         type = describe(scope, target).type if part is value and target else None
         exactness = Exactness(scope, large.__contains__, at.stmt.line)
@@ -59,6 +62,13 @@ def fix_statement(context: Context, patch: Patch, at: Statement) -> str:
             hoisting.replace(constructor.start, constructor.end, loops.temporary(constructor, into))
     hoisting.add_to(patch)
     return ""
+
+
+def _check_dynamic_type(scope: Scope, target: e.Expr) -> None:
+    """gfortran 12 may leave an array its old dynamic type when it is assigned a variable."""
+    if describe(scope, target).type.polymorphic:
+        reason = "a compiler may not give the polymorphic array the type of a temporary"
+        raise Refused("fix-type", f"{reason}; use ALLOCATE with SOURCE")
 
 
 def _is_passed_twice(caller: EditedRoutine, stmt: s.Stmt) -> bool:

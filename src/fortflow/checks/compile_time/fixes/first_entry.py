@@ -19,7 +19,7 @@ from fortflow.checks.compile_time.fixes.uses import Loss, Uses
 from fortflow.edit.cpp import check_guard, guarded
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import Import, is_inside
+from fortflow.edit.imports import Import, is_inside, top_scope
 from fortflow.edit.new_names import derived_name
 from fortflow.edit.patch import Patch
 from fortflow.edit.rows import Row, code, shifted
@@ -110,7 +110,7 @@ class FirstEntry:
             above = caller.additions.run_first(caller.scope, self.prelude.rows())
             check_same_macros(caller, self.moved, above)
             return ""
-        if may_be_pure(caller.unit):
+        if may_be_pure(caller.scope):
             raise stateless()
         declarations, rows = self._guarded()
         self._patch.whole += self._writer.after(self._anchor, declarations)
@@ -150,7 +150,7 @@ class FirstEntry:
         context, scope = self._context, self._owner.scope
         users, refusal = list(self._uses.routines), self._uses.refusal
         for user in users:
-            if may_be_pure(context.caller(user).unit):
+            if may_be_pure(user.scope):
                 refusal = Refused("fix-pure", f"`{user.scope.key}` is PURE, so it cannot set it")
         if len(context.program.find_module(scope.key)) > 1:
             raise Refused("fix-unseen-use", f"`{scope.key}` is defined twice; check one at a time")
@@ -166,8 +166,10 @@ class FirstEntry:
             raise Refused("fix-unseen-use", reason)
         name = context.draft.global_name(derived_name("set_up_{}", self.name))
         outside = [user for user in users if not is_inside(user.scope, scope)]
-        if is_module and (scope.private == bool(outside) or scope.guards is not None):
-            self.caller.additions.give_access("public" if outside else "private", [name])
+        # gfortran 12 cannot link a submodule to a private procedure of its module.
+        is_shared = any(top_scope(user.scope).key != scope.key for user in users)
+        if is_module and (scope.private == is_shared or scope.guards is not None):
+            self.caller.additions.give_access("public" if is_shared else "private", [name])
         self._define(name)
         for user in users:
             caller = context.caller(user)

@@ -27,7 +27,7 @@ def fix_initial_value(context: Context, patch: Patch, variable: Variable | None)
         reason = "it is a component's default; fill the component where the structure is made"
         raise Refused("fix-component", reason)
     owner, symbol = variable
-    if symbol.kind == sym.CONSTANT and may_be_pure(context.caller(owner).unit):
+    if symbol.kind == sym.CONSTANT and may_be_pure(owner.scope):
         return fix_by_function(context, patch, variable)
     loss = Loss.CONSTANT if symbol.kind == sym.CONSTANT else Loss.INITIAL_VALUE
     sharing = [each for each in symbol.scope.symbols.values() if _share(symbol, each)]

@@ -23,13 +23,18 @@ from fortflow.edit.hoisting import ancestors
 from fortflow.edit.occurrences import Role
 from fortflow.edit.patch import Patch
 from fortflow.edit.rows import code, shifted
+from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.kinds import default_name
 from fortflow.semantics.lookup import find
-from fortflow.semantics.resolver import describe
+from fortflow.semantics.matching import positions
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.resolver import describe, resolve_name
+from fortflow.semantics.symbols import Scope
 from fortflow.semantics.variation import meanings
 from fortflow.syntax import expressions as e
-from fortflow.syntax.walk import expressions
+from fortflow.syntax.statements import Call
+from fortflow.syntax.walk import action_of, expressions
 
 
 def fix_by_function(context: Context, patch: Patch, variable: Variable) -> str:
@@ -113,3 +118,26 @@ def _check_elements(context: Context, variable: Variable) -> None:
             is_default = default_name(describe(scope, element.args[0]).type, scope) == e.INTEGER
             if not is_default or getattr(outer[-1], "base", None) is element:
                 raise stateless()
+            receiver = outer[-2] if isinstance(outer[-1], e.Keyword) else outer[-1]
+            if _may_start_array(scope, receiver or action_of(stmt), element):
+                raise stateless()
+
+
+def _may_start_array(scope: Scope, call: object, element: e.Apply) -> bool:
+    """Tell whether an element is passed to a dummy array, which then takes the later ones too."""
+    if not isinstance(call, (e.Apply, Call)) or describe(scope, element).rank > 0:
+        return False
+    base = call.base if isinstance(call, e.Apply) else call.callee
+    symbol = describe(scope, base).symbol
+    if symbol is not None and symbol.kind in (sym.VARIABLE, sym.CONSTANT, sym.TYPE):
+        return False
+    if not isinstance(base, e.Name):
+        return True
+    keywords = [arg.name if isinstance(arg, e.Keyword) else "" for arg in call.args]
+    index = next(n for n, arg in enumerate(call.args) if arg.end >= element.end)
+    for callee in resolve_name(scope, base.name, call.args, isinstance(call, e.Apply)).callees:
+        interface = signature(callee.symbol)
+        position = positions(interface, keywords, -1)[index]
+        if interface is None or any(x.rank for x in interface.dummies[position : position + 1]):
+            return True
+    return False

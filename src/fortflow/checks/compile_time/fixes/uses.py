@@ -133,7 +133,8 @@ def _mentions(context: Context, owner: Analyses, group: list[Symbol]) -> list[Me
         stmt, name, role, scope, _ = mention.occurrence
         symbol = find(scope, name.name)
         is_missing = symbol is not None and symbol.kind == sym.UNKNOWN
-        imports = role is Role.INNER and isinstance(stmt, d.Use)
+        is_own = mention.occurrence.is_declared or role is not Role.INNER
+        imports = not is_own and position_of(context.caller(mention.unit), stmt) is None
         if not is_local and (is_missing or imports or mention.has_inner_wildcard):
             raise unseen(f"{mention.where} may get it by a USE that is unclear")
         if means(scope, name.name):
