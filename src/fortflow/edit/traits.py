@@ -5,10 +5,14 @@ from typing import Final
 
 from fortflow.analysis.accesses.body import Access, Body
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import resolve_operator
 from fortflow.semantics.constants import element_count, element_width, type_of
+from fortflow.semantics.derived import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.kinds import defaults, is_no_wider, same_type
 from fortflow.semantics.layout import extent_of
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.lookup import PERHAPS, find_all
+from fortflow.semantics.matching import Operand
+from fortflow.semantics.symbols import Scope, Symbol, Type
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import Expr, Mark, Name, Range
 
@@ -86,3 +90,16 @@ def common_of(symbol: Symbol) -> str | None:
 
 def have_same_type(one: Symbol, other: Symbol) -> bool:
     return same_type(type_of(one), type_of(other)) and element_width(one) == element_width(other)
+
+
+def is_plain_assignment(scope: Scope, type: Type, rank: int = 0, value_rank: int = 0) -> bool:
+    """Tell whether assigning one value of a type to another there certainly runs no procedure."""
+    if type.base != sym.DERIVED:
+        return type.base != sym.UNLIMITED
+    if type_traits(type) & (HAS_ASSIGNMENT | HAS_FINALISER | HAS_UNKNOWN):
+        return False
+    name = "assignment(=)"
+    if type.polymorphic:
+        return all(each is PERHAPS for each in find_all(scope, name))
+    call = resolve_operator(scope, name, [Operand(type, rank), Operand(type, value_rank)])
+    return not (call.callees or call.unknown or call.varies)

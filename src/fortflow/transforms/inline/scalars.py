@@ -3,14 +3,12 @@
 from functools import cached_property
 
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import meaning
 from fortflow.edit.rows import code
 from fortflow.edit.terms import LOOSEST, PRIMARY, Text
+from fortflow.edit.traits import is_plain_assignment
 from fortflow.edit.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.callees import resolve_operator
 from fortflow.semantics.constants import evaluate, length_of, type_of
-from fortflow.semantics.derived import HAS_ASSIGNMENT, HAS_FINALISER, HAS_UNKNOWN, type_traits
 from fortflow.semantics.lookup import find
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.symbols import Scope, Symbol
@@ -38,19 +36,7 @@ _MODEST = 1 << 15  # the square of a smaller number is still a default integer
 
 def check_copy(renderer: Renderer, symbol: Symbol, rank: int = 0, value_rank: int = 0) -> None:
     """Refuse where our assignment would run code that the language's own copy does not."""
-    type = type_of(symbol)
-    if type.base not in (sym.DERIVED, sym.UNLIMITED):
-        return
-    scope, name = renderer.call.scope, "assignment(=)"
-    defined = bool(meaning(scope, name))
-    if defined and not type.polymorphic:
-        call = resolve_operator(scope, name, [Operand(type, rank), Operand(type, value_rank)])
-        defined = bool(call.callees) or call.unknown or call.varies
-    if (
-        defined
-        or type.base == sym.UNLIMITED
-        or type_traits(type) & (HAS_ASSIGNMENT | HAS_FINALISER | HAS_UNKNOWN)
-    ):
+    if not is_plain_assignment(renderer.call.scope, type_of(symbol), rank, value_rank):
         raise Refused(
             "inline-copy",
             f"{symbol.name} needs a copy, and its type may have a finaliser or defined assignment",

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from fortflow.analysis.accesses.body import Site
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Edit
 from fortflow.edit.name_lists import Deletions
 from fortflow.edit.occurrences import Occurrence, Role
@@ -20,6 +21,7 @@ from fortflow.syntax.statements import Stmt
 from fortflow.transforms.localize.copies import like
 from fortflow.transforms.localize.home import Home, holder
 from fortflow.transforms.localize.original import can_drop
+from fortflow.transforms.localize.selectors import hoisted
 from fortflow.transforms.localize.shields import written
 
 
@@ -29,6 +31,7 @@ class Chosen(NamedTuple):
     stmt: Stmt
     name: Name
     callee: Analyses
+    hoists_in: EditedRoutine | None  # its caller, if its value must go into a variable
 
 
 def by_wildcard(scope: Scope, word: str) -> bool:
@@ -92,11 +95,16 @@ class Callers:
         home = self._home
         deletions = Deletions([each for found in self._dropped.values() for each in found])
         changes = deletions.parts
-        for _, _, stmt, name, callee in self._calls:
+        selectors: dict[tuple[EditedRoutine, Stmt], dict[Name, Analyses]] = {}
+        for _, _, stmt, name, callee, caller in self._calls:
+            if caller is not None:
+                selectors.setdefault((caller, stmt), {})[name] = callee
             if names[callee] != name.name:
                 new = like(written(stmt, name), names[callee])
                 changes.setdefault(stmt.line, []).append((name.start, name.end, new))
         edits = deletions.edits(home.loaded, home.writer)
+        for (caller, stmt), calls in selectors.items():
+            edits += hoisted(caller, stmt, calls, list(set(changes.pop(stmt.line, []))))
         for line, replacements in changes.items():
             edits += home.writer.change(line, sorted(set(replacements)))
         return edits

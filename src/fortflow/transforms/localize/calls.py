@@ -20,7 +20,6 @@ from fortflow.semantics.kinds import same_defaults
 from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedure_directives import has_variant
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import Scope
 from fortflow.semantics.variation import name_varies
 from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
@@ -29,10 +28,6 @@ from fortflow.syntax.expressions import (
     Name,
 )
 from fortflow.syntax.walk import action_of, children, expressions
-
-
-def _gives_structure(scope: Scope, call: Reference) -> bool:
-    return describe(scope, Apply(0, 0, call.name, call.args)).type.base == sym.DERIVED
 
 
 class Calls:
@@ -64,6 +59,13 @@ class Calls:
         is_known = not found[0].file.parsed.input.stub and same_defaults(scope, found[0].scope)
         return found[0] if is_known else None
 
+    def gives_selector(self, site: Site, call: Reference) -> bool:
+        """Tell whether a function gives a structure to an ASSOCIATE or a SELECT."""
+        if not isinstance(call.stmt, (s.Associate, s.Select)):
+            return False
+        value = describe(self._scopes[site.stmt], Apply(0, 0, call.name, call.args))
+        return value.type.base == sym.DERIVED
+
     def reference(self, site: Site, callee: Analyses, in_module: bool) -> Reference:
         """Return the call to change, or raise `Refused` if the call cannot reach a copy."""
         reference = self._written(site.stmt).get(site.offset)
@@ -79,9 +81,6 @@ class Calls:
             raise Refused("localize-call-form", f"{site.name} {reason}")
         scope = scope or self._routine.scope
         stmt = reference.stmt
-        if isinstance(stmt, (s.Associate, s.Select)) and _gives_structure(scope, reference):
-            reason = "is in a selector, where a compiler may not know the type of a later function"
-            raise Refused("localize-call-form", f"{site.name} {reason}; assign it first")
         if has_variant(scope, site.name):
             reason = "has a variant that a directive chooses; keep the call"
             raise Refused("localize-unresolved", f"{site.name} {reason}")

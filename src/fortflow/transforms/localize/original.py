@@ -165,7 +165,8 @@ class Original:
                     if callee.host is None or callee.host.scope.kind == sym.MODULE_SCOPE:
                         call = calls.reference(site, callee, self.home.is_module)
                         check_line(each.file, call.stmt.line)
-                        targets[call.name] = callee
+                        if not calls.gives_selector(site, call):
+                            targets[call.name] = callee
         return targets
 
     def _sort_words(self, targets: dict[Name, Analyses]) -> None:

@@ -9,6 +9,7 @@ from functools import cache
 
 from fortflow.analysis.accesses.body import Site
 from fortflow.edit.draft import Draft
+from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Plan, Refused
 from fortflow.edit.occurrences import FileNames
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -23,6 +24,7 @@ from fortflow.transforms.localize.home import Home
 from fortflow.transforms.localize.hosts import Host
 from fortflow.transforms.localize.original import Original
 from fortflow.transforms.localize.placing import Addition, place
+from fortflow.transforms.localize.selectors import check_hoisting
 from fortflow.transforms.localize.shields import implicit_rows, written
 
 
@@ -64,6 +66,7 @@ class _Move:
     def plan(self, plan: Plan, sites: list[tuple[Analyses, Site]]) -> None:
         home = self._home
         calls_of = cache(lambda routine: Calls(self._program, routine))
+        edited = cache(lambda routine: EditedRoutine(home.draft, routine))
         chosen: list[Chosen] = []
         for routine, site in sorted(sites, key=lambda each: _depth(each[1])):
             try:
@@ -72,8 +75,12 @@ class _Move:
                 if _top(callee) is self._top:
                     continue
                 assert routine.scope.unit is not None
-                stmt, name, _, _ = calls.reference(site, callee, home.is_module)
-                call = Chosen(site, home.file.scopes[routine.scope.unit], stmt, name, callee)
+                reference = calls.reference(site, callee, home.is_module)
+                stmt, name, unit = reference.stmt, reference.name, routine.scope.unit
+                caller = edited(routine) if calls.gives_selector(site, reference) else None
+                if caller is not None:
+                    check_hoisting(caller, stmt, name, callee)
+                call = Chosen(site, home.file.scopes[unit], stmt, name, callee, caller)
                 self._study(callee)
                 if callee in self._refused:
                     raise self._refused[callee].with_traceback(None)
