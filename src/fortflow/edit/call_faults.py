@@ -6,7 +6,6 @@ Invariant: a fault is reported only where the declarations make it certain.
 from typing import NamedTuple
 
 from fortflow.analysis.directives.regions import Nest, active_counters
-from fortflow.edit.imports import is_read_only
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import own_entry
 from fortflow.semantics.constants import (
@@ -17,6 +16,7 @@ from fortflow.semantics.constants import (
     length_of,
     type_of,
 )
+from fortflow.semantics.definability import why_not_definable
 from fortflow.semantics.kinds import kind_in
 from fortflow.semantics.layout import byte_size
 from fortflow.semantics.lookup import find
@@ -29,7 +29,6 @@ from fortflow.syntax.expressions import (
     CHARACTER,
     AlternateReturn,
     Apply,
-    Component,
     Expr,
     Keyword,
     Literal,
@@ -116,7 +115,9 @@ def _mismatch(scope: Scope, nest: Nest | None, actual: Expr, dummy: Symbol) -> s
         return "has too few elements"
     if given.type.base == CHARACTER and 0 <= _characters(scope, actual, dummy) < byte_size(dummy):
         return "is too short"
-    if dummy.attributes & sym.INTENT_OUT and not _can_be_written(scope, nest, actual):
+    if dummy.attributes & sym.INTENT_OUT and why_not_definable(
+        scope, actual, active_counters(nest)
+    ):
         return "cannot be written"
     return ""
 
@@ -142,20 +143,3 @@ def _characters(scope: Scope, actual: Expr, dummy: Symbol) -> int:
         return width if whole.rank else -1
     start, lowest = None if first is None else evaluate(first, scope), bounds(whole, 0)[0]
     return size if start is None or lowest is None or size < 0 else size - (start - lowest) * width
-
-
-def _can_be_written(scope: Scope, nest: Nest | None, actual: Expr) -> bool:
-    through_pointer = False
-    while isinstance(actual, (Apply, Component)):
-        args = actual.args if isinstance(actual, Apply) else []
-        if any(not isinstance(arg, Range) and describe(scope, arg).rank > 0 for arg in args):
-            return False  # a vector subscript
-        actual = actual.base
-        part = describe(scope, actual).symbol
-        through_pointer |= part is not None and part.attributes & sym.POINTER != 0
-    if not isinstance(actual, Name):
-        return False
-    symbol = find(scope, actual.name)
-    if symbol is None or symbol.attributes & sym.POINTER or through_pointer:
-        return actual.name not in active_counters(nest)
-    return symbol.kind in (sym.VARIABLE, sym.UNKNOWN) and not is_read_only(symbol, scope, nest)

@@ -15,10 +15,10 @@ from fortflow.edit.labels import labels_named
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.terms import Sum
 from fortflow.edit.traits import bound_accesses, has_odd_integers, has_wide_integers
-from fortflow.edit.units import is_pure
 from fortflow.edit.writer import Point
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.procedures import is_pure
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.branches import implies
 from fortflow.source.lines import VARIES, Line

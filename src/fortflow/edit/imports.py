@@ -7,7 +7,6 @@ cycle of modules.
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from fortflow.analysis.directives.regions import Nest, active_counters
 from fortflow.edit.cpp import guarded_runs
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code
@@ -18,15 +17,14 @@ from fortflow.semantics.lookup import (
     ANYWHERE,
     PERHAPS,
     exports,
-    find,
     find_all,
     is_final,
     lineage,
     sources,
     visible,
 )
-from fortflow.semantics.modules import host_of, module_scope
-from fortflow.semantics.symbols import DerivedType, Scope, Symbol
+from fortflow.semantics.modules import host_of, is_inside, module_scope, top_scope
+from fortflow.semantics.symbols import DerivedType, Scope
 from fortflow.semantics.variation import is_always_public
 from fortflow.source.branches import Branch, implies
 from fortflow.source.lines import SENTINEL, VARIES
@@ -89,13 +87,6 @@ def is_ambiguous(scope: Scope, name: str) -> bool:
     """Tell whether a scope's USE statements give it several things under one name."""
     found = [each for module, remote, _ in sources(scope, name) for each in visible(module, remote)]
     return len({each.key() for each in found if is_final(each)}) > 1
-
-
-def top_scope(scope: Scope) -> Scope:
-    """Return the scope of the program unit that a scope lies in."""
-    while scope.kind != sym.MODULE_SCOPE and scope.host is not None:
-        scope = scope.host
-    return scope
 
 
 def find_imports(
@@ -167,20 +158,6 @@ def depends_on(user: Scope, module: str, other: str) -> bool:
             pending += [used for used in interface.uses if used not in seen]
             seen.update(interface.uses)
     return other in seen
-
-
-def is_inside(scope: Scope, module: Scope) -> bool:
-    """Tell whether a scope sees a module's private names, as a part or a submodule of it."""
-    return top_scope(scope).key.partition(".")[0] == module.key.partition(".")[0]
-
-
-def is_read_only(symbol: Symbol, user: Scope, nest: Nest | None) -> bool:
-    """Tell whether a compiler forbids a statement in this scope and nest to write a variable."""
-    if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT | sym.VALUE) == sym.INTENT_IN:
-        return True
-    if any(name == symbol.name or find(user, name) is symbol for name in active_counters(nest)):
-        return True
-    return not is_inside(user, symbol.scope) and symbol.attributes & sym.PROTECTED != 0
 
 
 def private_members(derived: DerivedType, user: Scope) -> set[str]:

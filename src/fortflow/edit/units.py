@@ -11,6 +11,7 @@ from fortflow.edit.writer import Writer
 from fortflow.edit.written import varies
 from fortflow.project.loaded import LoadedFile
 from fortflow.semantics.directives import is_threadprivate
+from fortflow.semantics.procedures import is_pure
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import VARIES, Line
 from fortflow.syntax.declarations import Declaration, Unit
@@ -34,12 +35,6 @@ def names_with(unit: Unit | None, attribute: str) -> frozenset[str]:
     stmts = [] if unit is None else unit.declarations
     giving = [s for s in stmts if isinstance(s, Declaration) and attribute in s.attributes]
     return frozenset(entity.name.name for stmt in giving for entity in stmt.entities)
-
-
-def is_pure(unit: Unit) -> bool:
-    prefixes = unit.prefixes
-    elemental = "elemental" in prefixes and "impure" not in prefixes
-    return elemental or "pure" in prefixes or "simple" in prefixes
 
 
 def may_be_pure(scope: Scope) -> bool:

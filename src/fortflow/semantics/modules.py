@@ -118,3 +118,15 @@ def standard_procedure(scope: Scope, name: str) -> Symbol | None:
     symbol.attributes |= sym.INTRINSIC
     symbol.details().intrinsic = procedure
     return symbol
+
+
+def top_scope(scope: Scope) -> Scope:
+    """Return the scope of the program unit that a scope lies in."""
+    while scope.kind != sym.MODULE_SCOPE and scope.host is not None:
+        scope = scope.host
+    return scope
+
+
+def is_inside(scope: Scope, module: Scope) -> bool:
+    """Tell whether a scope sees a module's private names, as a part or a submodule of it."""
+    return top_scope(scope).key.partition(".")[0] == module.key.partition(".")[0]

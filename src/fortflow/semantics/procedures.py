@@ -8,7 +8,7 @@ from fortflow.semantics.interface_text import is_plain, parse_unit
 from fortflow.semantics.lookup import find
 from fortflow.semantics.modules import host_of
 from fortflow.semantics.symbols import Scope, Symbol
-from fortflow.syntax.declarations import FUNCTION
+from fortflow.syntax.declarations import FUNCTION, Unit
 
 
 @final
@@ -17,11 +17,7 @@ class Signature:
         self.dummies = dummies
         self.result = result
         self.elemental = "elemental" in prefixes
-        self.pure = (
-            "pure" in prefixes
-            or "simple" in prefixes
-            or (self.elemental and "impure" not in prefixes)
-        )
+        self.pure = _makes_pure(prefixes)
 
     def position(self, keyword: str) -> int:
         for index, dummy in enumerate(self.dummies):
@@ -115,3 +111,12 @@ def separate_interface(scope: Scope) -> Symbol | None:
             return symbol
         host = host_of(host)
     return None
+
+
+def is_pure(unit: Unit) -> bool:
+    return _makes_pure(unit.prefixes)
+
+
+def _makes_pure(prefixes: list[str]) -> bool:
+    elemental = "elemental" in prefixes and "impure" not in prefixes
+    return elemental or "pure" in prefixes or "simple" in prefixes

@@ -165,6 +165,7 @@ class Details:
         self.derived: DerivedType | None = None
         self.intrinsic: Intrinsic | None = None
         self.interface = ""  # what a binding stands for, or the Cray pointer of a pointee
+        self.selector: Expr | None = None  # of an associate name, in the host of its scope
         self.passed = ""
         self.binding = ""
         self.guards: list[Branch | None] = []  # the branches that declare one that is ABSENT

@@ -31,6 +31,7 @@ def associate(rec: Recorder, pairs: list[tuple[Name, Expr]]) -> list[Symbol]:
         symbol = scope.declare(name.name)
         operand = describe(outer, selector)
         symbol.attributes |= sym.ASSOCIATE
+        symbol.details().selector = selector
         symbol.type, symbol.rank = operand.type, operand.rank
         symbols.append(symbol)
         access = selectors[index]
@@ -50,6 +51,7 @@ def narrow(rec: Recorder, alias: Symbol, arm: Arm) -> None:
     scope = rec.open_scope()
     symbol = scope.declare(alias.name)
     symbol.attributes, symbol.type, symbol.rank = alias.attributes, alias.type, alias.rank
+    symbol.details().selector = Name(0, 0, alias.name)
     if arm.type is not None:
         symbol.type = spec_type(arm.type, alias.scope)
     elif arm.values:

@@ -146,7 +146,14 @@ def counter_of(stmt: s.Stmt) -> str:
 
 def active_counters(nest: Nest | None) -> list[str]:
     """Return the variables that the loops round a statement count with, which it may not write."""
-    return [name for name in [counter_of(each.opener) for each in enclosing(nest)] if name]
+    names: list[str] = []
+    for each in enclosing(nest):
+        opener = each.opener
+        if isinstance(opener, s.Concurrent):
+            names += [control.variable.name for control in opener.header.controls]
+        elif name := counter_of(opener):
+            names.append(name)
+    return names
 
 
 @final

@@ -3,7 +3,7 @@
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.sites import covers, describe_dummy
 from fortflow.analysis.faults.arguments import Overlap, overlaps
-from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
+from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of
 from fortflow.checks.dataflow.evidence.course import ALWAYS
 from fortflow.checks.dataflow.evidence.passes import routines
 from fortflow.checks.dataflow.evidence.witnesses import (
@@ -17,6 +17,7 @@ from fortflow.checks.rule import Hit, Inspection, Rule
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import element_count
+from fortflow.semantics.definability import has_vector_subscript
 from fortflow.syntax import expressions as e
 
 PAGE = """\

@@ -5,13 +5,14 @@ Invariant: an actual counts as a variable, definable or a target only where that
 
 from fortflow.analysis.accesses import places
 from fortflow.analysis.accesses.places import is_saved
+from fortflow.analysis.directives.regions import active_counters
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import is_read_only
 from fortflow.edit.rows import code
 from fortflow.edit.terms import Text
 from fortflow.edit.traits import WIDE
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.definability import why_not_definable
 from fortflow.semantics.kinds import default_name
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find
@@ -165,7 +166,5 @@ def is_definable(renderer: Renderer, actual: Expr) -> bool:
     access = call.variable(actual)
     if access is None or access.place is None:
         return False
-    symbol = access.place.variable.data.symbol
-    if symbol is None or access.place.pointer is not None:
-        return True
-    return not is_read_only(symbol, call.scope, call.statement.nest)
+    counters, aims = active_counters(call.statement.nest), access.place.pointer is None
+    return not why_not_definable(call.scope, actual, counters, aims)

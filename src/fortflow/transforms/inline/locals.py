@@ -13,7 +13,6 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.imports import (
     Import,
     find_imports,
-    is_inside,
     meaning,
 )
 from fortflow.edit.rows import Row, code
@@ -31,6 +30,7 @@ from fortflow.semantics.lookup import (
     outer,
     visible,
 )
+from fortflow.semantics.modules import is_inside
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in, varies_at
 from fortflow.source.branches import Branch

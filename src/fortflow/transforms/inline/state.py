@@ -7,7 +7,7 @@ is to use the module already had to be compiled after the callee's.
 from fortflow.edit.cpp import check_moved
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Edit, Refused
-from fortflow.edit.imports import Import, find_imports, meaning, top_scope, use_rows
+from fortflow.edit.imports import Import, find_imports, meaning, use_rows
 from fortflow.edit.name_lists import without
 from fortflow.edit.rows import CODE, Row, code, shifted, unindented, with_label
 from fortflow.edit.traits import common_of
@@ -18,6 +18,7 @@ from fortflow.semantics.constants import length_of, value_of
 from fortflow.semantics.directives import declaring, is_hint
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.modules import top_scope
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import name_varies
 from fortflow.source.lines import Line

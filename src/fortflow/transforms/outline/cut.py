@@ -16,13 +16,14 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import COMMENT, Row
 from fortflow.edit.spelling import between
-from fortflow.edit.units import is_pure, split_construct
+from fortflow.edit.units import split_construct
 from fortflow.edit.written import varies
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.directives import is_hint
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedure_directives import has_variant
+from fortflow.semantics.procedures import is_pure
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.semantics.variation import is_declared_in, name_varies

@@ -11,20 +11,20 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, is_saved
 from fortflow.analysis.accesses.storage import has_any_length
-from fortflow.analysis.directives.regions import Nest, enclosing
+from fortflow.analysis.directives.regions import Nest, active_counters, enclosing
 from fortflow.analysis.directives.sharing import is_private_by_clause
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import is_read_only
-from fortflow.edit.traits import common_of, is_assumed_size
+from fortflow.edit.traits import is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.definability import why_read_only
 from fortflow.semantics.derived import HAS_FINALISER, HAS_POINTERS, HAS_UNKNOWN, type_traits
 from fortflow.semantics.directives import listed_names
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import PERHAPS, find, resolve
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import FUNCTION, PROGRAM
+from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.expressions import Name
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.outline.cut import Cut
@@ -229,22 +229,9 @@ class Values:
         return not live_out and (is_alone or not live_in)
 
     def is_definable(self, symbol: Symbol) -> bool:
-        if is_read_only(symbol, self.cut.scope, self.cut.nest):
-            return False
-        if symbol.scope.kind == sym.CONSTRUCT_SCOPE:
-            root = self.host.selectors.variable(symbol)
-            return bool(
-                symbol.spec
-                or self.is_written(symbol)
-                or (root and self.is_pure and self.is_definable(root))
-            )
-        if not self.host.caller.is_pure:
-            return True
-        scope = self.host.scope
-        given = symbol.attributes & sym.DUMMY and (scope.header or self.host.unit).kind == FUNCTION
-        if given and not symbol.attributes & sym.VALUE:
-            return False
-        return symbol.scope in (scope, scope.interface) and common_of(symbol) is None
+        if symbol.attributes & sym.ASSOCIATE and not (self.is_pure or self.is_written(symbol)):
+            return False  # its selector may be a constant of a missing module
+        return not why_read_only(symbol, self.cut.scope, active_counters(self.cut.nest))
 
     def intent(self, symbol: Symbol, name: str) -> str:
         """Return `in`, `out`, `inout`, or nothing where only no intent at all will compile."""

@@ -4,8 +4,7 @@ from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.project.loaded import Analyses
 from fortflow.records import Target
-from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, children, expressions
@@ -26,16 +25,6 @@ def arguments_of(site: Site) -> list[e.Expr] | None:
         if callee.start == site.offset and len(given) == len(site.arguments):
             return [each.value if isinstance(each, e.Keyword) else each for each in given]
     return None
-
-
-def has_vector_subscript(scope: Scope, expr: e.Expr) -> bool:
-    """Such an actual is passed as a copy, and may not be defined."""
-    while isinstance(expr, (e.Apply, e.Component)):
-        for arg in expr.args if isinstance(expr, e.Apply) else []:
-            if not isinstance(arg, e.Range) and describe(scope, arg).rank > 0:
-                return True
-        expr = expr.base
-    return False
 
 
 def dummy_of(callee: Analyses, target: Target, index: int) -> Symbol | None:

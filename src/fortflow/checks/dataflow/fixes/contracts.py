@@ -3,20 +3,22 @@
 Invariant: an intent that passes here suits every call, in all files and all configurations.
 """
 
+from functools import cache
+
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.directives.regions import Nest, Regions, active_counters, counter_of
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import unseen_ways
-from fortflow.analysis.faults.tracking import INTENTS
-from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of, has_vector_subscript
+from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import is_inside
 from fortflow.edit.signatures.procedures import Procedure, Procedures
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import is_separate
+from fortflow.semantics.definability import why_not_definable
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.variation import name_varies
 from fortflow.source.lines import VARIES, Line
@@ -50,7 +52,7 @@ class Contracts:
 
     def __init__(self, program: Program, procedures: Procedures, outputs: set[sym.Symbol]) -> None:
         self._program, self._procedures, self._outputs = program, procedures, outputs
-        self._loops: dict[Analyses, dict[s.Stmt, tuple[str, ...]]] = {}
+        self._nests = cache(_nests)
 
     def check_input(self, name: str, passed: list[Access]) -> None:
         """Raise `Refused` if a dummy that nothing writes goes where INTENT(IN) may not."""
@@ -118,42 +120,16 @@ class Contracts:
         is_chosen = symbol.varies & (sym.OTHER_MEANING | sym.OTHER_VALUE | sym.OTHER_ATTRIBUTES)
         if is_chosen or name_varies(caller.scope, place.variable.data.name, guard_of(line)):
             return f"{symbol.name}, which may be a constant in another cpp configuration,"
-        if symbol.attributes & INTENTS == sym.INTENT_IN and (
-            place.pointer is None or place.pointer is place
-        ):
-            return f"the INTENT(IN) dummy {symbol.name}"
-        if _may_be_protected(symbol, caller.scope):
-            return f"{symbol.name}, which may be PROTECTED,"
-        if self._is_counting(caller, site.stmt, symbol):
-            return f"the DO variable {symbol.name}"
-        return "a vector subscript" if has_vector_subscript(caller.scope, args[index]) else ""
-
-    def _is_counting(self, caller: Analyses, stmt: s.Stmt, symbol: sym.Symbol) -> bool:
-        """Tell whether it may be the variable of a loop that is running, in the host too."""
-        if symbol.name in self._counters(caller).get(stmt, ()):
-            return True
-        host = caller.host
-        loops = self._counters(host).values() if host and symbol.scope is host.scope else ()
-        if any(symbol.name in names for names in loops):
-            return True
-        implied = [each for each in descendants(expressions(stmt)) if isinstance(each, ImpliedDo)]
-        return any(each.control.variable.name == symbol.name for each in implied)
-
-    def _counters(self, unit: Analyses) -> dict[s.Stmt, tuple[str, ...]]:
-        """Return the variables of the loops round each statement."""
-        if unit not in self._loops:
-            found = self._loops[unit] = {}
-            active: list[tuple[str, ...]] = [()]
-            for stmt in unit.body.unit.body:
-                found[stmt] = active[-1]
-                controls = stmt.header.controls if isinstance(stmt, s.Concurrent) else []
-                controls = [stmt.control] if isinstance(stmt, s.Do) and stmt.control else controls
-                if isinstance(stmt, s.Opener):
-                    active.append((*active[-1], *[each.variable.name for each in controls]))
-                elif isinstance(stmt, s.End):
-                    active.pop()
-        return self._loops[unit]
+        scope, nest = self._nests(caller).get(site.stmt, (caller.scope, None))
+        parts = descendants(expressions(site.stmt))
+        counters = [each.control.variable.name for each in parts if isinstance(each, ImpliedDo)]
+        if caller.host is not None and symbol.scope is caller.host.scope:  # any loop may be running
+            counters += map(counter_of, caller.host.body.unit.body)
+        return why_not_definable(scope, args[index], counters + active_counters(nest), True)
 
 
-def _may_be_protected(symbol: sym.Symbol, user: sym.Scope) -> bool:
-    return symbol.attributes & sym.PROTECTED != 0 and not is_inside(user, symbol.scope)
+def _nests(unit: Analyses) -> dict[s.Stmt, tuple[sym.Scope, Nest | None]]:
+    """Return what each statement lies in."""
+    body = unit.body
+    places = zip(body.scopes, Regions(unit.scope, body.unit).inside, strict=True)
+    return dict(zip(body.unit.body, places, strict=True))

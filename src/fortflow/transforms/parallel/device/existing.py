@@ -13,7 +13,6 @@ from fortflow.analysis.accesses.places import make_variable
 from fortflow.analysis.directives.regions import is_for_device
 from fortflow.analysis.directives.sharing import mapped
 from fortflow.analysis.effects.callers import storage_of
-from fortflow.edit.imports import top_scope
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
@@ -22,6 +21,7 @@ from fortflow.semantics.directives import declares_device_data, listed_names
 from fortflow.semantics.guards import directive_guard
 from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.semantics.lookup import exports, find
+from fortflow.semantics.modules import top_scope
 from fortflow.semantics.symbols import MODULE_SCOPE, Scope, Symbol
 from fortflow.source.branches import Branch, implies
 from fortflow.source.lines import VARIES
