@@ -62,6 +62,17 @@ SUMS = {
     "localize": lambda p: sum(fortflow.localize(p.calls(name)) for name in "fg"),
     "outline": lambda p: outline(p, 20, "one") + outline(p, 24, "two"),
     "one name": lambda p: outline(p, 20, "t") + fortflow.inline(p.calls("f")),
+    "one name, given last": lambda p: fortflow.inline(p.calls("f")) + outline(p, 20, "t"),
+    "one CONTAINS": lambda p: fortflow.localize(p.calls("f")) + outline(p, 20, "one"),
+    "three rewrites": lambda p: (
+        fortflow.localize(p.calls("g")) + outline(p, 24, "f_local") + fortflow.inline(p.calls("f"))
+    ),
+    "a recipe's name": lambda p: (
+        fortflow.inline(p.calls("f") + p.calls("g"))
+        + statement(p, "j = k + 1").insert_before("logical :: t\nt = .true.")
+        + p.routine("p").declare("character :: t_1")
+        + p.routine("p").use("iso_c_binding", "t_2 => c_int")
+    ),
     "two rewrites": lambda p: outline(p, 20, "one") + fortflow.inline(p.calls("g")),
 }
 
@@ -83,20 +94,10 @@ def test_a_sum_gives_no_two_routines_one_name(project):
     assert [each.code for each in change.refusals] == ["outline-name"]
 
 
-@pytest.mark.parametrize(
-    ("anchor", "text", "message"),
-    [
-        ("j = k + 1", "use iso_c_binding", "`use iso_c_binding` cannot follow"),
-        ("j = k + 1", "implicit real (z)", "cannot follow `real :: x`"),
-        ("call f(x)", "real :: y", "`real :: y` cannot follow `j = k . 1`"),
-        ("call f(x)", "block\nk = 1\nreal :: y\nend block", "cannot follow `k = 1`"),
-        ("j = k + 1", "real :: j", "'j' is declared twice"),
-    ],
-)
-def test_a_statement_out_of_place_is_an_error(anchor, text, message, project):
-    change = statement(project, anchor).insert_before(text)
+def test_a_statement_out_of_place_in_the_text_itself_is_an_error(project):
+    change = statement(project, "call f(x)").insert_before("block\nk = 1\nreal :: y\nend block")
 
-    with pytest.raises(fortflow.InputError, match=message):
+    with pytest.raises(fortflow.InputError, match="cannot follow `k = 1`"):
         project.apply(change)
 
 
@@ -116,3 +117,73 @@ def test_a_specification_statement_may_stand_in_its_place(
 
     assert text.splitlines()[-1] in (tmp_path / "a.f90").read_text()
     subprocess.run([gfortran, "-fsyntax-only", "a.f90"], cwd=tmp_path, check=True)
+
+
+CROWDED = """\
+module m
+  integer :: total = 0
+contains
+  subroutine add(k)
+    integer :: k, n
+    n = k
+    if (n > 3) go to 10
+    !$omp atomic
+    total = total + n
+10  continue
+  end subroutine
+  subroutine twice(k)
+    k = 2*k
+  end subroutine
+end module
+program main; use m, only: add, twice; j = 1
+  !$omp parallel default(none)
+  !$omp single
+  do i = 1, 4
+    call other(i)
+  end do
+  call add(2)
+  !$omp end single
+  !$omp end parallel
+  call add(j)
+  call twice(j)
+  if (j > 9) go to 99
+  j = j + 1
+  call show(j)
+99 end
+subroutine other(i)
+end
+subroutine show(j)
+  use m
+  print *, j, total
+end
+"""
+
+
+def test_all_that_meets_in_one_unit_is_settled_together(gfortran, tmp_path):
+    path = tmp_path / "a.f90"
+    path.write_text(CROWDED)
+    project = fortflow.Project(path, cache=False, jobs=1, config=False)
+    main = project.routine("main")
+    change = (
+        fortflow.inline(project.calls("add"))
+        + fortflow.localize(project.calls("twice"))
+        + fortflow.outline([main.region(19, 21), main.region(27, 28)], ["n", "last"])
+        + main.statements[-1].insert_before("use iso_c_binding\ngo to 100\nj = 0\n100 continue")
+    )
+
+    project.apply(change).write()
+
+    assert change.refusals == []
+    assert path.read_text().count("contains") == 2
+    subprocess.run([gfortran, "-fopenmp", "a.f90", "-o", "a"], cwd=tmp_path, check=True)
+    assert subprocess.check_output(tmp_path / "a", text=True).split() == ["3", "3"]
+
+
+def test_a_variable_that_a_recipe_reads_is_not_moved_away(project, gfortran, tmp_path):
+    change = fortflow.outline(project.region(project.files[0], 20, 25), "one")
+    change += statement(project, "k = 3*j").insert_after("print *, j")
+
+    project.apply(change).write()
+
+    subprocess.run([gfortran, "a.f90", "-o", "a"], cwd=tmp_path, check=True)
+    assert subprocess.check_output(tmp_path / "a", text=True).split() == ["8", "3.00000000", "24"]

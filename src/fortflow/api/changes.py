@@ -64,11 +64,18 @@ class Refusal:
 class Planned(Generic[T]):
     """Candidates for a planner, which gets all that a sum has for it at once.
 
-    `place` says where to report the refusal of one.
+    `place` says where to report the refusal of one. Those that are `named` by the user are
+    planned first, so that no other planner picks their names.
     """
 
-    def __init__(self, planner: Planner[T], items: list[T], place: Callable[[T], Position]) -> None:
-        self.planner, self.items, self.place = planner, items, place
+    def __init__(
+        self,
+        planner: Planner[T],
+        items: list[T],
+        place: Callable[[T], Position],
+        named: bool = False,
+    ) -> None:
+        self.planner, self.items, self.place, self.named = planner, items, place, named
 
 
 class Change:
@@ -131,6 +138,7 @@ class Change:
                 work.append(part)
             else:
                 requests.append(part)
+        work.sort(key=lambda each: not each.named)
         return outcome_of(self._program, work, requests, refused, self._verifies)
 
     def __repr__(self) -> str:

@@ -116,7 +116,7 @@ def fold(groups: CloneGroup | Iterable[CloneGroup], name: str | None = None) -> 
                     jobs.append(Job(name or "", list(map(copy_of, copies))))
             if not paying:
                 left.refuse(first_line(group._group.copies[0]), 0, "clones-apart", _APART)
-        return change_of(program, Planned(plan_outline, jobs, place_of_job), left)
+        return change_of(program, Planned(plan_outline, jobs, place_of_job, bool(name)), left)
 
 
 _APART = "no module holds enough of the copies to repay a routine; move them into one"

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from fortflow.edit.edits import Plan, Refused, fragment_refusal
@@ -19,6 +20,7 @@ from fortflow.syntax.walk import own_statements
 if TYPE_CHECKING:
     from fortflow.analysis.accesses.body import Site
     from fortflow.api.views import View, Views
+    from fortflow.edit.draft import Draft
     from fortflow.project.program import Analyses, Program
     from fortflow.syntax.statements import Stmt
 
@@ -51,6 +53,13 @@ class Counterparts:
         self._indexes: dict[View, dict[int, int]] = {}
         self._declarations: dict[View, dict[Stmt, Stmt]] = {}
         self._sites: dict[View, dict[Site, Site]] = {}
+
+    @cached_property
+    def draft(self) -> Draft:
+        """It only keeps the names and labels that recipes have asked this snapshot for."""
+        from fortflow.edit.draft import Draft
+
+        return Draft(self.program)
 
     def reported(self) -> list[View]:
         """Return the routines that the given configuration has in the reported files.

@@ -16,12 +16,13 @@ from fortflow.api.changes import DOES_NOT_COMPILE
 from fortflow.api.counterparts import in_context
 from fortflow.edit.blame import Fault, culprits
 from fortflow.edit.draft import Draft
-from fortflow.edit.edits import INSTEAD, BadEdits, Edit, Plan, Refusal, Refused
+from fortflow.edit.edits import BadEdits, Edit, Plan, Refusal, Refused
+from fortflow.edit.recipes import Recipe
 from fortflow.edit.result.check import faults
 from fortflow.edit.revisions import Spliced
 from fortflow.project.errors import InputError
 from fortflow.project.memory import collector_paused
-from fortflow.source.lines import Line, Position
+from fortflow.source.lines import Position
 
 if TYPE_CHECKING:
     from fortflow.api.changes import Author, Planned, Planner
@@ -56,30 +57,32 @@ class Trial:
         for each in candidates:
             items.setdefault(each.planner, []).append(each.item)
         self.requests: list[Requests] = items.pop(None, [])
-        draft = Draft(program.whole) if items and program is not None else None
+        if program is not None and candidates:
+            self._plan(Draft(program.whole), items)
+
+    def _plan(self, draft: Draft, items: dict[Planner[Any] | None, list[Any]]) -> None:
+        """A recipe's text comes first, since it cannot give way to a planner's."""
+        recipe = Recipe(draft, [request for group in self.requests for request, _ in group])
+        for group in self.requests:
+            self._add_requests(group, recipe)
         for planner, own in items.items():
-            assert planner is not None and draft is not None
+            assert planner is not None
             self.plans[planner] = plan = planner(draft, own)
             self._add(plan)
-        for edit in draft.edits() if draft else []:
+        for edit in draft.edits():
             self.edits.setdefault(edit.file, []).append(edit)
-        replaced = {r.line for group in self.requests for r, _ in group if r.place == INSTEAD}
-        for group in self.requests:
-            self._add_requests(group, replaced)
 
     def _add(self, plan: Plan) -> None:
         self.refusals += plan.refusals
         for edit in plan.edits:
             self.edits.setdefault(edit.file, []).append(edit)
 
-    def _add_requests(self, group: Requests, replaced: set[Line]) -> None:
-        from fortflow.edit.requests import plan_line
-
+    def _add_requests(self, group: Requests, recipe: Recipe) -> None:
         plan = Plan()
         author = group[-1][1]
         try:
             with self.blaming(author):
-                plan.edits = plan_line([request for request, _ in group], replaced)
+                plan.edits = recipe.edits([request for request, _ in group])
         except Refused as error:
             plan.refusals.append(_refusal(_place_of_requests(group), error.code, error.reason))
         self._authors.update(dict.fromkeys(plan.edits, author))
@@ -152,10 +155,10 @@ def outcome_of(
 ) -> Outcome:
     """`refused` is what was given up before there was a candidate."""
     planned = [Candidate(each.planner, item, each.place) for each in work for item in each.items]
-    by_line: dict[Line, Requests] = {}
+    groups: dict[object, Requests] = {}
     for each in requests:
-        by_line.setdefault(each[0].line, []).append(each)
-    written = [Candidate(None, group, _place_of_requests) for group in by_line.values()]
+        groups.setdefault(each[0].group, []).append(each)
+    written = [Candidate(None, group, _place_of_requests) for group in groups.values()]
     with collector_paused():
         judge = _Judge(program, written)
         faulty = culprits(planned, _file, judge.checked) if judge.can_blame(planned) else {}

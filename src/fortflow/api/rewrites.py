@@ -121,7 +121,7 @@ def outline(regions: Region | Iterable[Region], names: str | Iterable[str]) -> C
                 run = counterparts.run(view, region._indexes, lines)
                 copy = Copy(counterparts.analyses(view), run.start, run.stop, lines)
                 jobs.append(Job(name, [copy]))
-        return change_of(program, Planned(plan_outline, jobs, place_of_job), left)
+        return change_of(program, Planned(plan_outline, jobs, place_of_job, named=True), left)
 
 
 def _place_of_call(call: "tuple[Analyses, Site]") -> "Position":

@@ -10,12 +10,15 @@ from fortflow.api.location import Location
 from fortflow.api.loops import Loop, outermost_loops
 from fortflow.api.names import plain_name, suggestion
 from fortflow.api.regions import Region, statements_on
-from fortflow.api.statements import Statement, parts_of
+from fortflow.api.statements import Statement, parts_of, requested, snippet
+from fortflow.edit.edits import Refused
 from fortflow.project.errors import InputError
 from fortflow.semantics.mentions import mentions
 
 if TYPE_CHECKING:
+    from fortflow.api.changes import Change
     from fortflow.api.views import View
+    from fortflow.edit.new_names import NewNames
 
 
 class _Unit:
@@ -61,6 +64,40 @@ class _Unit:
             hint = "" if name in view.names else suggestion(name, view.scope.symbols)
             raise InputError(f"{self.name} does not declare {name!r}{hint}")
         return Accesses(view, found)
+
+    def fresh_name(self, wanted: str) -> str:
+        """Return a name like `wanted` that means nothing in it, and is another at each call."""
+        from fortflow.edit.new_names import is_name
+
+        if not is_name(wanted):
+            raise InputError(f"{wanted!r} is not a Fortran name")
+        names = self._new_names()
+        if isinstance(self, Module):  # its users must not have the name either
+            return self._view.views.counterparts().draft.global_name(wanted)
+        return names.fresh(wanted)
+
+    def declare(self, text: str) -> Change:
+        """Add specification statements, each where it may stand. Equal ones are added once."""
+        return self._add(text)
+
+    def use(self, module: str, *names: str) -> Change:
+        """Import some names of a module, or else all. A name may be `local => remote`."""
+        return self._add(f"use {module}" + f", only: {', '.join(names)}" * bool(names))
+
+    def _add(self, text: str) -> Change:
+        from fortflow.edit.requests import WITHIN
+
+        parsed = snippet(text)
+        if parsed.stray is not None:
+            raise InputError(f"not a specification statement: {parsed.stray.text!r}")
+        return requested(self._view, self._view.unit, 0, WITHIN, parsed, 3)
+
+    def _new_names(self) -> NewNames:
+        counterparts = self._view.views.counterparts()
+        try:
+            return counterparts.draft.names(counterparts.unit(self._view).analyses)
+        except Refused as refused:
+            raise InputError(refused.reason) from None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Unit) and self._view is other._view
@@ -111,6 +148,13 @@ class Routine(_Unit):
                 f"{self.name} has no executable statement on lines {first}-{last}", file
             )
         return Region(self._view, indexes, (first, last))
+
+    def fresh_label(self) -> int:
+        """Return a statement label that it lacks, and another at each call."""
+        try:
+            return self._new_names().label()
+        except Refused as refused:
+            raise InputError(refused.reason) from None
 
     def graph(self, kind: str = "dataflow", variable: str | None = None) -> str:
         """Return DOT for its `dataflow`, `cfg` or `calls`, narrowed to `variable` if given."""

@@ -16,6 +16,7 @@ from fortflow.syntax.walk import expressions, header_parts
 
 if TYPE_CHECKING:
     from fortflow.api.views import View
+    from fortflow.edit.snippets import Snippet
     from fortflow.source.lines import Line
     from fortflow.syntax.expressions import Expr
 
@@ -73,6 +74,29 @@ def statement_at(view: View, stmt: syntax.Stmt, offset: int) -> Statement:
     index = view.index_of.get(stmt.line)
     parts = parts_of(stmt if index is None else view.unit.body[index])
     return Statement(view, *next((part for part in parts if offset < part[2]), parts[-1]))
+
+
+def snippet(text: str) -> Snippet:
+    from fortflow.edit.snippets import snippet_of
+
+    if not isinstance(text, str):
+        raise TypeError(f"the text must be a string, not {type(text).__name__}")
+    return snippet_of(text)
+
+
+def requested(
+    view: View, stmt: syntax.Stmt, part: int, place: int, text: Snippet, depth: int
+) -> Change:
+    """Return a recipe's own edit. Its author is so many calls away."""
+    from fortflow.edit.requests import Request
+
+    author = sys._getframe(depth)  # the edit may prove wrong long after this call has returned
+    program, counterparts, refused = view.views.program, view.views.counterparts(), Plan()
+    with refusing(refused, stmt.line, parts_of(stmt)[part][1]):
+        parts = parts_of(counterparts.statement(view, stmt))
+        request = Request(counterparts.unit(view).analyses, parts, part, place, text)
+        return change_of(program, (request, (author.f_code.co_filename, author.f_lineno)))
+    return change_of(program, refused)
 
 
 class Statement:
@@ -140,23 +164,11 @@ class Statement:
         return self._request(INSTEAD, "")
 
     def _request(self, place: int, text: str) -> Change:
-        from fortflow.edit.requests import Request
-        from fortflow.edit.snippets import rows_of
-
-        if not isinstance(text, str):
-            raise TypeError(f"the text must be a string, not {type(text).__name__}")
         view = self._view
         index = view.index_of.get(self._stmt.line)
         whole = self._stmt if index is None else view.unit.body[index]
         part = [start for _, start, _ in parts_of(whole)].index(self._start)
-        author = sys._getframe(2)  # the edit may prove wrong long after this call has returned
-        program, rows, refused = view.views.program, rows_of(text), Plan()
-        counterparts = view.views.counterparts(program.twin)
-        with refusing(refused, whole.line, self._start):
-            parts = parts_of(counterparts.statement(view, whole))
-            request = Request(counterparts.unit(view).analyses, parts, part, place, rows)
-            return change_of(program, (request, (author.f_code.co_filename, author.f_lineno)))
-        return change_of(program, refused)
+        return requested(view, whole, part, place, snippet(text), 3)
 
     def _index(self) -> int:
         line = self._stmt.line

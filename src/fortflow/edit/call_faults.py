@@ -115,9 +115,8 @@ def _mismatch(scope: Scope, nest: Nest | None, actual: Expr, dummy: Symbol) -> s
         return "has too few elements"
     if given.type.base == CHARACTER and 0 <= _characters(scope, actual, dummy) < byte_size(dummy):
         return "is too short"
-    if dummy.attributes & sym.INTENT_OUT and why_not_definable(
-        scope, actual, active_counters(nest)
-    ):
+    is_written = dummy.attributes & sym.INTENT_OUT
+    if is_written and why_not_definable(scope, actual, active_counters(nest)):
         return "cannot be written"
     return ""
 

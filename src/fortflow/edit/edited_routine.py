@@ -11,6 +11,7 @@ from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.directives.regions import Regions
 from fortflow.analysis.flow.ieee import Ieee
 from fortflow.edit.draft import Draft
+from fortflow.edit.imports import later_modules
 from fortflow.edit.labels import labels_named
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.terms import Sum
@@ -23,7 +24,7 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.branches import implies
 from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.declarations import MODULE, Unit
+from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Expr
 from fortflow.syntax.walk import expressions, own_statements
 
@@ -110,9 +111,7 @@ class EditedRoutine:
 
     @cached_property
     def later_modules(self) -> set[str]:
-        """Those that are compiled after the routine, because they follow it in its file."""
-        units = self.routine.file.tree.units
-        return {u.name.name for u in units if u.kind == MODULE and u.first >= self.unit.stop}
+        return later_modules(self.routine)
 
     @cached_property
     def is_pure(self) -> bool:

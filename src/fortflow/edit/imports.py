@@ -11,6 +11,7 @@ from fortflow.edit.cpp import guarded_runs
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import Row, code
 from fortflow.edit.writer import Writer
+from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.lookup import (
@@ -28,7 +29,7 @@ from fortflow.semantics.symbols import DerivedType, Scope
 from fortflow.semantics.variation import is_always_public
 from fortflow.source.branches import Branch, implies
 from fortflow.source.lines import SENTINEL, VARIES
-from fortflow.syntax.declarations import Binding, Declaration, TypeDefinition, Use
+from fortflow.syntax.declarations import MODULE, Binding, Declaration, TypeDefinition, Use
 
 
 class Import(NamedTuple):
@@ -158,6 +159,12 @@ def depends_on(user: Scope, module: str, other: str) -> bool:
             pending += [used for used in interface.uses if used not in seen]
             seen.update(interface.uses)
     return other in seen
+
+
+def later_modules(user: Analyses) -> set[str]:
+    """Return those that are compiled after a unit, because they follow it in its file."""
+    units, stop = user.file.tree.units, user.body.unit.stop
+    return {unit.name.name for unit in units if unit.kind == MODULE and unit.first >= stop}
 
 
 def private_members(derived: DerivedType, user: Scope) -> set[str]:

@@ -4,7 +4,7 @@ Invariant: they never come between a directive and what it governs. They go roun
 insertion is refused.
 """
 
-from fortflow.analysis.directives.regions import Regions
+from fortflow.analysis.directives.regions import Regions, enclosing
 from fortflow.edit.edits import Refused
 from fortflow.project.loaded import LoadedFile
 from fortflow.semantics.symbols import Scope
@@ -62,6 +62,12 @@ class InsertionPoints:
         end = below[0].group.last if below else directive.line.last
         self._check_gap(directive, line, 1, end)
         return end
+
+    def block_round(self, line: Line, is_after: bool) -> int | None:
+        """Return the position of the innermost BLOCK round the place just beside a statement."""
+        index = self._last[line] + 1 if is_after else self._first[line]
+        nests = enclosing(self._regions.inside[index]) if index < len(self._body) else []
+        return next((each.first for each in nests if isinstance(each.opener, s.Block)), None)
 
     def governing(self, line: Line) -> list[s.Directive]:
         """Return the directives that would go to the next statement if this one were taken out."""

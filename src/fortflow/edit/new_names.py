@@ -126,6 +126,9 @@ class NewNames:
         self._avoided.update(names)
         self._labels.update(labels)
 
+    def is_avoided(self, name: str) -> bool:
+        return name in self._avoided
+
     def fresh(self, wanted: str, suits: Callable[[str], bool] | None = None) -> str:
         """Return a new name like this one, and reserve it."""
         if suits is None:

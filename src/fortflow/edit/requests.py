@@ -5,18 +5,28 @@ one. Text next to the action of `if (c) x = 1` stays under its condition, and no
 could be a target is lost. No edit parts a directive from its statement.
 """
 
-from collections.abc import Sequence
 from functools import lru_cache
+from typing import Final
 
-from fortflow.edit.edits import AFTER, BEFORE, INSTEAD, BadEdits, Edit, Refused
+from fortflow.edit.edits import (
+    AFTER,
+    BEFORE,
+    DECLARATION,
+    INSTEAD,
+    TRAILING,
+    BadEdits,
+    Edit,
+    Refused,
+)
 from fortflow.edit.hoisting import as_construct
 from fortflow.edit.insertion_points import InsertionPoints
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import CODE, CPP, Row, code, shifted, with_label
+from fortflow.edit.snippets import Snippet, rank_of
 from fortflow.edit.spelling import Spelling, decoded
 from fortflow.edit.writer import Writer
 from fortflow.edit.written import Written
-from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.loaded import Analyses
 from fortflow.source.lines import ANY_DIRECTIVE, Line
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.declarations import Unit
@@ -24,32 +34,23 @@ from fortflow.syntax.walk import own_statements
 
 Part = tuple[syntax.Stmt, int, int]  # a guard or an action, and its span in the line's text
 
+WITHIN: Final = -1  # a place: among the declarations of the unit that is the only part
+
 
 class Request:
-    """`rows` are to go at a `place` of `parts[part]`. With none, INSTEAD deletes it."""
+    """`text` is to go at a `place` of `parts[part]`. With none, INSTEAD deletes it."""
 
     def __init__(
-        self, owner: Analyses, parts: list[Part], part: int, place: int, rows: Sequence[Row]
+        self, owner: Analyses, parts: list[Part], part: int, place: int, text: Snippet
     ) -> None:
         self.owner = owner
         self.parts = parts
         self.part = part
         self.place = place
-        self.rows = rows
-        self.line = parts[0][0].line
-
-
-def plan_line(requests: list[Request], replaced: set[Line]) -> list[Edit]:
-    """Return the edits for all the requests about one line. Raises `Refused` or `BadEdits`.
-
-    `replaced` has all the lines that the change replaces or deletes.
-    """
-    return _LinePlanner(requests).edits(replaced)
-
-
-@lru_cache(maxsize=64)
-def _writer(file: LoadedFile) -> Writer:
-    return Writer(file)
+        self.text = text
+        self.stmt = parts[0][0]
+        self.line = self.stmt.line
+        self.group: object = self if place == WITHIN else self.line  # is done or refused as one
 
 
 class _Labels:
@@ -67,21 +68,23 @@ class _Labels:
 
 
 _labels = lru_cache(maxsize=64)(_Labels)
-_points = lru_cache(maxsize=64)(InsertionPoints)
+points_in = lru_cache(maxsize=64)(InsertionPoints)
 
 
-class _LinePlanner:
-    def __init__(self, requests: list[Request]) -> None:
-        first = requests[0]
+class LinePlanner:
+    """Each request comes with the rows that stay there. It raises `Refused` or `BadEdits`."""
+
+    def __init__(self, writer: Writer, requests: list[tuple[Request, list[Row]]]) -> None:
+        first = requests[0][0]
         assert first.owner.scope.unit is not None
         self._unit = first.owner.scope.unit
         self._owner = first.owner
         self._source = first.owner.file.source
-        self._writer = _writer(first.owner.file)
+        self._writer = writer
         self._line = line = first.line
         self._parts = first.parts
         self._rows: dict[tuple[int, int], list[Row]] = {}
-        for request in requests:
+        for request, rows in requests:
             key = (request.part, request.place)
             if request.place == INSTEAD and key in self._rows:
                 start = self._source.files[line.file].line_starts()[line.first - 1]
@@ -89,12 +92,11 @@ class _LinePlanner:
                 raise BadEdits(
                     edit, decoded(self._source, line.file), "a statement is replaced twice"
                 )
-            if any(row.kind == CPP for row in request.rows) and not self._writer.has_cpp:
-                reason = "the text has cpp lines, but the file may not be preprocessed; "
-                raise Refused("edit-needs-cpp", reason + "give it a suffix in capitals")
-            self._rows.setdefault(key, []).extend(request.rows)
+            if rows or request.place == INSTEAD:
+                self._rows.setdefault(key, []).extend(rows)
 
     def edits(self, replaced: set[Line]) -> list[Edit]:
+        """`replaced` has all the lines that the change replaces or deletes."""
         writer, line, stmt = self._writer, self._line, self._parts[0][0]
         inward = isinstance(stmt, (syntax.End, syntax.Arm)) or (
             line.label != 0 and line.text.lower() == "continue" and self._ends_loop()
@@ -120,7 +122,7 @@ class _LinePlanner:
         is_loop = isinstance(self._parts[0][0], syntax.Do)
         if len(texts) == 1 or (is_loop and texts and texts[0].lower().startswith("do ")):
             return
-        points = _points(self._owner.file, self._owner.scope, self._unit)
+        points = points_in(self._owner.file, self._owner.scope, self._unit)
         for directive in points.governing(self._line):
             if directive.line not in replaced:
                 reason = f"the directive at line {directive.line.first} would govern something "
@@ -130,11 +132,14 @@ class _LinePlanner:
         """Comments and other directives may stand between a directive and its statement."""
         line, writer, number = self._line, self._writer, None
         if any(row.kind == CODE and not row.flags & ANY_DIRECTIVE for row in rows):
-            points = _points(self._owner.file, self._owner.scope, self._unit)
+            points = points_in(self._owner.file, self._owner.scope, self._unit)
             number = points.before(line) if place == BEFORE else points.after(line)
         if number is not None:
             return writer.after_line(line.file, number, rows, Written(self._source, line).indent)
-        return writer.before(line, rows) if place == BEFORE else writer.after(line, rows)
+        if place == BEFORE:
+            return writer.before(line, rows)
+        rank = rank_of(self._parts[0][0]) or DECLARATION
+        return writer.after(line, rows, rank if rank < DECLARATION else TRAILING)
 
     def _construct(self, part: int) -> list[Row]:
         """Return a guard and its action as a construct, with all that was asked for in them."""

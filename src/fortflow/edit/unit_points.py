@@ -21,7 +21,6 @@ from fortflow.syntax.walk import declared_names
 
 _PREAMBLE: Final = (d.Use, d.Import, d.Implicit)
 _UNSEEN: Final = (s.MissingInclude, s.Opaque)
-_NO_STATEMENTS: Final = (d.MODULE, d.SUBMODULE, d.BLOCK_DATA)
 
 
 @lru_cache(maxsize=64)
@@ -99,8 +98,7 @@ class UnitPoints:
     @cached_property
     def declarations(self) -> Point | None:
         """The last for a declaration. It follows those that every configuration has."""
-        stop = self._at[self.first_statement]
-        early = [x for x in self._declared if self._at[x.line] < stop and _declares(x)]
+        early = [x for x in self._declared if self._at[x.line] < self._ceiling and _declares(x)]
         return self._last_after(x for x in early if x.line.branch is self.branch)
 
     def after(self, name: str = "") -> Point | None:
@@ -135,16 +133,9 @@ class UnitPoints:
             is_over |= (is_none or _ends_preamble(stmt)) and self._is_certain(stmt.line)
         return last
 
-    @cached_property
+    @property
     def _ceiling(self) -> int:
-        """The position of the first statement that is, or may hide, one of the body."""
-        stop = self._at[self.first_statement]
-        for stmt in [] if self.unit.kind in _NO_STATEMENTS else reversed(self._declared):
-            if isinstance(stmt, _UNSEEN):
-                stop = min(stop, self._at[stmt.line])
-            elif not isinstance(stmt, (s.Directive, d.Data)):
-                break
-        return stop
+        return self._at[self.first_statement]
 
     @cached_property
     def _last(self) -> Point | None:

@@ -202,6 +202,8 @@ class Values:
         cut, host, name = self.cut, self.host, symbol.name
         if symbol in self.selected or self.flow.is_pending(symbol):
             return False
+        if host.caller.names.is_avoided(name):
+            return False  # a recipe's own text, in the same change, may read it
         if name in cut.indexes and not self.accesses.get(symbol) and name not in self.directed:
             return not symbol.attributes & sym.DUMMY  # an index takes only its type from it
         if symbol.scope is not host.scope or symbol.attributes & _NEVER_LOCAL or extent_of(symbol):

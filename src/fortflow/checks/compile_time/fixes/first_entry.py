@@ -19,7 +19,7 @@ from fortflow.checks.compile_time.fixes.uses import Loss, Uses
 from fortflow.edit.cpp import check_guard, guarded
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
-from fortflow.edit.imports import Import, top_scope
+from fortflow.edit.imports import Import
 from fortflow.edit.new_names import derived_name
 from fortflow.edit.patch import Patch
 from fortflow.edit.rows import Row, code, shifted
@@ -27,7 +27,7 @@ from fortflow.edit.units import may_be_pure
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports
-from fortflow.semantics.modules import is_inside
+from fortflow.semantics.modules import is_inside, top_scope
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.branches import Branch, implies, path_to
