@@ -12,6 +12,7 @@ from fortflow.analysis.accesses.sites import NOT_PASSED
 from fortflow.edit.call_effects import CallEffects
 from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Refused
+from fortflow.edit.imports import meaning
 from fortflow.edit.spelling import Replacement
 from fortflow.edit.terms import Sum, Text, level_of, operand_level, sum_of
 from fortflow.edit.traits import has_odd_integers
@@ -30,6 +31,7 @@ from fortflow.syntax.walk import children, names_in
 from fortflow.transforms.inline.callee import Callee
 from fortflow.transforms.inline.readings import differs_in_values
 from fortflow.transforms.inline.references import reference
+from fortflow.transforms.inline.roles import Role
 from fortflow.transforms.inline.sharing import Sharing, Wish
 
 
@@ -115,6 +117,22 @@ class CallSite:
         self.aliases: dict[str, str] = {}  # for the caller's names that the callee's code hides
         if isinstance(self.node, s.Assignment):
             self._check_right_side(self.node.value)
+        self._check_selectors()
+
+    def _check_selectors(self) -> None:
+        """In `select type (x)`, gfortran gives the narrowed type to every name of x."""
+        nest, callee = self.statement.nest, self.callee
+        while nest is not None:
+            stmt, scope, nest = nest.opener, nest.scope, nest.outer
+            if not (isinstance(stmt, s.Select) and stmt.what != "case" and stmt.alias is None):
+                continue
+            selected = (
+                meaning(scope, stmt.selector.name) if isinstance(stmt.selector, Name) else None
+            )
+            for name, roles in callee.roles.of.items():
+                if Role.OBJECT in roles and selected and meaning(callee.scope, name) == selected:
+                    reason = f"'{name}' is the selector of a construct here; give that another name"
+                    raise Refused("hidden-name", reason)
 
     def _match(self) -> list[Expr | None]:
         """Return the actual argument of each dummy."""

@@ -1,0 +1,35 @@
+! Inside SELECT TYPE, gfortran gives the selector's narrowed type to all its other names too.
+module m
+  implicit none
+  type cell
+    integer :: size = 2
+  end type
+  type, extends(cell) :: wall
+    integer :: height = 5
+  end type
+  class(cell), allocatable :: current
+contains
+  subroutine callee_select()
+    select type (current)
+    class is (wall)
+      print *, current%height
+    end select
+  end subroutine
+  subroutine callee_component()
+    print *, current%size
+  end subroutine
+end module
+program p
+  use m
+  implicit none
+  allocate (wall :: current)
+  select type (current)
+  type is (wall)
+    call callee_select()  != hidden-name
+    call callee_component()
+  end select
+  select type (alias => current)
+  type is (wall)
+    call callee_select()
+  end select
+end program
