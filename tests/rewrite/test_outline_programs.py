@@ -26,12 +26,7 @@ HERE = Path(__file__).parent
 OWN = sorted((HERE / "outline_programs").iterdir())
 ACCEPTANCE = sorted((HERE.parent / "acceptance" / "outline").iterdir())
 # gfortran cannot pass on some variable of these, so host association must reach it.
-STAY_INSIDE = {
-    "bind_c_assumed_length",
-    "bind_c_deferred_length",
-    "entry_absent_string",
-    "optional_deferred_length",
-}
+STAY_INSIDE = {"bind_c_assumed_length", "entry_absent_string"}
 SWITCHES = {"def OTHER": "-DOTHER", "!$": "-fopenmp"}
 CHECKED, OPTIMISED = ["-O0", "-fcheck=all", "-finit-integer=-77"], ["-O2"]
 

@@ -21,7 +21,7 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.semantics.varying_types import shape_varies
 from fortflow.source.branches import Branch
 from fortflow.source.lines import Line
-from fortflow.syntax.expressions import CHARACTER, Apply, Expr, Literal, Name, Range
+from fortflow.syntax.expressions import CHARACTER, Apply, Expr, Literal, Mark, Name, Range
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.outline.cut import parts_of
 from fortflow.transforms.outline.likeness import Column
@@ -223,7 +223,7 @@ class Declarations:
         declared = all(each.attributes & sym.CONTIGUOUS for _, each in rows)
         if rank == sym.ANY_RANK:
             return "..", declared
-        if symbol.attributes & _DEFERRED:
+        if slot.attributes & _DEFERRED:
             return ", ".join(":" * rank), declared
         explicit = all(map(is_contiguous, slot.symbols))
         # Only an assumed shape tells a compiler that a target may change in other ways.
@@ -255,7 +255,8 @@ class Declarations:
             raise Refused("outline-unlike", f"the copies differ in the length of {slot.name}")
         if deferred.pop():
             return ":"
-        if not slot.is_local and not self._has_constant_length(slot, lengths[0]):
+        is_plain = slot.is_local or self._has_constant_length(slot, lengths[0])
+        if not is_plain and not self._keeps_length_if_absent(slot, lengths[0]):
             return "*"
         return "" if lengths[0] is None else self._repeat(slot, lengths[0])
 
@@ -267,6 +268,12 @@ class Declarations:
         found = [find(slot.symbols[0].scope, name.name) for name in names_in(parts)]
         is_constant = all(each is not None and each.kind == sym.CONSTANT for each in found)
         return is_constant and self._is_repeatable(slot, parts)
+
+    def _keeps_length_if_absent(self, slot: Slot, length: Expr | None) -> bool:
+        """Compilers give LEN of an absent string where its declaration does."""
+        if not slot.attributes & sym.OPTIONAL or length is None or isinstance(length, Mark):
+            return False
+        return len(self.cuts) == 1 and self._is_repeatable(slot, [length])
 
     def _can_be_sized(self, slot: Slot) -> bool:
         symbol, length = slot.symbols[0], length_of(slot.symbols[0])
@@ -293,8 +300,8 @@ class Declarations:
                 raise Refused("outline-variable", f"the size of {slot.name} cannot be repeated")
             self.signature.make_argument(slot)
         parts = [self.names.type_text(symbol, self._length(slot))]
-        parts += attribute_words(symbol.attributes & _CARRIED, word)
-        parts += [word("target")] * (slot.is_target and not symbol.attributes & sym.POINTER)
+        parts += attribute_words(slot.attributes & _CARRIED, word)
+        parts += [word("target")] * (slot.is_target and not slot.attributes & sym.POINTER)
         shape, is_dense = self._shape(slot) if symbol.rank else ("", False)
         parts += [word("contiguous")] * is_dense
         if not slot.is_local:

@@ -48,6 +48,13 @@ class Entry(NamedTuple):
     rows: tuple[Row, ...] = ()
 
 
+def _is_intrinsic_by_use(symbol: Symbol) -> bool:
+    """Tell whether only a statement such as `p => cos` shows it to be an intrinsic."""
+    if not symbol.attributes & sym.INTRINSIC or symbol.scope.kind != sym.ROUTINE_SCOPE:
+        return False
+    return symbol.name not in names_with(symbol.scope.unit, "intrinsic")
+
+
 class Names:
     """`declare` is called with each variable that a declaration needs, and its spelling."""
 
@@ -108,6 +115,8 @@ class Names:
             self._repeat(scope, name, symbol)
         elif signature.is_internal and self._is_only_typed(symbol):
             self._procedure(symbol)
+        elif _is_intrinsic_by_use(symbol):
+            self._repeat(scope, name, symbol)
 
     def _may_differ(self, scope: Scope, name: str) -> bool:
         """Tell whether the old routine imports a name that its host may lack, or mean otherwise."""

@@ -13,7 +13,15 @@ from fortflow.semantics.resolver import describe, is_subscripted, resolve_bindin
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration
-from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
+from fortflow.syntax.expressions import (
+    Apply,
+    ArrayConstructor,
+    Component,
+    Expr,
+    Keyword,
+    Name,
+    Range,
+)
 from fortflow.syntax.walk import action_of, expressions, names_in
 from fortflow.transforms.outline.cut import Cut, Piece, parts_of
 
@@ -24,6 +32,8 @@ class Passing:
         self.sequences: set[str] = set()  # an element may stand for the rest of the array
         self.specifying: set[str] = set()  # a BLOCK declares something by them
         self.by_value: set[str] = set()  # they may go whole to a dummy with VALUE
+        self.joined: set[str] = set()  # they stand whole in an array constructor
+        self.boxed: set[str] = set()  # they are the SOURCE of an unlimited polymorphic object
         self.aims = False  # it has a pointer assignment
         for piece in cut.pieces:
             action = action_of(piece.stmt)
@@ -33,6 +43,14 @@ class Passing:
                 self.specifying.update(name.name for name in names_in(expressions(action)))
             elif isinstance(action, s.Concurrent):
                 self.definable.update(name.name for _, name in action.header.locality)
+            elif isinstance(action, s.Allocate):
+                bases = {describe(piece.scope, each).type.base for each in action.objects}
+                sources = [x.value for x in action.options if x.name == "source"]
+                self.boxed.update(map(root_name, sources if sym.UNLIMITED in bases else []))
+            elif isinstance(action, s.Io) and action.verb == "read":
+                for group in [find(piece.scope, root_name(x.value)) for x in action.controls]:
+                    if group is not None and group.kind == sym.NAMELIST:
+                        self.definable.update(group.details().members)
             elif isinstance(action, s.PointerAssignment):
                 self.aims = True
                 if isinstance(action.target, Apply):  # new bounds may need contiguous storage
@@ -40,6 +58,8 @@ class Passing:
             for expr in parts_of(expressions(piece.stmt)):
                 if isinstance(expr, Apply) and not _is_data(piece.scope, expr):
                     self._call(piece, expr.base, expr.args, True)
+                elif isinstance(expr, ArrayConstructor):
+                    self.joined.update(item.name for item in expr.items if isinstance(item, Name))
         for site in sites:
             offered = offered_to_externals(cut.caller.program, site)
             self.definable.update(each.name.partition("%")[0] for each in offered)

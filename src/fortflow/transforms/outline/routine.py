@@ -26,6 +26,7 @@ from fortflow.semantics.lookup import find, has_no_implicit_type
 from fortflow.source.lines import OPENACC, OPENMP, SENTINEL, VARIES, VENDOR, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of, names_in
+from fortflow.transforms.outline.carriers import carried_call
 from fortflow.transforms.outline.cut import Cut
 from fortflow.transforms.outline.declarations import Declarations
 from fortflow.transforms.outline.signature import Signature
@@ -217,8 +218,7 @@ class Routine:
         cut = self.signature.cuts[index]
         host, word = cut.host, self.word
         status = cut.caller.names.named(("status",), "exit_status") if self.status else ""
-        actuals = [each[index] if each else status for _, each in self.declarations.arguments]
-        rows = [code(f"{word('call')} {self.name}({', '.join(actuals)})")]
+        rows = self._invocation(index, status)
         ways = list({text.lower(): text for text in cut.departures.values()}.values())
         ways += [f"{word('go to')} {label}" for label in cut.outer_labels]
         rows += [code(f"{word('if')} ({status} == {n}) {way}") for n, way in enumerate(ways, 1)]
@@ -250,6 +250,14 @@ class Routine:
         # As one replacement, it comes after the declarations that are inserted at the same place.
         (new,) = self.writer.after_line(host.file, cut.top - 1, rows, cut.indent)
         return Edit(host.file, starts[cut.top - 1], starts[cut.bottom], new.text)
+
+    def _invocation(self, index: int, status: str) -> list[Row]:
+        signature, values = self.signature, self.signature.values[index]
+        pairs = [(x, each[index] if each else status) for x, each in self.declarations.arguments]
+        for slot in signature.slots.values():
+            if signature.needs_carrier(values, slot.symbols[index]):
+                return carried_call(values.cut, self.name, pairs, slot.spelled, slot.symbols[index])
+        return [code(f"{self.word('call')} {self.name}({', '.join(each for _, each in pairs)})")]
 
     def counters(self, index: int) -> dict[s.Stmt, list[str]]:
         """Return what each directive must list as private, once a cut's loops have gone."""

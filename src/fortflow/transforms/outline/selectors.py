@@ -63,6 +63,18 @@ class Selectors:
             if isinstance(stmt, s.Select) and stmt.what != "case"
         }
 
+    @cached_property
+    def _ranked(self) -> dict[Scope, Symbol | None]:
+        """Those of SELECT RANK."""
+        return {scope: each for scope, each in self._selections.items() if each and each.rank < 0}
+
+    def attributes(self, symbol: Symbol) -> int:
+        """Return its own, and those that SELECT RANK lets an associate name keep."""
+        scope = symbol.scope.host if symbol.attributes & sym.ASSOCIATE else None
+        variable = None if scope is None else self._ranked.get(scope)
+        kept = 0 if variable is None else variable.attributes & (sym.ALLOCATABLE | sym.POINTER)
+        return symbol.attributes | kept
+
     def variable(self, symbol: Symbol) -> Symbol | None:
         """Return the variable that an associate name stands for a part of, unless it is a value."""
         if not symbol.attributes & sym.ASSOCIATE:

@@ -14,7 +14,7 @@ from fortflow.edit.rows import Row, with_flags
 from fortflow.edit.traits import common_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
-from fortflow.semantics.constants import length_of, type_of
+from fortflow.semantics.constants import type_of
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find, has_no_implicit_type, visible
 from fortflow.semantics.symbols import Scope, Symbol
@@ -22,8 +22,10 @@ from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.branches import Branch, implies
 from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import CHARACTER, Expr, Name, Range
+from fortflow.syntax.expressions import CHARACTER, Expr, Name
+from fortflow.transforms.outline.carriers import can_carry
 from fortflow.transforms.outline.cut import Cut, leaves_of
+from fortflow.transforms.outline.gfortran_bugs import check_named, loses_length, why_garbled
 from fortflow.transforms.outline.host import Host
 from fortflow.transforms.outline.likeness import Column, align
 from fortflow.transforms.outline.values import Values
@@ -40,6 +42,7 @@ class Slot:
         self.name, self.spelled = name, actuals[0]
         self.symbols, self.actuals = symbols, actuals
         self.intent = ""
+        self.attributes = symbols[0].attributes
         self.is_local = self.is_target = False
         self.is_overlapped = False  # a target that is also reached in another way
         self.is_common = False  # local, and in a COMMON statement that is repeated
@@ -78,6 +81,8 @@ class Signature:
             if name not in self.spelled:
                 self.spelled[name] = column.texts[0]
                 self._add(name, column)
+        for other in filter(None, self.others.values()):
+            check_named(values[0], other, self.is_internal)
         for members in self.commons.values():
             for member in members:
                 self._declare_too(member).is_common = True
@@ -263,6 +268,7 @@ class Signature:
         slot = self.slots[name] = Slot(name, symbols, actuals)
         pairs = list(zip(self.values, symbols, strict=True))
         slot.is_local = all(values.can_be_local(each, len(pairs) > 1) for values, each in pairs)
+        slot.attributes = self.host.selectors.attributes(symbols[0])
         slot.is_target = any(values.is_target(symbol) for values, symbol in pairs)
         slot.is_overlapped = slot.is_target and any(v.is_aliased(symbol) for v, symbol in pairs)
         if not slot.is_local:
@@ -309,8 +315,12 @@ class Signature:
                 symbol.spec and symbol.attributes & sym.DUMMY
             ):
                 return "may be declared further in a missing include file"
-            if symbol.attributes & sym.OPTIONAL and isinstance(length_of(symbol), Range):
-                return "is OPTIONAL with a deferred length, which gfortran loses in a call"
+            if self.needs_carrier(values, symbol) and (
+                self.sees(symbol) or not can_carry(values, symbol) or self._has_carrier(values)
+            ):
+                return "has a deferred length, which gfortran loses as OPTIONAL or in BIND(C)"
+            if why := self._why_not_ranked(values, symbol, are_several):
+                return why
             if why := self._why_tied_to_header(values, symbol):
                 return why
             is_deferred = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
@@ -320,10 +330,9 @@ class Signature:
                 and not values.can_be_local(symbol, are_several)
             ):
                 return "is allocatable or a pointer, and the build accepts only Fortran 95"
-            is_text = type_of(symbol).base == CHARACTER and not symbol.attributes & sym.DUMMY
-            is_garbled = is_text and symbol.name in values.passing.by_value
-            if is_garbled and not values.can_be_local(symbol, are_several):
-                return "is a string that goes to a VALUE dummy, which gfortran garbles"
+            why = why_garbled(values, symbol)
+            if why and not values.can_be_local(symbol, are_several):
+                return why
             exotic = symbol.attributes & (sym.COARRAY | sym.POINTEE | sym.ASYNCHRONOUS)
             unranked = symbol.rank == sym.ANY_RANK and symbol.shape is None
             is_address = symbol.name in self.home(symbol).cray_pointers
@@ -342,6 +351,28 @@ class Signature:
                 return _SHARES
         return ""
 
+    def needs_carrier(self, values: Values, symbol: Symbol) -> bool:
+        is_changed = values.is_written(symbol) or symbol.name in values.passing.definable
+        homes = [each for each in (values.host, values.host.outer) if each]
+        return is_changed and any(loses_length(each, symbol) for each in homes)
+
+    def _has_carrier(self, values: Values) -> bool:
+        index = self.values.index(values)
+        return any(self.needs_carrier(values, each.symbols[index]) for each in self.slots.values())
+
+    def _why_not_ranked(self, values: Values, symbol: Symbol, are_several: bool) -> str:
+        """Return why no dummy can be the allocatable or the pointer that SELECT RANK shows."""
+        selectors = values.host.selectors
+        variable = selectors.variable(symbol)
+        if variable is None or selectors.attributes(symbol) == symbol.attributes:
+            return ""
+        is_input = variable.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_IN
+        is_text = type_of(symbol).base == CHARACTER
+        is_narrowed = type_of(symbol).polymorphic != type_of(variable).polymorphic
+        if are_several or is_text or is_narrowed or (is_input and values.is_written(symbol)):
+            return "is an allocatable or a pointer that only its SELECT RANK describes"
+        return ""
+
     def _why_tied_to_header(self, values: Values, symbol: Symbol) -> str:
         """Return why a dummy or a result can be reached only as its own routine has it."""
         home = self.home(symbol)
@@ -350,8 +381,6 @@ class Signature:
         if symbol.attributes & sym.DUMMY:
             if home.may_lack(symbol, values.start if home is values.host else None):
                 return "is no argument of an ENTRY that may run the range"
-            if (home.scope.header or home.unit).is_bound and isinstance(length_of(symbol), Range):
-                return "has a deferred length in a BIND(C) routine, which gfortran loses in a call"
         elif symbol.attributes & sym.RESULT and home.unit.entries and symbol.rank:
             why = "is an array result that an ENTRY shares"
             if type_of(symbol).base == CHARACTER:  # gfortran crashes on it in an internal one too
