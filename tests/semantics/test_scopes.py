@@ -371,7 +371,7 @@ def test_a_statement_function_hides_that_of_the_host():
           subroutine inner
             f(x) = x * d
             d = 1                 !@ uses d: one
-            c = 1                 !@ uses c:
+            c = 1                 !@ uses c: exit
             y = f(2.0)            !@ one
           end
         end
