@@ -85,8 +85,12 @@ class Scratch:
             raise InputError(
                 f"cannot verify: {call.name} cannot be run: {error}", job.path
             ) from None
-        written = [each for each in source.parent.iterdir() if each.suffix in _MODULE_SUFFIXES]
-        modules = {each.name: each.read_bytes() for each in written if each.is_file()}
+        written = set(source.parent.iterdir()).difference(map(copy, job.texts))
+        modules = {
+            each.name: each.read_bytes()
+            for each in written
+            if each.suffix in _MODULE_SUFFIXES and each.is_file()
+        }
         if not done.returncode:
             return Compiled(None, modules, step == call.full)
         output = done.stdout.decode("utf-8", "surrogateescape").replace(str(tree), "")
