@@ -106,3 +106,22 @@ def test_a_type_of_its_own_in_a_polymorphic_variable(tmp_path):
 )
 def test_a_private_function_in_a_declaration_needs_a_module(tmp_path, body, user, codes):
     assert localized(tmp_path, SIZED.format(body), user, "work") == codes
+
+
+def test_a_saved_procedure_pointer_is_state(tmp_path):
+    body = "procedure(real), pointer :: p => null()\nprint *, associated(p)\np => sqrt"
+    library = SIZED.format(f"intrinsic sqrt\n{body}")
+    user = "program p\nuse lib\ncall work(1)\nend"
+    assert localized(tmp_path, library, user, "work") == ["localize-state"]
+
+
+@pytest.mark.parametrize(
+    ("rewrite", "code"),
+    [(fortflow.localize, "localize-cycle"), (fortflow.inline, "inline-recursive")],
+)
+def test_a_routine_that_names_an_entry_of_its_caller(tmp_path, rewrite, code):
+    callee = "subroutine f(i)\nif (i < 0) call late(i)\nend"
+    project = Sources(
+        tmp_path, [callee, "subroutine s(i)\ncall f(i)\nentry late(i)\nend"]
+    ).project()
+    assert [each.code for each in rewrite(project.calls("f")).refusals] == [code]

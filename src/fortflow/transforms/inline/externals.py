@@ -15,6 +15,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
+from fortflow.semantics.modules import top_scope
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Symbol
 from fortflow.semantics.variation import is_declared_in
@@ -31,7 +32,8 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
     there, spelled = find(locals.call.scope, name), locals.callee.spelled.get(name, name)
     interface = None if symbol is None or symbol.more is None else symbol.more.unit
     is_function = name in locals.callee.functions or (symbol is not None and symbol.spec)
-    if locals.caller.unit.name.name == name or locals.caller.scope.key.startswith(name + "::"):
+    top = top_scope(locals.caller.scope).unit or locals.caller.unit
+    if name in [locals.caller.unit.name.name, top.name.name, *[e.name.name for e in top.entries]]:
         raise locals.callee.refuse("recursive", f"calls {name}, which it would be inlined into")
     if symbol is None and is_function:
         symbol = Symbol(name, sym.VARIABLE, locals.callee.scope)

@@ -135,10 +135,9 @@ class _Move:
             raise Refused("localize-cycle", "it is there already")
         file = self._files(routine.file)
         original = Original(self._program, routine, file, home, self._host)
-        if not home.is_module and home.unit.name.name in original.found:
-            raise original.refuse(
-                "cycle", f"names {home.unit.name.name}; put the caller in a module"
-            )
+        for own in [home.unit.name, *[entry.name for entry in home.unit.entries]]:
+            if not home.is_module and own.name in original.found:
+                raise original.refuse("cycle", f"names {own.name}; put the caller in a module")
         defines = bool(defined_by(routine))
         for other in self._originals if defines else self._defining:
             check_neighbours(routine, other)

@@ -73,7 +73,7 @@ def _kept_by_build(routine: Analyses) -> list[Symbol]:
 
 def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) -> Refused | None:
     scope = symbol.scope
-    if symbol.kind != sym.VARIABLE:
+    if symbol.kind != sym.VARIABLE and not symbol.attributes & sym.POINTER:
         return None
     if scope is host and symbol.attributes & sym.PROTECTED:
         reason = f"{name} writes {symbol.name}, which is PROTECTED; drop that attribute"

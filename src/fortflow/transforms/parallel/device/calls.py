@@ -204,6 +204,8 @@ class DeviceCalls:
             return
         data = access.place.variable.data
         symbol, name = data.symbol, data.name
+        if symbol is not None and symbol.kind == sym.PROCEDURE:
+            raise _unfit(routine, f"'{name}' is a procedure pointer")
         if symbol is None or symbol.kind != sym.VARIABLE:
             raise _unfit(routine, f"the declaration of '{name}' is not in the sources")
         home = symbol.scope.owner()
