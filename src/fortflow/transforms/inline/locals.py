@@ -240,6 +240,8 @@ class Locals(Frame):
             return self.variable(symbol)
         imports = self._imports_of(source, name)
         local = spelled if "(" in name else self.caller.names.named(("import", wanted), spelled)
+        if local.lower() != name and local.lower() in callee.spelled:  # it may mean an external
+            local = self.caller.names.named(("import", wanted, callee.scope.key), spelled)
         return self._import(symbol, local, imports)
 
     def _imports_of(self, source: Scope, name: str) -> list[Import]:
