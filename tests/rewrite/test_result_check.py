@@ -332,6 +332,34 @@ def test_a_fault_in_a_copy_of_a_routine_is_refused(load, monkeypatch):
     assert [each.code for each in fortflow.localize(calls).refusals] == ["result-name"]
 
 
+def test_new_text_that_reads_like_its_old_neighbour_is_not_taken_for_that(load):
+    text = """\
+module a
+contains
+  subroutine foo(i)
+    i = i + 1
+  end subroutine
+  subroutine twice(i)
+    call foo(i)
+    i = 2*i
+  end subroutine
+end module
+subroutine foo(i)
+  i = i + 7
+end
+program main
+  use a, only: twice, bar => foo
+  call twice(i); call foo(i)
+  call bar(i)
+  call foo(i)
+end
+"""
+    main = load(a=text).routine("main")
+
+    assert not fortflow.inline(main.calls()).refusals
+    assert not fortflow.localize(main.calls()).refusals
+
+
 def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
     source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
     project = load(s=source)

@@ -29,7 +29,8 @@ from fortflow.source.lines import Line
 
 def faults(old: Program, new: Program, texts: list[Spliced], copies: list[Copy]) -> list[Fault]:
     """Both programs are views with the rest of the project."""
-    edited = [Versions(old.load(text.path), new.load(text.path), text.hunks()) for text in texts]
+    replaced = {place for place, _ in copies}
+    edited = [Versions(old.load(t.path), new.load(t.path), t.hunks(), replaced) for t in texts]
     reach, check = Reach(edited), _Check(edited, copies)
     found: list[Fault] = []
     for versions in edited + reach.other_files(old, new):

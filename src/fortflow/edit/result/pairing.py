@@ -6,7 +6,7 @@ in one *run*, where some new lines took the place of some old ones.
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple, TypeVar
 
 from fortflow.edit.diffs import Hunk
@@ -19,14 +19,17 @@ T = TypeVar("T")
 
 
 class Places:
-    """Numbers the physical lines of one version, so that the same place has the same number."""
+    """Numbers the physical lines of one version, so that the same place has the same number.
+
+    A hunk is one place, unless it keeps its number of lines.
+    """
 
     def __init__(self, path: str, hunks: list[Hunk], is_new: bool) -> None:
         self._path = path
         self._starts: list[int] = []
         self._ends: list[tuple[int, int]] = []  # of each hunk, and what then leads to the old line
         shift = 0
-        for start, stop, count in hunks:
+        for start, stop, count in [each for each in hunks if each[2] != each[1] - each[0]]:
             first = start + shift * is_new
             shift += count - (stop - start)
             self._starts.append(first)
@@ -83,11 +86,19 @@ class Pair:
 
 
 class Versions:
-    """One file before and after."""
+    """One file before and after.
 
-    def __init__(self, old: LoadedFile, new: LoadedFile, hunks: list[Hunk]) -> None:
+    Where a line was `replaced` by a copy of some routine, the same text there is no old statement.
+    """
+
+    def __init__(
+        self, old: LoadedFile, new: LoadedFile, hunks: list[Hunk], replaced: Container[object] = ()
+    ) -> None:
         self.old, self.new = old, new
-        before = Places(old.path, hunks, False).keys(old.tree.lines)
+        places = Places(old.path, hunks, False)
+        taken = {places.of(line) for line in old.tree.lines if line in replaced}
+        staying = [line for line in old.tree.lines if not taken or places.of(line) not in taken]
+        before = places.keys(staying)
         after = Places(new.path, hunks, True).keys(new.tree.lines)
         self.kept = {line: before[key] for key, line in after.items() if key in before}
         self.staying = set(self.kept.values())
