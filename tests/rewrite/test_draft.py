@@ -155,6 +155,17 @@ def test_a_fresh_name_is_none_that_means_something(name):
     assert Drafted(FAMILY).names().fresh(name) == f"{name}_1"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "module m|real i|end|subroutine s|block|use m|end block|end",
+        "module m|real :: a(2) = [(i, i = 1, 2)]|end|module n|use m|end|subroutine s|use n|end",
+    ],
+)
+def test_a_fresh_name_is_none_that_a_use_without_only_brings(text):
+    assert Drafted(text).names().fresh("i") == "i_1"
+
+
 def test_a_name_is_handed_out_once_along_each_line_of_hosts():
     drafted = Drafted(FAMILY)
 

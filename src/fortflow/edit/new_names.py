@@ -18,11 +18,13 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
-from fortflow.semantics.symbols import SEPARATE
+from fortflow.semantics.modules import module_scope
+from fortflow.semantics.symbols import SEPARATE, Scope
 from fortflow.source.reader import Source
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import declared_names, expressions, names_in, own_statements
+from fortflow.syntax.expressions import ImpliedDo
+from fortflow.syntax.walk import declared_names, descendants, expressions, names_in, own_statements
 
 MAX_NAME: Final = 63
 MAX_LABEL: Final = 99999
@@ -73,6 +75,13 @@ def names_in_file(file: LoadedFile) -> set[str]:
     return macros_of(file.source).names.union(*written)
 
 
+@lru_cache(maxsize=256)
+def _implied_indexes(module: Scope) -> set[str]:
+    stmts = [] if module.unit is None or module.implicit_none else module.unit.declarations
+    parts = descendants([part for stmt in stmts for part in expressions(stmt)])
+    return {each.control.variable.name for each in parts if isinstance(each, ImpliedDo)}
+
+
 class NewNames:
     """Those of one unit."""
 
@@ -94,7 +103,25 @@ class NewNames:
     def _written(self) -> set[str]:
         source = self._analyses.file.source
         written = names_written(source, self._unit) | macros_of(source).names
-        return written.union(self._scope.key.split("::"), self.in_submodules)
+        return written.union(self._scope.key.split("::"), self.in_submodules, self._indexes())
+
+    @cached_property
+    def _scopes(self) -> list[Scope]:
+        """Its own, and those of its BLOCKs in which a USE without ONLY may hide a new name."""
+        blocks = [self._analyses.body.scopes[index + 1] for index in self._unit.blocks]
+        return [self._scope, *[each for each in blocks if each.wildcards]]
+
+    def _indexes(self) -> set[str]:
+        """gfortran exports the index of an implied DO in a module, if it is typed implicitly."""
+        scopes, found = list(self._scopes), set[str]()
+        seen = set(scopes)
+        for scope in scopes:
+            used = {module_scope(scope.library, each, scope.file) for each in scope.wildcards}
+            for module in [each for each in used - seen if not each.private]:
+                seen.add(module)
+                scopes.append(module)
+                found |= _implied_indexes(module)
+        return found
 
     @cached_property
     def in_submodules(self) -> set[str]:
@@ -116,7 +143,8 @@ class NewNames:
     def is_free(self, name: str) -> bool:
         if name in self._written or name in self._avoided or name in self._modules:
             return False
-        return not self.given.has(name) and find(self._scope, name) in (None, PERHAPS)
+        is_unseen = all(find(scope, name) in (None, PERHAPS) for scope in self._scopes)
+        return is_unseen and not self.given.has(name)
 
     def reserve(self, name: str) -> None:
         self.given.add(name.lower())
