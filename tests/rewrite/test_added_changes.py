@@ -73,6 +73,10 @@ SUMS = {
         + p.routine("p").declare("character :: t_1")
         + p.routine("p").use("iso_c_binding", "t_2 => c_int")
     ),
+    "a recipe's name beside a copy": lambda p: (
+        fortflow.inline(p.calls("f"))
+        + statement(p, "call f(x)").insert_before("logical :: t\nt = .true.")
+    ),
     "two rewrites": lambda p: outline(p, 20, "one") + fortflow.inline(p.calls("g")),
 }
 

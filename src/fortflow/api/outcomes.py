@@ -117,7 +117,8 @@ class Trial:
             return [Fault("result-syntax", error.edit.file, error.line, error.message)]
         assert self.program is not None
         copies = [each for plan in self.plans.values() for each in plan.copies]
-        return faults(self.program.whole, self.revised.whole, self.texts, copies)
+        written = [row.text for own in self.requests for each, _ in own for row in each.text.rows]
+        return faults(self.program.whole, self.revised.whole, self.texts, copies, written)
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -94,8 +94,7 @@ class Recipe:
     def edits(self, group: list[Request]) -> list[Edit]:
         """Plan the requests of one group. Raises `Refused` or `BadEdits`."""
         writer = self._draft.writer(group[0].owner.file)
-        rows = [row for request in group for piece in request.text.pieces for row in piece.rows]
-        if any(row.kind == CPP for row in rows) and not writer.has_cpp:
+        if any(row.kind == CPP for each in group for row in each.text.rows) and not writer.has_cpp:
             reason = "the text has cpp lines, but the file may not be preprocessed; "
             raise Refused("edit-needs-cpp", reason + "give it a suffix in capitals")
         with self._draft.attempt():

@@ -43,6 +43,10 @@ class Snippet(NamedTuple):
     labels: set[int]
     stray: Line | None  # its first statement that has no place in a specification part
 
+    @property
+    def rows(self) -> list[Row]:
+        return [row for piece in self.pieces for row in piece.rows]
+
 
 def rank_of(declaration: s.Stmt) -> int | None:
     """Return the part that one of a unit's `declarations` belongs in, unless any will do."""

@@ -27,11 +27,16 @@ from fortflow.semantics import symbols as sym
 from fortflow.source.lines import Line
 
 
-def faults(old: Program, new: Program, texts: list[Spliced], copies: list[Copy]) -> list[Fault]:
-    """Both programs are views with the rest of the project."""
+def faults(
+    old: Program, new: Program, texts: list[Spliced], copies: list[Copy], written: list[str]
+) -> list[Fault]:
+    """Both programs are views with the rest of the project.
+
+    `written` has the statements of a recipe, which are no copies though they may stand beside one.
+    """
     replaced = {place for place, _ in copies}
     edited = [Versions(old.load(t.path), new.load(t.path), t.hunks(), replaced) for t in texts]
-    reach, check = Reach(edited), _Check(edited, copies)
+    reach, check = Reach(edited), _Check(edited, copies, written)
     found: list[Fault] = []
     for versions in edited + reach.other_files(old, new):
         for each in check.file(versions, reach):
@@ -41,7 +46,8 @@ def faults(old: Program, new: Program, texts: list[Spliced], copies: list[Copy])
 
 
 class _Check:
-    def __init__(self, edited: list[Versions], copies: list[Copy]) -> None:
+    def __init__(self, edited: list[Versions], copies: list[Copy], written: list[str]) -> None:
+        self._written = set(map(_squeezed, written))
         self._copies = {place: routine for place, routine in copies if isinstance(place, str)}
         self._entities = Entities(edited, self._copies)
         self._inlined: dict[Line | str, list[Analyses]] = {}
@@ -101,8 +107,9 @@ class _Check:
         return self._compare(origin, parts, run.added[0])
 
     def _compare(self, origin: Origin, parts: list[Lines], at: Line) -> Iterator[Violation]:
-        for part in parts:
-            yield from captures(origin, part, self._entities)
+        for reading, lines in parts:
+            moved = [line for line in lines if _squeezed(line.text) not in self._written]
+            yield from captures(origin, (reading, moved), self._entities)
         yield from losses(origin, parts, self._entities, at)
 
     def _origin_of(self, routine: Analyses) -> Origin:
@@ -121,6 +128,10 @@ class _Check:
         reading = self._reading(routine)
         found = {(each.kind, each.sort) for each in _violations(reading, list(reading.lines))}
         return found | {("declaration", name) for name in may_be_macros(reading)}
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())
 
 
 def _violations(reading: Reading, typed: list[Line]) -> Iterator[Violation]:
