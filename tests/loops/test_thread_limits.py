@@ -30,7 +30,9 @@ def plan(tmp_path, monkeypatch):
             ]
             (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
         project = fortflow.Project(tmp_path, jobs=1, cache=False)
-        change, _, left = parallelised(project, Settings("omp", True, set(), True, False, True))
+        change, _, left = parallelised(
+            project, Settings("omp", True, frozenset(), True, False, True)
+        )
         project.apply(change).write()
         return (tmp_path / "s.F90").read_text(), [each.code for each in left]
 
@@ -273,6 +275,43 @@ def test_callers_show_the_size_of_a_copy(plan, count, left):
 @pytest.mark.parametrize(("count", "left"), [(400000, []), (4000000, ["stack"])])
 def test_a_size_that_varies_counts_as_the_given_one(plan, count, left):
     assert plan(f"#ifndef N\n#define N {count}\n#endif\n" + scratch("N"))[1] == left
+
+
+@pytest.mark.parametrize(("count", "left"), [(500, []), (500000, ["stack"])])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "own = model\ntotal(j) = sum(own%rows(2)%cells)",
+        "block\ntype(grid) inner\ninner = model\ntotal(j) = inner%rows(1)%cells(j)\nend block",
+        "total(j) = corner(j)",
+    ],
+)
+def test_a_structure_counts_with_all_that_is_stored_in_it(plan, body, count, left):
+    text = f"""
+        module m
+        type row
+          real cells({count})
+        end type
+        type grid
+          type(row) rows(2)
+        end type
+        type(grid) model
+        contains
+        real function corner(j)
+          type(grid) scratch
+          scratch%rows(1)%cells = j
+          corner = scratch%rows(1)%cells(1)
+        end
+        subroutine s(total)
+          real total(4)
+          type(grid) own
+          do j = 1, 4
+        {body}
+          end do
+        end
+        end
+        """
+    assert plan(text)[1] == left
 
 
 CALLER = "subroutine s(a, n)\nreal a(n)\ndo i = 1, n\n call f(a(i))\nend do\nend\n"

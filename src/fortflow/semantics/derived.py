@@ -1,5 +1,6 @@
 """What is known of a derived type from its definition, and of the types that extend it."""
 
+from collections.abc import Callable
 from typing import Final
 
 from fortflow.semantics import symbols as sym
@@ -37,6 +38,35 @@ def contained_types(derived: DerivedType) -> list[Type]:
                     if type.derived is not None:
                         pending.append(type.derived)
     return list(found.values())
+
+
+def structure_total(
+    derived: DerivedType, copies: Callable[[Symbol], int], weight: Callable[[Symbol], int]
+) -> int:
+    """Add up the `weight` of the components that are no structures, at any depth.
+
+    `copies` says how often a component counts, as an array does for each element.
+    """
+    totals: dict[DerivedType, int] = {}
+    pending = [derived]
+    while pending:
+        totals[pending[-1]] = total = 0  # which ends the cycles of invalid code
+        waiting: DerivedType | None = None
+        for ancestor in lineage(pending[-1]):
+            for component in ancestor.components.values():
+                count = copies(component)
+                inner = type_of(component).derived if count else None
+                if inner is None:
+                    total += count * weight(component) if count else 0
+                elif inner in totals:
+                    total += count * totals[inner]
+                else:
+                    waiting = inner
+        if waiting is None:
+            totals[pending.pop()] = total
+        else:
+            pending.append(waiting)
+    return totals[derived]
 
 
 def own_traits(type: Type) -> int:

@@ -16,7 +16,8 @@ from fortflow.checks.compile_time.ranges import (
     progression,
 )
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.constants import element_count
+from fortflow.semantics.derived import structure_total
 from fortflow.semantics.lookup import lineage
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
 from fortflow.syntax.expressions import ArrayConstructor, Expr, ImpliedDo, Literal, Name
@@ -37,27 +38,19 @@ def elements(symbol: Symbol) -> int:
 def stored_components(derived: DerivedType) -> list[Symbol]:
     """Return those whose values lie inside the structure, its parents' first."""
     every = [each for type in lineage(derived)[::-1] for each in type.components.values()]
-    stored = [
-        each for each in every if each.kind == sym.VARIABLE and not each.attributes & INDIRECT
-    ]
-    return [each for each in stored if is_given(each)]
+    return list(filter(_is_stored, every))
+
+
+def _is_stored(component: Symbol) -> bool:
+    is_data = component.kind == sym.VARIABLE and not component.attributes & INDIRECT
+    return is_data and is_given(component)
 
 
 def structure_size(type: Type) -> int:
     """Return the scalars in one structure of this type, or 0 if it is no structure."""
     if type.derived is None:
         return 0
-    sizes: dict[DerivedType | None, int] = {None: 1}
-    pending = [type.derived]
-    while pending:
-        sizes[pending[-1]] = 0  # which ends the cycles of invalid code
-        parts = [(type_of(each).derived, each) for each in stored_components(pending[-1])]
-        waiting = next((inner for inner, _ in parts if inner not in sizes), None)
-        if waiting is not None:
-            pending.append(waiting)
-        else:
-            sizes[pending.pop()] = sum(sizes[inner] * elements(each) for inner, each in parts)
-    return sizes[type.derived]
+    return structure_total(type.derived, lambda x: _is_stored(x) * elements(x), lambda _: 1)
 
 
 def repetitions(expr: Expr, scope: Scope, indices: Indices = NO_INDICES) -> int:

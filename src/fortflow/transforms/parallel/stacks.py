@@ -12,7 +12,8 @@ from fortflow.edit.edits import Refused
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import element_count
+from fortflow.semantics.constants import element_count, type_of
+from fortflow.semantics.derived import structure_total
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
@@ -20,7 +21,7 @@ from fortflow.semantics.varying_types import shape_varies
 from fortflow.transforms.parallel.choices import Choice
 
 STACK = 2 << 20  # bytes for one thread; runtimes give it 4 MB or more by default
-_STRUCTURE = 64  # bytes, where an element's size is not known
+_UNKNOWN_WIDTH = 64  # bytes, for an element
 _ALWAYS_ON_STACK = 32768  # bytes; without OpenMP, gfortran may make a larger local static
 _ON_HEAP = sym.ALLOCATABLE | sym.POINTER
 
@@ -33,6 +34,9 @@ class Stacks:
     def check_copies(self, choice: Choice) -> None:
         variables = choice.verdict.variables
         sizes = {name: self._copy(choice, name, each) for name, each in variables.items()}
+        for symbol in _block_locals(choice):
+            size = _width(symbol) * max(element_count(symbol), 0)
+            sizes[symbol.name] = sizes.get(symbol.name, 0) + size
         if sum(sizes.values()) > STACK:
             largest = max(sizes, key=sizes.__getitem__)
             reason = f"a copy of '{largest}' may not fit a thread's stack; make it allocatable"
@@ -44,7 +48,7 @@ class Stacks:
         sizes = {
             each: _width(each) * max(self._count(callee, each.name, each), 0)
             for each in callee.body.variables
-            if each.scope.owner() is callee.scope and _is_local_array(each)
+            if each.scope.owner() is callee.scope and _is_on_stack(each)
         }
         if sum(sizes.values()) > STACK:
             largest = max(sizes, key=sizes.__getitem__).name
@@ -53,7 +57,7 @@ class Stacks:
         if has_openmp and dialect.openmp is False and dialect.compiler != "flang":
             limit = _ALWAYS_ON_STACK if dialect.static_locals is False else 0
             for symbol, size in sizes.items():
-                if size > limit and can_be_static(symbol):
+                if symbol.rank and size > limit and can_be_static(symbol):
                     reason = f"it calls {name}, whose '{symbol.name}' threads may share"
                     raise Refused("static-local", f"{reason}; compile that file with OpenMP too")
 
@@ -74,12 +78,31 @@ class Stacks:
         return max([element_count(each) for each in given if each is not None], default=-1)
 
 
+def _block_locals(choice: Choice) -> list[Symbol]:
+    """Return the variables that the BLOCKs in a loop put on the stack."""
+    body, inside = choice.routine.body, range(choice.verdict.first, choice.verdict.last)
+    scopes = [body.scopes[index + 1] for index in inside if index in body.unit.blocks]
+    return [each for scope in scopes for each in scope.symbols.values() if _is_on_stack(each)]
+
+
 def _width(symbol: Symbol) -> int:
+    derived = type_of(symbol).derived
+    if derived is not None:
+        return structure_total(derived, _stored_count, _width)
     width = usual_width(symbol)
-    return width if width >= 0 else _STRUCTURE
+    return width if width >= 0 else _UNKNOWN_WIDTH
 
 
-def _is_local_array(symbol: Symbol) -> bool:
-    if symbol.rank < 1 or symbol.attributes & _ON_HEAP or extent_of(symbol) is not None:
+def _stored_count(component: Symbol) -> int:
+    is_inside = component.kind == sym.VARIABLE and not component.attributes & _ON_HEAP
+    return max(element_count(component), 1) if is_inside else 0
+
+
+def _is_on_stack(symbol: Symbol) -> bool:
+    if (
+        symbol.attributes & sym.ASSOCIATE
+        or symbol.attributes & _ON_HEAP
+        or extent_of(symbol) is not None
+    ):
         return False
     return can_be_saved(symbol) and not is_saved(symbol)
