@@ -177,6 +177,12 @@ def test_a_name_must_be_free(name, tmp_path):
     assert [each.code for each in refusals] == ["outline-name"]
 
 
+def test_a_format_among_the_declarations_becomes_no_call(tmp_path):
+    declarations = ["1 format (i2)", "2 format (i3) !@", "integer n"]
+    _, refusals = outline(tmp_path, in_module(declarations, ["print 2, n"]))
+    assert [each.code for each in refusals] == ["outline-statement"]
+
+
 def test_the_second_of_two_overlapping_regions_is_refused(tmp_path):
     project, path = load(tmp_path, in_module([], ["n = 1", "n = 2", "n = 3"]))
     regions = [project.region(path, 4, 5), project.region(path, 5, 6)]

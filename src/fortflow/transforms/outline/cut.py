@@ -16,6 +16,7 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.rows import COMMENT, Row
 from fortflow.edit.spelling import between
+from fortflow.edit.unit_points import is_idle
 from fortflow.edit.units import split_construct
 from fortflow.edit.written import varies
 from fortflow.semantics import symbols as sym
@@ -143,6 +144,8 @@ class Cut:
             )
         floor, ceiling = self._neighbours()
         top, bottom = min(line.first for line in lines), max(line.last for line in lines)
+        if is_idle(stmts[0]) and top <= host.last_declaration:
+            raise _stays(stmts[0], "stands among the declarations")
         if top <= floor or bottom >= ceiling:
             raise Refused(
                 "outline-cuts-construct", "it shares a line with another statement; part them"
