@@ -92,6 +92,13 @@ def test_a_tied_procedure_is_left_alone(case, tmp_path):
     assert not fixed.diff()
 
 
+def test_a_kind_that_only_the_build_defines(tmp_path):
+    inner = "subroutine s(x)\nreal(WP) :: x\nprint *, x\nend subroutine\n"
+    text = f"implicit none\nreal(WP) :: a = 1\ncall s(a)\ncontains\n{inner}end\n"
+    fixed = project_of(tmp_path, {"a.F90": text}).fix(select=["missing-intent"])
+    assert not fixed.refusals and "+real(WP), intent(in) :: x" in fixed.diff()
+
+
 BOX = "module boxes\ntype, bind(c) :: box\ninteger v(30)\nend type\nend module\n"
 NEXT = """\
 type(box) function next(x, n) bind(c, name='Next')

@@ -36,7 +36,9 @@ def changed_meanings(pair: Pair, entities: Entities) -> Iterator[Violation]:
 
 
 def _difference(name: str, before: Meaning, after: Meaning, entities: Entities) -> str:
-    if before.key != after.key:
+    # One that only loses its declaration is left to the check of those.
+    is_same = before.symbol and after.symbol and before.symbol.key() == after.symbol.key()
+    if before.key != after.key and not (is_same and after.key == ("", name)):
         is_copy = key_of(before) in entities.originals({key_of(after)})
         if not is_copy and not (entities.is_gone(before) and entities.is_new(after)):
             return f"'{name}' would denote {after}, and no longer {before}"

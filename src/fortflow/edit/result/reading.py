@@ -12,7 +12,7 @@ from fortflow.analysis.accesses.modes import SLOT
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, find, find_type, is_generic
+from fortflow.semantics.lookup import PERHAPS, find, find_type, has_no_implicit_type, is_generic
 from fortflow.semantics.procedures import is_indirect, procedure_key
 from fortflow.semantics.resolver import is_only_typed
 from fortflow.semantics.symbols import Scope, Symbol
@@ -119,6 +119,10 @@ class Reading:
         if symbol.kind == sym.PROCEDURE and not is_indirect(symbol):
             owner, _, own = procedure_key(symbol).rpartition("::")
             return Meaning((owner, own), symbol if owner else None)
+        is_bare = symbol.kind == sym.VARIABLE and not (symbol.spec or symbol.attributes)
+        is_typeless = is_bare and has_no_implicit_type(symbol.scope, symbol.name)
+        if is_typeless and symbol.scope.kind != sym.CONSTRUCT_SCOPE:
+            return Meaning(("", symbol.name), symbol)  # a macro of the build belongs to no unit
         opener = self._openers.get(symbol.scope)
         home = symbol.scope.key if opener is None else self.earlier.get(opener, opener)
         return Meaning((home, symbol.name), symbol)
