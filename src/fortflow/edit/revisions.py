@@ -34,11 +34,11 @@ class Spliced:
         self.path = loaded.path
         self._loaded = loaded
         self.before = loaded.source.files[loaded.path].decoded
-        self._edits = ordered(self.before, edits)
-        self.after = splice(self.before, self._edits)
+        self.edits = ordered(self.before, edits)
+        self.after = splice(self.before, self.edits)
 
     def hunks(self) -> list[Hunk]:
-        return hunks_of(self.before, self._edits)
+        return hunks_of(self.before, self.edits)
 
     def diff(self) -> str:
         return unified(self.path, self.before, self.after, [self.hunks()])
@@ -73,12 +73,12 @@ class Spliced:
             return False
         group = line.branch.group
         text = "\n".join(self.after.split("\n")[group.first - 1 : group.last])
-        return any(text in edit.text for edit in self._edits)
+        return any(text in edit.text for edit in self.edits)
 
     def _broken(self, line: int, why: str) -> BadEdits:
         """Blame the first edit that ends after the start of this line of the new text."""
         offset = len(self.after) - len(self.after.split("\n", max(line - 1, 0))[-1])
-        for edit in self._edits:
+        for edit in self.edits:
             offset -= len(edit.text) - (edit.end - edit.start)
             if edit.end > offset and not edit.weak:
                 break

@@ -35,7 +35,7 @@ def faults(
     `written` has the statements of a recipe, which are no copies though they may stand beside one.
     """
     replaced = {place for place, _ in copies}
-    edited = [Versions(old.load(t.path), new.load(t.path), t.hunks(), replaced) for t in texts]
+    edited = [Versions(old.load(t.path), new.load(t.path), t.edits, replaced) for t in texts]
     reach, check = Reach(edited), _Check(edited, copies, written)
     found: list[Fault] = []
     for versions in edited + reach.other_files(old, new):

@@ -27,6 +27,7 @@ class Origin:
         self.known: set[object] = set()  # the keys of those, and of what their declarations name
         self.needed: dict[object, Meaning] = {}  # the variables that all routines share
         self.calls: dict[str, set[str]] = {}  # by the name that is written
+        self.reached: set[str] = set()
         self.needed_calls: dict[frozenset[str], str] = {}
 
     def read(self, reading: Reading, lines: Iterable[Line], whole: bool) -> "Origin":
@@ -42,6 +43,7 @@ class Origin:
             for site in reading.sites.get(line, []):
                 keys = targets([site])
                 self.calls.setdefault(site.name, set()).update(keys)
+                self.reached |= keys
                 if is_needed and keys and not site.form.traits & modes.UNLISTED:
                     self.needed_calls[frozenset(keys)] = site.name
         return self
@@ -62,6 +64,7 @@ class Origin:
         for name, keys in other.calls.items():
             self.calls.setdefault(name, set()).update(keys)
         self.known |= other.known
+        self.reached |= other.reached
         self.needed |= other.needed
         self.needed_calls |= other.needed_calls
         return self
@@ -87,7 +90,7 @@ def captures(origin: Origin, new: Lines, entities: Entities) -> Iterator[Violati
         for site in reading.sites.get(line, []):
             before, after = origin.calls.get(site.name), entities.originals(targets([site]))
             is_plain = site.name.isidentifier() and not site.form.traits & modes.UNLISTED
-            if before and after and is_plain and before.isdisjoint(after):
+            if before and after and is_plain and origin.reached.isdisjoint(after):
                 key = min(after)
                 if not entities.is_new(procedure(key)):
                     yield Violation(

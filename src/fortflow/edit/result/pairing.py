@@ -7,9 +7,10 @@ in one *run*, where some new lines took the place of some old ones.
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterable
+from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
-from fortflow.edit.diffs import Hunk
+from fortflow.edit.edits import Edit
 from fortflow.edit.result.reading import Meaning, Reading
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics.symbols import Scope
@@ -19,29 +20,29 @@ T = TypeVar("T")
 
 
 class Places:
-    """Numbers the physical lines of one version, so that the same place has the same number.
+    """Numbers the lines of one version, so that the same place has the same number in both."""
 
-    A hunk is one place, unless it keeps its number of lines.
-    """
-
-    def __init__(self, path: str, hunks: list[Hunk], is_new: bool) -> None:
-        self._path = path
+    def __init__(self, file: LoadedFile, edits: list[Edit], is_new: bool) -> None:
+        self._path = file.path
+        text = file.source.files[file.path].decoded if edits else ""
+        self._breaks = list(accumulate(len(row) + 1 for row in text.split("\n")))
         self._starts: list[int] = []
-        self._ends: list[tuple[int, int]] = []  # of each hunk, and what then leads to the old line
+        self._ends: list[tuple[int, int]] = []  # of each edit, and how far the rest has moved
         shift = 0
-        for start, stop, count in [each for each in hunks if each[2] != each[1] - each[0]]:
-            first = start + shift * is_new
-            shift += count - (stop - start)
-            self._starts.append(first)
-            self._ends.append((first + count, shift) if is_new else (stop, 0))
+        for edit in edits:
+            start = edit.start + shift * is_new
+            shift += len(edit.text) - (edit.end - edit.start)
+            self._starts.append(start)
+            self._ends.append((start + len(edit.text), shift) if is_new else (edit.end, 0))
 
     def of(self, line: Line) -> int:
-        """Return its old number, or a negative one for the hunk that it begins in."""
-        index = bisect_right(self._starts, line.first - 1) - 1
-        if index < 0 or line.file != self._path:
-            return line.first
-        stop, shift = self._ends[index]
-        return -index - 1 if line.first <= stop else line.first - shift
+        """Return the old offset of its line break, or a negative number for the edit with that."""
+        if line.file != self._path or not self._starts:
+            return line.last
+        offset = self._breaks[line.last - 1] - 1
+        index = bisect_right(self._starts, offset) - 1
+        end, shift = self._ends[index] if index >= 0 else (0, 0)
+        return -index - 1 if offset < end else offset - shift
 
     def keys(self, lines: Iterable[Line]) -> dict[object, Line]:
         return _numbered(((line.file, self.of(line), line.text), line) for line in lines)
@@ -92,14 +93,14 @@ class Versions:
     """
 
     def __init__(
-        self, old: LoadedFile, new: LoadedFile, hunks: list[Hunk], replaced: Container[object] = ()
+        self, old: LoadedFile, new: LoadedFile, edits: list[Edit], replaced: Container[object] = ()
     ) -> None:
         self.old, self.new = old, new
-        places = Places(old.path, hunks, False)
+        places = Places(old, edits, False)
         taken = {places.of(line) for line in old.tree.lines if line in replaced}
         staying = [line for line in old.tree.lines if not taken or places.of(line) not in taken]
         before = places.keys(staying)
-        after = Places(new.path, hunks, True).keys(new.tree.lines)
+        after = Places(new, edits, True).keys(new.tree.lines)
         self.kept = {line: before[key] for key, line in after.items() if key in before}
         self.staying = set(self.kept.values())
         olds, news = _by_key(old), _by_key(new)
