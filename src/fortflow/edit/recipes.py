@@ -20,7 +20,12 @@ from fortflow.edit.writer import Point
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
-from fortflow.semantics.lookup import PERHAPS, declare_formulas, is_generic, visible
+from fortflow.semantics.lookup import (
+    PERHAPS,
+    certain_formulas,
+    is_generic,
+    visible,
+)
 from fortflow.semantics.modules import module_scope, top_scope
 from fortflow.semantics.symbols import Scope
 from fortflow.semantics.variation import is_declared_in
@@ -70,7 +75,7 @@ class Recipe:
     def __init__(self, draft: Draft, requests: list[Request]) -> None:
         self._draft = draft
         self._replaced = {each.line for each in requests if each.place == INSTEAD}
-        self._specified, self._formulas = cache(_specified), cache(_formulas)
+        self._specified = cache(_specified)
         self._known = cache(self._definitions)
         self._branches: dict[tuple[object, ...], Branch | None] = {}  # that have what is moved
         self._added: dict[tuple[_Home, str], dict[object, tuple[Branch | None, bool]]] = {}
@@ -112,7 +117,7 @@ class Recipe:
         is_after = request.place == AFTER
         block = points_in(owner.file, owner.scope, unit).block_round(stmt.line, is_after)
         is_head = is_after and isinstance(stmt, s.Block)
-        rank = DECLARATION if stmt in self._formulas(owner) else START
+        rank = DECLARATION if stmt in certain_formulas(owner.scope) else START
         return _Neighbour(_Home(owner, block), None if is_head else rank)
 
     def _place(self, request: Request) -> list[Row]:
@@ -138,7 +143,7 @@ class Recipe:
         if isinstance(request.stmt, s.Block) and not request.stmt.declarations:
             return False
         stmts = [x for x in piece.statements if not isinstance(x, s.Directive) and not is_idle(x)]
-        if request.stmt in self._formulas(request.owner):
+        if request.stmt in certain_formulas(request.owner.scope):
             return not all(formula_head(each)[0] for each in stmts)
         return bool(stmts)
 
@@ -160,7 +165,7 @@ class Recipe:
     def _point(self, home: _Home, additions: Additions, rank: int, near: int | None) -> Point:
         points = additions.points
         if rank == START:
-            formulas = self._formulas(home.owner) if home.block is None else []
+            formulas = certain_formulas(home.owner.scope) if home.block is None else []
             return additions.needed(points.start(formulas), "an executable statement")
         if rank == DECLARATION:
             point = points.top if near is not None and near < rank else points.declarations
@@ -246,10 +251,3 @@ def _specified(owner: Analyses) -> dict[s.Stmt, _Neighbour]:
             is_late = first is not None and first.file == line.file and first.first < line.first
             found[stmt] = _Neighbour(home, rank_of(stmt) or (START if is_late else DECLARATION))
     return found
-
-
-def _formulas(owner: Analyses) -> list[s.Stmt]:
-    """Return the statements that certainly define statement functions."""
-    formulas, symbols = declare_formulas(owner.scope), owner.scope.symbols
-    certain = [name for name in formulas if name in symbols]
-    return [formulas[name] for name in certain if symbols[name].kind == sym.STATEMENT_FUNCTION]

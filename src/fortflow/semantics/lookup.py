@@ -225,6 +225,13 @@ def declare_formulas(scope: Scope) -> dict[str, s.Assignment]:
     return formulas
 
 
+def certain_formulas(scope: Scope) -> list[s.Stmt]:
+    """Return those that cannot be assignments to arrays that are declared out of sight."""
+    formulas = declare_formulas(scope)
+    own = [scope.symbols[name] for name in formulas if name in scope.symbols]
+    return [formulas[each.name] for each in own if each.kind == sym.STATEMENT_FUNCTION]
+
+
 def formulas_of(scope: Scope, name: str) -> list[s.Assignment]:
     """Return a statement function's definition, and then those of other configurations."""
     found = [declare_formulas(scope)[name]]

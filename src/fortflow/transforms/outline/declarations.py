@@ -231,7 +231,8 @@ class Declarations:
             return ", ".join(self._repeat(slot, bound) for bound in symbol.shape or []), False
         sequenced = any(each.name in values.passing.sequences for values, each in rows)
         sequenced = sequenced or any(map(has_any_length, slot.symbols))
-        is_old = self.host.lacks(2008)  # and has no CONTIGUOUS to keep a buffer from being copied
+        # Before Fortran 2008, no CONTIGUOUS can keep a buffer from being copied.
+        is_old = not self.host.caller.accepts(2008)
         sequenced = sequenced or (is_old and any(v.flow.is_pending(each) for v, each in rows))
         open_ended = {is_assumed_size(each) for each in slot.symbols}
         needs_storage = True in open_ended or (sequenced and (explicit or declared))

@@ -28,7 +28,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.layout import extent_of
-from fortflow.semantics.lookup import has_no_implicit_type
+from fortflow.semantics.lookup import certain_formulas, has_no_implicit_type
 from fortflow.semantics.procedures import procedure_key
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.branches import Branch, excludes, implies
@@ -144,9 +144,7 @@ class Host:
     @cached_property
     def formulas(self) -> set[s.Stmt]:
         """The statements that define statement functions."""
-        stmts, symbols = self.scope.formulas or {}, self.scope.symbols.values()
-        certain = [each.name for each in symbols if each.kind == sym.STATEMENT_FUNCTION]
-        return {*self.caller.formulas, *map(stmts.__getitem__, certain)}
+        return {*self.caller.formulas, *certain_formulas(self.scope)}
 
     @cached_property
     def label_uses(self) -> Counter[int]:
@@ -305,10 +303,6 @@ class Host:
     def _assignable(self) -> set[str]:
         """The names that a statement writes. A call may write even what is no variable."""
         return {a.name for a in self.body.accesses if a.mode & modes.WRITE and a.site is None}
-
-    def lacks(self, standard: int) -> bool:
-        """Tell whether the build rejects what came with the standard of that year."""
-        return 0 < self.scope.dialect.standard < standard
 
     def is_external(self, symbol: Symbol) -> bool:
         called = symbol.kind == sym.PROCEDURE or symbol.name in self.caller.called

@@ -225,7 +225,7 @@ class Routine:
         declaration = code(f"{word('integer')} :: {status}")
         concurrent = cut.regions or (cut.nest is not None and cut.nest.concurrent)
         if status and (concurrent or cut.caller.declaration_point is None):
-            if host.lacks(2008):
+            if not host.caller.accepts(2008):
                 reason = "a way out of the range needs a BLOCK, which the build's standard lacks"
                 raise Refused("outline-statement", reason)
             inner = shifted([declaration, *rows], self.writer.step)

@@ -326,7 +326,7 @@ class Signature:
             is_deferred = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
             if (
                 is_deferred
-                and self.host.lacks(2003)
+                and not self.host.caller.accepts(2003)
                 and not values.can_be_local(symbol, are_several)
             ):
                 return "is allocatable or a pointer, and the build accepts only Fortran 95"
