@@ -100,7 +100,7 @@ def captures(origin: Origin, new: Lines, entities: Entities) -> Iterator[Violati
 
 def _capture(origin: Origin, name: str, now: Meaning, entities: Entities) -> str:
     symbol, before = now.symbol, list(origin.spellings[name].values())
-    if now.key in origin.known or symbol is None or symbol.kind == sym.PROCEDURE:
+    if now.key in origin.known or symbol is None or not now.key[0] or symbol.kind == sym.PROCEDURE:
         return ""
     if not entities.is_new(now):
         in_common = any(symbol in members for members in symbol.scope.commons.values())
