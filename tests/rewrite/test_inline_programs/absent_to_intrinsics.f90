@@ -15,6 +15,12 @@ contains
     logical, intent(in), optional :: back
     print *, eoshift(grid, 1, fill, 2), index('abab', 'b', back, 8)
   end subroutine
+  subroutine callee_ninth(status)
+    integer, intent(out), optional :: status
+    character(len=8) :: text
+    call get_command_argument(9, text, status=status)
+    print *, text
+  end subroutine
 end module
 program p
   use m
@@ -25,4 +31,5 @@ program p
   call callee_asks(a, 2, a(1, :) > 3, 8)
   call callee_gap(a)
   call callee_gap(a, 7, .true.)
+  call callee_ninth()
 end program

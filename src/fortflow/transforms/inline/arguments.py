@@ -6,6 +6,7 @@ storage at every use. Otherwise what could change is kept in a variable first.
 
 from functools import partial
 
+from fortflow.analysis.directives.regions import enclosing
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import code
 from fortflow.edit.terms import Text
@@ -21,13 +22,14 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import (
     CHARACTER,
     AlternateReturn,
-    Apply,
+    Component,
     Conditional,
     Expr,
     Mark,
     Name,
     Range,
 )
+from fortflow.syntax.statements import Select
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.inline.actuals import (
     check_variation,
@@ -50,6 +52,7 @@ from fortflow.transforms.inline.scalars import (
     bind_value,
     check_copy,
     presence,
+    unbracketed,
 )
 from fortflow.transforms.inline.strings import StringBinding, has_its_length
 from fortflow.transforms.inline.views import View, view_of
@@ -269,6 +272,8 @@ def _bind_array(
     cut = Role.SUBSTRING in roles or (renderer.loops and is_sized)
     if is_string and cut and view.suffix.endswith(")"):
         raise mismatch(dummy, "is an array of substrings, and is cut again; copy it first")
+    if is_string and (renderer.loops or Role.PARTS in roles) and _is_narrowed(view):
+        raise mismatch(dummy, "is a SELECT TYPE's array of strings, which gfortran misindexes")
     if renderer.loops:
         element = element_of(renderer, view)
         if not is_string:
@@ -301,6 +306,12 @@ def _bind_array(
     return binding.as_pointer()
 
 
+def _is_narrowed(view: View) -> bool:
+    nests = enclosing(view.locals.statement.nest)
+    selects = any(isinstance(each.opener, Select) and each.opener.what == "type" for each in nests)
+    return selects and view.symbol is not None and view.symbol.attributes & sym.ASSOCIATE != 0
+
+
 def _needs_length(renderer: Renderer, dummy: Symbol) -> bool:
     """Tell whether gfortran would miscompile an array of deferred length in the dummy's place."""
     is_rearranged = Role.REARRANGED in renderer.callee.roles.of[dummy.name]
@@ -322,7 +333,8 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
         raise mismatch(dummy, "may be absent, and needs a copy; test it first")
     check_copy(renderer, dummy, operand.rank, operand.rank)
     call, length = renderer.call, ":"
-    value = call.statement.text(actual)
+    inner = unbracketed(actual)
+    value = call.statement.text(inner)
     if _needs_length(renderer, dummy):
         parts = [each.place.symbol for each in call.statement.accesses_in(actual) if each.place]
         is_deferred = any(each and isinstance(length_of(each), Range) for each in parts)
@@ -337,7 +349,9 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
         type = type.rpartition(",")[0]
     name = locals.temporary(dummy.name, type, deferred_shape(operand.rank))
     # Brackets give the copy of a whole variable the lower bounds of an expression.
-    is_whole = operand.symbol and not isinstance(actual, Apply)
+    is_whole = isinstance(inner, (Name, Component))
+    if is_whole and type_traits(operand.type) & HAS_RESET:
+        raise mismatch(dummy, "needs a copy, which gfortran would free twice; assign it first")
     copied = f"({value.text})" if is_whole else value.text
     locals.prelude.append(code(locals.allocation(name, copied, type.startswith(word("class")))))
     view = View(locals, name, None, operand.rank)

@@ -14,7 +14,7 @@ from fortflow.edit.terms import Sum, Text
 from fortflow.edit.traits import WIDE, is_assumed_size, is_contiguous, is_small
 from fortflow.edit.typespecs import deferred_shape
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import bounds
+from fortflow.semantics.constants import bounds, type_of
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Apply, Expr, Mark, Range
 from fortflow.transforms.inline.render import Binding, Renderer
@@ -30,6 +30,8 @@ class ArrayBinding(Binding):
         self.rank = dummy.rank
         self.adapts = not is_contiguous(dummy)  # it has assumed shape
         self.roles = renderer.callee.roles.of[dummy.name]
+        is_constant = view.symbol is not None and view.symbol.kind == sym.CONSTANT
+        self.is_table = is_constant and Role.ALL in self.roles
         self._bounds: dict[tuple[int, bool], Sum] = {}
         self._widened: set[str] = set()  # the factors in offsets that have a wide kind
         if self.adapts and (view.is_element or len(view.axes) != self.rank):
@@ -145,6 +147,9 @@ class ArrayBinding(Binding):
         if not self.is_direct:
             linear = self.aligned == len(self.view.axes) - 1
             return bool(roles & {Role.ALL, Role.NAME, Role.SLAB if linear else Role.SECTION})
+        if Role.SELECTED in roles and type_of(self.dummy).base == sym.UNLIMITED:
+            # gfortran crashes on a section of such an array as a selector.
+            return not (self.view.is_whole and self.covers and self.same_bounds)
         odd = any(not self.bound(n).equals(1) for n in range(self.rank))
         return Role.BOUNDS in roles and odd and not (self.covers and self.same_bounds)
 

@@ -46,7 +46,7 @@ from fortflow.transforms.inline.layout import Layout
 from fortflow.transforms.inline.operands import Operands
 from fortflow.transforms.inline.readings import differs_in_values, is_return, macro_names
 from fortflow.transforms.inline.refusals import check_movable, refusal
-from fortflow.transforms.inline.roles import Role, Roles
+from fortflow.transforms.inline.roles import FRAGILE, Role, Roles
 from fortflow.transforms.inline.starts import check_unset_reads, read_on_entry
 from fortflow.transforms.inline.writes import find_kept, find_writes
 
@@ -343,7 +343,7 @@ class Callee(Layout):
         roles = Roles()
         roles.guarded = True
         roles.statement(self.items[0].stmt, self.scope)
-        return any(each & {Role.RISKY, Role.DIVISOR, Role.FACTOR} for each in roles.of.values())
+        return any(each & FRAGILE for each in roles.of.values())
 
     def is_elementwise(self, dummy: Symbol | None) -> bool:
         """Tell whether an array can stand in for a scalar dummy in its one expression."""

@@ -175,6 +175,8 @@ def _result(renderer: Renderer, ordinal: int) -> tuple[Text, bool]:
         raise callee.refuse(
             "unsupported", "has a result of assumed length, or one that may be finalised"
         )
+    if result.kind == sym.PROCEDURE or result.attributes & sym.EXTERNAL:
+        raise callee.refuse("unsupported", "returns a procedure pointer; keep the call")
     wanted = callee.spelled.get(result.name, result.name)
     wanted += "_value" * (result.name == callee.name)
     stmt = locals.statement.stmt
@@ -194,11 +196,15 @@ def _from_one(renderer: Renderer, result: Symbol, name: str) -> str:
     odd = any(isinstance(bound, Range) for bound in result.shape or [])
     if not odd or result.attributes & sym.POINTER:
         return name
-    if type_of(result).base not in (sym.DERIVED, sym.UNLIMITED):
+    # In brackets, gfortran frees a structure's parts too soon, and misreads a selector's strings.
+    base, stmt = type_of(result).base, renderer.call.statement.stmt
+    is_selected = base == CHARACTER and isinstance(stmt, Associate)
+    if base not in (sym.DERIVED, sym.UNLIMITED) and not is_selected:
         return f"({name})"
-    # In brackets, gfortran frees the parts of such an array too soon.
     if result.attributes & sym.ALLOCATABLE and renderer.callee.allocates_from_one(result):
         return name
+    if is_selected:
+        raise Refused("inline-position", "its strings are a selector; assign them first")
     low, high = map(renderer.locals.intrinsic, ("lbound", "ubound"))
     if renderer.locals.shadows:
         raise Refused("hidden-name", "LBOUND or UBOUND may mean something else here; rename it")

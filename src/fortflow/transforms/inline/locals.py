@@ -117,6 +117,8 @@ class Locals(Frame):
         if builtin and symbol is not None and is_generic(symbol) and not callee.is_local(symbol):
             return self._extended_intrinsic(name)
         if symbol is not None and symbol.attributes & sym.INTRINSIC and symbol.scope.unit:
+            if symbol.name != name:  # a USE renames it
+                return self.intrinsic(symbol.name)
             builtin = True
         if builtin and (symbol is None or symbol.scope.unit is not None):
             self._need_intrinsic(name)
@@ -185,7 +187,7 @@ class Locals(Frame):
         there = find(self.call.scope, name)
         hidden = there is not None and there is not PERHAPS
         if there is not None and there.attributes & sym.INTRINSIC:
-            hidden = bool(there.varies & ~sym.ABSENT)
+            hidden = there.name != name or bool(there.varies & ~sym.ABSENT)
         if hidden and f"intrinsic {name}" not in self.names:
             self.names[f"intrinsic {name}"] = name
             self.shadow(name, [code(f"{self.word('intrinsic')} :: {self.word(name)}")])

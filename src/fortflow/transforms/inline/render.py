@@ -43,6 +43,7 @@ class Binding:
         self.present: bool | str = True  # or the test that tells
         self.changes = False  # its value may differ from that on entry
         self.sum: Sum | None = None
+        self.is_table = False  # a constant array that is used whole
 
     def whole(self, passing: Passing | None, assigned: bool) -> Text:
         return self.text
@@ -182,10 +183,13 @@ class Renderer:
             return ":".join("" if part is None else self._specified(part) for part in parts)
 
     def _specified(self, expr: Expr) -> str:
-        """No declaration may name the caller's OPTIONAL or INTENT(OUT) dummies."""
+        """No declaration may name the caller's OPTIONAL or INTENT(OUT) dummies.
+
+        gfortran also fails to fold some expressions of constant arrays there, as `count(a < 3)`.
+        """
         text = self.text(expr).text
-        restricted = not self.in_host and self.call.has_restricted_names
-        if restricted and any(map(self.bound_to, names_in([expr]))):
+        bound = [] if self.in_host else [*filter(None, map(self.bound_to, names_in([expr])))]
+        if bound and (self.call.has_restricted_names or any(each.is_table for each in bound)):
             return self.capture("extent", text)
         return text
 

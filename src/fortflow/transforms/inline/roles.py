@@ -18,6 +18,7 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
     CHARACTER,
+    INTEGER,
     Apply,
     ArrayConstructor,
     Component,
@@ -52,6 +53,7 @@ _REQUIRED = {
     **dict.fromkeys(["move_alloc", "c_f_pointer", "max0", "min0", "amax1", "amin1"], 2),
     **dict.fromkeys(["dmax1", "dmin1", "amax0", "amin0", "max1", "min1"], 2),
 }
+_STATUSES = ("stat", "status", "errmsg", "result_image")  # which no call needs
 _TWO_FORMS = ("maxloc", "minloc", "findloc", "reduce")  # a position does not tell the keyword
 
 
@@ -70,6 +72,8 @@ class Role(Enum):
     RISKY = auto()  # a constant here may fail to compile in a branch that never runs
     DIVISOR = auto()  # the same, but only zero does
     FACTOR = auto()  # the same, but only one of extreme size does
+    SIGNED = auto()  # the same, but only a negative one does
+    SELECTED = auto()  # it is the selector of a SELECT TYPE
     DEFINED = auto()  # it is passed to an INTENT(OUT) or INTENT(INOUT) dummy
     AIMED = auto()  # a pointer may be aimed at it, or at a part of it
     TARGETED = auto()  # it is all of the right side of a pointer assignment
@@ -86,6 +90,9 @@ class Role(Enum):
     REPEATED = auto()  # it is used in a loop
     KEYWORDS = auto()  # it is called with keywords
     OBJECT = auto()  # it is used other than through a data component
+
+
+FRAGILE = {Role.RISKY, Role.DIVISOR, Role.FACTOR, Role.SIGNED}
 
 
 class Passing(Enum):
@@ -145,6 +152,12 @@ class Roles:
         if isinstance(stmt, s.Io):
             units = [control.value for control in stmt.controls if control.name == "unit"]
             self.mark([_root(unit) for unit in units], Role.UNIT)
+            self.mark(units, Role.SIGNED)
+            # A compiler checks a constant format or mode, though the callee may expect a bad one.
+            expects = any(control.name in ("iostat", "err") for control in stmt.controls)
+            for value in [each.value for each in stmt.controls] if expects or self.guarded else []:
+                if isinstance(value, Name) and describe(self.scope, value).type.base == CHARACTER:
+                    self.mark([value], Role.RISKY)
         elif isinstance(stmt, s.Do) and stmt.control is not None:
             self.mark([stmt.control.variable], Role.NAME, Role.COUNTER)
             self.risk(stmt.control.step, Role.DIVISOR)
@@ -155,6 +168,7 @@ class Roles:
             self.repeated = True
         elif isinstance(stmt, s.Select) and stmt.what != "case":
             self.mark([stmt.selector], Role.BOUNDS, *[Role.NAME] * (stmt.alias is None))
+            self.mark([stmt.selector], Role.SELECTED)
         elif isinstance(stmt, s.Associate):
             self.mark([selector for _, selector in stmt.pairs], Role.BOUNDS)
             self.mark([_root(selector) for _, selector in stmt.pairs], Role.AIMED)
@@ -218,6 +232,9 @@ class Roles:
                     if operator in ("*", "/", "**"):
                         self.risk(expr.operands[index], Role.FACTOR)
                         self.risk(expr.operands[index + 1], Role.FACTOR)
+                    right = expr.operands[index + 1]
+                    if operator == "**" and describe(self.scope, right).type.base != INTEGER:
+                        self.mark([expr.operands[index]], Role.SIGNED)
                     if operator == "**" and not _is_small_literal(expr.operands[index + 1]):
                         self.risk(expr.operands[index])
             for child in children(expr):
@@ -334,7 +351,8 @@ class Roles:
                 self.mark([value], Role.COUNTED)
             if builtin.name in _REARRANGING:
                 self.mark([_root(value)], Role.REARRANGED)
-            if builtin.name in _REQUIRED and index >= _REQUIRED[builtin.name]:
+            keyword = builtin.keywords[index] if index < len(builtin.keywords) else ""
+            if keyword in _STATUSES or index >= _REQUIRED.get(builtin.name, index + 1):
                 self.optional.add(value)
                 self.omitted.add(value)
                 self.mark([value], Role.OMITTED)

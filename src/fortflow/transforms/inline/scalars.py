@@ -23,12 +23,13 @@ from fortflow.syntax.expressions import (
     Mark,
     Name,
     Operation,
+    Paren,
     Unary,
 )
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.render import Binding, Renderer
-from fortflow.transforms.inline.roles import Passing, Role
+from fortflow.transforms.inline.roles import FRAGILE, Passing, Role
 from fortflow.transforms.inline.strings import StringBinding
 
 _MODEST = 1 << 15  # the square of a smaller number is still a default integer
@@ -74,9 +75,9 @@ def bind_value(
     attributes += ["target"] * bool(dummy.attributes & sym.TARGET)
     declared = ", ".join([declared, *map(locals.word, attributes)])
     name = locals.temporary(renderer.callee.spelled[dummy.name], declared, purpose=dummy)
-    allocates = deferred or type.polymorphic
+    allocates, value = deferred or type.polymorphic, call.statement.text(unbracketed(actual)).text
     locals.prelude.append(
-        code(locals.allocation(name, text.text) if allocates else f"{name} = {text.text}")
+        code(locals.allocation(name, value) if allocates else f"{name} = {value}")
     )
     binding = StringBinding(renderer, dummy, None, Text(name)) if deferred else Binding(Text(name))
     binding.changes = dummy in renderer.callee.written
@@ -168,26 +169,36 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
 
 def _is_harmless(constant: Expr, call: CallSite, roles: set[Role]) -> bool:
     """Tell whether a compiler can fold the callee's arithmetic on a constant without an error."""
-    if Role.RISKY in roles or not roles & {Role.DIVISOR, Role.FACTOR}:
+    if Role.RISKY in roles or not roles & FRAGILE:
         return Role.RISKY not in roles
-    size = None if call.statement.line.flags & VARIES else _magnitude(constant, call.scope)
-    if size is None or (Role.DIVISOR in roles and size == 0):
+    value = None if call.statement.line.flags & VARIES else _number(constant, call.scope)
+    if value is None or (Role.DIVISOR in roles and value == 0):
         return False
-    return Role.FACTOR not in roles or size == 0 or 1 / _MODEST < size < _MODEST
+    if Role.SIGNED in roles and value < 0:
+        return False
+    return Role.FACTOR not in roles or value == 0 or 1 / _MODEST < abs(value) < _MODEST
 
 
-def _magnitude(expr: Expr, scope: Scope, depth: int = 0) -> float | None:
-    value = evaluate(expr, scope)
+def _number(expr: Expr, scope: Scope, depth: int = 0) -> float | None:
+    value: float | None = evaluate(expr, scope)
     if value is not None:
-        return abs(value)
+        return value
     if isinstance(expr, Literal) and expr.type == REAL:
         return float(expr.text.lower().replace("d", "e").replace("q", "e"))
     if isinstance(expr, Unary) and expr.operator in "+-":
-        return _magnitude(expr.operand, scope, depth)
+        value = _number(expr.operand, scope, depth)
+        return -value if value and expr.operator == "-" else value
     symbol = find(scope, expr.name) if isinstance(expr, Name) and depth < 8 else None
     if symbol is None or symbol.initial is None or value_varies(symbol):
         return None
-    return _magnitude(symbol.initial, symbol.scope, depth + 1)
+    return _number(symbol.initial, symbol.scope, depth + 1)
+
+
+def unbracketed(expr: Expr) -> Expr:
+    """gfortran frees the parts of a structure twice, if it is assigned from one in brackets."""
+    while isinstance(expr, Paren):
+        expr = expr.inner
+    return expr
 
 
 def _is_cheap(actual: Expr, operand: Operand) -> bool:
