@@ -301,7 +301,7 @@ def make_procedure(rng, world, name, host, outer):
         procedure.generic = f"any_{name}"
     make_signature(rng, world, procedure, outer)
     plain = kind == "subroutine" and not (procedure.prefix or procedure.generic)
-    plain &= not any(each.components or each.has("value") for each in procedure.dummies)
+    plain &= not any(e.components or e.has("value") or e.is_deferred for e in procedure.dummies)
     if plain and not isinstance(host, Procedure) and rng.random() < 0.2:
         procedure.entry = f"into_{name}"
     fill(rng, world, procedure, outer)
