@@ -59,6 +59,12 @@ def test_openmp_waits_only_between_kernels_that_depend_on_each_other(tmp_path):
     assert directives(text)[1:-1] == [kernel, kernel, "taskwait", kernel, "taskwait"]
 
 
+def test_no_region_parts_a_host_loop_from_its_vendor_directive(tmp_path):
+    source = routine(ARRAYS, "!GCC$ unroll 2", "do k = 1, 9", *PAIR, "end do")
+    text = offloaded(tmp_path / "a.f90", source, "acc")
+    assert "!GCC$ unroll 2\ndo k = 1, 9\n!$acc data" in text
+
+
 def test_region_ends_after_the_host_code_that_can_overlap(tmp_path):
     source = routine(ARRAYS, *PAIR, "print *, n", "print *, b")
     text = offloaded(tmp_path / "a.f90", source, "acc", asynchronous=True)

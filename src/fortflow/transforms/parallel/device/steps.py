@@ -202,6 +202,7 @@ class Builder:
         cut |= isinstance(opener, s.Select) and bool(
             routine.cpp_between(opener.line.last, stmts[heads[1]].line.first)
         )
+        cut |= bool(routine.caller.regions.holding(first))
         if cut or not self._is_regular(first, stop) or any(at in routine.jumps for at in heads):
             step.block()
         step.barrier |= kind == SCOPE or ends_loop(stmts, stop - 1)
