@@ -360,6 +360,32 @@ end
     assert not fortflow.localize(main.calls()).refusals
 
 
+def test_an_actual_that_an_internal_procedure_ignores_may_vanish(load):
+    text = """\
+module a
+  integer :: ignored = 1
+contains
+  subroutine outer(i)
+    integer :: i
+    call inner(i, ignored)
+  contains
+    subroutine inner(j, unused)
+      integer :: j, unused
+      j = j + 1
+    end subroutine
+  end subroutine
+end module
+program main
+  use a, only: outer
+  call outer(i)
+end
+"""
+    change = fortflow.inline(load(a=text).routine("main").calls())
+
+    assert not change.refusals
+    assert "+  i = i + 1" in change.diff()
+
+
 def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
     source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
     project = load(s=source)

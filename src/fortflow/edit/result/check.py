@@ -113,15 +113,16 @@ class _Check:
         yield from losses(origin, parts, self._entities, at)
 
     def _origin_of(self, routine: Analyses) -> Origin:
-        """Code under PRESENT may be left out of a copy, and so may an internal procedure."""
+        """A copy may lack code under PRESENT, an internal procedure, or an actual of one."""
         origin, dummies = Origin(), routine.scope.symbols.values()
         whole = not any(each.attributes & sym.OPTIONAL for each in dummies)
         inner = _with_inner(routine)
+        own = {each.scope.key for each in inner[1:]}
         for each in inner:
             reading = self._reading(each)
-            origin.read(reading, reading.lines, whole and each is routine)
-        own = {each.scope.key for each in inner[1:]}
-        origin.needed_calls = {k: v for k, v in origin.needed_calls.items() if own.isdisjoint(k)}
+            for line in reading.lines:
+                is_plain = own.isdisjoint(targets(reading.sites.get(line, [])))
+                origin.read(reading, [line], whole and is_plain and each is routine)
         return origin
 
     def _broken_in(self, routine: Analyses) -> set[tuple[str, str]]:
