@@ -31,6 +31,16 @@ BROKEN = cases("""
     > (Unit subroutine s declarations:[(Opaque [real contig a])] body:[(Opaque [callback x])])
     > 1: unknown statement, 2: unknown attribute 'contig'
 
+    subroutine s; structure /p/; real a; end structure; record /p/ r; real b; end
+    > (Unit subroutine s declarations:[(Opaque [structure p]) (Opaque [real a])
+    > (Opaque [end structure]) (Opaque [record p r]) (Declaration real [] [b])])
+    > 1: unknown statement, 2: it is part of a STRUCTURE, 3: it is part of a STRUCTURE,
+    > 4: unknown statement
+
+    subroutine s; structure /p/; real a; end
+    > (Unit subroutine s declarations:[(Opaque [structure p]) (Opaque [real a])])
+    > 1: unknown statement, 2: it is part of a STRUCTURE
+
     subroutine s; else; end do; end
     > (Unit subroutine s body:[(Opaque [else]) (Opaque [end do])] irregular)
     > 1: ELSE matches no construct, 2: END DO matches no construct

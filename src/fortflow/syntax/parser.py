@@ -5,6 +5,7 @@ returns for every input but constructs nested beyond their limit, which are a `S
 Every loop here takes a line or ends a unit or a definition.
 """
 
+import re
 from bisect import bisect_left
 from typing import Final, final
 
@@ -41,6 +42,9 @@ from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple
 MAX_UNIT_DEPTH: Final = 20  # of contained procedures and interface bodies
 
 _TOO_DEEP: Final = f"procedures are nested more than {MAX_UNIT_DEPTH} deep"
+
+_STRUCTURE: Final = re.compile(r"(end)? *structure", re.IGNORECASE)
+_DEC: Final = re.compile(r"(?:(structure)|record) */", re.IGNORECASE)
 
 _TYPE: Final = Phrase(kw.DERIVED_TYPE, "type")
 _ELSE: Final = Phrase(kw.ARM, "else")
@@ -332,14 +336,29 @@ class _Parser(Cursor):
 
     def recover(self, phrase: Phrase, reason: str, body: Body) -> None:
         statement = self.report(reason)
-        if body.specifying and kw.INTRINSIC_TYPE <= phrase.code <= kw.END_DEFINITION:
+        dec = _DEC.match(statement.line.text)
+        if body.specifying and (dec or kw.INTRINSIC_TYPE <= phrase.code <= kw.END_DEFINITION):
             body.declarations.append(statement)
+            if dec is not None and dec.group(1):
+                self.fields(body)
         else:
             body.unit.body.append(statement)
         # A lost arm or labelled DO leaves no unmatched END to show it.
         if kw.DO <= phrase.code <= kw.END_CONSTRUCT:
             body.unit.loose = True
             body.unit.irregular |= not statement.line.flags & INACTIVE
+
+    def fields(self, body: Body) -> None:
+        """Take the rest of a DEC STRUCTURE, whose fields only look like variables."""
+        s, depth = self.scanner, 1
+        while depth > 0 and self.index + 1 < len(self.lines):
+            s.load(self.lines[self.index + 1])
+            if not s.line.flags & NOT_FORTRAN and self.ends_unit(classify(s, 0)):
+                return
+            self.index += 1
+            if (nested := _STRUCTURE.match(s.line.text)) is not None:
+                depth += -1 if nested.group(1) else 1
+            body.declarations.append(self.report("it is part of a STRUCTURE"))
 
     def interface(self, abstract: bool) -> Interface:
         """Parse an interface block, and stop on its last line."""
