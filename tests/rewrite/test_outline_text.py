@@ -1,6 +1,7 @@
 """What the outliner writes, what it refuses, and how much work it does."""
 
 import re
+import subprocess
 import sys
 from textwrap import dedent
 
@@ -175,6 +176,31 @@ def test_a_refusal_has_its_code_and_changes_nothing(code, tmp_path):
 def test_a_name_must_be_free(name, tmp_path):
     _, refusals = outline(tmp_path, in_module([], ["n = 1 !@"]), new=name)
     assert [each.code for each in refusals] == ["outline-name"]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "opening", "inner"),
+    [
+        ([], "associate (z => 'four')", ["block", "integer, parameter :: k = len(z)", "end block"]),
+        (["integer, save :: c(2)[*]"], "associate (z => c)", ["n = z(1)[1]"]),
+    ],
+)
+def test_no_dummy_has_all_that_some_associate_names_have(declarations, opening, inner, tmp_path):
+    body = [opening, *[f"{line} !@" for line in inner], "end associate"]
+    _, refusals = outline(tmp_path, in_module(declarations, body))
+    assert [each.code for each in refusals] == ["outline-variable"]
+
+
+def test_a_typed_function_stays_external_under_a_standard_that_lacks_it(tmp_path, gfortran):
+    own = "real function erf(x)\nerf = x + 5\nend function\n"
+    path, flags = tmp_path / "a.f90", ["-std=f95", "-w"]
+    path.write_text(f"real erf\nx = erf(2.0)\nprint *, nint(x)\nend\n{own}")
+    (tmp_path / "fortflow.toml").write_text(f'compiler = "gfortran"\nflags = {flags}\n')
+    project = fortflow.Project(path, jobs=1, cache=False, config=tmp_path / "fortflow.toml")
+    project.apply(fortflow.outline(project.region(path, 2, 2), "part")).write()
+    assert "call part" in path.read_text()
+    subprocess.run([gfortran, *flags, path], cwd=tmp_path, check=True)
+    assert subprocess.check_output([tmp_path / "a.out"]).split() == [b"7"]
 
 
 def test_a_format_among_the_declarations_becomes_no_call(tmp_path):

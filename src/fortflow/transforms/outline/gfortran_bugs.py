@@ -88,9 +88,9 @@ def check_named(values: Values, symbol: Symbol, is_internal: bool) -> None:
     attributes, host, what = symbol.attributes, values.host, ""
     if symbol.scope.kind != sym.ROUTINE_SCOPE and not attributes & sym.RESULT:
         return
-    if attributes & sym.POINTEE and symbol.name in host.functions:
+    if attributes & sym.POINTEE and symbol.name in host.functions - host.subroutines:
         what = "a function behind a Cray pointer"
-    elif attributes & sym.COARRAY and type_traits(type_of(symbol)) & HAS_RESET:
+    elif symbol.name in values.passing.coindexed and type_traits(type_of(symbol)) & HAS_RESET:
         what = "a coarray whose components may be allocatable"
     elif type_of(symbol).polymorphic and _has_stride(values, symbol):
         what = "a polymorphic pointer to a part of each element"

@@ -115,7 +115,7 @@ class Names:
             self._repeat(scope, name, symbol)
         elif signature.is_internal and self._is_only_typed(symbol):
             self._procedure(symbol)
-        elif _is_intrinsic_by_use(symbol):
+        elif _is_intrinsic_by_use(symbol) or self._may_be_external(symbol):
             self._repeat(scope, name, symbol)
 
     def _may_differ(self, scope: Scope, name: str) -> bool:
@@ -142,6 +142,11 @@ class Names:
     def _check_repeatable(self, symbol: Symbol) -> None:
         if not self.signature.can_repeat(symbol):
             raise Refused("outline-cpp", f"cpp decides how '{symbol.name}' is declared")
+
+    def _may_be_external(self, symbol: Symbol) -> bool:
+        """A function that has only a type is external if the build's standard lacks it."""
+        is_typed = symbol.scope is self.host.scope and symbol.name in self.host.intrinsics
+        return is_typed and symbol.spec is not None and symbol.scope.dialect.standard > 0
 
     def _is_only_typed(self, symbol: Symbol) -> bool:
         """Only a call shows that such a name is a function, and the calls may all have moved."""
@@ -175,6 +180,8 @@ class Names:
             self._check_imports(name, imports)
         elif symbol.kind == sym.CONSTANT:
             self._constant(symbol)
+        elif self._may_be_external(symbol):
+            self._add(symbol, code(f"{self.declared_type(symbol)} :: {self._spelled(name)}"))
         elif symbol.attributes & sym.INTRINSIC or (is_called and name in host.intrinsics):
             self._add(symbol, code(f"{self.word('intrinsic')} :: {self._spelled(name)}"))
         elif (is_called or symbol.kind == sym.PROCEDURE) and not symbol.attributes & sym.DEFINED:

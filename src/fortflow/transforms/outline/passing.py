@@ -16,6 +16,7 @@ from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.expressions import (
     Apply,
     ArrayConstructor,
+    Coindexed,
     Component,
     Expr,
     Keyword,
@@ -34,6 +35,8 @@ class Passing:
         self.by_value: set[str] = set()  # they may go whole to a dummy with VALUE
         self.joined: set[str] = set()  # they stand whole in an array constructor
         self.boxed: set[str] = set()  # they are the SOURCE of an unlimited polymorphic object
+        self.constant: set[str] = set()  # a kind or a constant of a BLOCK depends on them
+        self.coindexed: set[str] = set()
         self.aims = False  # it has a pointer assignment
         for piece in cut.pieces:
             action = action_of(piece.stmt)
@@ -41,6 +44,7 @@ class Passing:
                 self._call(piece, action.callee, action.args, False)
             elif isinstance(action, Declaration):
                 self.specifying.update(name.name for name in names_in(expressions(action)))
+                self.constant.update(name.name for name in names_in(_constant_parts(action)))
             elif isinstance(action, s.Concurrent):
                 self.definable.update(name.name for _, name in action.header.locality)
             elif isinstance(action, s.Allocate):
@@ -58,6 +62,8 @@ class Passing:
             for expr in parts_of(expressions(piece.stmt)):
                 if isinstance(expr, Apply) and not _is_data(piece.scope, expr):
                     self._call(piece, expr.base, expr.args, True)
+                elif isinstance(expr, Coindexed):
+                    self.coindexed.add(root_name(expr.base))
                 elif isinstance(expr, ArrayConstructor):
                     self.joined.update(item.name for item in expr.items if isinstance(item, Name))
         for site in sites:
@@ -95,6 +101,11 @@ class Passing:
                     self.by_value.add(value.name)
                 if dummy is None or dummy.rank:
                     self.sequences.add(_array_of(value))
+
+
+def _constant_parts(stmt: Declaration) -> list[Expr]:
+    kind = None if stmt.type is None else stmt.type.kind
+    return [part for part in (kind, *[each.initial for each in stmt.entities]) if part is not None]
 
 
 def _is_data(scope: Scope, reference: Apply) -> bool:

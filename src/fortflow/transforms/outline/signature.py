@@ -319,7 +319,7 @@ class Signature:
                 self.sees(symbol) or not can_carry(values, symbol) or self._has_carrier(values)
             ):
                 return "has a deferred length, which gfortran loses as OPTIONAL or in BIND(C)"
-            if why := self._why_not_ranked(values, symbol, are_several):
+            if why := self._why_tied_to_selector(values, symbol, are_several):
                 return why
             if why := self._why_tied_to_header(values, symbol):
                 return why
@@ -360,14 +360,19 @@ class Signature:
         index = self.values.index(values)
         return any(self.needs_carrier(values, each.symbols[index]) for each in self.slots.values())
 
-    def _why_not_ranked(self, values: Values, symbol: Symbol, are_several: bool) -> str:
-        """Return why no dummy can be the allocatable or the pointer that SELECT RANK shows."""
-        selectors = values.host.selectors
+    def _why_tied_to_selector(self, values: Values, symbol: Symbol, are_several: bool) -> str:
+        """Return why no dummy can have all that an associate name takes from its selector."""
+        if not symbol.attributes & sym.ASSOCIATE:
+            return ""
+        selectors, is_text = values.host.selectors, type_of(symbol).base == CHARACTER
+        if (symbol.rank or is_text) and symbol.name in values.passing.constant:
+            return "is an associate name whose size a constant may depend on"
+        if symbol.name in values.passing.coindexed:
+            return "is an associate name for a coarray"
         variable = selectors.variable(symbol)
         if variable is None or selectors.attributes(symbol) == symbol.attributes:
             return ""
         is_input = variable.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_IN
-        is_text = type_of(symbol).base == CHARACTER
         is_narrowed = type_of(symbol).polymorphic != type_of(variable).polymorphic
         if are_several or is_text or is_narrowed or (is_input and values.is_written(symbol)):
             return "is an allocatable or a pointer that only its SELECT RANK describes"
