@@ -203,6 +203,13 @@ def test_a_typed_function_stays_external_under_a_standard_that_lacks_it(tmp_path
     assert subprocess.check_output([tmp_path / "a.out"]).split() == [b"7"]
 
 
+def test_a_label_that_a_guarded_assign_names_stays_with_the_call(tmp_path):
+    body = ["if (n > 0) assign 7 to k", "go to k", "7 n = 0 !@"]
+    new, refusals = outline(tmp_path, in_module([], body))
+    assert not refusals
+    assert "7 call part(n)" in new
+
+
 def test_a_format_among_the_declarations_becomes_no_call(tmp_path):
     declarations = ["1 format (i2)", "2 format (i3) !@", "integer n"]
     _, refusals = outline(tmp_path, in_module(declarations, ["print 2, n"]))

@@ -4,6 +4,7 @@ import re
 
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal
+from fortflow.syntax.walk import action_of
 
 _DO_LABEL = re.compile(r"(?:[\w$]+\s*:\s*)?do\s*(\d+)", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
@@ -12,8 +13,8 @@ _NUMBER = re.compile(r"\d+")
 def labels_named(stmt: s.Stmt) -> list[int]:
     if isinstance(stmt, s.Opaque):
         return stmt.labels
-    if isinstance(stmt, s.AssignLabel):
-        return [stmt.label]
+    if isinstance(action := action_of(stmt), s.AssignLabel):
+        return [action.label]
     return [int(stmt.line.text[start:end]) for start, end in label_references(stmt)]
 
 
