@@ -37,6 +37,18 @@ contains
       call callee_second(values) != inline-mismatch
     end select
   end subroutine
+  subroutine callee_last(column)
+    integer, intent(in) :: column(:)
+    print *, ubound(column, 1)
+  end subroutine
+  subroutine first_column(grid)
+    integer, intent(in) :: grid(2, *)
+    call callee_last(grid(:, 1))
+  end subroutine
+  logical function callee_is_dense(x)
+    real, intent(in) :: x(:)
+    callee_is_dense = is_contiguous(x)
+  end function
 end module
 program p
   use m
@@ -44,6 +56,10 @@ program p
   type(bag) :: one, two(2)
   class(*), pointer :: aimed(:)
   class(*), allocatable :: held(:)
+  type point
+    real :: x = 0, y = 0
+  end type
+  type(point) :: points(3)
   one%items = [5, 6]
   call callee_double(one, (one))
   print *, one%items
@@ -56,4 +72,6 @@ program p
   call callee_any(aimed)
   call callee_any(held) != inline-reshape
   call narrow(['hail', 'rain'])
+  call first_column([1, 2, 3, 4])
+  print *, callee_is_dense(points%x) != inline-mismatch
 end program

@@ -22,6 +22,11 @@ contains
     character(len=*), allocatable :: one, other(:)
     allocate(character(len=*) :: one, other(2))
   end subroutine
+  subroutine callee_banner(word, n)
+    character(len=*), intent(in) :: word
+    integer, intent(in) :: n
+    print *, spread(word, 1, n), len(word)
+  end subroutine
 end module
 program p
   use m
@@ -29,6 +34,7 @@ program p
   character(len=3) :: names(2) = ['ice', 'fog']
   character(len=2), allocatable :: short
   character(len=5), allocatable :: long(:)
+  character(len=:), allocatable :: any_length
   print *, callee_code(title)
   print *, callee_code(names)
   print *, callee_code(names(:)(2:2)) != inline-mismatch
@@ -36,4 +42,7 @@ program p
   call callee_aim(7)
   call callee_both(short, long)
   print *, len(short), len(long), size(long)
+  call callee_banner(title // '!', 2)
+  any_length = 'mist'
+  call callee_banner(any_length, 2) != inline-mismatch
 end program

@@ -54,7 +54,13 @@ from fortflow.transforms.inline.scalars import (
     presence,
     unbracketed,
 )
-from fortflow.transforms.inline.strings import StringBinding, has_its_length
+from fortflow.transforms.inline.strings import (
+    StringBinding,
+    has_its_length,
+    is_deferred,
+    loses_length,
+    own_length,
+)
 from fortflow.transforms.inline.views import View, view_of
 
 _STATUS = sym.ALLOCATABLE | sym.POINTER
@@ -208,6 +214,8 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
             raise mismatch(dummy, "may have another length; declare the dummy with LEN=*")
         binding = Binding(text)
     elif type_of(dummy).base == CHARACTER:
+        if Role.SPREAD in roles and is_deferred(renderer, actual):
+            raise loses_length(dummy)
         binding = StringBinding(renderer, dummy, None if moves else actual, text)
     else:
         binding = Binding(text)
@@ -288,14 +296,15 @@ def _bind_array(
     if _needs_length(renderer, dummy) and (
         binding.needs_pointer() or (view.symbol and isinstance(length_of(view.symbol), Range))
     ):
-        raise _loses_length(dummy)
+        raise loses_length(dummy)
     if Role.SEQUENCE in binding.roles and not view.is_contiguous:
         raise mismatch(dummy, "may not be contiguous, and its elements are passed on as arrays")
     if _is_packed(dummy, view) and renderer.callee.routine.flow.is_pending(dummy):
         raise mismatch(dummy, "may not be contiguous, and MPI or I/O keeps its address")
     if binding.outruns_actual():
         raise mismatch(dummy, "is declared with extent 1, and may be longer; declare it with *")
-    if _is_packed(dummy, view) and renderer.callee.intrinsics & {"is_contiguous", "loc"}:
+    is_copied = _is_packed(dummy, view) or view.suffix  # as gfortran does with `a%x`
+    if is_copied and renderer.callee.intrinsics & {"is_contiguous", "loc"}:
         raise mismatch(dummy, "may not be contiguous, and the callee may ask where it lies")
     if not binding.needs_pointer():
         return binding
@@ -318,12 +327,6 @@ def _needs_length(renderer: Renderer, dummy: Symbol) -> bool:
     return is_rearranged and type_of(dummy).base == CHARACTER and not renderer.loops
 
 
-def _loses_length(dummy: Symbol) -> Refused:
-    return mismatch(
-        dummy, "would have a deferred length, which gfortran loses; give it a fixed one"
-    )
-
-
 def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Operand) -> Binding:
     """Compute an array expression once, as the language does, by one whole assignment."""
     locals, word = renderer.locals, renderer.locals.word
@@ -332,18 +335,11 @@ def _bind_array_value(renderer: Renderer, dummy: Symbol, actual: Expr, operand: 
     if presence(renderer, dummy, actual) is not True:
         raise mismatch(dummy, "may be absent, and needs a copy; test it first")
     check_copy(renderer, dummy, operand.rank, operand.rank)
-    call, length = renderer.call, ":"
     inner = unbracketed(actual)
-    value = call.statement.text(inner)
-    if _needs_length(renderer, dummy):
-        parts = [each.place.symbol for each in call.statement.accesses_in(actual) if each.place]
-        is_deferred = any(each and isinstance(length_of(each), Range) for each in parts)
-        if is_deferred or call.has_call(actual) or call.has_restricted_names:
-            raise _loses_length(dummy)
-        length = f"{locals.intrinsic('len')}({value.text})"
-    type = (
-        f"{locals.value_type(dummy, operand.type, length)}, {word('allocatable')}, {word('target')}"
-    )
+    value = renderer.call.statement.text(inner)
+    length = own_length(renderer, dummy, actual) if _needs_length(renderer, dummy) else ":"
+    declared = locals.value_type(dummy, operand.type, length)
+    type = f"{declared}, {word('allocatable')}, {word('target')}"
     aimed = {Role.BOUNDS, Role.ALL, Role.SECTION, Role.AIMED}
     if renderer.loops or not renderer.callee.roles.of[dummy.name] & aimed:
         type = type.rpartition(",")[0]

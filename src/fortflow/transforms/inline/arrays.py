@@ -328,7 +328,10 @@ class ArrayBinding(Binding):
         return Sum.of(f"{intrinsic('mod')}({', '.join(texts)})"), quotient
 
     def inquiry(self, function: str, dimension: Sum | None) -> Text | None:
-        if self.covers and (function in ("size", "shape") or self.same_bounds):
+        # gfortran rejects UBOUND with DIM for some sections of an assumed-size array.
+        symbol = self.view.symbol
+        is_rejected = function == "ubound" and symbol is not None and is_assumed_size(symbol)
+        if self.covers and not is_rejected and (function in ("size", "shape") or self.same_bounds):
             return None
         if dimension is not None and not dimension.terms and 0 < dimension.constant <= self.rank:
             return self._answer(function, dimension.constant - 1).text()

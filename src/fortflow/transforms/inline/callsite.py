@@ -51,7 +51,7 @@ class Statement:
         self.wishes: list[Wish] = []  # for changes round the callees
         self.borrowed: list[Symbol] = []  # the caller's variables that its internal procedures name
         self.replaced: dict[Expr, Text] = {}
-        self.hoisted: list[Expr] = []  # references whose values are in variables by now
+        self.hoisted: dict[Expr, Symbol | None] = {}  # references whose results are variables now
         self.dissolved: set[int] = set()  # the offsets of those that became plain arithmetic
 
     @cached_property

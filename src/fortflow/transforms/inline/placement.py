@@ -60,7 +60,7 @@ class Placement:
         part.add(expansion.opening, expansion.closing, expansion.depth)
         if isinstance(node, Expr) and expansion.value is not None:
             statement.replaced[node] = expansion.value
-            statement.hoisted.append(node)
+            statement.hoisted[node] = call.callee.result
         else:
             self.hoisting.is_replaced = True
 

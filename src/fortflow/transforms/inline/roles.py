@@ -83,6 +83,7 @@ class Role(Enum):
     SIZED = auto()  # it is passed to a dummy of constant size
     COUNTED = auto()  # in a branch, an intrinsic gets it that a compiler checks its size for
     REARRANGED = auto()  # it has a stride, or an intrinsic picks from its elements
+    SPREAD = auto()  # it is the source of SPREAD
     UNIT = auto()  # of an I/O statement, where a string must be a variable
     LISTED = auto()  # a directive names it
     PRIVATE = auto()  # a clause gives each thread its own
@@ -349,6 +350,8 @@ class Roles:
                 continue
             if self.guarded and builtin.name in ("reshape", "unpack", "eoshift", "cshift"):
                 self.mark([value], Role.COUNTED)
+            if builtin.name == "spread" and index == 0:
+                self.mark([_root(value)], Role.SPREAD)
             if builtin.name in _REARRANGING:
                 self.mark([_root(value)], Role.REARRANGED)
             keyword = builtin.keywords[index] if index < len(builtin.keywords) else ""

@@ -30,7 +30,7 @@ from fortflow.syntax.walk import names_in
 from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.roles import FRAGILE, Passing, Role
-from fortflow.transforms.inline.strings import StringBinding
+from fortflow.transforms.inline.strings import StringBinding, is_deferred, own_length
 
 _MODEST = 1 << 15  # the square of a smaller number is still a default integer
 
@@ -70,7 +70,10 @@ def bind_value(
     if operand.type.base in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE):
         check_copy(renderer, dummy)
     deferred = type.base == CHARACTER and not _has_constant_length(dummy)
-    declared = locals.type_text(dummy, ":" * deferred)
+    length = ":" * deferred
+    if deferred and Role.SPREAD in renderer.callee.roles.of[dummy.name]:
+        length = own_length(renderer, dummy, actual)
+    declared = locals.type_text(dummy, length)
     attributes = ["allocatable"] * (deferred or type.polymorphic)
     attributes += ["target"] * bool(dummy.attributes & sym.TARGET)
     declared = ", ".join([declared, *map(locals.word, attributes)])
@@ -147,6 +150,8 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
     if call.is_constant(actual) and (call.veils_constants or not _is_harmless(actual, call, roles)):
         return False
     if operand.type.base == CHARACTER:
+        if Role.SPREAD in roles and is_deferred(renderer, actual):
+            return False
         if Role.UNIT in roles:
             return actual in call.statement.hoisted
         is_string = named or isinstance(actual, Literal)

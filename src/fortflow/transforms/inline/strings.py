@@ -55,6 +55,27 @@ def string_length(renderer: Renderer, dummy: Symbol, actual: Expr | None) -> tup
     return mine, None if varies else Sum(value)
 
 
+def is_deferred(renderer: Renderer, actual: Expr) -> bool:
+    """Tell whether its length may come from a variable or a result of deferred length."""
+    statement = renderer.call.statement
+    parts = [each.place.symbol for each in statement.accesses_in(actual) if each.place]
+    parts += [r for done, r in statement.hoisted.items() if actual.start <= done.start < actual.end]
+    return any(each and isinstance(length_of(each), Range) for each in parts)
+
+
+def own_length(renderer: Renderer, dummy: Symbol, actual: Expr) -> str:
+    """Return the length for a copy of a value, where a deferred one would be lost."""
+    call = renderer.call
+    if is_deferred(renderer, actual) or call.has_call(actual) or call.has_restricted_names:
+        raise loses_length(dummy)
+    return f"{renderer.locals.intrinsic('len')}({call.statement.text(actual).text})"
+
+
+def loses_length(dummy: Symbol) -> Refused:
+    reason = "would have a deferred length, which gfortran loses; give it a fixed one"
+    return Refused("inline-mismatch", f"the argument for {dummy.name} {reason}")
+
+
 def _can_count(string: Literal) -> bool:
     """Some builds take a backslash for an escape."""
     return string.text.isascii() and "\\" not in string.text
