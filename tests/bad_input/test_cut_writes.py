@@ -52,6 +52,12 @@ def test_a_full_disk(either_way):
     assert (ending.code, ending.err, on_disk()) == (2, message, OLD)
 
 
+def test_a_graph_that_cannot_be_written_leaves_the_old_one():
+    Path("old.dot").write_text("digraph {}")
+    ending = launch("graph src --routine b -o old.dot", file_size=100)
+    assert (ending.code, Path("old.dot").read_text()) == (2, "digraph {}")
+
+
 def test_a_disk_that_says_it_is_full_only_when_flushed(monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -232,6 +232,32 @@ def test_what_is_no_baseline_is_an_error_and_is_left_alone(text, message, update
     assert Path("known.json").read_text() == text
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ancestor", [[], ["||||||| base", "{old}"]])
+def test_an_update_settles_a_conflict_and_keeps_both_sides(ancestor, ending):
+    for name in "abc":
+        write(f"{name}.f90", routine("bad = 1"))
+    fortflow("check . --select all --baseline known.json --update-baseline")
+    whole = Path("known.json").read_text()
+    head, a, b, c, tail = whole.splitlines()
+    rows = [head, "<<<<<<< HEAD", b, a.rstrip(","), *ancestor, "=======", b, c, ">>>>>>> x", tail]
+    Path("known.json").write_bytes(ending.join(rows).encode())
+
+    code, _, err = fortflow("check . --baseline known.json")
+    assert code == 2 and "merge conflict" in err
+    assert fortflow("check a.f90 --select all --baseline known.json --update-baseline")[0] == 0
+    assert Path("known.json").read_text() == whole
+
+
+def test_an_update_fills_an_empty_baseline():
+    write("a.f90", EVERYTHING)
+    write("known.json", "")
+    code, _, err = fortflow("check a.f90 --baseline known.json")
+    assert code == 2 and "is empty" in err
+    assert fortflow("check a.f90 --baseline known.json --update-baseline")[0] == 0
+    assert fortflow("check a.f90 --baseline known.json")[0] == 0
+
+
 def test_a_missing_baseline_is_an_error():
     write("a.f90", EVERYTHING)
     code, _, err = fortflow("check a.f90 --baseline known.json")

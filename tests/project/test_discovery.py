@@ -69,6 +69,14 @@ def test_a_file_outside_the_program_is_an_error() -> None:
         Run("a.f90").program.load("c.f90")
 
 
+def test_a_link_to_nothing_in_the_context_is_skipped() -> None:
+    write({"a.f90": routine("a"), "s/good.f90": routine("good")})
+    os.symlink("nowhere", "s/dangling.f90")
+    program = Run("a.f90", context=["s"]).program
+    assert program.analyze().routines == 1 and program.find("good")
+    assert not program.warnings and not program.failed
+
+
 def test_bad_files_do_not_stop_the_others() -> None:
     write({"s/binary.f90": "x = 1\n\0", "s/good.f90": routine("good")})
     os.symlink("nowhere", "s/dangling.f90")

@@ -99,7 +99,7 @@ class Checker:
         """Record all that is found in the baseline, and return how many that is."""
         from fortflow.checks.baseline import Baseline
 
-        baseline = Baseline(self.baseline, must_exist=False)
+        baseline = Baseline(self.baseline, updating=True)
         found = self._survey(self._project)
         baseline.update(found, self.rules)
         return len(found.hits)

@@ -19,6 +19,11 @@ from fortflow.edit import disk
 from fortflow.project.errors import InputError
 
 VERSION: Final = 1
+_OPENING: Final = f'{{"version": {VERSION}, "findings": ['
+# As git marks one: our side, perhaps the ancestor's, and theirs.
+_CONFLICT: Final = re.compile(
+    rb"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\r?\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL
+)
 
 
 class _Entry(msgspec.Struct, frozen=True, order=True):
@@ -38,16 +43,26 @@ class _Contents(_Header):
 
 
 class Baseline:
-    def __init__(self, path: str, must_exist: bool = True) -> None:
+    def __init__(self, path: str, updating: bool = False) -> None:
         self._path = path
         self._folder = folder = os.path.realpath(os.path.dirname(path))
         self._relative = cache(
             lambda file: os.path.relpath(os.path.realpath(file), folder).replace(os.sep, "/")
         )
         exists = os.path.lexists(path)
-        if must_exist and not exists:
+        if not updating and not exists:
             raise InputError("no such baseline; make it with `check --update-baseline`", path)
-        self._entries = _read(path) if exists else []
+        data = disk.read(path) if exists else b""
+        is_conflicted = data.startswith(_OPENING.encode()) and _CONFLICT.search(data)
+        if data.strip() and not is_conflicted:
+            self._entries = _parse(data, path)
+        elif updating:
+            ours, theirs = (_entry_lines(_CONFLICT.sub(side, data)) for side in (rb"\1", rb"\2"))
+            rows = b",".join((ours | theirs).elements())
+            self._entries = _parse(_OPENING.encode() + rows + b"]}", path)
+        else:
+            state = "has a merge conflict" if is_conflicted else "is empty"
+            raise InputError(f"the baseline {state}; run `check --update-baseline`", path)
 
     def unknown(self, hits: list[Hit]) -> list[Hit]:
         """Return those that it lacks. An entry whose line is gone may match an edited line."""
@@ -80,7 +95,7 @@ class Baseline:
         self._entries = sorted(entries + [self._entry(hit) for hit in survey.hits])
         # One entry a line, so that version control shows and merges changes well.
         rows = ",".join(f"\n{json.dumps(msgspec.structs.asdict(e))}" for e in self._entries)
-        text = f'{{"version": {VERSION}, "findings": [{rows}\n]}}\n'
+        text = f"{_OPENING}{rows}\n]}}\n"
         disk.write_all([disk.Target(self._path, text.encode())])
 
     def _entry(self, hit: Hit) -> _Entry:
@@ -95,10 +110,14 @@ def _loose(entry: _Entry) -> _Entry:
     return msgspec.structs.replace(entry, code="")
 
 
-def _read(path: str) -> list[_Entry]:
+def _entry_lines(data: bytes) -> Counter[bytes]:
+    return Counter(row.rstrip(b", ") for row in data.splitlines()[1:] if row.startswith(b"{"))
+
+
+def _parse(data: bytes, path: str) -> list[_Entry]:
     try:
         # Unlike msgspec, json takes the escaped surrogates of text that is not UTF-8.
-        document = json.loads(disk.read(path))
+        document = json.loads(data)
         version = msgspec.convert(document, _Header).version
         if version != VERSION:
             message = f"the baseline has version {version}, but this fortflow reads only {VERSION}"

@@ -5,8 +5,8 @@ import os.path
 import click
 
 import fortflow
+from fortflow.api.files import write_file
 from fortflow.cli.options import command
-from fortflow.cli.output import write_file
 from fortflow.cli.running import Run
 
 _DOT_SUFFIXES = (".dot", ".gv")

@@ -39,14 +39,6 @@ def write_result(text: str | bytes) -> None:
         raise fortflow.InputError(f"cannot write the output: {error.strerror}") from None
 
 
-def write_file(path: str, data: bytes) -> None:
-    try:
-        with open(path, "wb") as file:
-            file.write(data)
-    except OSError as error:
-        raise fortflow.InputError(f"cannot write {path}: {error.strerror}") from None
-
-
 def complain(severity: str, message: str) -> None:
     click.echo(f"{severity}: {message}".translate(_SHOWN), err=True)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 import fortflow
+from fortflow.api.files import write_file
 from fortflow.cli import output
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Run:
             if str(failure) != str(error):
                 output.complain("error", str(failure))
         if (path := self._options["time_trace"]) is not None:
-            output.write_file(path, output.as_json(project.time_trace()).encode())
+            write_file(path, output.as_json(project.time_trace()).encode())
         if error is None and project.failed_files:
             click.get_current_context().exit(UNUSABLE)
         if error is None and self.has_findings:

@@ -92,7 +92,8 @@ class Plan:
             raise InputError("no Fortran files in " + ", ".join(paths))
         files = dict(reported)
         for real, path in (_files(finder, context) | stubs).items():
-            files.setdefault(real, path)
+            if os.path.exists(real):  # a link to nothing holds no context
+                files.setdefault(real, path)
         return [
             Input(path, real, _size(path), self.builds.of(real), real in reported, real in stubs)
             for real, path in files.items()
