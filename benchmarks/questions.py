@@ -1,0 +1,78 @@
+"""Time one question of the API on all of a folder, for everything.py.
+
+    python questions.py NAME FOLDER [INCLUDE...]
+
+It prints the CPU seconds of a first and a second asking, and the size of the answer. Finding the
+objects to ask is set-up. Whatever a first question has to build is part of the time.
+"""
+
+import json
+import sys
+import time
+
+import fortflow
+
+
+def accesses(project):
+    return [access for routine in project.routines for access in routine.accesses]
+
+
+def statements(project):
+    return [statement for routine in project.routines for statement in routine.statements]
+
+
+def routines(project):
+    return project.routines
+
+
+def whole(project):
+    return [project]
+
+
+def after_an_edit(project):
+    """Return a snapshot with one more statement, made from one that has been checked."""
+    project.check()
+    own = [each for each in statements(project) if each.kind == "assignment"]
+    edits = (each.insert_before("continue") for each in own[len(own) // 2 :])
+    return [project.apply(next(filter(None, edits)))]
+
+
+def region_of(routine):
+    lines = [each.location for each in routine.statements]
+    lines = [each.line for each in lines if each.file == routine.location.file]
+    if not lines:
+        return []
+    region = routine.region(min(lines), max(lines))
+    return region.inputs + region.outputs
+
+
+# What to ask, and of which objects. An answer is anything with a length.
+QUESTIONS = {
+    "defs": (accesses, lambda access: access.defs()),
+    "uses": (accesses, lambda access: access.uses()),
+    "next_accesses": (accesses, lambda access: access.next_accesses()),
+    "prev_accesses": (accesses, lambda access: access.prev_accesses()),
+    "live_after": (statements, lambda statement: statement.live_after()),
+    "effects": (routines, lambda routine: routine.effects.writes),
+    "calls": (routines, lambda routine: routine.calls()),
+    "region": (routines, region_of),
+    "verdicts": (whole, fortflow.verdicts),
+    "check": (whole, lambda project: project.check()),
+    "check after an edit": (after_an_edit, lambda project: project.check()),
+}
+
+
+def main() -> None:
+    name, folder, *include = sys.argv[1:]
+    find, ask = QUESTIONS[name]
+    objects = find(fortflow.Project(folder, include=include, jobs=1, cache=False))
+    seconds = []
+    for _ in range(2):
+        began = time.process_time()
+        size = sum(len(ask(each)) for each in objects)
+        seconds.append(time.process_time() - began)
+    print(json.dumps({"cold": seconds[0], "warm": seconds[1], "items": size}))
+
+
+if __name__ == "__main__":
+    main()
