@@ -136,10 +136,17 @@ class Frame:
         automatic, is_constant = self.is_automatic(symbol), symbol.kind == sym.CONSTANT
         self._zero(symbol, name)
         self.constants.update([name.lower()] * is_constant)
-        sized = automatic and symbol.rank > 0 and not is_constant and not is_saved(symbol)
+        sized = automatic and not is_constant and not is_saved(symbol)
         sized = sized and not symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
-        # gfortran shares the bounds of a BLOCK's automatic array among a region's threads.
-        own = self._declaration(symbol, name, sized and self._in_region)
+        # gfortran shares the bounds of a BLOCK's automatic array among a region's threads. And it
+        # saves the stack for a BLOCK's automatic variables at a point that an ENTRY jumps past.
+        has_entry = bool(self.caller.unit.entries)
+        if sized and has_entry and not symbol.rank:
+            reason = f"has the automatic {symbol.name}, which gfortran miscompiles beside an ENTRY"
+            raise self.callee.refuse("unsupported", f"{reason}; keep the call")
+        own = self._declaration(
+            symbol, name, sized and symbol.rank > 0 and (self._in_region or has_entry)
+        )
         words = {word for row in own for word in _WORD.findall(row.text)}
         if not self.allocations.keys().isdisjoint(words - {name}):
             raise self.callee.refuse("directive", f"declares {symbol.name} by an automatic array")
