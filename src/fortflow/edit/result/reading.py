@@ -19,7 +19,7 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Apply, Name
+from fortflow.syntax.expressions import Apply, Name, Range
 from fortflow.syntax.walk import descendants, expressions, names_in, nested, own_statements
 
 _NAMING_NOTHING: Final = (d.Use, d.Import, d.Binding, s.Opaque)
@@ -131,16 +131,16 @@ class Reading:
         """Tell whether it is the `f` of `real f`, which is an external or intrinsic function."""
         if symbol.rank or not is_only_typed(symbol) or symbol in self.body.variables:
             return False
-        if symbol.name in self.called:
-            return True
-        return intrinsic(symbol.name) is not None and symbol.name in self._applied
+        return symbol.name in self.called or symbol.name in self._applied
 
     @cached_property
     def _applied(self) -> set[str]:
+        """The names before a list that has no range, even in a statement function."""
         parts = descendants(
             [each for stmt in own_statements(self.unit) for each in expressions(stmt)]
         )
-        bases = [each.base for each in parts if isinstance(each, Apply)]
+        lists = [each for each in parts if isinstance(each, Apply)]
+        bases = [x.base for x in lists if not any(isinstance(arg, Range) for arg in x.args)]
         return {each.name for each in bases if isinstance(each, Name)}
 
 

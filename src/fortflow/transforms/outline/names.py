@@ -115,7 +115,7 @@ class Names:
             self._repeat(scope, name, symbol)
         elif signature.is_internal and self._is_only_typed(symbol):
             self._procedure(symbol)
-        elif _is_intrinsic_by_use(symbol) or self._may_be_external(symbol):
+        elif _is_intrinsic_by_use(symbol) or self._is_typed_intrinsic(symbol):
             self._repeat(scope, name, symbol)
 
     def _may_differ(self, scope: Scope, name: str) -> bool:
@@ -143,10 +143,10 @@ class Names:
         if not self.signature.can_repeat(symbol):
             raise Refused("outline-cpp", f"cpp decides how '{symbol.name}' is declared")
 
-    def _may_be_external(self, symbol: Symbol) -> bool:
-        """A function that has only a type is external if the build's standard lacks it."""
-        is_typed = symbol.scope is self.host.scope and symbol.name in self.host.intrinsics
-        return is_typed and symbol.spec is not None and symbol.scope.dialect.standard > 0
+    def _is_typed_intrinsic(self, symbol: Symbol) -> bool:
+        """Such a name is a variable to a host that no longer calls it."""
+        is_own = symbol.scope is self.host.scope and symbol.spec is not None
+        return is_own and symbol.name in self.host.intrinsics
 
     def _is_only_typed(self, symbol: Symbol) -> bool:
         """Only a call shows that such a name is a function, and the calls may all have moved."""
@@ -180,7 +180,8 @@ class Names:
             self._check_imports(name, imports)
         elif symbol.kind == sym.CONSTANT:
             self._constant(symbol)
-        elif self._may_be_external(symbol):
+        elif self._is_typed_intrinsic(symbol) and scope.dialect.standard:
+            # It is an external function if that standard has no such intrinsic.
             self._add(symbol, code(f"{self.declared_type(symbol)} :: {self._spelled(name)}"))
         elif symbol.attributes & sym.INTRINSIC or (is_called and name in host.intrinsics):
             self._add(symbol, code(f"{self.word('intrinsic')} :: {self._spelled(name)}"))
