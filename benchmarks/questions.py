@@ -10,8 +10,6 @@ import json
 import sys
 import time
 
-import fortflow
-
 
 def accesses(project):
     return [access for routine in project.routines for access in routine.accesses]
@@ -37,6 +35,12 @@ def after_an_edit(project):
     return [project.apply(next(filter(None, edits)))]
 
 
+def verdicts(project):
+    import fortflow
+
+    return fortflow.verdicts(project)
+
+
 def region_of(routine):
     lines = [each.location for each in routine.statements]
     lines = [each.line for each in lines if each.file == routine.location.file]
@@ -56,13 +60,15 @@ QUESTIONS = {
     "effects": (routines, lambda routine: routine.effects.writes),
     "calls": (routines, lambda routine: routine.calls()),
     "region": (routines, region_of),
-    "verdicts": (whole, fortflow.verdicts),
+    "verdicts": (whole, verdicts),
     "check": (whole, lambda project: project.check()),
     "check after an edit": (after_an_edit, lambda project: project.check()),
 }
 
 
 def main() -> None:
+    import fortflow  # not above, or the peak memory of every child of everything.py would hold it
+
     name, folder, *include = sys.argv[1:]
     find, ask = QUESTIONS[name]
     objects = find(fortflow.Project(folder, include=include, jobs=1, cache=False))
