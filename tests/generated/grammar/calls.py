@@ -101,8 +101,9 @@ def actual(scope, dummy, earlier):
     if dummy.has("optional") and scope.chance(0.9) and (ref := absent_actual(scope, dummy)):
         return ref
     is_plain = not dummy.components and not dummy.has("allocatable")
-    # gfortran 12 crashes on an expression of strings in the tracing copy's function reference.
-    is_plain &= not (dummy.sort == TEXT and dummy.bounds and dummy.owner.result)
+    # gfortran 12 crashes on many an actual that is an expression with an array of assumed length.
+    assumed = [each for each in scope.variables if each.bounds and each.type.endswith("=*)")]
+    is_plain &= not (dummy.sort == TEXT and dummy.bounds and assumed)
     if dummy.mode == "in" and is_plain and scope.chance(0.3):
         return expression(scope, dummy.sort, dummy.extents)
     if earlier and scope.chance(0.3):
