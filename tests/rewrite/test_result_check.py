@@ -386,6 +386,28 @@ end
     assert "+  i = i + 1" in change.diff()
 
 
+def test_a_fresh_name_may_be_one_that_the_callee_had_for_another_type(load):
+    text = """\
+subroutine callee()
+  integer :: x
+  x = 1
+  block
+    real :: x_1
+    x_1 = 2.5
+    print *, x, x_1
+  end block
+end
+program main
+  x = 3
+  call callee()
+end
+"""
+    change = fortflow.inline(load(a=text).routine("main").calls())
+
+    assert not change.refusals
+    assert "integer :: x_1" in change.diff()
+
+
 def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
     source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
     project = load(s=source)

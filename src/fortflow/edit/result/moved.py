@@ -106,6 +106,8 @@ def _capture(origin: Origin, name: str, now: Meaning, entities: Entities) -> str
         in_common = any(symbol in members for members in symbol.scope.commons.values())
         return "" if in_common else f"'{name}' would denote {now}, and no longer {before[0]}"
     if symbol.kind == sym.VARIABLE and not symbol.attributes & sym.ASSOCIATE:
+        # A new `x_1` may also stand in for the origin's `x`.
+        before += origin.spellings.get(name.rpartition("_")[0], {}).values()
         data = [each.symbol for each in before if each.symbol is not None]
         if len(data) == len(before) and all(have_other_types(each, symbol) for each in data):
             return f"'{name}' would have another type"
