@@ -27,6 +27,11 @@ contains
     integer, intent(in) :: n
     print *, spread(word, 1, n), len(word)
   end subroutine
+  subroutine callee_held(word, n)
+    integer, intent(in) :: n
+    character(len=n), allocatable :: word
+    print *, len(word)
+  end subroutine
 end module
 program p
   use m
@@ -45,4 +50,6 @@ program p
   call callee_banner(title // '!', 2)
   any_length = 'mist'
   call callee_banner(any_length, 2) != inline-mismatch
+  call callee_held(short, 2)
+  call callee_held(short, size(long)) != inline-mismatch
 end program

@@ -207,10 +207,7 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     elif dummy.attributes & _STATUS:
         if operand.symbol is None or ~operand.symbol.attributes & dummy.attributes & _STATUS:
             raise mismatch(dummy, "is not itself a pointer or an allocatable; make it one")
-        is_sized = type_of(dummy).base == CHARACTER and not isinstance(
-            length_of(dummy), (Mark, Range)
-        )
-        if is_sized and not has_its_length(renderer, dummy, actual):
+        if _has_computed_length(dummy) and not has_its_length(renderer, dummy, actual):
             raise mismatch(dummy, "may have another length; declare the dummy with LEN=*")
         binding = Binding(text)
     elif type_of(dummy).base == CHARACTER:
@@ -225,6 +222,13 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     binding.present = present
     binding.changes = place is not None and call.changes(place)
     return binding
+
+
+def _has_computed_length(dummy: Symbol) -> bool:
+    """A compiler checks a constant one against the actual's."""
+    length = length_of(dummy)
+    found = [find(dummy.scope, each.name) for each in names_in([length] if length else [])]
+    return any(each and each.kind == sym.VARIABLE for each in found)
 
 
 def _is_packed(dummy: Symbol, view: View) -> bool:
