@@ -2,12 +2,12 @@
 
 import re
 import subprocess
-import sys
 from textwrap import dedent
 
 import pytest
 
 import fortflow
+from counting import steps
 from fortflow.api.changes import Planned, change_of
 from fortflow.api.rewrites import place_of_job
 from fortflow.transforms.outline.planner import Copy, Job, plan_outline
@@ -292,23 +292,6 @@ def test_200_regions_of_a_routine_build_its_liveness_once(tmp_path):
     events = project.time_trace()["traceEvents"]
     counts = {e["name"]: e["args"]["count"] for e in events if "count" in e.get("args", {})}
     assert [count for name, count in counts.items() if "liveness" in name] == [1]
-
-
-def steps(work):
-    """Count the lines of Python that it runs, which unlike time is the same in every run."""
-    count, previous = 0, sys.gettrace()
-
-    def trace(*_):
-        nonlocal count
-        count += 1
-        return trace
-
-    sys.settrace(trace)
-    try:
-        work()
-    finally:
-        sys.settrace(previous)
-    return count
 
 
 @pytest.mark.parametrize("as_copies", [False, True])

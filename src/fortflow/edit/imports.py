@@ -15,7 +15,6 @@ from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.lookup import (
-    ANYWHERE,
     PERHAPS,
     exports,
     find_all,
@@ -24,7 +23,7 @@ from fortflow.semantics.lookup import (
     sources,
     visible,
 )
-from fortflow.semantics.modules import host_of, is_inside, module_scope, top_scope
+from fortflow.semantics.modules import ANYWHERE, host_of, is_inside, module_scope, top_scope
 from fortflow.semantics.symbols import DerivedType, Scope
 from fortflow.semantics.variation import is_always_public
 from fortflow.source.branches import Branch, implies

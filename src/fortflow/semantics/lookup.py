@@ -4,19 +4,25 @@ Invariant: a name that a missing module or include may declare is never given an
 type. It becomes an `UNKNOWN` symbol. Chains of re-exports are followed without recursion.
 """
 
-from typing import Final
+from typing import Final, final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head, free_names
-from fortflow.semantics.modules import absent_module, host_of, module_scope, standard_procedure
+from fortflow.semantics.modules import (
+    ANYWHERE,
+    absent_module,
+    host_of,
+    module_scope,
+    standard_procedure,
+)
 from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol
+from fortflow.semantics.wildcards import first_suppliers, used_whole
 from fortflow.source.branches import excludes
 from fortflow.source.lines import INACTIVE
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import MODULE
 from fortflow.syntax.expressions import TypeSpec
 
-ANYWHERE: Final = "?"  # the module of a name when we cannot tell which missing one has it
 # Stands in a list of symbols for one that a missing module may add.
 PERHAPS: Final = Symbol("", sym.UNKNOWN, Scope(sym.MISSING_SCOPE, ANYWHERE, None, Library({})))
 PERHAPS.type = sym.UNKNOWN_TYPE
@@ -46,16 +52,18 @@ def exports(module: Scope, name: str) -> bool:
     return module.access.get(name, not module.private)
 
 
-def sources(scope: Scope, name: str) -> list[tuple[Scope, str, bool]]:
-    """Return the modules that may supply a name, its name there, and whether it is listed."""
+def sources(scope: Scope, name: str, direct: bool = True) -> list[tuple[Scope, str, bool]]:
+    """Return the modules that may supply a name, its name there, and whether it is listed.
+
+    Unless they must be `direct`, those that only hand the name on may be passed over.
+    """
     found: list[tuple[Scope, str, bool]] = []
     listed = scope.imports.get(name)
     if listed is not None:
         for module, remote in listed:
             found.append((module_scope(scope.library, module, scope.file), remote, True))
-    for module in scope.wildcards:
-        if not scope.renamed or (module, name) not in scope.renamed:
-            source = module_scope(scope.library, module, scope.file)
+    if scope.wildcards:
+        for source in used_whole(scope, name) if direct else first_suppliers(scope, name):
             if exports(source, name):
                 found.append((source, name, False))
     return found
@@ -70,41 +78,61 @@ def is_only_listed(module: Scope, name: str) -> bool:
     return is_listed and not has_no_implicit_type(module, name)
 
 
+@final
+class _Search:
+    """How far the search for a name has come in one scope."""
+
+    def __init__(self, scope: Scope, name: str) -> None:
+        self.scope = scope
+        self.name = name
+        scope.visible[name] = NOTHING  # which also ends a cycle of modules
+        local = scope.symbols.get(name)
+        if local is None and scope.unit is None and scope.kind == sym.MODULE_SCOPE:
+            local = standard_procedure(scope, name)
+        self.found: list[Symbol] = [] if local is None else [local]
+        if scope.open and local is None and scope.may_hide(name):
+            self.found.append(PERHAPS)
+        self.sources = sources(scope, name, False) if local is None or not is_final(local) else []
+        self.next = 0
+
+    def advance(self) -> "_Search | None":
+        """Return the search that this one must wait for, or finish it."""
+        scope, found = self.scope, self.found
+        while self.next < len(self.sources):
+            module, remote, listed = self.sources[self.next]
+            theirs = module.visible.get(remote)
+            if theirs is None:
+                return _Search(module, remote)
+            if listed and all(symbol is PERHAPS for symbol in theirs):
+                theirs = [unknown_symbol(module, remote)]
+            found += [symbol for symbol in theirs if symbol not in found]
+            if theirs and is_final(theirs[0]):
+                break
+            self.next += 1
+        if not found and is_only_listed(scope, self.name):
+            found = [scope.declare(self.name)]
+        if len(found) > 1:
+            found.sort(key=_rank_of_doubt)
+        scope.visible[self.name] = found or NOTHING
+        return None
+
+
+def _rank_of_doubt(symbol: Symbol) -> int:
+    return 2 if symbol is PERHAPS else int(symbol.kind == sym.UNKNOWN)
+
+
 def visible(start: Scope, name: str) -> list[Symbol]:
     """Return what a scope declares or imports under a name: several symbols for a generic."""
     known = start.visible.get(name)
     if known is not None:
         return known
-    pending = [(start, name)]
+    pending = [_Search(start, name)]
     while pending:
-        scope, wanted = pending[-1]
-        scope.visible[wanted] = NOTHING  # which also ends a cycle of modules
-        local = scope.symbols.get(wanted)
-        if local is None and scope.unit is None and scope.kind == sym.MODULE_SCOPE:
-            local = standard_procedure(scope, wanted)
-        found = [] if local is None else [local]
-        waiting = False
-        if local is None or not is_final(local):
-            if scope.open and local is None and scope.may_hide(wanted):
-                found.append(PERHAPS)
-            for module, remote, listed in sources(scope, wanted):
-                theirs = module.visible.get(remote)
-                if theirs is None:
-                    pending.append((module, remote))
-                    waiting = True
-                    break
-                if listed and all(symbol is PERHAPS for symbol in theirs):
-                    theirs = [unknown_symbol(module, remote)]
-                found += [symbol for symbol in theirs if symbol not in found]
-                if theirs and is_final(theirs[0]):
-                    break
-        if not waiting:
+        awaited = pending[-1].advance()
+        if awaited is None:
             pending.pop()
-            if not found and is_only_listed(scope, wanted):
-                found = [scope.declare(wanted)]
-            if len(found) > 1:
-                found.sort(key=lambda symbol: (symbol.kind == sym.UNKNOWN) + (symbol is PERHAPS))
-            scope.visible[wanted] = found or NOTHING
+        else:
+            pending.append(awaited)
     return start.visible[name]
 
 

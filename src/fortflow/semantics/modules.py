@@ -5,6 +5,7 @@ depends on which process parsed what.
 """
 
 from os.path import abspath, sep
+from typing import Final
 
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import INTRINSIC_PREFIX, declare_generic, declare_unit
@@ -15,6 +16,8 @@ from fortflow.semantics.symbols import DerivedType, Library, Scope, Symbol, Type
 from fortflow.syntax.declarations import (
     SUBMODULE,
 )
+
+ANYWHERE: Final = "?"  # the module of a name when we cannot tell which missing one has it
 
 
 def nearest(files: list[str], user: str) -> int:

@@ -212,6 +212,8 @@ class Scope:
         self.imports: dict[str, list[tuple[str, str]]] = {}  # local name: module and its name
         self.wildcards: list[str] = []  # modules used without ONLY
         self.renamed: set[tuple[str, str]] = set()  # what those do not give under its own name
+        self.reach: Reach | None = None  # these two are remembered by `wildcards`
+        self.offer: Reach | None = None
         self.access: dict[str, bool] = {}  # name: whether it is public
         self.private = False
         self.implicit: dict[str, TypeSpec] = {}
@@ -251,6 +253,20 @@ class Scope:
         while scope.kind == CONSTRUCT_SCOPE and scope.host is not None:
             scope = scope.host
         return scope
+
+
+@final
+class Reach:
+    """The modules whose names arrive through USE without ONLY, however indirectly."""
+
+    def __init__(self, used: list[Scope]) -> None:
+        self.used = used  # the module of each of `Scope.wildcards`
+        self.renamed: set[str] = set()  # the names in `Scope.renamed`
+        self.modules = 0  # bit n is for `Library.used_whole[n]`
+        self.is_open = False  # one of them may declare any name
+        self.before_open = 0  # those that a search meets no later than the first such one
+        self.is_guarded = False  # one of them, or a USE on the way, is in a cpp branch
+        self.has_cycle = False  # if so, the sets are incomplete
 
 
 @final
@@ -325,4 +341,7 @@ class Library:
         self.asked_for_subtypes = False
         self.has_guards = False  # some scope has
         self.supplies: dict[tuple[Scope, str], Supply] = {}  # remembered by `variation`
+        self.used_whole: list[Scope] = []  # these three are remembered by `wildcards`
+        self.mentions: dict[str, int] = {}
+        self.lacking_mpi = 0
         self.depth = 0  # of constants that wait for other constants

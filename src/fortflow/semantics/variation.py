@@ -21,6 +21,7 @@ from fortflow.semantics.lookup import (
     visible,
 )
 from fortflow.semantics.symbols import Scope, Supply, Symbol
+from fortflow.semantics.wildcards import has_guarded_use
 from fortflow.source.branches import Branch, Group, cover
 
 _ALWAYS: Final[list[Branch | None]] = [None]
@@ -117,7 +118,8 @@ def _with_hosts(start: Scope, name: str, branch: Branch | None) -> Supply:
 def _add(supply: Supply, symbol: Symbol, guards: list[Branch | None]) -> None:
     if symbol in supply.symbols:
         index = supply.symbols.index(symbol)
-        supply.guards[index] = supply.guards[index] + guards
+        known = supply.guards[index]  # without repeats, or each path of USEs would add one
+        supply.guards[index] = known + [each for each in guards if each not in known]
     else:
         supply.symbols.append(symbol)
         supply.guards.append(guards)
@@ -153,7 +155,8 @@ def _sources(scope: Scope, name: str) -> list[tuple[Scope, str, bool]]:
     local = scope.symbols.get(name)
     if local is not None and is_final(local) and not local.varies & sym.ABSENT:
         return []
-    return [each for each in sources(scope, name) if visible(each[0], each[1]) or each[2]]
+    direct = bool(scope.wildcards) and has_guarded_use(scope)
+    return [each for each in sources(scope, name, direct) if visible(each[0], each[1]) or each[2]]
 
 
 def _gather(scope: Scope, name: str) -> Supply:

@@ -6,6 +6,7 @@ from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import exports, visible
 from fortflow.semantics.modules import module_scope
+from fortflow.semantics.wildcards import mentioned_among
 from fortflow.syntax.declarations import Unit, Use
 from fortflow.syntax.statements import Block
 
@@ -40,7 +41,7 @@ def find(inspection: Inspection) -> None:
             if isinstance(stmt, Use) and stmt.line.file == inspection.file.path:
                 if stmt.only:
                     _listed(inspection, usage, stmt, usage.unit)
-                elif _is_idle(usage, stmt):
+                elif _is_idle(inspection, usage, stmt):
                     message = f"`{stmt.module}` is imported, but nothing in it is used"
                     subject = (inspection.file, [(stmt, None)])
                     inspection.report(usage.analyses, stmt.line, 0, message, subject=subject)
@@ -72,7 +73,12 @@ def _may_use(usage: Usage, operator: str) -> bool:
     return operator in usage.names or OPERATORS in usage.names
 
 
-def _is_idle(usage: Usage, stmt: Use) -> bool:
+def _needed_names(usage: Usage) -> set[str]:
+    names = {n if n[0].isalpha() else f"operator({n})" for n in usage.names}
+    return names.union(_UNSPELLED, usage.scope.access)
+
+
+def _is_idle(inspection: Inspection, usage: Usage, stmt: Use) -> bool:
     """Tell whether a USE without ONLY supplies nothing."""
     scope = usage.scope
     if scope.kind == sym.MODULE_SCOPE and not scope.private:
@@ -82,8 +88,7 @@ def _is_idle(usage: Usage, stmt: Use) -> bool:
     if OPERATORS in usage.names or not scope.library.interfaces.get(stmt.module):
         return False
     module = module_scope(scope.library, stmt.module, scope.file)
-    names = [n if n[0].isalpha() else f"operator({n})" for n in usage.names]
-    names += [*_UNSPELLED, *scope.access]
+    names = mentioned_among(module, inspection.shared(_needed_names, usage))
     return not any(exports(module, name) and visible(module, name) for name in names)
 
 
