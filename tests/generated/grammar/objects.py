@@ -83,6 +83,7 @@ def selected(scope, whole, name, extended):
         parts = [Variable(name + e.name[len(whole.name) :], e.bounds, parent=e) for e in parts]
     frozen = scope.frozen | {whole.status} - {None}
     inner = nested(scope, variables=[*variables, *[alias, *parts] * 4], frozen=frozen)
+    inner.habits = None if scope.habits is None else dict(scope.habits)  # new ones may name it
     inner.defined.update([alias, *parts])
     return inner
 
