@@ -426,6 +426,8 @@ def call_binding(
     call = resolve_binding(rec.scope, operand, callee.name, args)
     reach_unseen_procedures(rec, args)
     arguments = [Argument(receiver), *prepare(rec, args)]
+    if any(each.passed < 0 for each in call.callees):
+        arguments[0].mode = STATUS_READ  # its dynamic type chooses even a NOPASS binding
     offset = callee.start if receiver is None else receiver.offset
     name = callee.name if receiver is None else f"{receiver.name}%{callee.name}"
     access = rec.access(name, offset, None, None)

@@ -37,11 +37,15 @@ class Passing:
         self.boxed: set[str] = set()  # they are the SOURCE of an unlimited polymorphic object
         self.constant: set[str] = set()  # a kind or a constant of a BLOCK depends on them
         self.coindexed: set[str] = set()
+        self.aimed: set[str] = set()  # they may go to a dummy with TARGET
+        self.reaimed: set[str] = set()  # a pointer assignment follows a CALL of them
         self.aims = False  # it has a pointer assignment
+        called: set[str] = set()
         for piece in cut.pieces:
             action = action_of(piece.stmt)
             if isinstance(action, s.Call):
                 self._call(piece, action.callee, action.args, False)
+                called.add(root_name(action.callee))
             elif isinstance(action, Declaration):
                 self.specifying.update(name.name for name in names_in(expressions(action)))
                 self.constant.update(name.name for name in names_in(_constant_parts(action)))
@@ -57,6 +61,7 @@ class Passing:
                         self.definable.update(group.details().members)
             elif isinstance(action, s.PointerAssignment):
                 self.aims = True
+                self.reaimed |= called & {root_name(action.target)}
                 if isinstance(action.target, Apply):  # new bounds may need contiguous storage
                     self.sequences.add(root_name(action.value))
             for expr in parts_of(expressions(piece.stmt)):
@@ -99,6 +104,8 @@ class Passing:
                     self.definable.add(root_name(value))
                 if dummy is not None and dummy.attributes & sym.VALUE and isinstance(value, Name):
                     self.by_value.add(value.name)
+                if dummy is not None and dummy.attributes & sym.TARGET:
+                    self.aimed.add(root_name(value))
                 if dummy is None or dummy.rank:
                     self.sequences.add(_array_of(value))
 

@@ -215,6 +215,8 @@ class Values:
             return False
         if type_traits(type_of(symbol)) & (HAS_FINALISER | HAS_UNKNOWN):
             return False
+        if name in self.passing.aimed:
+            return False  # compilers keep a callee's pointer to it valid, and programs rely on that
         if symbol.rank and host.unit.kind == PROGRAM:
             return False  # a main program's arrays are static, and might not fit the stack
         if cut.regions and cut.directives and not self._is_always_private(name):
