@@ -210,6 +210,22 @@ def test_a_label_that_a_guarded_assign_names_stays_with_the_call(tmp_path):
     assert "7 call part(n)" in new
 
 
+def test_a_string_that_fixed_form_may_pad_moves_as_it_stands(tmp_path):
+    string, form = "      print *, 'left\n     &right'\n", "    1 format ('up\n     &down')\n"
+    project, path = load(tmp_path, f"{form}{string}      print 1\n      end\n", "a.f")
+    project.apply(fortflow.outline(project.region(path, 3, 5), "part")).write()
+    moved = path.read_text().partition("subroutine part")[2]
+    assert string in moved
+    assert form in moved
+
+
+def test_a_type_with_parameters_is_not_written_without_them(tmp_path):
+    declarations = ["type t(k)", "integer, kind :: k", "real(k) x", "end type", "type(t(8)) a"]
+    body = ["associate (b => a)", "b%x = n !@", "end associate"]
+    _, refusals = outline(tmp_path, in_module(declarations, body))
+    assert [each.code for each in refusals] == ["outline-variable"]
+
+
 def test_a_format_among_the_declarations_becomes_no_call(tmp_path):
     declarations = ["1 format (i2)", "2 format (i3) !@", "integer n"]
     _, refusals = outline(tmp_path, in_module(declarations, ["print 2, n"]))

@@ -91,6 +91,7 @@ class Written:
         self.before = -1  # where a `;` parts it from an earlier statement on its first line
         self.after = -1  # and from a later one on its last line
         self.has_hollerith = False
+        self.is_padded = False  # a constant holds the blanks that fill up a line of fixed form
         self._parts: list[str] = []
         self._size = 0
         self._starts: list[int] = []  # of each line's code, in the file and in `text`
@@ -250,6 +251,7 @@ class Written:
                 solid = at = self._close_constant(at, stop)
         if self._quote or self._owed:
             padding = min(self._owed or sheet.layout.padding, sheet.layout.padding)
+            self.is_padded |= padding > 0
             self._owed -= padding if self._owed else 0
             self._add(text[start:at] + " " * padding)
             piece.stop, self._gap = at, True

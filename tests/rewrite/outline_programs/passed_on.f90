@@ -1,6 +1,6 @@
 ! Variables that gfortran 12 mistreats once they are arguments.
 module m
-  use iso_c_binding, only: c_char
+  use iso_c_binding, only: c_associated, c_char, c_loc
   implicit none
   type :: particle
     real :: mass
@@ -123,6 +123,21 @@ contains
     print *, 'hello'
   end subroutine
 
+  subroutine anything(blob)
+    !GCC$ attributes no_arg_check :: blob
+    integer, target :: blob(*)
+    !< internal
+    print *, c_associated(c_loc(blob))
+    !>
+  end subroutine
+
+  subroutine second(words) bind(c)
+    character(*), intent(in) :: words(:)
+    !< internal
+    print *, words(2)
+    !>
+  end subroutine
+
   function greeter()
     procedure(action), pointer :: greeter
     !< refused outline-variable
@@ -135,8 +150,22 @@ program main
   use m
   character(:), allocatable :: why, other
   procedure(real), pointer :: curve
-  integer :: count
+  procedure(action), pointer :: next
+  integer :: count, levels(3)
   count = 0
+  levels = [3, 1, 2]
+  next => hello
+  !< internal
+  call next()
+  next => hello
+  !>
+  !< refused outline-variable
+  levels = above([1, 2, 3])
+  !>
+  print *, levels
+  call anything([1.5])
+  call second(['one', 'two'])
+  call hiding()
   call complain(2, why, count)
   call complain(3, count=count)
   other = 'x'
@@ -160,6 +189,19 @@ program main
     print *, parts
   end block
 contains
+  elemental integer function above(k)
+    integer, intent(in) :: k
+    above = k + sum(levels)
+  end function
+
+  subroutine hiding()
+    integer, allocatable :: particle
+    !< refused outline-variable
+    particle = 6
+    !>
+    print *, particle
+  end subroutine
+
   function halves() result(both)
     character(:), allocatable :: both(:)
     both = ['up', 'on']

@@ -33,6 +33,23 @@ contains
       !>
     end select
   end subroutine
+
+  subroutine peek(cells, items)
+    integer, intent(in) :: cells(..)
+    class(*), intent(in) :: items(*)
+    select rank (cells)
+    rank (*)
+      !< refused outline-variable
+      print *, cells(1)
+      !>
+    end select
+    select type (items)
+    type is (integer)
+      !< refused outline-variable
+      print *, items(1)
+      !>
+    end select
+  end subroutine
 end module
 
 program main

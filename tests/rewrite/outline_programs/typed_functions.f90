@@ -2,6 +2,8 @@
 program main
   double precision :: dsqrt, side, area
   real :: offset, shifted, t
+  procedure(), pointer :: hook
+  external :: offset
   shifted(t) = t + offset(1.0)
   area = 49d0
   !< internal
@@ -9,6 +11,10 @@ program main
   !>
   !< internal
   print *, shifted(real(side))
+  !>
+  hook => offset
+  !< internal
+  print *, hook(2.0)
   !>
 end program
 

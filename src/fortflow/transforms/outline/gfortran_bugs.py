@@ -18,7 +18,7 @@ from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import CHARACTER, Apply, Component, Expr, Range
+from fortflow.syntax.expressions import CHARACTER, Apply, Component, Expr, Mark, Range
 from fortflow.syntax.walk import action_of
 from fortflow.transforms.outline.host import Host
 from fortflow.transforms.outline.values import Values
@@ -65,6 +65,16 @@ def _is_deferred_array(symbol: Symbol | None) -> bool:
     return symbol is not None and symbol.rank > 0 and isinstance(length_of(symbol), Range)
 
 
+def _is_bound_text(host: Host, symbol: Symbol) -> bool:
+    is_dummy = symbol.attributes & sym.DUMMY and (host.scope.header or host.unit).is_bound
+    return bool(is_dummy and symbol.rank and isinstance(length_of(symbol), Mark))
+
+
+def _writes_shared_array(values: Values) -> bool:
+    arrays = [each for each in values.accesses if each is not None and each.rank]
+    return any(values.is_written(each) and values.is_aliased(each) for each in arrays)
+
+
 def why_garbled(values: Values, symbol: Symbol) -> str:
     """Return why a variable must not be an argument, or nothing."""
     attributes, passing = symbol.attributes, values.passing
@@ -76,6 +86,11 @@ def why_garbled(values: Values, symbol: Symbol) -> str:
     is_aimed = attributes & sym.POINTER and _is_deferred_array(symbol)
     if is_aimed and any(place.is_descriptor for place in values.touched(symbol, modes.WRITE)):
         return "is an array pointer of deferred length, which gfortran loses in a call"
+    if _is_bound_text(values.host, symbol):
+        return "is an array of strings in a BIND(C) routine, whose stride gfortran loses in a call"
+    hidden = None if symbol.scope.host is None else find(symbol.scope.host, symbol.name)
+    if values.host.outer is not None and hidden is not None and hidden.kind == sym.TYPE:
+        return "hides a type of its host, which gfortran would take it for"
     if _has_stride(values, symbol):
         return "points at a part of each element, whose stride gfortran loses in a call"
     if symbol.name in passing.joined and type_of(symbol).polymorphic and symbol.rank:
@@ -98,8 +113,10 @@ def check_named(values: Values, symbol: Symbol, is_internal: bool) -> None:
         if symbol.name in [host.unit.name.name, *[x.name.name for x in host.unit.entries]]:
             what = "a procedure pointer with its function's name"
     elif attributes & sym.DEFINED and is_internal and (interface := signature(symbol)):
-        is_fragile = _is_deferred_array(interface.result)
-        what = "an internal function that gives an array of deferred length" * is_fragile
+        if _is_deferred_array(interface.result):
+            what = "an internal function that gives an array of deferred length"
+        elif interface.elemental and interface.result and _writes_shared_array(values):
+            what = "an elemental function that may read an array which the range assigns"
     if what:
         reason = f"{symbol.name} is {what}, which gfortran mishandles in a new routine"
         raise Refused("outline-variable", reason)

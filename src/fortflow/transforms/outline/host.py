@@ -18,7 +18,7 @@ from fortflow.edit.edited_routine import EditedRoutine
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.labels import labels_named
 from fortflow.edit.name_lists import without
-from fortflow.edit.rows import Row, unindented
+from fortflow.edit.rows import CPP, Row, unindented
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Spelling, action_start
 from fortflow.edit.units import names_with
@@ -26,6 +26,8 @@ from fortflow.edit.written import varies
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
+from fortflow.semantics.declare import root_name
+from fortflow.semantics.directives import declaring
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import certain_formulas, has_no_implicit_type
@@ -182,6 +184,17 @@ class Host:
         return {each.details().interface for each in pointees}
 
     @cached_property
+    def unchecked(self) -> set[str]:
+        """The dummies that a vendor's directive lets take an actual of any type."""
+        return {
+            root_name(item)
+            for stmt in declaring(self.unit)
+            for clause in stmt.clauses
+            if stmt.name == "ignore_tkr" or "no_arg_check" in clause.modifiers
+            for item in clause.items
+        }
+
+    @cached_property
     def read_unset(self) -> set[Symbol | None]:
         """The locals that may rely on the build to save them, or to set them to zero."""
         dialect = self.scope.dialect
@@ -202,8 +215,12 @@ class Host:
 
     def copy(self, line: Line, within: Branch | None, at: int) -> list[Row]:
         """Return a statement as it is written, under its conditions."""
-        row = unindented(Spelling(self.source, line).row())
-        return self.in_branch(line.branch, [row], within, at)
+        spelling = Spelling(self.source, line)
+        rows, written = [unindented(spelling.row())], spelling.written
+        if written.is_padded and written.before < 0 and written.after < 0:
+            numbers = range(line.first, line.last + 1)
+            rows = [Row(CPP, self.source.physical(line.file, number)) for number in numbers]
+        return self.in_branch(line.branch, rows, within, at)
 
     @cached_property
     def _boundaries(self) -> dict[int, set[int]]:
@@ -345,7 +362,8 @@ class Host:
             return None
         # cpp takes the parts of a continued token for words of their own.
         is_split = any(piece.first < piece.last for piece in spelling.written.pieces)
-        return None if spelling.has_macro and is_split else spelling
+        is_padded = spelling.written.is_padded  # which not every build does, or as far
+        return None if is_padded or (spelling.has_macro and is_split) else spelling
 
     def action_text(self, stmt: s.Stmt) -> str:
         """Return a statement as it is written, without its IF."""

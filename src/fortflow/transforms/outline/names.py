@@ -21,7 +21,7 @@ from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.derived import defined_types
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.kinds import default_name, why_kinds_vary
-from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, visible
+from fortflow.semantics.lookup import PERHAPS, find, implicit_rule, lineage, visible
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import is_indirect
 from fortflow.semantics.symbols import Scope, Symbol, Type
@@ -113,7 +113,7 @@ class Names:
                 self._procedure(Symbol(name, sym.VARIABLE, scope.owner()))
         elif meaning(signature.container, name) != wanted or self._may_differ(scope, name):
             self._repeat(scope, name, symbol)
-        elif signature.is_internal and self._is_only_typed(symbol):
+        elif signature.is_internal and (self._is_only_typed(symbol) or self._is_reaimed(symbol)):
             self._procedure(symbol)
         elif _is_intrinsic_by_use(symbol) or self._is_typed_intrinsic(symbol):
             self._repeat(scope, name, symbol)
@@ -147,6 +147,12 @@ class Names:
         """Such a name is a variable to a host that no longer calls it."""
         is_own = symbol.scope is self.host.scope and symbol.spec is not None
         return is_own and symbol.name in self.host.intrinsics
+
+    def _is_reaimed(self, symbol: Symbol) -> bool:
+        """gfortran lets no internal procedure aim its host's procedure pointer after a CALL."""
+        is_pointer = symbol.kind == sym.PROCEDURE and symbol.attributes & sym.POINTER != 0
+        is_called = symbol.scope is self.host.scope and symbol.name in self.host.subroutines
+        return is_pointer and is_called and symbol.name in self.signature.values[0].passing.reaimed
 
     def _is_only_typed(self, symbol: Symbol) -> bool:
         """Only a call shows that such a name is a function, and the calls may all have moved."""
@@ -209,7 +215,9 @@ class Names:
             for attribute in carried:
                 self._add(symbol, code(f"{attribute} :: {name}"))
         elif spec is not None and spec.base == "procedure":
-            if spec.result is not None or (symbol.more is not None and symbol.more.binding):
+            is_untyped = spec.name is None and symbol.name in host.functions - host.subroutines
+            is_bound = symbol.more is not None and symbol.more.binding
+            if spec.result is not None or is_untyped or is_bound:
                 raise Refused("outline-variable", f"the interface of {name} cannot be repeated")
             interface = "" if spec.name is None else self.text(symbol.scope, spec.name)
             self._add(
@@ -312,6 +320,9 @@ class Names:
     def computed_type(self, type: Type, length: str) -> str:
         """Write the type of what has no declaration: an associate name or a literal."""
         if type.derived is not None:
+            parts = [x for each in lineage(type.derived) for x in each.components.values()]
+            if any(each.attributes & sym.TYPE_PARAMETER for each in parts):
+                raise Refused("outline-variable", "the parameters of a type cannot be repeated")
             self.need(type.derived.scope, type.derived.name)
             return f"{self.word('class' if type.polymorphic else 'type')}({type.derived.name})"
         if type.base == sym.UNLIMITED:

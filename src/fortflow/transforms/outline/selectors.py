@@ -7,6 +7,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import Place
 from fortflow.edit.edited_routine import EditedRoutine
+from fortflow.edit.traits import is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.declare import root_name
@@ -18,7 +19,7 @@ from fortflow.semantics.variation import name_varies
 from fortflow.semantics.varying_types import variation
 from fortflow.source.lines import VARIES
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Apply, Component, Expr, Name
+from fortflow.syntax.expressions import Apply, Component, Expr, Mark, Name
 from fortflow.syntax.walk import children, names_in
 
 
@@ -74,6 +75,24 @@ class Selectors:
         variable = None if scope is None else self._ranked.get(scope)
         kept = 0 if variable is None else variable.attributes & (sym.ALLOCATABLE | sym.POINTER)
         return symbol.attributes | kept
+
+    @cached_property
+    def _starred(self) -> set[Scope]:
+        """The scopes of the arms `RANK (*)`."""
+        arms = zip(self.caller.unit.body, self.caller.body.scopes[1:], strict=False)
+        return {
+            scope
+            for stmt, scope in arms
+            if isinstance(stmt, s.Arm) and any(isinstance(each, Mark) for each in stmt.values)
+        }
+
+    def is_assumed_size(self, symbol: Symbol) -> bool:
+        """Tell whether an associate name may stand for all of an array of assumed size."""
+        variable = None if symbol in self.of or not symbol.rank else self.variable(symbol)
+        if variable is None:
+            return False
+        is_whole = variable.rank == symbol.rank and is_assumed_size(variable)
+        return is_whole or symbol.scope in self._starred
 
     def variable(self, symbol: Symbol) -> Symbol | None:
         """Return the variable that an associate name stands for a part of, unless it is a value."""

@@ -336,6 +336,7 @@ class Signature:
             exotic = symbol.attributes & (sym.COARRAY | sym.POINTEE | sym.ASYNCHRONOUS)
             unranked = symbol.rank == sym.ANY_RANK and symbol.shape is None
             is_address = symbol.name in self.home(symbol).cray_pointers
+            exotic = exotic or symbol.name in self.home(symbol).unchecked
             if exotic or unranked or is_address or symbol.name in symbol.scope.doubtful:
                 return "is declared in a way that cannot be repeated"
             is_pointer = symbol.attributes & sym.POINTER and values.host.caller.is_pure
@@ -367,8 +368,8 @@ class Signature:
         selectors, is_text = values.host.selectors, type_of(symbol).base == CHARACTER
         if (symbol.rank or is_text) and symbol.name in values.passing.constant:
             return "is an associate name whose size a constant may depend on"
-        if symbol.name in values.passing.coindexed:
-            return "is an associate name for a coarray"
+        if symbol.name in values.passing.coindexed or selectors.is_assumed_size(symbol):
+            return "is an associate name for a coarray or an array of assumed size"
         variable = selectors.variable(symbol)
         if variable is None or selectors.attributes(symbol) == symbol.attributes:
             return ""
