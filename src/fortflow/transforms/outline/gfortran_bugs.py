@@ -75,6 +75,12 @@ def _writes_shared_array(values: Values) -> bool:
     return any(values.is_written(each) and values.is_aliased(each) for each in arrays)
 
 
+def _is_local_procedure_pointer(symbol: Symbol) -> bool:
+    """gfortran passes on the address of a dummy one, where it should pass its target."""
+    roles = sym.POINTER | sym.DUMMY | sym.RESULT
+    return symbol.kind == sym.PROCEDURE and symbol.attributes & roles == sym.POINTER
+
+
 def why_garbled(values: Values, symbol: Symbol) -> str:
     """Return why a variable must not be an argument, or nothing."""
     attributes, passing = symbol.attributes, values.passing
@@ -109,6 +115,8 @@ def check_named(values: Values, symbol: Symbol, is_internal: bool) -> None:
         what = "a coarray whose components may be allocatable"
     elif type_of(symbol).polymorphic and _has_stride(values, symbol):
         what = "a polymorphic pointer to a part of each element"
+    elif _is_local_procedure_pointer(symbol) and symbol.name in values.passing.by_target:
+        what = "" if is_internal else "a procedure pointer that goes to a dummy procedure"
     elif symbol.kind == sym.PROCEDURE and attributes & sym.RESULT:
         if symbol.name in [host.unit.name.name, *[x.name.name for x in host.unit.entries]]:
             what = "a procedure pointer with its function's name"

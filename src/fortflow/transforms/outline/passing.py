@@ -33,6 +33,7 @@ class Passing:
         self.sequences: set[str] = set()  # an element may stand for the rest of the array
         self.specifying: set[str] = set()  # a BLOCK declares something by them
         self.by_value: set[str] = set()  # they may go whole to a dummy with VALUE
+        self.by_target: set[str] = set()  # they may go whole to a dummy that is no pointer
         self.joined: set[str] = set()  # they stand whole in an array constructor
         self.boxed: set[str] = set()  # they are the SOURCE of an unlimited polymorphic object
         self.constant: set[str] = set()  # a kind or a constant of a BLOCK depends on them
@@ -93,6 +94,7 @@ class Passing:
         keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
         if not call.callees and call.intrinsic is None:
             self.sequences.update(map(_array_of, values))
+            self.by_target.update(each.name for each in values if isinstance(each, Name))
         for target in call.callees:
             interface = signature(target.symbol)
             dummies = [] if interface is None else interface.dummies
@@ -106,6 +108,9 @@ class Passing:
                     self.by_value.add(value.name)
                 if dummy is not None and dummy.attributes & sym.TARGET:
                     self.aimed.add(root_name(value))
+                is_pointer = dummy is not None and dummy.attributes & sym.POINTER
+                if not is_pointer and isinstance(value, Name) and value is not callee:
+                    self.by_target.add(value.name)
                 if dummy is None or dummy.rank:
                     self.sequences.add(_array_of(value))
 
