@@ -11,7 +11,7 @@ from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.records import Actual, Dummy, Target
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.callees import Callee
+from fortflow.semantics.callees import NO_OBJECT, Callee
 from fortflow.semantics.constants import (
     OTHER_SHAPE,
     element_count,
@@ -145,6 +145,8 @@ def describe_target(
     keywords = [argument.keyword for argument in arguments[int(bound) :]]
     has_body = symbol.attributes & (sym.DEFINED | sym.SEPARATE) == sym.DEFINED
     has_body = has_body and not callee.indirect
+    if has_body and callee.passed == (0 if bound else NO_OBJECT) and not any(keywords):
+        return Target(callee.key, callee.name, traits, [], [])  # as most are
     # A visible body decides, so its interface is needed only to place the arguments.
     interface = signature(symbol) if any(keywords) or not has_body else None
     placed = positions(interface, keywords, callee.passed)

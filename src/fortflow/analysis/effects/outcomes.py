@@ -52,6 +52,26 @@ class Effects(Outside):
 
 
 @final
+class Merged:
+    """What one of several targets does to an actual. Adding one costs only its own paths."""
+
+    def __init__(self, first: dict[str, int]) -> None:
+        self.paths = first.copy()
+        self.killed = [path for path, flags in first.items() if flags & KILL]
+
+    def add(self, other: dict[str, int], returns: bool) -> None:
+        """Do as `either` does, given that one of the earlier targets returns."""
+        paths = self.paths
+        for path, flags in other.items():
+            paths[path] = paths.get(path, 0) | flags & ~KILL
+        if returns and self.killed:
+            for path in self.killed:
+                if not other.get(path, 0) & KILL:
+                    paths[path] &= ~KILL
+            self.killed = [path for path in self.killed if paths[path] & KILL]
+
+
+@final
 class Outcome(Outside):
     """What a call does. Paths are relative to the actual."""
 
@@ -59,16 +79,30 @@ class Outcome(Outside):
         super().__init__()
         self.arguments = [NO_PATHS] * count
         self.repeats = False  # it may run once for each element
+        self.merges: dict[int, Merged] | None = None  # by argument; most calls have one target
 
     def alternative(self, arguments: list[dict[str, int]], kills: int, returns: bool) -> None:
         """Add one target's effects on the arguments. One that never returns spoils no kill."""
         for index, paths in enumerate(arguments):
             mine = self.arguments[index]
-            if mine is not paths:
-                self.arguments[index] = either(mine, self.returns, paths, returns)
+            if mine is paths:
+                continue
+            if self.returns:
+                self.merged(index).add(paths, returns)
+            else:
+                self.arguments[index] = either(mine, False, paths, returns)
         if returns:
             self.kills = self.kills & kills if self.returns else kills
             self.returns = True
+
+    def merged(self, index: int) -> Merged:
+        if self.merges is None:
+            self.merges = {}
+        merged = self.merges.get(index)
+        if merged is None or merged.paths is not self.arguments[index]:
+            merged = self.merges[index] = Merged(self.arguments[index])
+            self.arguments[index] = merged.paths
+        return merged
 
 
 def either(one: dict[str, int], counts: bool, other: dict[str, int], too: bool) -> dict[str, int]:

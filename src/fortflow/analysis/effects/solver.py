@@ -8,7 +8,7 @@ the questions, so no answer may be ordered by them.
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Body
@@ -22,6 +22,7 @@ from fortflow.analysis.effects.outcomes import (
     UNKNOWN_TRAITS,
     Effects,
     Outcome,
+    are_inputs,
     either,
     position_of,
     through_body,
@@ -31,6 +32,8 @@ from fortflow.analysis.effects.outcomes import (
 )
 from fortflow.analysis.effects.table import Table
 from fortflow.records import CallForm, Dummy, Sketch, Target
+
+FEW_TARGETS: Final = 8  # with more, calls that are alike share their outcome
 
 
 @final
@@ -70,6 +73,7 @@ class Solver:
         self.descriptions: dict[str, str] = {}
         self.supplied: dict[str, list[str]] | None = None
         self.escaped: dict[tuple[str, int], Effects] = {}  # by file and unit, holding no tree
+        self.shared: dict[str, tuple[list[Target], Outcome]] = {}  # by `likeness`
         self.visits = 0
         self.known_callers: Callers | None = None
         self.further: list[Sketch] = []  # callers that `everything` leaves out
@@ -180,7 +184,7 @@ class Solver:
             following: list[Node] = []
             for node in pending:
                 queued.remove(node)
-                outcomes: list[Outcome | None] = [self.apply(f, False) for f in node.sketch.calls]
+                outcomes: list[Outcome | None] = [self.for_summary(f) for f in node.sketch.calls]
                 if self.follows_data:
                     found = Evaluation(node.sketch, self.table).run(outcomes)
                 else:
@@ -202,6 +206,20 @@ class Solver:
             if not node.solved:
                 self.solve(node)
         return self.apply(form, True)
+
+    def for_summary(self, form: CallForm) -> Outcome:
+        """Return what a call does to all but the locals. It may be shared, so never change it."""
+        targets = form.targets
+        if len(targets) <= FEW_TARGETS:
+            return self.apply(form, False)
+        key = likeness(form)
+        known = self.shared.get(key)
+        if known is not None and known[0] == targets:
+            return known[1]
+        outcome = self.apply(form, False)
+        if all(node.solved for node in self.needed(form)):
+            self.shared[key] = (targets, outcome)
+        return outcome
 
     def apply(self, form: CallForm, locals_too: bool) -> Outcome:
         """A summary has no use for what happens to the caller's locals, which is most of it."""
@@ -424,6 +442,15 @@ class Solver:
                                 if dummies[position].traits & modes.HAS_STATUS:
                                     supplied.setdefault(actual.procedure, []).append(slot)
         return supplied
+
+
+def likeness(form: CallForm) -> str:
+    """Return all that a call's outcome depends on, but for most of its targets."""
+    parts = [f"{form.targets[0].key} {len(form.targets)} {form.traits}"]
+    for each in form.actuals:
+        places = f"{bool(each.places)} {are_inputs(each.places)}"
+        parts.append(f"{each.traits} {each.size} {each.width} {each.procedure} {places}")
+    return " ".join(parts)
 
 
 def unknowns_of(sketch: Sketch, outcomes: list[Outcome | None]) -> Effects:
