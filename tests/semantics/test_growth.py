@@ -47,3 +47,16 @@ def test_many_modules_used_whole():
 )
 def test_a_chain_of_modules_used_whole(first):
     assert growth(lambda count: use_chain(count, first), 20) < 4.4
+
+
+def specifics(count):
+    numbers = range(count)
+    parts = ["module m", *(f"type t{i}\nend type" for i in numbers), "interface put"]
+    parts += [*(f"module procedure p{i}" for i in numbers), "end interface", "contains"]
+    parts += [f"subroutine p{i}(k, s)\ntype(t{i}) :: s\nend" for i in numbers]
+    parts += ["subroutine work", *(f"type(t{i}) :: x{i}" for i in numbers)]
+    return lines(*parts, *(f"call put(1, {'s=' * (i % 2)}x{i})" for i in numbers), "end", "end")
+
+
+def test_many_calls_of_a_generic_with_many_specifics():
+    assert growth(specifics, 25) < 4.3

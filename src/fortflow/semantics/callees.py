@@ -41,6 +41,7 @@ from fortflow.semantics.procedures import (
     signature,
 )
 from fortflow.semantics.results import has_known_base, intrinsic_operation
+from fortflow.semantics.specifics import members_to_match
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
 from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax.expressions import Name
@@ -118,7 +119,10 @@ def own_entry(start: Scope, name: str) -> Callee | None:
     return None
 
 
-def specifics_of(result: Resolution, generics: list[Symbol]) -> list[Callee]:
+def specifics_of(
+    result: Resolution, generics: list[Symbol], actuals: list[Operand]
+) -> list[Callee]:
+    """Return the specifics, without some that cannot take these first arguments."""
     found: list[Callee] = []
     for generic in generics:
         if generic.kind == sym.TYPE:
@@ -126,7 +130,7 @@ def specifics_of(result: Resolution, generics: list[Symbol]) -> list[Callee]:
         if generic.kind == sym.UNKNOWN:
             result.unknown = True
         elif is_generic(generic):
-            for name in generic.details().members:
+            for name in members_to_match(generic, actuals):
                 specific = find(generic.scope, name)
                 if specific is None or specific is PERHAPS:
                     result.unknown = True
@@ -193,7 +197,7 @@ def choose_generic(
     result: Resolution, generics: list[Symbol], name: str, actuals: list[Operand], function: bool
 ) -> None:
     result.actuals = actuals
-    candidates = specifics_of(result, generics)
+    candidates = specifics_of(result, generics, actuals)
     for callee in choose(result, candidates, actuals, None):
         result.add(callee)
     if not result.optional:
@@ -323,7 +327,7 @@ def resolve_operator(scope: Scope, name: str, operands: list[Operand]) -> Resolu
             result.add(Callee(generic, generic.key(), False))
             return result
     result.varies = scope.library.has_guards and name_varies(scope, name)
-    candidates = specifics_of(result, generics)
+    candidates = specifics_of(result, generics, operands)
     bound: dict[int, tuple[Type, Symbol]] = {}
     for position, operand in enumerate(operands):
         type = operand.type
@@ -349,7 +353,7 @@ def resolve_operator(scope: Scope, name: str, operands: list[Operand]) -> Resolu
 
 def resolve_transfer(result: Resolution, scope: Scope, name: str, item: Operand) -> None:
     """Add the defined I/O procedures, such as `write(formatted)`, that an item may go to."""
-    for callee in specifics_of(Resolution(), find_all(scope, name)):
+    for callee in specifics_of(Resolution(), find_all(scope, name), []):
         interface = signature(callee.symbol)
         dummy = interface.dummies[0] if interface is not None and interface.dummies else None
         if dummy is None or match_type(type_of(dummy), item.type) != NO:

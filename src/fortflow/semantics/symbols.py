@@ -162,6 +162,8 @@ class Details:
         self.inner: Scope | None = None
         self.members: list[str] = []  # the specifics of a generic, or the names in a namelist
         self.generic = False
+        self.calls = 0  # these two are for `specifics.members_to_match`
+        self.specifics: Specifics | None = None
         self.derived: DerivedType | None = None
         self.intrinsic: Intrinsic | None = None
         self.interface = ""  # what a binding stands for, or the Cray pointer of a pointee
@@ -173,6 +175,15 @@ class Details:
         self.varies = -1  # remembered by `varying_types.variation`
         self.evaluated = False
         self.value: int | None = None
+
+
+@final
+class Specifics:
+    """Sets of the specifics of a generic. Bit n is for `Details.members[n]`."""
+
+    def __init__(self) -> None:
+        self.always = 0  # those that every call is matched against
+        self.by_dummy: dict[tuple[str, str], int] = {}  # by its position or name, and its type
 
 
 @final
