@@ -1,5 +1,7 @@
 """A later pass over a file reads only the rows that it may read otherwise."""
 
+import tracemalloc
+
 from source_reading import read
 
 from fortflow.source.lines import VARIES
@@ -44,3 +46,17 @@ def test_a_later_pass_knows_that_it_is_under_a_vendors_condition():
     text = "#define N 1\n!DEC$ IF A\n#ifdef C\nx = 1\ny = &\n#endif\n2\n"
     lines = read(text, "a.F90", None, every_branch=True).lines
     assert [bool(line.flags & VARIES) for line in lines if line.text == "x = 1"] == [True]
+
+
+def test_memory_follows_the_number_of_macros():
+    def peak(count):
+        text = "".join(f"#ifdef A{n}\nx = 1\n#endif\ny = 2\nz = 3\n" for n in range(count))
+        tracemalloc.start()
+        try:
+            read(text, "a.F90", None, every_branch=True)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(30)
+    assert peak(600) < 4.5 * peak(150)

@@ -49,6 +49,7 @@ class Definitions:
 
     def __init__(self, initial: dict[str, list[Macro | None]], number: int) -> None:
         self.written: dict[str, list[Definition]] = {name: [] for name in initial}
+        self.names = list(initial)  # the keys of `written`, in the order in which they were met
         self.count = 0
         self.uses = 0  # how often a name has been looked up
         self.branch: Branch | None = None  # of the row that is being expanded
@@ -61,8 +62,15 @@ class Definitions:
         self._choosers: dict[str, tuple[object, ...]] = {}  # equal for those that change together
         self._counts: dict[str, int] = {}
 
+    def meet(self, name: str) -> None:
+        """Note that a name may be a macro."""
+        if name not in self.written:
+            self.written[name] = []
+            self.names.append(name)
+
     def add(self, definition: Definition) -> None:
-        self.written.setdefault(definition.name, []).append(definition)
+        self.meet(definition.name)
+        self.written[definition.name].append(definition)
         self.count += 1
         self._known.pop(definition.name, None)
 

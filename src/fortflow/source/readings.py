@@ -94,7 +94,7 @@ class Reading:
         if single is not None:
             test = f"defined({single.group(2)})"
             branch.wanted = not single.group(1)
-            self.definitions.written.setdefault(single.group(2), [])
+            self.definitions.meet(single.group(2))
         version = self.definitions.count  # a macro's value may name any other
         if _NAME.get().search(_NAMES_TESTED.get().sub("", test)) is None:
             written = self.definitions.written
