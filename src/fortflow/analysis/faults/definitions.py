@@ -6,6 +6,7 @@ excuse its own read on a later turn of a loop. A read is `possible` only by a pa
 configuration has, and only the reads of that configuration are listed.
 """
 
+from bisect import bisect_right
 from typing import final
 
 from fortflow.analysis.accesses.body import GUARD
@@ -27,7 +28,35 @@ from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import INACTIVE, VARIES
 from fortflow.syntax.expressions import Apply, Expr, Keyword, Name, Range
+from fortflow.syntax.statements import Stmt
 from fortflow.syntax.walk import children, expressions
+
+
+@final
+class Parts:
+    """The expressions directly inside a statement or an expression, for search by offset."""
+
+    def __init__(self, parts: list[Expr]) -> None:
+        self.parts = sorted([part for part in parts if part.start < part.end], key=start_of)
+        self.starts = [part.start for part in self.parts]
+        self.inner: dict[int, Parts] = {}
+
+    def around(self, offset: int) -> list[Expr]:
+        """Return the expressions that hold an offset, from the outermost inward."""
+        found: list[Expr] = []
+        level = self
+        while True:
+            index = bisect_right(level.starts, offset) - 1
+            if index < 0 or offset >= level.parts[index].end:
+                return found
+            found.append(level.parts[index])
+            if index not in level.inner:
+                level.inner[index] = Parts(children(found[-1]))
+            level = level.inner[index]
+
+
+def start_of(expr: Expr) -> int:
+    return expr.start
 
 
 @final
@@ -45,6 +74,7 @@ class Definitions:
         self.unset: list[Variable] = []  # no write to them reaches a return
         self.written = self.clean = self.fresh = 0  # on some path: at all, by no update, not
         self.wanted = self.partial = 0
+        self.parts: dict[Stmt, Parts] = {}  # one statement may have thousands of reads
         self.halts: set[int] = set()
         self.given: set[int] | None = None  # the blocks on paths that count, unless all do
         if strict and any(batch.undefined for batch in steps.batches):
@@ -160,8 +190,12 @@ class Definitions:
             found = self.possible
         else:
             return
-        if is_given_code(step.access.stmt) and needs_value(step, self.steps.body.scope):
-            found.append(step)
+        stmt = step.access.stmt
+        if is_given_code(stmt):
+            if stmt not in self.parts:
+                self.parts[stmt] = Parts(expressions(stmt))
+            if needs_value(step, self.parts[stmt], self.steps.body.scope):
+                found.append(step)
 
 
 def is_scalar(step: Step) -> bool:
@@ -170,25 +204,21 @@ def is_scalar(step: Step) -> bool:
     return not step.flags & CALLED or (symbol is not None and symbol.rank == 0)
 
 
-def needs_value(step: Step, scope: Scope) -> bool:
+def needs_value(step: Step, parts: Parts, scope: Scope) -> bool:
     """Tell a read from the mention of an empty section, or an inquiry into a type or a size."""
     offset = step.access.offset
     asks_status = step.place.is_descriptor and not step.flags & (GUARD | CALLED)
-    parts: list[Expr] = expressions(step.access.stmt)
-    while parts:
-        around = [part for part in parts if part.start <= offset < part.end]
-        if not around:
-            break
-        expr = around[0]
-        parts = children(expr)
+    for expr in parts.around(offset):
         if isinstance(expr, Apply) and expr.start == offset and not step.place.is_descriptor:
             ranges = [arg for arg in expr.args if isinstance(arg, Range)]
             if any(is_empty_extent(each, scope) for each in ranges):
                 return False
         if isinstance(expr, Apply) and isinstance(expr.base, Name):
             builtin = None if expr.start == offset else intrinsic(expr.base.name)
+            if builtin is None or builtin.variadic:  # those take values, and may take many
+                continue
             for index, arg in enumerate(expr.args):
-                if builtin is not None and arg.start <= offset < arg.end:
+                if arg.start <= offset < arg.end:
                     role = builtin.role(index, arg.name if isinstance(arg, Keyword) else "")
                     if builtin.name == "associated":
                         return True
