@@ -6,6 +6,7 @@ is worked out before it is needed.
 
 from collections.abc import Callable
 
+from fortflow.analysis.accesses.sites import shared_targets
 from fortflow.analysis.effects.solver import Solver
 from fortflow.project.index import Index
 from fortflow.project.memory import collector_paused
@@ -13,7 +14,7 @@ from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.stages import Workspace
 from fortflow.project.summaries import SKETCHES, SUMMARIES, Summary
 from fortflow.project.tasks import Goal, Sweep, Task
-from fortflow.records import Sketch
+from fortflow.records import Sketch, Target
 
 
 class Catalog:
@@ -35,6 +36,7 @@ class Catalog:
         self._prepare_all = prepare_all
         self._looked_up: set[str] = set()
         self._decoded = workspace.decoded
+        self._targets: dict[str, list[Target]] = {}
 
     def known(self, path: str) -> Summary | None:
         """Return the file's summary, unless it has still to be worked out."""
@@ -58,6 +60,8 @@ class Catalog:
         found = self._decoded.get(data)
         if found is None:
             found = self._decoded[data] = SKETCHES.decode(data)
+            for form in found.calls:
+                form.targets = shared_targets(form.targets, self._targets)
         return found
 
     def counting_solver(self) -> Solver:

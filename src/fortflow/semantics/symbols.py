@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Final, final
 
-from fortflow.records import UNKNOWN_DIALECT, Dialect, ModuleInterface
+from fortflow.records import UNKNOWN_DIALECT, Dialect, ModuleInterface, Target
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.source.branches import Branch
 from fortflow.syntax.declarations import Unit
@@ -355,4 +355,5 @@ class Library:
         self.used_whole: list[Scope] = []  # these three are remembered by `wildcards`
         self.mentions: dict[str, int] = {}
         self.lacking_mpi = 0
+        self.targets: dict[str, list[Target]] = {}  # remembered by `sites.shared_targets`
         self.depth = 0  # of constants that wait for other constants

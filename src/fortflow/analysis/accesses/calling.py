@@ -10,7 +10,12 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Body, Site
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.recorder import Recorder
-from fortflow.analysis.accesses.sites import Argument, describe_actual, describe_target
+from fortflow.analysis.accesses.sites import (
+    Argument,
+    describe_actual,
+    describe_target,
+    shared_targets,
+)
 from fortflow.analysis.flow.aliases import targets_of
 from fortflow.records import CallForm, Target
 from fortflow.semantics import symbols as sym
@@ -72,6 +77,7 @@ def record_call(
             target.traits |= modes.IF_DEFINED
     if call.unknown:
         targets.append(Target(UNKNOWN_KEY, name, modes.INDIRECT | modes.UNSEEN, [], []))
+    targets = shared_targets(targets, rec.scope.library.targets)
     offset = rec.stand_in if rec.stand_in >= 0 else offset
     site = Site(name, rec.stmt, offset, CallForm(targets, actuals, traits))
     for index, argument in enumerate(arguments):

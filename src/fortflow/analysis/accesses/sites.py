@@ -26,6 +26,7 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import CHARACTER, Mark, Range
 
 NOT_PASSED: Final = -2  # the position of the object of a NOPASS binding; -1 is "unknown"
+FEW_TARGETS: Final = 8  # calls with more share what they can with calls that are alike
 
 
 @final
@@ -162,6 +163,16 @@ def describe_target(
     in_order = placed == list(range(len(placed)))
     key = modes.SLOT + callee.key if callee.indirect else callee.key
     return Target(key, callee.name, traits, [] if in_order else placed, declared)
+
+
+def shared_targets(targets: list[Target], known: dict[str, list[Target]]) -> list[Target]:
+    """Return an equal list that is among those `known`, if it is long. Never change the result."""
+    if len(targets) <= FEW_TARGETS:
+        return targets
+    key = f"{targets[0].key} {len(targets)}"
+    if known.get(key) != targets:
+        known[key] = targets
+    return known[key]
 
 
 def declared_for(interface: Signature, position: int, actual: Actual) -> int:

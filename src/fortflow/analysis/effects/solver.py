@@ -8,12 +8,12 @@ the questions, so no answer may be ordered by them.
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
-from typing import Final, final
+from typing import final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.modes import SLOT, bits_of
-from fortflow.analysis.accesses.sites import NOT_PASSED
+from fortflow.analysis.accesses.sites import FEW_TARGETS, NOT_PASSED
 from fortflow.analysis.effects.buffers import is_mpi, keep_buffers
 from fortflow.analysis.effects.callers import Callers
 from fortflow.analysis.effects.evaluation import Evaluation
@@ -32,8 +32,6 @@ from fortflow.analysis.effects.outcomes import (
 )
 from fortflow.analysis.effects.table import Table
 from fortflow.records import CallForm, Dummy, Sketch, Target
-
-FEW_TARGETS: Final = 8  # with more, calls that are alike share their outcome
 
 
 @final
