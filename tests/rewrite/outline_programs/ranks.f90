@@ -34,6 +34,24 @@ contains
     end select
   end subroutine
 
+  subroutine mark(slot)
+    class(*), intent(inout) :: slot(..)
+    select rank (slot)
+    rank (0)
+      select type (slot)
+      type is (integer)
+        slot = -1
+      end select
+    rank (1)
+      select type (slot)
+      type is (integer)
+        !< slot=inout
+        slot(1) = -2
+        !>
+      end select
+    end select
+  end subroutine
+
   subroutine peek(cells, items)
     integer, intent(in) :: cells(..)
     class(*), intent(in) :: items(*)

@@ -131,7 +131,8 @@ class Reading:
         """Tell whether it is the `f` of `real f`, which is an external or intrinsic function."""
         if symbol.rank or not is_only_typed(symbol) or symbol in self.body.variables:
             return False
-        return symbol.name in self.called or symbol.name in self._applied
+        is_applied = not symbol.attributes & sym.ASSOCIATE and symbol.name in self._applied
+        return is_applied or symbol.name in self.called
 
     @cached_property
     def _applied(self) -> set[str]:
