@@ -408,6 +408,29 @@ end
     assert "integer :: x_1" in change.diff()
 
 
+def test_a_range_may_need_what_only_its_statement_function_names(load):
+    text = """\
+module a
+contains
+  subroutine s(k)
+    integer :: x, f, i, k
+    f(i) = i + x
+    x = 1
+    block
+      real :: x
+      x = 2.5
+      k = x
+    end block
+    k = f(k)
+  end subroutine
+end module
+"""
+    change = fortflow.outline(load(a=text).routine("s").region(7, 12), "part")
+
+    assert not change.refusals
+    assert "call part(k, x)" in change.diff()
+
+
 def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
     source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
     project = load(s=source)

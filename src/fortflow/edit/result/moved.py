@@ -12,7 +12,8 @@ from fortflow.edit.result.order import Violation
 from fortflow.edit.result.pairing import Entities
 from fortflow.edit.result.reading import Meaning, Reading
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.lookup import declare_formulas
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import Line
 from fortflow.syntax.walk import names_in, type_parts
 
@@ -34,11 +35,10 @@ class Origin:
         for line in lines:
             is_needed = whole and line in reading.executable
             for _, scope, names in reading.lines[line]:
-                for name in names:
-                    meaning = reading.meaning(scope, name)
+                for name, meaning in _with_implied(reading, scope, names):
                     self.spellings.setdefault(name, {})[meaning.key] = meaning
                     self._learn(reading, meaning)
-                    if is_needed and _is_shared(meaning.symbol):
+                    if is_needed and name in names and _is_shared(meaning.symbol):
                         self.needed[meaning.key] = meaning
             for site in reading.sites.get(line, []):
                 keys = targets([site])
@@ -68,6 +68,22 @@ class Origin:
         self.needed |= other.needed
         self.needed_calls |= other.needed_calls
         return self
+
+
+def _with_implied(
+    reading: Reading, scope: Scope, names: Iterable[str]
+) -> list[tuple[str, Meaning]]:
+    """Return some names, and those that their statement functions and namelists stand for."""
+    found = [(name, reading.meaning(scope, name)) for name in names]
+    seen: set[Symbol] = set()
+    for _, (_, symbol) in found:
+        if symbol and symbol.kind in (sym.STATEMENT_FUNCTION, sym.NAMELIST) and symbol not in seen:
+            seen.add(symbol)
+            formula = declare_formulas(symbol.scope).get(symbol.name)
+            inner = [x.name for x in names_in([formula.value])] if formula else []
+            inner += symbol.details().members
+            found += [(name, reading.meaning(symbol.scope, name)) for name in inner]
+    return found
 
 
 def _is_shared(symbol: Symbol | None) -> bool:
