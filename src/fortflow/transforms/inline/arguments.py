@@ -211,7 +211,7 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
             raise mismatch(dummy, "may have another length; declare the dummy with LEN=*")
         binding = Binding(text)
     elif type_of(dummy).base == CHARACTER:
-        if Role.SPREAD in roles and is_deferred(renderer, actual):
+        if Role.RIGID in roles and is_deferred(renderer, actual):
             raise loses_length(dummy)
         binding = StringBinding(renderer, dummy, None if moves else actual, text)
     else:

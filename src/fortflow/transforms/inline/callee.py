@@ -6,6 +6,7 @@ Invariant: its facts hold in every cpp configuration.
 from functools import cached_property
 
 from fortflow.analysis.accesses import modes
+from fortflow.analysis.directives.regions import Regions
 from fortflow.edit.edits import Refused
 from fortflow.edit.traits import bound_accesses, has_odd_integers, has_wide_integers
 from fortflow.project.loaded import Analyses
@@ -113,6 +114,10 @@ class Callee(Layout):
             if isinstance(stmt, s.Opener):
                 loops.append(isinstance(stmt, (s.Do, s.Concurrent)))
             left = left or is_return(stmt)
+        if self.directives:
+            nests = zip(self.unit.body, Regions(self.scope, self.unit).inside, strict=True)
+            for stmt in [stmt for stmt, nest in nests if nest and nest.regions]:
+                roles.mark(names_in(expressions(stmt)), Role.RIGID)
         roles.scope = self.scope
         roles.guarded = roles.repeated = True
         for function in self.statement_functions.values():

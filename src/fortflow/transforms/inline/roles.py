@@ -83,7 +83,7 @@ class Role(Enum):
     SIZED = auto()  # it is passed to a dummy of constant size
     COUNTED = auto()  # in a branch, an intrinsic gets it that a compiler checks its size for
     REARRANGED = auto()  # it has a stride, or an intrinsic picks from its elements
-    SPREAD = auto()  # it is the source of SPREAD
+    RIGID = auto()  # gfortran loses a deferred length of it: in SPREAD, or in a parallel region
     UNIT = auto()  # of an I/O statement, where a string must be a variable
     LISTED = auto()  # a directive names it
     PRIVATE = auto()  # a clause gives each thread its own
@@ -351,7 +351,7 @@ class Roles:
             if self.guarded and builtin.name in ("reshape", "unpack", "eoshift", "cshift"):
                 self.mark([value], Role.COUNTED)
             if builtin.name == "spread" and index == 0:
-                self.mark([_root(value)], Role.SPREAD)
+                self.mark([_root(value)], Role.RIGID)
             if builtin.name in _REARRANGING:
                 self.mark([_root(value)], Role.REARRANGED)
             keyword = builtin.keywords[index] if index < len(builtin.keywords) else ""

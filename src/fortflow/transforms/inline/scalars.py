@@ -71,7 +71,7 @@ def bind_value(
         check_copy(renderer, dummy)
     deferred = type.base == CHARACTER and not _has_constant_length(dummy)
     length = ":" * deferred
-    if deferred and Role.SPREAD in renderer.callee.roles.of[dummy.name]:
+    if deferred and Role.RIGID in renderer.callee.roles.of[dummy.name]:
         length = own_length(renderer, dummy, actual)
     declared = locals.type_text(dummy, length)
     attributes = ["allocatable"] * (deferred or type.polymorphic)
@@ -150,7 +150,7 @@ def _can_substitute(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Op
     if call.is_constant(actual) and (call.veils_constants or not _is_harmless(actual, call, roles)):
         return False
     if operand.type.base == CHARACTER:
-        if Role.SPREAD in roles and is_deferred(renderer, actual):
+        if Role.RIGID in roles and is_deferred(renderer, actual):
             return False
         if Role.UNIT in roles:
             return actual in call.statement.hoisted
