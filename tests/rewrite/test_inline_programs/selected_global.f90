@@ -18,6 +18,26 @@ contains
   subroutine callee_component()
     print *, current%size
   end subroutine
+  subroutine callee_nested(one, other)
+    class(cell), intent(in) :: one, other
+    select type (one)
+    type is (wall)
+      select type (other)
+      class is (wall)
+        print *, one%height + other%height
+      end select
+    end select
+  end subroutine
+  subroutine callee_beside(one)
+    class(cell), intent(in) :: one
+    select type (current)
+    type is (wall)
+      select type (one)
+      type is (wall)
+        print *, one%height*current%height
+      end select
+    end select
+  end subroutine
 end module
 program p
   use m
@@ -32,4 +52,6 @@ program p
   type is (wall)
     call callee_select()
   end select
+  call callee_nested(current, current)
+  call callee_beside(current)
 end program

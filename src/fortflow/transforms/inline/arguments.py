@@ -188,6 +188,8 @@ def _bind_variable(renderer: Renderer, dummy: Symbol, actual: Expr, operand: Ope
     roles = call.callee.roles.of[dummy.name]
     if Role.NAME in roles and Role.LISTED not in roles and not isinstance(actual, Name):
         moves = True  # an associate name serves where a loop or SELECT TYPE wants a name
+    if type_of(dummy).polymorphic and Role.OBJECT in roles and call.would_narrow(actual):
+        moves = True
     is_target = place is not None and place.pointer is not None and not dummy.attributes & _STATUS
     if moves and is_target and Role.AIMED in roles:
         # gfortran takes an associate name for a pointer's target to be no target itself.

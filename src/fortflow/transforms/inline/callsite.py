@@ -134,6 +134,18 @@ class CallSite:
                     reason = f"'{name}' is the selector of a construct here; give that another name"
                     raise Refused("hidden-name", reason)
 
+    def would_narrow(self, actual: Expr) -> bool:
+        """Tell whether the callee's SELECT TYPE may change the type of an actual's other name."""
+        roles = self.callee.roles.of
+        selects = any({Role.SELECTED, Role.NAME} <= each for each in roles.values())
+        if not selects or not isinstance(actual, Name):
+            return False
+        others = [x.name for x in self.actuals if isinstance(x, Name) and x is not actual]
+        own = [name for name, each in roles.items() if Role.OBJECT in each]
+        meanings = [meaning(self.scope, name) for name in others]
+        meanings += [meaning(self.callee.scope, name) for name in own]
+        return meaning(self.scope, actual.name) in meanings
+
     def _match(self) -> list[Expr | None]:
         """Return the actual argument of each dummy."""
         target = self.site.form.targets[0]
