@@ -31,6 +31,7 @@ PATTERNS = {
 }
 RAW_LINES = {
     "transforms/localize/copies.py": "copies lines as they stand",
+    "transforms/outline/host.py": "copies lines as they stand",
     "transforms/outline/routine.py": "copies lines as they stand",
     "transforms/remove/planner.py": "tells whether a statement has its line to itself",
     "checks/rule.py": "quotes the line of a finding",
