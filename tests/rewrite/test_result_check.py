@@ -431,6 +431,32 @@ end module
     assert "call part(k, x)" in change.diff()
 
 
+def test_a_jump_that_moves_out_of_a_block_takes_no_finaliser_with_it(load):
+    text = """\
+module a
+  type handle
+  contains
+    final :: release
+  end type
+contains
+  subroutine release(h)
+    type(handle) :: h
+  end subroutine
+  subroutine s(k)
+    block
+      type(handle) :: held
+      if (k > 0) go to 10
+      k = 1
+10    continue
+    end block
+  end subroutine
+end module
+"""
+    change = fortflow.outline(load(a=text).region("a.F90", 13, 15), "part")
+
+    assert change and not change.refusals
+
+
 def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
     source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
     project = load(s=source)

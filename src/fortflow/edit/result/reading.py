@@ -20,7 +20,14 @@ from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Name, Range
-from fortflow.syntax.walk import descendants, expressions, names_in, nested, own_statements
+from fortflow.syntax.walk import (
+    action_of,
+    descendants,
+    expressions,
+    names_in,
+    nested,
+    own_statements,
+)
 
 _NAMING_NOTHING: Final = (d.Use, d.Import, d.Binding, s.Opaque)
 
@@ -92,6 +99,8 @@ class Reading:
             said = self.lines.get(site.stmt.line)
             symbol = find(said[0].scope if said else self.scope, site.name)
             slots = [each for each in site.form.targets if each.key.startswith(SLOT)]
+            if site.name == "final" and isinstance(action_of(site.stmt), s.Jump):
+                continue  # the core lets any jump leave the BLOCKs round it
             direct = not slots and (symbol is None or not is_indirect(symbol))
             found.setdefault(site.stmt.line, []).extend([site] * direct)
         return found
