@@ -147,7 +147,17 @@ def test_swept_files_do_not_pile_up(monkeypatch):
     assert 0 < left[0] < 10
 
 
+def test_nothing_is_shed_if_all_trees_fit(monkeypatch):
+    monkeypatch.setattr("fortflow.project.program.LOAN_BUDGET", 0)
+    program = Run("src").program
+    program.sweep(writes)
+    file = program.load("src/top.F90")
+    program.shed(pytest.fail)
+    assert program.load("src/top.F90") is file
+
+
 def test_only_files_loaded_after_a_sweep_are_shed(monkeypatch):
+    monkeypatch.setattr("fortflow.project.pipeline.TREE_BUDGET", 0)
     program, forgotten = Run("src").program, []
     before = program.load("src/base.f90")
     program.sweep(writes)

@@ -4,6 +4,7 @@ Invariant: each finding appears once, however many files include its line, in th
 files and then of their text. The order does not depend on the number of workers.
 """
 
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -38,11 +39,11 @@ class _Result(Struct):
 
 
 def survey(program: Program, choice: Choice) -> Survey:
-    results = program.sweep(partial(_inspect, choice))
+    results = program.sweep(partial(_inspect, choice), choice)
     by_rule: dict[str, list[Hit]] = {name: [] for name in choice.rules}
     for result in results.values():
         for hit in result.hits:
-            by_rule[hit.rule].append(hit)
+            by_rule[hit.rule].append(copy(hit))  # `conclude` may change it
     with collector_paused():
         for name, hits in by_rule.items():
             if conclude := catalog.RULES[name].conclude:

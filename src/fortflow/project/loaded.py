@@ -115,6 +115,10 @@ class Analyses:
         outer = host.body if host is not None and host.scope.kind == ROUTINE_SCOPE else None
         return self._build("flow", Flow, self.body, self.chains, self.file.solver, outer)
 
+    @property
+    def has_flow(self) -> bool:
+        return "flow" in self.__dict__
+
     @cached_property
     def liveness(self) -> Liveness:
         return self._build("liveness", Liveness, self.flow)

@@ -12,12 +12,18 @@ TREE_BUDGET = 200_000_000  # for the trees that one process keeps
 LOAN_BUDGET = 180_000_000  # for those of the files that are loaded to follow up a sweep
 LITTER_ALLOWANCE = 250_000_000  # what all processes together may drop without collecting
 _LITTER_PER_BYTE = 10  # of source, at the least
+_TREE_PER_BYTE = 15  # of source, as a rule
 _LONG_PAUSE = 50_000  # new objects
 
 
 def tree_size(source_bytes: int, statements: int, characters: int) -> int:
     """`characters` are those of the statements. The weights fit UKCA and LAPACK."""
     return 2 * source_bytes + 800 * statements + 9 * characters
+
+
+def may_fit(source_bytes: int, budget: int) -> bool:
+    """Tell whether the trees of so much source may all fit."""
+    return source_bytes * _TREE_PER_BYTE <= budget
 
 
 def litter_allowance(source_bytes: int, processes: int) -> int:

@@ -5,13 +5,14 @@ nothing is worked out before it is needed.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
 from fortflow.analysis.effects.solver import Solver
 from fortflow.project.cache import Cache
 from fortflow.project.catalog import Catalog
 from fortflow.project.index import Index
-from fortflow.project.memory import TREE_BUDGET, collector_paused
+from fortflow.project.memory import TREE_BUDGET, collector_paused, may_fit
 from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed, is_current
 from fortflow.project.plan import Input, Plan
@@ -24,6 +25,8 @@ from fortflow.trace import Trace
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from fortflow.project.answers import Answers
 
 Progress = Callable[[str, int, int], None]  # a phase, the steps done, and their total
 
@@ -41,8 +44,11 @@ class Pipeline:
         self.notices = notices
         self.heads: dict[str, Head] = {}
         self._others: list[Pipeline] = []  # those of the snapshot's other views
+        # Checks and rewrites come back to their files, so keeping all of them is worth more room.
+        size = sum([input.size for input in plan.inputs])
+        budget = TREE_BUDGET * (2 if plan.every_build and may_fit(size, 2 * TREE_BUDGET) else 1)
         self.workspace = Workspace(
-            Cache(plan.cache), trace, lambda: self.index().graph, TREE_BUDGET, plan.every_build
+            Cache(plan.cache), trace, lambda: self.index().graph, budget, plan.every_build
         )
         self.catalog = Catalog(
             self.workspace, self.index, plan.externals, plan.distrust_intent, self._summarise_all
@@ -54,6 +60,7 @@ class Pipeline:
         self._executor = executor
         self._progress = progress
         self._index: Index | None = None
+        self._answers: Answers | None = None  # of the last sweep that named its question
         reported = [input.path for input in plan.inputs if input.reported]
         if len(reported) == 1:  # the question will be about this file
             self.workspace.wanted.update(reported)
@@ -63,6 +70,10 @@ class Pipeline:
         self.heads.update((p, head) for p, head in earlier.heads.items() if p not in changed)
         self.catalog.unchecked.update(earlier.catalog.unchecked | earlier.catalog.summaries)
         self.workspace.inherit(earlier.workspace, changed)
+        self._answers = earlier._answers
+        decoded = earlier.workspace.decoded
+        for summary in self.catalog.unchecked.values():
+            self.workspace.decoded.update((x, decoded[x]) for x in summary.sketches if x in decoded)
 
     def share_with(self, other: "Pipeline") -> None:
         """Let two views of one snapshot use each other's trees and heads, where they agree."""
@@ -112,19 +123,34 @@ class Pipeline:
                 cache.put(name, TALLIES, tally)
         return tally
 
-    def sweep(self, job: Job) -> dict[str, object]:
-        """Return what the job says of each usable file."""
-        plan, catalog = self._plan, self.catalog
+    def sweep(self, job: Job, question: object = None) -> dict[str, object]:
+        """Return what the job says of each usable file. See `Program.sweep`."""
+        from fortflow.project.answers import Answer, Answers, answer, versions_of
+
+        catalog = self.catalog
         with self._pool() as pool:
             index = self._index or self._survey(pool, "bodies")
             paths = self.usable()
             self._summarise(pool, paths, "bodies")
-            trust = (plan.externals, plan.distrust_intent)
-            heads = {path: head.for_calls() for path, head in self.heads.items()}
-            sweep = Sweep(job, self._inputs, heads, catalog.summaries.copy(), *trust)
-            tasks = [catalog.task(path, "answer") for path in paths]
-            self.workspace.job = job
-            results = self._run(pool, "examining", tasks, Briefing(index.graph, sweep))
+            if question is None:
+                return self._examine(pool, job, paths)
+            versions, found = versions_of(index, catalog.summaries), {}
+            if self._answers is not None and self._answers.question == question:
+                found = self._answers.standing(versions, catalog.solver)
+            new = self._examine(pool, partial(answer, job), [p for p in paths if p not in found])
+        found.update(cast("dict[str, Answer]", new))
+        self._answers = Answers(question, versions, found)
+        return {path: found[path].value for path in paths}
+
+    def _examine(self, pool: Pool, job: Job, paths: list[str]) -> dict[str, object]:
+        plan, catalog = self._plan, self.catalog
+        trust = (plan.externals, plan.distrust_intent)
+        heads = {path: head.for_calls() for path, head in self.heads.items()}
+        sweep = Sweep(job, self._inputs, heads, catalog.summaries.copy(), *trust)
+        tasks = [catalog.task(path, "answer") for path in paths]
+        self.workspace.job = job
+        results = self._run(pool, "examining", tasks, Briefing(self.index().graph, sweep))
+        pool.dismiss()
         self.workspace.litter.collect_old()  # the bodies that were kept for the job
         return {path: results[path].answer for path in paths}
 

@@ -94,7 +94,7 @@ class Program:
         for other in [] if first is None else first._views():
             self._pipeline.share_with(other._pipeline)
         self._loaded = self._pipeline.workspace.loaded
-        self._borrowed: list[str] = []  # loaded since the last sweep
+        self._borrowed: list[str] = []  # loaded since the last sweep, with no room to stay
         self._borrowed_size = 0
         self._aliases: dict[str, set[str]] = {}  # the other names of each, in `_with_aliases`
         self._with_aliases: set[str] = set()
@@ -387,6 +387,7 @@ class Program:
         if head is not None and head.failure is not None:
             where, line, message = head.failure
             raise InputError(message, where, line)
+        is_borrowed = not workspace.has_room_for(input.path)
         try:
             with collector_paused():
                 loaded = workspace.load(input, ABSENT if head is None else head.digest)
@@ -394,8 +395,9 @@ class Program:
             notices.add_file(input, (error.file, error.line, error.message), [])
             raise InputError(error.message, error.file, error.line) from None
         notices.add_file(input, None, loaded.parsed.warnings())
-        self._borrowed.append(input.path)
-        self._borrowed_size += loaded.parsed.size
+        if is_borrowed:
+            self._borrowed.append(input.path)
+            self._borrowed_size += loaded.parsed.size
         return loaded
 
     def shed(self, forget: Callable[[], None]) -> None:
@@ -474,10 +476,12 @@ class Program:
                 self._totals = self._add_up(self._pipeline.analyze())
         return self._totals
 
-    def sweep(self, job: Callable[[LoadedFile], T]) -> dict[str, T]:
+    def sweep(self, job: Callable[[LoadedFile], T], question: object = None) -> dict[str, T]:
         """Call `job` on each of `files` that can be read, and return the results in order.
 
         It may run in a worker, so it and its result must be picklable. It must not keep the file.
+        If the last `question`, here or in an earlier snapshot, was equal, the results that still
+        hold are returned again, so nobody may change them. `answers.py` says what the job may ask.
         """
         self._borrowed, self._borrowed_size = [], 0
         if len(self.files) == 1:  # it needs no summary, and perhaps no index
@@ -489,7 +493,7 @@ class Program:
             with self._paused():
                 return {file.path: job(file)}
         with self._paused():
-            return cast("dict[str, T]", self._pipeline.sweep(job))
+            return cast("dict[str, T]", self._pipeline.sweep(job, question))
 
     def clones(self, least: int) -> list["Group"]:
         """Return the repeats of at least so many statements in `files`, the best first."""

@@ -80,6 +80,10 @@ class Workspace:
     def holds(self, path: str) -> bool:
         return self._tree(path) is not None or self._shared(path) is not None
 
+    def has_room_for(self, path: str) -> bool:
+        """Tell whether a file's analyses may stay, as its tree and all others have."""
+        return self.holds(path) and not self._is_full
+
     def _tree(self, path: str) -> Parsed | None:
         return self.loaded[path].parsed if path in self.loaded else self._kept.get(path)
 

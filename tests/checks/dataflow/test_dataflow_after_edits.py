@@ -1,0 +1,129 @@
+"""`check` in a later snapshot finds what a fresh start does, and examines only what it must."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from fortflow import Project
+
+FILES = 6
+
+
+def statement(rng: random.Random, level: int) -> str:
+    """Return one for the routine of this level, which may call any other."""
+    other = rng.choice([each for each in range(FILES) if each != level])
+    one, two = rng.choice("abxyg"), rng.choice("abxyg")
+    return rng.choice(
+        [
+            f"{one} = 1",
+            f"{one} = {two}",
+            f"print *, {one}",
+            f"call s{other}({one}, {two})",
+            f"call s{min(level + 1, FILES)}({one}, {two})",
+            f"call s{other}(1, {two})",
+            f"call apply(s{other}, {one})",
+            "continue",
+            "stop" if rng.random() < 0.3 else "continue",
+        ]
+    )
+
+
+def routine(level: int, body: list[str]) -> str:
+    others = ", ".join(f"s{each}" for each in range(FILES + 1) if each != level)
+    lines = [f"subroutine s{level}(a, b)", "use state", f"external {others}"]
+    lines += ["integer :: a, b, x, y", *body, "end"]
+    return "\n".join(lines) + "\n"
+
+
+def write(folder: Path, routines: list[str]) -> None:
+    (folder / "state.f90").write_text("module state\ninteger :: g\nend\n")
+    (folder / "apply.f90").write_text("subroutine apply(f, n)\ncall f(n, m)\nend\n")
+    for level, text in enumerate(routines):
+        (folder / f"s{level}.f90").write_text(text)
+
+
+def found(project: Project) -> list[object]:
+    return [
+        (str(each), [(str(note.location), note.message) for note in each.notes])
+        for each in project.check(select="all")
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_edits_give_what_a_fresh_start_does(seed, tmp_path):
+    rng = random.Random(seed)
+    bodies = [[statement(rng, level) for _ in range(3)] for level in range(FILES)]
+    write(tmp_path, [routine(level, body) for level, body in enumerate(bodies)])
+
+    def fresh() -> Project:
+        if seed % 2:  # two of the files are only context
+            names = ["state", "apply", "s0", "s1", "s3", "s4"]
+            paths = [tmp_path / f"{name}.f90" for name in names]
+            return Project(*paths, context=[tmp_path], cache=False)
+        return Project(tmp_path, cache=False)
+
+    project = fresh()
+    seen = {repr(found(project))}
+    for _ in range(12):
+        level = rng.choice([0, 1, 3, 4] if seed % 2 else range(FILES))
+        line = rng.choice([5, 6, 7])
+        old = next(s for s in project.routine(f"s{level}").statements if s.location.line == line)
+        project = project.apply(old.replace(statement(rng, level)))
+        if rng.random() < 0.8:
+            project.write()
+            assert found(project) == found(fresh())
+            seen.add(repr(found(project)))
+    assert len(seen) > 1
+
+
+@pytest.fixture
+def chain(tmp_path) -> Project:
+    """s0 calls s1, which calls s2, which sets `x`. s3 stands aside."""
+    bodies = [["call s1(x, b)", "print *, x"], ["call s2(a, b)"], ["a = 1"], ["a = b"]]
+    write(tmp_path, [routine(level, body) for level, body in enumerate(bodies)])
+    project = Project(tmp_path, cache=False, trace=True)
+    assert not project.check(select="uninitialised")
+    return project
+
+
+def examined(project: Project, select: str = "uninitialised") -> list[str]:
+    def so_far() -> list[str]:
+        events = [each for each in project.time_trace()["traceEvents"] if each["name"] == select]
+        return [Path(each["args"]["detail"]).stem for each in events]
+
+    before = len(so_far())
+    project.check(select=select)
+    return sorted(so_far()[before:])
+
+
+def edited(project: Project, name: str, text: str) -> Project:
+    return project.apply(project.routine(name).statements[-1].replace(text))
+
+
+def test_an_edit_that_callers_cannot_see_examines_one_file(chain):
+    assert examined(chain) == []
+    assert examined(edited(chain, "s2", "a = 2")) == ["s2"]
+
+
+def test_other_effects_reach_every_caller_above(chain):
+    later = edited(chain, "s2", "b = 1")
+    assert examined(later) == ["s0", "s1", "s2"]
+    assert [each.message for each in later.check(select="uninitialised")] == [
+        "`x` is read before it has a value"
+    ]
+    assert not chain.check(select="uninitialised")
+
+
+def test_other_rules_examine_everything(chain):
+    assert len(examined(chain, "dead-store")) == len(chain.files)
+
+
+def test_a_fix_in_an_interface_reaches_the_users(tmp_path):
+    (tmp_path / "m.f90").write_text("module m\ncontains\nsubroutine s(a)\na = 1\nend\nend\n")
+    (tmp_path / "u.f90").write_text("subroutine u()\nuse m\ncall s(x)\nend\n")
+    (tmp_path / "v.f90").write_text("subroutine v()\nend\n")
+    project = Project(tmp_path, cache=False, trace=True)
+    assert examined(project, "missing-intent") == ["m", "u", "v"]
+    project.fix(select="missing-intent")
+    assert project.counts["missing-intent"] == 3 + 2
