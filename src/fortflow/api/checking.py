@@ -6,6 +6,7 @@ nothing. What the baseline holds is neither reported nor fixed.
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Final
@@ -22,6 +23,7 @@ from fortflow.checks.survey import Choice, Survey, survey
 from fortflow.edit.edits import Refused
 from fortflow.project.configuration import CheckTable, error_at, read_configuration
 from fortflow.project.errors import InputError
+from fortflow.project.memory import PAST_BUDGET
 
 if TYPE_CHECKING:
     from fortflow.api.project import Path, Project
@@ -67,16 +69,23 @@ class Checker:
 
     def fix(self, unsafe: bool) -> Checked:
         project, baseline, fixed = self._project, self._read_baseline(), 0
+        dropped = 0  # the size of the files that past snapshots have loaded
         for _ in range(_MOST_ROUNDS):
             hits, known = self._new_hits(project, baseline)
             change, done = self._round(project, hits, unsafe)
+            dropped += 0 if project is self._project else project._program.loaded_size()
             project = project.apply(change)
             if not change:
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)
             fixed += done
             project._refusals = self._project._refusals  # the last round meets them again
+            changing = change.files[0]
+            del change  # it holds the last snapshot
+            if dropped > PAST_BUDGET:  # only a full collection frees their cycles, and it is slow
+                dropped = 0
+                gc.collect()
         message = f"fixes are still changing it after {_MOST_ROUNDS} rounds, so nothing was changed"
-        raise InputError(f"{message}; --select fewer rules", change.files[0])
+        raise InputError(f"{message}; --select fewer rules", changing)
 
     def _round(self, project: Project, hits: list[Hit], unsafe: bool) -> tuple[Change, int]:
         """Return some fixes, and how many findings they fix, or else all the refusals."""

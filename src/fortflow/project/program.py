@@ -400,6 +400,10 @@ class Program:
             self._borrowed_size += loaded.parsed.size
         return loaded
 
+    def loaded_size(self) -> int:
+        """Return the size of the files that the views of this snapshot have loaded."""
+        return sum([file.parsed.size for view in self._views() for file in view._loaded.values()])
+
     def shed(self, forget: Callable[[], None]) -> None:
         """Unload what was loaded since the last sweep, if that has grown large.
 

@@ -1,11 +1,13 @@
 """`check` in a later snapshot finds what a fresh start does, and examines only what it must."""
 
+import gc
 import random
 from pathlib import Path
 
 import pytest
 
 from fortflow import Project
+from fortflow.project.program import Program
 
 FILES = 6
 
@@ -127,3 +129,24 @@ def test_a_fix_in_an_interface_reaches_the_users(tmp_path):
     assert examined(project, "missing-intent") == ["m", "u", "v"]
     project.fix(select="missing-intent")
     assert project.counts["missing-intent"] == 3 + 2
+
+
+def test_the_snapshots_between_rounds_do_not_pile_up(tmp_path, monkeypatch):
+    def programs() -> int:
+        return sum(type(each) is Program for each in gc.get_objects())
+
+    def count(phase: str, done: int, total: int) -> None:
+        if (phase, done) == ("examining", total):
+            alive.append(programs() - before)
+
+    # Each of the four findings is for another rule, and so for another round.
+    lines = ["subroutine s(a)", "use iso_c_binding, only: c_int", "integer :: spare", "a = 1"]
+    lines += ["contains", "subroutine idle()", "end subroutine", "end"]
+    (tmp_path / "s.f90").write_text("\n".join(lines) + "\n")
+    (tmp_path / "t.f90").write_text("subroutine t()\nend\n")
+    monkeypatch.setattr("fortflow.api.checking.PAST_BUDGET", 0)
+    gc.collect()
+    before, alive = programs(), []
+    Project(tmp_path, cache=False, progress=count).fix()
+    assert len(alive) == 5
+    assert max(alive) == alive[1]
