@@ -79,6 +79,8 @@ def array_assignment(scope):
         parts = array_value_of(scope, ref.variable.sort, extents)
     else:
         parts = stored_value(scope, ref.variable)
+    # gfortran 12 gives the temporary of overlapping strings the wrong length.
+    require(ref.variable.sort != TEXT or ref.variable.storage not in effects(parts)[0])
     check_overlap(ref, parts)
     if extents == ref.variable.extents:
         scope.defined.add(ref.variable)

@@ -45,6 +45,7 @@ def arms(scope, headers, exhaustive):
         inner = nested(scope)
         if header == OWN_GUARD and scope.shifts:
             inner.variables = [*scope.variables, *[scope.procedure.visible["some"]] * 8]
+            inner.habits = None  # a subscript that names it must stay under the guard
         items += [Line(header), inner.block(1, 2)]
         defined.append(inner.defined)
     if exhaustive:
