@@ -457,6 +457,15 @@ end module
     assert change and not change.refusals
 
 
+def test_a_name_is_new_though_another_program_of_the_same_name_has_it(load):
+    main = "program main\nuse lib\nreal :: {0}\n{0} = 1\ncall grow({0})\nend\n"
+    project = load(lib=LIBRARY, one=main.format("x"), two=main.format("t"))
+
+    change = fortflow.inline(project.calls("grow"))
+
+    assert len(change.files) == 2 and not change.refusals
+
+
 def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monkeypatch):
     source = "subroutine s(n)\n  implicit none\n  integer :: n\n  real :: idle\n  n = 1\nend\n"
     project = load(s=source)

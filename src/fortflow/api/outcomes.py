@@ -7,6 +7,7 @@ and that is an error of its author's.
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from fortflow.project.verification.verifier import Verdict
 
 Requests = list[tuple["Request", "Author"]]
+
+_FEW_FILES = 10
 
 
 class Candidate:
@@ -181,6 +184,10 @@ class _Judge:
 
     def trial(self, candidates: list[Candidate]) -> Trial:
         if self._last is None or self._last.candidates != candidates:
+            is_large = self._last is not None and len(self._last.edits) > _FEW_FILES
+            self._last = None
+            if is_large:  # the collector is paused, and each trial holds a snapshot
+                gc.collect()
             self._last = Trial(self._program, candidates)
         return self._last
 

@@ -158,7 +158,10 @@ class Entities:
         owner, name = meaning.key
         if isinstance(owner, Line):
             return owner not in self._staying
-        return owner in own and all(name not in each.symbols for each in other.get(owner, []))
+        others = other.get(owner, [])
+        if meaning.symbol is not None and len(others) > 1:  # as main programs often share a name
+            others = [each for each in others if each.file == meaning.symbol.scope.file]
+        return owner in own and all(name not in each.symbols for each in others)
 
 
 def _scopes(files: Iterable[LoadedFile]) -> dict[str, list[Scope]]:
