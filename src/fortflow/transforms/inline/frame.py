@@ -98,7 +98,8 @@ class Frame:
         if self._in_region:
             check_automatic(self.call, name)
         plain = not (shape or lively or words.count("(") > 1)
-        self.declare(name, [code(f"{type} :: {name}{shape}")], plain)
+        if (row := code(f"{type} :: {name}{shape}")) not in self.outer:
+            self.declare(name, [row], plain)
         return name
 
     def release(self, name: str) -> None:
