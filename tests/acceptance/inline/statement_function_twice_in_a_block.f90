@@ -1,11 +1,13 @@
 ! expect: inlined
-! Both uses convert their value, and the caller's SAVE sends the copy's locals into a BLOCK.
+! Both uses convert their value, and the threads need the copy's locals in a BLOCK.
 program p
   implicit none
-  integer :: k
-  save
-  k = 3
-  call callee(k)
+  integer :: k(4), i
+  k = [3, 5, 8, 13]
+  !$omp parallel do
+  do i = 1, 4
+    call callee(k(i))
+  end do
   print *, k
 contains
   subroutine callee(n)
