@@ -111,6 +111,12 @@ def test_gfortran_cannot_share_a_string_of_deferred_length(plan, commands, left)
     assert plan(text, commands)[1] == left
 
 
+@pytest.mark.parametrize(("attribute", "left"), [(", allocatable", ["length"]), ("", [])])
+def test_nor_an_allocatable_string_whose_length_is_computed(plan, attribute, left):
+    text = f"subroutine s(n, k)\ncharacter(n){attribute} :: name\ninteger k(5)\nname = 'ozone'\n"
+    assert plan(text + "do i = 1, 5\n k(i) = iachar(name(i:i))\nend do\nend\n")[1] == left
+
+
 def test_nor_a_structure_with_a_deferred_parameter(plan):
     text = "type vector(n)\ninteger, len :: n\ninteger :: v(n)\nend type\n"
     text += "type(vector(n=:)), allocatable :: x\nallocate (vector(12) :: x)\n"

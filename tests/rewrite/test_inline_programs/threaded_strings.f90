@@ -18,7 +18,9 @@ program p
   implicit none
   character(2) :: fixed = 'ab'
   character(:), allocatable :: growing
+  integer :: times = 2
   growing = 'wxyz'
   call callee_count(fixed // 'cd')
+  call callee_count(repeat(fixed, times))
   call callee_count(growing)  != inline-mismatch
 end program

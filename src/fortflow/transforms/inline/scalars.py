@@ -30,7 +30,7 @@ from fortflow.syntax.walk import names_in
 from fortflow.transforms.inline.callsite import CallSite
 from fortflow.transforms.inline.render import Binding, Renderer
 from fortflow.transforms.inline.roles import FRAGILE, Passing, Role
-from fortflow.transforms.inline.strings import StringBinding, is_deferred, own_length
+from fortflow.transforms.inline.strings import StringBinding, is_deferred, loses_length, own_length
 
 _MODEST = 1 << 15  # the square of a smaller number is still a default integer
 
@@ -70,15 +70,18 @@ def bind_value(
     if operand.type.base in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE):
         check_copy(renderer, dummy)
     deferred = type.base == CHARACTER and not _has_constant_length(dummy)
-    length = ":" * deferred
+    length, allocates = ":" * deferred, deferred or type.polymorphic
     if deferred and Role.RIGID in renderer.callee.roles.of[dummy.name]:
-        length = own_length(renderer, dummy, actual)
+        # Threads cannot share an allocatable one, and an ENTRY rules out an automatic one.
+        length, allocates = own_length(renderer, dummy, actual), False
+        if call.caller.unit.entries:
+            raise loses_length(dummy)
     declared = locals.type_text(dummy, length)
-    attributes = ["allocatable"] * (deferred or type.polymorphic)
+    attributes = ["allocatable"] * allocates
     attributes += ["target"] * bool(dummy.attributes & sym.TARGET)
     declared = ", ".join([declared, *map(locals.word, attributes)])
     name = locals.temporary(renderer.callee.spelled[dummy.name], declared, purpose=dummy)
-    allocates, value = deferred or type.polymorphic, call.statement.text(unbracketed(actual)).text
+    value = call.statement.text(unbracketed(actual)).text
     locals.prelude.append(
         code(locals.allocation(name, value) if allocates else f"{name} = {value}")
     )

@@ -11,11 +11,15 @@ from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import code, shifted, with_label
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
+from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of
 from fortflow.semantics.directives import declaring, device_marks
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import OPENACC, OPENMP
 from fortflow.syntax.expressions import Keyword, LoopControl, Range
 from fortflow.syntax.statements import Do
+from fortflow.syntax.walk import names_in
 from fortflow.transforms.parallel.choices import Choice
 
 
@@ -91,7 +95,7 @@ def _check(choice: Choice) -> None:
 
 
 def _miscompiled(choice: Choice) -> str:
-    """Return a variable with a deferred length or type parameter that threads would share."""
+    """Return a variable whose length or type parameter gfortran cannot share among threads."""
     verdict, routine = choice.verdict, choice.loops.routine
     scope = routine.body.scopes[verdict.first]
     for event in routine.history.within(2 * verdict.first + 1, 2 * verdict.last):
@@ -101,7 +105,14 @@ def _miscompiled(choice: Choice) -> str:
             values = [each.value if isinstance(each, Keyword) else each for each in parameters]
             if any(isinstance(each, Range) for each in values):
                 return symbol.name
+            if symbol.attributes & sym.ALLOCATABLE and _has_computed_length(symbol):
+                return symbol.name
     return ""
+
+
+def _has_computed_length(symbol: Symbol) -> bool:
+    named = [find(symbol.scope, x.name) for x in names_in([*filter(None, [length_of(symbol)])])]
+    return any(each is not None and each.kind == sym.VARIABLE for each in named)
 
 
 def _directive(choice: Choice, writer: Writer) -> str:
