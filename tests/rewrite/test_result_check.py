@@ -431,6 +431,27 @@ end module
     assert "call part(k, x)" in change.diff()
 
 
+def test_a_format_that_stays_behind_parts_no_text_from_its_new_call(load):
+    text = """\
+module a
+  integer :: g
+contains
+  subroutine s(k)
+    write (*, 10) k
+10  format (i0)
+    g = 1
+    k = 2
+  end subroutine
+end module
+"""
+    project = load(a=text)
+    first, second = project.region("a.F90", 6, 7), project.region("a.F90", 8, 8)
+    change = fortflow.outline(first, "one") + fortflow.outline(second, "two")
+
+    assert not change.refusals
+    assert "call one" in change.diff()
+
+
 def test_a_jump_that_moves_out_of_a_block_takes_no_finaliser_with_it(load):
     text = """\
 module a

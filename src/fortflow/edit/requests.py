@@ -30,7 +30,7 @@ from fortflow.project.loaded import Analyses
 from fortflow.source.lines import ANY_DIRECTIVE, Line
 from fortflow.syntax import statements as syntax
 from fortflow.syntax.declarations import Unit
-from fortflow.syntax.walk import own_statements
+from fortflow.syntax.walk import is_format, own_statements
 
 Part = tuple[syntax.Stmt, int, int]  # a guard or an action, and its span in the line's text
 
@@ -166,8 +166,7 @@ class LinePlanner:
         labels = _labels(self._unit)
         real = [i for i, row in enumerate(rows) if row.kind == CPP or row.kind == CODE]
         free = [i for i in real if rows[i].kind == CODE and not rows[i].flags and not rows[i].label]
-        is_format = isinstance(stmt, syntax.Simple) and stmt.verb == "format"
-        if not free and (is_format or self._line not in labels.executable):
+        if not free and (is_format(stmt) or self._line not in labels.executable):
             return rows
         spare = code(self._writer.word("continue"), label=label)
         if self._ends_loop() and (len(real) > 1 or real != free):
@@ -175,7 +174,7 @@ class LinePlanner:
                 reason = f"the label {label} ends a loop and is jumped to; end the loop with END DO"
                 raise Refused("edit-label", reason)
             return [*rows, spare]
-        last = isinstance(stmt, syntax.End) or is_format
+        last = isinstance(stmt, syntax.End) or is_format(stmt)
         if not free or (not last and free[0] != real[0]):
             return [spare, *rows]
         index = free[-1] if last else free[0]

@@ -17,7 +17,7 @@ from fortflow.project.loaded import LoadedFile
 from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import declared_names
+from fortflow.syntax.walk import declared_names, is_format
 
 _PREAMBLE: Final = (d.Use, d.Import, d.Implicit)
 _UNSEEN: Final = (s.MissingInclude, s.Opaque)
@@ -34,7 +34,7 @@ def _readings(line: Line) -> list[Line]:
 
 def is_idle(stmt: s.Stmt) -> bool:
     """Tell whether a statement of a body may stand among the declarations too."""
-    return isinstance(stmt, s.Entry) or (isinstance(stmt, s.Simple) and stmt.verb == "format")
+    return isinstance(stmt, s.Entry) or is_format(stmt)
 
 
 class UnitPoints:

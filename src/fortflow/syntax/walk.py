@@ -208,6 +208,10 @@ def declared_expressions(stmt: Stmt) -> list[Expr]:
     return parts
 
 
+def is_format(stmt: Stmt | None) -> bool:
+    return isinstance(stmt, Simple) and stmt.verb == "format"
+
+
 def descendants(parts: list[Expr]) -> list[Expr]:
     """Return these and all that is inside them, outer ones first."""
     found = parts.copy()

@@ -9,7 +9,7 @@ from fortflow.edit.result.reading import Reading
 from fortflow.source.lines import Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.walk import action_of
+from fortflow.syntax.walk import action_of, is_format
 
 _MASKABLE = (
     s.Assignment,
@@ -32,7 +32,7 @@ def bad_jumps(reading: Reading, regions: Regions) -> Iterator[Violation]:
         line = unit.end if stmt is None else stmt.line
         if line.label:
             # A FORMAT is no place to go to, and old code jumps to an END IF from outside.
-            is_free = isinstance(stmt, s.End) or getattr(stmt, "verb", "") == "format"
+            is_free = isinstance(stmt, s.End) or is_format(stmt)
             first, _ = labels.setdefault(line.label, (line, None if is_free else nest))
             if first is not line and go_together(first, line):
                 yield Violation("jump", line, f"the label {line.label} would occur twice", "twice")

@@ -13,7 +13,7 @@ from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Name
-from fortflow.syntax.walk import action_of
+from fortflow.syntax.walk import action_of, is_format
 
 # The parts of a unit, in their order.
 _USE, _IMPORT, _IMPLICIT, _DECLARATION, _EXECUTABLE = range(5)
@@ -53,8 +53,7 @@ def _first_executable(body: list[s.Stmt], start: int) -> s.Stmt | None:
     """Pass over what may be a statement function."""
     for index in range(start, len(body)):
         stmt = body[index]
-        is_format = isinstance(stmt, s.Simple) and stmt.verb == "format"
-        if not (is_format or isinstance(stmt, _ANYWHERE) or formula_head(stmt)[0]):
+        if not (is_format(stmt) or isinstance(stmt, _ANYWHERE) or formula_head(stmt)[0]):
             return stmt
     return None
 

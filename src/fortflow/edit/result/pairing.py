@@ -15,6 +15,7 @@ from fortflow.edit.result.reading import Meaning, Reading
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import ANY_DIRECTIVE, Line
+from fortflow.syntax.walk import is_format
 
 T = TypeVar("T")
 
@@ -80,7 +81,9 @@ class Pair:
             self.runs[-1].removed.extend(before[reached:position])
             reached = position + 1
             # What a statement needs goes above its directives, so those end no run.
-            if any(self.runs[-1]) and not line.flags & ANY_DIRECTIVE:
+            # Nor does a FORMAT, which stays behind when the text round it moves.
+            is_aside = line.flags & ANY_DIRECTIVE or is_format(new.lines[line][0].stmt)
+            if any(self.runs[-1]) and not is_aside:
                 self.runs.append(Run([], []))
         self.runs[-1].removed.extend(before[reached:])
         self.added = [line for run in self.runs for line in run.added]

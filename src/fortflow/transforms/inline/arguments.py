@@ -298,6 +298,13 @@ def _bind_array(
     sized = is_string and not isinstance(length_of(dummy), Mark)
     if sized and not has_its_length(renderer, dummy, actual or source):
         raise mismatch(dummy, "is an array of strings of another length")
+    has_descriptor = view.symbol and view.symbol.attributes & (sym.ALLOCATABLE | sym.POINTER)
+    if Role.FORALL in roles and has_descriptor:
+        # gfortran crashes if the subscripts of such a target name it again.
+        may_be_absent = actual is not None and presence(renderer, dummy, actual) is not True
+        if Role.SELF_INDEXED in roles or may_be_absent:
+            raise mismatch(dummy, "is a FORALL's target, and its subscripts would name it again")
+        view.keeps_lower_bounds = True
     binding = ArrayBinding(renderer, dummy, view)
     if _needs_length(renderer, dummy) and (
         binding.needs_pointer() or (view.symbol and isinstance(length_of(view.symbol), Range))

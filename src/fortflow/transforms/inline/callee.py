@@ -101,18 +101,22 @@ class Callee(Layout):
     def _find_roles(self) -> Roles:
         roles = Roles()
         loops: list[bool] = []
+        foralls: list[bool] = []
         jumps = any(item.stmt.line.label for item in self.items)
         left = False
         for item in self.items:
             stmt = item.stmt
             if isinstance(stmt, s.End):
                 loops.pop()
+                foralls.pop()
+            roles.in_forall = any(foralls)
             roles.guarded = left or jumps or bool(loops) or not self.is_certain(stmt.line)
             roles.repeated = jumps or any(loops) or (isinstance(stmt, s.Do) and not stmt.control)
             for each in [stmt, *self.unit.readings.get(stmt.line, [])]:
                 roles.statement(each, item.scope)
             if isinstance(stmt, s.Opener):
                 loops.append(isinstance(stmt, (s.Do, s.Concurrent)))
+                foralls.append(isinstance(stmt, s.Concurrent) and stmt.forall)
             left = left or is_return(stmt)
         if self.directives:
             nests = zip(self.unit.body, Regions(self.scope, self.unit).inside, strict=True)

@@ -89,6 +89,8 @@ class Role(Enum):
     PRIVATE = auto()  # a clause gives each thread its own
     COPIED = auto()  # the same, with the value that it had
     REPEATED = auto()  # it is used in a loop
+    FORALL = auto()  # a FORALL assigns to it
+    SELF_INDEXED = auto()  # the same, with subscripts that name it again
     KEYWORDS = auto()  # it is called with keywords
     OBJECT = auto()  # it is used other than through a data component
 
@@ -126,6 +128,7 @@ class Roles:
         self.scope: Scope
         self.guarded = False  # the statement may not run
         self.repeated = False
+        self.in_forall = False
 
     def statement(self, stmt: s.Stmt, scope: Scope) -> None:
         self.scope = scope
@@ -150,6 +153,10 @@ class Roles:
                 self.visit(expr)
 
     def special(self, stmt: s.Stmt) -> None:
+        action = stmt.action if isinstance(stmt, s.ForallStatement) else stmt
+        if isinstance(action, s.Assignment) and (self.in_forall or action is not stmt):
+            root, *others = [each.name for each in names_in([action.target])]
+            self.of[root].update([Role.FORALL, *[Role.SELF_INDEXED] * (root in others)])
         if isinstance(stmt, s.Io):
             units = [control.value for control in stmt.controls if control.name == "unit"]
             self.mark([_root(unit) for unit in units], Role.UNIT)

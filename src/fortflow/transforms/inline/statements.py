@@ -9,7 +9,7 @@ from fortflow.edit.spelling import Replacement, action_start
 from fortflow.semantics.declare import root_name
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import AlternateReturn, Literal, Mark
-from fortflow.syntax.walk import action_of, expressions, names_in
+from fortflow.syntax.walk import action_of, expressions, is_format, names_in
 from fortflow.transforms.inline.conformance import Conformance
 from fortflow.transforms.inline.layout import Item
 from fortflow.transforms.inline.readings import is_return
@@ -152,7 +152,7 @@ class Copier:
                 changes.append((start, end, str(self.label(int(line.text[start:end])))))
         changes += self._construct_names(action) + self._assumed_length(action)
         row = spelling.row(sorted(changes))
-        if line.label and isinstance(stmt, s.Simple) and stmt.verb == "format":
+        if line.label and is_format(stmt):
             row = with_label(row, self.label(line.label))  # it needs one, even if it is unused
         elif line.label:
             row = with_label(row, self.labels.get(line.label, 0))

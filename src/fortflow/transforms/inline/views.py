@@ -113,6 +113,7 @@ class View:
         self.fixed: dict[int, str] = {}  # the subscripts that do not run
         self.axes = [Axis(self, dimension, None) for dimension in range(rank)]
         self.is_whole, self.is_element, self.is_contiguous = True, False, True
+        self.keeps_lower_bounds = False  # in variables, where they must be asked for
 
     def declared(self, dimension: int) -> tuple[Sum | None, Sum | None]:
         """Return the bounds of a dimension, where they can be written here."""
@@ -153,7 +154,8 @@ class View:
         low = self.declared(dimension)[0]
         if low is not None:
             return low
-        return Sum.of(self.ask("lbound", self.array, dimension))
+        asked, capture = self.ask("lbound", self.array, dimension), self.locals.renderer.capture
+        return Sum.of(capture("first", asked) if self.keeps_lower_bounds else asked)
 
     def ask(self, function: str, array: str, dimension: int) -> str:
         """Return an inquiry whose answer has a kind that holds it."""

@@ -17,7 +17,7 @@ from fortflow.semantics.symbols import Symbol, Type
 from fortflow.source.lines import Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, ComplexPair, Expr, Keyword, Literal, Name, Operation
-from fortflow.syntax.walk import action_of, children, expressions, names_in
+from fortflow.syntax.walk import action_of, children, expressions, is_format, names_in
 from fortflow.transforms.outline.cut import Cut, Piece
 
 _CARRIED = sym.ALLOCATABLE | sym.POINTER | sym.OPTIONAL | sym.VOLATILE
@@ -57,8 +57,8 @@ def _skeleton(piece: Piece) -> str:
         parts.append(text[at : leaf.start])
         at = max(at, leaf.end)
     kept = "\0".join([*parts, text[at:]])
-    is_format = isinstance(piece.stmt, s.Simple) and piece.stmt.verb == "format"
-    return f"{piece.stmt.line.label} {kept if is_format else kept.lower().replace(' ', '')}"
+    plain = kept if is_format(piece.stmt) else kept.lower().replace(" ", "")
+    return f"{piece.stmt.line.label} {plain}"
 
 
 def align(cuts: list[Cut]) -> tuple[dict[str, Column], list[Column]]:

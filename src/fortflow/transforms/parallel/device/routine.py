@@ -21,7 +21,7 @@ from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Name
-from fortflow.syntax.walk import action_of, names_in
+from fortflow.syntax.walk import action_of, is_format, names_in
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.device.designators import strided_views, views_of
 from fortflow.transforms.parallel.device.fills import Fills, fills_of
@@ -86,7 +86,7 @@ class Routine:
             elif isinstance(action, (s.Jump, s.Call, s.Io, s.AssignLabel, s.Opaque)):
                 for label in labels_named(stmt) if not isinstance(action, s.AssignLabel) else []:
                     target = labels.get(label, ANYWHERE)
-                    if target == ANYWHERE or getattr(self.stmts[target], "verb", "") != "format":
+                    if target == ANYWHERE or not is_format(self.stmts[target]):
                         self._link(at, target)
                 if isinstance(action, s.AssignLabel):
                     self._link(labels.get(action.label, at), ANYWHERE)
