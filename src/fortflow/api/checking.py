@@ -61,21 +61,25 @@ class Checker:
         self.rules = catalog.chosen(selected, ignored)
         self.baseline = table.baseline if baseline is True else os.fspath(baseline or "")
         self._choice = Choice(self.rules, size_threshold or table.size_threshold)
+        fixable = [name for name in self.rules if RULES[name].fix is not None]
+        self._fixable = Choice(fixable, self._choice.size_threshold)
         self._project = project
 
     def check(self) -> Checked:
-        hits, known = self._new_hits(self._project, self._read_baseline())
+        hits, known = self._new_hits(self._project, self._choice, self._read_baseline())
         return Checked(self._project, [_finding(hit) for hit in hits], known)
 
     def fix(self, unsafe: bool) -> Checked:
         project, baseline, fixed = self._project, self._read_baseline(), 0
         dropped = 0  # the size of the files that past snapshots have loaded
         for _ in range(_MOST_ROUNDS):
-            hits, known = self._new_hits(project, baseline)
+            hits, known = self._new_hits(project, self._fixable, baseline)
             change, done = self._round(project, hits, unsafe)
             dropped += 0 if project is self._project else project._program.loaded_size()
             project = project.apply(change)
             if not change:
+                if self._fixable != self._choice:
+                    hits, known = self._new_hits(project, self._choice, baseline)
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)
             fixed += done
             project._refusals = self._project._refusals  # the last round meets them again
@@ -94,7 +98,7 @@ class Checker:
         program = project._program
         failed: Failed = {}
         while True:
-            fixes, refused = plan_round(program, hits, self._choice, unsafe, failed)
+            fixes, refused = plan_round(program, hits, self._fixable, unsafe, failed)
             if not fixes:
                 return change_of(program, refused), 0
             change = change_of(program, Planned(plan_fixes, fixes, place_of))
@@ -109,7 +113,7 @@ class Checker:
         from fortflow.checks.baseline import Baseline
 
         baseline = Baseline(self.baseline, updating=True)
-        found = self._survey(self._project)
+        found = self._survey(self._project, self._choice)
         baseline.update(found, self.rules)
         return len(found.hits)
 
@@ -120,14 +124,16 @@ class Checker:
 
         return Baseline(self.baseline)
 
-    def _new_hits(self, project: Project, baseline: Baseline | None) -> tuple[list[Hit], int]:
-        hits = self._survey(project).hits
+    def _new_hits(
+        self, project: Project, choice: Choice, baseline: Baseline | None
+    ) -> tuple[list[Hit], int]:
+        hits = self._survey(project, choice).hits
         new = hits if baseline is None else baseline.unknown(hits)
         return new, len(hits) - len(new)
 
-    def _survey(self, project: Project) -> Survey:
+    def _survey(self, project: Project, choice: Choice) -> Survey:
         program = project._program.twin
-        found = survey(program, self._choice)
+        found = survey(program, choice)
         program.warn([(each.file, each.line, each.message) for each in found.warnings])
         program.warn(
             (why.file, why.line, f"{why.message}, in another configuration; {file} is not checked")

@@ -141,11 +141,11 @@ class Statement:
 
         The two parts of `if (c) x = 1` both answer for the whole, here and in `live_after`.
         """
-        return list(self._view.analyses.liveness.before(self._index()))
+        return self._view.analyses.liveness.before(self._index())
 
     def live_after(self) -> list[str]:
         """Return the names whose values, just after it, may be read later."""
-        return list(self._view.analyses.liveness.after(self._index()))
+        return self._view.analyses.liveness.after(self._index())
 
     def insert_before(self, text: str) -> Change:
         """Put lines of free-form Fortran above it and its label, in the file's own form."""

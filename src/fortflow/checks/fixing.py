@@ -1,7 +1,8 @@
 """Plans one round of fixes.
 
-Invariant: a fix applies whole or not at all. In a round only one rule edits a file, and no two
-fixes overlap, so each was planned from the text that it changes. The rest wait for a later round.
+Invariant: a fix applies whole or not at all. In a round only one rule edits a file, or among
+local rules a unit, and no two fixes overlap. So each was planned from the text that it changes. The
+rest wait for a later round.
 """
 
 from bisect import bisect_left, insort
@@ -10,6 +11,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from fortflow.checks import catalog
+from fortflow.checks.claims import Claims
 from fortflow.checks.rule import Fix, Fixer, Hit, Inspection, Rule, Spot
 from fortflow.checks.survey import Choice
 from fortflow.edit.draft import Draft
@@ -64,13 +66,13 @@ class _Round:
         self._choice = choice
         self._unsafe = unsafe
         self._reported = set(program.files)
-        self._editors: dict[str, str] = {}  # the rule that edits each file
+        self._claims = Claims(program)
         self._spans: dict[str, list[tuple[int, int]]] = {}  # of the edits so far, sorted
 
     def add(self, rule: Rule, hits: list[Hit]) -> None:
         if rule.fix is None:
             return
-        hits = self._with_subjects(rule, [hit for hit in hits if hit.origin not in self._editors])
+        hits = self._with_subjects(rule, [hit for hit in hits if self._claims.is_open(rule, hit)])
         if not hits:
             return
         fixer = Fixer(self._draft, self._choice.size_threshold)
@@ -87,10 +89,9 @@ class _Round:
         Those that do not hold with the rest of the project are refused.
         """
         subjects: dict[tuple[str, Spot, str], object] = {}
-        choice = self._choice
         for origin in dict.fromkeys(hit.origin for hit in hits):
             file = self._program.load(origin)
-            inspection = Inspection(file, frozenset(choice.rules), choice.size_threshold, True)
+            inspection = Inspection(file, self._choice.size_threshold, True)
             inspection.run(rule)
             for hit in inspection.hits:
                 subjects.setdefault((origin, hit.spot, hit.found_as), hit.subject)
@@ -123,8 +124,7 @@ class _Round:
         return None
 
     def _must_wait(self, rule: Rule, fix: Fix) -> bool:
-        is_shared = any(self._editors.get(file, rule.name) != rule.name for file in fix.files)
-        return is_shared or any(map(self._collides, fix.edits))
+        return not self._claims.allow(rule, fix) or any(map(self._collides, fix.edits))
 
     def _collides(self, edit: Edit) -> bool:
         # The spans are disjoint, so the last that starts before the edit's end reaches furthest.
@@ -134,7 +134,7 @@ class _Round:
 
     def _accept(self, rule: Rule, fix: Fix) -> None:
         self.fixes.append(fix)
-        self._editors.update(dict.fromkeys(fix.files, rule.name))
+        self._claims.add(rule, fix)
         for edit in fix.edits:
             if not edit.weak:
                 insort(self._spans.setdefault(edit.file, []), (edit.start, edit.end))

@@ -68,11 +68,8 @@ def note(file: LoadedFile, line: Line, offset: int, message: str) -> Note:
 class Inspection:
     """One file, as the rules look at it one after another."""
 
-    def __init__(
-        self, file: LoadedFile, selected: frozenset[str], size_threshold: int, fixing: bool = False
-    ) -> None:
+    def __init__(self, file: LoadedFile, size_threshold: int, fixing: bool = False) -> None:
         self.file = file
-        self.selected = selected  # the names of the rules that run
         self.size_threshold = size_threshold  # the elements that make an array large
         self.hits: list[Hit] = []
         self.facts: dict[str, Any] = {}
@@ -157,7 +154,8 @@ class Rule(Struct, kw_only=True, frozen=True):
     """`find` reports what it sees in one file, and may return a fact about it, as plain data.
 
     `conclude` then gets the rule's hits and the facts by file, and returns the hits that stand.
-    `fix` gets those that are to be fixed, each with its `subject`.
+    `fix` gets those that are to be fixed, each with its `subject`. It is `local` if it only takes
+    away what is unused, or states what holds already, so that it spoils no fix in another unit.
     """
 
     name: str
@@ -168,3 +166,4 @@ class Rule(Struct, kw_only=True, frozen=True):
     default: bool = True
     conclude: Callable[[Program, list[Hit], dict[str, Any]], list[Hit]] | None = None
     fix: Callable[[Fixer, list[Hit]], None] | None = None
+    local: bool = False

@@ -63,7 +63,7 @@ def survey(program: Program, choice: Choice) -> Survey:
 
 
 def _inspect(choice: Choice, file: LoadedFile) -> _Result:
-    inspection = Inspection(file, frozenset(choice.rules), choice.size_threshold)
+    inspection = Inspection(file, choice.size_threshold)
     for name in choice.rules:
         began = file.trace.begin()
         inspection.run(catalog.RULES[name])

@@ -8,10 +8,12 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
-from fortflow.edit.occurrences import FileNames, Occurrence
+from fortflow.edit.occurrences import FileNames, Occurrence, unread_lines
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.syntax.aliases import aliases
+from fortflow.syntax.declarations import Unit
+from fortflow.syntax.walk import own_statements, spelled_names
 
 
 class Mention(NamedTuple):
@@ -56,20 +58,21 @@ class Search:
         self.program = program
         self.names = cache(FileNames)
         self._aliases = cache(lambda file: aliases(file.tree))
+        self._spellers = cache(_spellers)
         self._index = cache(self._by_word)
 
-    def _by_word(self, file: LoadedFile) -> dict[str, list[Mention | Unread]]:
+    def _by_word(self, file: LoadedFile, unit: Unit) -> dict[str, list[Mention | Unread]]:
         index: dict[str, list[Mention | Unread]] = {}
-        for unit in self.names(file).scopes:
-            names, analyses = self.names(file).of(unit), self.names(file).analyses[unit]
-            for word, occurrences in names.found.items():
-                own = [Mention(analyses, each, names.has_inner_wildcard) for each in occurrences]
-                index.setdefault(word, []).extend(own)
-            for line, words in self.names(file).unread(unit):
-                for word in words:
-                    is_read = any(each.stmt.line is line for each in names.found.get(word, []))
-                    unread = Unread(word, f"{line.file}:{line.first}", analyses, is_read)
-                    index.setdefault(word, []).append(unread)
+        names, analyses = self.names(file).of(unit), self.names(file).analyses[unit]
+        for word, occurrences in names.found.items():
+            index[word] = [
+                Mention(analyses, each, names.has_inner_wildcard) for each in occurrences
+            ]
+        for line, words in self.names(file).unread(unit):
+            for word in words:
+                is_read = any(each.stmt.line is line for each in names.found.get(word, []))
+                unread = Unread(word, f"{line.file}:{line.first}", analyses, is_read)
+                index.setdefault(word, []).append(unread)
         return index
 
     def everywhere(self, subjects: Mapping[str, set[str]]) -> Mentions:
@@ -94,8 +97,22 @@ class Search:
 
     def in_files(self, files: list[LoadedFile], subjects: dict[str, set[str]]) -> Mentions:
         """Look for just these names."""
-        indexes = [self._index(file) for file in files]
-        words = [(index, sorted(index.keys() & subjects.keys())) for index in indexes]
-        every = [each for index, own in words for word in own for each in index[word]]
+        every: list[Mention | Unread] = []
+        for file in files:
+            spellers = self._spellers(file)
+            for word in sorted(spellers.keys() & subjects.keys()):
+                for unit in spellers[word]:
+                    every += self._index(file, unit).get(word, [])
         found = [each for each in every if isinstance(each, Mention)]
         return Mentions(subjects, files, found, [x for x in every if isinstance(x, Unread)])
+
+
+def _spellers(file: LoadedFile) -> dict[str, list[Unit]]:
+    """Return the units that may have an occurrence of each word, far faster than finding those."""
+    found: dict[str, list[Unit]] = {}
+    for unit in [each.scope.unit for each in file.units if each.scope.unit is not None]:
+        stmts = own_statements(unit)
+        unread = [words for _, words in unread_lines(file.source, stmts)]
+        for word in spelled_names(stmts).union(*unread):
+            found.setdefault(word, []).append(unit)
+    return found

@@ -168,9 +168,12 @@ class FileNames:
 
     def __init__(self, loaded: LoadedFile) -> None:
         self.loaded = loaded
-        scopes = declare_file(loaded.tree, loaded.path, loaded.library)
-        self.scopes = {scope.unit: scope for scope in scopes if scope.unit is not None}
         self._names: dict[d.Unit, Names] = {}
+
+    @cached_property
+    def scopes(self) -> dict[d.Unit, Scope]:
+        scopes = declare_file(self.loaded.tree, self.loaded.path, self.loaded.library)
+        return {scope.unit: scope for scope in scopes if scope.unit is not None}
 
     @cached_property
     def analyses(self) -> dict[d.Unit | None, Analyses]:
@@ -200,9 +203,8 @@ class FileNames:
 
 def unread_lines(source: Source, stmts: list[s.Stmt]) -> list[tuple[Line, set[str]]]:
     """Return the lines whose other readings are not known, each with the words on it."""
-    macros = macros_of(source)
     return [
-        (line, {word.lower() for word in macros.words(line.file, line.first, line.last)})
+        (line, {word.lower() for word in macros_of(source).words(line.file, line.first, line.last)})
         for line in [stmt.line for stmt in stmts]
         if line.flags & VARIES and not line.has_all_readings()
     ]

@@ -5,7 +5,7 @@ pinned to the outermost use. Strings are left alone, and a macro is never expand
 itself. All work is charged to one budget, so no input runs for long.
 """
 
-from collections.abc import Mapping
+from re import Match
 from typing import Final, final
 
 from fortflow.source.definitions import Definitions
@@ -19,6 +19,7 @@ from fortflow.source.problems import (
     PreprocessorError,
 )
 from fortflow.source.rows import skip_blanks
+from fortflow.source.sieve import Sieve
 
 # Goes before a name that was met within its own expansion, so that no later scan expands it.
 _SPENT: Final = "\0"
@@ -64,6 +65,21 @@ class Expander:
         self._origins = origins
         self._spent = 0
         self._in_condition = False
+        self._names = Sieve()
+        self._met = 0  # how many of the names of `definitions` it has
+        for name in [*self.macros, "defined"]:
+            self._names.add(name)
+
+    def define(self, macro: Macro) -> None:
+        self.macros[macro.name] = macro
+        self._names.add(macro.name)
+
+    def _sieve(self) -> Sieve:
+        definitions = self.definitions
+        while definitions is not None and self._met < len(definitions.names):
+            self._names.add(definitions.names[self._met])
+            self._met += 1
+        return self._names
 
     def move_to(self, path: str, line: int) -> None:
         self._file_macro.tail = _quoted(path, '"').join('""')
@@ -71,10 +87,19 @@ class Expander:
 
     def may_occur(self, text: str) -> bool:
         """Say whether the text may name a macro."""
-        definitions = self.definitions
-        if definitions is not None and _may_name(definitions.written, text):
-            return True
-        return _may_name(self.macros, text)
+        if self.definitions is None and len(self.macros) <= _FEW_MACROS:
+            for name in self.macros:
+                if name in text:
+                    return True
+            return False
+        sieve, stop = self._sieve(), len(text)
+        at: int = sieve.skip(text, 0, stop, False)
+        while at < stop:
+            word = _WORD.get().match(text, at)
+            if word is not None and self._is_active(word.group()):
+                return True
+            at = sieve.skip(text, at + 1 if word is None else word.end(), stop, False)
+        return False
 
     def starts_with_macro(self, text: str, start: int) -> bool:
         """Say whether a name here is a macro's. One letter is taken to be a comment mark."""
@@ -125,12 +150,9 @@ class Expander:
 
     def _scan(self, inputs: list[Input], out: MarkedText, supplier: Supplier, depth: int) -> None:
         """Expand `inputs[0]`, stacking each replacement above it. A row has depth 0."""
-        pattern = _WORD_OR_STRING.get()
         while True:
             top = inputs[-1]
-            match = pattern.search(top.text, top.position, top.stop)
-            while match is not None and not self._is_active(match.group()):
-                match = pattern.search(top.text, match.end(), top.stop)
+            match = self._next_use(top)
             _emit(top, top.stop if match is None else match.start(), out, depth)
             if match is None:
                 if len(inputs) == 1:
@@ -161,6 +183,17 @@ class Expander:
                 replacement.macro = macro
                 macro.busy = True
                 inputs.append(replacement)
+
+    def _next_use(self, top: Input) -> Match[str] | None:
+        sieve, at = self._sieve(), top.position
+        while True:
+            at = sieve.skip(top.text, at, top.stop, True)
+            if at == top.stop:
+                return None
+            match = _WORD_OR_STRING.get().search(top.text, at, top.stop)
+            if match is None or self._is_active(match.group()):
+                return match
+            at = match.end()
 
     def _enclosing(self) -> list[str]:
         return [] if self.definitions is None else self.definitions.enclosing
@@ -263,15 +296,6 @@ class Expander:
         limit = MAX_EXPANSION + EXPANSION_RATIO * self._origins.size
         if self._spent > limit:
             raise PreprocessorError(f"macros expand to more than {limit:,} characters")
-
-
-def _may_name(names: Mapping[str, object], text: str) -> bool:
-    if len(names) > _FEW_MACROS:
-        return not names.keys().isdisjoint(_WORD.get().findall(text))
-    for name in names:
-        if name in text:
-            return True
-    return False
 
 
 def _quoted(text: str, quote: str) -> str:

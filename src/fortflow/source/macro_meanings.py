@@ -12,6 +12,7 @@ from fortflow.source.macros import Macro, parse_definition
 from fortflow.source.patterns import Pattern
 from fortflow.source.reader import Source
 from fortflow.source.rows import COMMENT, Layout
+from fortflow.source.sieve import Sieve
 
 _WORD: Final = Pattern(r"[A-Za-z_]\w*")
 _IN_CODE: Final = Pattern(r"""'[^']*'|"[^"]*"|!(?!\$).*|(\w+)""")
@@ -56,13 +57,19 @@ class Macros:
         macros = [each.macro for each in self.source.definitions]
         macros += [parse_definition(text) for texts in self._given.values() for text in texts]
         dropping = {macro.name for macro in macros if macro is not None and _drops(macro)}
-        text, starts = self.source.files[file].text, self.source.files[file].line_starts()
+        text, sieve = self.source.files[file].text, Sieve()
+        for name in dropping:
+            sieve.add(name)
         found: list[tuple[int, str]] = []
-        end = 0
-        for use in _APPLIED.get().finditer(text) if any(e in text for e in dropping) else []:
-            if use.start() < end or use.group(1) not in dropping:
+        end = 0 if any(name in text for name in dropping) else len(text)
+        while (start := sieve.skip(text, end, len(text), False)) < len(text):
+            use = _APPLIED.get().search(text, start)
+            if use is None:
+                break
+            end = use.end()
+            if use.group(1) not in dropping:
                 continue
-            depth, number = 1, bisect_right(starts, use.start())
+            depth, number = 1, bisect_right(self.source.files[file].line_starts(), use.start())
             for token in _IN_BRACKETS.get().finditer(text, use.end()):
                 word, end = token.group(), token.end()
                 if word == "(" or word == ")":
@@ -75,10 +82,10 @@ class Macros:
 
     def suffix_words(self, file: str) -> list[tuple[int, str]]:
         """Return, by line, what `WP` in `1.0_WP` may expand to. Flang expands it, but not cpp."""
-        text, starts = self.source.files[file].text, self.source.files[file].line_starts()
         found: list[tuple[int, str]] = []
-        for use in _SUFFIX.get().finditer(text) if self.names else []:
+        for use in _SUFFIX.get().finditer(self.source.files[file].text) if self.names else []:
             if self.is_macro(use.group(1)):
+                starts = self.source.files[file].line_starts()
                 words = _WORD.get().findall(" ".join(self.meaning(use.group(1), 0)))
                 found += [(bisect_right(starts, use.start()), word.lower()) for word in words]
         return found

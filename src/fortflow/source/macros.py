@@ -68,6 +68,9 @@ def _parse_parameters(macro: Macro, text: str) -> dict[str, int]:
 
 
 def _parse_body(macro: Macro, parameters: dict[str, int], body: str) -> None:
+    if not parameters and "##" not in body and C_COMMENT not in body:
+        macro.tail = body
+        return
     literal: list[str] = []  # the tokens since the last slot
     quote = ""
     joint = ""  # the pasting token just passed

@@ -299,7 +299,7 @@ class Preprocessor(Supplier):
         if definition.macro is None:
             self._expander.macros.pop(definition.name, None)
         else:
-            self._expander.macros[definition.name] = definition.macro
+            self._expander.define(definition.macro)
 
     def _warn(self, message: str) -> None:
         if not self._rows.flags & INACTIVE:

@@ -284,4 +284,27 @@ def own_statements(unit: Unit) -> list[Stmt]:
 
 
 def own_names(unit: Unit) -> set[str]:
-    return {name.name for stmt in own_statements(unit) for name in names_in(expressions(stmt))}
+    found: set[str] = set()
+    for stmt in own_statements(unit):
+        _add_names(expressions(stmt), found)
+    return found
+
+
+def spelled_names(stmts: list[Stmt]) -> set[str]:
+    """Return the names that some statements use or declare."""
+    found: set[str] = set()
+    for stmt in stmts:
+        _add_names(expressions(stmt), found)
+        for name in declared_names(stmt):
+            found.add(name)
+    return found
+
+
+def _add_names(parts: list[Expr], found: set[str]) -> None:
+    pending = parts.copy()
+    while pending:
+        expr = pending.pop()
+        if isinstance(expr, Name):
+            found.add(expr.name)
+        else:
+            pending += children(expr)

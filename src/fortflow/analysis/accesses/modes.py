@@ -94,9 +94,21 @@ def target_traits(flags: int) -> int:
     return (READS_TARGETS if flags & READ else 0) | (WRITES_TARGETS if flags & WRITE else 0)
 
 
+_LONG_MASK: Final = (1 << 61) - 1
+_FEW_BITS: Final = 16
+
+
 def bits_of(mask: int) -> list[int]:
     """Return the positions of the set bits, in rising order."""
     found: list[int] = []
+    if mask > _LONG_MASK and mask.bit_count() > _FEW_BITS:  # each step below copies the mask
+        digits = bin(mask)
+        last = len(digits) - 1
+        at = digits.rfind("1")
+        while at >= 0:
+            found.append(last - at)
+            at = digits.rfind("1", 0, at)
+        return found
     while mask > 0:
         top = mask.bit_length() - 1
         found.append(top)

@@ -28,6 +28,14 @@ class Call:
         self.form = form
         self.target = target
         self.dummies = dummies
+        self.sides: dict[str, Side] = {}
+
+    def side(self, key: str, owner: str) -> "Side":
+        """`owner` is the callee."""
+        found = self.sides.get(key)
+        if found is None:
+            found = self.sides[key] = Side(self, key, owner)
+        return found
 
     def dummy(self, index: int) -> Dummy | None:
         """Return the dummy that stands for the storage of an actual."""
@@ -66,11 +74,12 @@ class Side:
             for place in actual.places:
                 follows = is_exact and not is_too_deep(tail(place), self.path)
                 self.keys.append(place + self.path if follows else place)
+        self.keeps_shape = self._keeps_shape(call)
 
     def is_shared(self) -> bool:
         return self.actual is not None and self.actual.traits & modes.SHARED != 0
 
-    def keeps_shape(self, call: Call) -> bool:
+    def _keeps_shape(self, call: Call) -> bool:
         """Tell whether the callee's own declarations show how it numbers the elements."""
         if not self.is_whole or not self.adapts:
             return self.is_whole
@@ -109,6 +118,7 @@ class Callers:
         self.origins: dict[str, int] = {}  # by dummy, the bits of what it may be
         self.forwarded: dict[str, set[str]] = {}  # by dummy, those that it is passed to
         self.around: dict[str, int] = {}
+        self.known: dict[str, int] = {}  # the answers of `sources`
         sketches = given + further
         keys = {key for each in sketches for key in each.entries} if further else set()
         for number, sketch in enumerate(sketches):
@@ -174,8 +184,12 @@ class Callers:
 
     def sources(self, key: str) -> int:
         """Return a mask, which for two places that may meet has a bit in common."""
-        storage = storage_of(key)
-        return self.origins.get(storage, 0) | (self.bit(storage) if storage in self.bits else 0)
+        mask = self.known.get(key)
+        if mask is None:
+            storage = storage_of(key)
+            own = self.bit(storage) if storage in self.bits else 0
+            mask = self.known[key] = self.origins.get(storage, 0) | own
+        return mask
 
     def meetings(self, first: str, second: str) -> list[Meeting]:
         """Return the calls that may make one storage of two places, given by their keys."""
@@ -185,11 +199,11 @@ class Callers:
         for left, right, aligned in pending:
             owner = max(dummy_owner(left), dummy_owner(right))  # the inner one, if they differ
             for call in self.calls.get(owner, []):
-                one, other = Side(call, left, owner), Side(call, right, owner)
+                one, other = call.side(left, owner), call.side(right, owner)
                 are_actuals = one.index >= 0 and other.index >= 0
                 if one.is_shared() and other.is_shared():
                     found.append(Meeting(call, one, other, aligned))
-                keeps = aligned and one.keeps_shape(call) and other.keeps_shape(call)
+                keeps = aligned and one.keeps_shape and other.keeps_shape
                 for mine, theirs in [(a, b) for a in one.keys for b in other.keys]:
                     if not self.sources(mine) & self.sources(theirs):
                         continue

@@ -1,6 +1,6 @@
 """All the storage that a routine and its callees touch, numbered, and its names for people."""
 
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.modes import bits_of
@@ -11,6 +11,8 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Scope, Symbol
+
+_REMEMBERED: Final = 8
 
 
 def new_names(scope: Scope) -> dict[str, list[str]]:
@@ -89,6 +91,9 @@ class Universe:
         # Copies, since a later question may add a place and number its variable afresh.
         self.masks: dict[Place, int] = {}
         self.rests: dict[Place, int] = {}
+        # The next statement mostly has the same values live, or nearly.
+        self.named: dict[int, list[str]] = {}
+        self.last_named: dict[Variable, tuple[int, list[str]]] = {}
         # Two scopes may declare one member of COMMON alike, and so give it one root.
         for variable in dict.fromkeys([*body.variables.values(), *by_root.values()]):
             flow.complete(variable)
@@ -117,19 +122,42 @@ class Universe:
     def rest(self, place: Place) -> int:
         return self.rests.get(place, 0) << self.offsets[place.variable]
 
+    def variables(self, mask: int) -> dict[Variable, int]:
+        """Return those that have pieces in a mask, each with these, counted from its first."""
+        found: dict[Variable, int] = {}
+        while mask:
+            variable = self.pieces[mask.bit_length() - 1].variable
+            offset = self.offsets[variable]
+            own = found[variable] = mask >> offset
+            mask ^= own << offset
+        return found
+
     def names(self, mask: int) -> list[str]:
         """Return the names of the largest places that the pieces make up."""
-        found: set[str] = set()
-        for bit in bits_of(mask):
-            place = self.pieces[bit]
-            variable = place.variable
-            if variable in self.unnamed:
-                continue
-            own = mask >> self.offsets[variable]
+        known = self.named.get(mask)
+        if known is None:
+            found: set[str] = set()
+            for variable, own in self.variables(mask).items():
+                if variable not in self.unnamed:
+                    found.update(self.names_in(variable, own))
+            known = sorted(found)
+            if len(self.named) > _REMEMBERED:
+                self.named.clear()
+            self.named[mask] = known
+        return known.copy()
+
+    def names_in(self, variable: Variable, own: int) -> list[str]:
+        last = self.last_named.get(variable)
+        if last is not None and last[0] == own:
+            return last[1]
+        found: list[str] = []
+        for bit in bits_of(own):
+            place = self.pieces[self.offsets[variable] + bit]
             outer = place.outer
             while outer is not None:
                 if self.masks[outer] & ~own == 0 or self.rests[outer] & own:
                     place = outer
                 outer = outer.outer
-            found.add(place.name)
-        return sorted(found)
+            found.append(place.name)
+        self.last_named[variable] = (own, found)
+        return found

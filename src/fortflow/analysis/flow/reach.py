@@ -25,11 +25,18 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.kinds import kind_key
 
 
+def telling_name(place: Place) -> str:
+    """Return the name of a component that can overlap no component of another name, or ""."""
+    if not is_leaf_component(place) or place.variable.traits & places.PUNNED:
+        return ""
+    if not place.is_descriptor and place.type().base in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE):
+        return ""
+    return place.name.rpartition("%")[2]
+
+
 def likeness(place: Place) -> str:
     """Return all that decides which other variables an untracked place may overlap."""
-    type = place.type()
-    loose = not place.is_descriptor and type.base in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE)
-    name = place.name.rpartition("%")[2] if is_leaf_component(place) and not loose else ""
+    type, name = place.type(), telling_name(place)
     traits = place.variable.traits & (places.PUNNED | places.OUTLIVES)
     form = f"{place.is_descriptor} {place.pointer is None} {is_indirect(place)}"
     return f"{type.base} {kind_key(type)} {name} {traits} {form}"
@@ -42,7 +49,7 @@ class Reach:
     def __init__(self, universe: Universe) -> None:
         self.universe = universe
         self.blocks = Blocks(list(universe.offsets))
-        self.examples: dict[str, Place] = {}
+        self.examples: dict[str, dict[str, Place]] = {"": {}}  # by telling name and likeness
         self.alike: dict[str, int] = {}  # the addressable, untracked pieces of each likeness
         self.met: dict[str, int] = {}  # those that a place of each likeness may overlap
         self.siblings: dict[Place, int] = {}  # those behind one pointer, or in one variable
@@ -50,7 +57,7 @@ class Reach:
         for place in universe.pieces:
             if is_addressable(place) and targets_of(place) is None:
                 key, rest = likeness(place), universe.rest(place)
-                self.examples[key] = place
+                self.examples.setdefault(telling_name(place), {})[key] = place
                 self.alike[key] = self.alike.get(key, 0) | rest
                 self.siblings[root_of(place)] = self.siblings.get(root_of(place), 0) | rest
 
@@ -73,10 +80,11 @@ class Reach:
         key = likeness(place)
         met = self.met.get(key)
         if met is None:
-            met = 0
-            for other_key, other in self.examples.items():
-                if may_meet(place, other) and types_may_overlap(place, other):
-                    met |= self.alike[other_key]
+            met, name = 0, telling_name(place)
+            for group in ["", name] if name else list(self.examples):
+                for other_key, other in self.examples.get(group, {}).items():
+                    if may_meet(place, other) and types_may_overlap(place, other):
+                        met |= self.alike[other_key]
             self.met[key] = met
         return mask | met & ~self.siblings.get(root_of(place), 0)
 

@@ -18,6 +18,7 @@ from fortflow.syntax.statements import End, Guarded
 
 MAY_WRITE: Final = modes.WRITE | modes.STATUS_WRITE
 WRITES_UNSEEN: Final = modes.WRITES_ANYTHING | modes.WRITES_TARGETS | modes.USES_BUFFERS
+_MERGED_PER_SEARCH: Final = 2  # positions, in the same time
 
 
 @final
@@ -33,10 +34,23 @@ class Writes:
 
     def __init__(self) -> None:
         self.lists: list[list[int]] = []
+        self.searches = 0
+        self.size = -1  # of all the lists, once that is needed
+
+    def searched(self) -> list[list[int]]:
+        """Return the lists. They are merged once searching them has cost as much as that."""
+        lists = self.lists
+        if len(lists) > 1:
+            self.searches += len(lists)
+            if self.size < 0:
+                self.size = sum([len(positions) for positions in lists])
+            if self.searches * _MERGED_PER_SEARCH > self.size:
+                self.lists = [sorted([each for positions in lists for each in positions])]
+        return self.lists
 
     def before(self, position: int) -> int:
         found = -1
-        for positions in self.lists:
+        for positions in self.searched():
             count = bisect_left(positions, position)
             if count and positions[count - 1] > found:
                 found = positions[count - 1]
@@ -44,7 +58,7 @@ class Writes:
 
     def at_or_after(self, position: int) -> int:
         found = NEVER
-        for positions in self.lists:
+        for positions in self.searched():
             count = bisect_left(positions, position)
             if count < len(positions) and positions[count] < found:
                 found = positions[count]
@@ -52,7 +66,7 @@ class Writes:
 
     def count_at(self, position: int) -> int:
         count = 0
-        for positions in self.lists:
+        for positions in self.searched():
             count += bisect_left(positions, position + 1) - bisect_left(positions, position)
         return count
 

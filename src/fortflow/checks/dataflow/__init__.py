@@ -27,8 +27,8 @@ RULES: list[Rule] = [
     intent_out_unset.RULE,
     aliased_arguments.RULE,
     unreachable.RULE,
+    unused_routine.RULE,  # it is fixed first, since that leaves more names unused
     missing_intent.RULE,
     unused_variable.RULE,
     unused_import.RULE,
-    unused_routine.RULE,
 ]

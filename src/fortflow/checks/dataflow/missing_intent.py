@@ -159,4 +159,5 @@ RULE = Rule(
     find=find,
     conclude=followed_hits,
     fix=fix,
+    local=True,
 )

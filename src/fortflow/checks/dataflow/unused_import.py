@@ -105,4 +105,5 @@ RULE = Rule(
     page=PAGE,
     find=find,
     fix=fix,
+    local=True,
 )

@@ -83,4 +83,5 @@ RULE = Rule(
     page=PAGE,
     find=find,
     fix=fix,
+    local=True,
 )

@@ -166,7 +166,8 @@ class Renderer:
             binding = self.bound_to(Name(0, 0, name))
             is_plain = binding is None or type(binding) is Binding
             text = self.locals.name(name) if binding is None else binding.text.text
-            if not is_plain or text.lower() != name:
+            is_inner = any(each.name == name for each in self.callee.hiding)  # so it is renamed
+            if is_inner or not is_plain or text.lower() != name:
                 reason = f"has a macro that may name {name} (line {line.first}); write it out"
                 raise self.callee.refuse("cpp", reason)
 

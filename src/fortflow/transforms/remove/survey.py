@@ -69,10 +69,10 @@ class Survey:
             for word in self._keys.keys() & body:
                 mention = Mentioned(f"{macro.file}:{macro.line}", "in a macro", ())
                 self._note(self._keys[word], mention)
-        for unit, scope in names.scopes.items():
-            for stmt in unit.body + unit.unseen:
-                if isinstance(stmt, MissingInclude):
-                    where, within = f"{stmt.line.file}:{stmt.line.first}", names.analyses[unit]
+        for unit, within in names.analyses.items():
+            for stmt in [] if unit is None else unit.body + unit.unseen:
+                if unit is not None and isinstance(stmt, MissingInclude):
+                    where, scope = f"{stmt.line.file}:{stmt.line.first}", names.scopes[unit]
                     how = "perhaps, by an include that is missing"
                     for word in self._keys:
                         self._note(_reached(scope, word), Mentioned(where, how, _within(within)))

@@ -8,7 +8,6 @@ from bisect import bisect_left
 from functools import cached_property
 
 from fortflow.analysis.accesses.body import Access, Body
-from fortflow.analysis.accesses.modes import bits_of
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops.passing import ALIGNED, APART, Passing
 from fortflow.edit.draft import Draft
@@ -57,6 +56,8 @@ class Routine:
         self.arms: dict[int, list[int]] = {}
         self.loops: dict[int, int] = {}  # for an EXIT or CYCLE of the innermost loop, that loop
         self.jumps: dict[int, list[int]] = {}  # the other ends of those from or to a statement
+        self._wholes: dict[Variable, int] = {}
+        self._owners: dict[int, int] = {}
         self._find_structure()
 
     def _find_structure(self) -> None:
@@ -120,17 +121,21 @@ class Routine:
 
     def whole(self, variable: Variable) -> int:
         """Return all that can be reached through a variable."""
-        mask = 0
-        for place in variable.places:
-            mask |= self.reach.touched(place) if place in self.universe.masks else 0
-        return mask
+        if variable not in self._wholes:
+            mask = 0
+            for place in variable.places:
+                mask |= self.reach.touched(place) if place in self.universe.masks else 0
+            self._wholes[variable] = mask
+        return self._wholes[variable]
 
     def owners(self, mask: int) -> int:
         """Widen a mask to whole variables, since a clause on a component may map its parent."""
-        pieces = self.universe.pieces
-        for variable in {pieces[bit].variable for bit in bits_of(mask)}:
-            mask |= self.whole(variable) if variable.data.parts else 0
-        return mask
+        if mask not in self._owners:
+            wider = mask
+            for variable in self.universe.variables(mask):
+                wider |= self.whole(variable) if variable.data.parts else 0
+            self._owners[mask] = wider
+        return self._owners[mask]
 
     @cached_property
     def _passing(self) -> Passing:

@@ -4,6 +4,8 @@ Invariant: an item is one block of storage that holds no address. A structure wi
 or allocatable components is moved component by component.
 """
 
+from functools import lru_cache
+
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.analysis.flow.aliases import is_addressable
@@ -14,9 +16,9 @@ from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import contained_types
 from fortflow.semantics.lookup import is_incomplete, lineage
 from fortflow.semantics.symbols import Symbol, Type
-from fortflow.syntax.declarations import Declaration
+from fortflow.syntax.declarations import Declaration, Entity, Unit
 from fortflow.syntax.expressions import Expr, Literal, Mark, Range
-from fortflow.syntax.walk import own_statements
+from fortflow.syntax.walk import declared_in, own_statements
 
 INDIRECT = sym.POINTER | sym.ALLOCATABLE
 _HAS_ADDRESS = INDIRECT | sym.TARGET | sym.OPTIONAL | sym.ASSOCIATE
@@ -107,10 +109,16 @@ def has_no_size(symbol: Symbol) -> bool:
 def _last_bounds(symbol: Symbol) -> list[Expr]:
     """Return the last dimension of a dummy array, as each configuration declares it."""
     shapes, unit = [symbol.shape], symbol.scope.unit
-    for stmt in own_statements(unit) if unit and symbol.varies & sym.OTHER_BOUNDS else []:
-        if isinstance(stmt, Declaration):
-            shapes += [x.shape or stmt.shape for x in stmt.entities if x.name.name == symbol.name]
-    return [shape[-1] for shape in shapes if shape and symbol.attributes & sym.DUMMY]
+    if not symbol.attributes & sym.DUMMY:
+        return []
+    if unit and symbol.varies & sym.OTHER_BOUNDS:
+        shapes += [x.shape or stmt.shape for stmt, x in _declared(unit).get(symbol.name, [])]
+    return [shape[-1] for shape in shapes if shape]
+
+
+@lru_cache(maxsize=1)
+def _declared(unit: Unit) -> dict[str, list[tuple[Declaration, Entity]]]:
+    return declared_in(own_statements(unit))
 
 
 def check_size(name: str, symbol: Symbol) -> None:
