@@ -21,6 +21,15 @@ def test_free_form_under_a_fixed_suffix():
     assert source_of(text, form="fixed").fixed
 
 
+def test_a_final_ampersand_shows_free_form():
+    source = source_of("      subroutine s\n        x = 1 + &  ! one\n          2\n      end\n")
+    assert (source.fixed, len(source.lines)) == (False, 3)
+
+
+def test_a_file_that_is_valid_in_both_forms_stays_fixed():
+    assert source_of("!\n" + "      x = 1 +".ljust(72) + "&\n     & 2\n      end\n").fixed
+
+
 def test_one_stray_line_leaves_a_file_fixed():
     assert source_of("C the main program\n   x = 1 +\n     * 2\n      end\n").fixed
 

@@ -6,6 +6,7 @@ source tree found.
 """
 
 import os
+import re
 import stat
 from functools import partial
 from operator import attrgetter
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from fortflow.project.build import UNLIMITED, Build
+from fortflow.project.build import FIXED_SUFFIXES, UNLIMITED, Build
 from fortflow.project.include_search import SourceTree
 from fortflow.project.memory import tree_size
 from fortflow.project.plan import Input
@@ -21,6 +22,7 @@ from fortflow.project.summaries import ABSENT, INTERFACES, SEARCHED, Head, Modul
 from fortflow.semantics.declare import unit_key
 from fortflow.semantics.interfaces import module_interface, used_modules
 from fortflow.semantics.units import routine_keys
+from fortflow.source.lines import ANY_DIRECTIVE, INACTIVE
 from fortflow.source.problems import MAX_FILE_BYTES, SourceError
 from fortflow.source.reader import Options, Source, read_source
 from fortflow.syntax.declarations import (
@@ -38,6 +40,10 @@ from fortflow.trace import Trace
 
 _TEXT = attrgetter("text")
 _LONG_LINES = (80, 132, UNLIMITED)
+# Rows that only free form allows, each after its line break.
+_IN_LABEL_FIELD = re.compile(rb"\n(?:[abe-zABE-Z]| {1,4}[a-zA-Z])")
+_CONTINUED = re.compile(rb"""\n[ \t][^!'"&\n]{6,70}+&[ \t\r]*[!\n]""")
+_SIGNS_PER_FAULT = 2
 
 
 class Parsed:
@@ -120,6 +126,8 @@ class _Reader:
     def best(self) -> _Reading:
         """The given configuration decides, so that both views read a file alike."""
         build, every_branch = self._input.build, self._input.every_branch
+        if (free := self._plainly_free(build)) is not None:
+            return free
         first = self._read(build, every_branch)
         if not (first.source.intrudes and not build.form) and not first.source.overflows:
             return first
@@ -128,6 +136,26 @@ class _Reader:
         if better is None:
             return first
         return self._read(better[0], True) if every_branch else better[1]
+
+    def _plainly_free(self, build: Build) -> _Reading | None:
+        """Spare the reading in fixed form, if many statements could not be in it."""
+        data = self._data
+        if build.form or os.path.splitext(self._input.path)[1].lower() not in FIXED_SUFFIXES:
+            return None
+        if not _IN_LABEL_FIELD.search(data) and not (b"&" in data and _CONTINUED.search(data)):
+            return None
+        free = self._try(replace(build, form="free"), self._input.every_branch)
+        if free is None:
+            return None
+        faults = sum(not each.line.flags & INACTIVE for each in free.tree.opaque)
+        needed = 1 + _SIGNS_PER_FAULT * faults
+        for line in free.source.lines:
+            if not line.flags & (INACTIVE | ANY_DIRECTIVE):
+                row = f"\n{free.source.physical(line.file, line.first)}\n".encode(errors="replace")
+                needed -= bool(_IN_LABEL_FIELD.match(row) or _CONTINUED.match(row))
+                if not needed:
+                    return free
+        return None
 
     def _as_free(self, build: Build, fixed: _Reading) -> tuple[Build, _Reading] | None:
         """A tie goes to free form: as fixed form the file is illegal, and `call` a comment."""
@@ -150,9 +178,9 @@ class _Reader:
                 least, best = faults, (longer, reading)
         return best
 
-    def _try(self, build: Build) -> _Reading | None:
+    def _try(self, build: Build, every_branch: bool = False) -> _Reading | None:
         try:
-            return self._read(build, False)
+            return self._read(build, every_branch)
         except SourceError:
             return None
 

@@ -104,6 +104,9 @@ class Reading:
 
 def merge(lines: list[Line], others: list[Line]) -> list[Line]:
     """Add to the statements so far what a later pass has found instead of them, or besides."""
+    if _begin_alike(lines, others):
+        _add_readings(lines, others)
+        return lines
     known = _by_row(lines)
     extra: dict[tuple[str, int, int], list[Line]] = {}
     theirs = _by_row(others)
@@ -130,6 +133,29 @@ def merge(lines: list[Line], others: list[Line]) -> list[Line]:
         if key in extra:
             waiting = extra[key][::-1]
     return merged + waiting[::-1]
+
+
+def _begin_alike(lines: list[Line], others: list[Line]) -> bool:
+    """Tell whether each statement has its like on the same row, as it mostly does."""
+    if len(lines) != len(others):
+        return False
+    for line, other in zip(lines, others):  # noqa: B905
+        if line is not other and (line.first != other.first or line.file != other.file):
+            return False
+    return True
+
+
+def _add_readings(lines: list[Line], others: list[Line]) -> None:
+    start = 0
+    while start < len(lines):
+        first, stop = lines[start], start + 1
+        while stop < len(lines) and lines[stop].first == first.first:
+            if lines[stop].file != first.file:
+                break
+            stop += 1
+        if first is not others[start]:
+            _add_reading(lines[start:stop], others[start:stop])
+        start = stop
 
 
 def _by_row(lines: list[Line]) -> dict[tuple[str, int, int], list[Line]]:
