@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from cli_running import fortflow
 from toy_rules import routine, toy, with_toy_rules, write  # noqa: F401
 
 import fortflow as library
-from fortflow.checks import catalog
+from fortflow.checks import catalog, fixing
 
 
 def test_it_prints_a_diff_and_changes_nothing():
@@ -44,6 +45,27 @@ def test_the_rounds_do_not_grow_with_the_findings():
         return project.counts["bad"]
 
     assert sweeps(50) == sweeps(1)
+
+
+@pytest.mark.parametrize(
+    ("local", "text", "rounds"),
+    [
+        (True, routine("bad = 1") + routine("poor = 1", name="t"), 1),
+        (True, routine("bad = 1", "contains", "subroutine t", "poor = 1", "end"), 1),
+        (True, routine("bad = 1", "poor = 1"), 2),
+        (True, "subroutine s\nbad = 1; end; subroutine t; poor = 1\nend\n", 2),
+        (False, routine("bad = 1") + routine("poor = 1", name="t"), 2),
+    ],
+)
+def test_only_local_rules_share_a_round_and_only_in_different_units(local, text, rounds):
+    catalog.RULES.update(
+        bad=toy("bad", becomes="good", local=True), poor=toy("poor", becomes="rich", local=local)
+    )
+    write("a.f90", text)
+    with patch("fortflow.checks.fixing.plan_fixes", side_effect=fixing.plan_fixes) as planned:
+        fixed = library.Project("a.f90", cache=False).fix(select="bad,poor")
+    assert planned.call_count == rounds
+    assert fixed.check(select="bad,poor") == []
 
 
 def test_what_is_refused_remains_and_is_told_once():

@@ -104,6 +104,12 @@ def test_options():
     assert texts("a = F(A) + B", defines=defines, undefines=["B"]) == ["a = 1*1 + B"]
 
 
+@pytest.mark.parametrize("name", ["_", "_x", "Z", "z9", "x" * 30, "x" * 31, "x" * 70])
+def test_a_macro_is_told_from_words_of_its_length_and_letter(name):
+    others = f"{name}y + y{name} + {name[:-1]}q + '{name}'"
+    assert texts(f"a = {others}+{name}", defines={name: "1"}) == [f"a = {others}+1"]
+
+
 def test_many_macros():
     defines = {f"M{i}": str(i) for i in range(100)}
     assert texts("a = b\na = M7 + M70 + M700", defines=defines) == ["a = b", "a = 7 + 70 + M700"]

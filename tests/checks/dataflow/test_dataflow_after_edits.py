@@ -148,5 +148,5 @@ def test_the_snapshots_between_rounds_do_not_pile_up(tmp_path, monkeypatch):
     gc.collect()
     before, alive = programs(), []
     Project(tmp_path, cache=False, progress=count).fix()
-    assert len(alive) == 5
+    assert len(alive) == 4 + 2  # a round that finds nothing, and the rules without a fix
     assert max(alive) == alive[1]
