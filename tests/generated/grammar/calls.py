@@ -26,7 +26,7 @@ from .values import array_value_of, converted, value_of
 
 def expression(scope, sort, extents):
     parts = array_value_of(scope, sort, extents) if extents else value_of(scope, sort)
-    if isinstance(parts, Value) and isinstance(parts.parts, Read):
+    if isinstance(parts, Value) and isinstance(parts.parts, (Read, Ref)):
         parts = ("(", parts, ")")
     return parts if sort == TEXT else Tagged(None, parts)
 
