@@ -65,12 +65,16 @@ class Litter:
         self.allowance = allowance
         self._dropped = 0
         self._collecting = False
+        self._has_old = False
 
     def add(self, size: int) -> None:
         self._dropped += size
 
     def collect_if_due(self) -> None:
-        if self._dropped and (self._collecting or not self.allowance):
+        if self._has_old:
+            gc.collect()
+            self._dropped, self._has_old = 0, False
+        elif self._dropped and (self._collecting or not self.allowance):
             gc.collect(0)
             self._dropped = 0
         elif self._dropped > self.allowance:
@@ -78,7 +82,6 @@ class Litter:
             self._dropped = 0
             _age_everything()
 
-    def collect_old(self) -> None:
-        """Free what grew old before it was dropped, if the program is too large to ignore it."""
-        if self._collecting:
-            gc.collect()
+    def add_old(self) -> None:
+        """Note that much grew old before it was dropped. It is freed if more work follows."""
+        self._has_old = self._collecting

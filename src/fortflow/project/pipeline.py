@@ -151,7 +151,7 @@ class Pipeline:
         self.workspace.job = job
         results = self._run(pool, "examining", tasks, Briefing(self.index().graph, sweep))
         pool.dismiss()
-        self.workspace.litter.collect_old()  # the bodies that were kept for the job
+        self.workspace.litter.add_old()  # the bodies that were kept for the job
         return {path: results[path].answer for path in paths}
 
     def shapes(self) -> dict[str, list[Shapes]]:
