@@ -122,6 +122,7 @@ class _Reader:
         self._input = input
         self._data = data
         self._trace = trace
+        self._readings: dict[tuple[str, int, bool], _Reading] = {}
 
     def best(self) -> _Reading:
         """The given configuration decides, so that both views read a file alike."""
@@ -185,6 +186,12 @@ class _Reader:
             return None
 
     def _read(self, build: Build, every_branch: bool) -> _Reading:
+        key = (build.form, build.fixed_length, every_branch)
+        if key not in self._readings:
+            self._readings[key] = self._parse(build, every_branch)
+        return self._readings[key]
+
+    def _parse(self, build: Build, every_branch: bool) -> _Reading:
         path, trace = self._input.path, self._trace
         began = trace.begin()
         options = build.options(path, every_branch)
