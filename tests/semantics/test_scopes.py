@@ -240,6 +240,21 @@ def test_block_variables_hide_and_begin_anew():
     """)
 
 
+def test_the_index_of_a_constructor_is_not_shared_with_an_internal_procedure():
+    check("""
+        subroutine s(a, y)
+          integer, allocatable :: a(:)
+          a = [(i, i = 1, 3)]
+          call inner
+        contains
+          subroutine inner        !@ writes: y
+            i = 1                 !@ uses i: last
+            y = i                 !@ last
+          end
+        end
+    """)
+
+
 def test_associate_names_stand_for_parts():
     check("""
         subroutine s(i, y)

@@ -320,12 +320,30 @@ def describe(scope: Scope, expr: Expr) -> Operand:
     if isinstance(expr, ArrayConstructor):
         return describe_constructor(scope, expr)
     if isinstance(expr, ImpliedDo) and expr.items:
-        return describe(scope, expr.items[0])
+        own = Scope(sym.CONSTRUCT_SCOPE, f"{scope.key}#0", scope, scope.library)
+        declare_index(scope, own, expr)
+        return describe(own, expr.items[0])
     if isinstance(expr, ComplexPair):
         parts = [describe(scope, expr.real).type, describe(scope, expr.imaginary).type]
         reals = [part for part in parts if part.base != "integer"] or [defaults(scope).real]
         return Operand(widest("complex", reals[0], reals[-1]), 0)
     return UNKNOWN
+
+
+def shadow(outer: Scope, scope: Scope, name: str) -> Symbol:
+    """Declare a construct's own scalar, with the type that its name has outside."""
+    symbol = scope.declare(name)
+    like = find(outer, name)
+    if like is not None:
+        symbol.type = type_of(like)
+    return symbol
+
+
+def declare_index(outer: Scope, scope: Scope, expr: ImpliedDo) -> Symbol:
+    index = shadow(outer, scope, expr.control.variable.name)
+    if expr.type is not None:
+        index.type = spec_type(expr.type, outer)
+    return index
 
 
 def describe_constructor(scope: Scope, expr: ArrayConstructor) -> Operand:

@@ -3,13 +3,13 @@
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.actions import write
 from fortflow.analysis.accesses.body import Access
-from fortflow.analysis.accesses.designators import shadow, use
+from fortflow.analysis.accesses.designators import use
 from fortflow.analysis.accesses.recorder import Recorder
 from fortflow.analysis.accesses.references import designate, read, read_all, read_type
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, spec_type
 from fortflow.semantics.lookup import resolve
-from fortflow.semantics.resolver import describe
+from fortflow.semantics.resolver import describe, shadow
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.expressions import Expr, Name
 from fortflow.syntax.statements import Arm, ConcurrentHeader

@@ -17,7 +17,6 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, member_of
 from fortflow.semantics.constants import bounds, evaluate, length_of, type_of
 from fortflow.semantics.lookup import (
-    find,
     find_component,
     parent_component,
 )
@@ -26,7 +25,7 @@ from fortflow.semantics.resolver import (
     describe,
     returned,
 )
-from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.semantics.symbols import Symbol
 from fortflow.semantics.variation import meanings, name_varies
 from fortflow.syntax.expressions import (
     Apply,
@@ -118,15 +117,6 @@ def write_other_meanings(rec: Recorder) -> None:
         if may_write and access.place is not None:
             for hidden in rec.stand_ins.pop(access.place.variable, []):
                 hidden.mode |= modes.WRITE | (modes.STATUS_WRITE if access.place.descriptor else 0)
-
-
-def shadow(outer: Scope, scope: Scope, name: str) -> Symbol:
-    """Declare a construct's own scalar, with the type that its name has outside."""
-    symbol = scope.declare(name)
-    like = find(outer, name)
-    if like is not None:
-        symbol.type = type_of(like)
-    return symbol
 
 
 def component(rec: Recorder, expr: Component, access: Access | None) -> Access | None:

@@ -18,7 +18,6 @@ from fortflow.analysis.accesses.designators import (
     procedure_in,
     reclaim,
     result_of,
-    shadow,
     spans_all,
     take_address,
     use,
@@ -30,7 +29,6 @@ from fortflow.analysis.accesses.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.callees import member_of, operation_call
-from fortflow.semantics.constants import spec_type
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import (
@@ -41,11 +39,13 @@ from fortflow.semantics.lookup import (
 )
 from fortflow.semantics.matching import Operand
 from fortflow.semantics.resolver import (
+    declare_index,
     describe,
     is_subscripted,
     operate,
     resolve_binding,
     resolve_name,
+    shadow,
 )
 from fortflow.semantics.results import CONNECTIVES, is_intrinsic_operator
 from fortflow.semantics.symbols import Scope, Symbol
@@ -170,10 +170,7 @@ def implied_do(rec: Recorder, expr: ImpliedDo) -> None:
     read_type(rec, expr.type)
     read_all(rec, control_parts(expr.control)[1:])
     outer = rec.scope
-    index = shadow(outer, rec.open_scope(), expr.control.variable.name)
-    if expr.type is not None:
-        index.type = spec_type(expr.type, outer)
-    rec.associations[index] = None
+    rec.associations[declare_index(outer, rec.open_scope(), expr)] = None
     rec.uncertain += 1
     start = -1 if rec.static or rec.declaring else rec.start([rec.at])
     read_all(rec, expr.items)
