@@ -498,6 +498,15 @@ def test_a_fix_at_fault_is_refused_and_other_rules_still_fix_its_file(load, monk
     assert "-  real :: idle" in fixed.diff() and "intent" not in fixed.diff()
 
 
+def test_an_index_that_the_host_declares_implicitly_is_no_fault(load):
+    lines = ["i = 1", "call t(i)", "contains", "subroutine t(n)", "integer :: n, a(3)"]
+    lines += ["forall (i=1:3) a(i) = n", "print *, a", "end subroutine", "end"]
+
+    fixed = load(s="\n".join(lines) + "\n").fix(select="missing-intent")
+
+    assert not fixed.refusals and "intent(in)" in fixed.diff()
+
+
 def test_one_culprit_among_many_costs_few_trials_of_its_own_file():
     judged = []
 

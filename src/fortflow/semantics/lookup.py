@@ -198,13 +198,7 @@ def resolve(scope: Scope, name: str) -> Symbol:
         return unknown_symbol(absent_module(scope.library, ANYWHERE), name)
     if symbol is not None:
         return symbol
-    owner = scope.owner()
-    host = outer(owner, name) if owner.kind == sym.ROUTINE_SCOPE else None
-    if host is not None and host.unit is not None and not has_no_implicit_type(host, name):
-        if host.free is None:
-            host.free = free_names(host, host.unit)
-        if name in host.free:
-            owner = host
+    owner = implicit_owner(scope, name)
     symbol = scope.found[name] = owner.declare(name)
     holder: Scope | None = owner
     while holder is not None and scope.library.has_guards:
@@ -212,6 +206,17 @@ def resolve(scope: Scope, name: str) -> Symbol:
             symbol.varies |= sym.OTHER_TYPE
         holder = holder.host
     return symbol
+
+
+def implicit_owner(scope: Scope, name: str) -> Scope:
+    """Return the unit of a name that nothing declares, whichever body is built first."""
+    owner = scope.owner()
+    host = outer(owner, name) if owner.kind == sym.ROUTINE_SCOPE else None
+    if host is None or host.unit is None or has_no_implicit_type(host, name):
+        return owner
+    if host.free is None:
+        host.free = free_names(host, host.unit)
+    return host if name in host.free else owner
 
 
 def declare_formulas(scope: Scope) -> dict[str, s.Assignment]:

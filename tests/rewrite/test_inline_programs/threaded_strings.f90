@@ -12,6 +12,19 @@ contains
     end do
     print *, total
   end subroutine
+  subroutine callee_maybe(wanted, text)
+    logical, intent(in) :: wanted
+    character(*), intent(in), optional :: text
+    integer :: i, total
+    total = 0
+    if (wanted) then
+      !$omp parallel do reduction(+: total)
+      do i = 1, 3
+        total = total + iachar(text(3:3))
+      end do
+    end if
+    print *, total
+  end subroutine
 end module
 program p
   use m
@@ -23,4 +36,5 @@ program p
   call callee_count(fixed // 'cd')
   call callee_count(repeat(fixed, times))
   call callee_count(growing)  != inline-mismatch
+  call callee_maybe(times > 5)  != inline-mismatch
 end program

@@ -12,7 +12,14 @@ from fortflow.analysis.accesses.modes import SLOT
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, find, find_type, has_no_implicit_type, is_generic
+from fortflow.semantics.lookup import (
+    PERHAPS,
+    find,
+    find_type,
+    has_no_implicit_type,
+    implicit_owner,
+    is_generic,
+)
 from fortflow.semantics.procedures import is_indirect, procedure_key
 from fortflow.semantics.resolver import is_only_typed
 from fortflow.semantics.symbols import Scope, Symbol
@@ -120,7 +127,7 @@ class Reading:
         if symbol is not None and is_generic(symbol):
             symbol = find_type(scope, name)
         if symbol is None and name not in self.called and intrinsic(name) is None:
-            symbol = Symbol(name, sym.VARIABLE, scope.owner())  # as in an implied DO
+            symbol = Symbol(name, sym.VARIABLE, implicit_owner(scope, name))  # as in an implied DO
         if symbol is None or symbol is PERHAPS or symbol.kind == sym.GENERIC:
             return Meaning(("", name), None)
         if symbol.attributes & sym.INTRINSIC or self._only_gives_a_type(symbol):

@@ -239,6 +239,8 @@ class AbsentBinding(Binding):
             raise callee.refuse(
                 "unsupported", f"names the absent {dummy.name} outside a test of PRESENT"
             )
+        if Role.RIGID in callee.roles.of[dummy.name] and type_of(dummy).base == CHARACTER:
+            raise loses_length(dummy)
         attributes = ["pointer" if held & sym.POINTER else "allocatable"]
         attributes += ["target"] * bool(dummy.attributes & sym.TARGET)
         type = ", ".join([locals.type_text(dummy, ":"), *map(locals.word, attributes)])
