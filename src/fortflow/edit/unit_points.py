@@ -14,6 +14,8 @@ from fortflow.edit.sheet import sheet_of
 from fortflow.edit.writer import Point, Writer
 from fortflow.edit.written import KINDS
 from fortflow.project.loaded import LoadedFile
+from fortflow.semantics.body_names import formula_head
+from fortflow.source.branches import implies
 from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -98,7 +100,7 @@ class UnitPoints:
     @cached_property
     def declarations(self) -> Point | None:
         """The last for a declaration. It follows those that every configuration has."""
-        early = [x for x in self._declared if self._at[x.line] < self._ceiling and _declares(x)]
+        early = [x for x in self._declared if self._at[x.line] < self._limit and _declares(x)]
         return self._last_after(x for x in early if x.line.branch is self.branch)
 
     def after(self, name: str = "") -> Point | None:
@@ -138,8 +140,21 @@ class UnitPoints:
         return self._at[self.first_statement]
 
     @cached_property
+    def _limit(self) -> int:
+        """The ceiling, raised over the statement functions that declarations follow."""
+        late = [x.line for x in self._declared if self._at[x.line] > self._ceiling and _declares(x)]
+        for stmt in self._body():
+            line = stmt.line
+            if is_idle(stmt):
+                continue
+            late = [x for x in late if self._at[x] > self._at[line] and _meet(x, line)]
+            if not late or not formula_head(stmt)[0]:
+                return self._at[line]
+        return self._at[self._closing]
+
+    @cached_property
     def _last(self) -> Point | None:
-        return next(self._gaps(self._preamble_end, self._ceiling, backward=True, late=True), None)
+        return next(self._gaps(self._preamble_end, self._limit, backward=True, late=True), None)
 
     def _last_after(self, stmts: Iterable[s.Stmt]) -> Point | None:
         point = self._last
@@ -213,6 +228,10 @@ class UnitPoints:
 
 def _splits(point: Point) -> bool:
     return point.shared is not None
+
+
+def _meet(one: Line, other: Line) -> bool:
+    return implies(one.branch, other.branch) or implies(other.branch, one.branch)
 
 
 def _declares(stmt: s.Stmt) -> bool:

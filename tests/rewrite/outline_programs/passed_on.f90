@@ -159,6 +159,11 @@ program main
   call next()
   next => hello
   !>
+  !< internal
+  next => hello
+  call next()
+  print *, associated(next)
+  !>
   !< refused outline-variable
   levels = above([1, 2, 3])
   !>

@@ -113,7 +113,7 @@ class Names:
                 self._procedure(Symbol(name, sym.VARIABLE, scope.owner()))
         elif meaning(signature.container, name) != wanted or self._may_differ(scope, name):
             self._repeat(scope, name, symbol)
-        elif signature.is_internal and (self._is_only_typed(symbol) or self._is_reaimed(symbol)):
+        elif signature.is_internal and (self._is_only_typed(symbol) or self._is_misread(symbol)):
             self._procedure(symbol)
         elif _is_intrinsic_by_use(symbol) or self._is_typed_intrinsic(symbol):
             self._repeat(scope, name, symbol)
@@ -148,11 +148,12 @@ class Names:
         is_own = symbol.scope is self.host.scope and symbol.spec is not None
         return is_own and symbol.name in self.host.intrinsics
 
-    def _is_reaimed(self, symbol: Symbol) -> bool:
-        """gfortran lets no internal procedure aim its host's procedure pointer after a CALL."""
+    def _is_misread(self, symbol: Symbol) -> bool:
+        """After a CALL in an internal procedure, gfortran takes the host's pointer for none."""
         is_pointer = symbol.kind == sym.PROCEDURE and symbol.attributes & sym.POINTER != 0
         is_called = symbol.scope is self.host.scope and symbol.name in self.host.subroutines
-        return is_pointer and is_called and symbol.name in self.signature.values[0].passing.reaimed
+        passing = self.signature.values[0].passing
+        return is_pointer and is_called and symbol.name in passing.after_call
 
     def _is_only_typed(self, symbol: Symbol) -> bool:
         """Only a call shows that such a name is a function, and the calls may all have moved."""

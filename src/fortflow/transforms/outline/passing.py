@@ -39,7 +39,7 @@ class Passing:
         self.constant: set[str] = set()  # a kind or a constant of a BLOCK depends on them
         self.coindexed: set[str] = set()
         self.aimed: set[str] = set()  # they may go to a dummy with TARGET
-        self.reaimed: set[str] = set()  # a pointer assignment follows a CALL of them
+        self.after_call: set[str] = set()  # a CALL of them is followed by another kind of mention
         self.aims = False  # it has a pointer assignment
         called: set[str] = set()
         for piece in cut.pieces:
@@ -62,11 +62,13 @@ class Passing:
                         self.definable.update(group.details().members)
             elif isinstance(action, s.PointerAssignment):
                 self.aims = True
-                self.reaimed |= called & {root_name(action.target)}
                 if isinstance(action.target, Apply):  # new bounds may need contiguous storage
                     self.sequences.add(root_name(action.value))
+            callee = action.callee if isinstance(action, s.Call) else None
             for expr in parts_of(expressions(piece.stmt)):
-                if isinstance(expr, Apply) and not _is_data(piece.scope, expr):
+                if isinstance(expr, Name) and expr.name in called and expr is not callee:
+                    self.after_call.add(expr.name)
+                elif isinstance(expr, Apply) and not _is_data(piece.scope, expr):
                     self._call(piece, expr.base, expr.args, True)
                 elif isinstance(expr, Coindexed):
                     self.coindexed.add(root_name(expr.base))
