@@ -184,6 +184,7 @@ FAULTS = {
     "a name is declared twice": ("syntax", LOCALS, LOCALS + "    real :: j\n"),
     "a name is not declared": ("declaration", START, START + "    k = 1\n"),
     "a declaration is lost": ("declaration", ":: i, j", ":: j"),
+    "a kind is declared below": ("declaration", LOCALS, "    integer(kind(j)) :: k\n" + LOCALS),
     "a type is not declared": ("declaration", LOCALS, LOCALS + "    type(crate) :: c\n"),
     "one configuration lacks a name": ("declaration", START, START + "    extra = 1\n"),
     "a private name is imported": ("declaration", "other()\n", "other()\nuse lib, only: hidden\n"),

@@ -1,4 +1,4 @@
-"""Each name must be declared, and only once, and each USE must be one that compiles."""
+"""Each name must be declared, in time and only once, and each USE must be one that compiles."""
 
 from collections.abc import Iterator
 
@@ -23,10 +23,11 @@ from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Name
-from fortflow.syntax.walk import action_of
+from fortflow.syntax.walk import action_of, names_in
 
 
 def bad_declarations(reading: Reading) -> Iterator[Violation]:
+    yield from _too_early(reading)
     seen: set[object] = set()
     for line, said in reading.lines.items():
         for stmt, scope, names in said:
@@ -42,6 +43,22 @@ def bad_declarations(reading: Reading) -> Iterator[Violation]:
                     is_subroutine = isinstance(callee, Name) and callee.name == name
                     if reason := _why_unusable(reading, scope, name, line, is_subroutine):
                         yield Violation("declaration", line, f"'{name}' {reason}", name)
+
+
+def _too_early(reading: Reading) -> Iterator[Violation]:
+    """A constant, and whatever a kind names, must have its type before it is used."""
+    stmts = [(line, each) for line, said in reading.lines.items() for each in said]
+    below: set[object] = set()  # the types of the declarations that follow
+    for line, (stmt, scope, names) in reversed(stmts):
+        if not isinstance(stmt, d.Declaration) or stmt.type is None:
+            continue
+        in_kind = [each.name for each in names_in([stmt.type.kind] if stmt.type.kind else [])]
+        for symbol in filter(None, map(scope.symbols.get, names)):
+            is_needed = symbol.kind == sym.CONSTANT or symbol.name in in_kind
+            if is_needed and symbol.spec in below and not symbol.varies:
+                reason = f"'{symbol.name}' would be used before it is declared"
+                yield Violation("declaration", line, reason, symbol.name)
+        below.add(stmt.type)
 
 
 def may_be_macros(reading: Reading) -> set[str]:
