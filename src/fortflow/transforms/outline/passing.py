@@ -5,8 +5,9 @@ from fortflow.analysis.accesses.body import Site
 from fortflow.edit.targets import offered_to_externals
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.declare import root_name
+from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.semantics.guards import guard_of
-from fortflow.semantics.lookup import find
+from fortflow.semantics.lookup import find, find_type
 from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, is_subscripted, resolve_binding, resolve_name
@@ -40,6 +41,7 @@ class Passing:
         self.coindexed: set[str] = set()
         self.aimed: set[str] = set()  # they may go to a dummy with TARGET
         self.after_call: set[str] = set()  # a CALL of them is followed by another kind of mention
+        self.pointed: set[str] = set()  # a pointer may be taken from them, or aimed at them
         self.aims = False  # it has a pointer assignment
         called: set[str] = set()
         for piece in cut.pieces:
@@ -56,12 +58,16 @@ class Passing:
                 bases = {describe(piece.scope, each).type.base for each in action.objects}
                 sources = [x.value for x in action.options if x.name == "source"]
                 self.boxed.update(map(root_name, sources if sym.UNLIMITED in bases else []))
+                self._copy(piece.scope, sources)
+            elif isinstance(action, s.Assignment):
+                self._copy(piece.scope, [action.value])
             elif isinstance(action, s.Io) and action.verb == "read":
                 for group in [find(piece.scope, root_name(x.value)) for x in action.controls]:
                     if group is not None and group.kind == sym.NAMELIST:
                         self.definable.update(group.details().members)
             elif isinstance(action, s.PointerAssignment):
                 self.aims = True
+                self.pointed.add(root_name(action.value))
                 if isinstance(action.target, Apply):  # new bounds may need contiguous storage
                     self.sequences.add(root_name(action.value))
             callee = action.callee if isinstance(action, s.Call) else None
@@ -70,6 +76,8 @@ class Passing:
                     self.after_call.add(expr.name)
                 elif isinstance(expr, Apply) and not _is_data(piece.scope, expr):
                     self._call(piece, expr.base, expr.args, True)
+                    if _may_aim_a_component(piece.scope, expr):
+                        self.pointed.update(root_name(_value_of(arg)) for arg in expr.args)
                 elif isinstance(expr, Coindexed):
                     self.coindexed.add(root_name(expr.base))
                 elif isinstance(expr, ArrayConstructor):
@@ -84,6 +92,11 @@ class Passing:
             if site.name == "assignment(=)" and site.arguments and site.arguments[0]:
                 self.definable.add(site.arguments[0].name.partition("%")[0])
 
+    def _copy(self, scope: Scope, values: list[Expr]) -> None:
+        for value in values:
+            if type_traits(describe(scope, value).type) & HAS_POINTERS:
+                self.pointed.add(root_name(value))
+
     def _call(self, piece: Piece, callee: Expr, args: list[Expr], function: bool) -> None:
         scope = piece.scope
         if isinstance(callee, Component):
@@ -92,8 +105,10 @@ class Passing:
             call = resolve_name(scope, callee.name, args, function, guard_of(piece.stmt.line))
         else:
             return
-        values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
+        values = [*map(_value_of, args)]
         keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
+        if call.intrinsic is not None and call.intrinsic.name == "c_loc":
+            self.pointed.update(map(root_name, values))
         if not call.callees and call.intrinsic is None:
             self.sequences.update(map(_array_of, values))
             self.by_target.update(each.name for each in values if isinstance(each, Name))
@@ -111,10 +126,23 @@ class Passing:
                 if dummy is not None and dummy.attributes & sym.TARGET:
                     self.aimed.add(root_name(value))
                 is_pointer = dummy is not None and dummy.attributes & sym.POINTER
-                if not is_pointer and isinstance(value, Name) and value is not callee:
+                if is_pointer:
+                    self.pointed.add(root_name(value))
+                elif isinstance(value, Name) and value is not callee:
                     self.by_target.add(value.name)
                 if dummy is None or dummy.rank:
                     self.sequences.add(_array_of(value))
+
+
+def _value_of(arg: Expr) -> Expr:
+    return arg.value if isinstance(arg, Keyword) else arg
+
+
+def _may_aim_a_component(scope: Scope, reference: Apply) -> bool:
+    """Tell whether it may be the constructor of a structure that has pointers."""
+    base = reference.base
+    is_type = isinstance(base, Name) and find_type(scope, base.name) is not None
+    return is_type and type_traits(describe(scope, reference).type) & HAS_POINTERS != 0
 
 
 def _constant_parts(stmt: Declaration) -> list[Expr]:

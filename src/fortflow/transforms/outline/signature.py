@@ -185,7 +185,7 @@ class Signature:
         seen = self.is_internal if symbol is None else self.sees(symbol)
         if column.is_data:
             seen = seen and len(set(column.symbols)) == 1 and not self._is_per_thread(column)
-            seen = seen and not (self.is_pure and values.is_written(symbol))
+            seen = seen and not (symbol and self._must_be_own(values, symbol))
         if not seen:
             refused = Refused("outline-variable", f"{name} {why}, so it cannot be an argument")
             raise self.kept.get(name, refused)
@@ -295,6 +295,10 @@ class Signature:
                 return True
         return False
 
+    def _must_be_own(self, values: Values, symbol: Symbol) -> bool:
+        """Tell whether purity forbids reaching it through a host or a module."""
+        return (self.is_pure and values.is_written(symbol)) or values.lends_pointer(symbol)
+
     def _is_direct(self, column: Column) -> bool:
         """Tell whether every cut means one variable that the new routine can name itself."""
         keys = {symbol.key() for symbol in column.symbols if symbol is not None}
@@ -302,7 +306,7 @@ class Signature:
             assert symbol is not None
             if symbol.scope.owner() is values.host.scope or not self.sees(symbol):
                 return False
-            if self.is_pure and values.is_written(symbol):
+            if self._must_be_own(values, symbol):
                 return False
         return len(keys) == 1 and not self._is_per_thread(column)
 

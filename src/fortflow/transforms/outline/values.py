@@ -243,9 +243,13 @@ class Values:
         changed = self.touched(symbol, modes.WRITE)
         written = any(place.is_descriptor or not attributes & sym.POINTER for place in changed)
         offered = name in self.passing.definable or name in self._defined
+        lends = self.lends_pointer(symbol)
+        if lends and not self.is_definable(symbol) and not self.host.caller.is_pure:
+            return ""
         if self.is_pure and (attributes & (sym.POINTER | sym.TARGET) or traits):
             # A pure routine may not copy a pointer out of INTENT(IN), nor write through one.
             offered = offered or bool(changed) or self.passing.aims or bool(traits & HAS_POINTERS)
+            offered = offered or lends
         aliased = self.is_target(symbol) and (self.is_aliased(symbol) or self.passing.aims)
         is_pending = self.flow.is_pending(symbol)
         if not (written or offered or aliased or is_pending or attributes & sym.VOLATILE):
@@ -262,6 +266,12 @@ class Values:
         is_dead = not attributes & sym.ALLOCATABLE and not self.liveness(symbol)[0]
         is_unset = is_dead or self._is_undefined(symbol)
         return "out" if is_unset and not self._is_passed_twice(symbol) else "inout"
+
+    def lends_pointer(self, symbol: Symbol) -> bool:
+        """A pure routine takes a pointer only from its locals and the dummies that it may write."""
+        can_lend = self.is_target(symbol) or symbol.attributes & sym.POINTER != 0
+        can_lend = can_lend or type_traits(type_of(symbol)) & HAS_POINTERS != 0
+        return self.is_pure and can_lend and symbol.name in self.passing.pointed
 
     def _is_passed_twice(self, symbol: Symbol) -> bool:
         """Tell whether a visible caller gives a dummy the storage of something else in use."""

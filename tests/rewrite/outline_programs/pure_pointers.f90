@@ -1,0 +1,65 @@
+! A pure routine takes no pointer from an INTENT(IN) dummy or from a module's variable.
+module m
+  use iso_c_binding, only: c_associated, c_loc
+  implicit none
+  type :: link
+    integer, pointer :: to => null()
+  end type
+  integer, target :: pool = 5
+  integer, pointer :: head
+  type(link) :: first
+contains
+  pure integer function through(p)
+    integer, pointer, intent(in) :: p
+    through = p
+  end function
+
+  pure integer function behind(l)
+    type(link), intent(in) :: l
+    behind = l%to
+  end function
+
+  subroutine loops(given)
+    integer, pointer, intent(in) :: given
+    integer, target :: t
+    integer, pointer :: p
+    type(link) :: copies(3)
+    integer :: a(3), i
+    t = 2
+    p => t
+    do concurrent (i = 1:3)
+      !< p=inout
+      a(i) = through(p)
+      !>
+      !< head=inout
+      a(i) = a(i) + through(head)
+      !>
+      !< t=inout
+      a(i) = a(i) + behind(link(t))
+      !>
+      !< t=inout
+      if (c_associated(c_loc(t))) a(i) = a(i) + 1
+      !>
+      !< pool=inout
+      copies(i)%to => pool
+      !>
+      !< first=inout
+      copies(i) = first
+      !>
+      !< refused outline-variable
+      a(i) = a(i) + through(given)
+      !>
+      !< given=in
+      a(i) = a(i) + given
+      !>
+    end do
+    print *, a, copies(2)%to
+  end subroutine
+end module
+
+program main
+  use m
+  head => pool
+  first%to => pool
+  call loops(head)
+end program
