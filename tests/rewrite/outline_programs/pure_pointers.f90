@@ -5,6 +5,12 @@ module m
   type :: link
     integer, pointer :: to => null()
   end type
+  interface operator(.at.)
+    module procedure through, added
+  end interface
+  interface assignment(=)
+    module procedure is_aimed
+  end interface
   integer, target :: pool = 5
   integer, pointer :: head
   type(link) :: first
@@ -13,6 +19,18 @@ contains
     integer, pointer, intent(in) :: p
     through = p
   end function
+
+  pure integer function added(k, p)
+    integer, intent(in) :: k
+    integer, pointer, intent(in) :: p
+    added = k + p
+  end function
+
+  pure subroutine is_aimed(answer, p)
+    logical, intent(out) :: answer
+    integer, pointer, intent(in) :: p
+    answer = associated(p)
+  end subroutine
 
   pure integer function behind(l)
     type(link), intent(in) :: l
@@ -25,6 +43,7 @@ contains
     integer, pointer :: p
     type(link) :: copies(3)
     integer :: a(3), i
+    logical :: aimed(3)
     t = 2
     p => t
     do concurrent (i = 1:3)
@@ -46,6 +65,15 @@ contains
       !< first=inout
       copies(i) = first
       !>
+      !< p=inout
+      a(i) = a(i) + (.at. p)
+      !>
+      !< head=inout p=inout given=in
+      a(i) = (a(i) + given) .at. p .at. head
+      !>
+      !< head=inout
+      aimed(i) = head
+      !>
       !< refused outline-variable
       a(i) = a(i) + through(given)
       !>
@@ -53,7 +81,7 @@ contains
       a(i) = a(i) + given
       !>
     end do
-    print *, a, copies(2)%to
+    print *, a, aimed, copies(2)%to
   end subroutine
 end module
 

@@ -1,9 +1,12 @@
 """What a cut's statements demand of the declarations of the variables that they pass on."""
 
+from collections.abc import Iterator
+
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.edit.targets import offered_to_externals
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import Resolution, operation_call, resolve_operator
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.semantics.guards import guard_of
@@ -22,7 +25,9 @@ from fortflow.syntax.expressions import (
     Expr,
     Keyword,
     Name,
+    Operation,
     Range,
+    Unary,
 )
 from fortflow.syntax.walk import action_of, expressions, names_in
 from fortflow.transforms.outline.cut import Cut, Piece, parts_of
@@ -44,8 +49,11 @@ class Passing:
         self.pointed: set[str] = set()  # a pointer may be taken from them, or aimed at them
         self.aims = False  # it has a pointer assignment
         called: set[str] = set()
+        operating = {x.stmt.line for x in sites if x.name.startswith(("operator(", "assignment("))}
         for piece in cut.pieces:
             action = action_of(piece.stmt)
+            if piece.stmt.line in operating:
+                self._operate(piece)
             if isinstance(action, s.Call):
                 self._call(piece, action.callee, action.args, False)
                 called.add(root_name(action.callee))
@@ -97,6 +105,14 @@ class Passing:
             if type_traits(describe(scope, value).type) & HAS_POINTERS:
                 self.pointed.add(root_name(value))
 
+    def _operate(self, piece: Piece) -> None:
+        for call, operands in _operations(piece):
+            for target in [] if call is None else call.callees:
+                interface = signature(target.symbol)
+                dummies = [] if interface is None else interface.dummies
+                pairs = zip(dummies, operands, strict=False)
+                self.pointed.update(root_name(x) for to, x in pairs if to.attributes & sym.POINTER)
+
     def _call(self, piece: Piece, callee: Expr, args: list[Expr], function: bool) -> None:
         scope = piece.scope
         if isinstance(callee, Component):
@@ -132,6 +148,32 @@ class Passing:
                     self.by_target.add(value.name)
                 if dummy is None or dummy.rank:
                     self.sequences.add(_array_of(value))
+
+
+def _operations(piece: Piece) -> Iterator[tuple[Resolution | None, list[Expr]]]:
+    """Yield the call behind each operation and assignment, if there is one, with its operands."""
+    scope, action = piece.scope, action_of(piece.stmt)
+    if isinstance(action, s.Assignment):
+        sides = [action.target, action.value]
+        yield resolve_operator(scope, "assignment(=)", [describe(scope, x) for x in sides]), sides
+    for expr in parts_of(expressions(piece.stmt)):
+        if isinstance(expr, Unary):
+            operand = describe(scope, expr.operand)
+            yield operation_call(scope, expr.operator, [operand]), [expr.operand]
+        elif isinstance(expr, Operation):
+            is_power = expr.operators[0] == "**"  # it groups from the right
+            for at, operator in enumerate(expr.operators):
+                left = _run(expr, at if is_power else 0, at)
+                right = _run(expr, at + 1, len(expr.operators) if is_power else at + 1)
+                both = [describe(scope, left), describe(scope, right)]
+                yield operation_call(scope, operator, both), [left, right]
+
+
+def _run(expr: Operation, first: int, last: int) -> Expr:
+    """Return the part of a run of operators that reaches from one operand to another."""
+    operands, operators = expr.operands[first : last + 1], expr.operators[first:last]
+    start, end = operands[0].start, operands[-1].end
+    return Operation(start, end, operands, operators) if operators else operands[0]
 
 
 def _value_of(arg: Expr) -> Expr:
