@@ -195,7 +195,7 @@ class Unit(Stmt):
         self.dummies: list[Name] = []  # `*` is a name too
         self.result: Name | None = None
         self.binding = ""  # the C name under BIND(C): NAME= if it is a literal, or else the name
-        self.is_bound = False  # it has BIND(C), if only with an empty name
+        self.bind: list[Expr] = []  # the bracket of its BIND: C, and perhaps NAME=
         self.ancestor = ""  # a submodule's module
         self.parent = ""  # a submodule's parent submodule, or empty
         self.declarations: list[Stmt] = []

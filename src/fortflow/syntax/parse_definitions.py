@@ -12,10 +12,10 @@ from fortflow.syntax.declarations import Declaration, Enumeration, TypeDefinitio
 from fortflow.syntax.expressions import Name, TypeSpec
 from fortflow.syntax.keywords import Phrase, keyword
 from fortflow.syntax.lexer import ParseError, Scanner
+from fortflow.syntax.parse_expressions import arguments
 from fortflow.syntax.parse_specification import (
     attribute_list,
     binding,
-    c_name,
     entity_list,
     specification,
 )
@@ -101,7 +101,7 @@ def type_statement(s: Scanner) -> TypeDefinition:
             parent = s.name()
             s.expect(tk.CLOSE)
         elif word == "bind":
-            c_name(s, "")
+            arguments(s)
         elif word not in ("abstract", "public", "private"):
             raise ParseError(f"unknown attribute {word!r}")
         attributes.append(word)

@@ -341,8 +341,7 @@ def arm(s: Scanner, verb: str) -> Arm:
         s.expect(tk.OPEN)
         type = bare_type(s, verb.removesuffix(" is"))
         s.expect(tk.CLOSE)
-    _optional_name(s)
-    return Arm(s.line, values, type)
+    return Arm(s.line, values, type, _optional_name(s))
 
 
 def end(s: Scanner, verb: str) -> End:

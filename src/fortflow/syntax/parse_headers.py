@@ -68,7 +68,7 @@ def header(s: Scanner, may_be_module: bool) -> Unit | None:
     unit.dummies = signature.dummies
     unit.result = signature.result
     unit.binding = signature.binding
-    unit.is_bound = signature.is_bound
+    unit.bind = signature.bind
     return unit
 
 
@@ -106,8 +106,8 @@ def _signature(s: Scanner, name: Name) -> Entry:
         s.expect(tk.CLOSE)
     while s.kind != tk.END:
         if s.accept_phrase("bind"):
-            signature.binding = c_name(s, name.name)
-            signature.is_bound = True
+            signature.bind = arguments(s)
+            signature.binding = c_name(signature.bind, name.name)
         else:
             s.expect_phrase("result")
             s.expect(tk.OPEN)

@@ -146,7 +146,7 @@ def _attribute(s: Scanner, word: str, declaration: Declaration) -> None:
         declaration.rank = bracketed(s)
         return
     elif word == "bind":
-        declaration.binding = c_name(s, "")
+        declaration.binding = c_name(arguments(s), "")
     elif word == "pass":
         if s.accept(tk.OPEN):
             declaration.passed = s.word()
@@ -156,9 +156,9 @@ def _attribute(s: Scanner, word: str, declaration: Declaration) -> None:
     declaration.attributes.append(word)
 
 
-def c_name(s: Scanner, default: str) -> str:
-    """Parse the bracket of BIND, and return its NAME= if that is a literal."""
-    for value in arguments(s):
+def c_name(bracket: list[Expr], default: str) -> str:
+    """Return the NAME= in the bracket of BIND, if that is a literal."""
+    for value in bracket:
         if isinstance(value, Keyword):
             name = value.value
             if isinstance(name, Literal) and name.type == CHARACTER:

@@ -205,7 +205,7 @@ class Entry(Stmt):
         self.dummies = dummies  # `*` is a name too
         self.result = result
         self.binding = ""  # as in `Unit`
-        self.is_bound = False
+        self.bind: list[Expr] = []
 
 
 @final
@@ -316,10 +316,13 @@ class Arm(Stmt):
     type) and CLASS IS gives `class`.
     """
 
-    def __init__(self, line: Line, values: list[Expr], type: TypeSpec | None) -> None:
+    def __init__(
+        self, line: Line, values: list[Expr], type: TypeSpec | None, construct: str
+    ) -> None:
         self.line = line
         self.values = values
         self.type = type
+        self.construct = construct  # the name that it repeats, if any
 
 
 @final

@@ -3,7 +3,6 @@
 Invariant: every comment and cpp line among the statements belongs to one item or to the trailer.
 """
 
-import re
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -28,7 +27,6 @@ from fortflow.transforms.inline.refusals import refusal
 
 _CONDITIONS = ("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif")
 _HARMLESS = (*_CONDITIONS, "error", "warning", "pragma", "")  # the cpp lines that a copy may hold
-_BARE_ARM = r"else|elsewhere|.*\)(then)?|(case|class|rank)default"  # with no construct name
 
 
 class Item(NamedTuple):
@@ -146,17 +144,9 @@ class Layout:
 
     @cached_property
     def closes(self) -> dict[s.Stmt, str]:
-        """The construct name that each END or arm repeats."""
-        found: dict[s.Stmt, str] = {}
-        for nest in self._constructs.values():
-            name = getattr(nest.opener, "name", "")
-            for stmt in [*nest.arms, nest.end] if name else []:
-                bare = stmt is None or re.fullmatch(
-                    _BARE_ARM, stmt.line.text.lower().replace(" ", "")
-                )
-                if stmt is not None and not (isinstance(stmt, s.Arm) and bare):
-                    found[stmt] = name
-        return found
+        """The construct name that each END repeats."""
+        nests = self._constructs.values()
+        return {nest.end: getattr(nest.opener, "name", "") for nest in nests if nest.end}
 
     @cached_property
     def foldable(self) -> set[s.Stmt]:

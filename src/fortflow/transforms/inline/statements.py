@@ -175,5 +175,9 @@ class Copier:
         if isinstance(stmt, s.Opener) and stmt.name:
             self.constructs[stmt.name] = self.caller.names.fresh(text[: len(stmt.name)])
             return [(0, len(stmt.name), self.constructs[stmt.name])]
-        name = stmt.construct if isinstance(stmt, s.Leave) else self.callee.closes.get(stmt, "")
+        name = (
+            stmt.construct
+            if isinstance(stmt, (s.Leave, s.Arm))
+            else self.callee.closes.get(stmt, "")
+        )
         return [(len(text) - len(name), len(text), self.constructs[name])] if name else []

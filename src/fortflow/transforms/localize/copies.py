@@ -1,8 +1,6 @@
 """The text of a copy: the author's own, but for the names and declarations that must change."""
 
-import re
 from collections.abc import Mapping
-from typing import Final
 
 from fortflow.edit.cpp import guarded
 from fortflow.edit.edits import Refused
@@ -21,8 +19,6 @@ from fortflow.syntax import declarations as d
 from fortflow.transforms.localize.home import holder
 from fortflow.transforms.localize.original import Original
 from fortflow.transforms.localize.shields import implicit_rows, shield_rows, written
-
-_EMPTY_LABEL: Final = re.compile(r"(?i),\s*name\s*=[^)]*")
 
 
 def like(old: str, new: str) -> str:
@@ -65,9 +61,9 @@ class Copy:
             for each in original.found[word]:
                 if each.role is not Role.INNER and holder(each.scope, word) is original.scope:
                     self._rename(each, new)
-        label = _EMPTY_LABEL.search(original.unit.line.text) if original.unit.is_bound else None
-        if label is not None and not original.home.is_module:  # an internal one can have no NAME=
-            self._changes.setdefault(original.unit.line, []).append((*label.span(), ""))
+        bind = original.unit.bind
+        if bind[1:] and not original.home.is_module:  # an internal one can have no NAME=
+            self._changes.setdefault(original.unit.line, []).append((bind[0].end, bind[-1].end, ""))
         self._name_itself(names[original.routine])
         self._declare(redirected)
 

@@ -50,7 +50,7 @@ def loses_length(home: Host, symbol: Symbol) -> bool:
     if not symbol.attributes & sym.DUMMY or not isinstance(length_of(symbol), Range):
         return False
     is_own = symbol.scope in (home.scope, home.scope.interface)
-    is_bound = is_own and (home.scope.header or home.unit).is_bound
+    is_bound = is_own and bool((home.scope.header or home.unit).bind)
     return is_bound or symbol.attributes & sym.OPTIONAL != 0
 
 
@@ -66,7 +66,7 @@ def _is_deferred_array(symbol: Symbol | None) -> bool:
 
 
 def _is_bound_text(host: Host, symbol: Symbol) -> bool:
-    is_dummy = symbol.attributes & sym.DUMMY and (host.scope.header or host.unit).is_bound
+    is_dummy = symbol.attributes & sym.DUMMY and (host.scope.header or host.unit).bind
     return bool(is_dummy and symbol.rank and isinstance(length_of(symbol), Mark))
 
 
