@@ -15,7 +15,7 @@ from fortflow.edit.writer import Point, Writer
 from fortflow.edit.written import KINDS
 from fortflow.project.loaded import LoadedFile
 from fortflow.semantics.body_names import formula_head
-from fortflow.source.branches import implies
+from fortflow.source.branches import are_nested
 from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -147,7 +147,8 @@ class UnitPoints:
             line = stmt.line
             if is_idle(stmt):
                 continue
-            late = [x for x in late if self._at[x] > self._at[line] and _meet(x, line)]
+            below = [x for x in late if self._at[x] > self._at[line]]
+            late = [x for x in below if are_nested(x.branch, line.branch)]
             if not late or not formula_head(stmt)[0]:
                 return self._at[line]
         return self._at[self._closing]
@@ -228,10 +229,6 @@ class UnitPoints:
 
 def _splits(point: Point) -> bool:
     return point.shared is not None
-
-
-def _meet(one: Line, other: Line) -> bool:
-    return implies(one.branch, other.branch) or implies(other.branch, one.branch)
 
 
 def _declares(stmt: s.Stmt) -> bool:

@@ -70,6 +70,11 @@ def implies(branch: Branch | None, other: Branch | None) -> bool:
     return True
 
 
+def are_nested(branch: Branch | None, other: Branch | None) -> bool:
+    """Tell whether one of them is never compiled without the other."""
+    return implies(branch, other) or implies(other, branch)
+
+
 def excludes(branch: Branch | None, other: Branch | None) -> bool:
     """Tell whether no configuration compiles both."""
     if branch is None or other is None:

@@ -133,6 +133,11 @@ def action_of(stmt: Stmt) -> Stmt:
     return stmt.action if isinstance(stmt, Guarded) else stmt
 
 
+def values_in(args: list[Expr]) -> list[Expr]:
+    """Return the arguments without their keywords."""
+    return [arg.value if isinstance(arg, Keyword) else arg for arg in args]
+
+
 def expressions(stmt: Stmt) -> list[Expr]:
     """Return the outermost expressions on the statement's own line, declared names included."""
     if isinstance(stmt, (Assignment, PointerAssignment)):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fortflow.semantics.body_names import formula_head
-from fortflow.source.branches import implies
+from fortflow.source.branches import are_nested
 from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -45,8 +45,7 @@ def violations(tree: d.Tree) -> list[Violation]:
 
 
 def go_together(one: Line, other: Line) -> bool:
-    is_nested = implies(one.branch, other.branch) or implies(other.branch, one.branch)
-    return is_nested and not (one.flags | other.flags) & VARIES
+    return are_nested(one.branch, other.branch) and not (one.flags | other.flags) & VARIES
 
 
 def _first_executable(body: list[s.Stmt], start: int) -> s.Stmt | None:

@@ -19,8 +19,8 @@ from fortflow.semantics.lookup import PERHAPS, find
 from fortflow.semantics.resolver import describe
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Mark, Name, Range
-from fortflow.syntax.walk import names_in
-from fortflow.transforms.inline.operands import Operands, arguments_of
+from fortflow.syntax.walk import names_in, values_in
+from fortflow.transforms.inline.operands import Operands
 from fortflow.transforms.inline.render import Renderer
 
 Shape = list[Sum | None]  # None for an extent that no compiler knows
@@ -63,7 +63,7 @@ class Conformance:
             self._compare(self.masks + shapes)
             self.masks = self.masks or shapes
         for product in operands.products:
-            left, right = (self._value_shape(arg) for arg in arguments_of(product))
+            left, right = (self._value_shape(arg) for arg in values_in(product.args))
             self._compare([left[-1:], right[:1]])
         for actual in operands.passed:
             self._check_size(actual)
@@ -123,7 +123,7 @@ class Conformance:
             return [Sum(operand.size)]
         base = expr.base if isinstance(expr, Apply) else expr
         if isinstance(expr, Apply) and expr in self.callee.roles.intrinsics:
-            name, args = self.callee.roles.intrinsics[expr].name, arguments_of(expr)
+            name, args = self.callee.roles.intrinsics[expr].name, values_in(expr.args)
             if name == "transpose":
                 return self._value_shape(args[0])[::-1]
             if name == "matmul":

@@ -5,8 +5,8 @@ from typing import Final
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Apply, Expr, Keyword, Operation, Paren, Unary
-from fortflow.syntax.walk import children, expressions
+from fortflow.syntax.expressions import Apply, Expr, Operation, Paren, Unary
+from fortflow.syntax.walk import children, expressions, values_in
 from fortflow.transforms.inline.roles import Roles
 
 # The array arguments of these agree as the operands of `+` do.
@@ -14,10 +14,6 @@ _CONFORMING: Final = {
     *("sum", "product", "maxval", "minval", "maxloc", "minloc", "findloc", "iall", "iany"),
     *("iparity", "dot_product", "pack"),
 }
-
-
-def arguments_of(reference: Apply) -> list[Expr]:
-    return [arg.value if isinstance(arg, Keyword) else arg for arg in reference.args]
 
 
 class Operands:
@@ -44,7 +40,7 @@ class Operands:
                 name = roles.intrinsics[expr].name
                 self.products += [expr] * (name == "matmul")
                 if name in _CONFORMING:
-                    self._add(self.arrays(arguments_of(expr)[: 2 if name == "pack" else None]))
+                    self._add(self.arrays(values_in(expr.args)[: 2 if name == "pack" else None]))
             self.passed += [expr] * (expr in roles.least)
             pending += [(child, is_elemental) for child in children(expr)]
 
@@ -62,7 +58,7 @@ class Operands:
         found, pending = [], list(exprs)
         for expr in pending:
             if self._is_elemental(expr):
-                pending += arguments_of(expr) if isinstance(expr, Apply) else children(expr)
+                pending += values_in(expr.args) if isinstance(expr, Apply) else children(expr)
             elif describe(self.scope, expr).rank > 0:
                 found.append(expr)
         return found

@@ -29,7 +29,7 @@ from fortflow.syntax.expressions import (
     Operation,
     Range,
 )
-from fortflow.syntax.walk import children, expressions, names_in
+from fortflow.syntax.walk import children, expressions, names_in, values_in
 
 SHAPE_INQUIRIES = {"size", "shape", "lbound", "ubound"}
 # A constant argument of these is never an error at compile time.
@@ -280,7 +280,7 @@ class Roles:
             self.visit(arg)
 
     def call(self, callee: Expr, args: list[Expr], reference: Apply | None) -> None:
-        values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
+        values = values_in(args)
         dummies: list[Symbol | None] = [None] * len(args)
         passing: Passing | None = Passing.UNKNOWN  # None where each dummy tells
         if isinstance(callee, Name):
@@ -338,7 +338,7 @@ class Roles:
         self.visit(value)
 
     def intrinsic(self, builtin: Intrinsic, args: list[Expr], reference: Apply | None) -> None:
-        values = [arg.value if isinstance(arg, Keyword) else arg for arg in args]
+        values = values_in(args)
         if reference is not None:
             self.intrinsics[reference] = builtin
         else:

@@ -29,7 +29,7 @@ from fortflow.syntax.expressions import (
     Range,
     Unary,
 )
-from fortflow.syntax.walk import action_of, expressions, names_in
+from fortflow.syntax.walk import action_of, expressions, names_in, values_in
 from fortflow.transforms.outline.cut import Cut, Piece, parts_of
 
 
@@ -85,7 +85,7 @@ class Passing:
                 elif isinstance(expr, Apply) and not _is_data(piece.scope, expr):
                     self._call(piece, expr.base, expr.args, True)
                     if _may_aim_a_component(piece.scope, expr):
-                        self.pointed.update(root_name(_value_of(arg)) for arg in expr.args)
+                        self.pointed.update(map(root_name, values_in(expr.args)))
                 elif isinstance(expr, Coindexed):
                     self.coindexed.add(root_name(expr.base))
                 elif isinstance(expr, ArrayConstructor):
@@ -121,7 +121,7 @@ class Passing:
             call = resolve_name(scope, callee.name, args, function, guard_of(piece.stmt.line))
         else:
             return
-        values = [*map(_value_of, args)]
+        values = values_in(args)
         keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
         if call.intrinsic is not None and call.intrinsic.name == "c_loc":
             self.pointed.update(map(root_name, values))
@@ -174,10 +174,6 @@ def _run(expr: Operation, first: int, last: int) -> Expr:
     operands, operators = expr.operands[first : last + 1], expr.operators[first:last]
     start, end = operands[0].start, operands[-1].end
     return Operation(start, end, operands, operators) if operators else operands[0]
-
-
-def _value_of(arg: Expr) -> Expr:
-    return arg.value if isinstance(arg, Keyword) else arg
 
 
 def _may_aim_a_component(scope: Scope, reference: Apply) -> bool:

@@ -269,9 +269,10 @@ class Values:
 
     def lends_pointer(self, symbol: Symbol) -> bool:
         """A pure routine takes a pointer only from its locals and the dummies that it may write."""
-        can_lend = self.is_target(symbol) or symbol.attributes & sym.POINTER != 0
-        can_lend = can_lend or type_traits(type_of(symbol)) & HAS_POINTERS != 0
-        return self.is_pure and can_lend and symbol.name in self.passing.pointed
+        if not self.is_pure or symbol.name not in self.passing.pointed:
+            return False
+        has_pointer = symbol.attributes & sym.POINTER or type_traits(type_of(symbol)) & HAS_POINTERS
+        return bool(has_pointer) or self.is_target(symbol)
 
     def _is_passed_twice(self, symbol: Symbol) -> bool:
         """Tell whether a visible caller gives a dummy the storage of something else in use."""

@@ -21,8 +21,8 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in
 from fortflow.source.branches import Branch, cover
 from fortflow.source.lines import OPENACC, OPENMP, VARIES, Line
-from fortflow.syntax.expressions import Apply, Component, Keyword, Name
-from fortflow.syntax.walk import expressions
+from fortflow.syntax.expressions import Apply, Component, Name
+from fortflow.syntax.walk import expressions, values_in
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.device import existing
 from fortflow.transforms.parallel.device.calls import Global, Needs
@@ -53,7 +53,7 @@ def _flang_lacks(what: str) -> Refused:
 def _asks_status(event: Access) -> bool:
     for part in parts_of(expressions(event.stmt)):
         if isinstance(part, Apply) and isinstance(part.base, Name):
-            args = [each.value if isinstance(each, Keyword) else each for each in part.args]
+            args = values_in(part.args)
             is_given = any(each.start == event.offset for each in args)
             if is_given and part.base.name in ("allocated", "associated"):
                 return True
