@@ -21,8 +21,6 @@ PLANNERS = ("transforms", "checks")
 PATTERNS = {
     "transforms/inline/conformance.py": "finds variables in bounds that it has written itself",
     "transforms/inline/frame.py": "finds names in declarations that it has written itself",
-    "transforms/inline/layout.py": "tells whether an arm repeats its construct's name",
-    "transforms/localize/copies.py": "finds where to cut an empty binding label out",
     "transforms/parallel/device/dialects.py": "spells names as the author does",
     "transforms/parallel/device/routine.py": "spells names as the author does",
     "checks/allowances.py": "reads our own comments",
