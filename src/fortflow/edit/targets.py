@@ -1,14 +1,20 @@
 """What the rewrites ask about the bodies that a call reaches."""
 
+from collections.abc import Iterator
+
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.edit.edits import Refused
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.callees import own_entry
+from fortflow.semantics.callees import Resolution, own_entry
 from fortflow.semantics.kinds import GIVE_FLAGS, same_defaults
+from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import signature
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax.expressions import Expr, Keyword
+from fortflow.syntax.walk import values_in
 
 
 def called_routine(program: Program, caller: Analyses, site: Site, rewrite: str) -> Analyses:
@@ -37,6 +43,19 @@ def called_routine(program: Program, caller: Analyses, site: Site, rewrite: str)
         reason = f"{found[0].file.path} may have other default kinds than its caller; {GIVE_FLAGS}"
         raise Refused(f"{rewrite}-kinds", reason)
     return found[0]
+
+
+def associations(
+    call: Resolution, callee: Expr, args: list[Expr]
+) -> Iterator[tuple[Expr, Symbol | None]]:
+    """Pair each actual with its dummy in each target. `callee` stands for its passed object."""
+    keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
+    for target in call.callees:
+        interface = signature(target.symbol)
+        dummies = [] if interface is None else interface.dummies
+        pairs = zip(positions(interface, keywords, target.passed), values_in(args), strict=True)
+        for position, value in [(target.passed, callee), *pairs]:
+            yield value, dummies[position] if 0 <= position < len(dummies) else None
 
 
 def offered_to_externals(program: Program, site: Site) -> list[Access]:

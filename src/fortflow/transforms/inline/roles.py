@@ -7,13 +7,15 @@ from collections import Counter, defaultdict
 from enum import Enum, auto
 
 from fortflow.analysis.directives.sharing import PRIVATISING
+from fortflow.edit.targets import associations
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import Resolution
 from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.directives import listed_names
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedures import signature
-from fortflow.semantics.resolver import describe, is_subscripted, resolve_name
+from fortflow.semantics.resolver import describe, is_subscripted, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import (
@@ -309,9 +311,14 @@ class Roles:
                         by_name.get(arg.name) if isinstance(arg, Keyword) else listed[index]
                         for index, arg in enumerate(args)
                     ]
+            else:
+                self.demand(call, callee, args)
         else:
             self.visit(callee)
-            self.mark([callee.base] if isinstance(callee, Component) else [], Role.RECEIVER)
+            if isinstance(callee, Component):
+                self.mark([callee.base], Role.RECEIVER)
+                object = describe(self.scope, callee.base)
+                self.demand(resolve_binding(self.scope, object, callee.name, args), callee, args)
         if isinstance(callee, Name):
             self.references[callee.name].append((self.scope, args))
         if reference is not None:
@@ -324,6 +331,13 @@ class Roles:
                 self.least[value] = least
                 self.mark([value], Role.SIZED)
             self.argument(value, 0 if dummy is None else dummy.attributes)
+
+    def demand(self, call: Resolution, callee: Expr, args: list[Expr]) -> None:
+        """Mark what any procedure that the call may reach wants definable."""
+        for value, dummy in associations(call, callee, args):
+            attributes = 0 if dummy is None else dummy.attributes
+            if attributes & sym.INTENT_OUT and not attributes & sym.POINTER:
+                self.mark([_root(value)], Role.DEFINED)
 
     def argument(self, value: Expr, attributes: int) -> None:
         """`attributes` are those of the dummy that gets it."""

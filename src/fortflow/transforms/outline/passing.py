@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
-from fortflow.edit.targets import offered_to_externals
+from fortflow.edit.targets import associations, offered_to_externals
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, operation_call, resolve_operator
 from fortflow.semantics.declare import root_name
 from fortflow.semantics.derived import HAS_POINTERS, type_traits
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.lookup import find, find_type
-from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, is_subscripted, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Scope
@@ -23,7 +22,6 @@ from fortflow.syntax.expressions import (
     Coindexed,
     Component,
     Expr,
-    Keyword,
     Name,
     Operation,
     Range,
@@ -122,32 +120,26 @@ class Passing:
         else:
             return
         values = values_in(args)
-        keywords = [arg.name if isinstance(arg, Keyword) else "" for arg in args]
         if call.intrinsic is not None and call.intrinsic.name == "c_loc":
             self.pointed.update(map(root_name, values))
         if not call.callees and call.intrinsic is None:
             self.sequences.update(map(_array_of, values))
             self.by_target.update(each.name for each in values if isinstance(each, Name))
-        for target in call.callees:
-            interface = signature(target.symbol)
-            dummies = [] if interface is None else interface.dummies
-            pairs = [*zip(positions(interface, keywords, target.passed), values, strict=True)]
-            for position, value in [(target.passed, callee), *pairs]:
-                dummy = dummies[position] if 0 <= position < len(dummies) else None
-                intent = 0 if dummy is None else dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT)
-                if intent & sym.INTENT_OUT:
-                    self.definable.add(root_name(value))
-                if dummy is not None and dummy.attributes & sym.VALUE and isinstance(value, Name):
-                    self.by_value.add(value.name)
-                if dummy is not None and dummy.attributes & sym.TARGET:
-                    self.aimed.add(root_name(value))
-                is_pointer = dummy is not None and dummy.attributes & sym.POINTER
-                if is_pointer:
-                    self.pointed.add(root_name(value))
-                elif isinstance(value, Name) and value is not callee:
-                    self.by_target.add(value.name)
-                if dummy is None or dummy.rank:
-                    self.sequences.add(_array_of(value))
+        for value, dummy in associations(call, callee, args):
+            intent = 0 if dummy is None else dummy.attributes & (sym.INTENT_IN | sym.INTENT_OUT)
+            if intent & sym.INTENT_OUT:
+                self.definable.add(root_name(value))
+            if dummy is not None and dummy.attributes & sym.VALUE and isinstance(value, Name):
+                self.by_value.add(value.name)
+            if dummy is not None and dummy.attributes & sym.TARGET:
+                self.aimed.add(root_name(value))
+            is_pointer = dummy is not None and dummy.attributes & sym.POINTER
+            if is_pointer:
+                self.pointed.add(root_name(value))
+            elif isinstance(value, Name) and value is not callee:
+                self.by_target.add(value.name)
+            if dummy is None or dummy.rank:
+                self.sequences.add(_array_of(value))
 
 
 def _operations(piece: Piece) -> Iterator[tuple[Resolution | None, list[Expr]]]:
