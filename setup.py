@@ -3,19 +3,56 @@
 Editable installs are never compiled: an extension module would hide later edits to its source.
 """
 
+import ast
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from pathlib import Path
+from shutil import copytree
 from tempfile import TemporaryDirectory
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/fortflow")
-COMPILED_LAYERS = ["source", "syntax", "semantics", "analysis"]
-# Every command spends its time in these. The rest get -O1, which takes less than half as long.
-HOT = ["source", "syntax", "semantics", "analysis/accesses", "analysis/flow"]
+COMPILED = ["source", "syntax", "semantics", "analysis", "edit", "transforms", "checks/dataflow"]
+# msgspec reads the annotations of the first, and the time of the second is the system's.
+INTERPRETED = [PACKAGE / "edit/rows.py", PACKAGE / "edit/disk.py"]
+# Every command spends its time in these. The rest get -Og, which takes a third as long.
+HOT = ("source", "syntax", "semantics", "analysis/accesses", "analysis/flow")
+BATCH = 10  # modules that the C compiler takes at once
+
+
+def with_caches_spelled_out(text: str) -> str:
+    """mypyc takes `cached_property` for `property`, and would work each value out every time.
+
+    The code that keeps the value goes on blank lines, so that tracebacks name the right ones.
+    """
+    lines = text.split("\n")
+
+    def fill(index: int, code: str) -> None:
+        assert not lines[index], f"there must be a blank line in the place of: {lines[index]}"
+        lines[index] = "    " + code
+
+    for owner in [each for each in ast.parse(text).body if isinstance(each, ast.ClassDef)]:
+        flags = []
+        for method in [each for each in owner.body if isinstance(each, ast.FunctionDef)]:
+            if list(map(ast.unparse, method.decorator_list)) == ["cached_property"]:
+                name, kind, at = method.name, ast.unparse(method.returns), method.lineno - 1
+                kept, known, make = [f"_{x}_{owner.name}_{name}" for x in ("kept", "known", "make")]
+                flags.append(f"{known} = False")
+                lines[at] = lines[at].replace(f"def {name}(", f"def {make}(")
+                fill(at - 2, "@property")
+                lines[at - 1] = (
+                    f"    def {name}(self) -> {kind}: "
+                    f"self.{kept}: {kind} = self.{kept} if self.{known} else self.{make}(); "
+                    f"self.{known} = True; return self.{kept}"
+                )
+        if flags:
+            fill(owner.end_lineno, "; ".join(flags))
+    assert "@cached_property" not in map(str.strip, lines), "only in a class at the top level"
+    return "\n".join(lines)
 
 
 def compiled_core(scratch: str) -> list[Extension]:
@@ -23,28 +60,45 @@ def compiled_core(scratch: str) -> list[Extension]:
     from mypyc.build import mypycify
 
     paths = [PACKAGE / "trace.py"]
-    for layer in COMPILED_LAYERS:
-        paths += sorted((PACKAGE / layer).rglob("*.py"))
-    modules = [str(path) for path in paths if path.name != "__init__.py"]
+    for folder in COMPILED:
+        paths += sorted((PACKAGE / folder).rglob("*.py"))
+    paths = [path for path in paths if path.name != "__init__.py" and path not in INTERPRETED]
+    copytree(PACKAGE, scratch / PACKAGE)
+    for path in paths:
+        (scratch / path).write_text(with_caches_spelled_out(path.read_text("utf-8")), "utf-8")
     # The interpreted layers import packages that the build environment lacks.
-    flags = ["--follow-imports=silent", f"--cache-dir={scratch}/mypy"]
-    extensions = mypycify(
-        flags + modules,
-        opt_level="2",
-        debug_level="0",
-        multi_file=True,
-        group_name="fortflow._core",
-        target_dir=f"{scratch}/c",
-    )
+    flags = ["--follow-imports=silent", f"--config-file={Path('pyproject.toml').resolve()}"]
+    with chdir(scratch):
+        extensions = mypycify(
+            flags + list(map(str, paths)),
+            opt_level="2",
+            debug_level="0",
+            multi_file=True,
+            group_name="fortflow._core",
+            target_dir=f"{scratch}/c",
+        )
     extensions[0].include_dirs.append(f"{scratch}/c/fortflow")  # where mypyc puts the headers
     return extensions
 
 
-def optimisation(source: str) -> list[str]:
-    """mypyc calls the C file of `a/b.py` `__native_a___b.c`, and those of its runtime otherwise."""
-    module = Path(source).stem.removeprefix("__native_").replace("___", "/")
-    is_hot = module.startswith(tuple(f"fortflow/{folder}/" for folder in HOT))
-    return [] if is_hot or not Path(source).stem.startswith("__native_") else ["-O1"]
+def batches(sources: list[str]) -> list[tuple[str, str]]:
+    """Return files that each include several of these, with the optimisation for each.
+
+    mypyc calls the C file of `a/b.py` `__native_a___b.c`. Each includes a header of megabytes.
+    """
+    found, levels = [], {"-O2": [], "-Og": []}
+    for source in sources:
+        module = Path(source).stem.removeprefix("__native_").replace("___", "/")
+        if module.startswith("fortflow/"):
+            levels["-O2" if module.removeprefix("fortflow/").startswith(HOT) else "-Og"] += [source]
+        else:  # mypyc's runtime, or else code that runs once, to start a module
+            found.append((source, "-O0" if "_core" in module or len(sources) == 1 else "-O2"))
+    for level, own in levels.items():
+        for start in range(0, len(own), BATCH):
+            batch = Path(own[start]).with_suffix(".batch.c")
+            batch.write_text("".join([f'#include "{x}"\n' for x in own[start : start + BATCH]]))
+            found.append((str(batch), level))
+    return found
 
 
 class BuildOnAllCores(build_ext):
@@ -54,12 +108,11 @@ class BuildOnAllCores(build_ext):
         compile_all = self.compiler.compile
 
         def compile_each(sources: list[str], extra_postargs: list[str], **named) -> list[str]:
-            def compile_one(source: str) -> list[str]:
-                flags = extra_postargs + optimisation(source)
-                return compile_all([source], extra_postargs=flags, **named)
+            def compile_one(source: str, level: str) -> list[str]:
+                return compile_all([source], extra_postargs=[*extra_postargs, level, "-w"], **named)
 
-            largest_first = sorted(sources, key=os.path.getsize, reverse=True)
-            return [each for objects in pool.map(compile_one, largest_first) for each in objects]
+            jobs = [pool.submit(compile_one, *each) for each in batches(sources)]
+            return [each for job in jobs for each in job.result()]
 
         self.compiler.compile = compile_each
         with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -38,9 +38,9 @@ class Place(Protocol):
 
 class Request(NamedTuple):
     file: LoadedFile
-    key: object
+    key: Any
     place: Place
-    item: object
+    item: Any
 
 
 class Additions:

@@ -7,7 +7,6 @@ It is handed out for none of these again, nor for the unit's hosts.
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
-from itertools import count
 from typing import Final
 
 from fortflow.edit.cpp import macros_of
@@ -36,8 +35,10 @@ def _numbered(wanted: str, number: int) -> str:
 
 
 def _first_number(wanted: str, is_free: Callable[[str], bool], start: int = 0) -> int:
-    names = ((number, _numbered(wanted, number).lower()) for number in count(start))
-    return next(number for number, name in names if is_free(name) and not intrinsic(name))
+    number = start
+    while not is_free(name := _numbered(wanted, number).lower()) or intrinsic(name):
+        number += 1
+    return number
 
 
 def unused(wanted: str, is_free: Callable[[str], bool]) -> str:

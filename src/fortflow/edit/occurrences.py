@@ -75,7 +75,8 @@ class Names:
         self._hidden: dict[str, int] = {}
         for name in [*unit.dummies, *filter(None, [unit.result])]:
             self._add(unit, name, Role.OWN)
-        self._mention(unit, [e for e in expressions(unit) if e not in [*unit.dummies, unit.result]])
+        own = [*unit.dummies, unit.result]
+        self._mention(unit, [each for each in expressions(unit) if each not in own])
         for stmt in unit.declarations:
             self._declaration(stmt)
         self._body()

@@ -232,7 +232,7 @@ def _splits(point: Point) -> bool:
 
 
 def _declares(stmt: s.Stmt) -> bool:
-    return not isinstance(stmt, (*_PREAMBLE, *_UNSEEN, s.Directive, d.Data))
+    return not isinstance(stmt, _PREAMBLE + _UNSEEN + (s.Directive, d.Data))
 
 
 def _only_gives(stmt: s.Stmt, *attributes: str) -> bool:

@@ -49,8 +49,7 @@ def conclude(program: Program, hits: list[Hit], _: object) -> list[Hit]:
     witnesses = Witnesses(program, wary=False)
     standing = []
     for hit in hits:
-        found = (witnesses.find(Seek.WRITE, *witnesses.open(hit, each)) for each in hit.data)
-        if witness := next(filter(None, found), None):
+        if witness := witnesses.first(Seek.WRITE, hit, hit.data):
             hit.notes = trail(witness, "writes")
             standing.append(hit)
     return standing

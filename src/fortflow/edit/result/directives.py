@@ -19,8 +19,8 @@ def _extents(reading: Reading) -> dict[Line, Extent]:
 
 def _governed(reading: Reading, extent: Extent) -> s.Stmt | None:
     body = reading.unit.body
-    inside = (body[index] for index in range(extent.first + 1, extent.last + 1))
-    return next((stmt for stmt in inside if not isinstance(stmt, s.Directive)), None)
+    inside = range(extent.first + 1, extent.last + 1)
+    return next((body[at] for at in inside if not isinstance(body[at], s.Directive)), None)
 
 
 def changed_extents(pair: Pair) -> Iterator[Violation]:

@@ -33,7 +33,8 @@ def need_external(locals: Locals, name: str, symbol: Symbol | None) -> None:
     interface = None if symbol is None or symbol.more is None else symbol.more.unit
     is_function = name in locals.callee.functions or (symbol is not None and symbol.spec)
     top = top_scope(locals.caller.scope).unit or locals.caller.unit
-    if name in [locals.caller.unit.name.name, top.name.name, *[e.name.name for e in top.entries]]:
+    own = [locals.caller.unit.name.name, top.name.name, *[e.name.name for e in top.entries]]
+    if name in own:
         raise locals.callee.refuse("recursive", f"calls {name}, which it would be inlined into")
     if symbol is None and is_function:
         symbol = Symbol(name, sym.VARIABLE, locals.callee.scope)

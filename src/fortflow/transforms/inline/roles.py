@@ -365,7 +365,7 @@ class Roles:
                 self.keywords[arg] = ""
             elif index < len(builtin.keywords) and builtin.name not in _TWO_FORMS:
                 self.keywords[arg] = f"{builtin.keywords[index]}="
-            asked = index == 0 and builtin.name in (*SHAPE_INQUIRIES, "present")
+            asked = index == 0 and (builtin.name in SHAPE_INQUIRIES or builtin.name == "present")
             if asked and isinstance(value, Name):
                 self.use(value, *[Role.ASKED] * (builtin.name != "present"))
                 continue

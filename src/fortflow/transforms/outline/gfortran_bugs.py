@@ -118,7 +118,7 @@ def check_named(values: Values, symbol: Symbol, is_internal: bool) -> None:
     elif _is_local_procedure_pointer(symbol) and symbol.name in values.passing.by_target:
         what = "" if is_internal else "a procedure pointer that goes to a dummy procedure"
     elif symbol.kind == sym.PROCEDURE and attributes & sym.RESULT:
-        if symbol.name in [host.unit.name.name, *[x.name.name for x in host.unit.entries]]:
+        if symbol.name in [host.unit.name.name] + [x.name.name for x in host.unit.entries]:
             what = "a procedure pointer with its function's name"
     elif attributes & sym.DEFINED and is_internal and (interface := signature(symbol)):
         if _is_deferred_array(interface.result):

@@ -119,7 +119,8 @@ def _delete(plan: Plan, going: dict[d.Unit, Analyses], survey: Survey) -> None:
 def _first_line(loaded: LoadedFile, unit: d.Unit) -> int:
     """Return where its comments begin, and the vendors' directives above it that name it."""
     first = comments_above(loaded.source, unit)
-    for line in (loaded.tree.lines[index] for index in reversed(range(unit.first))):
+    for index in reversed(range(unit.first)):
+        line = loaded.tree.lines[index]
         if not line.flags & VENDOR or (line.file, line.last) != (loaded.path, first - 1):
             break
         if all(each.name != unit.name.name for each in names_in(expressions(directive(line)))):

@@ -83,11 +83,12 @@ class Callers:
         has_dummies = bool((unit.scope.header or unit.body.unit).dummies)
         callers = self._callers.get(key, []) if height and has_dummies else []
         is_called = False
-        for caller in (each for name in callers for each in self._program.definitions(name)):
-            for site, target in self._calls_in(caller).get(key, []):
-                is_called = True
-                for own in self.arguments(caller, height - 1):
-                    yield self.given(caller, own, site, unit, target, None)
+        for name in callers:
+            for caller in self._program.definitions(name):
+                for site, target in self._calls_in(caller).get(key, []):
+                    is_called = True
+                    for own in self.arguments(caller, height - 1):
+                        yield self.given(caller, own, site, unit, target, None)
         if not is_called:
             yield None
 

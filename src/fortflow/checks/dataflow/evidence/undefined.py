@@ -77,8 +77,7 @@ def conclude(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[
             continue
         if not (by_path if strict else callees).follow(relied):
             continue
-        found = (witnesses.find(Seek.FIRST_READ, *witnesses.open(hit, each)) for each in reads)
-        witness = next(filter(None, found), None)
+        witness = witnesses.first(Seek.FIRST_READ, hit, reads)
         if reads and witness is None:
             continue
         if all(witnesses.find(Seek.FIRST_READ, *witnesses.open(hit, each)) for each in updates):

@@ -114,8 +114,15 @@ class Witnesses:
             return found
         # A guard may test what the routine only hands on, and all its callers may keep it shut.
         calls = islice(self._callers.arguments(unit), MAX_CONTEXTS)
-        searches = (self._search(seek, unit, given, access, place) for given in calls)
-        return found if any(searches) else None
+        is_open = any(self._search(seek, unit, given, access, place) for given in calls)
+        return found if is_open else None
+
+    def first(self, seek: Seek, hit: Hit, handles: list[Handle]) -> Witness | None:
+        """Return the witness of the first that has one."""
+        for each in handles:
+            if found := self.find(seek, *self.open(hit, each)):
+                return found
+        return None
 
     def _search(
         self, seek: Seek, unit: Analyses, given: Given | None, access: Access, place: Place

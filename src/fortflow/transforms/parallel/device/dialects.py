@@ -160,7 +160,8 @@ class OpenACC(Dialect):
     flags = OPENACC
     data = "data"
     wait = "wait(1)"
-    lists_present = ordered = True
+    lists_present = True
+    ordered = True
     movements = (Clause("create"), Clause("copyin"), Clause("copyout"), Clause("copy"))
 
     def kernel(

@@ -108,8 +108,7 @@ class Routine:
 
     def is_closed(self, first: int, stop: int) -> bool:
         """Tell whether statements are entered only at the top, and left only at the bottom."""
-        ends = (end for at in range(first, stop) for end in self.jumps.get(at, ()))
-        return all(first <= end < stop for end in ends)
+        return all(first <= to < stop for at in range(first, stop) for to in self.jumps.get(at, ()))
 
     def readings(self, at: int) -> list[s.Stmt]:
         """Return a statement, and what other configurations have in its place."""
