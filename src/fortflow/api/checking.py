@@ -19,7 +19,7 @@ from fortflow.api.location import Location, location_at
 from fortflow.checks import catalog
 from fortflow.checks.catalog import GROUPS, RULES, split_names
 from fortflow.checks.rule import Hit, Rule, Spot
-from fortflow.checks.survey import Choice, Survey, survey
+from fortflow.checks.survey import Choice, Survey, survey, survey_files
 from fortflow.edit.edits import Refused
 from fortflow.project.configuration import CheckTable, error_at, read_configuration
 from fortflow.project.errors import InputError
@@ -63,6 +63,8 @@ class Checker:
         self._choice = Choice(self.rules, size_threshold or table.size_threshold)
         fixable = [name for name in self.rules if RULES[name].fix is not None]
         self._fixable = Choice(fixable, self._choice.size_threshold)
+        local = [name for name in fixable if RULES[name].local and not RULES[name].conclude]
+        self._local = Choice(local, self._choice.size_threshold)
         self._project = project
 
     def check(self) -> Checked:
@@ -70,26 +72,36 @@ class Checker:
         return Checked(self._project, [_finding(hit) for hit in hits], known)
 
     def fix(self, unsafe: bool) -> Checked:
+        """What a round leaves unused is swept up in its own files, before all are checked again."""
         project, baseline, fixed = self._project, self._read_baseline(), 0
+        choice = self._fixable
+        changed: list[str] = []  # by the last round
         dropped = 0  # the size of the files that past snapshots have loaded
         for _ in range(_MOST_ROUNDS):
-            hits, known = self._new_hits(project, self._fixable, baseline)
+            if changed:
+                hits = survey_files(project._program.twin, self._local, changed).hits
+                hits = hits if baseline is None else baseline.unknown(hits)
+            else:
+                hits, known = self._new_hits(project, choice, baseline)
             change, done = self._round(project, hits, unsafe)
-            dropped += 0 if project is self._project else project._program.loaded_size()
-            project = project.apply(change)
+            if not change and changed:
+                changed = []
+                continue
             if not change:
-                if self._fixable != self._choice:
+                project = project.apply(change)
+                if choice != self._choice:
                     hits, known = self._new_hits(project, self._choice, baseline)
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)
-            fixed += done
+            dropped += 0 if project is self._project else project._program.loaded_size()
+            project, changed, fixed = project.apply(change), change.files, fixed + done
             project._refusals = self._project._refusals  # the last round meets them again
-            changing = change.files[0]
+            choice = self._choice  # since the next survey of all files is likely the last
             del change  # it holds the last snapshot
             if dropped > PAST_BUDGET:  # only a full collection frees their cycles, and it is slow
                 dropped = 0
                 gc.collect()
         message = f"fixes are still changing it after {_MOST_ROUNDS} rounds, so nothing was changed"
-        raise InputError(f"{message}; --select fewer rules", changing)
+        raise InputError(f"{message}; --select fewer rules", "".join(changed[:1]))
 
     def _round(self, project: Project, hits: list[Hit], unsafe: bool) -> tuple[Change, int]:
         """Return some fixes, and how many findings they fix, or else all the refusals."""

@@ -18,6 +18,7 @@ from fortflow.api.counterparts import in_context
 from fortflow.edit.blame import Fault, culprits
 from fortflow.edit.draft import Draft
 from fortflow.edit.edits import BadEdits, Edit, Plan, Refusal, Refused
+from fortflow.edit.memos import forget_all
 from fortflow.edit.recipes import Recipe
 from fortflow.edit.result.check import faults
 from fortflow.edit.revisions import Spliced
@@ -173,6 +174,7 @@ def outcome_of(
                     faulty |= culprits(trial.candidates, _file, judge.compiled)
             trial = judge.trial([each for each in trial.candidates if each not in faulty])
         unverified = trial.verdict.unverified if verify else {}
+        forget_all()
     blamed = [_refusal(each.place, fault.code, fault.reason) for each, fault in faulty.items()]
     return Outcome(trial, trial.refusals + refused + blamed, faulty, unverified)
 
@@ -187,6 +189,7 @@ class _Judge:
             is_large = self._last is not None and len(self._last.edits) > _FEW_FILES
             self._last = None
             if is_large:  # the collector is paused, and each trial holds a snapshot
+                forget_all()
                 gc.collect()
             self._last = Trial(self._program, candidates)
         return self._last

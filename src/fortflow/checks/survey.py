@@ -39,7 +39,17 @@ class _Result(Struct):
 
 
 def survey(program: Program, choice: Choice) -> Survey:
-    results = program.sweep(partial(_inspect, choice), choice)
+    return _concluded(program, choice, program.sweep(partial(_inspect, choice), choice))
+
+
+def survey_files(program: Program, choice: Choice, paths: list[str]) -> Survey:
+    """Check only these, in this process. It is for rules that conclude nothing across files."""
+    with collector_paused():
+        results = {file.path: _inspect(choice, file) for file in program.readable(paths)}
+    return _concluded(program, choice, results)
+
+
+def _concluded(program: Program, choice: Choice, results: dict[str, _Result]) -> Survey:
     by_rule: dict[str, list[Hit]] = {name: [] for name in choice.rules}
     for result in results.values():
         for hit in result.hits:

@@ -4,9 +4,9 @@ Invariant: text that passes `check_moved` expands alike in both places, in every
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.edit.rows import CPP, Row
 from fortflow.edit.sheet import sheet_of
 from fortflow.source.branches import Branch, path_to
@@ -15,7 +15,7 @@ from fortflow.source.macro_meanings import Macros, first_difference
 from fortflow.source.reader import Source
 
 
-@lru_cache(maxsize=256)
+@memo(1024)
 def macros_of(source: Source) -> Macros:
     return Macros(source)
 
@@ -113,7 +113,7 @@ def check_conditions(source: Source, target: Source, code: str) -> None:
             raise Refused(code, f"{name} is missing, and may decide which branch is taken; give -I")
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def missing_headers(source: Source) -> set[str]:
     """Return those that cpp would read, but for the ones that hold a routine's interface."""
     missing = [line for line in source.lines if line.flags & MISSING_INCLUDE]

@@ -5,9 +5,9 @@ Invariant: each one is declared or named before the new construct, in every conf
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 from fortflow.edit.edited_routine import EditedRoutine
+from fortflow.edit.memos import memo
 from fortflow.edit.rows import Row, code
 from fortflow.edit.typespecs import spec_of, spec_text
 from fortflow.edit.written import KINDS
@@ -16,7 +16,7 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.syntax.walk import expressions, names_in, type_parts
 
 
-@lru_cache(maxsize=16)
+@memo(16)
 def _first_mentions(caller: EditedRoutine) -> dict[str, int]:
     """Return the first statement that certainly names each name, or -1 for a declaration."""
     unit, found = caller.unit, dict[str, int]()

@@ -6,12 +6,13 @@ It is handed out for none of these again, nor for the unit's hosts.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Final
 
 from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.journal import Journal
+from fortflow.edit.memos import memo
 from fortflow.edit.occurrences import unread_lines
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
@@ -69,14 +70,14 @@ def names_written(source: Source, unit: d.Unit) -> set[str]:
     return names
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def names_in_file(file: LoadedFile) -> set[str]:
     """The same for all the units of a file, with its macros."""
     written = [names_written(file.source, unit) for unit in file.tree.units]
     return macros_of(file.source).names.union(*written)
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def _implied_indexes(module: Scope) -> set[str]:
     stmts = [] if module.unit is None or module.implicit_none else module.unit.declarations
     parts = descendants([part for stmt in stmts for part in expressions(stmt)])

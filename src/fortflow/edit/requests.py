@@ -5,7 +5,6 @@ one. Text next to the action of `if (c) x = 1` stays under its condition, and no
 could be a target is lost. No edit parts a directive from its statement.
 """
 
-from functools import lru_cache
 from typing import Final
 
 from fortflow.edit.edits import (
@@ -21,6 +20,7 @@ from fortflow.edit.edits import (
 from fortflow.edit.hoisting import as_construct
 from fortflow.edit.insertion_points import InsertionPoints
 from fortflow.edit.labels import labels_named
+from fortflow.edit.memos import memo
 from fortflow.edit.rows import CODE, CPP, Row, code, shifted, with_label
 from fortflow.edit.snippets import Snippet, rank_of
 from fortflow.edit.spelling import Spelling, decoded
@@ -67,8 +67,8 @@ class _Labels:
                 self.targets.update(labels_named(stmt))
 
 
-_labels = lru_cache(maxsize=64)(_Labels)
-points_in = lru_cache(maxsize=64)(InsertionPoints)
+_labels = memo(64)(_Labels)
+points_in = memo(64)(InsertionPoints)
 
 
 class LinePlanner:

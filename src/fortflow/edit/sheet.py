@@ -5,10 +5,11 @@ Invariant: whatever takes a pass over the file is worked out once, when it is fi
 
 import re
 from bisect import bisect_right
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import Final
 
+from fortflow.edit.memos import memo
 from fortflow.edit.rows import BLANK, COMMENT, CPP, EITHER, FIXED_FORM, FREE, Row
 from fortflow.source import rows as physical
 from fortflow.source.branches import Branch
@@ -134,6 +135,6 @@ class Sheet:
         return 0
 
 
-@lru_cache(maxsize=256)
+@memo(1024)
 def sheet_of(source: Source, path: str) -> Sheet:
     return Sheet(source, path)

@@ -3,15 +3,12 @@
 Invariant: a Hollerith count is told from other digits by the reader's own rule.
 """
 
-import re
 from typing import Final
 
-from fortflow.source.joiner import hollerith_may_follow
+from fortflow.source.joiner import hollerith_may_follow, next_special
 
 HIDDEN: Final = "\0"  # no source file holds it
 CONTEXT: Final = 40  # characters enough to tell whether a count is one
-
-_OPENING: Final = re.compile(r"""['"]|(?<=[0-9]) *[hH]""")
 
 
 def hollerith_length(head: str, before: str, fixed: bool, labelled: bool) -> int:
@@ -31,11 +28,12 @@ def masked(text: str, fixed: bool, labelled: bool) -> str:
     """Return the text with `HIDDEN` for each character of a constant, quotes included."""
     parts: list[str] = []
     copied = at = 0
-    while match := _OPENING.search(text, at):
-        at = match.end()
-        start = at - 1
+    while (start := next_special(text, 0, at, len(text), True)) < len(text):
+        at = start + 1
         if text[start] in "'\"":
             at = text.find(text[start], at) + 1 or len(text)
+        elif text[start] not in "hH":
+            continue
         else:
             before = text[max(start - CONTEXT, 0) : start]
             length = hollerith_length(text[:CONTEXT], before, fixed, labelled)

@@ -1,9 +1,9 @@
 """What a declaration says of a variable, as planners ask it."""
 
-from functools import lru_cache
 from typing import Final
 
 from fortflow.analysis.accesses.body import Access, Body
+from fortflow.edit.memos import memo
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import resolve_operator
 from fortflow.semantics.constants import element_count, element_width, type_of
@@ -73,7 +73,7 @@ def calls_in(body: Body, line: Line | None, expr: Expr) -> bool:
     return any(expr.start <= offset < expr.end for offset in _call_offsets(body).get(line, []))
 
 
-@lru_cache(maxsize=16)
+@memo(16)
 def _call_offsets(body: Body) -> dict[Line | None, list[int]]:
     found: dict[Line | None, list[int]] = {}
     for site in body.calls:

@@ -5,10 +5,11 @@ between the same kinds of statement. Where there is no such point, the answer is
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 from typing import Final
 
+from fortflow.edit.memos import memo
 from fortflow.edit.rows import BLANK, COMMENT
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.writer import Point, Writer
@@ -25,7 +26,7 @@ _PREAMBLE: Final = (d.Use, d.Import, d.Implicit)
 _UNSEEN: Final = (s.MissingInclude, s.Opaque)
 
 
-@lru_cache(maxsize=64)
+@memo(64)
 def _positions(tree: d.Tree) -> dict[Line, int]:
     return {line: index for index, line in enumerate(tree.lines)}
 

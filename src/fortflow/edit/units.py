@@ -1,10 +1,10 @@
 """What planners ask of the text of a program unit."""
 
 import re
-from functools import lru_cache
 from typing import Final
 
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
@@ -29,7 +29,7 @@ def contains_line(unit: Unit) -> Line | None:
     return unit.dividers[0] if unit.dividers else None
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def names_with(unit: Unit | None, attribute: str) -> frozenset[str]:
     """Return the names that a unit gives an attribute for which symbols have no bit."""
     stmts = [] if unit is None else unit.declarations

@@ -6,15 +6,16 @@ comments and continuation marks taken out. A statement for which that is in doub
 
 import re
 from bisect import bisect_right
-from functools import lru_cache
 from typing import Final
 
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.edit.rows import COMMENT, Row
 from fortflow.edit.sheet import sheet_of
 from fortflow.edit.strings import CONTEXT, HIDDEN, hollerith_length, masked
 from fortflow.source import rows as physical
 from fortflow.source.branches import excludes, path_to
+from fortflow.source.joiner import next_special
 from fortflow.source.lines import MISSING_INCLUDE, SENTINEL, VARIES, Line
 from fortflow.source.origins import unpinned
 from fortflow.source.reader import Source
@@ -22,8 +23,6 @@ from fortflow.source.rows import DIRECTIVE
 
 KINDS: Final = SENTINEL | DIRECTIVE
 
-_SPECIAL: Final = re.compile(r"""['"!;&]|(?<=[0-9]) *[hH]""")
-_SPECIAL_IN_DIRECTIVE: Final = re.compile(r"""['"!&]""")
 _LEAD: Final = re.compile(r"[ \t\f]*(?:([0-9]+)[ \t]+)?")
 _SEPARATOR: Final = re.compile(r"[ \t\f;]*")
 _COUNTS: Final = re.compile(f"[0-9 ]*{HIDDEN}+|,")
@@ -232,14 +231,18 @@ class Written:
         """Add the code of the line that was classified last."""
         sheet, piece = self.sheet, self.pieces[-1]
         text, stop = sheet.text, sheet.layout.stop
-        special = _SPECIAL_IN_DIRECTIVE if piece.kind & DIRECTIVE else _SPECIAL
+        plain = "\t\f;hH" if piece.kind & DIRECTIVE else "\t\f"
         self._starts.append(start)
         self._offsets.append(self._size)
         solid = at = self._close_constant(start, stop) if self._quote or self._owed else start
         end = stop
-        while not (self._quote or self._owed) and (match := special.search(text, at, stop)):
-            at = match.end()
+        while not (self._quote or self._owed):
+            at = next_special(text, 0, at, stop, True) + 1
+            if at > stop:
+                break
             mark = text[at - 1]
+            if mark in plain:
+                continue
             if mark in "'\"":
                 self._quote = mark
             elif mark in "hH":
@@ -370,7 +373,7 @@ class Written:
         return self._offsets[index] + at - self._starts[index]
 
 
-@lru_cache(maxsize=4096)
+@memo(4096)
 def written_of(source: Source, line: Line) -> Written:
     """A body that is copied to many places is scanned once."""
     return Written(source, line)

@@ -6,11 +6,11 @@ Invariant: each analysis is built when it is first asked for, once, and counted 
 import gc
 from collections.abc import Callable
 from functools import cached_property
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.builder import build_body
-from fortflow.analysis.clones.shapes import fill_shapes, has_inner_scopes
+from fortflow.analysis.clones.shapes import fill_shapes
 from fortflow.analysis.effects.sketch import sketch
 from fortflow.analysis.effects.solver import Solver
 from fortflow.analysis.flow.chains import Chains
@@ -22,6 +22,7 @@ from fortflow.records import Shapes, Sketch
 from fortflow.semantics.declare import unit_key
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library, Scope
 from fortflow.semantics.units import declare_file
+from fortflow.syntax.walk import has_inner_scopes
 from fortflow.trace import Trace
 
 P = ParamSpec("P")
@@ -41,6 +42,14 @@ class LoadedFile:
         self.library = library
         self.trace = trace
         self.solver = solver
+        self._shared: dict[object, Any] = {}
+
+    def shared(self, make: Callable[["LoadedFile"], T]) -> T:
+        """Return `make(self)`, which is worked out once."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        found: T = self._shared[make]
+        return found
 
     @cached_property
     def units(self) -> list["Analyses"]:
@@ -72,6 +81,7 @@ class LoadedFile:
         """Let go of the analyses, so that all but their cycles are freed at once."""
         self.__dict__.pop("units", None)
         self.__dict__.pop("routines", None)
+        self._shared.clear()
 
     def shapes(self) -> list[Shapes]:
         """Return those of each routine whose constructs match."""

@@ -43,11 +43,11 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if gc.get_count()[0] > _LONG_PAUSE:  # or else the next allocation would visit them all
-            _age_everything()
+            age_everything()
         gc.enable()
 
 
-def _age_everything() -> None:
+def age_everything() -> None:
     """Leave all that exists to the next full collection, without visiting any of it."""
     if not gc.get_freeze_count():  # or else we would thaw what the caller froze
         gc.freeze()
@@ -80,7 +80,7 @@ class Litter:
         elif self._dropped > self.allowance:
             self._collecting = True
             self._dropped = 0
-            _age_everything()
+            age_everything()
 
     def add_old(self) -> None:
         """Note that much grew old before it was dropped. It is freed if more work follows."""

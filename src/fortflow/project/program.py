@@ -22,7 +22,7 @@ from fortflow.analysis.flow.queries import Flow
 from fortflow.project.build import SUFFIXES, Build
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.project.memory import LOAN_BUDGET, collector_paused
+from fortflow.project.memory import LOAN_BUDGET, age_everything, collector_paused
 from fortflow.project.notices import Notices
 from fortflow.project.parsing import Parsed
 from fortflow.project.pipeline import Pipeline, Progress
@@ -497,7 +497,9 @@ class Program:
             with self._paused():
                 return {file.path: job(file)}
         with self._paused():
-            return cast("dict[str, T]", self._pipeline.sweep(job, question))
+            results = self._pipeline.sweep(job, question)
+        age_everything()  # so that `shed` visits only what is loaded from now on
+        return cast("dict[str, T]", results)
 
     def clones(self, least: int) -> list["Group"]:
         """Return the repeats of at least so many statements in `files`, the best first."""

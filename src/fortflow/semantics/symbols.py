@@ -220,6 +220,7 @@ class Scope:
         self.symbols: dict[str, Symbol] = {}
         self.found: dict[str, Symbol | None] = {}  # remembered by `lookup.find`
         self.visible: dict[str, list[Symbol]] = {}  # remembered by `lookup.visible`
+        self.supplies: dict[str, Supply] = {}  # remembered by `variation`
         self.imports: dict[str, list[tuple[str, str]]] = {}  # local name: module and its name
         self.wildcards: list[str] = []  # modules used without ONLY
         self.renamed: set[tuple[str, str]] = set()  # what those do not give under its own name
@@ -351,7 +352,6 @@ class Library:
         self.subtypes: dict[str, list[DerivedType]] | None = None
         self.asked_for_subtypes = False
         self.has_guards = False  # some scope has
-        self.supplies: dict[tuple[Scope, str], Supply] = {}  # remembered by `variation`
         self.used_whole: list[Scope] = []  # these three are remembered by `wildcards`
         self.mentions: dict[str, int] = {}
         self.lacking_mpi = 0

@@ -39,9 +39,7 @@ def varies_at(scope: Scope, name: str, branch: Branch | None = None) -> str:
     symbol = find(scope, name)
     if symbol is None or symbol is PERHAPS or not scope.library.has_guards:
         return ""
-    if symbol.scope is scope and not symbol.varies and is_final(symbol):
-        return ""
-    if _has_one_source(scope, name):
+    if _is_own(scope, symbol) or _has_one_source(scope, name):
         return ""
     branch = branch or _own_branch(scope)
     total = _with_hosts(scope, name, branch)
@@ -61,7 +59,10 @@ def meanings(scope: Scope, name: str) -> list[Symbol]:
 
 def is_declared_in(scope: Scope, name: str, branch: Branch | None) -> bool:
     """Tell whether a name that is visible is so wherever `branch` of the scope is compiled."""
-    if find(scope, name) is None or not scope.library.has_guards:
+    symbol = find(scope, name)
+    if symbol is None or not scope.library.has_guards:
+        return True
+    if _is_own(scope, symbol) or _has_one_source(scope, name):
         return True
     branch = branch or _own_branch(scope)
     total = _with_hosts(scope, name, branch)
@@ -74,6 +75,10 @@ def is_always_public(module: Scope, name: str) -> bool:
     if guards is not None and (name if name in module.access else WHOLE) in guards.access:
         return False
     return is_declared_in(module, name, None)
+
+
+def _is_own(scope: Scope, symbol: Symbol) -> bool:
+    return symbol.scope is scope and not symbol.varies and is_final(symbol)
 
 
 def _own_branch(scope: Scope) -> Branch | None:
@@ -131,24 +136,23 @@ def _are_rivals(supply: Supply, branch: Branch | None) -> bool:
 
 
 def _supply(start: Scope, name: str) -> Supply:
-    known = start.library.supplies
-    found = known.get((start, name))
+    found = start.supplies.get(name)
     if found is not None:
         return found
     pending = [(start, name)]
     begun: set[tuple[Scope, str]] = set()
     while pending:
         key = scope, wanted = pending[-1]
-        if key in known:
+        if wanted in scope.supplies:
             pending.pop()
         elif key in begun:
-            known[key] = _gather(scope, wanted)
+            scope.supplies[wanted] = _gather(scope, wanted)
         else:
             begun.add(key)
             for module, remote, _ in _sources(scope, wanted):
                 if (module, remote) not in begun:
                     pending.append((module, remote))
-    return known[start, name]
+    return start.supplies[name]
 
 
 def _sources(scope: Scope, name: str) -> list[tuple[Scope, str, bool]]:
@@ -167,7 +171,7 @@ def _gather(scope: Scope, name: str) -> Supply:
         _add(supply, local, local.details().guards if local.varies & sym.ABSENT else _ALWAYS)
         supply.origin = local.key() if local.varies & sym.OTHER_MEANING else ""
     for module, remote, listed in _sources(scope, name):
-        theirs = scope.library.supplies.get((module, remote)) or Supply()
+        theirs = module.supplies.get(remote) or Supply()
         key = (name, module.key, remote) if listed else (WHOLE, module.key, WHOLE)
         uses = None if scope.guards is None else scope.guards.uses.get(key)
         used = _ALWAYS if uses is None or cover(uses, within) else uses

@@ -105,6 +105,8 @@ def path_to(branch: Branch | None, start: Branch | None = None) -> list[Branch]:
 
 def cover(branches: list[Branch | None], within: Branch | None) -> bool:
     """Tell whether every configuration that compiles `within` compiles one of the branches."""
+    if not branches or branches[0] is None:
+        return bool(branches)
     pending = list(dict.fromkeys(branches))
     seen = set(pending)
     counts: dict[Group, int] = {}

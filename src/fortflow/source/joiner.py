@@ -105,7 +105,7 @@ class Joiner:
 
         at = start  # text[start:at] is plain code that is yet to be added
         while at < stop:
-            at = _next_special(text, start, at, stop, self._fixed)
+            at = next_special(text, start, at, stop, self._fixed)
             if at == stop:
                 break
             code = ord(text[at])
@@ -266,7 +266,7 @@ class Joiner:
         return end
 
 
-def _next_special(text: str, start: i64, at: i64, stop: i64, fixed: bool) -> i64:
+def next_special(text: str, start: i64, at: i64, stop: i64, fixed: bool) -> i64:
     """Find the next quote, `!`, `;`, `&`, tab, form feed, or `H` that may follow a count."""
     while at < stop:
         code = ord(text[at])

@@ -217,25 +217,46 @@ def is_format(stmt: Stmt | None) -> bool:
     return isinstance(stmt, Simple) and stmt.verb == "format"
 
 
+def has_inner_scopes(unit: Unit) -> bool:
+    for stmt in unit.body:
+        if isinstance(stmt, (Associate, Block, Concurrent)):
+            return True
+        if isinstance(stmt, Select) and stmt.what != "case":
+            return True
+    return False
+
+
 def descendants(parts: list[Expr]) -> list[Expr]:
     """Return these and all that is inside them, outer ones first."""
     found = parts.copy()
     for each in found:
-        found += children(each)
+        if not isinstance(each, Name):
+            found += children(each)
     return found
 
 
 def names_in(parts: list[Expr]) -> list[Name]:
     """Return every name in the expressions, other than those of components and keywords."""
     found: list[Name] = []
-    pending = parts[::-1]
+    pending: list[Expr] = []
+    _push(parts, pending)
     while pending:
         expr = pending.pop()
+        while isinstance(expr, (Apply, Component)):  # the commonest need no list of children
+            if isinstance(expr, Apply):
+                _push(expr.args, pending)
+            expr = expr.base
         if isinstance(expr, Name):
             found.append(expr)
-        else:
-            pending += children(expr)[::-1]
+        elif not isinstance(expr, Literal) or expr.kind is not None:
+            _push(children(expr), pending)
     return found
+
+
+def _push(parts: list[Expr], stack: list[Expr]) -> None:
+    """Put the first on top."""
+    for part in reversed(parts):
+        stack.append(part)
 
 
 def nested(stmt: Stmt) -> list[Stmt]:
@@ -306,10 +327,5 @@ def spelled_names(stmts: list[Stmt]) -> set[str]:
 
 
 def _add_names(parts: list[Expr], found: set[str]) -> None:
-    pending = parts.copy()
-    while pending:
-        expr = pending.pop()
-        if isinstance(expr, Name):
-            found.add(expr.name)
-        else:
-            pending += children(expr)
+    for name in names_in(parts):
+        found.add(name.name)

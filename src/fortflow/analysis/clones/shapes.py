@@ -217,15 +217,6 @@ def meaning_of(scope: Scope, routine: Scope, name: str) -> Meaning:
     return Meaning(symbol, name if symbol.scope.owner() is routine else identity, mark)
 
 
-def has_inner_scopes(unit: Unit) -> bool:
-    for stmt in unit.body:
-        if isinstance(stmt, (s.Associate, s.Block, s.Concurrent)):
-            return True
-        if isinstance(stmt, s.Select) and stmt.what != "case":
-            return True
-    return False
-
-
 def is_verb(stmt: s.Stmt, verb: str) -> bool:
     return isinstance(stmt, s.Simple) and stmt.verb == verb
 

@@ -125,8 +125,9 @@ class Evaluation:
                 after = kills | outcome.kills << shift if outcome.kills else kills
                 for key, flags in touches[call]:
                     bit = self.bit(self.numbers[key])
-                    if flags & READ and not (kills & bit or kills & self.holders(key)):
-                        reads |= bit
+                    if flags & READ and not reads & bit:
+                        is_killed = kills != 0 and (kills & bit or kills & self.holders(key))
+                        reads |= 0 if is_killed else bit
                     if flags & WRITE:
                         writes |= bit
                     if flags & KILL:

@@ -5,14 +5,9 @@ from fortflow.analysis.accesses.sites import covers, describe_dummy
 from fortflow.analysis.faults.arguments import Overlap, overlaps
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of
 from fortflow.checks.dataflow.evidence.course import ALWAYS
+from fortflow.checks.dataflow.evidence.handles import Handle, handle
 from fortflow.checks.dataflow.evidence.passes import routines
-from fortflow.checks.dataflow.evidence.witnesses import (
-    Handle,
-    Seek,
-    Witnesses,
-    handle,
-    trail,
-)
+from fortflow.checks.dataflow.evidence.witnesses import Seek, Witnesses, trail
 from fortflow.checks.rule import Hit, Inspection, Rule
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
@@ -116,6 +111,8 @@ def conclude(program: Program, hits: list[Hit], _: object) -> list[Hit]:
 def _is_real(
     program: Program, witnesses: Witnesses, hit: Hit, writer: Handle, user: Handle, same: bool
 ) -> bool:
+    if not witnesses.may_find(Seek.WRITE, hit, writer):
+        return False
     unit, writing, written = witnesses.open(hit, writer)
     _, using, used = witnesses.open(hit, user)
     if not all(_is_exclusive(program, each, same) for each in (writing, using)):

@@ -1,8 +1,9 @@
 """An INTENT(IN) dummy is written by a callee."""
 
 from fortflow.analysis.faults.arguments import protected_writes
+from fortflow.checks.dataflow.evidence.handles import handle
 from fortflow.checks.dataflow.evidence.passes import routines
-from fortflow.checks.dataflow.evidence.witnesses import Seek, Witnesses, handle, trail
+from fortflow.checks.dataflow.evidence.witnesses import Seek, Witnesses, trail
 from fortflow.checks.rule import Hit, Inspection, Rule
 from fortflow.project.program import Program
 

@@ -11,7 +11,8 @@ from fortflow.checks.dataflow.evidence.callees import (
     followed_hits,
     reliances,
 )
-from fortflow.checks.dataflow.evidence.passes import hidden_names, routines
+from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
+from fortflow.checks.dataflow.evidence.passes import routines
 from fortflow.checks.dataflow.evidence.usage import entries_of
 from fortflow.checks.rule import Fixer, Hit, Inspection, Rule
 from fortflow.project.loaded import Analyses
@@ -81,7 +82,7 @@ def find(inspection: Inspection) -> Fact:
 
 def _inspect(inspection: Inspection, family: list[Analyses], dummies: list[sym.Symbol]) -> None:
     unit = family[0]
-    header, hidden = unit.body.unit, hidden_names(inspection, unit)
+    header, hidden = unit.body.unit, hidden_names(unit)
     called = {a.symbol for each in family for a in each.body.accesses if a.mode & modes.CALL}
     uses: dict[sym.Symbol, list[tuple[Analyses, Usage]]] = {symbol: [] for symbol in dummies}
     for each in family:

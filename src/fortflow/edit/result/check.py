@@ -10,7 +10,7 @@ from functools import cache
 from fortflow.analysis.directives.regions import Regions
 from fortflow.edit.blame import Fault
 from fortflow.edit.edits import Copy
-from fortflow.edit.result.declarations import bad_declarations, may_be_macros
+from fortflow.edit.result.declarations import bad_declarations, may_be_macros, unusable_names
 from fortflow.edit.result.directives import changed_extents, stray_directives
 from fortflow.edit.result.jumps import bad_jumps
 from fortflow.edit.result.kept import changed_meanings, targets
@@ -58,11 +58,14 @@ class _Check:
         self._broken = cache(self._broken_in)
 
     def file(self, versions: Versions, reach: Reach) -> Iterator[Violation]:
-        pairs = [
-            Pair(None if old is None else self._reading(old), Reading(new), versions.kept)
-            for old, new in versions.units
-            if versions.is_edited(old, new) or reach.touches(new)
-        ]
+        pairs: list[Pair] = []
+        for old, new in versions.units:
+            if versions.is_edited(old, new) or reach.touches(new):
+                pair = Pair(
+                    None if old is None else self._reading(old), Reading(new), versions.kept
+                )
+                if not pair.only_gains_directives() or reach.touches(new) or _is_suspect(pair):
+                    pairs.append(pair)
         fresh = {pair.new.scope.key: pair.new for pair in pairs if pair.old is None}
         for pair in pairs:
             yield from changed_meanings(pair, self._entities)
@@ -108,7 +111,8 @@ class _Check:
 
     def _compare(self, origin: Origin, parts: list[Lines], at: Line) -> Iterator[Violation]:
         for reading, lines in parts:
-            moved = [line for line in lines if _squeezed(line.text) not in self._written]
+            written = self._written
+            moved = [line for line in lines if not written or _squeezed(line.text) not in written]
             yield from captures(origin, (reading, moved), self._entities)
         yield from losses(origin, parts, self._entities, at)
 
@@ -137,11 +141,25 @@ def _squeezed(text: str) -> str:
 
 def _violations(reading: Reading, typed: list[Line]) -> Iterator[Violation]:
     """Return the rules of the language that a unit breaks."""
-    regions = Regions(reading.scope, reading.unit)
+    regions = Regions(reading.body.scope, reading.unit)
     yield from bad_declarations(reading)
+    yield from unusable_names(reading, reading.lines)
     yield from bad_jumps(reading, regions)
     yield from bad_operands(reading, regions, typed)
     yield from stray_directives(reading)
+
+
+def _is_suspect(pair: Pair) -> bool:
+    """Judge a unit that only gains directives, which change no name's meaning, without a body."""
+    new = pair.new
+    return bool(
+        [
+            *changed_extents(pair),
+            *stray_directives(new),
+            *unusable_names(new, pair.added),
+            *bad_jumps(new, Regions(new.scope, new.unit)),
+        ]
+    )
 
 
 def _with_inner(routine: Analyses) -> list[Analyses]:

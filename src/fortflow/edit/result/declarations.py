@@ -1,10 +1,10 @@
 """Each name must be declared, in time and only once, and each USE must be one that compiles."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fortflow.analysis.accesses import modes
 from fortflow.edit.result.order import Violation
-from fortflow.edit.result.reading import Reading
+from fortflow.edit.result.reading import Reading, Said
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import own_entry
 from fortflow.semantics.intrinsics import intrinsic
@@ -19,6 +19,7 @@ from fortflow.semantics.lookup import (
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.symbols import Scope
 from fortflow.semantics.variation import is_declared_in, name_varies
+from fortflow.source.branches import Branch
 from fortflow.source.lines import SENTINEL, VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -27,37 +28,43 @@ from fortflow.syntax.walk import action_of, names_in
 
 
 def bad_declarations(reading: Reading) -> Iterator[Violation]:
-    yield from _too_early(reading)
-    seen: set[object] = set()
-    for line, said in reading.lines.items():
-        for stmt, scope, names in said:
-            if isinstance(stmt, d.Use):
-                yield from _bad_use(reading, stmt, scope)
-            elif isinstance(stmt, d.Declaration):
-                yield from _bad_declaration(stmt, scope)
-            call = action_of(stmt)
+    statements = [said for own in reading.lines.values() for said in own]
+    yield from _too_early(statements)
+    for said in statements:
+        if isinstance(said.stmt, d.Use):
+            yield from _bad_use(reading, said.stmt, said.scope)
+        elif isinstance(said.stmt, d.Declaration):
+            yield from _bad_declaration(said.stmt, said.scope)
+
+
+def unusable_names(reading: Reading, lines: Iterable[Line]) -> Iterator[Violation]:
+    judged: dict[tuple[Scope, Branch | None], set[str]] = {}
+    for line in lines:
+        for said in reading.lines[line]:
+            scope, call = said.scope, action_of(said.stmt)
             callee = call.callee if isinstance(call, s.Call) else None
-            for name in names:
-                if (scope, name, line.branch) not in seen:
-                    seen.add((scope, name, line.branch))
+            seen = judged.setdefault((scope, line.branch), set())
+            for name in said.names:
+                if name not in seen:
+                    seen.add(name)
                     is_subroutine = isinstance(callee, Name) and callee.name == name
                     if reason := _why_unusable(reading, scope, name, line, is_subroutine):
                         yield Violation("declaration", line, f"'{name}' {reason}", name)
 
 
-def _too_early(reading: Reading) -> Iterator[Violation]:
+def _too_early(statements: list[Said]) -> Iterator[Violation]:
     """A constant, and whatever a kind names, must have its type before it is used."""
-    stmts = [(line, each) for line, said in reading.lines.items() for each in said]
     below: set[object] = set()  # the types of the declarations that follow
-    for line, (stmt, scope, names) in reversed(stmts):
+    for said in reversed(statements):
+        stmt = said.stmt
         if not isinstance(stmt, d.Declaration) or stmt.type is None:
             continue
         in_kind = [each.name for each in names_in([stmt.type.kind] if stmt.type.kind else [])]
-        for symbol in filter(None, map(scope.symbols.get, names)):
+        for symbol in filter(None, map(said.scope.symbols.get, said.names)):
             is_needed = symbol.kind == sym.CONSTANT or symbol.name in in_kind
             if is_needed and symbol.spec in below and not symbol.varies:
                 reason = f"'{symbol.name}' would be used before it is declared"
-                yield Violation("declaration", line, reason, symbol.name)
+                yield Violation("declaration", stmt.line, reason, symbol.name)
         below.add(stmt.type)
 
 
@@ -98,13 +105,12 @@ def _is_ambiguous(start: Scope, name: str) -> bool:
     scope: Scope | None = start
     while scope is not None and not visible(scope, name):
         scope = scope.host
-    if scope is None or name_varies(start, name):
+    if scope is None or not (scope.wildcards or name in scope.imports) or name_varies(start, name):
         return False
     found = [each for module, remote, _ in sources(scope, name) for each in visible(module, remote)]
     own = scope.symbols.get(name)
     found += [own] if own is not None else []
-    finals = {each.key() for each in found if is_final(each)}
-    return len(finals) > 1
+    return len(found) > 1 and len({each.key() for each in found if is_final(each)}) > 1
 
 
 def _bad_declaration(stmt: d.Declaration, scope: Scope) -> Iterator[Violation]:
@@ -125,8 +131,8 @@ def _bad_use(reading: Reading, stmt: d.Use, scope: Scope) -> Iterator[Violation]
     module = module_scope(scope.library, stmt.module, scope.file)
     if module.unit is None or stmt.nature == "intrinsic":
         return
-    later = [each for each in reading.routine.file.tree.units if each.stop > reading.unit.first]
-    if module.file == scope.file and any(each.name.name == stmt.module for each in later):
+    units = reading.routine.file.tree.units if module.file == scope.file else []
+    if any(each.name.name == stmt.module and each.stop > reading.unit.first for each in units):
         yield Violation("declaration", line, f"{stmt.module} would be used too early", stmt.module)
     elif line not in reading.earlier and _uses(scope, stmt.module, top):
         yield Violation("declaration", line, f"{top} would use itself", stmt.module)

@@ -4,6 +4,7 @@ A name or a call may reach a stand-in only if that is new, and the original is g
 """
 
 from collections.abc import Iterator
+from typing import Final
 
 from fortflow.analysis.accesses.body import Site
 from fortflow.edit.result.order import Violation
@@ -15,19 +16,21 @@ from fortflow.semantics.kinds import DIFFERENT, compare_kinds
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import Line
 
-_DATA = (sym.VARIABLE, sym.CONSTANT)
+_DATA: Final = (sym.VARIABLE, sym.CONSTANT)
+_ANY_TYPE: Final = (sym.NO_TYPE, sym.UNLIMITED)
 
 
 def changed_meanings(pair: Pair, entities: Entities) -> Iterator[Violation]:
     old, new = pair.old, pair.new
     if old is None:
         return
-    seen: set[tuple[object, ...]] = set()
+    compared: dict[tuple[sym.Scope, sym.Scope], set[str]] = {}
     for line, earlier in new.earlier.items():
         for was, now in zip(old.lines[earlier], new.lines[line], strict=False):
+            seen = compared.setdefault((was.scope, now.scope), set())
             for name in now.names:
-                if (key := (was.scope, now.scope, name)) not in seen:
-                    seen.add(key)
+                if name not in seen:
+                    seen.add(name)
                     before, after = old.meaning(was.scope, name), new.meaning(now.scope, name)
                     if reason := _difference(name, before, after, entities):
                         yield Violation("name", line, reason)
@@ -37,12 +40,12 @@ def changed_meanings(pair: Pair, entities: Entities) -> Iterator[Violation]:
 
 def _difference(name: str, before: Meaning, after: Meaning, entities: Entities) -> str:
     # One that only loses its declaration is left to the check of those.
-    is_same = before.symbol and after.symbol and before.symbol.key() == after.symbol.key()
-    if before.key != after.key and not (is_same and after.key == ("", name)):
+    one, other = before.symbol, after.symbol
+    is_bare = after.key == ("", name) and one and other and one.key() == other.key()
+    if before.key != after.key and not is_bare:
         is_copy = key_of(before) in entities.originals({key_of(after)})
         if not is_copy and not (entities.is_gone(before) and entities.is_new(after)):
             return f"'{name}' would denote {after}, and no longer {before}"
-    one, other = before.symbol, after.symbol
     if one is not None and other is not None and one.kind in _DATA and other.kind in _DATA:
         if have_other_types(one, other):
             return f"'{name}' would have another type"
@@ -54,19 +57,20 @@ def _difference(name: str, before: Meaning, after: Meaning, entities: Entities) 
 def have_other_types(one: Symbol, other: Symbol) -> bool:
     """Tell whether they certainly differ. A derived type may be a copy, under any name."""
     first, second = type_of(one), type_of(other)
-    if first.varies or second.varies or {first.base, second.base} & {sym.NO_TYPE, sym.UNLIMITED}:
+    if first is second or first.varies or second.varies:
+        return False
+    if first.base in _ANY_TYPE or second.base in _ANY_TYPE:
         return False
     return first.base != second.base or compare_kinds(first, second) == DIFFERENT
 
 
 def key_of(procedure: Meaning) -> str:
-    owner, name = procedure.key
-    return f"{owner}::{name}" if owner else name
+    return f"{procedure.owner}::{procedure.name}" if procedure.owner else procedure.name
 
 
 def procedure(key: str) -> Meaning:
     owner, _, name = key.rpartition("::")
-    return Meaning((owner, name), None)
+    return Meaning(owner, name, None)
 
 
 def targets(sites: list[Site]) -> set[str]:
@@ -77,6 +81,8 @@ def _redirected(old: Reading, new: Reading, line: Line, entities: Entities) -> I
     earlier = new.earlier[line]
     before, reached = targets(old.sites.get(earlier, [])), targets(new.sites.get(line, []))
     after = entities.originals(reached)
+    if before == after:
+        return
     for key in sorted(before - after):
         if not entities.is_gone(procedure(key)):
             yield Violation("call", line, f"`{line.text}` would no longer call {key}")
@@ -86,6 +92,6 @@ def _redirected(old: Reading, new: Reading, line: Line, entities: Entities) -> I
         was_a_table = any(each.key == now.key and each.symbol for each in named)
         stands_in = entities.is_new(now) and any(map(entities.is_gone, named))
         # Where cpp leaves out a copy, it left out the original too.
-        is_left_out = any(procedure(copy).key[1] == key for copy in reached - after)
+        is_left_out = any(procedure(copy).name == key for copy in reached - after)
         if not (was_a_table or stands_in or is_left_out):
             yield Violation("call", line, f"`{line.text}` would now call {key}")

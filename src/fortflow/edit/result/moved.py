@@ -34,8 +34,9 @@ class Origin:
     def read(self, reading: Reading, lines: Iterable[Line], whole: bool) -> "Origin":
         for line in lines:
             is_needed = whole and line in reading.executable
-            for _, scope, names in reading.lines[line]:
-                for name, meaning in _with_implied(reading, scope, names):
+            for said in reading.lines[line]:
+                names = said.names
+                for name, meaning in _with_implied(reading, said.scope, names):
                     self.spellings.setdefault(name, {})[meaning.key] = meaning
                     self._learn(reading, meaning)
                     if is_needed and name in names and _is_shared(meaning.symbol):
@@ -50,10 +51,10 @@ class Origin:
 
     def _learn(self, reading: Reading, first: Meaning) -> None:
         pending = [first]
-        for key, symbol in pending:
-            if key not in self.known:
-                self.known.add(key)
-                if symbol is not None:
+        for meaning in pending:
+            if meaning.key not in self.known:
+                self.known.add(meaning.key)
+                if (symbol := meaning.symbol) is not None:
                     parts = type_parts(symbol.spec) + (symbol.shape or [])
                     parts += [each for each in (symbol.length, symbol.initial) if each]
                     pending += [reading.meaning(symbol.scope, n.name) for n in names_in(parts)]
@@ -76,7 +77,8 @@ def _with_implied(
     """Return some names, and those that their statement functions and namelists stand for."""
     found = [(name, reading.meaning(scope, name)) for name in names]
     seen: set[Symbol] = set()
-    for _, (_, symbol) in found:
+    for _, meaning in found:
+        symbol = meaning.symbol
         if symbol and symbol.kind in (sym.STATEMENT_FUNCTION, sym.NAMELIST) and symbol not in seen:
             seen.add(symbol)
             formula = declare_formulas(symbol.scope).get(symbol.name)
@@ -95,13 +97,14 @@ def _is_shared(symbol: Symbol | None) -> bool:
 def captures(origin: Origin, new: Lines, entities: Entities) -> Iterator[Violation]:
     """Find the names and calls of the origin that something else has taken over."""
     reading, lines = new
-    seen: set[object] = set()
+    seen: set[Meaning] = set()
     for line in lines:
-        for _, scope, names in reading.lines[line]:
-            for name in names:
-                if name in origin.spellings and (scope, name) not in seen:
-                    seen.add((scope, name))
-                    if reason := _capture(origin, name, reading.meaning(scope, name), entities):
+        for said in reading.lines[line]:
+            for name in said.names:
+                meaning = reading.meaning(said.scope, name)
+                if meaning not in seen and name in origin.spellings:
+                    seen.add(meaning)
+                    if reason := _capture(origin, name, meaning, entities):
                         yield Violation("name", line, reason)
         for site in reading.sites.get(line, []):
             before, after = origin.calls.get(site.name), entities.originals(targets([site]))
@@ -115,9 +118,10 @@ def captures(origin: Origin, new: Lines, entities: Entities) -> Iterator[Violati
 
 
 def _capture(origin: Origin, name: str, now: Meaning, entities: Entities) -> str:
-    symbol, before = now.symbol, list(origin.spellings[name].values())
-    if now.key in origin.known or symbol is None or not now.key[0] or symbol.kind == sym.PROCEDURE:
+    symbol = now.symbol
+    if now.key in origin.known or symbol is None or not now.owner or symbol.kind == sym.PROCEDURE:
         return ""
+    before = list(origin.spellings[name].values())
     if not entities.is_new(now):
         in_common = any(symbol in members for members in symbol.scope.commons.values())
         return "" if in_common else f"'{name}' would denote {now}, and no longer {before[0]}"
@@ -136,11 +140,13 @@ def losses(origin: Origin, new: list[Lines], entities: Entities, at: Line) -> It
     reached: set[str] = set()
     indirect: set[str] = set()
     for reading, lines in new:
-        indirect |= reading.called & {each.name for each in reading.unit.dummies}
+        indirect |= reading.called_dummies
         for line in lines:
-            reached |= targets(reading.sites.get(line, []))
-            for _, scope, names in reading.lines[line]:
-                denoted.update([reading.meaning(scope, name).key for name in names])
+            if line in reading.sites:
+                reached |= targets(reading.sites[line])
+            for said in reading.lines[line]:
+                for name in said.names:
+                    denoted.add(reading.meaning(said.scope, name).key)
     for key, meaning in origin.needed.items():
         if key not in denoted and not entities.is_gone(meaning):
             yield Violation("name", at, f"the moved text would no longer reach {meaning}")

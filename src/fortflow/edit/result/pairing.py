@@ -5,10 +5,8 @@ in one *run*, where some new lines took the place of some old ones.
 """
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Container, Iterable
 from itertools import accumulate
-from typing import NamedTuple, TypeVar
 
 from fortflow.edit.edits import Edit
 from fortflow.edit.result.reading import Meaning, Reading
@@ -16,8 +14,6 @@ from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics.symbols import Scope
 from fortflow.source.lines import ANY_DIRECTIVE, Line
 from fortflow.syntax.walk import is_format
-
-T = TypeVar("T")
 
 
 class Places:
@@ -45,22 +41,14 @@ class Places:
         end, shift = self._ends[index] if index >= 0 else (0, 0)
         return -index - 1 if offset < end else offset - shift
 
-    def keys(self, lines: Iterable[Line]) -> dict[object, Line]:
-        return _numbered(((line.file, self.of(line), line.text), line) for line in lines)
+    def key(self, line: Line) -> object:
+        return line.file, self.of(line), line.text
 
 
-def _numbered(items: Iterable[tuple[object, T]]) -> dict[object, T]:
-    seen: Counter[object] = Counter()
-    found: dict[object, T] = {}
-    for key, item in items:
-        seen[key] += 1
-        found[key, seen[key]] = item
-    return found
-
-
-class Run(NamedTuple):
-    removed: list[Line]
-    added: list[Line]
+class Run:
+    def __init__(self) -> None:
+        self.removed: list[Line] = []
+        self.added: list[Line] = []
 
 
 class Pair:
@@ -70,23 +58,33 @@ class Pair:
         self.old, self.new = old, new
         before = [] if old is None else list(old.lines)
         positions = {line: index for index, line in enumerate(before)}
-        self.runs = [Run([], [])]
+        run = Run()
+        self.runs = [run]
         reached = 0
         for line in new.lines:
             position = positions.get(kept.get(line, line), -1)
             if position < reached:
-                self.runs[-1].added.append(line)
+                run.added.append(line)
                 continue
             new.earlier[line] = before[position]
-            self.runs[-1].removed.extend(before[reached:position])
+            run.removed += before[reached:position]
             reached = position + 1
             # What a statement needs goes above its directives, so those end no run.
             # Nor does a FORMAT, which stays behind when the text round it moves.
             is_aside = line.flags & ANY_DIRECTIVE or is_format(new.lines[line][0].stmt)
-            if any(self.runs[-1]) and not is_aside:
-                self.runs.append(Run([], []))
-        self.runs[-1].removed.extend(before[reached:])
-        self.added = [line for run in self.runs for line in run.added]
+            if (run.removed or run.added) and not is_aside:
+                run = Run()
+                self.runs.append(run)
+        run.removed += before[reached:]
+        self.added = [line for each in self.runs for line in each.added]
+
+    def only_gains_directives(self) -> bool:
+        """Tell whether all old lines stay, and the new ones are directives that declare nothing."""
+        if self.old is None or any(run.removed for run in self.runs):
+            return False
+        return all(
+            line.flags & ANY_DIRECTIVE and line in self.new.executable for line in self.added
+        )
 
 
 class Versions:
@@ -102,9 +100,14 @@ class Versions:
         places = Places(old, edits, False)
         taken = {places.of(line) for line in old.tree.lines if line in replaced}
         staying = [line for line in old.tree.lines if not taken or places.of(line) not in taken]
-        before = places.keys(staying)
-        after = Places(new, edits, True).keys(new.tree.lines)
-        self.kept = {line: before[key] for key, line in after.items() if key in before}
+        waiting: dict[object, list[Line]] = {}
+        for line in reversed(staying):
+            waiting.setdefault(places.key(line), []).append(line)
+        self.kept: dict[Line, Line] = {}
+        places = Places(new, edits, True)
+        for line in new.tree.lines:
+            if alike := waiting.get(places.key(line)):
+                self.kept[line] = alike.pop()
         self.staying = set(self.kept.values())
         olds, news = _by_key(old), _by_key(new)
         self.units = [(olds.get(key), unit) for key, unit in news.items()]
@@ -120,7 +123,13 @@ class Versions:
 
 
 def _by_key(file: LoadedFile) -> dict[object, Analyses]:
-    return _numbered((unit.scope.key, unit) for unit in file.units)
+    seen: dict[str, int] = {}
+    found: dict[object, Analyses] = {}
+    for unit in file.units:
+        key = unit.scope.key
+        seen[key] = seen.get(key, 0) + 1
+        found[key, seen[key]] = unit
+    return found
 
 
 def _own_lines(routine: Analyses) -> list[Line]:
@@ -143,7 +152,7 @@ class Entities:
 
     def originals(self, keys: set[str]) -> set[str]:
         """Return the keys of some procedures, with those of copies replaced by their originals'."""
-        found = keys - self._copies.keys()
+        found = {key for key in keys if key not in self._copies}
         for original in [self._copies[key] for key in keys - found]:
             binding = original.body.unit.binding
             found |= {original.scope.key, *[f"c:{binding}"] * bool(binding)}
@@ -158,7 +167,7 @@ class Entities:
     def _is_only_in(
         self, meaning: Meaning, own: dict[str, list[Scope]], other: dict[str, list[Scope]]
     ) -> bool:
-        owner, name = meaning.key
+        owner, name = meaning.owner, meaning.name
         if isinstance(owner, Line):
             return owner not in self._staying
         others = other.get(owner, [])

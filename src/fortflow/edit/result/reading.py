@@ -5,9 +5,9 @@ program to the next.
 """
 
 from functools import cached_property
-from typing import Final, NamedTuple
+from typing import Final, final
 
-from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.accesses.body import Body, Site
 from fortflow.analysis.accesses.modes import SLOT
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
@@ -31,6 +31,7 @@ from fortflow.syntax.walk import (
     action_of,
     descendants,
     expressions,
+    has_inner_scopes,
     names_in,
     nested,
     own_statements,
@@ -39,40 +40,59 @@ from fortflow.syntax.walk import (
 _NAMING_NOTHING: Final = (d.Use, d.Import, d.Binding, s.Opaque)
 
 
-class Meaning(NamedTuple):
-    key: tuple[str | Line, str]  # its scope, or the line that opens its construct, and its name
-    symbol: Symbol | None  # None for a procedure that the name itself identifies
+@final
+class Meaning:
+    def __init__(self, owner: str | Line, name: str, symbol: Symbol | None) -> None:
+        self.owner = owner  # its scope, or the line that opens its construct
+        self.name = name
+        self.symbol = symbol  # None for a procedure that the name itself identifies
+        self.key: object = (owner, name)
 
     def __str__(self) -> str:
-        owner, name = self.key
+        owner, name = self.owner, self.name
         if not owner:
             return f"the external or intrinsic {name}"
         return f"{owner}::{name}" if isinstance(owner, str) else f"a construct's {name}"
 
 
-class Said(NamedTuple):
-    """A statement, or another reading of its line, with the names that it refers to."""
+@final
+class Said:
+    """A statement, or another reading of its line."""
 
-    stmt: s.Stmt
-    scope: Scope
-    names: list[str]
+    def __init__(self, stmt: s.Stmt, scope: Scope) -> None:
+        self.stmt = stmt
+        self.scope = scope
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Those that it refers to, and not those that it declares."""
+        return _names(self.stmt)
 
 
+@final
 class Reading:
+    """Until `body` is asked for, the variables that have implicit types are not declared."""
+
     def __init__(self, routine: Analyses) -> None:
-        host = routine.host
-        while host is not None:  # a body declares the variables that have implicit types
-            _, host = host.body, host.host
-        self.routine, self.body, self.scope = routine, routine.body, routine.scope
-        self.unit = self.body.unit
+        self.routine, self.scope = routine, routine.scope
+        assert self.scope.unit is not None
+        self.unit: d.Unit = self.scope.unit
         self.lines: dict[Line, list[Said]] = {}
         self.earlier: dict[Line, Line] = {}  # what each kept line was, in a new version
         self._openers: dict[Scope, Line] = {}
-        self._meanings: dict[tuple[Scope, str], Meaning] = {}
+        self._meanings: dict[Scope, dict[str, Meaning]] = {}
         self._read()
 
+    @cached_property
+    def body(self) -> Body:
+        host = self.routine.host
+        while host is not None:
+            _, host = host.body, host.host
+        return self.routine.body
+
     def _read(self) -> None:
-        unit, scopes = self.unit, self.body.scopes
+        unit = self.unit
+        scopes = self.body.scopes if has_inner_scopes(unit) else [self.scope] * len(unit.body)
         if unit.kind != d.PROGRAM:
             self._add([unit], self.scope)
         self._add(unit.declarations, self.scope)
@@ -89,8 +109,9 @@ class Reading:
     def _add(self, stmts: list[s.Stmt], scope: Scope) -> None:
         for stmt in stmts:
             said = self.lines.setdefault(stmt.line, [])
-            others = [] if said or stmt.line.others is None else self.unit.readings.get(stmt.line)
-            said += [Said(each, scope, _names(each)) for each in [stmt, *(others or [])]]
+            said.append(Said(stmt, scope))
+            if len(said) == 1 and stmt.line.others is not None:
+                said += [Said(each, scope) for each in self.unit.readings.get(stmt.line, [])]
             if isinstance(stmt, (d.TypeDefinition, d.Enumeration)):
                 self._add(nested(stmt), scope)
 
@@ -116,32 +137,39 @@ class Reading:
     def called(self) -> set[str]:
         return {site.name for site in self.body.sites}
 
+    @cached_property
+    def called_dummies(self) -> set[str]:
+        return self.called & {each.name for each in self.unit.dummies}
+
     def meaning(self, scope: Scope, name: str) -> Meaning:
-        found = self._meanings.get((scope, name))
+        known = self._meanings.get(scope)
+        if known is None:
+            known = self._meanings[scope] = {}
+        found = known.get(name)
         if found is None:
-            found = self._meanings[scope, name] = self._find(scope, name)
+            found = known[name] = self._find(scope, name)
         return found
 
     def _find(self, scope: Scope, name: str) -> Meaning:
-        symbol = find(scope, name)
+        called, symbol = self.called, find(scope, name)  # in this order, since it needs the body
         if symbol is not None and is_generic(symbol):
             symbol = find_type(scope, name)
-        if symbol is None and name not in self.called and intrinsic(name) is None:
+        if symbol is None and name not in called and intrinsic(name) is None:
             symbol = Symbol(name, sym.VARIABLE, implicit_owner(scope, name))  # as in an implied DO
         if symbol is None or symbol is PERHAPS or symbol.kind == sym.GENERIC:
-            return Meaning(("", name), None)
+            return Meaning("", name, None)
         if symbol.attributes & sym.INTRINSIC or self._only_gives_a_type(symbol):
-            return Meaning(("", symbol.name), None)
+            return Meaning("", symbol.name, None)
         if symbol.kind == sym.PROCEDURE and not is_indirect(symbol):
             owner, _, own = procedure_key(symbol).rpartition("::")
-            return Meaning((owner, own), symbol if owner else None)
+            return Meaning(owner, own, symbol if owner else None)
         is_bare = symbol.kind == sym.VARIABLE and not (symbol.spec or symbol.attributes)
         is_typeless = is_bare and has_no_implicit_type(symbol.scope, symbol.name)
         if is_typeless and symbol.scope.kind != sym.CONSTRUCT_SCOPE:
-            return Meaning(("", symbol.name), symbol)  # a macro of the build belongs to no unit
+            return Meaning("", symbol.name, symbol)  # a macro of the build belongs to no unit
         opener = self._openers.get(symbol.scope)
         home = symbol.scope.key if opener is None else self.earlier.get(opener, opener)
-        return Meaning((home, symbol.name), symbol)
+        return Meaning(home, symbol.name, symbol)
 
     def _only_gives_a_type(self, symbol: Symbol) -> bool:
         """Tell whether it is the `f` of `real f`, which is an external or intrinsic function."""
@@ -162,7 +190,6 @@ class Reading:
 
 
 def _names(stmt: s.Stmt) -> list[str]:
-    """Return the names that a statement refers to, and not those that it declares."""
     if isinstance(stmt, _NAMING_NOTHING):
         return []
     parts = expressions(stmt)

@@ -152,7 +152,7 @@ class Layout:
     def foldable(self) -> set[s.Stmt]:
         """The IF constructs that can lose arms: they hold no label, and no `#if` parts them."""
         position = {stmt: index for index, stmt in enumerate(self.unit.body)}
-        labels = list(accumulate(stmt.line.label != 0 for stmt in self.unit.body))
+        labels = list(accumulate([int(stmt.line.label != 0) for stmt in self.unit.body]))
         return {
             opener
             for opener, nest in self._constructs.items()

@@ -4,9 +4,8 @@ Invariant: what passes here is right in every configuration once it is copied as
 with its macros unexpanded.
 """
 
-from functools import lru_cache
-
 from fortflow.edit.labels import labels_named
+from fortflow.edit.memos import memo
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import VARIES, Line
@@ -87,7 +86,7 @@ def jumps_alike(unit: Unit, stmt: s.Stmt) -> bool:
     return len(ends) == 1 and is_written and all(stmt.line.others)
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def _declarations(unit: Unit) -> dict[str, list[s.Stmt]]:
     found: dict[str, list[s.Stmt]] = {}
     for stmt in unit.declarations:

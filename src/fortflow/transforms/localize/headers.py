@@ -3,10 +3,9 @@
 Invariant: of two routines that pass, each reads the same whichever copy comes first.
 """
 
-from functools import lru_cache
-
 from fortflow.edit.cpp import macros_of
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.edit.sheet import sheet_of
 from fortflow.project.loaded import Analyses
 
@@ -21,13 +20,13 @@ def check_neighbours(one: Analyses, other: Analyses) -> None:
                 raise Refused("localize-cpp", reason + f"{changed}; copy only one of them")
 
 
-@lru_cache(maxsize=1024)
+@memo(1024)
 def defined_by(routine: Analyses) -> dict[str, list[str]]:
     unit = routine.body.unit
     return macros_of(routine.file.source).defined_between(unit.line.first, unit.end.last)
 
 
-@lru_cache(maxsize=1024)
+@memo(1024)
 def _words_of(routine: Analyses) -> tuple[set[str], set[str]]:
     """Return what cpp sees of it, and the words that may switch off its included statements."""
     loaded, unit = routine.file, routine.body.unit

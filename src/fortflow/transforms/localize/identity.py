@@ -4,9 +4,8 @@ Invariant: a routine that passes hands out neither the address of a copy nor a t
 unless nothing can compare these with the original's.
 """
 
-from functools import lru_cache
-
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.edit.occurrences import Occurrence, Role
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
@@ -53,7 +52,7 @@ def _is_address(each: Occurrence) -> bool:
     return is_mention and not each.is_called and not each.is_applied
 
 
-@lru_cache(maxsize=1)
+@memo(1)
 def _comparison(program: Program) -> Line | None:
     """Return a statement that compares the addresses of two procedures."""
     for file in program.readable(program.files_holding(_COMPARISONS)):

@@ -6,12 +6,12 @@ configuration and under that file's build.
 
 import filecmp
 import os.path
-from functools import lru_cache
 
 from fortflow.analysis.accesses.storage import KNOWN_HEADERS, can_be_static
 from fortflow.edit.cpp import check_conditions, check_moved, check_words, macros_of
 from fortflow.edit.edits import Refused
 from fortflow.edit.imports import depends_on, private_members
+from fortflow.edit.memos import memo
 from fortflow.edit.name_lists import check_run
 from fortflow.edit.sheet import sheet_of
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -154,7 +154,7 @@ def check_modules(unit: d.Unit, home: Home) -> list[d.Use]:
     return uses
 
 
-@lru_cache(maxsize=64)
+@memo(64)
 def _hidden_by_type(host: Scope, user: Scope) -> tuple[dict[str, set[str]], set[str]]:
     """Return the members of a module's types that a user may not name: by type, and together."""
     hidden = {each.name: private_members(each, user) for each in defined_types(host)}

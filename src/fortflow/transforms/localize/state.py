@@ -3,8 +3,6 @@
 Invariant: a routine that passes has no state of its own, in any configuration or usual build.
 """
 
-from functools import lru_cache
-
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.storage import can_be_static, is_declared_saved
 from fortflow.analysis.directives.regions import counter_of
@@ -13,6 +11,7 @@ from fortflow.analysis.flow.ieee import Ieee
 from fortflow.analysis.flow.unset import unset_reads
 from fortflow.analysis.loops.verdicts import Loops
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.edit.traits import common_of
 from fortflow.project.loaded import Analyses
 from fortflow.project.loops import options_for
@@ -47,7 +46,7 @@ def check_state(name: str, family: list[Analyses]) -> None:
                         raise refused
 
 
-@lru_cache(maxsize=1024)
+@memo(1024)
 def unset_locals(routine: Analyses) -> list[Symbol]:
     """Return the locals that the text shows to be read before they are set."""
     if not unset_reads(routine.body):
@@ -91,7 +90,7 @@ def _if_written(name: str, symbol: Symbol, own: set[Scope], host: Scope | None) 
     return None
 
 
-@lru_cache(maxsize=64)
+@memo(64)
 def _equivalenced(scope: Scope) -> set[str]:
     members = [member for group in scope.equivalences for member in group]
     roots = [each.base if isinstance(each, Apply) else each for each in members]

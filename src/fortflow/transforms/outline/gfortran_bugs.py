@@ -4,11 +4,10 @@ Invariant: a reason is given only for what the statements of a cut do, so that t
 ordinary argument of every other range.
 """
 
-from functools import lru_cache
-
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Body
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.declare import root_name
@@ -24,7 +23,7 @@ from fortflow.transforms.outline.host import Host
 from fortflow.transforms.outline.values import Values
 
 
-@lru_cache(maxsize=16)
+@memo(16)
 def _strided_pointers(body: Body) -> set[Symbol | None]:
     """gfortran heeds such a stride only for the symbol that it saw in the pointer assignment."""
     pairs = zip(map(action_of, body.unit.body), body.scopes, strict=False)

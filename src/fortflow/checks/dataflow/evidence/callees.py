@@ -14,7 +14,7 @@ from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import is_placeholder
 from fortflow.analysis.faults.tracking import INTENTS, is_shared
-from fortflow.checks.dataflow.evidence.hidden_names import HiddenNames
+from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
 from fortflow.checks.dataflow.evidence.passes import is_active
 from fortflow.checks.rule import Hit, Inspection
 from fortflow.project.errors import InputError
@@ -46,11 +46,10 @@ Fact = dict[str, list[Caveats]]
 
 
 def fact_of(inspection: Inspection) -> Fact:
-    file = inspection.file
-    return inspection.shared(_caveats, file, inspection.shared(HiddenNames, file))
+    return inspection.file.shared(_caveats)
 
 
-def _caveats(file: LoadedFile, hidden: HiddenNames) -> Fact:
+def _caveats(file: LoadedFile) -> Fact:
     found: Fact = {}
     guarded = file.tree.lines if file.source.branches else []
     missing = {line.branch for line in guarded if line.flags & MISSING_INCLUDE}
@@ -59,7 +58,7 @@ def _caveats(file: LoadedFile, hidden: HiddenNames) -> Fact:
             continue
         body, symbols, key = unit.body, unit.scope.symbols, unit.scope.key
         outputs = [n for n, each in symbols.items() if each.attributes & INTENTS == sym.INTENT_OUT]
-        names, is_empty = hidden.of(unit), is_placeholder(body)
+        names, is_empty = hidden_names(unit), is_placeholder(body)
         names = names | symbols.keys() if is_empty else names
         branch, namesakes = body.unit.branch, file.routines[key]
         is_optional = unit.host is None and not cover([e.body.unit.branch for e in namesakes], None)
@@ -167,7 +166,7 @@ class Callees:
                         file = self._program.load(path)
                     except InputError:
                         continue
-                    self._add(_caveats(file, HiddenNames(file)))
+                    self._add(file.shared(_caveats))
         return self._caveats.get(key, [])
 
     def sketches(self, key: str) -> list[Sketch]:

@@ -66,5 +66,9 @@ class HiddenNames:
         return found
 
 
+def hidden_names(unit: Analyses) -> set[str]:
+    return unit.file.shared(HiddenNames).of(unit)
+
+
 def _line(entry: tuple[int, str]) -> int:
     return entry[0]

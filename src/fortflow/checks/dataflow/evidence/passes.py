@@ -6,7 +6,7 @@ from fortflow.analysis.faults.definitions import Definitions
 from fortflow.analysis.faults.reachability import Reachability
 from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.tracking import tracked
-from fortflow.checks.dataflow.evidence.hidden_names import HiddenNames
+from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
 from fortflow.checks.rule import Inspection
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.symbols import ROUTINE_SCOPE
@@ -25,12 +25,8 @@ def is_active(unit: Analyses) -> bool:
     return unit.scope.unit is not None and not unit.scope.unit.line.flags & INACTIVE
 
 
-def hidden_names(inspection: Inspection, unit: Analyses) -> set[str]:
-    return inspection.shared(HiddenNames, inspection.file).of(unit)
-
-
 def steps_of(inspection: Inspection, unit: Analyses) -> Steps:
-    return inspection.shared(_steps, unit, inspection.shared(HiddenNames, inspection.file))
+    return inspection.shared(_steps, unit)
 
 
 def definitions_of(inspection: Inspection, unit: Analyses, strict: bool = False) -> Definitions:
@@ -41,5 +37,5 @@ def reachability_of(inspection: Inspection, unit: Analyses) -> Reachability:
     return inspection.shared(Reachability, unit.flow)
 
 
-def _steps(unit: Analyses, hidden: HiddenNames) -> Steps:
-    return Steps(unit.flow, tracked(unit.flow, hidden.of(unit)), False)
+def _steps(unit: Analyses) -> Steps:
+    return Steps(unit.flow, tracked(unit.flow, hidden_names(unit)), False)

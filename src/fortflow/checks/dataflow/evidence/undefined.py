@@ -15,7 +15,8 @@ from fortflow.checks.dataflow.evidence.callees import (
     reliances,
 )
 from fortflow.checks.dataflow.evidence.course import Course
-from fortflow.checks.dataflow.evidence.witnesses import Handle, Seek, Witnesses, handle, trail
+from fortflow.checks.dataflow.evidence.handles import Handle, handle
+from fortflow.checks.dataflow.evidence.witnesses import Seek, Witnesses, trail
 from fortflow.checks.rule import Hit, Inspection
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
@@ -62,9 +63,9 @@ def report(
         if site is not None:
             where = handle(unit, access, place)
             suspicions[key].reads.append(where)
-            if where[2] >= 0:
-                targets = site.form.targets
-                suspicions[key].takers[:] = [(t.key, position_of(t, where[2])) for t in targets]
+            if where.argument is not None:
+                at, targets = where.argument.position, site.form.targets
+                suspicions[key].takers[:] = [(each.key, position_of(each, at)) for each in targets]
 
 
 def conclude(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[Hit]:
@@ -80,7 +81,7 @@ def conclude(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[
         witness = witnesses.first(Seek.FIRST_READ, hit, reads)
         if reads and witness is None:
             continue
-        if all(witnesses.find(Seek.FIRST_READ, *witnesses.open(hit, each)) for each in updates):
+        if all(witnesses.first(Seek.FIRST_READ, hit, [each]) for each in updates):
             hit.notes = [] if witness is None else trail(witness, "reads")
             standing.append(hit)
     return standing

@@ -66,10 +66,11 @@ def usages(inspection: Inspection) -> list[Usage]:
     file = inspection.file
     if file.parsed.input.stub:
         return []
-    return inspection.shared(_usages, file, inspection.shared(HiddenNames, file))
+    return file.shared(_usages)
 
 
-def _usages(file: LoadedFile, hidden: HiddenNames) -> list[Usage]:
+def _usages(file: LoadedFile) -> list[Usage]:
+    hidden = file.shared(HiddenNames)
     inner: dict[Analyses | None, list[Usage]] = {}
     found: list[Usage] = []
     for unit in reversed(file.units):

@@ -25,13 +25,13 @@ from fortflow.analysis.faults.arguments import (
 from fortflow.analysis.faults.definitions import Definitions
 from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_hidden, is_plain
-from fortflow.checks.dataflow.evidence.actuals import dummy_of
 from fortflow.checks.dataflow.evidence.callers import Callers, Given
 from fortflow.checks.dataflow.evidence.course import ALWAYS, SOMETIMES
-from fortflow.checks.dataflow.evidence.hidden_names import HiddenNames
+from fortflow.checks.dataflow.evidence.handles import Handle, argument_of, in_callee
+from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
 from fortflow.checks.dataflow.evidence.passes import is_active
 from fortflow.checks.rule import Hit, Note, note
-from fortflow.project.loaded import Analyses, LoadedFile
+from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
@@ -58,18 +58,8 @@ class Witness(NamedTuple):
     last: "Witness | None" = None
 
 
-# Where an access of a checked file is, as plain data: where its unit begins, its call's number,
-# its position there (-1 for the call's marker), and the root and path of a place.
-Handle = tuple[int, int, int, str, str]
 _Query = tuple[Seek, Analyses, Place, Given]
 _Search = Generator[_Query, Witness | None, Witness | None]
-
-
-def handle(unit: Analyses, access: Access, place: Place) -> Handle:
-    site = access.site
-    assert site is not None
-    position = -1 if access is site.marker else site.arguments.index(access)
-    return unit.body.unit.first, site.index, position, place.variable.root(), place.path
 
 
 class Witnesses:
@@ -80,30 +70,72 @@ class Witnesses:
         self._wary = wary
         self._origin = ""
         self._callers = Callers(program, wary)
+        self._hopes: dict[object, bool] = {}  # what `may_find` has said
         self._forget()
 
     def _forget(self) -> None:
         self._found: dict[_Query, Witness | None] = {}
         self._callers.forget()
+        self._dead_ends: set[tuple[Seek, Place]] = set()
         self._accesses: dict[tuple[Seek, Place], list[tuple[Access, Place]]] = {}
         self._contexts: dict[Analyses, int] = {}
-        self._hidden_names: dict[LoadedFile, HiddenNames] = {}
         self._events: dict[Analyses, dict[Variable, list[Access]]] = {}
 
     def open(self, hit: Hit, where: Handle) -> tuple[Analyses, Access, Place]:
-        first, index, position, root, path = where
-        if hit.origin != self._origin:
-            self._origin = hit.origin
-            self._program.shed(self._forget)
         units = self._program.load(hit.origin).routines[hit.unit]
-        unit = next(each for each in units if each.body.unit.first == first)
-        site = unit.body.calls[index]
-        access = site.marker if position < 0 else site.arguments[position]
+        unit = next(each for each in units if each.body.unit.first == where.unit)
+        site = unit.body.calls[where.call]
+        access = site.marker if where.argument is None else site.arguments[where.argument.position]
         assert access is not None
         if access.place is None:
             add_unnamed(unit.body)
-            return unit, access, place_in(unit.flow, root, path)
-        return unit, access, access.place.variable.data.follow(path)
+            return unit, access, place_in(unit.flow, where.root, where.path)
+        return unit, access, access.place.variable.data.follow(where.path)
+
+    def may_find(self, seek: Seek, hit: Hit, where: Handle) -> bool:
+        """Tell from the callees alone. Most suspicions end here, with their own files unread."""
+        if hit.origin != self._origin:
+            self._origin = hit.origin
+            self._program.shed(self._forget)
+        argument = where.argument
+        if argument is None:
+            return True
+        for target in where.targets:
+            key = (seek, target.key, argument, *target.positions[argument.position :][:1])
+            if key not in self._hopes:
+                starts = [
+                    (callee, in_callee(callee, target, argument, seek is Seek.FIRST_READ))
+                    for callee in self._definitions(target)
+                ]
+                self._hopes[key] = all(x and self._may_lead(seek, unit, x) for unit, x in starts)
+            if not self._hopes[key]:
+                return False
+        return True
+
+    def _may_lead(self, seek: Seek, start: Analyses, first: Place) -> bool:
+        """Tell whether some way down ends in what may be a witness, whatever the guards."""
+        pending, seen = [(start, first)], {first}
+        while pending:
+            unit, place = pending.pop()
+            for access, part in (
+                [] if (seek, place) in self._dead_ends else self._suspects(seek, unit, place)
+            ):
+                site, narrow = access.site, place if contains(part, place) else part
+                if (
+                    site is None
+                    or _is_own(access, seek)
+                    or _is_promised(seek, unit, access, narrow)
+                ):
+                    return True
+                if not has_bodies(unit.flow, site):
+                    if _is_callback(site):
+                        return True
+                    continue
+                for callee, _, inner in self._entered(seek, site.form.targets, access, narrow):
+                    pending += [] if inner in seen else [(callee, inner)]
+                    seen.add(inner)
+        self._dead_ends.update([(seek, place) for place in seen])
+        return False
 
     def find(self, seek: Seek, unit: Analyses, access: Access, place: Place) -> Witness | None:
         """Return the first statement below a call that bears out what it may do to a place."""
@@ -120,7 +152,7 @@ class Witnesses:
     def first(self, seek: Seek, hit: Hit, handles: list[Handle]) -> Witness | None:
         """Return the witness of the first that has one."""
         for each in handles:
-            if found := self.find(seek, *self.open(hit, each)):
+            if self.may_find(seek, hit, each) and (found := self.find(seek, *self.open(hit, each))):
                 return found
         return None
 
@@ -154,50 +186,40 @@ class Witnesses:
     ) -> _Search:
         site = access.site
         assert site is not None
-        if is_declared(unit.flow, site) and _is_promised(seek, unit, access, place):
+        if _is_promised(seek, unit, access, place):
             return Witness(unit, access, ALWAYS, None)
         weakest: Witness | None = None
-        for target in _reached(unit, site, given):
-            callees = self._program.definitions(target.key)
-            for callee in list(filter(is_active, callees)) or callees:
-                inner = self._enter(seek, callee, target, access, place)
-                if inner is None or not self._suspects(seek, callee, inner):
-                    return None
-                passed = self._callers.given(unit, given, site, callee, target, access)
-                found = yield seek, callee, inner, passed
-                if found is None:
-                    return None
-                if weakest is None or found.level < weakest.level:
-                    weakest = found
+        for callee, target, inner in self._entered(
+            seek, _reached(unit, site, given), access, place
+        ):
+            passed = self._callers.given(unit, given, site, callee, target, access)
+            found = yield seek, callee, inner, passed
+            if found is None:
+                return None
+            if weakest is None or found.level < weakest.level:
+                weakest = found
         return weakest
 
-    def _enter(
-        self, seek: Seek, callee: Analyses, target: Target, access: Access, place: Place
-    ) -> Place | None:
-        """Return what a place is called in a callee."""
-        actual, site = access.place, access.site
-        if actual is None or site is None:
-            callee.flow.place_named(place.variable.name)  # so that it gets its declaration
-            return place_in(callee.flow, place.variable.root(), place.path)
-        index = site.arguments.index(access)
-        dummy = dummy_of(callee, target, index)
-        if dummy is None or dummy.kind != sym.VARIABLE:
-            return None
-        if not target.positions and dummy_of(callee, target, len(site.arguments) - 1) is None:
-            return None  # it takes fewer arguments, so it only stands in for the real one
-        if site.form.actuals[index].traits & modes.COARSE:
-            return None
-        if seek is Seek.FIRST_READ and dummy.attributes & INTENTS == sym.INTENT_OUT:
-            return None  # that read is the callee's own fault
-        unallocated = actual.descriptor is not None and access.whole and place.pointer is None
-        if seek is Seek.FIRST_READ and unallocated and dummy.attributes & sym.OPTIONAL:
-            return None  # it may be absent
-        if seek is not Seek.FIRST_READ and dummy.attributes & sym.VALUE:
-            return None
-        data = callee.body.variable(dummy, callee.scope, dummy.name).data
-        if place is actual.descriptor:
-            return data.descriptor or (data if seek is Seek.FIRST_READ else None)
-        return data.follow(place.path[len(actual.path) :]) if contains(actual, place) else data
+    def _definitions(self, target: Target) -> list[Analyses]:
+        callees = self._program.definitions(target.key)
+        return list(filter(is_active, callees)) or callees
+
+    def _entered(
+        self, seek: Seek, targets: list[Target], access: Access, place: Place
+    ) -> list[tuple[Analyses, Target, Place]]:
+        """Return what a place is called in each callee, unless one of them has no suspect."""
+        argument, found = argument_of(access, place), []
+        for target in targets:
+            for callee in self._definitions(target):
+                if argument is None:
+                    callee.flow.place_named(place.variable.name)  # so that it gets its declaration
+                    inner: Place | None = place_in(callee.flow, place.variable.root(), place.path)
+                else:
+                    inner = in_callee(callee, target, argument, seek is Seek.FIRST_READ)
+                if inner is None or not self._suspects(seek, callee, inner):
+                    return []
+                found.append((callee, target, inner))
+        return found
 
     def _suspects(self, seek: Seek, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
         """Return the accesses that may be witnesses or lead to one, whatever the arguments."""
@@ -231,21 +253,16 @@ class Witnesses:
                 break
         return best
 
-    def _hidden(self, unit: Analyses) -> set[str]:
-        if unit.file not in self._hidden_names:
-            self._hidden_names[unit.file] = HiddenNames(unit.file)
-        return self._hidden_names[unit.file].of(unit)
-
     def _is_hidden(self, unit: Analyses, place: Place) -> bool:
         """A directive may give the routine a private copy, and a branch another declaration."""
-        data, hidden = place.variable.data, self._hidden(unit)
+        data, hidden = place.variable.data, hidden_names(unit)
         if data.symbol is None:
             return data.name in hidden
         return is_hidden(data.symbol, data.name, unit.scope, hidden)
 
     def _first_reads(self, unit: Analyses, place: Place) -> list[tuple[Access, Place]]:
         variable = place.variable
-        if variable.data.symbol and not is_plain(variable, unit.body, self._hidden(unit)):
+        if variable.data.symbol and not is_plain(variable, unit.body, hidden_names(unit)):
             return []
         found = Definitions(Steps(unit.flow, [variable], True), False)
         steps = found.certain + (found.circular if not found.updaters else [])
@@ -292,13 +309,15 @@ def _reached(unit: Analyses, site: Site, given: Given | None) -> list[Target]:
     targets = site.form.targets
     if has_bodies(unit.flow, site):
         return targets
-    if len(targets) != 1 or site.form.traits & modes.DOUBTFUL:
+    key = dict(given or ()).get(targets[0].key) if _is_callback(site) else None
+    if not isinstance(key, str):
         return []
-    slot = targets[0]
-    key = dict(given or ()).get(slot.key)
-    if not isinstance(key, str) or not slot.traits & modes.CALLBACK:
-        return []
-    return [Target(key, key.rpartition("::")[2], 0, slot.positions, slot.declared)]
+    return [Target(key, key.rpartition("::")[2], 0, targets[0].positions, targets[0].declared)]
+
+
+def _is_callback(site: Site) -> bool:
+    targets, is_sure = site.form.targets, not site.form.traits & modes.DOUBTFUL
+    return is_sure and len(targets) == 1 and targets[0].traits & modes.CALLBACK != 0
 
 
 def _overlap(one: Place, other: Place) -> bool:
@@ -308,9 +327,11 @@ def _overlap(one: Place, other: Place) -> bool:
 def _is_promised(seek: Seek, unit: Analyses, access: Access, place: Place) -> bool:
     """Tell whether the interface of a routine without a body says that it does so."""
     site = access.site
-    symbol = None if site is None else find(unit.scope, site.name)
+    if site is None or not is_declared(unit.flow, site):
+        return False
+    symbol = find(unit.scope, site.name)
     interface = None if symbol is None else signature(symbol)
-    if site is None or interface is None or access.place is None:
+    if interface is None or access.place is None:
         return False
     position = position_of(site.form.targets[0], site.arguments.index(access))
     if not 0 <= position < len(interface.dummies):

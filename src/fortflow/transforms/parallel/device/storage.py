@@ -4,12 +4,11 @@ Invariant: an item is one block of storage that holds no address. A structure wi
 or allocatable components is moved component by component.
 """
 
-from functools import lru_cache
-
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.analysis.flow.aliases import is_addressable
 from fortflow.edit.edits import Refused
+from fortflow.edit.memos import memo
 from fortflow.edit.traits import is_assumed_size
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import length_of, type_of
@@ -116,7 +115,7 @@ def _last_bounds(symbol: Symbol) -> list[Expr]:
     return [shape[-1] for shape in shapes if shape]
 
 
-@lru_cache(maxsize=1)
+@memo(1)
 def _declared(unit: Unit) -> dict[str, list[tuple[Declaration, Entity]]]:
     return declared_in(own_statements(unit))
 
