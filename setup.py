@@ -16,7 +16,10 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/fortflow")
-COMPILED = ["source", "syntax", "semantics", "analysis", "edit", "transforms", "checks/dataflow"]
+COMPILED = [
+    *("source", "syntax", "semantics", "analysis", "edit", "checks/dataflow"),
+    *("transforms/inline", "transforms/localize", "transforms/parallel"),
+]
 # msgspec reads the annotations of the first, and the time of the second is the system's.
 INTERPRETED = [PACKAGE / "edit/rows.py", PACKAGE / "edit/disk.py"]
 # Every command spends its time in these. The rest get -Og, which takes a third as long.

@@ -6,7 +6,6 @@ nothing. What the baseline holds is neither reported nor fixed.
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Final
@@ -23,7 +22,6 @@ from fortflow.checks.survey import Choice, Survey, survey, survey_files
 from fortflow.edit.edits import Refused
 from fortflow.project.configuration import CheckTable, error_at, read_configuration
 from fortflow.project.errors import InputError
-from fortflow.project.memory import PAST_BUDGET
 
 if TYPE_CHECKING:
     from fortflow.api.project import Path, Project
@@ -76,7 +74,6 @@ class Checker:
         project, baseline, fixed = self._project, self._read_baseline(), 0
         choice = self._fixable
         changed: list[str] = []  # by the last round
-        dropped = 0  # the size of the files that past snapshots have loaded
         for _ in range(_MOST_ROUNDS):
             if changed:
                 hits = survey_files(project._program.twin, self._local, changed).hits
@@ -92,14 +89,12 @@ class Checker:
                 if choice != self._choice:
                     hits, known = self._new_hits(project, self._choice, baseline)
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)
-            dropped += 0 if project is self._project else project._program.loaded_size()
+            past = project
             project, changed, fixed = project.apply(change), change.files, fixed + done
             project._refusals = self._project._refusals  # the last round meets them again
             choice = self._choice  # since the next survey of all files is likely the last
-            del change  # it holds the last snapshot
-            if dropped > PAST_BUDGET:  # only a full collection frees their cycles, and it is slow
-                dropped = 0
-                gc.collect()
+            if past is not self._project:
+                past._program.discard()
         message = f"fixes are still changing it after {_MOST_ROUNDS} rounds, so nothing was changed"
         raise InputError(f"{message}; --select fewer rules", "".join(changed[:1]))
 

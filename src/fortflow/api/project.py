@@ -1,22 +1,15 @@
-"""The project: the way in to every question."""
+"""The project: the way in to every question. `analyze` needs no wrapper, and imports none."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from fortflow.api.accesses import Access
-from fortflow.api.calls import Call
-from fortflow.api.changes import Change, Refusal, change_of
-from fortflow.api.clones import CloneGroup
 from fortflow.api.names import plain_name, suggestion
-from fortflow.api.positions import FileIndex
-from fortflow.api.regions import Region
 from fortflow.api.reports import MissingRoutine, Problem, Report
-from fortflow.api.routines import Module, Routine
-from fortflow.api.views import View, Views
 from fortflow.project.configuration import find_configuration
 from fortflow.project.errors import InputError
 from fortflow.project.program import Program
@@ -26,7 +19,15 @@ from fortflow.trace import Trace
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from fortflow.api.accesses import Access
+    from fortflow.api.calls import Call
+    from fortflow.api.changes import Change, Refusal
+    from fortflow.api.clones import CloneGroup
     from fortflow.api.findings import Finding
+    from fortflow.api.positions import FileIndex
+    from fortflow.api.regions import Region
+    from fortflow.api.routines import Module, Routine
+    from fortflow.api.views import View, Views
     from fortflow.edit.revisions import Revision
     from fortflow.source import problems
 
@@ -91,8 +92,14 @@ class Project:
 
     def _look_at(self, program: Program) -> None:
         self._program = program
-        self._views = Views(program)
+        self.__dict__.pop("_views", None)
         self._indexes: dict[str, FileIndex] = {}
+
+    @cached_property
+    def _views(self) -> Views:
+        from fortflow.api.views import Views
+
+        return Views(self._program)
 
     @property
     def files(self) -> list[str]:
@@ -102,11 +109,15 @@ class Project:
     @property
     def routines(self) -> list[Routine]:
         """The routines in `files`, contained ones included. See `failed_files` for what is not."""
+        from fortflow.api.routines import Routine
+
         return [Routine(view) for view in self._reported() if view.is_routine]
 
     @property
     def modules(self) -> list[Module]:
         """The modules and submodules in `files`."""
+        from fortflow.api.routines import Module
+
         return [Module(view) for view in self._reported() if not view.is_routine]
 
     @property
@@ -149,6 +160,8 @@ class Project:
 
         Among several, `module::name` or `host::name` chooses one, and `::name` an external one.
         """
+        from fortflow.api.routines import Routine
+
         name = plain_name(name)
         found = self._program.find(name.removeprefix("::"))
         if name.startswith("::"):
@@ -166,6 +179,8 @@ class Project:
 
     def module(self, name: str) -> Module:
         """Return a module by its name, or a submodule by `module.submodule`."""
+        from fortflow.api.routines import Module
+
         name = plain_name(name)
         found = self._program.find_module(name)
         if not found:
@@ -215,6 +230,8 @@ class Project:
 
     def clones(self, min_statements: int = 6) -> list[CloneGroup]:
         """Return the repeated runs of statements in `files`, those that save the most first."""
+        from fortflow.api.clones import CloneGroup
+
         if min_statements < 2:
             raise InputError(f"min_statements must be at least 2, not {min_statements}")
         return [CloneGroup(self._views, group) for group in self._program.clones(min_statements)]
@@ -260,6 +277,7 @@ class Project:
         This one stays valid. It is an `InputError` if edits overlap or the result does not parse.
         `verify` has the compiler judge this one change; the snapshot has the refusals.
         """
+        from fortflow.api.changes import Change, change_of
         from fortflow.edit.revisions import Revision
 
         if not isinstance(change, Change):
@@ -268,6 +286,7 @@ class Project:
             raise InputError("the change was made from another snapshot; apply it to that one")
         if verify and not change._verifies:
             change = change_of(change._program, change, verify=True)
+        self._views  # noqa: B018  # a snapshot without edits shares them
         project, trial = copy(self), change._outcome.trial
         project._unverified = self._unverified | change._outcome.unverified
         project._refusals = self._refusals + change.refusals
@@ -311,6 +330,8 @@ class Project:
         return views
 
     def _index(self, file: Path) -> FileIndex:
+        from fortflow.api.positions import FileIndex
+
         path = os.fspath(file)
         if path not in self._indexes:
             self._indexes[path] = FileIndex(self._views, path)

@@ -90,12 +90,15 @@ def _of_file(independent: set[str], reassociate: bool, file: LoadedFile) -> list
     for unit in file.units:
         if unit.scope.unit is not None and has_loops(unit.scope.unit):
             found += traced(file.trace, "loops", unit.scope.key, _of_routine, unit, options)
+    options.forget()
     return found
 
 
 def _of_routine(unit: Analyses, options: Options) -> list[Verdict]:
     judge = Loops(unit.flow, options)
-    return [verdict_on(unit, judge, index) for index in judge.indexes()]
+    found = [verdict_on(unit, judge, index) for index in judge.indexes()]
+    judge.release()
+    return found
 
 
 def verdict_on(unit: Analyses, judge: Loops, index: int) -> Verdict:

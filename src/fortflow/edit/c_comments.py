@@ -12,7 +12,7 @@ from fortflow.edit.strings import masked
 def without_open_comments(row: Row) -> Row:
     if row.kind == COMMENT or (row.kind == CPP and row.form and "!" in row.text):
         return replace(row, text=_closed(row.text)) if "/*" in row.text else row
-    if row.kind != CODE or not (row.breaks or "/*" in row.text or "/*" in row.comment):
+    if row.kind != CODE or not _has_opening(row):
         return row
     text, mask = row.text, masked(row.text, row.form == FIXED_FORM, row.label != 0)
     at = len(mask)
@@ -28,6 +28,11 @@ def without_open_comments(row: Row) -> Row:
         for each in row.breaks
     ]
     return replace(row, text=text, breaks=breaks, comment=_closed(row.comment))
+
+
+def _has_opening(row: Row) -> bool:
+    in_breaks = any("/*" in x.comment or any(map(_has_opening, x.between)) for x in row.breaks)
+    return in_breaks or "/*" in row.text or "/*" in row.comment
 
 
 def _closed(comment: str) -> str:

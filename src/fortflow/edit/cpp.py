@@ -24,7 +24,7 @@ def check_moved(
     source: Source, file: str, first: int, last: int, target: Source, line: int, code: str
 ) -> None:
     """Refuse to copy some lines of `file` to just above a line of the target's main file."""
-    if target.is_preprocessed or source.is_preprocessed:
+    if macros_of(source).may_differ_from(macros_of(target)):
         words = macros_of(source).words(file, first, last)
         starts = {first} if file == source.path else {0}
         if file != source.path and source.definitions:  # it may be included several times

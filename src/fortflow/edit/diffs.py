@@ -6,6 +6,7 @@ edits say which lines differ, so nothing is searched for and the cost is linear.
 
 import os
 from bisect import bisect_right
+from io import StringIO
 from itertools import accumulate
 from typing import Final
 
@@ -18,9 +19,7 @@ _CONTEXT: Final = 3
 
 def split_lines(text: str) -> list[str]:
     """Only a line feed ends a line, as in git."""
-    lines = text.split("\n")
-    last = lines.pop()
-    return [line + "\n" for line in lines] + [last] * bool(last)
+    return StringIO(text, "\n").readlines()
 
 
 def hunks_of(text: str, edits: list[Edit]) -> list[Hunk]:

@@ -4,7 +4,7 @@ Invariant: an occurrence that is not certainly a declaration or a list entry is 
 """
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property
 from typing import Final, NamedTuple
 
@@ -28,7 +28,7 @@ _ACCESS: Final = frozenset(("public", "private", "protected"))
 _QUALIFIERS: Final = frozenset(("volatile", "asynchronous"))
 
 
-class Role(Enum):
+class Role(IntEnum):
     MENTION = auto()
     INNER = auto()  # a construct or an interface body gives it a meaning of its own
     IMPORT = auto()  # in the list of a USE

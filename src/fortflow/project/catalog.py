@@ -89,13 +89,13 @@ class Catalog:
             if summary is None and path in loaded:
                 sketches += [unit.sketch for unit in loaded[path].routines[key]]
             else:
-                summary = summary or self._work_out(path)
+                summary = summary or self.work_out(path, "sketches")
                 sketches += [self.decode(summary.sketches[i]) for i in summary.keys.get(key, [])]
         return sketches
 
-    def _work_out(self, path: str) -> Summary:
+    def work_out(self, path: str, goal: Goal) -> Summary:
         with collector_paused():
-            summary = self._workspace.run(self.task(path, "sketches")).summary
+            summary = self._workspace.run(self.task(path, goal)).summary
         assert summary is not None
         self.summaries[path] = summary
         return summary

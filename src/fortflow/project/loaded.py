@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.builder import build_body
+from fortflow.analysis.accesses.release import release_body, release_scope
 from fortflow.analysis.clones.shapes import fill_shapes
 from fortflow.analysis.effects.sketch import sketch
 from fortflow.analysis.effects.solver import Solver
@@ -78,8 +79,9 @@ class LoadedFile:
         return found
 
     def release(self) -> None:
-        """Let go of the analyses, so that all but their cycles are freed at once."""
-        self.__dict__.pop("units", None)
+        """Free the analyses at once. Nobody may hold any part of them."""
+        for unit in self.__dict__.pop("units", []):
+            unit.release()
         self.__dict__.pop("routines", None)
         self._shared.clear()
 
@@ -139,6 +141,14 @@ class Analyses:
             self.chains.build_all()
         else:
             self.chains = self._build("chains", _complete_chains, self.body)
+
+    def release(self) -> None:
+        if "chains" in self.__dict__:
+            self.chains.release()
+        if "body" in self.__dict__:
+            release_body(self.body)
+        release_scope(self.scope)
+        self.__dict__.clear()
 
     def _build(self, phase: str, make: Callable[P, T], *args: P.args, **named: P.kwargs) -> T:
         return traced(self.file.trace, phase, self.scope.key, make, *args, **named)

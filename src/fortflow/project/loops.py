@@ -9,7 +9,10 @@ from fortflow.project.loaded import LoadedFile
 
 
 def options_for(file: LoadedFile, independent: set[str], reassociate: bool) -> Options:
-    return Options(independent, reassociate, Callees(partial(_flow, file)).treatment)
+    callees = Callees(partial(_flow, file))
+    options = Options(independent, reassociate, callees.treatment)
+    options.forget_callees = callees.release
+    return options
 
 
 def _flow(file: LoadedFile, key: str) -> Flow | None:

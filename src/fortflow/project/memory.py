@@ -10,7 +10,6 @@ from contextlib import contextmanager
 
 TREE_BUDGET = 200_000_000  # for the trees that one process keeps
 LOAN_BUDGET = 180_000_000  # for those of the files that are loaded to follow up a sweep
-PAST_BUDGET = 350_000_000  # for those that past rounds of fixes have loaded, until a collection
 LITTER_ALLOWANCE = 250_000_000  # what all processes together may drop without collecting
 _LITTER_PER_BYTE = 10  # of source, at the least
 _TREE_PER_BYTE = 15  # of source, as a rule

@@ -20,6 +20,7 @@ class ModuleGraph:
         self.by_name: dict[str, list[int]] = {}
         for index, (_, module) in enumerate(modules):
             self.by_name.setdefault(module.name, []).append(index)
+        self._heights = [0] * len(modules)  # the longest chain of USEs below each
         self._digests = self._close()
         extending = [self._digests[i] for i, (_, module) in enumerate(modules) if module.extends]
         self._overrides = digest(b"".join(sorted(extending)))
@@ -28,6 +29,10 @@ class ModuleGraph:
         """Return the digest of a text together with the modules that it depends on."""
         parts = [self._digests[index] for index in self._resolve(uses, user)]
         return digest(b"".join([text, *parts, self._overrides if overrides else ABSENT]))
+
+    def height(self, uses: list[str], user: str) -> int:
+        """Return a number that is greater for a file than for those whose modules it uses."""
+        return max([self._heights[index] + 1 for index in self._resolve(uses, user)], default=0)
 
     def _resolve(self, names: list[str], user: str) -> list[int]:
         found = []
@@ -58,6 +63,7 @@ class ModuleGraph:
             index = ready.pop()
             digests[index] = folded(index)
             for user in users[index]:
+                self._heights[user] = max(self._heights[user], self._heights[index] + 1)
                 waiting[user] -= 1
                 if not waiting[user]:
                     ready.append(user)

@@ -130,17 +130,37 @@ class Pipeline:
         catalog = self.catalog
         with self._pool() as pool:
             index = self._index or self._survey(pool, "bodies")
-            paths = self.usable()
-            self._summarise(pool, paths, "bodies")
-            if question is None:
-                return self._examine(pool, job, paths)
-            versions, found = versions_of(index, catalog.summaries), {}
-            if self._answers is not None and self._answers.question == question:
-                found = self._answers.standing(versions, catalog.solver)
-            new = self._examine(pool, partial(answer, job), [p for p in paths if p not in found])
+            paths, earlier = self.usable(), self._answers
+            if earlier is not None and earlier.question != question:
+                earlier = None
+            job = job if question is None else partial(answer, job)
+            found: dict[str, Answer] = {}
+            if earlier is None and self.workspace.is_full and pool.is_alone():
+                new = self._examine_in_turn(job, paths)
+            else:
+                self._summarise(pool, paths, "bodies")
+                if earlier is not None:
+                    found = earlier.standing(versions_of(index, catalog.summaries), catalog.solver)
+                new = self._examine(pool, job, [path for path in paths if path not in found])
+        if question is None:
+            return {path: new[path] for path in paths}
         found.update(cast("dict[str, Answer]", new))
-        self._answers = Answers(question, versions, found)
+        self._answers = Answers(question, versions_of(index, catalog.summaries), found)
         return {path: found[path].value for path in paths}
+
+    def _examine_in_turn(self, job: Job, paths: list[str]) -> dict[str, object]:
+        """Spare trees that do not fit a parse: take callees first, and each file just once."""
+        catalog, workspace, graph = self.catalog, self.workspace, self.index().graph
+        workspace.job = job
+        results: dict[str, object] = {}
+        with collector_paused():
+            for path in sorted(paths, key=lambda path: graph.height(self.heads[path].uses, path)):
+                if not catalog.known(path):
+                    catalog.work_out(path, "turn")
+                results[path] = workspace.run(catalog.task(path, "answer")).answer
+                if self._progress is not None:
+                    self._progress("examining", len(results), len(paths))
+        return results
 
     def _examine(self, pool: Pool, job: Job, paths: list[str]) -> dict[str, object]:
         plan, catalog = self._plan, self.catalog

@@ -37,6 +37,10 @@ class Pool:
         if self._workers is not None:
             self._workers.close()
 
+    def is_alone(self) -> bool:
+        """Tell whether this process has done all the work so far."""
+        return self._workers is None and self._executor is None
+
     def dismiss(self) -> None:
         """Let the workers end while this process goes on."""
         if self._workers is not None:

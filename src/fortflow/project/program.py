@@ -400,10 +400,6 @@ class Program:
             self._borrowed_size += loaded.parsed.size
         return loaded
 
-    def loaded_size(self) -> int:
-        """Return the size of the files that the views of this snapshot have loaded."""
-        return sum([file.parsed.size for view in self._views() for file in view._loaded.values()])
-
     def shed(self, forget: Callable[[], None]) -> None:
         """Unload what was loaded since the last sweep, if that has grown large.
 
@@ -411,11 +407,17 @@ class Program:
         must let go of all that the caller remembers of them.
         """
         if self._borrowed_size > LOAN_BUDGET:
-            for path in self._borrowed:
-                del self._loaded[path]
-            self._borrowed, self._borrowed_size = [], 0
             forget()
+            for path in self._borrowed:
+                self._loaded.pop(path).release()
+            self._borrowed, self._borrowed_size = [], 0
             gc.collect(1)
+
+    def discard(self) -> None:
+        """Free the analyses of all views of a snapshot that no user has seen."""
+        for view in self._views():
+            view._pipeline.workspace.discard()
+            view.solver.nodes.clear()
 
     # Names.
 

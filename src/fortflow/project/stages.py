@@ -64,7 +64,7 @@ class Workspace:
         self._last: LoadedFile | None = None  # held only so that it is not freed
         self._kept: dict[str, Parsed] = {}
         self._room = budget
-        self._is_full = False  # some tree did not fit
+        self.is_full = False  # some tree did not fit
 
     def inherit(self, earlier: "Workspace", changed: dict[str, Parsed | None]) -> None:
         """Share an earlier snapshot's trees, but not its analyses, which depend on other files.
@@ -74,15 +74,21 @@ class Workspace:
         loaded = {path: file.parsed for path, file in earlier.loaded.items()}
         trees = earlier._kept | loaded | changed
         self._kept = {path: parsed for path, parsed in trees.items() if parsed is not None}
-        self._room, self._is_full = earlier._room, earlier._is_full
+        self._room, self.is_full = earlier._room, earlier.is_full
         earlier._built.clear()  # to make room
+
+    def discard(self) -> None:
+        for file in [*self.loaded.values(), *self._built.values()]:
+            file.release()
+        for held in (self.loaded, self._built, self._kept, self.decoded):
+            held.clear()
 
     def holds(self, path: str) -> bool:
         return self._tree(path) is not None or self._shared(path) is not None
 
     def has_room_for(self, path: str) -> bool:
         """Tell whether a file's analyses may stay, as its tree and all others have."""
-        return self.holds(path) and not self._is_full
+        return self.holds(path) and not self.is_full
 
     def _tree(self, path: str) -> Parsed | None:
         return self.loaded[path].parsed if path in self.loaded else self._kept.get(path)
@@ -171,7 +177,7 @@ class Workspace:
             result = Result(summary=self._summarise(file, self._graph(), task.uses, task.goal))
         if task.goal in ("sketches", "bodies"):  # the next question may be about this file
             result.kept = self._keep(file.parsed)
-        if task.goal == "bodies" and result.kept:
+        if task.goal == "turn" or (task.goal == "bodies" and result.kept):
             self._built[file.path] = file
         else:
             self._drop(file)
@@ -186,7 +192,7 @@ class Workspace:
             return Result(answer=self.job(file))
         finally:
             self._answering = False
-            if self._is_full or file.path not in self._built:  # or else nothing needs the room
+            if self.is_full or file.path not in self._built:  # or else nothing needs the room
                 self._built.pop(file.path, None)
                 self._drop(file)
 
@@ -213,7 +219,7 @@ class Workspace:
         if not self.holds(path) and (parsed.size <= self._room or path in self.wanted):
             self._room -= parsed.size
             self._kept[path] = parsed
-        self._is_full |= not self.holds(path)
+        self.is_full |= not self.holds(path)
         return self.holds(path)
 
     def _summarise(
@@ -237,7 +243,7 @@ class Workspace:
             for key in unit.sketch.entries:
                 keys.setdefault(key, []).append(len(sketches))
             sketches.append(SKETCHES.encode(unit.sketch))
-            if goal == "bodies":  # in a sweep every process solves
+            if goal in ("bodies", "turn"):  # in a sweep every process solves
                 self.decoded.setdefault(sketches[-1], unit.sketch)
         # A loaded file's bodies may have been built, and have asked, before now.
         overrides = loaded or file.library.asked_for_subtypes

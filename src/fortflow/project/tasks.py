@@ -19,6 +19,7 @@ Goal = Literal[
     "sketches",  # a summary
     "chains",  # a summary, after building all chains
     "bodies",  # a summary, keeping the bodies for a sweep
+    "turn",  # the same, where the job's turn at this file comes next
     "shapes",
     "answer",  # that of a sweep's job
 ]

@@ -42,6 +42,7 @@ class Macros:
         # In lower case, so that a new name can avoid them however it is spelt.
         self.names = {name.lower() for name in [*self._written, *self._given]}
         self._tested: set[str] | None = None
+        self._names_itself: bool | None = None
         self._growths: dict[str, int] = {}
 
     def taking_arguments(self) -> list[str]:
@@ -92,6 +93,14 @@ class Macros:
 
     def is_macro(self, word: str) -> bool:
         return word in self._written or word in self._given
+
+    def may_differ_from(self, other: "Macros") -> bool:
+        """Tell whether `first_difference` may find any word of this file, or of its includes."""
+        if self.names or other.names or not self.source.is_preprocessed:
+            return self.source.is_preprocessed or other.source.is_preprocessed
+        if self._names_itself is None:
+            self._names_itself = any("__FILE__" in x.text for x in self.source.files.values())
+        return self._names_itself
 
     def may_be_macro(self, word: str) -> bool:
         """Tell whether it is one, or an `#if` shows that some build defines it."""

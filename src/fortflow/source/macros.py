@@ -4,6 +4,7 @@ Invariant: a body is taken apart once, when it is defined, so that a use only jo
 Both the traditional ways to paste and quote (`a/**/b`, `"a"`) and ISO C's (`##`, `#`) work.
 """
 
+from functools import lru_cache
 from typing import Final, final
 
 from fortflow.source.patterns import Pattern
@@ -40,9 +41,21 @@ class Macro:
         self.tail = ""  # what follows the last slot
         self.busy = False  # it is being expanded, and so stands for itself
 
+    def copy(self) -> "Macro":
+        macro = Macro(self.name)
+        macro.text, macro.arity, macro.variadic = self.text, self.arity, self.variadic
+        macro.slots, macro.tail = self.slots, self.tail
+        return macro
+
 
 def parse_definition(text: str) -> Macro:
     """Read what follows `#define`."""
+    return _parsed(text).copy()
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str) -> Macro:
+    """Every file that includes a header has the same ones, in each of its readings."""
     head = _HEAD.get().match(text)
     if head is None:
         raise PreprocessorError("a macro's name must be an identifier")

@@ -27,8 +27,15 @@ class Splicer:
         self.stop = 0  # where in the file that row was cut off
 
     def directive(self) -> str:
-        start = self._rows.position
-        return self._splice(start, self._rows.text.find("\n", start), "", True).text
+        rows = self._rows
+        start, end = rows.position, rows.text.find("\n", rows.position)
+        text = rows.text[start:end]
+        if "/*" in text or "\\" in text:
+            return self._splice(start, end, "", True).text
+        self.quote, self.stop = "", end
+        rows.position = end + 1
+        rows.number += 1
+        return text
 
     def code(self, start: int, stop: int, quote: str) -> Input:
         """Return the row, whose code is `[start:stop]` of the file and begins inside `quote`."""

@@ -9,7 +9,7 @@ from typing import Final, final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE, bits_of
 from fortflow.analysis.effects.outcomes import Effects, Outcome
-from fortflow.analysis.effects.table import Table, is_indirect
+from fortflow.analysis.effects.table import Entry, Table, is_indirect
 from fortflow.records import Actual, Sketch
 
 MAX_DEPTH: Final = 6  # components in a path; recursive types would let it grow for ever
@@ -161,8 +161,9 @@ class Evaluation:
             self.on_dummy(key, reads >> index & 1, writes >> index & 1, kills >> index & 1)
         reads, writes, kills = reads >> shift, writes >> shift, kills >> shift
         mine = self.table.by_owner.get(self.sketch.key, 0)
-        for index in bits_of(mine & (reads | writes | kills)):
-            entry = self.table.entries[index]
+        entries = [self.table.entries[index] for index in bits_of(mine & (reads | writes | kills))]
+        for entry in sorted(entries, key=key_of):  # since the table's order is that of questions
+            index = entry.index
             read, written = reads >> index & 1, writes >> index & 1
             if "d" in entry.root[: entry.root.find("|")]:
                 self.on_dummy(entry.key, read, written, kills >> index & 1)
@@ -202,6 +203,10 @@ class Evaluation:
                 if dummy.traits & modes.ESCAPES:
                     paths = effects.arguments.setdefault(dummy.name, {})
                     paths[""] = paths.get("", 0) | flags
+
+
+def key_of(entry: Entry) -> str:
+    return entry.key
 
 
 def tail(key: str) -> str:

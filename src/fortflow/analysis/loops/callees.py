@@ -50,6 +50,13 @@ class Callees:
             self.open.remove(key)
         return self.known[key, position, root]
 
+    def release(self) -> None:
+        """They all refer back to this, and would otherwise wait for the collector."""
+        for callee in self.callees.values():
+            if callee is not None:
+                callee.loops.release()
+        self.callees.clear()
+
     def callee(self, key: str) -> "Callee | None":
         if key not in self.callees:
             flow = self.flows(key)

@@ -33,7 +33,6 @@ class Passing:
         self.solver = routine.history.flow.solver
         self.masks: dict[Place, int] = {}
         self.known: dict[tuple[str, str], tuple[int, str]] = {}
-        self.callers: dict[str, list[Routine]] = {}
 
     def sources(self, place: Place) -> int:
         """Return a mask, which for two places that may overlap has a bit in common."""
@@ -59,10 +58,11 @@ class Passing:
         found = ALIGNED
         if meeting.one.index >= 0 and meeting.other.index >= 0:
             key, options = meeting.call.caller.key, self.routine.options
-            if key not in self.callers:
-                self.callers[key] = [Routine(flow, options.plain()) for flow in options.flows(key)]
-            found = APART if self.callers[key] else SHIFTED
-            for caller in self.callers[key]:
+            callers = options.callers
+            if key not in callers:
+                callers[key] = [Routine(flow, options.plain()) for flow in options.flows(key)]
+            found = APART if callers[key] else SHIFTED
+            for caller in callers[key]:
                 history = caller.history
                 for number, site in enumerate(history.sites):
                     if meeting.call.target in site.form.targets:

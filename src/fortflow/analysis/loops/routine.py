@@ -31,6 +31,10 @@ def no_flows(key: str) -> list[Flow]:
     return []
 
 
+def no_callees() -> None:
+    return None
+
+
 @final
 class Options:
     def __init__(self, independent: set[str], reassociates: bool, treatments: Treatments) -> None:
@@ -39,7 +43,17 @@ class Options:
         self.reassociates = reassociates  # a reduction may change rounding
         # The definitions of a routine. Without those of a caller, its actuals cannot be told apart.
         self.flows: Callable[[str], list[Flow]] = no_flows
+        self.forget_callees: Callable[[], None] = no_callees
+        self.callers: dict[str, list[Routine]] = {}  # remembered by `Passing`
         self.heeds_callers = True  # in the view of every configuration
+
+    def forget(self) -> None:
+        """Free what is known of other routines. It is worked out again if it is needed."""
+        for routines in self.callers.values():
+            for routine in routines:
+                routine.values.release()
+        self.callers.clear()
+        self.forget_callees()
 
     def plain(self) -> "Options":
         """Return those for looking into another routine."""

@@ -76,6 +76,10 @@ class Values:
         self.assigned: dict[int, Form | None] = {}  # by the position of the assignment
         self.chain = 0
 
+    def release(self) -> None:
+        """Break the cycle that would hold a routine's analyses until the collector runs."""
+        self.bounds.integer = self.identities.integer = _unknown
+
     # What a place holds.
 
     def held(self, place: Place, position: int) -> Form:
@@ -216,3 +220,7 @@ class Values:
         if len(operands) != 2 or operands[1].terms or operands[1].constant <= 0:
             return None
         return self.algebra.applied(REMAINDERS[name], operands)
+
+
+def _unknown(expr: Expr, moment: Moment, exact: bool) -> Form | None:
+    return None

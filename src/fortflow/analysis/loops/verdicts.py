@@ -60,6 +60,10 @@ class Loops:
         self.outer = {loop.outer_loop() for loop in self.structure.loops}  # they hold loops
         self.verdicts: dict[int, Verdict] = {}
 
+    def release(self) -> None:
+        """Call it when nothing more will be asked, so that it is freed at once."""
+        self.routine.values.release()
+
     def unset_reads(self) -> list[Access]:
         """Return a read of each local that is not saved, and that the text shows to be unset."""
         found = [

@@ -17,7 +17,7 @@ def check_body(call: CallSite) -> None:
     callee, target = call.callee, call.caller.source
     if callee.has_branches:
         check_branch(call, callee.reopened, callee.outside)
-    if target.is_preprocessed or callee.source.is_preprocessed:
+    if macros_of(callee.source).may_differ_from(macros_of(target)):
         _check_words(call, callee.cpp_words, callee.unit.line, callee.start + 1)
 
 

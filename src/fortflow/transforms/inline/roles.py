@@ -4,7 +4,7 @@ Invariant: a role that is absent certainly does not occur, in any cpp branch.
 """
 
 from collections import Counter, defaultdict
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from fortflow.analysis.directives.sharing import PRIVATISING
 from fortflow.edit.targets import associations
@@ -59,7 +59,7 @@ _STATUSES = ("stat", "status", "errmsg", "result_image")  # which no call needs
 _TWO_FORMS = ("maxloc", "minloc", "findloc", "reduce")  # a position does not tell the keyword
 
 
-class Role(Enum):
+class Role(IntEnum):
     NAME = auto()  # only a plain variable name will do
     COUNTER = auto()  # it controls a loop
     INDEX = auto()  # of an implied DO or a concurrent header
@@ -100,7 +100,7 @@ class Role(Enum):
 FRAGILE = {Role.RISKY, Role.DIVISOR, Role.FACTOR, Role.SIGNED}
 
 
-class Passing(Enum):
+class Passing(IntEnum):
     """What the dummy does that gets an actual argument."""
 
     SEQUENCE = auto()
@@ -210,8 +210,11 @@ class Roles:
                 self.mark([expr], Role.MEASURED, Role.PARTS)
 
     def use(self, name: Name, *roles: Role) -> None:
-        self.counts[name.name] += 1
-        self.of[name.name].update(roles, [Role.REPEATED] * self.repeated)
+        self.counts[name.name] = self.counts.get(name.name, 0) + 1
+        own = self.of[name.name]
+        own.update(roles)
+        if self.repeated:
+            own.add(Role.REPEATED)
 
     def visit(self, expr: Expr) -> None:
         if isinstance(expr, Name):

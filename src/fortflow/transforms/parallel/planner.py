@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from fortflow.analysis.accesses.storage import has_static_locals
 from fortflow.analysis.loops import reasons
-from fortflow.analysis.loops.verdicts import Loops, Verdict
+from fortflow.analysis.loops.verdicts import Loops, Options, Verdict
 from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Plan, Refused
-from fortflow.project.loaded import Analyses
+from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.loops import options_for
 from fortflow.source.lines import INACTIVE, Line
 from fortflow.transforms.parallel.choices import Choice
@@ -61,6 +61,7 @@ class _Planner:
         self._stacks = Stacks(program)
         self._callees = Callees(program, self._stacks)
         self._plan = Marks()
+        self._options: dict[LoadedFile, Options] = {}
         self._kernels: list[Choice] = []
         self._offload: Offload | None = None
         if settings.target != "omp":
@@ -75,21 +76,34 @@ class _Planner:
             by_routine.setdefault(routine, set()).add(index)
         self._program.heed_found_callers(list(by_routine))
         for routine, indexes in by_routine.items():
-            self._choose(routine, indexes)
+            loops = Loops(routine.flow, self._options_for(routine.file))
+            kernels = len(self._kernels)
+            self._choose(routine, loops, indexes)
+            if len(self._kernels) == kernels:
+                loops.release()
         if self._offload is not None and self._kernels:
             for choice, refused in self._offload.displaced(self._kernels):
                 self._leave(choice.routine, choice.verdict.first, refused)
                 self._plan.done -= 1
             self._plan.edits += self._offload.plan(self._kernels)
+        for choice in self._kernels:
+            choice.loops.release()
+        for options in self._options.values():
+            options.forget()
         return self._plan
 
-    def _choose(self, routine: Analyses, roots: set[int]) -> None:
-        options = options_for(
-            routine.file, set(self._settings.independent), self._settings.reassociate
-        )
-        options.flows = self._program.flows
+    def _options_for(self, file: LoadedFile) -> Options:
+        """The routines of a file share what is learnt of their callees and callers."""
+        if file not in self._options:
+            for earlier in list(self._options.values())[-1:]:
+                earlier.forget()
+            settings = self._settings
+            self._options[file] = options_for(file, set(settings.independent), settings.reassociate)
+            self._options[file].flows = self._program.flows
+        return self._options[file]
+
+    def _choose(self, routine: Analyses, loops: Loops, roots: set[int]) -> None:
         surroundings = Surroundings(routine)
-        loops = Loops(routine.flow, options)
         is_static = self._offload is None and has_static_locals(routine.scope)
         wanted = settled = -1  # the last statement of the roots, and of the nests that are done
         for index in loops.indexes():

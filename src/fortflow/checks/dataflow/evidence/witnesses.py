@@ -6,7 +6,7 @@ reach must have one.
 """
 
 from collections.abc import Generator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import islice
 from typing import Final, NamedTuple
 
@@ -44,7 +44,7 @@ MAX_NOTES: Final = 12
 MAX_CONTEXTS: Final = 64  # the sets of arguments that one routine is followed with, below a call
 
 
-class Seek(Enum):
+class Seek(IntEnum):
     FIRST_READ = auto()  # one that no write in the callee can come before
     WRITE = auto()
     USE = auto()  # a read or a write
@@ -117,9 +117,9 @@ class Witnesses:
         pending, seen = [(start, first)], {first}
         while pending:
             unit, place = pending.pop()
-            for access, part in (
-                [] if (seek, place) in self._dead_ends else self._suspects(seek, unit, place)
-            ):
+            if (seek, place) in self._dead_ends:
+                continue
+            for access, part in self._suspects(seek, unit, place):
                 site, narrow = access.site, place if contains(part, place) else part
                 if (
                     site is None
