@@ -4,6 +4,7 @@ Editable installs are never compiled: an extension module would hide later edits
 """
 
 import ast
+import gc
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -16,12 +17,16 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/fortflow")
-COMPILED = [
-    *("source", "syntax", "semantics", "analysis", "edit", "checks/dataflow"),
-    *("transforms/inline", "transforms/localize", "transforms/parallel"),
-]
-# msgspec reads the annotations of the first, and the time of the second is the system's.
-INTERPRETED = [PACKAGE / "edit/rows.py", PACKAGE / "edit/disk.py"]
+COMPILED = (
+    *("trace", "source/", "syntax/", "semantics/", "analysis/", "edit/"),
+    *("transforms/inline/", "transforms/localize/", "transforms/parallel/"),
+    "checks/dataflow/evidence/",
+)
+INTERPRETED = (
+    "edit/rows",  # msgspec reads its annotations; the others do too little to repay the install
+    *("edit/blame", "edit/disk", "edit/interrupts", "edit/name_lists", "edit/outputs"),
+    *("edit/patch", "edit/recipes", "edit/requests", "edit/signatures/", "edit/snippets"),
+)
 # Every command spends its time in these. The rest get -Og, which takes a third as long.
 HOT = ("source", "syntax", "semantics", "analysis/accesses", "analysis/flow")
 BATCH = 10  # modules that the C compiler takes at once
@@ -62,15 +67,15 @@ def compiled_core(scratch: str) -> list[Extension]:
     """Return one shared library for the whole core, and a small loader for each module."""
     from mypyc.build import mypycify
 
-    paths = [PACKAGE / "trace.py"]
-    for folder in COMPILED:
-        paths += sorted((PACKAGE / folder).rglob("*.py"))
-    paths = [path for path in paths if path.name != "__init__.py" and path not in INTERPRETED]
+    names = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("[!_]*.py"))
+    names = [name for name in names if name.startswith(COMPILED)]
+    paths = [PACKAGE / name for name in names if not name.startswith(INTERPRETED)]
     copytree(PACKAGE, scratch / PACKAGE)
     for path in paths:
         (scratch / path).write_text(with_caches_spelled_out(path.read_text("utf-8")), "utf-8")
     # The interpreted layers import packages that the build environment lacks.
     flags = ["--follow-imports=silent", f"--config-file={Path('pyproject.toml').resolve()}"]
+    gc.disable()
     with chdir(scratch):
         extensions = mypycify(
             flags + list(map(str, paths)),
@@ -94,8 +99,8 @@ def batches(sources: list[str]) -> list[tuple[str, str]]:
         module = Path(source).stem.removeprefix("__native_").replace("___", "/")
         if module.startswith("fortflow/"):
             levels["-O2" if module.removeprefix("fortflow/").startswith(HOT) else "-Og"] += [source]
-        else:  # mypyc's runtime, or else code that runs once, to start a module
-            found.append((source, "-O0" if "_core" in module or len(sources) == 1 else "-O2"))
+        else:  # what starts the library runs once, and the rest is mypyc's runtime
+            found.append((source, "-O0" if "_core" in module else "-O2"))
     for level, own in levels.items():
         for start in range(0, len(own), BATCH):
             batch = Path(own[start]).with_suffix(".batch.c")
@@ -111,6 +116,10 @@ class BuildOnAllCores(build_ext):
         compile_all = self.compiler.compile
 
         def compile_each(sources: list[str], extra_postargs: list[str], **named) -> list[str]:
+            if len(sources) == 1:  # a loader, which needs few of Python's headers
+                flags = [*extra_postargs, "-O0", "-DPy_LIMITED_API=0x030B0000"]
+                return compile_all(sources, extra_postargs=flags, **named)
+
             def compile_one(source: str, level: str) -> list[str]:
                 return compile_all([source], extra_postargs=[*extra_postargs, level, "-w"], **named)
 

@@ -114,7 +114,9 @@ def by_position(interface, keywords, passed):
         # Keywords are ignored.
         pytest.param("analysis.accesses.sites.positions", by_position, "chains", marks=interpreted),
         # An actual is pasted into the callee's body, although that changes its operands.
-        ("transforms.inline.scalars._can_substitute", always, "inline"),
+        pytest.param(
+            "transforms.inline.scalars._can_substitute", always, "inline", marks=interpreted
+        ),
     ],
 )
 def test_finds_a_fault_in_argument_binding(runner, monkeypatch, function, wrong, part):

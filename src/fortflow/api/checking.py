@@ -89,14 +89,15 @@ class Checker:
                 if choice != self._choice:
                     hits, known = self._new_hits(project, self._choice, baseline)
                 return Checked(project, [_finding(hit) for hit in hits], known, fixed)
-            past = project
+            past = project._program
             project, changed, fixed = project.apply(change), change.files, fixed + done
             project._refusals = self._project._refusals  # the last round meets them again
             choice = self._choice  # since the next survey of all files is likely the last
-            if past is not self._project:
-                past._program.discard()
+            changing = changed[0]
+            if past not in (self._project._program, project._program):
+                past.discard()
         message = f"fixes are still changing it after {_MOST_ROUNDS} rounds, so nothing was changed"
-        raise InputError(f"{message}; --select fewer rules", "".join(changed[:1]))
+        raise InputError(f"{message}; --select fewer rules", changing)
 
     def _round(self, project: Project, hits: list[Hit], unsafe: bool) -> tuple[Change, int]:
         """Return some fixes, and how many findings they fix, or else all the refusals."""

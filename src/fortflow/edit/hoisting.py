@@ -7,6 +7,8 @@ they affect. A jump to the statement reaches them, and no directive loses its st
 from collections.abc import Container
 from typing import NamedTuple
 
+from mypy_extensions import mypyc_attr
+
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives.regions import enclosing
@@ -53,6 +55,7 @@ class Wrapping:
         return self.opening + shifted(rows, self.depth) + self.closing
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Hoisting:
     """Parts are to be moved from the inside out, and then from left to right.
 

@@ -28,7 +28,7 @@ _FREE_JOINT = re.compile(
 )
 _FIXED_COMMENT = re.compile(rb"\n(?:[c*!#](?!\$).*|[ \t\r]*(?=\n))")
 _FIXED_TAIL = re.compile(rb"(\n.{72}).+")
-_FIXED_JOINT = re.compile(rb"(?:!(?!\$).*)?\n(?:(?: {5}|[c*!d][$ ].{3})[^ 0\n]|\t[1-9])")
+_FIXED_JOINT = re.compile(rb"(?:\n|!(?!\$).*+\n)(?:(?: {5}|[c*!d][$ ].{3})[^ 0\n]|\t[1-9])")
 
 
 class _Text:

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from fortflow import Project
-from fortflow.project.program import Program
+from fortflow.analysis.accesses.body import Body
+from fortflow.project.memory import collector_paused
 
 FILES = 6
 
@@ -131,22 +132,28 @@ def test_a_fix_in_an_interface_reaches_the_users(tmp_path):
     assert project.counts["missing-intent"] == 3 + 2
 
 
-def test_the_snapshots_between_rounds_do_not_pile_up(tmp_path, monkeypatch):
-    def programs() -> int:
-        return sum(type(each) is Program for each in gc.get_objects())
+def test_the_snapshots_between_rounds_do_not_pile_up(tmp_path):
+    def bodies() -> int:
+        return sum(type(each) is Body for each in gc.get_objects())
 
-    def count(phase: str, done: int, total: int) -> None:
-        if (phase, done) == ("examining", total):
-            alive.append(programs() - before)
-
-    # Each of the four findings is for another rule, and so for another round.
-    lines = ["subroutine s(a)", "use iso_c_binding, only: c_int", "integer :: spare", "a = 1"]
-    lines += ["contains", "subroutine idle()", "end subroutine", "end"]
-    (tmp_path / "s.f90").write_text("\n".join(lines) + "\n")
+    # Each variable is unused only once the next has gone, so each takes a round.
+    lines = ["subroutine s()", "integer :: n0"]
+    lines += [f"integer(kind(n{n})) :: n{n + 1}" for n in range(12)]
+    (tmp_path / "s.f90").write_text("\n".join([*lines, "end\n"]))
     (tmp_path / "t.f90").write_text("subroutine t()\nend\n")
-    monkeypatch.setattr("fortflow.api.checking.PAST_BUDGET", 0)
     gc.collect()
-    before, alive = programs(), []
-    Project(tmp_path, cache=False, progress=count).fix()
-    assert len(alive) == 4 + 2  # a round that finds nothing, and the rules without a fix
-    assert max(alive) == alive[1]
+    before, project = bodies(), Project(tmp_path, cache=False, trace=True)
+    with collector_paused():
+        fixed = project.fix()
+        assert bodies() - before <= 2 * 2  # of the first snapshot and the last
+    assert fixed.diff().count("\n-integer") == 13
+
+
+def test_what_a_fix_leaves_unused_goes_without_checking_other_files(tmp_path):
+    lines = ["subroutine s()", "use iso_c_binding, only: c_int", "integer(c_int) :: spare", "end\n"]
+    (tmp_path / "s.f90").write_text("\n".join(lines))
+    (tmp_path / "t.f90").write_text("subroutine t(a)\nreal, intent(in) :: a\nend\n")
+    phases = []
+    project = Project(tmp_path, cache=False, progress=lambda *step: phases.append(step))
+    assert project.fix().diff().count("\n-") == 2
+    assert [done for phase, done, _ in phases if phase == "examining"].count(1) == 2

@@ -110,6 +110,7 @@ def test_a_long_chain_of_calls_gives_a_short_path(tmp_path):
     assert finding.notes[-1].location.line == text.count("\n") - 1
 
 
+@pytest.mark.skipif(fortflow.COMPILED, reason="compiled code cannot be patched")
 def test_a_callee_is_not_walked_again_for_each_of_many_constants(tmp_path, monkeypatch):
     monkeypatch.setattr("fortflow.checks.dataflow.evidence.callers.MAX_EXACT", 5)
     walks = []

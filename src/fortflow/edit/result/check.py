@@ -54,8 +54,8 @@ class _Check:
         for place, routine in copies:
             self._inlined.setdefault(place, []).append(routine)
         self._reading = cache(Reading)  # of old units
-        self._origin = cache(self._origin_of)
-        self._broken = cache(self._broken_in)
+        self._origins: dict[Analyses, Origin] = {}
+        self._broken: dict[Analyses, set[tuple[str, str]]] = {}
 
     def file(self, versions: Versions, reach: Reach) -> Iterator[Violation]:
         pairs: list[Pair] = []
@@ -74,7 +74,7 @@ class _Check:
         for pair in pairs:
             for each in _violations(pair.new, pair.added + reach.calls_in(pair.new)):
                 sources = self._sources([pair] if pair.old else pairs)
-                if not any((each.kind, each.sort) in self._broken(source) for source in sources):
+                if not any((each.kind, each.sort) in self._broken_in(source) for source in sources):
                     yield each
 
     def _sources(self, pairs: list[Pair]) -> Iterator[Analyses]:
@@ -90,7 +90,7 @@ class _Check:
         old, new = pair.old, pair.new
         if old is None and new.scope.key in self._copies:
             parts = [fresh[each.scope.key] for each in _with_inner(new.routine)]
-            origin = self._origin(self._copies[new.scope.key])
+            origin = self._origin_of(self._copies[new.scope.key])
             yield from self._compare(origin, [(each, each.lines) for each in parts], new.unit.line)
         for run in pair.runs:
             if old is not None and run.removed and run.added:
@@ -105,7 +105,7 @@ class _Check:
         called = [fresh[key] for key in sorted(keys) if key in fresh and key not in self._copies]
         origin = Origin().read(old, run.removed, bool(called) and not inlined)
         for routine in inlined:
-            origin.add(self._origin(routine))
+            origin.add(self._origin_of(routine))
         parts: list[Lines] = [(new, run.added), *[(each, each.lines) for each in called]]
         return self._compare(origin, parts, run.added[0])
 
@@ -118,7 +118,10 @@ class _Check:
 
     def _origin_of(self, routine: Analyses) -> Origin:
         """A copy may lack code under PRESENT, an internal procedure, or an actual of one."""
-        origin, dummies = Origin(), routine.scope.symbols.values()
+        if routine in self._origins:
+            return self._origins[routine]
+        origin = self._origins[routine] = Origin()
+        dummies = routine.scope.symbols.values()
         whole = not any(each.attributes & sym.OPTIONAL for each in dummies)
         inner = _with_inner(routine)
         own = {each.scope.key for each in inner[1:]}
@@ -130,9 +133,11 @@ class _Check:
         return origin
 
     def _broken_in(self, routine: Analyses) -> set[tuple[str, str]]:
-        reading = self._reading(routine)
-        found = {(each.kind, each.sort) for each in _violations(reading, list(reading.lines))}
-        return found | {("declaration", name) for name in may_be_macros(reading)}
+        if routine not in self._broken:
+            reading = self._reading(routine)
+            found = {(each.kind, each.sort) for each in _violations(reading, list(reading.lines))}
+            self._broken[routine] = found | {("declaration", x) for x in may_be_macros(reading)}
+        return self._broken[routine]
 
 
 def _squeezed(text: str) -> str:

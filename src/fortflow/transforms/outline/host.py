@@ -95,6 +95,10 @@ class Host:
         return found
 
     @cached_property
+    def missing_includes(self) -> list[Line]:
+        return [stmt.line for stmt in self.unit.body if isinstance(stmt, s.MissingInclude)]
+
+    @cached_property
     def headers(self) -> list[Unit]:
         return [each for each in self.with_readings([self.unit]) if isinstance(each, Unit)]
 

@@ -101,7 +101,7 @@ class Signature:
         self.left = left  # the routines whose names it no longer sees
         for cut in self.cuts:
             self.check_macros(host.file, cut.top, cut.bottom)
-        late = [stmt.line for stmt in host.unit.body if isinstance(stmt, s.MissingInclude)]
+        late = host.missing_includes
         if any(line.first > self.cut.top and line.first in host.sheet.cpp_lines for line in late):
             raise Refused("outline-cpp", "a missing #include after the range may define macros")
 
