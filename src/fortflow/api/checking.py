@@ -73,6 +73,7 @@ class Checker:
         """What a round leaves unused is swept up in its own files, before all are checked again."""
         project, baseline, fixed = self._project, self._read_baseline(), 0
         choice = self._fixable
+        seen = project._program.loaded()  # the user may hold parts of these
         changed: list[str] = []  # by the last round
         for _ in range(_MOST_ROUNDS):
             if changed:
@@ -94,7 +95,10 @@ class Checker:
             project._refusals = self._project._refusals  # the last round meets them again
             choice = self._choice  # since the next survey of all files is likely the last
             changing = changed[0]
-            if past not in (self._project._program, project._program):
+            if past is self._project._program:
+                for file in past.loaded() - seen:
+                    file.release()
+            elif past is not project._program:
                 past.discard()
         message = f"fixes are still changing it after {_MOST_ROUNDS} rounds, so nothing was changed"
         raise InputError(f"{message}; --select fewer rules", changing)

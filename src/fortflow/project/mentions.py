@@ -14,7 +14,7 @@ from fortflow.project.build import FIXED_SUFFIXES
 from fortflow.project.plan import Input
 from fortflow.source.problems import MAX_FILE_BYTES
 
-_FEW = 8  # names, for which a search each is quicker than splitting a text into words
+_FEW = 24  # names, for which a search each is quicker than splitting a text into words
 _MANY = 200  # names, for which parsing a fixed-form file is quicker than a search each
 
 _BLANKED = bytes(c if re.match(rb"\w", bytes([c])) else 32 for c in range(256))
@@ -44,9 +44,8 @@ class _Text:
         self._lower = text
         self._searches = 0
 
-    @cached_property
-    def _text(self) -> bytes:
-        """The text, and after it each way in which its lines may be joined."""
+    def _joined(self) -> bytes:
+        """Return the text, and after it each way in which its lines may be joined."""
         text = self._lower
         parts = [text]
         if any(each.search(text) for each in _SPLITS):
@@ -59,7 +58,12 @@ class _Text:
 
     @cached_property
     def _words(self) -> bytes:
-        return b" ".join(set(self._text.translate(_BLANKED).split()))
+        return b" %s " % b" ".join(set(self._blanked.split()))
+
+    @cached_property
+    def _blanked(self) -> bytes:
+        """With a blank on each side of every word."""
+        return b" %s " % self._joined().translate(_BLANKED)
 
     def modules(self) -> set[bytes]:
         return set(_MODULE.findall(self._lower))
@@ -68,11 +72,10 @@ class _Text:
         if self.spells_anything or (self._fixed and len(names) > _MANY):
             return True
         self._searches += len(names)
-        if self._fixed or len(names) <= _FEW:
-            text = self._text if self._searches <= _FEW else self._words
-            if not any(name in text for name in names):
-                return False
-        return self._fixed or not names.isdisjoint(self._words.split())
+        if not self._fixed and len(names) > _FEW:
+            return not names.isdisjoint(self._words.split())
+        text = self._blanked if self._searches <= _FEW else self._words
+        return any(name in text and (self._fixed or b" %s " % name in text) for name in names)
 
 
 class Mentions:

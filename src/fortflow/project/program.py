@@ -413,8 +413,14 @@ class Program:
             self._borrowed, self._borrowed_size = [], 0
             gc.collect(1)
 
+    def loaded(self) -> set[LoadedFile]:
+        """Return the files that the views of this snapshot have loaded."""
+        return {file for view in self._views() for file in view._loaded.values()}
+
     def discard(self) -> None:
-        """Free the analyses of all views of a snapshot that no user has seen."""
+        """Free all views of a snapshot that no user has seen, and that has a successor."""
+        for file in self.loaded():
+            file.release()
         for view in self._views():
             view._pipeline.workspace.discard()
             view.solver.nodes.clear()

@@ -75,11 +75,10 @@ class Workspace:
         trees = earlier._kept | loaded | changed
         self._kept = {path: parsed for path, parsed in trees.items() if parsed is not None}
         self._room, self.is_full = earlier._room, earlier.is_full
-        earlier._built.clear()  # to make room
+        while earlier._built:  # to make room
+            earlier._built.popitem()[1].release()
 
     def discard(self) -> None:
-        for file in [*self.loaded.values(), *self._built.values()]:
-            file.release()
         for held in (self.loaded, self._built, self._kept, self.decoded):
             held.clear()
 

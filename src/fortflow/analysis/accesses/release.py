@@ -33,7 +33,7 @@ def release_body(body: Body) -> None:
 def release_scope(scope: Scope) -> None:
     """Its tree goes too, which is most of what a missed cycle would hold."""
     scope.unit = scope.header = None
-    scope.symbols.clear()
+    scope.symbols = {}
     scope.found.clear()
     scope.visible.clear()
     scope.supplies.clear()

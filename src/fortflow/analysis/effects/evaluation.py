@@ -4,6 +4,7 @@ The routine's own dummies take the low bits of a mask and the table's places the
 the table never holds the dummies of the whole program.
 """
 
+from sys import intern
 from typing import Final, final
 
 from fortflow.analysis.accesses import modes
@@ -23,6 +24,8 @@ class Evaluation:
         self.effects = Effects()
         self.own: list[str] = []  # the places of its dummies
         self.numbers: dict[str, int] = {}  # one of `own` as -1 - n, or else the table's
+        self.parts: dict[str, dict[str, str]] = {}  # remembered by `joined`
+        self.dummies: dict[str, str] = {}  # the name in each root
         self.owner = f"|{sketch.key}|"
         self.is_host = sketch.traits & modes.HOST != 0
         self.through_pointers = 0  # what it does through its dummies' pointers
@@ -77,12 +80,24 @@ class Evaluation:
                     touched.append((key, flags & ~KILL if is_indirect(tail(key)) else flags))
                 elif not outside or (inexact and ">" in path):
                     continue
-                elif inexact or is_too_deep(tail(place), path):
+                elif inexact or not (key := self.joined(place, path)):
                     self.effects.traits |= modes.target_traits(flags) if beyond else 0
                     touched.append((place, READ if ">" in path else flags & ~KILL))
                 else:
-                    indirect = beyond or is_indirect(tail(place))
-                    touched.append((place + path, flags & ~KILL if indirect else flags))
+                    indirect = flags & KILL and (beyond or is_indirect(tail(place)))
+                    touched.append((key, flags & ~KILL if indirect else flags))
+
+    def joined(self, place: str, path: str) -> str:
+        """Return the key of a part of a place, or "" if it lies too deep."""
+        if not path:
+            return place
+        known = self.parts.get(place)
+        if known is None:
+            known = self.parts[place] = {}
+        key = known.get(path)
+        if key is None:
+            key = known[path] = "" if is_too_deep(tail(place), path) else place + path
+        return key
 
     def run(self, outcomes: list[Outcome | None]) -> Effects:
         sketch, effects = self.sketch, self.effects
@@ -177,7 +192,8 @@ class Evaluation:
         flags = read * READ | written * WRITE | killed * modes.SET
         if flags:
             root, _, path = key.rpartition("=")
-            name = root.split("|")[2]
+            name = self.dummies.get(root) or self.dummies.setdefault(root, root.split("|")[2])
+            path = intern(path)  # each caller has it again
             self.effects.arguments.setdefault(name, {})[path.removeprefix(">")] = flags
             if is_indirect(path):
                 self.through_pointers |= flags & ~KILL

@@ -47,6 +47,7 @@ class Flow:
         self.touched = 0  # the table's places that any call touches
         self.implicit: dict[Line, list[Access]] | None = None
         everything = Outcome(0)
+        parts: dict[Place, dict[str, Touch]] = {}  # a structure is passed to call after call
         for site in body.calls:
             outcome = self.outcomes[site.index]
             for slot in sorted(outcome.slots) if outcome.slots else []:
@@ -64,7 +65,7 @@ class Flow:
             for index, access in enumerate(site.arguments):
                 if access is not None:
                     coarse = actuals[index].traits & modes.COARSE != 0
-                    self.bind(access, outcome, index, coarse)
+                    self.bind(access, outcome, index, coarse, parts)
         self.find_moved(everything)
 
     def find_moved(self, calls: Outcome) -> None:
@@ -76,7 +77,14 @@ class Flow:
                         source.variable.traits |= MOVED
         self.questions.clear()
 
-    def bind(self, access: Access, outcome: Outcome, index: int, coarse: bool) -> None:
+    def bind(
+        self,
+        access: Access,
+        outcome: Outcome,
+        index: int,
+        coarse: bool,
+        parts: dict[Place, dict[str, Touch]],
+    ) -> None:
         """Give an actual argument the touches that its callee makes."""
         place = access.place
         if place is None:
@@ -91,7 +99,7 @@ class Flow:
                 found = flags == READ and len(paths) > 1
                 touches.append(Touch(place.status(), READ | GUARD if found else flags))
             elif not coarse:
-                touches.append(Touch(place.follow(path), flags))
+                touches.append(touch_of(place, path, flags, parts) if path else Touch(place, flags))
             else:
                 outcome.traits |= modes.target_traits(flags) if is_indirect(path) else 0
                 touches.append(Touch(place, flags & ~KILL))
@@ -269,6 +277,16 @@ class Flow:
                 if site and touch.flags & wanted and self.outcomes[site.index].repeats:
                     found[access] = None
         return sorted(found, key=order_of)
+
+
+def touch_of(place: Place, path: str, flags: int, parts: dict[Place, dict[str, Touch]]) -> Touch:
+    known = parts.get(place)
+    if known is None:
+        known = parts[place] = {}
+    touch = known.get(path)
+    if touch is None or touch.flags != flags or flags & KILL:
+        touch = known[path] = Touch(place.follow(path) if touch is None else touch.place, flags)
+    return touch
 
 
 def order_of(access: Access) -> int:

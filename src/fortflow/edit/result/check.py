@@ -6,6 +6,7 @@ core misreads in both, is none.
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Final
 
 from fortflow.analysis.directives.regions import Regions
 from fortflow.edit.blame import Fault
@@ -26,11 +27,13 @@ from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.source.lines import Line
 
+_FEW_FILES: Final = 10
+
 
 def faults(
     old: Program, new: Program, texts: list[Spliced], copies: list[Copy], written: list[str]
 ) -> list[Fault]:
-    """Both programs are views with the rest of the project.
+    """Both programs are views with the rest of the project. Nobody may hold analyses of `new`.
 
     `written` has the statements of a recipe, which are no copies though they may stand beside one.
     """
@@ -42,6 +45,8 @@ def faults(
         for each in check.file(versions, reach):
             reason = f"{each.reason}; that is a bug in fortflow, so nothing is changed here"
             found.append(Fault(f"result-{each.kind}", versions.new.path, each.line.first, reason))
+        if len(edited) > _FEW_FILES:  # the next file's analyses reuse the memory
+            versions.new.release()
     return found
 
 

@@ -11,9 +11,12 @@ from itertools import accumulate
 from fortflow.edit.edits import Edit
 from fortflow.edit.result.reading import Meaning, Reading
 from fortflow.project.loaded import Analyses, LoadedFile
-from fortflow.semantics.symbols import Scope
+from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import ANY_DIRECTIVE, Line
 from fortflow.syntax.walk import is_format
+
+# By the key of a unit: its file and its symbols, which outlast the release of its analyses.
+_Declared = dict[str, list[tuple[str, dict[str, Symbol]]]]
 
 
 class Places:
@@ -164,20 +167,18 @@ class Entities:
     def is_gone(self, meaning: Meaning) -> bool:
         return self._is_only_in(meaning, self._old, self._new)
 
-    def _is_only_in(
-        self, meaning: Meaning, own: dict[str, list[Scope]], other: dict[str, list[Scope]]
-    ) -> bool:
+    def _is_only_in(self, meaning: Meaning, own: _Declared, other: _Declared) -> bool:
         owner, name = meaning.owner, meaning.name
         if isinstance(owner, Line):
             return owner not in self._staying
         others = other.get(owner, [])
         if meaning.symbol is not None and len(others) > 1:  # as main programs often share a name
-            others = [each for each in others if each.file == meaning.symbol.scope.file]
-        return owner in own and all(name not in each.symbols for each in others)
+            others = [each for each in others if each[0] == meaning.symbol.scope.file]
+        return owner in own and all(name not in symbols for _, symbols in others)
 
 
-def _scopes(files: Iterable[LoadedFile]) -> dict[str, list[Scope]]:
-    found: dict[str, list[Scope]] = {}
+def _scopes(files: Iterable[LoadedFile]) -> _Declared:
+    found: _Declared = {}
     for unit in [unit for file in files for unit in file.units]:
-        found.setdefault(unit.scope.key, []).append(unit.scope)
+        found.setdefault(unit.scope.key, []).append((unit.scope.file, unit.scope.symbols))
     return found

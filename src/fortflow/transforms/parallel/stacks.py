@@ -16,8 +16,9 @@ from fortflow.semantics.constants import element_count, type_of
 from fortflow.semantics.derived import structure_total
 from fortflow.semantics.layout import extent_of
 from fortflow.semantics.lookup import find
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.varying_types import shape_varies
+from fortflow.syntax.expressions import Component, Expr, Name, Range
 from fortflow.transforms.parallel.choices import Choice
 
 STACK = 2 << 20  # bytes for one thread; runtimes give it 4 MB or more by default
@@ -74,8 +75,18 @@ class Stacks:
         """Return its constant number of elements, or -1. If that varies, it is the given one."""
         if not shape_varies(symbol):
             return element_count(symbol)
+        if any(_ends_at_variable(symbol.scope, bound) for bound in symbol.shape or []):
+            return -1  # which spares reading the whole program in the given configuration
         given = [find(e.scope, name) for e in self._program.first.definitions(routine.scope.key)]
         return max([element_count(each) for each in given if each is not None], default=-1)
+
+
+def _ends_at_variable(scope: Scope, bound: Expr) -> bool:
+    end = bound.high if isinstance(bound, Range) else bound
+    while isinstance(end, Component):
+        end = end.base
+    symbol = find(scope, end.name) if isinstance(end, Name) else None
+    return symbol is not None and symbol.kind == sym.VARIABLE and not symbol.varies
 
 
 def _block_locals(choice: Choice) -> list[Symbol]:
