@@ -284,3 +284,22 @@ def test_a_clause_suits_each_reading_of_a_line(tmp_path, given, other, declarati
     loop = "do i = 1, n\nx(i) = VALUE\nend do"
     routine = callee(declarations, loop, "x, y, n").replace("integer", "implicit none\ninteger")
     assert why in outcome(tmp_path, text + lines("#endif") + routine)
+
+
+def test_a_directive_that_only_a_snapshot_has_counts_as_one_on_the_disk(tmp_path):
+    def ported(project):
+        return project.apply(
+            fortflow.parallelize(project.routine("s").loops, target="acc", small=True)
+        )
+
+    path = tmp_path / "a.f90"
+    path.write_text(OWN + ENTER.replace("!$acc enter data copyin(y)", "continue"))
+    project = fortflow.Project(path, **PLAIN)
+    ported(project)  # which learns what the files hold
+    first = project.routine("put").statements[0]
+    edited = project.apply(first.insert_before("!$acc enter data copyin(y)"))
+    ported(edited).write(tmp_path / "from_snapshot.out")
+    edited.write()
+    ported(fortflow.Project(path, **PLAIN)).write(tmp_path / "from_disk.out")
+    assert (tmp_path / "from_snapshot.out").read_text() == (tmp_path / "from_disk.out").read_text()
+    assert "parallel loop" not in (tmp_path / "from_disk.out").read_text()

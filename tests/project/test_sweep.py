@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from project_runs import MODEL, Run, edit, write
 
+from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.effects.report import effect_report
+from fortflow.project.memory import collector_paused
 from fortflow.semantics.symbols import Scope
 
 FILES = sorted(set(MODEL) - {"src/extra.h"})
@@ -170,3 +172,37 @@ def test_only_files_loaded_after_a_sweep_are_shed(monkeypatch):
     assert program.load("src/base.f90") is before
     assert program.load("src/top.F90") is not after
     assert writes(program.load("src/top.F90")) == WRITES["src/top.F90"]
+
+
+def test_without_room_one_process_builds_the_routines_of_modules_once(monkeypatch):
+    monkeypatch.setattr("fortflow.project.pipeline.TREE_BUDGET", 0)
+    run = Run("src", cache=False)
+    assert list(run.program.sweep(writes).items()) == list(WRITES.items())
+    assert [run.did("body").count(key) for key in ("middle::step", "top")] == [1, 1]
+    assert run.did("parse").count("src/middle.f90") == 2  # for its head, and for all the rest
+
+
+def test_a_dropped_file_is_freed_without_the_collector(monkeypatch):
+    def bodies():
+        return sum(type(each) in (Body, Access) for each in gc.get_objects())
+
+    monkeypatch.setattr("fortflow.project.pipeline.TREE_BUDGET", 0)
+    monkeypatch.setattr(gc, "collect", lambda *_: 0)
+    with collector_paused():
+        before, run = bodies(), Run("src", cache=False)
+        assert run.program.sweep(writes) == WRITES
+        assert bodies() == before
+
+
+def test_effects_do_not_depend_on_the_order_of_questions():
+    inner = "subroutine {0}()\nx%{0} = 0\nend subroutine\n"
+    text = "module m\ntype t\nreal :: a, b\nend type\ncontains\nsubroutine s(x)\ntype(t) :: x\n"
+    text += f"call a\ncall b\ncontains\n{inner.format('a')}{inner.format('b')}end subroutine\nend\n"
+    write({"order/m.f90": text})
+
+    def paths(first):
+        solver = Run("order", cache=False).program.solver
+        solver.effects(f"m::s::{first}")
+        return list(solver.effects("m::s")[0].arguments["x"])
+
+    assert paths("a") == paths("b") == ["%a", "%b"]

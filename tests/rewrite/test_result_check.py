@@ -218,6 +218,7 @@ FAULTS = {
         "    call show(y)\n",
     ),
     "a new directive has no loop": ("directive", START, "    !$omp simd\n" + START),
+    "a new directive names nothing": ("declaration", START, START + "    !$omp flush(nil)\n"),
     "a new END ends nothing": ("directive", START, START + "    !$omp end critical\n"),
 }
 

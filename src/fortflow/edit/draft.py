@@ -52,7 +52,7 @@ class Draft:
         def is_free(name: str) -> bool:
             if self._globals.has(name) or program.has_global(name):
                 return False
-            paths = [each for each in program.files_naming([name]) if program.may_hold(each, name)]
+            paths = program.among(program.files_naming([name]), [name])
             return not any(name in names_in_file(file) for file in program.readable(paths))
 
         name = unused(wanted, is_free)

@@ -90,9 +90,11 @@ class Search:
             if subject not in words.setdefault(word, set()):
                 words[word].add(subject)
                 pending += [(alias, subject) for alias in others.get(word, [])]
-        mentions = self.in_files(files, words)
+        holding = set(program.among(paths, words))
+        mentions = self.in_files([file for file in files if file.path in holding], words)
+        mentions = mentions._replace(files=files)
         for path in sorted(set(paths) - {file.path for file in files}):
-            mentions.unread.extend(Unread(w, path) for w in words if program.may_hold(path, w))
+            mentions.unread.extend(Unread(w, path) for w in words if program.among([path], [w]))
         return mentions
 
     def in_files(self, files: list[LoadedFile], subjects: dict[str, set[str]]) -> Mentions:

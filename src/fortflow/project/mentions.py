@@ -6,7 +6,7 @@ of its build, can spell the name. Comments and strings count too.
 
 import os.path
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -79,11 +79,18 @@ class _Text:
 
 
 class Mentions:
-    """Each file is read when it is first asked about, and a shared include only once."""
+    """Those of one snapshot. Each file is read when it is first asked about, and only once."""
 
     def __init__(self) -> None:
         self._texts: dict[tuple[str, bool], _Text | None] = {}
         self._groups: dict[str, list[_Text]] = {}
+
+    def revised(self, changed: Container[str]) -> "Mentions":
+        """Return those of a snapshot in which these files have other texts."""
+        later = Mentions()
+        later._texts = self._texts
+        later._groups = {path: own for path, own in self._groups.items() if path not in changed}
+        return later
 
     def holding(self, inputs: Iterable[Input], names: Iterable[str]) -> list[Input]:
         """Return those that may hold any of the names."""
@@ -121,7 +128,8 @@ class Mentions:
             group = [_Text(os.fsencode(" ".join(values)), False)] if values else []
             paths, seen = [input.path], {input.path}
             for path in paths:
-                text = self._text(path, fixed)
+                edited = input.data if path == input.path else None
+                text = self._text(path, fixed) if edited is None else _Text(edited, fixed)
                 group += [] if text is None else [text]
                 for name in [] if text is None else text.includes:
                     near = [os.path.join(each, name) for each in [os.path.dirname(path), *folders]]

@@ -171,6 +171,8 @@ class Program:
         }
         program = Program(*self._arguments, plan, first)
         program._pipeline.inherit(self._pipeline, trees)
+        if "_mentions" in self.__dict__:
+            program._mentions = self._mentions.revised(changed)
         return program
 
     # The rest of the project.
@@ -286,9 +288,9 @@ class Program:
         heads = self.first._rest.heads | heads
         return {path: (input, heads[path]) for path, input in neighbours.inputs.items()}
 
-    def may_hold(self, file: str, name: str) -> bool:
-        """Tell from its bytes whether a file that cannot be loaded may hold a name."""
-        return bool(self._mentions.holding([self.input(file)], [name]))
+    def among(self, files: list[str], names: Iterable[str]) -> list[str]:
+        """Return those that may hold one of the names, going by their bytes."""
+        return [each.path for each in self._mentions.holding(map(self.input, files), names)]
 
     @cached_property
     def _mentions(self) -> "Mentions":

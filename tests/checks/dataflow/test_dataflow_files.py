@@ -162,3 +162,15 @@ def test_a_pointer_gets_no_intent_in_fortran_95(tmp_path):
     fixed = built_with(tmp_path, "-std=f95", text).fix(select="missing-intent")
     assert [each.code for each in fixed.refusals] == ["fix-standard"]
     assert "+integer, intent(in) :: n" in fixed.diff()
+
+
+@pytest.mark.parametrize(("last", "reads"), [("call unseen(k)", 0), ("k = 0", 1)])
+def test_a_file_is_read_again_only_if_its_callees_may_hold_a_witness(
+    last, reads, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("fortflow.project.pipeline.TREE_BUDGET", 0)
+    user = "subroutine top(k)\nuse m\ninteger, intent(in) :: k\ncall low(k)\nend\n"
+    module = f"module m\ncontains\nsubroutine low(k)\n{last}\nend subroutine\nend\n"
+    project = fortflow.Project(*write(tmp_path, top_f90=user, m_f90=module), cache=False, jobs=1)
+    assert len(project.check(select="intent-violation")) == reads
+    assert sum(file.path.endswith("top.f90") for file in project._program.loaded()) == reads
