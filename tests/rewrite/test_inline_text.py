@@ -374,3 +374,8 @@ def test_a_contains_that_nothing_follows_stays_behind(tmp_path):
     text, codes = inline(tmp_path, case=module("call callee(n)\nprint *, n", callee))
     assert codes == []
     assert "n = 2\nprint *, n" in text
+
+
+def test_an_exit_from_a_construct_that_is_not_there_is_refused(tmp_path):
+    callee = "subroutine callee()\ndo\nexit nowhere\nend do\nend subroutine"
+    assert inline(tmp_path, case=module("call callee()", callee))[1] == ["inline-unsupported"]

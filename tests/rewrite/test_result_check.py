@@ -525,3 +525,19 @@ def test_of_two_candidates_that_fail_only_together_the_later_is_refused():
         return [Fault("bad", "elsewhere", 1, "")] * ({2, 7} <= set(candidates))
 
     assert list(culprits(range(10), str, judge)) == [7]
+
+
+def test_a_typed_intrinsic_keeps_its_meaning_after_questions_about_its_routine(tmp_path):
+    path = tmp_path / "typed.f90"
+    lines = [
+        "subroutine s(a)",
+        "integer :: len, k",
+        "print *, a, len('x')",
+        "call inner",
+        "contains",
+    ]
+    path.write_text("\n".join([*lines, "subroutine inner", "print *, k, len('y')", "end", "end\n"]))
+    project = fortflow.Project(path, cache=False)
+    project.check(select="all")
+    fixed = project.fix(select="missing-intent")
+    assert not fixed.refusals and "intent(in) :: a" in fixed.diff()

@@ -71,6 +71,8 @@ class _Check:
                 )
                 if not pair.only_gains_directives() or reach.touches(new) or _is_suspect(pair):
                     pairs.append(pair)
+        for reading in [each for pair in pairs for each in (pair.old, pair.new) if each]:
+            reading.body  # noqa: B018  # since one may declare a variable of another
         fresh = {pair.new.scope.key: pair.new for pair in pairs if pair.old is None}
         for pair in pairs:
             yield from changed_meanings(pair, self._entities)

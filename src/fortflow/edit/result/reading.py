@@ -173,10 +173,15 @@ class Reading:
 
     def _only_gives_a_type(self, symbol: Symbol) -> bool:
         """Tell whether it is the `f` of `real f`, which is an external or intrinsic function."""
-        if symbol.rank or not is_only_typed(symbol) or symbol in self.body.variables:
+        if symbol.rank or not is_only_typed(symbol) or symbol in self._stored:
             return False
         is_applied = not symbol.attributes & sym.ASSOCIATE and symbol.name in self._applied
         return is_applied or symbol.name in self.called
+
+    @cached_property
+    def _stored(self) -> set[Symbol | None]:
+        """Not the body's variables, to which questions add."""
+        return {access.symbol for access in self.body.accesses if access.place is not None}
 
     @cached_property
     def _applied(self) -> set[str]:

@@ -337,14 +337,14 @@ class Callee(Layout):
         return True
 
     @cached_property
-    def members(self) -> set[tuple[DerivedType, str]]:
+    def members(self) -> list[tuple[DerivedType, str]]:
         """The components and bindings that it names, with "" for all those of a constructor."""
         found = [
             (describe(scope, e.base).type.derived, e.name) for scope, e in self.roles.components
         ]
         types = [find(self.scope, name) for name in self.functions]
         found += [(each.more.derived, "") for each in types if each and each.more]
-        return {(derived, name) for derived, name in found if derived is not None}
+        return list({(derived, name): None for derived, name in found if derived is not None})
 
     @cached_property
     def is_fragile(self) -> bool:

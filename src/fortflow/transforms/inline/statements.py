@@ -180,4 +180,7 @@ class Copier:
             if isinstance(stmt, (s.Leave, s.Arm))
             else self.callee.closes.get(stmt, "")
         )
+        if name and name not in self.constructs:
+            reason = f"names the construct {name} outside it, on line {stmt.line.first}"
+            raise self.callee.refuse("unsupported", reason)
         return [(len(text) - len(name), len(text), self.constructs[name])] if name else []
