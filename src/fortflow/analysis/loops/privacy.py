@@ -50,14 +50,16 @@ class Privacy:
             elif use.writes and isinstance(use.access.stmt, Do):
                 return ""  # a counter is private by its own name
         name = name or variable.data.name
-        if find(scope, name) is not symbol or symbol.name in self.barred_in(symbol.scope):
-            return ""
+        return "" if find(scope, name) is not symbol or self.is_barred(symbol, name) else name
+
+    def is_barred(self, symbol: Symbol, name: str) -> bool:
+        """Tell whether a namelist or a statement function names it, so that no clause may."""
         host: Scope | None = self.body.scope
         while host is not None and host is not symbol.scope:
             if name in self.barred_in(host):
-                return ""
+                return True
             host = host.host
-        return name
+        return symbol.name in self.barred_in(symbol.scope)
 
     def barred_in(self, scope: Scope) -> set[str]:
         """Return the names in a scope's namelists and statement functions."""

@@ -7,6 +7,7 @@ storage at every use. Otherwise what could change is kept in a variable first.
 from functools import partial
 
 from fortflow.analysis.directives.regions import enclosing
+from fortflow.analysis.loops.privacy import Privacy
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import code
 from fortflow.edit.terms import Text
@@ -87,11 +88,14 @@ def _check_clauses(renderer: Renderer, dummy: Symbol) -> None:
     name = renderer.bindings[dummy.name].whole(None, False).text.lower()
     own, variable = roles[dummy.name], find(call.scope, name)
     is_private = Role.PRIVATE in own or (Role.COPIED in own and dummy in callee.written)
-    is_overlaid = variable and extent_of(variable) and common_of(variable) is None
-    if is_overlaid and own & {Role.PRIVATE, Role.COPIED}:
-        raise callee.refuse("directive", f"copies {dummy.name}, and {name} is in an EQUIVALENCE")
-    if variable and variable.attributes & sym.ASSOCIATE and own & {Role.PRIVATE, Role.COPIED}:
-        raise callee.refuse("directive", f"copies {dummy.name}, and {name} is an associate name")
+    if variable and own & {Role.PRIVATE, Role.COPIED}:
+        copies = f"copies {dummy.name}, and {name} is"
+        if extent_of(variable) and common_of(variable) is None:
+            raise callee.refuse("directive", f"{copies} in an EQUIVALENCE")
+        if variable.attributes & sym.ASSOCIATE:
+            raise callee.refuse("directive", f"{copies} an associate name")
+        if Privacy(call.caller.body).is_barred(variable, name):
+            raise callee.refuse("directive", f"{copies} in a namelist or a statement function")
     actuals = {d.name: a for d, a in zip(callee.dummies, call.actuals, strict=True) if d and a}
     for other in [each for each in roles if each != dummy.name]:
         is_listed, symbol = Role.LISTED in roles[other], find(callee.scope, other)

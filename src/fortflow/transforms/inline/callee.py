@@ -41,6 +41,7 @@ from fortflow.syntax.walk import (
     expressions,
     names_in,
     own_statements,
+    spelled_names,
     type_parts,
 )
 from fortflow.transforms.inline.layout import Layout
@@ -75,8 +76,12 @@ class Callee(Layout):
         return refusal(self.unit, code, reason)
 
     def _find_hiding(self) -> set[Name]:
-        """Return the mentions of what a construct declares in the place of more than a local."""
+        """Return the mentions of what a construct declares in the place of more than a local.
+
+        A statement function may be written out in the construct, so its names count as more.
+        """
         hiding: set[Name] = set()
+        in_formulas = spelled_names(list(self.statement_functions.values()))
         open_names: list[set[str]] = [set()]
         for item in self.items:
             stmt, hides = item.stmt, set()
@@ -84,7 +89,8 @@ class Callee(Layout):
                 hiding.update(n for n in names_in(expressions(stmt)) if n.name in open_names[-1])
             for name in _construct_names(stmt):
                 outer = find(self.scope, name.name)
-                if outer is not None and outer.name and not self.is_local(outer):
+                is_wider = outer is not None and outer.name and not self.is_local(outer)
+                if is_wider or name.name in in_formulas:
                     hides.add(name.name)
                     hiding.add(name)
                 else:
