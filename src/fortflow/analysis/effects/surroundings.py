@@ -55,6 +55,8 @@ def storage_behind(place: Place) -> list[Place]:
 
 
 def may_share(one: Place, other: Place) -> bool:
+    if one.pointer is None and other.pointer is None and one.variable is other.variable:
+        return holds(one, other) or holds(other, one)
     for mine in storage_behind(one):
         for theirs in storage_behind(other):
             left, right = mine.variable.extent, theirs.variable.extent

@@ -6,7 +6,6 @@ in one *run*, where some new lines took the place of some old ones.
 
 from bisect import bisect_right
 from collections.abc import Container, Iterable
-from itertools import accumulate
 
 from fortflow.edit.edits import Edit
 from fortflow.edit.result.reading import Meaning, Reading
@@ -24,8 +23,7 @@ class Places:
 
     def __init__(self, file: LoadedFile, edits: list[Edit], is_new: bool) -> None:
         self._path = file.path
-        text = file.source.files[file.path].decoded if edits else ""
-        self._breaks = list(accumulate(len(row) + 1 for row in text.split("\n")))
+        self._rows = file.source.files[file.path].line_starts() if edits else []
         self._starts: list[int] = []
         self._ends: list[tuple[int, int]] = []  # of each edit, and how far the rest has moved
         shift = 0
@@ -39,7 +37,7 @@ class Places:
         """Return the old offset of its line break, or a negative number for the edit with that."""
         if line.file != self._path or not self._starts:
             return line.last
-        offset = self._breaks[line.last - 1] - 1
+        offset = self._rows[line.last] - 1
         index = bisect_right(self._starts, offset) - 1
         end, shift = self._ends[index] if index >= 0 else (0, 0)
         return -index - 1 if offset < end else offset - shift
