@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, overload
 
 from fortflow.api.location import Location
 from fortflow.api.names import plain_name
+from fortflow.project.memory import without_collecting
 
 if TYPE_CHECKING:
     from fortflow.analysis.accesses import body
@@ -72,19 +73,22 @@ class Access:
 
     def defs(self) -> Accesses:
         """Return the writes that may supply the value read here."""
-        return Accesses(self._view, self._view.analyses.flow.defs(self._access))
+        return self._related(self._view.analyses.flow.defs)
+
+    def _related(self, ask: Callable[[body.Access], list[body.Access]]) -> Accesses:
+        return Accesses(self._view, without_collecting(ask, self._access))
 
     def uses(self) -> Accesses:
         """Return the reads that may see the value written here."""
-        return Accesses(self._view, self._view.analyses.flow.uses(self._access))
+        return self._related(self._view.analyses.flow.uses)
 
     def next_accesses(self) -> Accesses:
         """Return all accesses on some path from here, up to the first certain overwrite."""
-        return Accesses(self._view, self._view.analyses.flow.next(self._access))
+        return self._related(self._view.analyses.flow.next)
 
     def prev_accesses(self) -> Accesses:
         """Return all accesses on some path to here, back to the last certain overwrite."""
-        return Accesses(self._view, self._view.analyses.flow.prev(self._access))
+        return self._related(self._view.analyses.flow.prev)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Access) and self._access is other._access

@@ -5,15 +5,19 @@ of a file's tree; the analyses of a file take about as much again.
 """
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+A = TypeVar("A")
+T = TypeVar("T")
 
 TREE_BUDGET = 200_000_000  # for the trees that one process keeps
 LOAN_BUDGET = 180_000_000  # for those of the files that are loaded to follow up a sweep
 LITTER_ALLOWANCE = 250_000_000  # what all processes together may drop without collecting
 _LITTER_PER_BYTE = 10  # of source, at the least
 _TREE_PER_BYTE = 15  # of source, as a rule
-_LONG_PAUSE = 50_000  # new objects
+_LONG_PAUSE = 2_000  # new objects
 
 
 def tree_size(source_bytes: int, statements: int, characters: int) -> int:
@@ -41,9 +45,24 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if gc.get_count()[0] > _LONG_PAUSE:  # or else the next allocation would visit them all
-            age_everything()
-        gc.enable()
+        _resume()
+
+
+def without_collecting(ask: Callable[[A], T], argument: A) -> T:
+    """The same for one of a great many questions, most of which take less than a `with`."""
+    if not gc.isenabled():
+        return ask(argument)
+    gc.disable()
+    try:
+        return ask(argument)
+    finally:
+        _resume()
+
+
+def _resume() -> None:
+    if gc.get_count()[0] > _LONG_PAUSE:  # or else the next allocation would visit them all
+        age_everything()
+    gc.enable()
 
 
 def age_everything() -> None:

@@ -1,8 +1,6 @@
 """Answers `defs`, `uses`, `next` and `prev` by walking a routine's chains.
 
-Invariant: an access that can be related is always reported, and extra ones are allowed. A
-walk carries the pieces of its place that are not yet overwritten. Once it has passed a
-change of a pointer's association, writes through that pointer stop nothing.
+Invariant: an access that can be related is always reported, and extra ones are allowed.
 """
 
 from typing import Final, final
@@ -24,8 +22,9 @@ from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.effects.solver import Solver
 from fortflow.analysis.effects.table import is_indirect
 from fortflow.analysis.flow.aliases import outlives, targets_of
-from fortflow.analysis.flow.chains import Chain, Chains, Link
+from fortflow.analysis.flow.chains import Chain, Chains
 from fortflow.analysis.flow.question import Hit, Question
+from fortflow.analysis.flow.walks import FEW_TOUCHES, Reached, Walk
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import PERHAPS, find, resolve
 from fortflow.source.lines import Line
@@ -42,8 +41,9 @@ class Flow:
         self.solver = solver
         self.outcomes = [solver.outcome(site.form) for site in body.calls]
         self.questions: dict[Place, Question] = {}
-        self.unseen: dict[tuple[int, Place], Access] = {}
+        self.unseen: dict[Place, dict[Site, Access]] = {}
         self.alike: dict[Place, dict[int, list[Touch]]] = {}  # see `plain_touches`
+        self.overwritten: set[Place] | None = None  # by some event, for certain
         self.touched = 0  # the table's places that any call touches
         self.implicit: dict[Line, list[Access]] | None = None
         everything = Outcome(0)
@@ -177,15 +177,19 @@ class Flow:
 
     def unseen_access(self, site: Site, place: Place, hit: Hit) -> Access:
         """Return the implicit access that stands for what a call does to a place."""
-        access = self.unseen.get((site.index, place))
+        known = self.unseen.get(place)
+        if known is None:
+            known = self.unseen[place] = {}
+        access = known.get(site)
         if access is None:
             symbol = place.variable.data.symbol
             access = Access(place.name, site.stmt, site.offset, symbol, place)
             access.implicit, access.site, access.twin = True, site, site.marker
             access.block, access.order = site.marker.block, site.marker.order
             flags = (READ if hit.reads else 0) | (WRITE if hit.writes else 0)
-            access.touches = [Touch(place, flags)]
-            self.unseen[site.index, place] = access
+            alike = self.alike.setdefault(place, {})  # whose other keys are not negative
+            access.touches = alike.get(~flags) or alike.setdefault(~flags, [Touch(place, flags)])
+            known[site] = access
         return access
 
     def is_named(self, access: Access, name: str) -> bool:
@@ -266,13 +270,29 @@ class Flow:
                 return True
         return False
 
+    def is_never_overwritten(self, question: Question) -> bool:
+        if question.survives is None:
+            if self.overwritten is None:
+                events = [event for block in self.body.blocks for event in block.events]
+                touches = [touch for event in events for touch in self.touches(event)]
+                self.overwritten = {touch.place for touch in touches if touch.flags & KILL}
+            is_named = any(question.killed(place) for place in self.overwritten)
+            is_unseen = any(each.kills and question.unseen(each).kills for each in self.outcomes)
+            question.survives = not is_named and not is_unseen
+        return question.survives
+
     def related(self, access: Access, doing: int, wanted: int, forward: bool) -> list[Access]:
         found: dict[Access, None] = {}
-        for touch in self.all_touches(access):
+        touches = self.all_touches(access)
+        reaches: dict[Chain, Reached] = {}
+        for touch in touches:
             if touch.flags & doing:
                 walk = Walk(self, touch, wanted, forward)
                 walk.found = found
-                walk.run(access)
+                if len(touches) > FEW_TOUCHES and self.is_never_overwritten(walk.question):
+                    walk.look_at(reaches, access)
+                else:
+                    walk.run(access)
                 site = access.site if access.implicit else None
                 if site and touch.flags & wanted and self.outcomes[site.index].repeats:
                     found[access] = None
@@ -291,130 +311,3 @@ def touch_of(place: Place, path: str, flags: int, parts: dict[Place, dict[str, T
 
 def order_of(access: Access) -> int:
     return access.order
-
-
-@final
-class Walk:
-    """One search from an access along the chain of one of the places that it touches."""
-
-    def __init__(self, flow: Flow, start: Touch, wanted: int, forward: bool) -> None:
-        self.flow = flow
-        self.place = start.place
-        self.writing = start.flags & WRITE != 0
-        # Two reads are not related through a descriptor.
-        self.wanted = wanted & WRITE if self.place.is_descriptor and not self.writing else wanted
-        self.forward = forward
-        self.question = flow.question(self.place)
-        pointer = self.place.pointer
-        self.guards = [] if pointer is None else [flow.question(each) for each in pointer.guards]
-        self.chain: Chain = flow.chains.ready(self.place.variable)
-        self.found: dict[Access, None] = {}
-        self.moved = False
-
-    def run(self, access: Access) -> bool:
-        """Walk, and tell whether some piece reaches the routine's exit or entry."""
-        chain, body = self.chain, self.flow.body
-        goal = body.exit if self.forward else body.entry
-        reached = False
-        pending: list[tuple[Link, int, int, bool]] = []
-        for event in (access, access.twin):
-            link = None if event is None else chain.by_block.get(event.block)
-            if event is None or link is None or link.first == link.stop:
-                continue
-            index = chain.position(event)
-            if chain.events[index] is event:
-                detached = access.mode & modes.DETACHED != 0 or (
-                    self.place.pointer is not None
-                    and access.site is not None
-                    and self.moves(self.group(link, index))
-                )
-                pending.append((link, self.past(link, index), self.place.mask, detached))
-        chains = self.flow.chains
-        walk = chains.walks = chains.walks + 1
-        seen_moved: dict[Link, int] = {}
-        while pending:
-            link, index, mask, self.moved = pending.pop()
-            mask = self.scan(link, index, mask)
-            if not mask:
-                continue
-            reached = reached or link.block == goal
-            for neighbour in link.targets if self.forward else link.sources:
-                if self.moved:
-                    seen = seen_moved.get(neighbour, 0)
-                    seen_moved[neighbour] = seen | mask
-                else:
-                    seen = neighbour.seen if neighbour.walk == walk else 0
-                    neighbour.walk, neighbour.seen = walk, seen | mask
-                fresh = mask & ~seen
-                if fresh:
-                    index = neighbour.first if self.forward else neighbour.stop - 1
-                    pending.append((neighbour, index, fresh, self.moved))
-        return reached
-
-    def past(self, link: Link, index: int) -> int:
-        """Return the position after the events that happen at once with this one."""
-        events, step = self.chain.events, 1 if self.forward else -1
-        site = events[index].site
-        index += step
-        while site is not None and link.first <= index < link.stop and events[index].site is site:
-            index += step
-        return index
-
-    def group(self, link: Link, index: int) -> list[Access]:
-        events = self.chain.events
-        first, stop, site = index, index + 1, events[index].site
-        while site is not None and first > link.first and events[first - 1].site is site:
-            first -= 1
-        while site is not None and stop < link.stop and events[stop].site is site:
-            stop += 1
-        return events[first:stop]
-
-    def scan(self, link: Link, index: int, mask: int) -> int:
-        events, step = self.chain.events, 1 if self.forward else -1
-        while mask and link.first <= index < link.stop:
-            stop = self.past(link, index)
-            if self.guards and not self.moved and self.moves(self.group(link, index)):
-                self.moved = True
-            killed = 0
-            while index != stop:
-                killed |= self.visit(events[index], mask)
-                index += step
-            if not self.moved:
-                mask &= ~killed
-        return mask
-
-    def moves(self, events: list[Access]) -> bool:
-        """Tell whether the events may change what the place's pointer points at."""
-        for event in events:
-            site = event.site if event.place is None else None
-            for guard in self.guards:
-                if site is not None and guard.unseen(self.flow.outcomes[site.index]).writes:
-                    return True
-                for touch in self.flow.touches(event):
-                    if touch.flags & WRITE and guard.overlap(touch.place):
-                        return True
-        return False
-
-    def visit(self, event: Access, mask: int) -> int:
-        """Report the event if it is related. Return the pieces that it overwrites."""
-        question, wanted = self.question, self.wanted
-        site = event.site
-        if event.place is None and site is not None:
-            hit = question.unseen(self.flow.outcomes[site.index])
-            if (wanted & READ and hit.reads & mask) or (wanted & WRITE and hit.writes & mask):
-                self.found[self.flow.unseen_access(site, self.place, hit)] = None
-            return hit.kills
-        killed = 0
-        for touch in self.flow.touches(event):
-            if not question.overlap(touch.place) & mask:
-                continue
-            flags = touch.flags
-            if flags & KILL:
-                killed |= question.killed(touch.place)
-            if touch.place.is_descriptor and not self.writing:
-                flags &= WRITE
-            if flags & wanted:
-                shown = event.twin if event.mode & HIDDEN else event
-                if shown is not None:
-                    self.found[shown] = None
-        return killed

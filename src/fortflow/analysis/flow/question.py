@@ -3,6 +3,7 @@
 from typing import final
 
 from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses.body import Access, Site, Touch
 from fortflow.analysis.accesses.places import PENDING, VOLATILE, Place, read_root
 from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.effects.table import Table
@@ -33,6 +34,9 @@ class Question:
     def __init__(self, place: Place, table: Table) -> None:
         self.place = place
         self.aliases: dict[Place, bool] = {}
+        self.shortened: dict[int, dict[Access, list[Touch]]] = {}  # remembered by `telling`
+        self.survives: bool | None = None  # these two are remembered by `Flow` and its walks
+        self.unseen_accesses: dict[int, dict[Site, Access | None]] = {}
         variable = place.variable
         self.exposed = is_exposed(place)
         self.addressable = is_addressable(place)
@@ -67,6 +71,23 @@ class Question:
         if aliased is None:
             aliased = self.aliases[other] = may_alias(other, place)
         return place.mask if aliased else 0
+
+    def telling(self, event: Access, touches: list[Touch], wanted: int) -> list[Touch]:
+        """Return a few of an event's touches that overwrite the same, and do the same `wanted`."""
+        known = self.shortened.setdefault(wanted, {})
+        found = known.get(event)
+        if found is None:
+            found = known[event] = []
+            missing = [self.place.mask] * 8  # by what it does, and whether to a descriptor
+            for touch in touches:
+                flags = touch.flags
+                kind = flags & wanted | (4 if touch.place.is_descriptor else 0)
+                if flags & modes.KILL or (flags & wanted and missing[kind]):
+                    pieces = self.overlap(touch.place)
+                    if pieces if flags & modes.KILL else pieces & missing[kind]:
+                        found.append(touch)
+                        missing[kind] &= ~pieces
+        return found
 
     def killed(self, other: Place) -> int:
         """Return the pieces that a certain write of the other place replaces."""
