@@ -5,7 +5,7 @@ import pytest
 import fortflow
 
 CALLER = """\
-subroutine top(x, n)
+subroutine top(x, n, p)
   use shapes
   type(wide), target :: x
   real, pointer :: p
