@@ -31,7 +31,6 @@ _DEFINED: Final = Pattern(r"\s*(?:\(\s*([A-Za-z_]\w*)\s*\)|([A-Za-z_]\w*))")
 
 _COST_OF_A_USE: Final = 16  # in characters, so that empty macros are not free
 _FEW_MACROS: Final = 24  # up to here, a search for each is faster than a look-up of every word
-_LONGEST_ROW: Final = 300  # unless the text is no longer than this
 _NO_NAMES: Final[list[str]] = []
 
 
@@ -90,7 +89,7 @@ class Expander:
     def may_occur(self, text: str) -> bool:
         """Say whether the text may name a macro."""
         others = _NO_NAMES if self.definitions is None else self.definitions.names
-        if len(self.macros) + len(others) <= _FEW_MACROS and len(text) > _LONGEST_ROW:
+        if len(self.macros) + len(others) <= _FEW_MACROS:
             return any(name in text for name in self.macros) or any(x in text for x in others)
         sieve, stop = self._sieve(), len(text)
         at: int = sieve.skip(text, 0, stop, False)
