@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from capped import in_an_empty_folder, launch  # noqa: F401
 
+from fortflow import COMPILED
 from fortflow.source.problems import MAX_FILE_BYTES
 from fortflow.syntax.nesting import MAX_CONSTRUCT_DEPTH
 
@@ -100,7 +101,17 @@ def test_a_named_path_that_is_no_file(name, cause):
     assert code == 2 and err.startswith("error: a.f90: ") and cause in err
 
 
-def test_running_out_of_memory():
-    Path("a.f90").write_text("x = 1\n" * 1_000_000)
+@pytest.mark.parametrize(
+    "lines",
+    [
+        7_000_000,  # its bytes fit, and its text does not
+        pytest.param(
+            1_000_000,
+            marks=pytest.mark.skipif(COMPILED, reason="mypyc aborts if an integer finds no room"),
+        ),
+    ],
+)
+def test_running_out_of_memory(lines):
+    Path("a.f90").write_text("x = 1\n" * lines)
     ((file, (_, message)),) = failures(memory=60 << 20).items()
     assert file == "a.f90" and message.startswith("out of memory")
