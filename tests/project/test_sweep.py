@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from project_runs import MODEL, Run, edit, write
 
+import fortflow
 from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.effects.report import effect_report
 from fortflow.project.memory import collector_paused
@@ -206,3 +207,12 @@ def test_effects_do_not_depend_on_the_order_of_questions():
         return list(solver.effects("m::s")[0].arguments["x"])
 
     assert paths("a") == paths("b") == ["%a", "%b"]
+
+
+def test_a_later_snapshot_leaves_the_swept_files_that_a_user_holds():
+    project = fortflow.Project("src", cache=False, jobs=1)
+    leaf = project.routine("leaf")
+    fortflow.verdicts(project)
+    project.apply(leaf.statements[0].insert_before("continue"))
+    assert [(each.name, each.kind) for each in leaf.accesses] == [("y", "write")]
+    assert list(leaf.effects.writes) == list(project.routine("leaf").effects.writes) != []

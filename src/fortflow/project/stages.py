@@ -59,7 +59,7 @@ class Workspace:
         self.solver: Solver | None = None
         self.decoded: dict[bytes, Sketch] = {}  # the sketches that the solver may need
         self._graph = graph
-        self._built: dict[str, LoadedFile] = {}  # those that wait for the job, or for a question
+        self._built: dict[str, LoadedFile] = {}  # not loaded, and waiting for a job or a question
         self._answering = False
         self._last: LoadedFile | None = None  # held only so that it is not freed
         self._kept: dict[str, Parsed] = {}
@@ -176,7 +176,8 @@ class Workspace:
             result = Result(summary=self._summarise(file, self._graph(), task.uses, task.goal))
         if task.goal in ("sketches", "bodies"):  # the next question may be about this file
             result.kept = self._keep(file.parsed)
-        if task.goal == "turn" or (task.goal == "bodies" and result.kept):
+        is_awaited = task.goal == "turn" or (task.goal == "bodies" and result.kept)
+        if is_awaited and file.path not in self.loaded:
             self._built[file.path] = file
         else:
             self._drop(file)
