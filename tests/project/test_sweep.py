@@ -147,7 +147,7 @@ def test_swept_files_do_not_pile_up(monkeypatch):
     gc.collect()
     before, left = scopes(), []
     Run("many", progress=count_at_the_end).program.sweep(writes)
-    assert left[0] < 10
+    assert left[0] == 0
 
 
 def test_nothing_is_shed_if_all_trees_fit(monkeypatch):

@@ -146,7 +146,7 @@ def test_files_beyond_the_allowance_are_collected(monkeypatch: pytest.MonkeyPatc
     gc.collect()
     before, left = scopes(), []
     Run("many", progress=count_at_the_end).analyzed()
-    assert left[0] < 10
+    assert left[0] == 0
 
 
 def test_progress_counts_the_files_of_every_process() -> None:

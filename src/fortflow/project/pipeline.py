@@ -137,15 +137,16 @@ class Pipeline:
             found: dict[str, Answer] = {}
             if earlier is None and self.workspace.is_full and pool.is_alone():
                 new = self._examine_in_turn(job, paths)
+                versions = {} if question is None else versions_of(index, catalog.summaries)
             else:
                 self._summarise(pool, paths, "bodies")
-                if earlier is not None:
-                    found = earlier.standing(versions_of(index, catalog.summaries), catalog.solver)
+                versions = {} if question is None else versions_of(index, catalog.summaries)
+                found = {} if earlier is None else earlier.standing(versions, catalog.solver)
                 new = self._examine(pool, job, [path for path in paths if path not in found])
         if question is None:
             return {path: new[path] for path in paths}
         found.update(cast("dict[str, Answer]", new))
-        self._answers = Answers(question, versions_of(index, catalog.summaries), found)
+        self._answers = Answers(question, versions, found)
         return {path: found[path].value for path in paths}
 
     def _examine_in_turn(self, job: Job, paths: list[str]) -> dict[str, object]:
