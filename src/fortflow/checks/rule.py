@@ -54,6 +54,12 @@ class Hit(Struct, eq=False):
     data: Any = None  # plain data, for `Rule.conclude`
     subject: Any = None  # live objects, for `Rule.fix`; None at any other time
     found_as: str = ""  # the message, before `Rule.conclude` could change it
+    rests_on: frozenset[str] | None = None  # where `Rule.conclude` has looked, if not in all calls
+    rests_on_callers: bool = False
+
+    def rest_on(self, keys: Iterable[str]) -> None:
+        """Note routines at or below which it is judged. Whoever notes one must note all."""
+        self.rests_on = frozenset([*(self.rests_on or ()), *keys])
 
 
 def spot_of(file: LoadedFile, line: Line, offset: int) -> Spot:
@@ -154,6 +160,7 @@ class Rule(Struct, kw_only=True, frozen=True):
     """`find` reports what it sees in one file, and may return a fact about it, as plain data.
 
     `conclude` then gets the rule's hits and the facts by file, and returns the hits that stand.
+    It judges each by itself, and is not asked again until something changes that the hit rests on.
     `fix` gets those that are to be fixed, each with its `subject`. It is `local` if it only takes
     away what is unused, or states what holds already, so that it spoils no fix in another unit.
     """

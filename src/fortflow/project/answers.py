@@ -2,17 +2,22 @@
 
 Invariant: an answer is given again only if the file's text, the interfaces that it can see, and
 the sketch of every routine that its calls may lead to are as they were. So the job must not ask
-who calls a routine or what a slot may hold, since any file can change that.
+who calls a routine or what a slot may hold, since any file can change that. A sequel is kept only
+if the text of all those routines is as it was, too.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from fortflow.analysis.accesses.sites import named_by
 from fortflow.analysis.effects.solver import Solver
 from fortflow.project.index import Index
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.summaries import Head, Summary
 from fortflow.project.tasks import Job
 from fortflow.records import CallForm
+
+# What a sweep's caller has gone on to find, by the routines at or below which it has looked.
+Sequels = dict[frozenset[str], Any]
 
 
 class Answer(NamedTuple):
@@ -61,6 +66,7 @@ class Answers(NamedTuple):
     question: object
     versions: dict[str, Version]
     by_file: dict[str, Answer]
+    sequels: Sequels
 
     def standing(self, now: dict[str, Version], solver: Solver) -> dict[str, Answer]:
         """Return those that hold in the snapshot which has these versions and this solver."""
@@ -77,6 +83,15 @@ class Answers(NamedTuple):
             asked = {key for each in same.values() for key in each.keys}
             changed = _with_callers(changed, asked, solver)
         return {path: each for path, each in same.items() if changed.isdisjoint(each.keys)}
+
+    def standing_sequels(self, now: dict[str, Version], solver: Solver) -> Sequels:
+        changed: set[str] = set()
+        for one, other in ((self.versions, now), (now, self.versions)):
+            for path, version in one.items():
+                if path not in other or other[path].digest != version.digest:
+                    changed.update(key for key, _, _ in version.head.keys)
+        changed = changed and _with_callers(changed, set().union(*self.sequels), solver)
+        return {keys: each for keys, each in self.sequels.items() if changed.isdisjoint(keys)}
 
 
 def _with_callers(changed: set[str], starts: set[str], solver: Solver) -> set[str]:
@@ -98,5 +113,4 @@ def _with_callers(changed: set[str], starts: set[str], solver: Solver) -> set[st
 
 
 def _keys_in(forms: list[CallForm]) -> set[str]:
-    passed = {actual.procedure for form in forms for actual in form.actuals if actual.procedure}
-    return passed | {target.key for form in forms for target in form.targets}
+    return {key for form in forms for key in named_by(form)}

@@ -60,7 +60,9 @@ def without_collecting(ask: Callable[[A], T], argument: A) -> T:
 
 
 def _resume() -> None:
-    if gc.get_count()[0] > _LONG_PAUSE:  # or else the next allocation would visit them all
+    young, _, passes = gc.get_count()
+    # Or else the next allocation would visit all the new objects, or soon all the old ones.
+    if young > _LONG_PAUSE or passes:
         age_everything()
     gc.enable()
 

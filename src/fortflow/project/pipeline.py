@@ -26,7 +26,7 @@ from fortflow.trace import Trace
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from fortflow.project.answers import Answers
+    from fortflow.project.answers import Answers, Sequels
 
 Progress = Callable[[str, int, int], None]  # a phase, the steps done, and their total
 
@@ -43,6 +43,7 @@ class Pipeline:
     ) -> None:
         self.notices = notices
         self.heads: dict[str, Head] = {}
+        self.sequels: Sequels = {}  # those of `_answers`, once they are this snapshot's
         self._others: list[Pipeline] = []  # those of the snapshot's other views
         # Checks and rewrites come back to their files, so keeping all of them is worth more room.
         size = sum([input.size for input in plan.inputs])
@@ -146,7 +147,8 @@ class Pipeline:
         if question is None:
             return {path: new[path] for path in paths}
         found.update(cast("dict[str, Answer]", new))
-        self._answers = Answers(question, versions, found)
+        self.sequels = {} if earlier is None else earlier.standing_sequels(versions, catalog.solver)
+        self._answers = Answers(question, versions, found, self.sequels)
         return {path: found[path].value for path in paths}
 
     def _examine_in_turn(self, job: Job, paths: list[str]) -> dict[str, object]:

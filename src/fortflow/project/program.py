@@ -40,6 +40,7 @@ from fortflow.trace import Trace
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from fortflow.project.answers import Sequels
     from fortflow.project.clones import Clones, Group
     from fortflow.project.mentions import Mentions
     from fortflow.project.neighbours import Neighbours
@@ -510,6 +511,11 @@ class Program:
             results = self._pipeline.sweep(job, question)
         age_everything()  # so that `shed` visits only what is loaded from now on
         return cast("dict[str, T]", results)
+
+    @property
+    def sequels(self) -> "Sequels":
+        """Those of the last sweep. An equal question gets them back, so no value may change."""
+        return self._pipeline.sequels
 
     def clones(self, least: int) -> list["Group"]:
         """Return the repeats of at least so many statements in `files`, the best first."""

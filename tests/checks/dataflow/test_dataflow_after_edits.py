@@ -157,3 +157,41 @@ def test_what_a_fix_leaves_unused_goes_without_checking_other_files(tmp_path):
     project = Project(tmp_path, cache=False, progress=lambda *step: phases.append(step))
     assert project.fix().diff().count("\n-") == 2
     assert [done for phase, done, _ in phases if phase == "examining"].count(1) == 2
+
+
+@pytest.fixture
+def reader(tmp_path) -> Project:
+    """s0 passes an unset `x` through s1 to s2, which reads it. s3 stands aside."""
+    bodies = [["call s1(x, b)"], ["call s2(a, b)"], ["b = 0", "print *, a"], ["a = b"]]
+    write(tmp_path, [routine(level, body) for level, body in enumerate(bodies)])
+    project = Project(tmp_path, cache=False, trace=True)
+    assert witness_lines(project) == [[5, 6]]
+    return project
+
+
+def witness_lines(project: Project) -> list[list[int]]:
+    found = project.check(select="uninitialised")
+    return [[note.location.line for note in each.notes] for each in found]
+
+
+def test_a_witness_is_not_sought_again_after_an_edit_elsewhere(reader):
+    later = edited(reader, "s3", "a = b + 1")
+    before = later.counts["flow"]
+    assert witness_lines(later) == [[5, 6]]
+    assert later.counts["flow"] == before + 1
+
+
+def test_a_witness_follows_an_edit_that_leaves_the_effects_alone(reader):
+    first = reader.routine("s2").statements[0]
+    assert witness_lines(reader.apply(first.insert_before("continue"))) == [[5, 7]]
+    assert witness_lines(edited(reader, "s2", "if (.false.) print *, a")) == []
+    assert witness_lines(reader) == [[5, 6]]
+
+
+def test_a_guard_is_judged_again_when_a_caller_above_changes(tmp_path):
+    (tmp_path / "top.f90").write_text("subroutine top()\ncall mid(.false.)\nend\n")
+    (tmp_path / "mid.f90").write_text("subroutine mid(on)\nlogical on\ncall low(on, x)\nend\n")
+    (tmp_path / "low.f90").write_text("subroutine low(on, a)\nlogical on\nif (on) print *, a\nend")
+    project = Project(tmp_path, cache=False)
+    assert witness_lines(project) == []
+    assert witness_lines(edited(project, "top", "call mid(.true.)")) == [[3]]

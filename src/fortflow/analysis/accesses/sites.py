@@ -9,7 +9,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import has_any_length
-from fortflow.records import Actual, Dummy, Target
+from fortflow.records import Actual, CallForm, Dummy, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import NO_OBJECT, Callee
 from fortflow.semantics.constants import (
@@ -186,3 +186,8 @@ def declared_for(interface: Signature, position: int, actual: Actual) -> int:
         if sliced or not covers(described, actual, interface.elemental):
             mode &= ~modes.KILL
     return mode
+
+
+def named_by(form: CallForm) -> list[str]:
+    """Return the keys of the routines that a call reaches or is passed."""
+    return [each.key for each in form.targets] + [a.procedure for a in form.actuals if a.procedure]

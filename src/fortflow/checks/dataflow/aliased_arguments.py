@@ -117,8 +117,8 @@ def _is_real(
     _, using, used = witnesses.open(hit, user)
     if not all(_is_exclusive(program, each, same) for each in (writing, using)):
         return False
-    write = witnesses.find(Seek.WRITE, unit, writing, written)
-    use = write and witnesses.find(Seek.USE, unit, using, used)
+    write = witnesses.find(Seek.WRITE, hit, unit, writing, written)
+    use = write and witnesses.find(Seek.USE, hit, unit, using, used)
     # If each has a guard, no run need pass both.
     if write is None or use is None or ALWAYS not in (write.level, use.level):
         return False

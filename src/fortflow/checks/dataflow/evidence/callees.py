@@ -11,6 +11,7 @@ from typing import NamedTuple
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.places import Variable
+from fortflow.analysis.accesses.sites import named_by
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.arguments import is_placeholder
 from fortflow.analysis.faults.tracking import INTENTS, is_shared
@@ -20,7 +21,7 @@ from fortflow.checks.rule import Hit, Inspection
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
-from fortflow.records import CallForm, Sketch
+from fortflow.records import Sketch
 from fortflow.semantics import symbols as sym
 from fortflow.source.branches import cover, excludes
 from fortflow.source.lines import MISSING_INCLUDE
@@ -90,7 +91,7 @@ class Reliances:
         keys: dict[Reliance, None] = {}
         for site in unit.body.calls:
             form = site.form
-            keys.update(dict.fromkeys((key, UNSEEN) for key in _reached(form)))
+            keys.update(dict.fromkeys((key, UNSEEN) for key in named_by(form)))
             for index, access in enumerate(site.arguments):
                 if access is not None and access.place is not None:
                     passed = self._passed.setdefault(access.place.variable, {})
@@ -111,10 +112,6 @@ def reliances(inspection: Inspection, unit: Analyses, variable: Variable) -> Rel
     return inspection.shared(Reliances, unit).of(variable)
 
 
-def _reached(form: CallForm) -> list[str]:
-    return [each.key for each in form.targets] + [a.procedure for a in form.actuals if a.procedure]
-
-
 # A routine's key, the key of the one that owns a dummy, and its name. Without an owner, it
 # stands for the routine's whole call tree.
 _State = tuple[str, str, str]
@@ -125,7 +122,7 @@ class _Onward:
 
     def __init__(self, sketches: list[Sketch]) -> None:
         forms = [form for sketch in sketches for form in sketch.calls]
-        self.callees = list(dict.fromkeys(key for form in forms for key in _reached(form)))
+        self.callees = list(dict.fromkeys(key for form in forms for key in named_by(form)))
         self.inner = [key for key in self.callees if "::" in key]
         self.passed: dict[tuple[str, str], dict[Reliance, None]] = {}  # by owner and name
         for form in forms:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.sites import named_by
 from fortflow.analysis.faults.arguments import contains, has_bodies
 from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
@@ -33,6 +34,7 @@ class Handle(NamedTuple):
     path: str
     argument: Argument | None  # None if the callee reaches it by name
     targets: list[Target]  # none unless all have bodies
+    reached: list[str]  # the keys of all that the call names
 
 
 def handle(unit: Analyses, access: Access, place: Place) -> Handle:
@@ -40,7 +42,8 @@ def handle(unit: Analyses, access: Access, place: Place) -> Handle:
     assert site is not None
     targets = site.form.targets if has_bodies(unit.flow, site) else []
     root, first = place.variable.root(), unit.body.unit.first
-    return Handle(first, site.index, root, place.path, argument_of(access, place), targets)
+    argument = argument_of(access, place)
+    return Handle(first, site.index, root, place.path, argument, targets, named_by(site.form))
 
 
 def argument_of(access: Access, place: Place) -> Argument | None:

@@ -74,6 +74,7 @@ def conclude(program: Program, hits: list[Hit], facts: dict[str, Fact]) -> list[
     standing: list[Hit] = []
     for hit in hits:
         relied, takers, reads, updates, strict = hit.data
+        hit.rest_on([key for key, _ in [*relied[0], *relied[1], *takers]])
         if any(callees.is_output(*each) for each in takers):
             continue
         if not (by_path if strict else callees).follow(relied):

@@ -94,6 +94,7 @@ class Witnesses:
 
     def may_find(self, seek: Seek, hit: Hit, where: Handle) -> bool:
         """Tell from the callees alone. Most suspicions end here, with their own files unread."""
+        hit.rest_on(where.reached)
         if hit.origin != self._origin:
             self._origin = hit.origin
             self._program.shed(self._forget)
@@ -137,7 +138,9 @@ class Witnesses:
         self._dead_ends.update([(seek, place) for place in seen])
         return False
 
-    def find(self, seek: Seek, unit: Analyses, access: Access, place: Place) -> Witness | None:
+    def find(
+        self, seek: Seek, hit: Hit, unit: Analyses, access: Access, place: Place
+    ) -> Witness | None:
         """Return the first statement below a call that bears out what it may do to a place."""
         if self._is_hidden(unit, place):
             return None
@@ -145,6 +148,7 @@ class Witnesses:
         if found is None or found.level == ALWAYS or not self._wary:
             return found
         # A guard may test what the routine only hands on, and all its callers may keep it shut.
+        hit.rests_on_callers = True
         calls = islice(self._callers.arguments(unit), MAX_CONTEXTS)
         is_open = any(self._search(seek, unit, given, access, place) for given in calls)
         return found if is_open else None
@@ -152,8 +156,10 @@ class Witnesses:
     def first(self, seek: Seek, hit: Hit, handles: list[Handle]) -> Witness | None:
         """Return the witness of the first that has one."""
         for each in handles:
-            if self.may_find(seek, hit, each) and (found := self.find(seek, *self.open(hit, each))):
-                return found
+            if self.may_find(seek, hit, each):
+                unit, access, place = self.open(hit, each)
+                if found := self.find(seek, hit, unit, access, place):
+                    return found
         return None
 
     def _search(
