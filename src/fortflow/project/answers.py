@@ -9,7 +9,7 @@ if the text of all those routines is as it was, too.
 from typing import Any, NamedTuple
 
 from fortflow.analysis.accesses.sites import named_by
-from fortflow.analysis.effects.solver import Solver
+from fortflow.analysis.effects.solver import Solved, Solver
 from fortflow.project.index import Index
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.summaries import Head, Summary
@@ -61,15 +61,19 @@ def versions_of(index: Index, summaries: dict[str, Summary]) -> dict[str, Versio
 
 
 class Answers(NamedTuple):
-    """Those of one sweep. They hold no tree and no analysis."""
+    """Those of one sweep. They hold no tree and no body."""
 
     question: object
     versions: dict[str, Version]
     by_file: dict[str, Answer]
     sequels: Sequels
+    solved: Solved
 
     def standing(self, now: dict[str, Version], solver: Solver) -> dict[str, Answer]:
-        """Return those that hold in the snapshot which has these versions and this solver."""
+        """Return those that hold in the snapshot which has these versions and this solver.
+
+        If no sketch has changed, the solver takes over the effects too.
+        """
         same: dict[str, Answer] = {}
         changed: set[str] = set()
         for path in self.versions.keys() | now.keys():
@@ -82,6 +86,8 @@ class Answers(NamedTuple):
         if changed:
             asked = {key for each in same.values() for key in each.keys}
             changed = _with_callers(changed, asked, solver)
+        else:
+            solver.adopt(self.solved)
         return {path: each for path, each in same.items() if changed.isdisjoint(each.keys)}
 
     def standing_sequels(self, now: dict[str, Version], solver: Solver) -> Sequels:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from fortflow.analysis.effects.solver import Solver
+from fortflow.analysis.effects.solver import Solved, Solver
 from fortflow.project.cache import Cache
 from fortflow.project.catalog import Catalog
 from fortflow.project.index import Index
@@ -148,7 +148,7 @@ class Pipeline:
             return {path: new[path] for path in paths}
         found.update(cast("dict[str, Answer]", new))
         self.sequels = {} if earlier is None else earlier.standing_sequels(versions, catalog.solver)
-        self._answers = Answers(question, versions, found, self.sequels)
+        self._answers = Answers(question, versions, found, self.sequels, Solved(catalog.solver))
         return {path: found[path].value for path in paths}
 
     def _examine_in_turn(self, job: Job, paths: list[str]) -> dict[str, object]:

@@ -181,6 +181,15 @@ def test_a_witness_is_not_sought_again_after_an_edit_elsewhere(reader):
     assert later.counts["flow"] == before + 1
 
 
+def test_effects_are_kept_only_while_no_sketch_changes(chain):
+    def effects(project):
+        project.check(select="uninitialised")
+        return project._program.twin.solver.effects("s1")[0]
+
+    assert effects(edited(chain, "s2", "a = 2")) is effects(chain)
+    assert effects(edited(chain, "s2", "b = 2")) is not effects(chain)
+
+
 def test_a_witness_follows_an_edit_that_leaves_the_effects_alone(reader):
     first = reader.routine("s2").statements[0]
     assert witness_lines(reader.apply(first.insert_before("continue"))) == [[5, 7]]

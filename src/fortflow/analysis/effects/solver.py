@@ -49,6 +49,18 @@ class Node:
 
 
 @final
+class Solved:
+    """What a solver has worked out and goes on to, without its way into the program."""
+
+    def __init__(self, solver: "Solver") -> None:
+        self.table, self.nodes, self.missing_names = (
+            solver.table,
+            solver.nodes,
+            solver.missing_names,
+        )
+
+
+@final
 class Solver:
     """Without `follows_data` it is quicker, and only `missing` and `count_calls` hold."""
 
@@ -76,6 +88,15 @@ class Solver:
         self.known_callers: Callers | None = None
         self.further: list[Sketch] = []  # callers that `everything` leaves out
         self.further_keys: dict[str, list[Sketch]] = {}
+
+    def adopt(self, earlier: Solved) -> None:
+        """Go on from a solver with the same sketches, unless this one has begun its own numbers."""
+        if not self.visits and not self.table.entries and not self.missing_names:
+            self.table, self.missing_names = earlier.table, earlier.missing_names
+            for key, nodes in earlier.nodes.items():
+                if nodes and all(node.solved for node in nodes):
+                    self.nodes[key] = nodes
+            self.visits = 1
 
     def definitions(self, key: str) -> list[Node]:
         nodes = self.nodes.get(key)
