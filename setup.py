@@ -18,7 +18,7 @@ from setuptools.command.build_ext import build_ext
 
 PACKAGE = Path("src/fortflow")
 COMPILED = (
-    *("trace", "source/", "syntax/", "semantics/", "analysis/", "edit/"),
+    *("timeline", "source/", "syntax/", "semantics/", "analysis/", "edit/"),
     *("transforms/inline/", "transforms/localize/", "transforms/parallel/"),
     "checks/dataflow/evidence/",
 )

@@ -9,7 +9,7 @@ from device_emulator import Emulator
 import fortflow
 from fortflow.project.program import Program
 from fortflow.project.settings import Settings
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 HERE = Path(__file__).parent
 FLAGS = {"omp-target": "-fopenmp", "acc": "-fopenacc"}
@@ -29,7 +29,7 @@ def emulated(path, defines=()):
     settings = Settings(
         paths=[str(path)], defines=dict.fromkeys(defines, "1"), config=None, **PLAIN
     )
-    program = Program(settings, None, Trace(False), None)
+    program = Program(settings, None, Timeline(False), None)
     return Emulator(program, program.files[0], path.stem[:40]).text()
 
 

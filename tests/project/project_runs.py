@@ -14,7 +14,7 @@ from fortflow.project.pipeline import Progress
 from fortflow.project.program import Program
 from fortflow.project.settings import Settings
 from fortflow.source.problems import Problem
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 # `top` uses `middle`, which uses `base`. `top` calls `leaf`. Nothing touches `aside`.
 MODEL = {
@@ -102,7 +102,7 @@ class Run:
         jobs: int = 1,
         **settings: Any,
     ) -> None:
-        self.trace = Trace(True)
+        self.trace = Timeline(True)
         asked = Settings(paths=list(paths), jobs=jobs, **settings)
         self.program = Program(asked, executor, self.trace, progress)
 

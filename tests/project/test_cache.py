@@ -138,11 +138,11 @@ REPEATED_RUNS = """
 import sys
 from fortflow.project.program import Program
 from fortflow.project.settings import Settings
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 for _ in range(15):
     settings = Settings(paths=["src/top.F90"], context=sys.argv[1:])
-    totals = Program(settings, None, Trace(False), None).analyze()
+    totals = Program(settings, None, Timeline(False), None).analyze()
     print(totals.accesses, totals.calls, totals.missing_routines)
 """
 

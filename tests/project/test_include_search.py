@@ -8,7 +8,7 @@ from project_runs import Run, write
 
 from fortflow.project.parsing import Parsed
 from fortflow.source.reader import Options, read_source
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 MAIN = {"src/a.F90": '#include "k.h"\n'}
 MISSING = ["k.h"]
@@ -106,7 +106,7 @@ def test_an_include_that_differs_between_builds_is_not_known_to_rewrites():
     write(MAIN | {"one/k.h": "k = 1\n", "two/k.h": "k = 2\n"})
     listed("-Ione", "-Itwo")
     given = Run(".").program.load("src/a.F90").parsed
-    every = Parsed(given.input.reading(True), Trace(False))
+    every = Parsed(given.input.reading(True), Timeline(False))
     assert text() == ["k = 1"]
     assert [line.text for line in every.source.lines] == MISSING
 

@@ -224,9 +224,9 @@ import sys
 before = set(sys.modules)
 from fortflow.project.program import Program
 from fortflow.project.settings import Settings
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
-Program(Settings(paths=["src"], jobs=int(sys.argv[1])), None, Trace(False), None).analyze()
+Program(Settings(paths=["src"], jobs=int(sys.argv[1])), None, Timeline(False), None).analyze()
 print(*set(sys.modules) - before)
 """
 

@@ -4,7 +4,7 @@ Invariant: they wrap the engine's objects and never hand one out. A wrapper hold
 references, so making one costs next to nothing, and two of the same thing are equal.
 """
 
-from fortflow import trace as _trace
+from fortflow import timeline as _timeline
 from fortflow.project.errors import InputError
 
 __all__ = ["COMPILED", "InputError"]
@@ -12,4 +12,4 @@ __all__ = ["COMPILED", "InputError"]
 # Any question can make the project layer read a file, so its error is the public one.
 InputError.__module__ = "fortflow"
 
-COMPILED = not _trace.__file__.endswith((".py", ".pyc"))
+COMPILED = not _timeline.__file__.endswith((".py", ".pyc"))

@@ -14,7 +14,7 @@ from fortflow.project.configuration import find_configuration
 from fortflow.project.errors import InputError
 from fortflow.project.program import Program
 from fortflow.project.settings import Settings
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -84,7 +84,7 @@ class Project:
             config="" if config is True else os.fspath(config) if config else None,
         )
         self._config = find_configuration() if settings.config == "" else settings.config
-        self._trace = Trace(trace)
+        self._trace = Timeline(trace)
         self._revisions: dict[str, Revision] = {}
         self._refusals: list[Refusal] = []
         self._unverified: dict[str, str] = {}

@@ -10,7 +10,7 @@ from fortflow.analysis.clones.repeats import Repeat, find_repeats, saving, varie
 from fortflow.analysis.clones.text import Text
 from fortflow.project.loaded import traced
 from fortflow.records import Shapes
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 
 class Occurrence(NamedTuple):
@@ -27,7 +27,7 @@ class Occurrence(NamedTuple):
 class Clones:
     """All the shapes of a program."""
 
-    def __init__(self, files: dict[str, list[Shapes]], trace: Trace) -> None:
+    def __init__(self, files: dict[str, list[Shapes]], trace: Timeline) -> None:
         self._routines = [(file, each) for file, routines in files.items() for each in routines]
         self._trace = trace
         self.text = traced(trace, "items", "", Text, [each for _, each in self._routines])

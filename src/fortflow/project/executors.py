@@ -13,7 +13,7 @@ from fortflow.project.memory import collector_paused
 from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.stages import Workspace
 from fortflow.project.tasks import Briefing, Deliver, Result, Task
-from fortflow.trace import Event, Trace
+from fortflow.timeline import Event, Timeline
 
 
 def run_batches(
@@ -44,7 +44,7 @@ def run_batches(
 def run_batch(
     tasks: list[Task], briefing: Briefing, cache: Cache, timed: bool, every_build: bool
 ) -> tuple[list[Result], dict[str, int], list[Event]]:
-    trace = Trace(timed)
+    trace = Timeline(timed)
     graph = briefing.graph or ModuleGraph([])
     workspace = Workspace(cache, trace, lambda: graph, 0, every_build)
     if briefing.sweep is not None:

@@ -24,7 +24,7 @@ from fortflow.semantics.declare import unit_key
 from fortflow.semantics.symbols import ROUTINE_SCOPE, Library, Scope
 from fortflow.semantics.units import declare_file
 from fortflow.syntax.walk import has_inner_scopes
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class LoadedFile:
     """Only `Analyses.flow` needs the solver."""
 
     def __init__(
-        self, parsed: Parsed, library: Library, trace: Trace, solver: Solver | None = None
+        self, parsed: Parsed, library: Library, trace: Timeline, solver: Solver | None = None
     ) -> None:
         self.parsed = parsed
         self.path = parsed.input.path
@@ -161,7 +161,7 @@ def _complete_chains(body: Body) -> Chains:
 
 
 def traced(
-    trace: Trace, phase: str, detail: str, make: Callable[P, T], *args: P.args, **named: P.kwargs
+    trace: Timeline, phase: str, detail: str, make: Callable[P, T], *args: P.args, **named: P.kwargs
 ) -> T:
     began = trace.begin()
     if gc.isenabled():

@@ -10,11 +10,11 @@ from fortflow.project.parsing import Parsed
 from fortflow.project.plan import Input
 from fortflow.project.summaries import Note
 from fortflow.source.problems import Problem, SourceError
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 
 class Notices:
-    def __init__(self, failed: list[Problem], trace: Trace) -> None:
+    def __init__(self, failed: list[Problem], trace: Timeline) -> None:
         self.warnings: list[Problem] = []
         self.failed = list(failed)
         self.failed_elsewhere: dict[str, Problem] = {}  # by file: only in another configuration

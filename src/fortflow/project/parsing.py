@@ -36,7 +36,7 @@ from fortflow.syntax.declarations import (
     Unit,
 )
 from fortflow.syntax.parser import parse
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 _TEXT = attrgetter("text")
 _LONG_LINES = (80, 132, UNLIMITED)
@@ -49,7 +49,7 @@ _SIGNS_PER_FAULT = 2
 class Parsed:
     """Raises `SourceError` for a file that cannot be used."""
 
-    def __init__(self, input: Input, trace: Trace) -> None:
+    def __init__(self, input: Input, trace: Timeline) -> None:
         path = input.path
         try:
             data = _contents(input)
@@ -116,7 +116,7 @@ class _Reading(NamedTuple):
 class _Reader:
     """Reads a file, in another form or with longer lines if only that makes sense of it."""
 
-    def __init__(self, input: Input, data: bytes, trace: Trace) -> None:
+    def __init__(self, input: Input, data: bytes, trace: Timeline) -> None:
         self.probes: dict[str, bytes] = {}
         self.includes: dict[str, bytes | None] = {}
         self._input = input

@@ -21,7 +21,7 @@ from fortflow.project.stages import Workspace
 from fortflow.project.summaries import HEADS, SHAPES, TALLIES, FileShapes, Head, Tally, digest
 from fortflow.project.tasks import Briefing, Goal, Job, Result, Sweep, Task
 from fortflow.records import Shapes
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -37,7 +37,7 @@ class Pipeline:
         plan: Plan,
         jobs: int,
         executor: "Executor | None",
-        trace: Trace,
+        trace: Timeline,
         progress: Progress | None,
         notices: Notices,
     ) -> None:

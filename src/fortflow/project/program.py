@@ -35,7 +35,7 @@ from fortflow.semantics.intrinsics import intrinsic_module
 from fortflow.source.problems import Problem, SourceError
 from fortflow.source.reader import Source
 from fortflow.syntax.aliases import aliases
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -71,7 +71,7 @@ class Program:
         self,
         settings: Settings,
         executor: "Executor | None",
-        trace: Trace,
+        trace: Timeline,
         progress: Progress | None,
         plan: Plan | None = None,
         first: "Program | None" = None,

@@ -34,7 +34,7 @@ from fortflow.source.lines import INACTIVE
 from fortflow.source.problems import SourceError
 from fortflow.syntax.aliases import aliases
 from fortflow.syntax.declarations import PROGRAM, Unit
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 
 class Workspace:
@@ -43,7 +43,7 @@ class Workspace:
     def __init__(
         self,
         cache: Cache,
-        trace: Trace,
+        trace: Timeline,
         graph: Callable[[], ModuleGraph],
         budget: int,
         every_build: bool,

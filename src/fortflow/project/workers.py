@@ -21,7 +21,7 @@ from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.schedule import Schedule
 from fortflow.project.stages import Workspace
 from fortflow.project.tasks import Briefing, Deliver, Result, Task
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 if sys.platform == "linux":
     from fortflow.project import forked as processes
@@ -150,7 +150,7 @@ class Workers:
 def _serve(cache: Cache, timed: bool, every_build: bool, channel: processes.Channel) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
-    trace = Trace(timed)
+    trace = Timeline(timed)
     graph = ModuleGraph([])
     workspace = Workspace(cache, trace, lambda: graph, TREE_BUDGET, every_build)
     chunks: list[list[Task]] = []

@@ -3,16 +3,16 @@
 import json
 import os
 
-from fortflow.trace import Trace
+from fortflow.timeline import Timeline
 
 
-def records(trace: Trace, name: str) -> list[dict]:
+def records(trace: Timeline, name: str) -> list[dict]:
     events = json.loads(json.dumps(trace.chrome()))["traceEvents"]
     return [event for event in events if event["name"] == name]
 
 
 def test_a_disabled_trace_only_counts():
-    trace = Trace(False)
+    trace = Timeline(False)
     assert trace.begin() == 0.0
     trace.end("Parse", "a.f90", 0.0)
     trace.absorb({"Parse": 2}, [("Parse", "b.f90", 1.0, 1.0, 7)])
@@ -21,7 +21,7 @@ def test_a_disabled_trace_only_counts():
 
 
 def test_an_enabled_trace_records_events():
-    trace = Trace(True)
+    trace = Timeline(True)
     began = trace.begin()
     trace.end("Parse", "a.f90", began)
     [(name, detail, start, _, pid)] = trace.events
@@ -30,7 +30,7 @@ def test_an_enabled_trace_records_events():
 
 
 def test_events_are_complete_events_in_microseconds_from_the_first():
-    trace = Trace(True)
+    trace = Timeline(True)
     trace.absorb({"Parse": 2}, [("Parse", "b", 10.5, 0.25, 8), ("Parse", "a", 10.0, 1.0, 7)])
     common = {"name": "Parse", "ph": "X", "tid": 0}
     assert records(trace, "Parse") == [
@@ -44,18 +44,18 @@ def test_events_are_complete_events_in_microseconds_from_the_first():
 
 
 def test_a_total_includes_nested_time_once():
-    trace = Trace(True)
+    trace = Timeline(True)
     trace.absorb({"Module": 2}, [("Module", "used", 2.0, 1.0, 7), ("Module", "user", 1.0, 4.0, 7)])
     [total] = records(trace, "Total Module")
     assert (total["dur"], total["args"]["count"]) == (4_000_000, 2)
 
 
 def test_totals_have_their_own_tracks_longest_first():
-    trace = Trace(True)
+    trace = Timeline(True)
     trace.absorb({"Read": 1, "Flow": 1}, [("Read", "", 0.0, 1.0, 7), ("Flow", "", 1.0, 2.0, 7)])
     assert records(trace, "Total Flow")[0]["tid"] == 1
     assert records(trace, "Total Read")[0]["tid"] == 2
 
 
 def test_an_empty_trace_is_valid():
-    assert len(records(Trace(True), "process_name")) == 1
+    assert len(records(Timeline(True), "process_name")) == 1

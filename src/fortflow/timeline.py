@@ -13,7 +13,7 @@ Event = tuple[str, str, float, float, int]
 
 
 @final
-class Trace:
+class Timeline:
     """A recorder. Put `began = trace.begin()` before the work and `trace.end(...)` after it."""
 
     def __init__(self, enabled: bool) -> None:
