@@ -13,6 +13,7 @@ __all__ = [
     "COMPILED",
     "Access",
     "Accesses",
+    "Argument",
     "Call",
     "Change",
     "CloneGroup",
@@ -33,6 +34,10 @@ __all__ = [
     "Report",
     "Routine",
     "Statement",
+    "Step",
+    "Symbol",
+    "Trace",
+    "Use",
     "Verdict",
     "__version__",
     "fold",
@@ -41,6 +46,10 @@ __all__ = [
     "outline",
     "parallelize",
     "remove",
+    "rename",
+    "reshape",
+    "signature",
+    "trace",
     "verdicts",
 ]
 
@@ -55,11 +64,15 @@ if TYPE_CHECKING:
     from fortflow.api.loops import Loop
     from fortflow.api.parallel import parallelize
     from fortflow.api.project import Project
+    from fortflow.api.refactoring import rename, signature
     from fortflow.api.regions import Region
     from fortflow.api.reports import MissingRoutine, Problem, Report
+    from fortflow.api.reshaping import reshape
     from fortflow.api.rewrites import inline, localize, outline, remove
     from fortflow.api.routines import Module, Routine
     from fortflow.api.statements import Expression, Statement
+    from fortflow.api.symbols import Argument, Symbol, Use
+    from fortflow.api.tracing import Step, Trace, trace
     from fortflow.api.verdicts import Reason, Verdict, verdicts
 else:
     _HOMES = {
@@ -73,11 +86,15 @@ else:
         "api.loops": ["Loop"],
         "api.parallel": ["parallelize"],
         "api.project": ["Project"],
+        "api.refactoring": ["rename", "signature"],
         "api.regions": ["Region"],
         "api.reports": ["MissingRoutine", "Problem", "Report"],
+        "api.reshaping": ["reshape"],
         "api.rewrites": ["inline", "localize", "outline", "remove"],
         "api.routines": ["Module", "Routine"],
         "api.statements": ["Expression", "Statement"],
+        "api.symbols": ["Argument", "Symbol", "Use"],
+        "api.tracing": ["Step", "Trace", "trace"],
         "api.verdicts": ["Reason", "Verdict", "verdicts"],
     }
 

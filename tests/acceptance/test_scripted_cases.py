@@ -17,7 +17,8 @@ import pytest
 from cli.cli_running import fortflow
 
 HERE = Path(__file__).parent
-CASES = [case for suite in ("builds", "preserve") for case in sorted((HERE / suite).iterdir())]
+SUITES = ("builds", "preserve", "outer", "reshape", "refactor")
+CASES = [case for suite in SUITES for case in sorted((HERE / suite).iterdir())]
 ANSWERS = re.compile(r"![=@] .*|^! expect:.*", re.MULTILINE)
 THREADS = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
 

@@ -11,6 +11,8 @@ from zlib import crc32
 
 import fortflow
 
+from . import refactorings, reshapes
+
 OPENERS = {"if", "where", "do", "do concurrent", "forall", "select case", "associate", "block"}
 OPENERS.add("select type")
 MARKED = re.compile(r"^\+ *!\$(omp (parallel do|target teams)|acc parallel)", re.I | re.M)
@@ -24,6 +26,8 @@ def recipe(seed, allowed):
     steps.insert(rng.randint(0, len(steps)), "fix")
     target = rng.choice(["omp"] * 6 + ["omp-target", "acc"])
     steps.insert(rng.choice([0, 1, len(steps), len(steps)]), target)
+    for step in ("reshape", "rename", "signature"):
+        steps.insert(rng.randint(0, len(steps)), step)
     return [step for step in steps if step in allowed]
 
 
@@ -74,6 +78,10 @@ class Rewriter:
             if all(lines[1] < low or high < lines[0] for low, high in chosen):
                 chosen.append(lines)
         return [routine.region(*lines) for lines in chosen[:2]]
+
+    reshape = reshapes.reshape
+    rename = refactorings.rename
+    signature = refactorings.signature
 
     def fix(self):
         return self.project.fix(select="all", size_threshold=4, unsafe=self.draw("unsafe") < 0.5)

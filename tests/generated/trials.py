@@ -13,8 +13,10 @@ from .findings import false_findings
 from .flows import read_flows
 from .printing import Listing
 from .rewrites import TARGETS, Rewriter, recipe
+from .traces import missed_steps
 
-PARTS = ("chains", "findings", "inline", "outline", "fix", *TARGETS)
+PARTS = ("chains", "trace", "findings", "inline", "outline", "reshape", "rename", "signature")
+PARTS += ("fix", *TARGETS)
 
 
 @dataclass
@@ -93,6 +95,8 @@ def analyse(trial, folder, parts):
         trial.counts += chains.counts
         if chains.faults:
             return trial.fail("chains", "\n".join(chains.faults))
+    if "trace" in parts and (missed := missed_steps(listing, project, flows[given], trial.counts)):
+        return trial.fail("trace", "\n".join(missed))
     every_flow = [flow for each in flows.values() for flow in each]
     if "findings" in parts and (false := false_findings(listing, project, every_flow)):
         return trial.fail("findings", "\n".join(false))

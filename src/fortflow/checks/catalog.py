@@ -7,12 +7,12 @@ Invariant: the narrower name wins, so `--select all --ignore dataflow` and `--se
 from collections.abc import Iterable
 from typing import Final
 
-from fortflow.checks import compile_time, dataflow
+from fortflow.checks import compile_time, dataflow, parallel
 from fortflow.checks.rule import Rule
 from fortflow.project.errors import InputError, suggestion
 
-RULES: Final = {rule.name: rule for rule in [*dataflow.RULES, *compile_time.RULES]}
-GROUPS: Final = ("dataflow", "compile-time")
+RULES: Final = {rule.name: rule for rule in [*dataflow.RULES, *parallel.RULES, *compile_time.RULES]}
+GROUPS: Final = ("dataflow", "parallel", "compile-time")
 ALL: Final = "all"
 DEFAULT: Final = "default"
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -170,6 +170,7 @@ class Rule(Struct, kw_only=True, frozen=True):
     summary: str  # one sentence
     page: str  # Markdown without headings, for `explain` and the manual
     find: Callable[[Inspection], object]
+    severity: Literal["bug", "risk", "tidy-up"] = "bug"
     default: bool = True
     conclude: Callable[[Program, list[Hit], dict[str, Any]], list[Hit]] | None = None
     fix: Callable[[Fixer, list[Hit]], None] | None = None

@@ -28,6 +28,7 @@ _COMMANDS = [
     "analyze",
     "accesses",
     "flow",
+    "trace",
     "graph",
     "calls",
     "effects",
@@ -39,7 +40,10 @@ _COMMANDS = [
     "inline",
     "localize",
     "outline",
+    "reshape",
     "parallelize",
+    "rename",
+    "signature",
     "run",
 ]
 

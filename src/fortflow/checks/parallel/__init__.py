@@ -1,0 +1,5 @@
+"""The rules of the group `parallel`."""
+
+from fortflow.checks.rule import Rule
+
+RULES: list[Rule] = []

@@ -1,0 +1,6 @@
+def rename(rewriter):
+    return rewriter.project
+
+
+def signature(rewriter):
+    return rewriter.project

@@ -1,0 +1,2 @@
+def reshape(rewriter):
+    return rewriter.project

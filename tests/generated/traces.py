@@ -1,0 +1,2 @@
+def missed_steps(listing, project, flows, counts):
+    return []
