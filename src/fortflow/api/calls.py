@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fortflow.analysis.accesses.body import Site
     from fortflow.analysis.flow.queries import Flow
     from fortflow.api.routines import Routine
+    from fortflow.api.symbols import Argument
     from fortflow.api.views import View
 
 
@@ -58,6 +59,13 @@ class Call:
     def complete(self) -> bool:
         """False where missing code leaves `callees` in doubt."""
         return self._view.analyses.flow.callees(self._site)[1]
+
+    @property
+    def arguments(self) -> list[Argument]:
+        """Its actual arguments as they are written, after the object that a binding is passed."""
+        from fortflow.api.arguments import arguments_of
+
+        return arguments_of(self._view, self._site)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Call) and self._site is other._site

@@ -120,9 +120,23 @@ class Trial:
         except BadEdits as error:
             return [Fault("result-syntax", error.edit.file, error.line, error.message)]
         assert self.program is not None
+        if renamed := [each for plan in self.plans.values() for each in plan.renamed]:
+            return self._renaming_faults(self.program, renamed)
+        stand_ins = {key: x for plan in self.plans.values() for key, x in plan.stand_ins.items()}
         copies = [each for plan in self.plans.values() for each in plan.copies]
         written = [row.text for own in self.requests for each, _ in own for row in each.text.rows]
-        return faults(self.program.whole, self.revised.whole, self.texts, copies, written)
+        return faults(
+            self.program.whole, self.revised.whole, self.texts, copies, written, stand_ins
+        )
+
+    def _renaming_faults(self, program: Program, renamed: list[tuple[str, str]]) -> list[Fault]:
+        """Text that another rewrite brings would have the old names."""
+        from fortflow.edit.result.renamed import renaming_faults
+
+        if self.requests or any(plan.edits and not plan.renamed for plan in self.plans.values()):
+            reason = "a rename shares a change with no other rewrite; apply one, then the other"
+            return [Fault("rename-not-alone", self.texts[0].path, 1, reason)]
+        return renaming_faults(program.whole, self.revised.whole, self.texts, renamed)
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -14,9 +14,11 @@ from fortflow.api.statements import Statement, parts_of, requested, snippet
 from fortflow.edit.edits import Refused
 from fortflow.project.errors import InputError
 from fortflow.semantics.mentions import mentions
+from fortflow.syntax import declarations
 
 if TYPE_CHECKING:
     from fortflow.api.changes import Change
+    from fortflow.api.symbols import Symbol, Use
     from fortflow.api.views import View
     from fortflow.edit.new_names import NewNames
 
@@ -43,6 +45,47 @@ class _Unit:
     def accesses(self) -> Accesses:
         """Its own accesses, declarations first. Implicit ones and those after CONTAINS are not."""
         return Accesses(self._view, self._view.analyses.body.accesses)
+
+    @property
+    def symbol(self) -> Symbol:
+        """It as a symbol, with its references."""
+        from fortflow.api.symbols import unit_symbol
+
+        return unit_symbol(self._view)
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        """What it declares, explicitly or by use. What it imports is in `uses`."""
+        from fortflow.api.symbols import symbol_of
+
+        view = self._view
+        view.analyses.body  # noqa: B018  # which declares what is typed implicitly
+        own = [
+            x for name, x in view.scope.symbols.items() if name[:1].isalpha() and "(" not in name
+        ]
+        return [symbol_of(view.views, each) for each in own]
+
+    @property
+    def uses(self) -> list[Use]:
+        """Its own USE statements."""
+        from fortflow.api.symbols import Use
+
+        stmts = self._view.unit.declarations
+        return [Use(self._view, stmt) for stmt in stmts if isinstance(stmt, declarations.Use)]
+
+    def lookup(self, name: str) -> Symbol:
+        """Return what a name, or a component such as `grid%dx`, means in it."""
+        from fortflow.api.symbols import symbol_in
+
+        first, *components = plain_name(name).split("%")
+        self._view.require(plain_name(name) if components else first)
+        symbol = symbol_in(self._view, first)
+        for component in components:
+            members = {each.name: each for each in symbol.members}
+            if component not in members:
+                raise InputError(f"it is not known what {name!r} denotes in {self.name}")
+            symbol = members[component]
+        return symbol
 
     def mentions(self, name: str) -> bool:
         """Tell whether it uses a name other than to declare or import it. No call is resolved.
@@ -113,6 +156,15 @@ class Routine(_Unit):
     """A subroutine, function, main program or BLOCK DATA."""
 
     __slots__ = ()
+
+    @property
+    def dummies(self) -> list[Symbol]:
+        """Its dummy arguments, in order. The `*` of an alternate return is left out."""
+        from fortflow.api.symbols import symbol_of
+
+        scope = self._view.scope
+        names = [each.name for each in (scope.header or self._view.unit).dummies]
+        return [symbol_of(self._view.views, scope.symbols[x]) for x in names if x != "*"]
 
     @property
     def statements(self) -> list[Statement]:

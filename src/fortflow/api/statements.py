@@ -15,6 +15,7 @@ from fortflow.syntax import statements as syntax
 from fortflow.syntax.walk import expressions, header_parts
 
 if TYPE_CHECKING:
+    from fortflow.api.symbols import Symbol
     from fortflow.api.views import View
     from fortflow.edit.snippets import Snippet
     from fortflow.source.lines import Line
@@ -136,6 +137,13 @@ class Statement:
         own = [expr for expr in expressions(self._stmt) if expr.start < self._end]
         return [Expression(self._view, self._stmt.line, expr) for expr in own]
 
+    @property
+    def symbols(self) -> list[Symbol]:
+        """What the names in it denote, each once, from left to right."""
+        from fortflow.api.symbol_places import symbols_within
+
+        return symbols_within(self._view, self._stmt.line, self._start, self._end)
+
     def live_before(self) -> list[str]:
         """Return the names whose values, just before it, may be read later.
 
@@ -212,6 +220,13 @@ class Expression:
     def accesses(self) -> Accesses:
         """The accesses within it."""
         return _accesses_within(self._view, self._line, self._expr.start, self._expr.end)
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        """What the names in it denote, each once, from left to right."""
+        from fortflow.api.symbol_places import symbols_within
+
+        return symbols_within(self._view, self._line, self._expr.start, self._expr.end)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self._expr is other._expr

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 # Where the text of a routine is copied to: in the place of a line, or into a new routine's key.
 Copy = tuple[Line | str, "Analyses"]
 
+# By the key of a routine and the name of its new dummy: the module and the variable that it is.
+StandIns = dict[tuple[str, str], tuple[str, str]]
+
 # Ranks, which order the insertions at one point. Equal ones stay in the order of their making.
 NEW_UNIT: Final = -7
 USE: Final = -6
@@ -92,6 +95,8 @@ class Plan:
         self.refusals: list[Refusal] = []
         self.done = 0  # candidates that were rewritten
         self.copies: list[Copy] = []  # the result check compares each with its original
+        self.renamed: list[tuple[str, str]] = []  # old and new names, if it only renames
+        self.stand_ins: StandIns = {}
 
     def refuse(self, line: Line, offset: int, code: str, reason: str) -> None:
         at = line.locate(offset)

@@ -10,7 +10,7 @@ from typing import Final
 
 from fortflow.analysis.directives.regions import Regions
 from fortflow.edit.blame import Fault
-from fortflow.edit.edits import Copy
+from fortflow.edit.edits import Copy, StandIns
 from fortflow.edit.result.declarations import bad_declarations, may_be_macros, unusable_names
 from fortflow.edit.result.directives import changed_extents, stray_directives
 from fortflow.edit.result.jumps import bad_jumps
@@ -19,6 +19,7 @@ from fortflow.edit.result.moved import Lines, Origin, captures, losses
 from fortflow.edit.result.operands import bad_operands
 from fortflow.edit.result.order import Violation
 from fortflow.edit.result.pairing import Entities, Pair, Run, Versions
+from fortflow.edit.result.passed import wrong_actuals
 from fortflow.edit.result.reach import Reach
 from fortflow.edit.result.reading import Reading
 from fortflow.edit.revisions import Spliced
@@ -31,7 +32,12 @@ _FEW_FILES: Final = 10
 
 
 def faults(
-    old: Program, new: Program, texts: list[Spliced], copies: list[Copy], written: list[str]
+    old: Program,
+    new: Program,
+    texts: list[Spliced],
+    copies: list[Copy],
+    written: list[str],
+    stand_ins: StandIns,
 ) -> list[Fault]:
     """Both programs are views with the rest of the project. Nobody may hold analyses of `new`.
 
@@ -39,7 +45,7 @@ def faults(
     """
     replaced = {place for place, _ in copies}
     edited = [Versions(old.load(t.path), new.load(t.path), t.edits, replaced) for t in texts]
-    reach, check = Reach(edited), _Check(edited, copies, written)
+    reach, check = Reach(edited), _Check(edited, copies, written, stand_ins)
     found: list[Fault] = []
     for versions in edited + reach.other_files(old, new):
         for each in check.file(versions, reach):
@@ -51,7 +57,10 @@ def faults(
 
 
 class _Check:
-    def __init__(self, edited: list[Versions], copies: list[Copy], written: list[str]) -> None:
+    def __init__(
+        self, edited: list[Versions], copies: list[Copy], written: list[str], stand_ins: StandIns
+    ) -> None:
+        self._stand_ins = stand_ins
         self._written = set(map(_squeezed, written))
         self._copies = {place: routine for place, routine in copies if isinstance(place, str)}
         self._entities = Entities(edited, self._copies)
@@ -69,6 +78,7 @@ class _Check:
                 pair = Pair(
                     None if old is None else self._reading(old), Reading(new), versions.kept
                 )
+                pair.new.stand_ins = self._stand_ins
                 if not pair.only_gains_directives() or reach.touches(new) or _is_suspect(pair):
                     pairs.append(pair)
         for reading in [each for pair in pairs for each in (pair.old, pair.new) if each]:
@@ -78,6 +88,7 @@ class _Check:
             yield from changed_meanings(pair, self._entities)
             yield from changed_extents(pair)
             yield from self._moved(pair, fresh)
+            yield from wrong_actuals(pair.new)
         for pair in pairs:
             for each in _violations(pair.new, pair.added + reach.calls_in(pair.new)):
                 sources = self._sources([pair] if pair.old else pairs)

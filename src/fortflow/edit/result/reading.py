@@ -9,6 +9,7 @@ from typing import Final, final
 
 from fortflow.analysis.accesses.body import Body, Site
 from fortflow.analysis.accesses.modes import SLOT
+from fortflow.edit.edits import StandIns
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
@@ -79,6 +80,7 @@ class Reading:
         self.unit: d.Unit = self.scope.unit
         self.lines: dict[Line, list[Said]] = {}
         self.earlier: dict[Line, Line] = {}  # what each kept line was, in a new version
+        self.stand_ins: StandIns = {}
         self._openers: dict[Scope, Line] = {}
         self._meanings: dict[Scope, dict[str, Meaning]] = {}
         self._read()
@@ -167,6 +169,8 @@ class Reading:
         is_typeless = is_bare and has_no_implicit_type(symbol.scope, symbol.name)
         if is_typeless and symbol.scope.kind != sym.CONSTRUCT_SCOPE:
             return Meaning("", symbol.name, symbol)  # a macro of the build belongs to no unit
+        if self.stand_ins and (variable := self.stand_ins.get((symbol.scope.key, symbol.name))):
+            return Meaning(variable[0], variable[1], symbol)
         opener = self._openers.get(symbol.scope)
         home = symbol.scope.key if opener is None else self.earlier.get(opener, opener)
         return Meaning(home, symbol.name, symbol)

@@ -1,0 +1,1 @@
+"""Gives an entity another name, everywhere."""
