@@ -48,8 +48,10 @@ def requests(project):
         if symbol.kind == "variable"
     ]
     removals, passings = {}, {}
-    for routine in project.routines:
-        for dummy in [each for each in routine.dummies if not routine.mentions(each.name)]:
+    called = {name for call in project.calls() for name in call.callees}
+    for routine in [each for each in project.routines if each.name in called]:
+        used = {access.name.partition("%")[0] for access in routine.accesses}
+        for dummy in [each for each in routine.dummies if each.name not in used]:
             removals[f"{routine.name} {dummy.name}"] = (routine, {"remove": dummy.name})
         effects = routine.effects
         touched = {x.rpartition("::")[2].partition("%")[0] for x in effects.reads + effects.writes}

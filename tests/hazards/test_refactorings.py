@@ -17,7 +17,7 @@ RENAMES = {
     "routine": (r"end subroutine step\b", "step"),
     "module": (r"end module state", "state"),
 }
-NEW = "a_much_longer_name_than_it_had"
+NEW = "a_much_longer_name_by_far"
 
 # The options, and what shows that each went through. `step` first gets a dummy to lose.
 SIGNATURES = {
@@ -73,7 +73,7 @@ def test_rename(hazard, builder, tmp_path, monkeypatch):
 def with_vain_dummy(files):
     def widened(text):
         text = re.sub(r"(?i)(subroutine step\(x, )", r"\1vain, ", text)
-        text = re.sub(r"(?i)(call +(step|leap)\((int\(s\)|[^,]*),)", r"\1 total,", text)
+        text = re.sub(r"(?i)(call +(step|leap)\((int\(s\)|[^,]*),)", r"\1 n,", text)
         text = re.sub(r"(subroutine leap\(x, )(y\)\n)", r"\1vain, \2integer :: vain\n", text)
         return text.replace("integer :: k\n", "integer :: k, vain\n", 1)
 

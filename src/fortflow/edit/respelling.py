@@ -12,11 +12,11 @@ from fortflow.edit.sheet import Sheet, sheet_of
 from fortflow.edit.strings import masked
 from fortflow.edit.style import LONGEST, Style
 from fortflow.edit.writer import Writer
-from fortflow.edit.written import check_not_included, in_macro, unusual, written_of
+from fortflow.edit.written import KINDS, check_not_included, in_macro, unusual, written_of
 from fortflow.project.loaded import LoadedFile
 from fortflow.source.lines import SENTINEL, VARIES, VENDOR, Line
 from fortflow.source.macro_arguments import MacroArgument
-from fortflow.source.rows import DIRECTIVE
+from fortflow.source.rows import COMMENT, DIRECTIVE
 
 _HANG: Final = "    "
 
@@ -57,7 +57,7 @@ def respelled(file: LoadedFile, writer: Writer, respellings: list[Respelling]) -
 
 
 def _by_writer(file: LoadedFile, writer: Writer, line: Line, own: list[Respelling]) -> list[Edit]:
-    if line.flags & VARIES or line.has_macro() or any(each.argument for each in own):
+    if line.flags & (VARIES | VENDOR) or line.has_macro() or any(each.argument for each in own):
         return []
     check_not_included(line.file, file.path)
     try:
@@ -87,7 +87,9 @@ def _changed_row(sheet: Sheet, number: int, cuts: list[_Cut]) -> Edit:
     kind, layout, text = sheet.classify(number), sheet.layout, sheet.text
     margin, path = sheet.starts[number - 1], sheet.file.path
     end = margin + len(sheet.file.physical(number))
-    if layout.overflows and sheet.source.overflows:
+    if kind == COMMENT:  # a debug line
+        kind = cuts[0].line.flags & KINDS
+    elif layout.overflows and sheet.source.overflows:
         reason = f"{path}:{number} has code past column {layout.length}; give --line-length"
         raise Refused("edit-line-length", reason)
     edge = _edge(sheet, margin, end)

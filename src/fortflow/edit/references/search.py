@@ -71,7 +71,11 @@ def references(program: Program, home: LoadedFile, entities: list[Entity]) -> Re
         if not described and not any(each.is_shared for each in found.entities()):
             return found
     files, unread = files_spelling(program, word)
-    return _grouped(list(dict.fromkeys([home, *files])), unread, entities, True)
+    files = list(dict.fromkeys([home, *files]))
+    tokens = [token for file in files for token in file_tokens(file).spelt(word)]
+    homes = {each.scope.file for token in tokens for each in token.symbols if each.name == word}
+    files += program.readable(sorted(homes - {"", *[file.path for file in files]}))  # found ones
+    return _grouped(files, unread, entities, True)
 
 
 def _grouped(

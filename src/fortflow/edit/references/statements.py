@@ -181,8 +181,7 @@ class StatementReader:
                 self._link(token, node)
         elif isinstance(base, Component):
             token, rest = self._component(base), [base.base]
-        kinds = [] if token is None else [each.kind for each in token.symbols]
-        if token is not None and (token.call or sym.PROCEDURE in kinds or sym.GENERIC in kinds):
+        if token is not None and (token.call or any(map(_is_callable, token.symbols))):
             token.role, token.call = Role.CALLED, node
         for arg in args:
             if isinstance(arg, Keyword) and self._wants(arg.name):
@@ -409,6 +408,10 @@ class StatementReader:
             at = [each.name for each in found].index("pass") + 1
             entities = [each for symbol in symbols for each in entities_of(symbol)]
             self._add(found[at], Role.USED, Denoted(entities, symbols, UNDECLARED), False)
+
+
+def _is_callable(symbol: Symbol) -> bool:
+    return symbol.kind in (sym.PROCEDURE, sym.GENERIC) or is_generic(symbol)
 
 
 def dummies_named(procedure: Symbol, word: str) -> list[Symbol]:

@@ -77,7 +77,7 @@ def renaming_faults(
         new.files_naming(words)  # which takes in the found ones
         for path in sorted(others - edited.keys()):
             found += _pair(old.load(path), new.load(path), words, [], pairs)
-    found = found or [*_other_meanings(pairs, changed), *_other_types(changed)]
+    found = found or [*_other_meanings(pairs), *_other_types(changed)]
     why = "; that is a bug in fortflow, so nothing is changed here"
     return [Fault("result-name", line.file, line.first, reason + why) for line, reason in found]
 
@@ -97,18 +97,17 @@ def _pair(
     return []
 
 
-def _groups(tokens: list[Token], changed: list[Token]) -> Groups:
+def _groups(tokens: list[Token]) -> Groups:
     groups = Groups([token.entities for token in tokens])
-    dummies = {each.name.name: each.scope for each in changed if each.role is Role.DUMMY}
+    dummies = {each.name.name: each.scope for each in tokens if each.role is Role.DUMMY}
     for word, scope in dummies.items():
         for entities in overriding_dummies(scope, word):
             groups.join(entities)
     return groups
 
 
-def _other_meanings(pairs: Pairs, changed: Pairs) -> Iterator[tuple[Line, str]]:
-    before = _groups([was for was, _ in pairs], [was for was, _ in changed])
-    after = _groups([now for _, now in pairs], [now for _, now in changed])
+def _other_meanings(pairs: Pairs) -> Iterator[tuple[Line, str]]:
+    before, after = _groups([was for was, _ in pairs]), _groups([now for _, now in pairs])
     forward: dict[Entity, Entity] = {}
     backward: dict[Entity, Entity] = {}
     for was, now in pairs:

@@ -5,17 +5,31 @@ would go on finding its own entity first.
 """
 
 from fortflow.edit.edits import Refused
-from fortflow.edit.references.entities import GLOBAL, UNDECLARED, Entity, is_outside
+from fortflow.edit.references.entities import (
+    GLOBAL,
+    UNDECLARED,
+    Denoted,
+    Entity,
+    depth_of,
+    is_outside,
+)
 from fortflow.edit.references.files import file_tokens
 from fortflow.edit.references.search import References, files_spelling
 from fortflow.edit.references.tokens import Role, Token
+from fortflow.edit.signatures.specifics import are_distinct
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
-from fortflow.semantics.lookup import PERHAPS, find, lineage
+from fortflow.semantics.lookup import find, is_generic, lineage
 from fortflow.semantics.modules import module_scope
-from fortflow.syntax.declarations import Use
+from fortflow.semantics.procedures import signature
+from fortflow.semantics.symbols import Symbol
+from fortflow.syntax import declarations as d
+from fortflow.syntax.statements import Entry
+
+# The language lets a name hide these, but gfortran may still find them.
+_NEVER_HIDDEN = (sym.TYPE, sym.PROCEDURE, sym.GENERIC)
 
 
 def check_captures(program: Program, found: References, new: str) -> None:
@@ -23,6 +37,7 @@ def check_captures(program: Program, found: References, new: str) -> None:
     rivals = [token for file in files for token in file_tokens(file).spelt(new)]
     ours = found.entities()
     where = _hidden_by(found.tokens, new) or _hiding(rivals, ours) or _member(found.tokens, rivals)
+    where = where or _unit(found.tokens, rivals) or _specific(found.tokens, new)
     if not where and any(each.owner == GLOBAL for each in ours):
         where = _global(program, files, rivals, new)
     if where:
@@ -30,18 +45,24 @@ def check_captures(program: Program, found: References, new: str) -> None:
         raise Refused("rename-capture", reason)
 
 
+def _meanings(token: Token, name: str) -> list[tuple[Denoted, int]]:
+    """Return what another name means where a token is looked up, each with the token's depth."""
+    entities, scope, stmt = file_tokens(token.routine.file).entities, token.scope, token.stmt
+    if token.role is Role.REMOTE and isinstance(stmt, d.Use):
+        module = module_scope(scope.library, stmt.module, scope.file)
+        return [(entities.supplied(module, name), depth_of(module))]
+    found = [(entities.named(scope, name), token.depth)] if token.is_scoped else []
+    if isinstance(stmt, (d.Unit, Entry)) and token.name is stmt.name and (host := scope.host):
+        found.append((entities.named(host, name), depth_of(host)))
+    return found
+
+
 def _hidden_by(tokens: list[Token], new: str) -> str:
     """Find a place that would denote what has the new name now."""
     for token in tokens:
-        entities, scope = file_tokens(token.routine.file).entities, token.scope
-        if token.role is Role.REMOTE and isinstance(token.stmt, Use):
-            scope = module_scope(scope.library, token.stmt.module, scope.file)
-            if entities.supplied(scope, new).symbols:
-                return f"in the module at {token.where()}"
-        elif token.is_scoped:
-            theirs = entities.named(scope, new)
-            is_open = token.depth == UNDECLARED and find(scope, new) not in (None, PERHAPS)
-            if is_open or (theirs.depth >= token.depth > UNDECLARED):
+        for theirs, depth in _meanings(token, new):
+            is_nearer = theirs.depth >= depth and (theirs.symbols or theirs.depth > UNDECLARED)
+            if is_nearer or any(each.kind in _NEVER_HIDDEN for each in theirs.symbols):
                 return f"at {token.where()}"
     return ""
 
@@ -50,17 +71,51 @@ def _hiding(rivals: list[Token], ours: set[Entity]) -> str:
     """Find a place with the new name that would come to denote our entity."""
     old = next(iter(ours)).name
     for rival in rivals:
-        entities, scope, depth = file_tokens(rival.routine.file).entities, rival.scope, rival.depth
-        if rival.role is Role.REMOTE and isinstance(rival.stmt, Use):
-            scope = module_scope(scope.library, rival.stmt.module, scope.file)
-            mine, depth = entities.supplied(scope, old), UNDECLARED
-        elif rival.is_scoped:
-            mine = entities.named(scope, old)
-        else:
-            continue
-        if mine.depth >= depth and not ours.isdisjoint(mine.entities):
-            return f"at {rival.where()}"
+        for mine, depth in _meanings(rival, old):
+            if mine.depth >= depth and not ours.isdisjoint(mine.entities):
+                return f"at {rival.where()}"
     return ""
+
+
+def _unit(tokens: list[Token], rivals: list[Token]) -> str:
+    """gfortran lets nothing in a file be named like a module or a main program that it has."""
+    for units, others in ((tokens, rivals), (rivals, tokens)):
+        files = {each.routine.file for each in units if _names_unit(each)}
+        if any(each.is_scoped and each.routine.file in files for each in others):
+            return f"at {next(x for x in rivals if x.routine.file in files).where()}"
+    return ""
+
+
+def _names_unit(token: Token) -> bool:
+    stmt = token.stmt
+    if isinstance(stmt, d.Use):
+        return token.name.name == stmt.module
+    return isinstance(stmt, d.Unit) and stmt.kind in (d.MODULE, d.SUBMODULE, d.PROGRAM)
+
+
+def _specific(tokens: list[Token], new: str) -> str:
+    """Find a specific that only the names of its dummies might tell from that of our dummy."""
+    for token in [each for each in tokens if each.role is Role.DUMMY and each.scope.host]:
+        host, unit = token.scope.host, token.scope.unit
+        assert host is not None and unit is not None
+        own = [token.scope.declare(each.name) for each in unit.dummies]
+        names = [new if each.name == token.name.name else each.name for each in own]
+        generics = [x for x in host.symbols.values() if is_generic(x)]
+        lists = [x.details().members for x in generics if unit.name.name in x.details().members]
+        for sibling in [find(host, x) for each in lists for x in each if x != unit.name.name]:
+            others = None if sibling is None else signature(sibling)
+            if others and others.position(new) >= 0 and _fit(names, own, others.dummies):
+                return f"in another specific of the generic that has {unit.name.name}"
+    return ""
+
+
+def _fit(names: list[str], own: list[Symbol], others: list[Symbol]) -> bool:
+    """Tell whether one call with keywords could suit both lists of dummies."""
+    mine, theirs = dict(zip(names, own, strict=True)), {each.name: each for each in others}
+    needed = [
+        x for x, each in [*mine.items(), *theirs.items()] if not each.attributes & sym.OPTIONAL
+    ]
+    return all(x in mine and x in theirs and not are_distinct(mine[x], theirs[x]) for x in needed)
 
 
 def _member(tokens: list[Token], rivals: list[Token]) -> str:

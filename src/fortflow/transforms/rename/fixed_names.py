@@ -16,6 +16,8 @@ from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.unparsed import words
 
+_OLD_LIMIT = 31
+
 
 def check_renameable(program: Program, found: References, old: str, new: str) -> None:
     if not _is_declared(found):
@@ -28,6 +30,9 @@ def check_renameable(program: Program, found: References, old: str, new: str) ->
             reason = f"`{old}` is also the binding label at {token.where()}"
             raise Refused("rename-binding-label", f"{reason}; give it BIND(C, NAME='{old}') first")
     for file in {token.routine.file for token in found.tokens}:
+        if 0 < file.tree.dialect.standard < 2003 and len(new) > _OLD_LIMIT:
+            reason = f"{file.path} is built as Fortran 95, whose names have {_OLD_LIMIT} characters"
+            raise Refused("rename-too-long", reason)
         macros = macros_of(file.source)
         spelt = {x.line.text[x.name.start : x.name.end] for x in file_tokens(file).spelt(old)}
         for word in sorted({new, *spelt}):

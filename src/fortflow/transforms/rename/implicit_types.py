@@ -18,6 +18,7 @@ from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr, TypeSpec
+from fortflow.syntax.walk import type_parts
 
 
 def keep_types(draft: Draft, tokens: list[Token], new: str) -> None:
@@ -28,7 +29,7 @@ def keep_types(draft: Draft, tokens: list[Token], new: str) -> None:
     for token in [each for each in tokens if each.is_scoped]:
         for scope in _typing_scopes(token):
             if not _has_one_rule(scope, old, new.lower()):
-                _check_declared_alike(scope, token, tokens)
+                _check_declared_alike(scope, token, tokens, new.lower())
                 symbol = scope.symbols.get(old)
                 if symbol is None or symbol.spec is None:
                     untyped.setdefault(scope, token)
@@ -75,7 +76,7 @@ def _has_one_rule(scope: Scope, old: str, new: str) -> bool:
     return is_fixed and _rule(scope, old) == _rule(scope, new)
 
 
-def _check_declared_alike(scope: Scope, token: Token, tokens: list[Token]) -> None:
+def _check_declared_alike(scope: Scope, token: Token, tokens: list[Token], new: str) -> None:
     old = token.name.name
     symbol = scope.symbols.get(old)
     if symbol is None or symbol.spec is None:
@@ -84,12 +85,18 @@ def _check_declared_alike(scope: Scope, token: Token, tokens: list[Token]) -> No
     elif token.role is Role.DEFINED and token.scope is scope:
         if symbol.varies & sym.ABSENT and _rule(scope, old) is not None:
             raise _refusal(token, "is declared in only some configurations")
-        for each in tokens[: tokens.index(token)]:
-            is_typing = each.role is Role.USED or "parameter" in getattr(
-                each.stmt, "attributes", ()
-            )
-            if is_typing and each.scope is scope and each.role is not Role.DEFINED:
+        is_confirmed = _rule(scope, new) == symbol.spec.base and not type_parts(symbol.spec)
+        for each in [] if is_confirmed and not symbol.spec.size else tokens[: tokens.index(token)]:
+            if each.scope is scope and _gives_type(each):
                 raise _refusal(each, "is used before it is declared")
+
+
+def _gives_type(token: Token) -> bool:
+    """Tell whether a compiler types the name there, if nothing above has declared it."""
+    stmt = token.stmt
+    if isinstance(stmt, d.Declaration) and token.role is Role.ATTRIBUTED:
+        return "parameter" in stmt.attributes
+    return token.role is Role.USED and not isinstance(stmt, (d.Equivalence, s.Directive))
 
 
 def _refusal(token: Token, why: str) -> Refused:

@@ -31,20 +31,19 @@ class Renaming(NamedTuple):
 
 def plan_rename(draft: Draft, renamings: list[Renaming]) -> Plan:
     plan, done = Plan(), set[Entity]()
-    together: Respellings = {}
+    together: dict[Token, str] = {}
     for each in renamings:
         try:
             with draft.attempt():
                 tokens = _tokens(draft, each, done)
-                own = _respellings(tokens, each.name)
+                own = dict.fromkeys(tokens, each.name)
                 plan.edits = _edits(draft, own)
         except Refused as refused:
             at = each.place
             plan.refusals.append(Refusal(refused.code, at.file, at.line, at.column, refused.reason))
             continue
         done.update(entity for token in tokens for entity in token.entities)
-        for file, respellings in own.items():
-            together.setdefault(file, []).extend(respellings)
+        together |= own
         plan.renamed.append((each.entities[0].name, each.name.lower()))
         plan.done += 1
     if plan.done > 1:
@@ -52,7 +51,8 @@ def plan_rename(draft: Draft, renamings: list[Renaming]) -> Plan:
     return plan
 
 
-def _edits(draft: Draft, respellings: Respellings) -> list[Edit]:
+def _edits(draft: Draft, names: dict[Token, str]) -> list[Edit]:
+    respellings = _respellings(names)
     edits = [respelled(file, draft.writer(file), own) for file, own in respellings.items()]
     return [edit for own in edits for edit in own]
 
@@ -77,27 +77,34 @@ def _tokens(draft: Draft, renaming: Renaming, done: set[Entity]) -> list[Token]:
     return tokens
 
 
-def _respellings(tokens: list[Token], new: str) -> Respellings:
+def _respellings(names: dict[Token, str]) -> Respellings:
     found: Respellings = {}
-    roles: dict[object, set[Role]] = {}
-    for token in tokens:
-        roles.setdefault(token.name, set()).add(token.role)
-    for token in tokens:
-        stmt, name, text = token.stmt, token.name, new
-        own = found.setdefault(token.routine.file, [])
-        if isinstance(stmt, Binding) and _is_half(stmt, token, roles[name]):
-            old, first = stmt.line.text[name.start : name.end], stmt.items[0][0]
-            text = f"{old} => {new}" if token.role is Role.BOUND else f"{new} => {old}"
-            if "::" not in stmt.line.text and first is name:
-                text = f":: {text}"
-            elif "::" not in stmt.line.text:
-                spelt = stmt.line.text[first.start : first.end]
-                own.append(Respelling(stmt.line, first.start, first.end, f":: {spelt}"))
-        own.append(Respelling(token.line, name.start, name.end, text, token.argument))
+    short: dict[Binding, list[Token]] = {}
+    for token, new in names.items():
+        stmt, name, own = token.stmt, token.name, found.setdefault(token.routine.file, [])
+        if isinstance(stmt, Binding) and (token.derived or token.role is Role.BOUND):
+            short.setdefault(stmt, []).append(token)
+        else:
+            own.append(Respelling(token.line, name.start, name.end, new, token.argument))
+    for stmt, tokens in short.items():
+        found[tokens[0].routine.file] += _bindings(stmt, {x: names[x] for x in tokens})
     return found
 
 
-def _is_half(stmt: Binding, token: Token, roles: set[Role]) -> bool:
-    """Tell whether `procedure :: p` names a binding and a routine, of which only one changes."""
-    is_short = any(name is token.name and name in targets for name, targets in stmt.items)
-    return is_short and stmt.interface is None and roles in ({Role.BOUND}, {Role.DEFINED})
+def _bindings(stmt: Binding, names: dict[Token, str]) -> list[Respelling]:
+    """`procedure :: p` names a binding and a routine, which need `=>` once their names differ."""
+    text, first = stmt.line.text, stmt.items[0][0]
+    by_side = {(token.name, token.role is Role.BOUND): new for token, new in names.items()}
+    texts = {token.name: new for token, new in names.items()}
+    is_parted = False
+    for name in [name for name, targets in stmt.items if name in targets and name in texts]:
+        old = text[name.start : name.end]
+        binding, routine = [by_side.get((name, is_bound), old) for is_bound in (False, True)]
+        if stmt.interface is None and binding.lower() != routine.lower():
+            texts[name], is_parted = f"{binding} => {routine}", True
+    if is_parted and "::" not in text:
+        texts[first] = ":: " + texts.get(first, text[first.start : first.end])
+    arguments = {token.name: token.argument for token in names}
+    return [
+        Respelling(stmt.line, x.start, x.end, new, arguments.get(x)) for x, new in texts.items()
+    ]

@@ -4,9 +4,8 @@ Invariant: it errs toward "they cannot".
 """
 
 from fortflow.edit.edits import Refused
+from fortflow.edit.signatures.specifics import are_distinct
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.constants import type_of
-from fortflow.semantics.matching import NO, match_type
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Symbol
 from fortflow.transforms.signature.usage import Usage
@@ -14,26 +13,24 @@ from fortflow.transforms.signature.usage import Usage
 
 def check_generics(usage: Usage, dummies: list[Symbol]) -> None:
     """`dummies` are those that the routine is to have."""
+    is_elemental = any("elemental" in each.unit.prefixes for each in usage.headers)
     for sibling in usage.siblings:
         interface = signature(sibling)
         others = None if interface is None else interface.dummies
-        if others is None or not (_stands_out(dummies, others) or _stands_out(others, dummies)):
+        by_rank = not is_elemental and not (interface and interface.elemental)
+        pairs = [] if others is None else [(dummies, others), (others, dummies)]
+        if not any(_stands_out(one, other, by_rank) for one, other in pairs):
             reason = f"a generic might no longer tell `{usage.name}` from `{sibling.name}`"
             raise Refused("signature-generic", f"{reason}; change them by hand")
 
 
-def _stands_out(own: list[Symbol], others: list[Symbol]) -> bool:
+def _stands_out(own: list[Symbol], others: list[Symbol], by_rank: bool) -> bool:
     """Tell whether a call must give some dummy what the other takes by neither place nor name."""
     by_name = {each.name: each for each in others}
     for position, dummy in enumerate(own):
         rivals = [*others[position : position + 1], *filter(None, [by_name.get(dummy.name)])]
-        if not dummy.attributes & sym.OPTIONAL and all(_differ(dummy, each) for each in rivals):
+        if not dummy.attributes & sym.OPTIONAL and all(
+            are_distinct(dummy, each, by_rank) for each in rivals
+        ):
             return True
     return False
-
-
-def _differ(one: Symbol, other: Symbol) -> bool:
-    if one.rank != other.rank and min(one.rank, other.rank) >= 0:
-        return True
-    first, second = type_of(one), type_of(other)
-    return match_type(first, second) == NO and match_type(second, first) == NO

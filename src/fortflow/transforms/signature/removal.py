@@ -47,7 +47,9 @@ def remove_dummy(patch: ListPatch, routine: Analyses, name: str) -> None:
             dropped.setdefault(call.token.line, []).append((call, places.index(position)))
     listing = [each for each in usage.headers if each.unit.kind != d.MODULE_PROCEDURE]
     for header in listing:
-        file, unit = header.token.routine.file, header.unit
+        file, unit, first = header.token.routine.file, header.unit, header.token.scope.unit
+        if first is not None and first.dummies[position].name != unit.dummies[position].name:
+            raise varies(first.line)
         patch.change(file, unit.line, without_item(unit.line, unit.dummies, position))
     _undeclare(patch, _declaring(patch, listing, position, dropped))
     hoisted: dict[Analyses, list[Hoisting]] = {}

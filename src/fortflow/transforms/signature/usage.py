@@ -148,10 +148,10 @@ class Usage:
         call = _resolved(token, node)
         own = [each for each in call.callees if each.key == self._key]
         is_chosen = any(is_generic(x) or x.kind == sym.GENERIC for x in token.symbols)
-        if is_chosen and not own and (call.callees or call.constructs or call.intrinsic):
+        if is_chosen and not own and call.callees and not call.optional:
             return
         if len(own) != len(call.callees) or not own or (is_chosen and call.optional):
-            raise self._tied(token, "may call it or another procedure")
+            raise self._tied(token, "may call it or something else")
         check_editable(self._program, token)
         if node not in self._nodes:
             self._nodes.add(node)
