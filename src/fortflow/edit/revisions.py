@@ -8,15 +8,19 @@ from collections import Counter
 
 from fortflow.edit import disk
 from fortflow.edit.diffs import Hunk, hunks_of, unified
-from fortflow.edit.edits import BadEdits, Edit
+from fortflow.edit.edits import LEADING, BadEdits, Edit
 from fortflow.edit.result.order import violations
 from fortflow.edit.splice import ordered, splice
+from fortflow.project.errors import InputError
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.parsing import Parsed
 from fortflow.project.summaries import digest
 from fortflow.source.lines import UNMATCHED, Line
 from fortflow.source.problems import SourceError
 from fortflow.syntax.declarations import Unit
+
+# An edit's start, end and new length, and whether it belongs to the text before it.
+Shift = tuple[int, int, int, bool]
 
 
 def _encode(text: str) -> bytes:
@@ -93,6 +97,18 @@ def _irregular(units: list[Unit]) -> list[Unit]:
     return [unit for unit in units if unit.irregular]
 
 
+def _moved(offset: int, shifts: list[Shift], is_end: bool) -> int:
+    """An offset inside an edit goes to that edit's start, or with `is_end` to its end."""
+    growth = 0
+    for start, end, length, trails in shifts:
+        if start > offset or (start == offset and not (trails and start == end)):
+            break
+        if end > offset:
+            return start + growth + (length if is_end else 0)
+        growth += length - (end - start)
+    return offset + growth
+
+
 class Revision:
     """Of earlier texts it keeps only digests, since the one that matters is on the disk."""
 
@@ -103,6 +119,17 @@ class Revision:
         self._rounds: list[list[Hunk]] = [] if earlier is None else list(earlier._rounds)
         self._digests.append(digest(_encode(text.before)))
         self._rounds.append(text.hunks())
+        self._shifts: list[list[Shift]] = [] if earlier is None else list(earlier._shifts)
+        self._shifts.append([(e.start, e.end, len(e.text), e.rank < LEADING) for e in text.edits])
+
+    def moved(self, earlier: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Return where runs of an earlier text have gone, with what was put in just for them."""
+        data, found = _encode(earlier), digest(_encode(earlier))
+        if data != self.data and found not in self._digests:
+            raise InputError("this text of it is not one that the snapshot came from", self.path)
+        for shifts in [] if data == self.data else self._shifts[self._digests.index(found) :]:
+            spans = [(_moved(a, shifts, False), _moved(b, shifts, True)) for a, b in spans]
+        return spans
 
     def diff(self) -> str:
         present = disk.read(self.path)

@@ -1,0 +1,1 @@
+"""Interchanges, fuses, splits and tiles loops, and turns array syntax into loops."""

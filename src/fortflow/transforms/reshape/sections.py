@@ -1,0 +1,126 @@
+"""An array operand as the subscripts that it runs through.
+
+Invariant: a bound is right for an array without elements too, of which LBOUND and UBOUND do not
+give the declared ones.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from fortflow.edit.terms import PRODUCT, SUM, Sum, Text
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import evaluate
+from fortflow.semantics.lookup import find
+from fortflow.semantics.resolver import describe, is_subscripted
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.syntax import expressions as x
+from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
+from fortflow.syntax.walk import descendants
+from fortflow.transforms.reshape.routine import Reshaped
+
+_PLAIN = (Name, x.Literal, x.Operation, x.Unary, x.Paren)
+
+
+class Run:
+    """The subscripts of one dimension. Its end is spelt only if it is needed."""
+
+    def __init__(self, start: Sum, end: Callable[[], Sum], step: Sum | None = None) -> None:
+        self.start, self._end, self.step = start, end, step or Sum(1)
+
+    @cached_property
+    def end(self) -> Sum:
+        return self._end()
+
+    @property
+    def is_unit(self) -> bool:
+        return self.step.equals(1) or self.step.equals(-1)
+
+    def extent(self) -> Sum:
+        """Return the number of its subscripts, or less than that if it has none."""
+        return self.divided(self.end - self.start + self.step)
+
+    def divided(self, distance: Sum) -> Sum:
+        if self.is_unit:
+            return distance * self.step
+        text = f"{distance.text().above(SUM)}/{self.step.text().above(PRODUCT)}"
+        return Sum.of(Text(text, PRODUCT))
+
+
+class Index(NamedTuple):
+    """A loop: its counter takes the subscripts of a run."""
+
+    counter: str
+    run: Run
+    dimension: int
+
+    def into(self, other: Run) -> Sum:
+        """Return the subscript that another run has come to."""
+        distance = Sum.of(self.counter) - self.run.start
+        if other.step.equals(self.run.step):
+            return other.start + distance
+        return other.start + self.run.divided(distance) * other.step
+
+
+def symbol_of(scope: Scope, part: Expr) -> Symbol | None:
+    if isinstance(part, Name):
+        return find(scope, part.name)
+    return describe(scope, part).symbol if isinstance(part, Component) else None
+
+
+def chain_of(scope: Scope, expr: Expr) -> list[Expr]:
+    """Return `a`, `a(i)`, `a(i)%b` and so on for a designator, and nothing for anything else."""
+    found = [expr]
+    while isinstance(expr, (Apply, Component)):
+        if isinstance(expr, Apply) and not isinstance(expr.base, Apply):
+            symbol = symbol_of(scope, expr.base)
+            if symbol is None or not is_subscripted(symbol, expr):
+                return []
+        expr = expr.base
+        found.append(expr)
+    return found[::-1] if isinstance(expr, Name) else []
+
+
+class Shape:
+    """The bounds of an array that the statement at an index calls by some text."""
+
+    def __init__(self, routine: Reshaped, index: int, symbol: Symbol, text: str) -> None:
+        self.routine, self.index, self.symbol, self.text = routine, index, symbol, text
+        moves = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER | sym.ASSOCIATE)
+        is_known = not moves and not symbol.varies & (sym.OTHER_BOUNDS | sym.OTHER_ATTRIBUTES)
+        self._declared = symbol.shape if is_known else None
+
+    def inquiry(self, name: str, dimension: int, text: str = "") -> Sum:
+        function = self.routine.intrinsic(name, self.index)
+        return Sum.of(f"{function}({text or self.text}, {dimension + 1})")
+
+    def low(self, dimension: int) -> Sum | None:
+        """Return a lower bound as it is declared, if that can be spelt here."""
+        if not self._declared:
+            return None
+        bound = self._declared[dimension]
+        return self._spelt(bound.low) if isinstance(bound, Range) and bound.low else Sum(1)
+
+    def high(self, dimension: int) -> Sum | None:
+        bound = self._declared[dimension] if self._declared else None
+        high = bound.high if isinstance(bound, Range) else bound
+        return None if high is None else self._spelt(high)
+
+    def _spelt(self, bound: Expr) -> Sum | None:
+        routine, scope = self.routine, self.routine.scopes[self.index]
+        line, parts = routine.edited.declared.get(bound), descendants([bound])
+        if not all(isinstance(part, _PLAIN) for part in parts):
+            return None
+        names = [part.name for part in parts if isinstance(part, Name)]
+        if line is None or line.has_macro() or line.file != routine.edited.file:
+            value = None if names or (line and line.has_macro()) else evaluate(bound, scope)
+            return None if value is None else Sum(value)
+        return routine.sum(line, bound) if all(map(self._is_fixed, names)) else None
+
+    def _is_fixed(self, name: str) -> bool:
+        edited = self.routine.edited
+        symbol, nest = find(self.symbol.scope, name), edited.inside[self.index]
+        if symbol is None or find(self.routine.scopes[self.index], name) is not symbol:
+            return False
+        is_listed = symbol.kind == sym.CONSTANT or nest is None or not nest.regions
+        return is_listed and edited.never_changes(symbol) and not symbol.varies & sym.ABSENT

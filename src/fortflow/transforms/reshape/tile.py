@@ -1,0 +1,90 @@
+"""Tiles a perfect nest: new loops step from tile to tile, and the old ones run through one.
+
+Invariant: the body runs for the same values. With several loops, no dependence among them has
+the direction `>`; one loop alone keeps its order.
+"""
+
+from fortflow.analysis.dependences.temporaries import Temporaries
+from fortflow.edit.new_names import derived_name
+from fortflow.edit.terms import Sum
+from fortflow.semantics.kinds import defaults, is_no_wider
+from fortflow.semantics.resolver import describe
+from fortflow.transforms.reshape.counted import Counted, check_counters
+from fortflow.transforms.reshape.layout import Layout
+from fortflow.transforms.reshape.routine import Reshaped, forbidden, refusal
+
+_WIDEST = 1 << 30  # so that a default integer holds the end of a tile
+
+
+class Tiling:
+    """Making one raises `Refused` unless it is legal."""
+
+    def __init__(self, routine: Reshaped, index: int, sizes: tuple[int, ...]) -> None:
+        self.routine, self.sizes = routine, sizes
+        self.nest = nest = [Counted(routine, index)]
+        while len(nest) < len(sizes):
+            nest.append(nest[-1].inner())
+            for between in nest[-2].around(nest[-1]):
+                reason = f"line {routine.stmts[between].line.first} stands between two of the loops"
+                raise refusal("not-nested", f"{reason}; split the outer one first")
+        references = routine.references(index, nest[0].last)
+        for loop, size in zip(nest, sizes, strict=True):
+            routine.check_unheld(loop.first)
+            loop.check_bounds(references, nest[0].context.depth)
+            _check_steps(loop, size)
+        if len(nest) > 1:
+            routine.check_reorderable(index + 1, nest[0].last)
+            self._check_dependences()
+        check_counters(nest)
+
+    def _check_dependences(self) -> None:
+        graph, loops = self.routine.graph, [loop.context for loop in self.nest]
+        inner, count = loops[-1], len(loops)
+        body = graph.references.within(inner.first, inner.last)
+        temporaries = Temporaries(self.routine.facts, inner.first, inner, loops[0], True)
+        patterns = [
+            ("=" * first + "<" + "*" * (second - first - 1) + ">").ljust(count, "*")
+            for first in range(count)
+            for second in range(first + 1, count)
+        ]
+        pairs = temporaries.binding(graph.pairs(body, body))
+        for dependence in graph.dependences(pairs, graph.nest(loops), patterns, 1):
+            raise forbidden("the tiles", dependence, temporaries)
+
+    def layout(self) -> Layout:
+        routine, first = self.routine, self.nest[0]
+        layout = Layout(routine, first.first, first.last)
+        types = [layout.type_like(loop.symbol, loop.name) for loop in self.nest]
+        names = [
+            layout.counter(derived_name("{}_tile", loop.name), type)
+            for loop, type in zip(self.nest, types, strict=True)
+        ]
+        for loop, size, name in reversed([*zip(self.nest, self.sizes, names, strict=True)]):
+            low, high = loop.control.low, loop.control.high
+            nearer = routine.intrinsic("min" if loop.counter.stride > 0 else "max", loop.first)
+            end = Sum.of(name) + loop.step.scaled(size - 1)
+            end_text = str(end) if _keeps_kind(loop) else loop.converted(str(end))
+            layout.change(
+                loop.line,
+                (low.start, low.end, name),
+                (high.start, high.end, f"{nearer}({end_text}, {loop.bound(high)})"),
+            )
+            bounds = ", ".join(routine.text(loop.line, each) for each in (low, high))
+            step = loop.step.scaled(size)
+            layout.enclose(f"{routine.word('do')} {name} = {bounds}, {step}", "end do")
+        return layout
+
+
+def _keeps_kind(loop: Counted) -> bool:
+    """Tell whether the counter plus a multiple of the step has the counter's kind."""
+    own, step = loop.place.type(), loop.control.step
+    added = [defaults(loop.scope).integer] + ([describe(loop.scope, step).type] if step else [])
+    return all(is_no_wider(each, own) for each in added)
+
+
+def _check_steps(loop: Counted, size: int) -> None:
+    where = f"the loop on line {loop.line.first}"
+    if not loop.counter.stride:
+        raise refusal("bounds", f"{where} has a step that is not constant")
+    if 0 < loop.place.type().kind < 4 or size * abs(loop.counter.stride) > _WIDEST:
+        raise refusal("counter", f"the end of a tile may overflow the counter of {where}")
