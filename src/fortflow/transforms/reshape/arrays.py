@@ -5,6 +5,7 @@ anything. One nest does all if that allows it. Otherwise each statement gets its
 for the mask and, where no direction will do, one for the new values.
 """
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from fortflow.analysis.dependences.references import Reference
@@ -249,7 +250,7 @@ class ArrayLoops:
             layout.substitute(stmt.line, shifted(rows, indent))
         return layout
 
-    def _nest(self, at: list[Index], rows: list[Row], down: set[int]) -> list[Row]:
+    def _nest(self, at: list[Index], rows: list[Row], down: Container[int] = ()) -> list[Row]:
         for index in at:
             header = code(self._header(index, index.dimension in down))
             rows = [header, *shifted(rows, self.routine.writer.step), code(self.word("end do"))]
@@ -265,21 +266,22 @@ class ArrayLoops:
     def _mask_rows(self, layout: Layout, index: int, mask: Expr, masks: list[_Mask]) -> list[Row]:
         """Return those that find the elements of an arm. A WHERE adds to `masks`."""
         elements = Elements(layout, index, [], self._start(index), mask.end)
-        at, rows = self._indexes(elements, mask), list[Row]()
+        at, is_new = self._indexes(elements, mask), not isinstance(self.routine.stmts[index], s.Arm)
         test = elements.text(mask, elements.element(mask, at))
         elements.check_calls()
-        if not isinstance(self.routine.stmts[index], s.Arm):
+        if is_new:
             extents = [str(each.run.extent()) for each in at]
             name, made, freeing = layout.array(self.word("arm"), self.word("integer"), extents)
-            new = _Mask(name, freeing, 1)
-            outside = [code(f"{new.element(at)} = -1")] * bool(masks)
-            cleared = self._under(masks, at, [code(f"{new.element(at)} = 0")])
-            rows = [made, *self._nest(at, outside + cleared, set())]
-            masks.append(new)
-        own = masks[-1]
-        taken = [code(f"{self.word('if')} ({test}) {own.element(at)} = {own.arm}")]
-        taken = self._under([own._replace(arm=0)], at, taken)
-        return [*elements.prelude, *rows, *self._nest(at, taken, set())]
+            masks.append(_Mask(name, freeing, 1))
+        own, state = masks[-1], masks[-1].element(at)
+        taken = code(f"{self.word('if')} ({test}) {state} = {own.arm}")
+        if not is_new:
+            return elements.prelude + self._nest(
+                at, self._under([own._replace(arm=0)], at, [taken])
+            )
+        outside = [code(f"{state} = -1")] * (len(masks) > 1)
+        rows = outside + self._under(masks[:-1], at, [code(f"{state} = 0"), taken])
+        return [*elements.prelude, made, *self._nest(at, rows)]
 
     def _assignment_rows(
         self, layout: Layout, index: int, stmt: s.Assignment, masks: list[_Mask]
@@ -306,5 +308,5 @@ class ArrayLoops:
         new = f"{name}({', '.join(str(i.into(run)) for i, run in zip(at, own, strict=True))})"
         computed = self._row(elements, [(start, stmt.target.end, new), *right], start)
         stored = code(f"{elements.text(stmt.target, left)} = {new}")
-        nests = [self._nest(at, self._under(masks, at, [row]), set()) for row in (computed, stored)]
+        nests = [self._nest(at, self._under(masks, at, [row])) for row in (computed, stored)]
         return [*elements.prelude, *allocation, made, *nests[0], *nests[1], freeing]

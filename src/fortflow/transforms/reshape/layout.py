@@ -38,6 +38,7 @@ class Layout:
         self._opening: list[Row] = []
         self._closing: list[Row] = []
         self._depth = 0
+        self._substitutes: list[tuple[Line, Sequence[Row]]] = []
         self._declared: dict[str, Row] = {}
         self._needs_block = routine.edited.declaration_point is None
 
@@ -53,7 +54,7 @@ class Layout:
 
     def substitute(self, line: Line, rows: Sequence[Row]) -> None:
         """Put rows, which have its comments already, in the place of a statement."""
-        self.edits += self.writer.before(line, rows) + self.writer.delete(line)
+        self._substitutes.append((line, rows))
 
     def take(self, index: int) -> Row:
         """Remove a statement, and return it to be put elsewhere."""
@@ -142,6 +143,9 @@ class Layout:
         if self._depth:
             indenter = writer.indenter([(head.first, tail.last + 1, self._depth * writer.step)])
             edits = [indenter.moved(edit, head.first) for edit in edits] + indenter.edits()
+        for line, rows in self._substitutes:
+            edits += writer.before(line, shifted(rows, self._depth * writer.step))
+            edits += writer.delete(line)
         closing = shifted(self._closing, writer.indent_of(head) - writer.indent_of(tail))
         before = writer.before(head, self._opening) if self._opening else []
         return before + edits + (writer.after(tail, closing) if closing else [])

@@ -106,7 +106,7 @@ def array_statements(routine: Analyses, first: int, last: int | None) -> list[in
     Without `last`, those are the first one and the construct that it opens.
     """
     body, scopes, regions = routine.body.unit.body, routine.body.scopes, _regions(routine)
-    for outer in enclosing(regions.inside[first]):
+    for outer in enclosing(regions.inside[first] if body else None):
         first = outer.first if is_where(outer.opener) else first
     if last is None:
         last = regions.constructs[body[first]].last if isinstance(body[first], Opener) else first

@@ -90,12 +90,11 @@ class Reshaped:
         is_certain = line.branch is place.branch and not self.structure.is_optional(line)
         return is_certain and not line.label and not self.edited.regions.holding(index)
 
-    def check_unheld(self, index: int, allows_hints: bool = False) -> None:
+    def check_unheld(self, index: int) -> None:
         for directive in self.edited.regions.holding(index):
-            if not (allows_hints and is_hint(directive)):
-                reason = f"the directive on line {directive.line.first} applies to line "
-                reason += f"{self.stmts[index].line.first} as it stands; reshape without it"
-                raise refusal("directive", reason)
+            reason = f"the directive on line {directive.line.first} applies to line "
+            reason += f"{self.stmts[index].line.first} as it stands; reshape without it"
+            raise refusal("directive", reason)
 
     def check_reorderable(self, first: int, last: int) -> None:
         """Refuse what has an order that the dependence graph does not show."""

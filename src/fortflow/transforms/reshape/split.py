@@ -28,7 +28,7 @@ class Split:
     def __init__(self, routine: Reshaped, index: int) -> None:
         self.routine = routine
         self.loop = loop = Counted(routine, index)
-        routine.check_unheld(index, allows_hints=True)
+        routine.check_unheld(index)
         self.parts = Parts(loop)
         if len(self.parts) < 2:
             raise refusal("one-statement", "it holds only one statement, construct or #if")
