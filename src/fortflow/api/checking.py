@@ -16,7 +16,7 @@ from fortflow.api.changes import Change, Planned, change_of
 from fortflow.api.findings import Finding, Note
 from fortflow.api.location import Location, location_at
 from fortflow.checks import catalog
-from fortflow.checks.catalog import GROUPS, RULES, split_names
+from fortflow.checks.catalog import GROUPS, RULES, SEVERITIES, split_names
 from fortflow.checks.rule import Hit, Rule, Spot
 from fortflow.checks.survey import Choice, Survey, survey, survey_files
 from fortflow.edit.edits import Refused
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from fortflow.api.project import Path, Project
     from fortflow.checks.baseline import Baseline
 
-__all__ = ["GROUPS", "RULES", "Checked", "Checker", "Rule", "split_names"]
+__all__ = ["GROUPS", "RULES", "SEVERITIES", "Checked", "Checker", "Rule", "split_names"]
 
 _MOST_ROUNDS: Final = 100
 
@@ -49,6 +49,7 @@ class Checker:
         ignore: Names,
         size_threshold: int | None,
         baseline: Path | bool,
+        severity: str | None,
     ) -> None:
         if size_threshold is not None and size_threshold < 1:
             raise InputError(f"the size threshold must be at least 1, not {size_threshold}")
@@ -56,7 +57,9 @@ class Checker:
         # A selection is complete in itself, so the table's exceptions to another do not apply.
         selected = table.select if select is None else _names(select)
         ignored = _names(ignore) + (table.ignore if select is None else [])
-        self.rules = catalog.chosen(selected, ignored)
+        if severity is None:
+            severity = table.severity if select is None else SEVERITIES[-1]
+        self.rules = catalog.chosen(selected, ignored, severity)
         self.baseline = table.baseline if baseline is True else os.fspath(baseline or "")
         self._choice = Choice(self.rules, size_threshold or table.size_threshold)
         fixable = [name for name in self.rules if RULES[name].fix is not None]
@@ -159,9 +162,12 @@ def _table(config: str | None) -> CheckTable:
     if config is None:
         return CheckTable()
     table = read_configuration(config).check
-    for key in ("select", "ignore"):
+    for key in ("select", "ignore", "severity"):
         try:
-            setattr(table, key, split_names(getattr(table, key)))
+            if key == "severity":
+                catalog.at_least(table.severity)
+            else:
+                setattr(table, key, split_names(getattr(table, key)))
         except InputError as error:
             raise error_at(config, key, error.message) from None
     return table
@@ -173,7 +179,8 @@ def _names(given: Names) -> list[str]:
 
 def _finding(hit: Hit) -> Finding:
     notes = tuple(Note(_location(note.spot), note.message) for note in hit.notes)
-    return Finding(hit.rule, _location(hit.spot), hit.message, notes)
+    severity = RULES[hit.rule].severity
+    return Finding(hit.rule, _location(hit.spot), hit.message, notes, severity, hit.lasting_unit)
 
 
 def _location(spot: Spot) -> Location:

@@ -22,6 +22,8 @@ class Finding(Struct, frozen=True):
     location: Location
     message: str
     notes: tuple[Note, ...] = ()
+    severity: str = "bug"  # or `risk` or `tidy-up`
+    unit: str = ""  # as `module::routine`; empty in an include file
 
     def __str__(self) -> str:
         return f"{self.location}: {self.message} [{self.rule}]"

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from fortflow.api.positions import FileIndex
     from fortflow.api.regions import Region
     from fortflow.api.routines import Module, Routine
+    from fortflow.api.symbols import Symbol
     from fortflow.api.views import View, Views
     from fortflow.edit.revisions import Revision
     from fortflow.source import problems
@@ -205,6 +206,27 @@ class Project:
         """
         return self._index(file).accesses(line, plain_name(name))
 
+    def symbol(self, file: Path, line: int, name: str, column: int | None = None) -> Symbol:
+        """Return what a name denotes on a line, or raise `InputError`.
+
+        Where it denotes several things, `x%name` or the `column` chooses one.
+        """
+        from fortflow.api.symbol_places import symbol_named
+
+        return symbol_named(self._views, os.fspath(file), line, name, column)
+
+    def symbol_at(self, file: Path, line: int, column: int) -> Symbol | None:
+        """Return what the name at a position denotes, if one is there or ends just before it."""
+        from fortflow.api.symbol_places import symbol_at
+
+        return symbol_at(self._views, os.fspath(file), line, column)
+
+    def visible_symbols(self, file: Path, line: int) -> list[Symbol]:
+        """Return all that can be named on a line: declared there, in a host, or by USE."""
+        from fortflow.api.symbol_places import visible_symbols
+
+        return visible_symbols(self._views, os.fspath(file), line)
+
     def region(self, file: Path, first: int, last: int) -> Region:
         """Return the executable statements on lines `first` to `last`, all in one routine."""
         return self._index(file).region(first, last)
@@ -243,16 +265,18 @@ class Project:
         ignore: str | Iterable[str] = (),
         size_threshold: int | None = None,
         baseline: Path | bool = True,
+        severity: str | None = None,
     ) -> list[Finding]:
         """Return what the rules find in `files`, in the order of the text.
 
         `select` and `ignore` name rules and groups. `size_threshold` is the number of elements
         that makes an array large. `baseline` is the path of one, True for the configuration's,
-        or False for none. What is not given comes from the configuration's `[check]` table.
+        or False for none. With `severity`, only rules of that or a worse one run. What is not given
+        comes from the configuration's `[check]` table.
         """
         from fortflow.api.checking import Checker
 
-        return Checker(self, select, ignore, size_threshold, baseline).check().findings
+        return Checker(self, select, ignore, size_threshold, baseline, severity).check().findings
 
     def fix(
         self,
@@ -261,6 +285,7 @@ class Project:
         ignore: str | Iterable[str] = (),
         size_threshold: int | None = None,
         baseline: Path | bool = True,
+        severity: str | None = None,
         unsafe: bool = False,
     ) -> Project:
         """Return a snapshot in which all is fixed that `check` finds and can fix.
@@ -269,7 +294,7 @@ class Project:
         """
         from fortflow.api.checking import Checker
 
-        return Checker(self, select, ignore, size_threshold, baseline).fix(unsafe).project
+        return Checker(self, select, ignore, size_threshold, baseline, severity).fix(unsafe).project
 
     def apply(self, change: Change, *, verify: bool = False) -> Project:
         """Return a new snapshot, in memory, with a change that was made from this one.

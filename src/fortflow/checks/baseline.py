@@ -102,8 +102,7 @@ class Baseline:
         quoted = re.search(r"`([^`]*)`", hit.message)
         name = quoted[1].lower() if quoted else ""
         code = " ".join(hit.spot.text.lower().split())
-        unit = hit.unit if hit.spot.file == hit.origin else ""
-        return _Entry(self._relative(hit.spot.file), unit, hit.rule, name, code)
+        return _Entry(self._relative(hit.spot.file), hit.lasting_unit, hit.rule, name, code)
 
 
 def _loose(entry: _Entry) -> _Entry:

@@ -5,14 +5,15 @@ Invariant: the narrower name wins, so `--select all --ignore dataflow` and `--se
 """
 
 from collections.abc import Iterable
-from typing import Final
+from typing import Final, get_args
 
 from fortflow.checks import compile_time, dataflow, parallel
-from fortflow.checks.rule import Rule
+from fortflow.checks.rule import Rule, Severity
 from fortflow.project.errors import InputError, suggestion
 
 RULES: Final = {rule.name: rule for rule in [*dataflow.RULES, *parallel.RULES, *compile_time.RULES]}
 GROUPS: Final = ("dataflow", "parallel", "compile-time")
+SEVERITIES: Final[tuple[str, ...]] = get_args(Severity)  # the worst first
 ALL: Final = "all"
 DEFAULT: Final = "default"
 
@@ -35,15 +36,24 @@ def split_names(entries: Iterable[str]) -> list[str]:
     return names
 
 
-def chosen(select: list[str], ignore: list[str]) -> list[str]:
+def at_least(severity: str) -> tuple[str, ...]:
+    """Return it and the worse ones. It is an `InputError` if it is unknown."""
+    if severity.lower() not in SEVERITIES:
+        raise InputError(f"unknown severity '{severity}'; expected 'bug', 'risk' or 'tidy-up'")
+    return SEVERITIES[: SEVERITIES.index(severity.lower()) + 1]
+
+
+def chosen(select: list[str], ignore: list[str], severity: str) -> list[str]:
     """Return the names of the rules to run. One that is off by default needs its name or `all`."""
 
     def closeness(rule: Rule, names: list[str], by_group: bool) -> int:
         matches = [ALL, DEFAULT * rule.default, rule.group * by_group, rule.name]
         return max([rank for rank, name in enumerate(matches) if name in names], default=-1)
 
+    severities = at_least(severity)
     return [
         name
         for name, rule in RULES.items()
         if closeness(rule, select, rule.default) > closeness(rule, ignore, True)
+        and rule.severity in severities
     ]

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from fortflow.source.lines import Line
 
 T = TypeVar("T")
+Severity = Literal["bug", "risk", "tidy-up"]
 
 
 class Spot(Struct, frozen=True):
@@ -56,6 +57,11 @@ class Hit(Struct, eq=False):
     found_as: str = ""  # the message, before `Rule.conclude` could change it
     rests_on: frozenset[str] | None = None  # where `Rule.conclude` has looked, if not in all calls
     rests_on_callers: bool = False
+
+    @property
+    def lasting_unit(self) -> str:
+        """The unit, or nothing in an include file, whose first includer may change."""
+        return self.unit if self.spot.file == self.origin else ""
 
     def rest_on(self, keys: Iterable[str]) -> None:
         """Note routines at or below which it is judged. Whoever notes one must note all."""
@@ -170,7 +176,7 @@ class Rule(Struct, kw_only=True, frozen=True):
     summary: str  # one sentence
     page: str  # Markdown without headings, for `explain` and the manual
     find: Callable[[Inspection], object]
-    severity: Literal["bug", "risk", "tidy-up"] = "bug"
+    severity: Severity = "bug"
     default: bool = True
     conclude: Callable[[Program, list[Hit], dict[str, Any]], list[Hit]] | None = None
     fix: Callable[[Fixer, list[Hit]], None] | None = None

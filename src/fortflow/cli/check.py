@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import fortflow
-from fortflow.api.checking import RULES, Checked, Checker
+from fortflow.api.checking import RULES, SEVERITIES, Checked, Checker
 from fortflow.cli import findings, output, rewriting
 from fortflow.cli.options import command, paths_argument
 from fortflow.cli.output import counted
@@ -26,6 +26,11 @@ from fortflow.cli.running import Run
     help="The rules or groups to run; `fortflow explain` lists them. [default: default]",
 )
 @click.option("--ignore", multiple=True, metavar="RULE,...", help="Rules or groups not to run.")
+@click.option(
+    "--severity",
+    type=click.Choice(SEVERITIES, case_sensitive=False),
+    help="Run only the rules of this severity or a worse one.",
+)
 @click.option(
     "--size-threshold",
     type=click.IntRange(min=1),
@@ -49,6 +54,7 @@ def check(
     paths: tuple[str, ...],
     select: tuple[str, ...],
     ignore: tuple[str, ...],
+    severity: str | None,
     size_threshold: int | None,
     baseline: str | None,
     update_baseline: bool,
@@ -58,7 +64,7 @@ def check(
     target: str | None,
     style: str,
 ) -> None:
-    """Find bugs in data flow, and arrays that are slow to compile.
+    """Find bugs in data flow and in parallel code, and arrays that are slow to compile.
 
     With --fix it prints a diff, unless --write or -o is given.
     """
@@ -73,7 +79,7 @@ def check(
         raise click.UsageError(f"--format {style} has no place for a diff; add --write or -o")
     project = run.project(paths)
     named = True if baseline is None else baseline
-    checker = Checker(project, select or None, ignore, size_threshold, named)
+    checker = Checker(project, select or None, ignore, size_threshold, named, severity)
     if not checker.rules:
         output.complain("warning", "no rule is selected")
     if update_baseline:
@@ -122,7 +128,7 @@ def _show(run: Run, checked: Checked, rules: list[str], style: str, more: dict[s
         failed = checked.project.failed_files
         run.print(output.as_json(log(found, [RULES[name] for name in rules], failed)))
     else:
-        run.print_lines(findings.text(found) if style == "text" else map(findings.github, found))
+        run.print_lines(findings.text(found) if style == "text" else findings.github(found))
 
 
 def _summary(checked: Checked) -> str:

@@ -25,7 +25,7 @@ def explain(names: tuple[str, ...]) -> None:
 
 def page(rule: Rule) -> str:
     """Return all that is said of a rule, as Markdown. The manual has the same."""
-    facts = f"Group `{rule.group}`, {'on' if rule.default else 'off'} by default"
+    facts = f"A {rule.severity}. Group `{rule.group}`, {'on' if rule.default else 'off'} by default"
     facts += ", with a fix." if rule.fix else "."
     opening = "\n".join(wrap(f"{rule.summary} {facts}", output.WIDTH, break_on_hyphens=False))
     return f"{opening}\n\n{rule.page.strip()}\n"
@@ -34,6 +34,6 @@ def page(rule: Rule) -> str:
 def _listing(rules: list[Rule]) -> Iterator[str]:
     width = max(map(len, RULES), default=0)
     for rule in rules:
-        marks = ", ".join(["fix"] * bool(rule.fix) + ["off by default"] * (not rule.default))
-        words = f"{rule.summary} {f'({marks})' if marks else ''}".split()
+        marks = [rule.severity] + ["fix"] * bool(rule.fix) + ["off by default"] * (not rule.default)
+        words = f"{rule.summary} ({', '.join(marks)})".split()
         yield from output.listed(f"  {rule.name}", words, width + 4, "")

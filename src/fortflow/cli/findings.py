@@ -7,17 +7,23 @@ import os.path
 from collections.abc import Iterator
 
 import fortflow
+from fortflow.api.checking import SEVERITIES
 from fortflow.cli.excerpts import excerpt, underlined, width_at
 from fortflow.cli.output import place_fields
 
 # The escapes of GitHub's workflow commands.
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+_COMMANDS = {"bug": "error", "risk": "warning", "tidy-up": "notice"}
+
+
+def _worst_first(findings: list[fortflow.Finding]) -> list[fortflow.Finding]:
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def text(findings: list[fortflow.Finding]) -> Iterator[str]:
-    for finding in findings:
-        yield str(finding)
+    for finding in _worst_first(findings):
+        yield f"{finding.location}: {finding.severity}: {finding.message} [{finding.rule}]"
         yield from underlined([finding.location], "  ")
         for note in finding.notes:
             yield f"  {note}"
@@ -27,13 +33,18 @@ def text(findings: list[fortflow.Finding]) -> Iterator[str]:
 def fields(finding: fortflow.Finding) -> dict[str, object]:
     return {
         "rule": finding.rule,
+        "severity": finding.severity,
         **place_fields(finding.location),
         "message": finding.message,
         "notes": [{**place_fields(n.location), "message": n.message} for n in finding.notes],
     }
 
 
-def github(finding: fortflow.Finding) -> str:
+def github(findings: list[fortflow.Finding]) -> Iterator[str]:
+    return map(_annotation, _worst_first(findings))
+
+
+def _annotation(finding: fortflow.Finding) -> str:
     at = finding.location
     properties = {
         "title": f"fortflow ({finding.rule})",
@@ -47,7 +58,7 @@ def github(finding: fortflow.Finding) -> str:
     )
     # The log shows only the message, so that names the place too.
     message = "\n".join(map(str, [finding, *finding.notes]))
-    return f"::error {listed}::{message.translate(_IN_MESSAGE)}"
+    return f"::{_COMMANDS[finding.severity]} {listed}::{message.translate(_IN_MESSAGE)}"
 
 
 def portable(file: str) -> str:

@@ -22,6 +22,7 @@ class CheckTable(msgspec.Struct, rename="kebab", kw_only=True):
 
     select: list[str] = msgspec.field(default_factory=lambda: ["default"])
     ignore: list[str] = []
+    severity: str = "tidy-up"
     size_threshold: Annotated[int, msgspec.Meta(ge=1)] = 1000
     baseline: str = ""
 

@@ -65,6 +65,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-c-result",
     group="compile-time",
+    severity="risk",
     summary="A BIND(C) function returns a large structure.",
     page=PAGE,
     find=find,

@@ -73,6 +73,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-common-data",
     group="compile-time",
+    severity="risk",
     summary="DATA gives a large COMMON array more than one value, or sets only a part of it.",
     page=PAGE,
     find=find,

@@ -71,6 +71,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-constructor",
     group="compile-time",
+    severity="risk",
     summary="A statement builds a large array with an implied DO.",
     page=PAGE,
     find=find,

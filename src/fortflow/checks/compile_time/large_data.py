@@ -66,6 +66,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-data",
     group="compile-time",
+    severity="risk",
     summary="DATA sets a large array of strings or structures, or one in an EQUIVALENCE.",
     page=PAGE,
     find=find,

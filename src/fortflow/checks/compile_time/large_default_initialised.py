@@ -76,6 +76,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-default-initialised",
     group="compile-time",
+    severity="risk",
     summary="A large saved array has a type with default values.",
     page=PAGE,
     find=find,

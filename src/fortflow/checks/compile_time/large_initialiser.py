@@ -117,6 +117,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-initialiser",
     group="compile-time",
+    severity="risk",
     summary="A large array gets its initial or PARAMETER value element by element.",
     page=PAGE,
     find=find,

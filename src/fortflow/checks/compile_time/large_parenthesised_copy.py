@@ -78,6 +78,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-parenthesised-copy",
     group="compile-time",
+    severity="risk",
     summary="Parentheses copy a large structure.",
     page=PAGE,
     find=find,

@@ -85,6 +85,7 @@ def fix(fixer: Fixer, hits: list[Hit]) -> None:
 RULE = Rule(
     name="large-value-argument",
     group="compile-time",
+    severity="risk",
     summary="A BIND(C) procedure takes a large structure by VALUE.",
     page=PAGE,
     find=find,
