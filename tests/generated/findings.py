@@ -2,6 +2,15 @@
 
 # A statement that ran can be guilty of none of these.
 RULES = ["uninitialised", "unreachable", "aliased-arguments", "intent-violation"]
+# The programs are made without these faults on any path.
+NEVER = [
+    "argument-mismatch",
+    "common-mismatch",
+    "absent-optional",
+    "use-after-deallocate",
+    "maybe-unset-output",
+    "intent-out-loses-value",
+]
 
 
 def false_findings(listing, project, flows):
@@ -13,4 +22,4 @@ def false_findings(listing, project, flows):
         line, column = finding.location.line, finding.location.column
         if (line, column) in was_read if finding.rule == "dead-store" else line in ran:
             found.append(str(finding))
-    return found
+    return found + [str(each) for each in project.check(select=NEVER)]

@@ -26,6 +26,9 @@ def statement(rng: random.Random, level: int) -> str:
             f"call s{min(level + 1, FILES)}({one}, {two})",
             f"call s{other}(1, {two})",
             f"call apply(s{other}, {one})",
+            f"call s{other}({one})",
+            f"call s{other}(1.5, {two})",
+            rng.choice(["deallocate (h)", "allocate (h(2))", "print *, h(1)"]),
             "continue",
             "stop" if rng.random() < 0.3 else "continue",
         ]
@@ -40,7 +43,9 @@ def routine(level: int, body: list[str]) -> str:
 
 
 def write(folder: Path, routines: list[str]) -> None:
-    (folder / "state.f90").write_text("module state\ninteger :: g\nend\n")
+    (folder / "state.f90").write_text(
+        "module state\ninteger :: g\ninteger, allocatable :: h(:)\nend\n"
+    )
     (folder / "apply.f90").write_text("subroutine apply(f, n)\ncall f(n, m)\nend\n")
     for level, text in enumerate(routines):
         (folder / f"s{level}.f90").write_text(text)
@@ -204,3 +209,63 @@ def test_a_guard_is_judged_again_when_a_caller_above_changes(tmp_path):
     project = Project(tmp_path, cache=False)
     assert witness_lines(project) == []
     assert witness_lines(edited(project, "top", "call mid(.true.)")) == [[3]]
+
+
+# For each rule: the files, and then new last statements, each with how many findings it leaves.
+ACROSS_FILES = {
+    "argument-mismatch": (
+        ["subroutine s()\ncall t(1)\nend", "subroutine t(n)\nprint *, 0\nend"],
+        [("s", "call t(1.)", 0), ("t", "print *, n", 1), ("s", "call t(2)", 0)],
+    ),
+    "common-mismatch": (
+        [f"subroutine s{n}()\ncommon /c/ x\ncontinue\nend" for n in range(3)],
+        [(f"s{n}", "common /c/ y\ncontinue", count) for n, count in enumerate([1, 1, 0])],
+    ),
+    "absent-optional": (
+        [
+            "module m\ncontains\nsubroutine s(a)\noptional a\nprint *, a\nend\nend",
+            "subroutine t()\nuse m\ncall s(1.)\nend",
+        ],
+        [("t", "call s()", 1), ("t", "call s(2.)", 0)],
+    ),
+    "use-after-deallocate": (
+        [
+            "module m\nreal, allocatable :: a(:)\nend",
+            "subroutine s()\nuse m\ndeallocate (a)\nallocate (a(1))\nend",
+            "subroutine t()\nuse m\ncall s()\nprint *, a\nend",
+        ],
+        [("s", "continue", 1), ("s", "a = [1.]", 0)],
+    ),
+    "maybe-unset-output": (
+        [
+            "subroutine s(x, y)\nintent(out) y\nif (x > 0) y = 1\nend",
+            "subroutine t(x)\ncall s(x, y)\nprint *, x\nend",
+        ],
+        [("t", "print *, y", 1), ("t", "continue", 0)],
+    ),
+    "intent-out-loses-value": (
+        [
+            "subroutine s(x, y)\nintent(out) y\nif (x > 0) y = 1\ny = 2\nend",
+            "subroutine t(x)\ny = 0\ncall s(x, y)\nprint *, y\nend",
+        ],
+        [("s", "continue", 1), ("s", "y = 3", 0)],
+    ),
+}
+
+
+@pytest.mark.parametrize("rule", ACROSS_FILES)
+def test_a_rule_that_compares_files_follows_an_edit_of_any(rule, tmp_path):
+    texts, edits = ACROSS_FILES[rule]
+    paths = [tmp_path / f"f{number}.f90" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_text(text + "\n")
+    project = Project(tmp_path, cache=False)
+    assert not project.check(select=rule)
+    for name, text, count in edits:
+        project = edited(project, name, text)
+        project.write()
+        found = project.check(select=rule)
+        assert len(found) == count
+        assert found == Project(tmp_path, cache=False).check(select=rule)
+        alone = [Project(each, context=[tmp_path], cache=False) for each in paths]
+        assert [finding for each in alone for finding in each.check(select=rule)] == found

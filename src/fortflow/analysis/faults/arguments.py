@@ -135,7 +135,7 @@ def overlaps(flow: Flow) -> list[Overlap]:
         earlier: dict[Variable, list[tuple[Access, Place, int]]] = {}
         for access in site.arguments:
             place = None if access is None else access.place
-            if access is None or place is None or place.pointer is not None:
+            if access is None or place is None:
                 continue
             ways = earlier.get(place.variable)
             if ways is None:
@@ -143,10 +143,12 @@ def overlaps(flow: Flow) -> list[Overlap]:
             count = len(ways)
             for touch in flow.touches(access):
                 here, flags = touch.place, touch.flags & UPDATE
-                if here.pointer is not None or here.is_descriptor:
+                if here.pointer is not place.pointer or here.is_descriptor:
                     continue
                 for index in range(max(count - MAX_WAYS, 0), count):
                     other, there, theirs = ways[index]
+                    if here.pointer is not there.pointer:
+                        continue
                     if contains(here, there) or contains(there, here):
                         if flags & WRITE:
                             found.append(Overlap(access, here, other, there))

@@ -36,8 +36,9 @@ end subroutine add
 Pass a copy, as in `call add((x), (x), x)`.
 
 The overlap must be certain: the same subscripts, or a whole array and a part of it where the callee
-takes the whole. VALUE, POINTER and TARGET dummies and elemental calls are allowed to overlap. A
-callee without a body is not suspected, nor an argument that the call's constants leave unused.
+takes the whole. It may lie behind one pointer, but two pointers are taken to differ. VALUE,
+POINTER and TARGET dummies and elemental calls are allowed to overlap. A callee without a body is
+not suspected, nor an argument that the call's constants leave unused.
 """
 
 _MAY_OVERLAP = sym.POINTER | sym.TARGET | sym.VALUE | sym.VOLATILE

@@ -3,11 +3,12 @@
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.faults.given import is_given_code
+from fortflow.analysis.faults.namelists import overridden_settings
 from fortflow.analysis.faults.stores import dead_stores
 from fortflow.analysis.flow.queries import Flow
 from fortflow.checks.dataflow.evidence.callees import Fact, fact_of, followed_hits, reliances
 from fortflow.checks.dataflow.evidence.passes import routines, steps_of
-from fortflow.checks.rule import Inspection, Rule
+from fortflow.checks.rule import Inspection, Rule, note
 from fortflow.syntax.statements import Assignment, PointerAssignment, Stmt
 from fortflow.syntax.walk import action_of
 
@@ -32,6 +33,9 @@ for its effects. An assignment that allocates is in use if the shape is asked fo
 as one value, except that a store is dead if one with the same subscripts follows with no branch,
 call or read of the array between.
 
+One kind of input is reported: a member of a namelist that every path assigns anew before it is
+read, so that the setting can have no effect. The finding is at that assignment.
+
 Whatever may read the value silences the rule: a callee without a body, a pointer, EQUIVALENCE, a
 finaliser, VOLATILE, a pending MPI call, a read in an inactive cpp branch, or the name in a
 directive's list, here or in a callee. So does a callee that uses none of its several inputs, and is
@@ -44,7 +48,18 @@ _EFFECTS = modes.EFFECT_TRAITS & ~(modes.READS_ANYTHING | modes.READS_TARGETS)
 
 def find(inspection: Inspection) -> Fact:
     for unit in routines(inspection):
-        stores = dead_stores(steps_of(inspection, unit))
+        steps = steps_of(inspection, unit)
+        for setting, store in overridden_settings(steps):
+            assert store.place is not None
+            message = f"`{store.name}` is overwritten before its value from the namelist is read"
+            notes = [
+                note(unit.file, setting.stmt.line, setting.offset, "the namelist is read here")
+            ]
+            relied = reliances(inspection, unit, store.place.variable)
+            inspection.report(
+                unit, store.stmt.line, store.offset, message, notes=notes, data=relied
+            )
+        stores = dead_stores(steps)
         if not stores:
             continue
         outermost = {site.stmt: site for site in unit.body.sites if _is_value(site)}
@@ -83,5 +98,6 @@ RULE = Rule(
     summary="A value is assigned that no path reads.",
     page=PAGE,
     find=find,
+    severity="risk",
     conclude=followed_hits,
 )

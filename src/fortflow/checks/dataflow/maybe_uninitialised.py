@@ -40,6 +40,7 @@ RULE = Rule(
     summary="A value is read that only some paths have defined.",
     page=PAGE,
     find=find,
+    severity="risk",
     default=False,
     conclude=undefined.conclude,
 )

@@ -158,6 +158,7 @@ RULE = Rule(
     summary="A dummy has no INTENT, and the call tree shows which it should have.",
     page=PAGE,
     find=find,
+    severity="tidy-up",
     conclude=followed_hits,
     fix=fix,
     local=True,

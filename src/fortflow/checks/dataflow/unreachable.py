@@ -45,5 +45,6 @@ RULE = Rule(
     summary="No path leads to a statement.",
     page=PAGE,
     find=find,
+    severity="risk",
     conclude=followed_hits,
 )

@@ -104,6 +104,7 @@ RULE = Rule(
     summary="A USE brings in something that is never used.",
     page=PAGE,
     find=find,
+    severity="tidy-up",
     fix=fix,
     local=True,
 )

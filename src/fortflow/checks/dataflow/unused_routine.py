@@ -82,6 +82,7 @@ RULE = Rule(
     summary="An internal or private procedure cannot be called.",
     page=PAGE,
     find=find,
+    severity="tidy-up",
     fix=fix,
     local=True,
 )

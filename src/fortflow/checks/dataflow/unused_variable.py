@@ -82,6 +82,7 @@ RULE = Rule(
     summary="A variable is declared and never named again.",
     page=PAGE,
     find=find,
+    severity="tidy-up",
     fix=fix,
     local=True,
 )

@@ -4,7 +4,7 @@ Invariant: a routine without a caller in sight may get anything. So may one that
 `MAX_HEIGHT` calls above the routine that is asked about.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Final
 
@@ -15,7 +15,7 @@ from fortflow.checks.dataflow.evidence.course import Course
 from fortflow.checks.dataflow.evidence.values import FREE, PRESENT, PRESET, Unknown, Value
 from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
-from fortflow.records import Target
+from fortflow.records import CallForm, Target
 from fortflow.semantics import symbols as sym
 from fortflow.source.lines import INACTIVE
 
@@ -79,18 +79,27 @@ class Callers:
 
     def arguments(self, unit: Analyses, height: int = MAX_HEIGHT) -> Iterator[Given | None]:
         """Yield what each active call in sight passes to a routine."""
-        key = unit.scope.key
         has_dummies = bool((unit.scope.header or unit.body.unit).dummies)
-        callers = self._callers.get(key, []) if height and has_dummies else []
         is_called = False
-        for name in callers:
-            for caller in self._program.definitions(name):
-                for site, target in self._calls_in(caller).get(key, []):
-                    is_called = True
-                    for own in self.arguments(caller, height - 1):
-                        yield self.given(caller, own, site, unit, target, None)
+        if height and has_dummies:
+            for caller, site, target in self.calls(unit):
+                is_called = True
+                for own in self.arguments(caller, height - 1):
+                    yield self.given(caller, own, site, unit, target, None)
         if not is_called:
             yield None
+
+    def calls(
+        self, unit: Analyses, wanted: Callable[[CallForm], bool] | None = None
+    ) -> Iterator[tuple[Analyses, Site, Target]]:
+        """Yield the active calls of a routine. A caller with none that is `wanted` is not read."""
+        key, program = unit.scope.key, self._program
+        for name, forms in sorted(self._callers.get(key, {}).items()):
+            if wanted is None or any(wanted(form) for form in forms):
+                for caller in program.definitions(name):
+                    for site, target in self._calls_in(caller).get(key, []):
+                        if wanted is None or wanted(site.form):
+                            yield caller, site, target
 
     def _calls_in(self, caller: Analyses) -> dict[str, list[tuple[Site, Target]]]:
         if caller not in self._calls:
@@ -101,14 +110,15 @@ class Callers:
         return self._calls[caller]
 
     @cached_property
-    def _callers(self) -> dict[str, list[str]]:
-        """The keys of the routines that call each by its name."""
-        found: dict[str, set[str]] = {}
+    def _callers(self) -> dict[str, dict[str, list[CallForm]]]:
+        """The calls that name each routine, by the key of the other one that makes them."""
+        found: dict[str, dict[str, list[CallForm]]] = {}
         for sketch in self._program.solver.everything():
             for form in sketch.calls:
                 for target in [] if form.traits & modes.UNLISTED else form.targets:
-                    found.setdefault(target.key, set()).add(sketch.key)
-        return {key: sorted(callers - {key}) for key, callers in found.items()}
+                    if target.key != sketch.key:
+                        found.setdefault(target.key, {}).setdefault(sketch.key, []).append(form)
+        return found
 
 
 def _blurred(value: Value) -> Value:

@@ -97,7 +97,7 @@ class Course:
             self._accesses.setdefault(access.stmt, []).append(access)
         for site in body.sites:
             self._sites.setdefault(site.stmt, []).append(site)
-        statements = _active(body.unit.body)
+        statements = given_statements(body.unit.body)
         self._cases = _cases(statements)
         # Which ENTRY a call takes is not followed.
         unsure = given is not None and (body.unit.irregular or body.unit.entries)
@@ -371,7 +371,7 @@ class Course:
         self._lose()
 
 
-def _active(body: list[s.Stmt]) -> list[s.Stmt]:
+def given_statements(body: list[s.Stmt]) -> list[s.Stmt]:
     """Return the statements of the given configuration. A construct goes with its opener."""
     found: list[s.Stmt] = []
     open = [True]

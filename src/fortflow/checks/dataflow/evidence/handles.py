@@ -9,7 +9,9 @@ from fortflow.analysis.accesses.sites import named_by
 from fortflow.analysis.faults.arguments import contains, has_bodies
 from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
+from fortflow.checks.rule import Hit
 from fortflow.project.loaded import Analyses
+from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
 
@@ -44,6 +46,12 @@ def handle(unit: Analyses, access: Access, place: Place) -> Handle:
     root, first = place.variable.root(), unit.body.unit.first
     argument = argument_of(access, place)
     return Handle(first, site.index, root, place.path, argument, targets, named_by(site.form))
+
+
+def unit_at(program: Program, hit: Hit, first: int) -> Analyses:
+    """Return the routine of a hit, of which cpp may give several. `first` is where it begins."""
+    units = program.load(hit.origin).routines[hit.unit]
+    return next(each for each in units if each.body.unit.first == first)
 
 
 def argument_of(access: Access, place: Place) -> Argument | None:

@@ -26,7 +26,11 @@ def is_active(unit: Analyses) -> bool:
 
 
 def steps_of(inspection: Inspection, unit: Analyses) -> Steps:
-    return inspection.shared(_steps, unit)
+    return inspection.shared(steps_in, unit)
+
+
+def steps_in(unit: Analyses) -> Steps:
+    return Steps(unit.flow, tracked(unit.flow, hidden_names(unit)), False)
 
 
 def definitions_of(inspection: Inspection, unit: Analyses, strict: bool = False) -> Definitions:
@@ -35,7 +39,3 @@ def definitions_of(inspection: Inspection, unit: Analyses, strict: bool = False)
 
 def reachability_of(inspection: Inspection, unit: Analyses) -> Reachability:
     return inspection.shared(Reachability, unit.flow)
-
-
-def _steps(unit: Analyses) -> Steps:
-    return Steps(unit.flow, tracked(unit.flow, hidden_names(unit)), False)

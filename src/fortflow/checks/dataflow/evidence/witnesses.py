@@ -27,7 +27,7 @@ from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.tracking import INTENTS, add_unnamed, is_hidden, is_plain
 from fortflow.checks.dataflow.evidence.callers import Callers, Given
 from fortflow.checks.dataflow.evidence.course import ALWAYS, SOMETIMES
-from fortflow.checks.dataflow.evidence.handles import Handle, argument_of, in_callee
+from fortflow.checks.dataflow.evidence.handles import Handle, argument_of, in_callee, unit_at
 from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
 from fortflow.checks.dataflow.evidence.passes import is_active
 from fortflow.checks.rule import Hit, Note, note
@@ -71,9 +71,9 @@ class Witnesses:
         self._origin = ""
         self._callers = Callers(program, wary)
         self._hopes: dict[object, bool] = {}  # what `may_find` has said
-        self._forget()
+        self.forget()
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._found: dict[_Query, Witness | None] = {}
         self._callers.forget()
         self._dead_ends: set[tuple[Seek, Place]] = set()
@@ -82,8 +82,7 @@ class Witnesses:
         self._events: dict[Analyses, dict[Variable, list[Access]]] = {}
 
     def open(self, hit: Hit, where: Handle) -> tuple[Analyses, Access, Place]:
-        units = self._program.load(hit.origin).routines[hit.unit]
-        unit = next(each for each in units if each.body.unit.first == where.unit)
+        unit = unit_at(self._program, hit, where.unit)
         site = unit.body.calls[where.call]
         access = site.marker if where.argument is None else site.arguments[where.argument.position]
         assert access is not None
@@ -97,7 +96,7 @@ class Witnesses:
         hit.rest_on(where.reached)
         if hit.origin != self._origin:
             self._origin = hit.origin
-            self._program.shed(self._forget)
+            self._program.shed(self.forget)
         argument = where.argument
         if argument is None:
             return True

@@ -1,0 +1,64 @@
+! select: intent-out-loses-value
+module losses
+  implicit none
+contains
+  subroutine lookup(key, found)
+    integer, intent(in) :: key
+    real, intent(out) :: found
+    if (key == 1) found = 2
+  end subroutine
+  subroutine positive(x, y)
+    real, intent(in) :: x(:)
+    real, intent(out) :: y(:)
+    integer :: k
+    do k = 1, size(x)
+      if (x(k) > 0) y(k) = x(k)
+    end do
+  end subroutine
+  subroutine masked(x, y)
+    real, intent(in) :: x(:)
+    real, intent(out) :: y(:)
+    where (x > 0) y = x
+  end subroutine
+  subroutine both_sides(x, y)
+    real, intent(in) :: x(:)
+    real, intent(out) :: y(:)
+    where (x > 0) y = x
+    where (x <= 0) y = 0
+  end subroutine
+  subroutine first(y, n)
+    integer, intent(in) :: n
+    real, intent(out) :: y(:)
+    y(1:n) = 1
+  end subroutine
+  subroutine kept(y, n)
+    integer, intent(in) :: n
+    real, intent(inout) :: y(:)
+    y(1:n) = 1
+  end subroutine
+  subroutine caller(x, key, n)
+    real :: x(8), a, b, c(8), d(8), e(8), f(8), g(8), h(8), i(8), j(n)
+    integer :: key, n
+    a = 0
+    call lookup(key, a) != intent-out-loses-value
+    b = 0
+    call lookup(1, b)
+    c = 0
+    call positive(x, c) != intent-out-loses-value
+    d = 0
+    call masked(x, d) != intent-out-loses-value
+    e = 0
+    call both_sides(x, e)
+    f = 0
+    call first(f, 4) != intent-out-loses-value
+    g = 0
+    call first(g, 8)
+    h = 0
+    call first(h, n)
+    i = 0
+    call kept(i, n)
+    j = 0
+    call first(j, n)
+    print *, a, b, c, d, e, f, g, h(1:n), i, j
+  end subroutine
+end module
