@@ -1,2 +1,108 @@
+"""Requires the ways that logged values took to be in fortflow's traces, back and forward.
+
+The log links a write to a read, each with the calls that led to it. The text links a read to the
+write that is computed from it. A way is a run of such links in which the calls agree, so it crosses
+any number of statements and procedures.
+"""
+
+from collections import defaultdict
+from functools import cache
+from random import Random
+
+import fortflow
+
+from .flows import UNMARKED
+from .tree import Call, Read, Ref, Tagged, children, find
+
+STARTS = 12  # in each direction; those whose values cross a call come first
+
+
 def missed_steps(listing, project, flows, counts):
-    return []
+    sources, targets = links(listing, flows)
+    (file,) = project.files
+
+    @cache
+    def statement(ref):
+        """Return the first line of the statement that holds a designator."""
+        line = listing.positions[ref][0]
+        return fortflow.trace(project, file, line, name_of(ref), depth=0)[0].location.line
+
+    missed = []
+    for forward, following in ((False, sources), (True, targets)):
+        ways = ways_from(listing, following, forward)
+        starts = sorted(ways, key=listing.positions.get)
+        Random(listing.program.seed).shuffle(starts)
+        starts.sort(key=lambda start: not any(ways[start].values()))
+        for start in starts[:STARTS]:
+            line, way = listing.positions[start][0], "forward" if forward else "back"
+            found = fortflow.trace(project, file, line, name_of(start), forward=forward)
+            lines = {step.location.line for step in found}
+            counts[f"traces {way}"] += 1
+            for end, crosses in ways[start].items():
+                counts["traced steps"] += 1
+                counts["traced steps across calls"] += crosses
+                if statement(end) not in lines:
+                    lacks = f"{name_of(end)} on line {listing.positions[end][0]}"
+                    missed.append(f"{way} from {name_of(start)} on line {line} lacks {lacks}")
+    return sorted(missed)
+
+
+def name_of(ref):
+    return ref.variable.name + ref.variable.suffix
+
+
+def links(listing, flows):
+    """Return what comes before and after each event: its calls, a Ref or a Call, and a verb."""
+    bodies = [(e.prelude, listing.statements(e)) for e in set(listing.procedure_of.values()) if e]
+    operands = defaultdict(list)
+    values = defaultdict(set)
+    for tagged in find(Tagged, bodies):
+        values[tagged.ref].add(tagged)
+    for ref, (tagged, *others) in values.items():
+        # The log does not tell apart the components that one designator writes.
+        operands[ref] = [] if others else operands_of(tagged.value)
+    sources, targets = defaultdict(set), defaultdict(set)
+    for shared, write, read in flows:
+        if shared == UNMARKED or shared < 0 or write[-1] is None:
+            continue
+        if read[-1] is None:  # a function's result
+            read = write[: len(read)] if write[: len(read) - 1] == read[:-1] else read
+        pairs = [((*write, "write"), (*read, "read"))]
+        pairs += [((*write[:-1], each, "read"), (*write, "write")) for each in operands[write[-1]]]
+        for source, target in pairs:
+            sources[target].add(source)
+            targets[source].add(target)
+    return sources, targets
+
+
+def operands_of(parts):
+    """Return the designators and the function calls that a value is computed from."""
+    found, pending = [], [parts]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Read | Call):
+            found.append(node.ref if isinstance(node, Read) else node)
+        elif not isinstance(node, str | int | Ref):
+            pending += children(node)
+    return found
+
+
+def ways_from(listing, following, forward):
+    """Return for each designator all that its values reached, and whether across a call."""
+    first, last = ("write", "read") if forward else ("read", "write")
+    ways = defaultdict(dict)
+    for start in [each for each in following if each[-1] == first and is_placed(listing, each)]:
+        reached = [start]
+        seen = {start}
+        for event in reached:
+            fresh = following.get(event, set()) - seen
+            seen |= fresh
+            reached += fresh
+        for end in [each for each in reached if each[-1] == last and is_placed(listing, each)]:
+            way = ways[start[-2]]
+            way[end[-2]] = way.get(end[-2], False) or end[:-2] != start[:-2]
+    return ways
+
+
+def is_placed(listing, event):
+    return isinstance(event[-2], Ref) and event[-2] in listing.positions

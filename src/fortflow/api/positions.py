@@ -11,6 +11,7 @@ from fortflow.api.regions import Region, statements_on
 from fortflow.project.errors import InputError
 
 if TYPE_CHECKING:
+    from fortflow.analysis.tracing.declarations import Declared
     from fortflow.api.views import View, Views
     from fortflow.source.lines import Line
 
@@ -49,6 +50,19 @@ class FileIndex:
             raise InputError(self._why_none(number, name), self._path, number)
         return found
 
+    def declarations(self, number: int, name: str) -> list[Declared]:
+        """Return the variables, components and constants of that name which a line declares."""
+        from fortflow.analysis.tracing.declarations import declared_on
+
+        found: list[Declared] = []
+        for view, line in self._on_line.get(number, ()):
+            declared = declared_on(view.scope, line, name)
+            if declared is not None:
+                if "%" in name and not declared.type and (problem := view.misspelling(name)):
+                    raise InputError(problem, self._path, number)
+                found.append(declared)
+        return found
+
     def region(self, first: int, last: int) -> Region:
         if first > last:
             raise InputError(f"the range {first}-{last} runs backwards", self._path)
@@ -70,7 +84,10 @@ class FileIndex:
             return "the file has no statements"
         nearest = min(self._on_line, key=lambda other: abs(other - number))
         view = self._on_line[nearest][0][0]
-        if nearest == number:
+        is_declared = bool(self.declarations(number, name))
+        if is_declared:
+            problem = f"{name!r} is only declared on this line; `trace` can start from there"
+        elif nearest == number:
             problem = f"{name!r} is not accessed on this line"
         else:
             problem = "no statement is on this line (it may be a comment, or switched off by cpp)"
@@ -83,6 +100,6 @@ class FileIndex:
             nearby = sorted(nsmallest(_NEARBY_LINES, numbers, key=lambda n: (abs(n - number), n)))
             where = f"line{'s' * (len(nearby) > 1)} {', '.join(map(str, nearby))}"
             return f"{problem}; nearby, {name!r} is on {where}"
-        if nearest != number:
+        if nearest != number or is_declared:
             return problem
         return view.misspelling(name) or f"{problem}, nor by name elsewhere in {view.name}"

@@ -1,16 +1,10 @@
 """`fortflow graph`: a picture of one routine."""
 
-import os.path
-
 import click
 
-import fortflow
-from fortflow.api.files import write_file
 from fortflow.cli.options import command
+from fortflow.cli.pictures import check_picture_name, write_picture
 from fortflow.cli.running import Run
-
-_DOT_SUFFIXES = (".dot", ".gv")
-_RENDERED_SUFFIXES = (".svg", ".png", ".pdf")
 
 
 @command
@@ -37,27 +31,9 @@ def graph(
 
     It prints DOT. Pictures need the `dot` program of Graphviz.
     """
-    suffix = ".dot" if target is None else os.path.splitext(target)[1].lower()
-    if suffix not in _DOT_SUFFIXES + _RENDERED_SUFFIXES:
-        raise click.UsageError(f"-o {target}: the name must end in .svg, .png, .pdf or .dot")
-    data = run.project(paths).routine(name).graph(kind, variable).encode()
-    if suffix in _RENDERED_SUFFIXES:
-        data = _render(data, suffix[1:])
+    check_picture_name(target)
+    dot = run.project(paths).routine(name).graph(kind, variable)
     if target is None:
-        run.print(data)
+        run.print(dot.encode())
     else:
-        write_file(target, data)
-
-
-def _render(dot: bytes, picture_format: str) -> bytes:
-    import graphviz
-
-    try:
-        return bytes(graphviz.pipe("dot", picture_format, dot, quiet=True))
-    except graphviz.ExecutableNotFound:
-        message = "the program `dot` was not found; install Graphviz, or write a .dot file"
-    except graphviz.CalledProcessError as error:
-        message = f"`dot` failed: {error.stderr.decode(errors='replace').strip()}"
-    except OSError as error:
-        message = f"cannot run `dot`: {error.strerror}"
-    raise fortflow.InputError(message)
+        write_picture(target, dot)

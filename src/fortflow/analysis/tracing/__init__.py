@@ -1,0 +1,1 @@
+"""Follows one value from statement to statement, through the whole program."""
