@@ -241,7 +241,7 @@ class Team:
 
 
 def _is_carried(touches: list[Touch]) -> bool:
-    """Tell whether an iteration begins by reading a scalar, and so does not use it as a temporary."""
+    """Tell whether an iteration begins by reading a scalar, which is then no temporary."""
     first = touches[0]
     is_updated = any(each.writes and each.line is first.line for each in touches[:4])
     return not first.writes and (is_updated or not first.way().tests)
