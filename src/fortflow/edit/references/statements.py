@@ -24,9 +24,11 @@ from fortflow.edit.references.tokens import Role, Token, readings_of
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, bound_callee
+from fortflow.semantics.constants import named_type
 from fortflow.semantics.declare import INTRINSIC_PREFIX
 from fortflow.semantics.directives import is_device_mark
 from fortflow.semantics.lookup import find, is_generic
+from fortflow.semantics.matching import Operand
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import (
@@ -37,6 +39,7 @@ from fortflow.semantics.resolver import (
     resolve_name,
 )
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
+from fortflow.semantics.variation import meanings, name_varies
 from fortflow.source.lines import FIXED, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
@@ -163,12 +166,15 @@ class StatementReader:
     def _component(self, expr: Component) -> Token | None:
         if not self._wants(expr.name):
             return None
-        type = describe(self._scope, expr.base).type
-        denoted = UNCLEAR
-        if type.derived is not None and not type.varies:
-            denoted = self._entities.member(type.derived, expr.name)
-        elif type.base not in (sym.NO_TYPE, sym.DERIVED) and not type.varies:
-            denoted = Denoted([Entity(OUTSIDE, expr.name)], [], UNDECLARED)
+        entities: list[Entity] = []
+        symbols: list[Symbol] = []
+        for type in [each.type for each in _alternatives(self._scope, expr.base)]:
+            if type.derived is not None:
+                member = self._entities.member(type.derived, expr.name)
+                entities, symbols = entities + member.entities, symbols + member.symbols
+            elif type.base not in (sym.NO_TYPE, sym.DERIVED):
+                entities.append(Entity(OUTSIDE, expr.name))
+        denoted = Denoted(entities, symbols, UNDECLARED)
         name = Name(expr.end - len(expr.name), expr.end, expr.name)
         return self._add(name, Role.USED, denoted, False)
 
@@ -218,7 +224,8 @@ class StatementReader:
             symbol = find(scope, base.name)
             is_unclear = symbol is not None and is_generic(symbol)
         elif isinstance(base, Component):
-            call = resolve_binding(scope, describe(scope, base.base), base.name, node.args)
+            for receiver in _alternatives(scope, base.base):
+                call.callees += resolve_binding(scope, receiver, base.name, node.args).callees
         symbols = [x for callee in call.callees for x in dummies_named(callee.symbol, word)]
         entities = [each for symbol in symbols for each in entities_of(symbol)]
         derived = None if call.constructs is None else call.constructs.details().derived
@@ -408,6 +415,25 @@ class StatementReader:
             at = [each.name for each in found].index("pass") + 1
             entities = [each for symbol in symbols for each in entities_of(symbol)]
             self._add(found[at], Role.USED, Denoted(entities, symbols, UNDECLARED), False)
+
+
+def _alternatives(scope: Scope, expr: Expr) -> list[Operand]:
+    """Return what it is in each configuration, or nothing if those cannot all be told."""
+    operand = describe(scope, expr)
+    if not operand.type.varies:
+        return [operand]
+    whole = expr.base if isinstance(expr, Apply) else expr
+    symbol = describe(scope, whole).symbol
+    if symbol is None or symbol.spec is None or symbol.spec.name is None or symbol.varies:
+        return []
+    if isinstance(whole, Component) and describe(scope, whole.base).type.varies:
+        return []
+    if isinstance(whole, Name) and name_varies(scope, whole.name):
+        return []
+    rivals = [x for x in meanings(symbol.scope, symbol.spec.name.name) if x.kind != sym.GENERIC]
+    if any(each.kind != sym.TYPE for each in rivals):
+        return []
+    return [Operand(named_type(each, operand.type.polymorphic), operand.rank) for each in rivals]
 
 
 def _is_callable(symbol: Symbol) -> bool:

@@ -1,0 +1,301 @@
+"""`signature` changes a routine with its interfaces and calls, or is refused with a reason."""
+
+import pytest
+from localize_programs import LAYOUTS, Sources
+
+import fortflow
+from cli.cli_running import fortflow as command
+from fortflow.transforms.signature import passing
+
+
+def changed(folder, texts, layout=LAYOUTS[0], flags=(), **request):
+    """Return all the text after a change to `s`, without blanks."""
+    sources = Sources(folder, texts, layout, ".F90" if "#if" in "".join(texts) else ".f90")
+    sources.configurations += [each.split() for each in flags]
+    project = sources.project()
+    change = fortflow.signature(project.routine("s"), **request)
+    assert change.refusals == []
+    sources.check(project, change)
+    return "".join("".join(path.read_text() for path in sources.paths).split())
+
+
+def refusal(folder, text, **request):
+    project = Sources(folder, [text]).project()
+    change = fortflow.signature(project.routine("s"), **request)
+    assert not change
+    return change.refusals[0].code.removeprefix("signature-")
+
+
+REMOVALS = {
+    "without_an_interface": (
+        "subroutine s(u, n)\ndimension u(n)\nprint *, n\nend\ncall s([1.0], 1)\nend",
+        "subroutines(n)print*,nendcalls(1)",
+    ),
+    "the_only_one_of_a_function": (
+        "function s(u)\ns = 1\nend\nprint *, s(s(2.0)), s(1.0)\nend",
+        "print*,s(),s()",
+    ),
+    "optional_and_by_keyword": (
+        """
+        call s(1)
+        call s(1, 2, 3)
+        call s(u=2, n=1, m=3)
+        contains
+        subroutine s(n, u, m)
+        integer, optional :: u, m
+        print *, n, present(m)
+        end subroutine
+        end
+        """,
+        "calls(1)calls(1,3)calls(n=1,m=3)",
+    ),
+    "only_handed_on_to_itself": (
+        "recursive subroutine s(n, u)\nif (n > 0) call s(n - 1, u)\nprint *, n\nend\n"
+        "call s(1, 2.0)\nend",
+        "calls(n-1)",
+    ),
+    "a_procedure": (
+        "subroutine s(u)\ninterface\nsubroutine u()\nend subroutine\nend interface\nprint *, 1\n"
+        "end\nsubroutine t()\nend\nexternal t\ncall s(t)\nend",
+        "subroutines()print",
+    ),
+    "through_a_binding_a_generic_and_a_rename": (
+        """
+        module m
+        type t
+        contains
+        procedure :: b => s
+        end type
+        interface g
+        module procedure s, other
+        end interface
+        contains
+        subroutine s(x, u, n)
+        class(t) :: x
+        print *, n
+        end subroutine
+        subroutine other(y, u)
+        end subroutine
+        end module
+        use m, r => s
+        type(t) :: x
+        call x%b(1.0, 2)
+        call g(x, 1.0, 3)
+        call g(1.0, 1.0)
+        call r(x, 1.0, 4)
+        end
+        """,
+        "callx%b(2)callg(x,3)callg(1.0,1.0)callr(x,4)",
+    ),
+    "an_effect_under_a_condition": (
+        """
+        integer :: k = 0
+        do i = 1, 3
+        if (i > 1) call s(next() + 1, i)
+        end do
+        print *, k
+        contains
+        integer function next()
+        k = k + 1
+        next = k
+        end function
+        subroutine s(u, n)
+        integer :: u, n
+        print *, n, k
+        end subroutine
+        end
+        """,
+        "thenassociate(unused=>next()+1)endassociatecalls(i)endif",
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS[1:3])
+@pytest.mark.parametrize("case", REMOVALS)
+def test_removal(tmp_path, gfortran, case, layout):
+    text, expected = REMOVALS[case]
+    assert expected in changed(tmp_path, [text], layout, remove="u")
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("subroutine s(u)\nprint *, u\nend", "used"),
+        ("subroutine s(u, a)\ninteger u\nreal a(u)\nend", "used"),
+        ("subroutine s(u)\n!$ print *, u\nend", "used"),
+        ("subroutine s(u)\nreal, allocatable, intent(out) :: u\nend", "used"),
+        ("print *, s([1.0], 1)\ncontains\nelemental function s(u, n)\nvalue u, n\nend\nend", "used"),
+        ("subroutine s(u)\nend\nexternal s\ncall t(s)\nend", "unseen-use"),
+        ("subroutine s(u) bind(c)\nend", "procedure"),
+        ("subroutine s(u)\nentry e(u)\nend", "procedure"),
+        (
+            "module m\ninterface g\nmodule procedure s, t\nend interface\ncontains\n"
+            "subroutine s(u)\nend\nsubroutine t()\nend\nend",
+            "generic",
+        ),
+    ],
+)
+def test_removal_is_refused(tmp_path, text, code):
+    assert refusal(tmp_path, text, remove="u") == code
+
+
+STATE = """
+    module kinds
+    integer, parameter :: wp = 8
+    end module
+    module state
+    use kinds
+    integer, parameter, private :: top = 2
+    type cell
+    integer :: n = 3
+    end type
+    {}
+    end module
+    """
+TREE = """
+    module work
+    contains
+    subroutine s()
+    call idle()
+    call leaf(1)
+    end subroutine
+    subroutine idle()
+    end subroutine
+    subroutine leaf(n, m)
+    use state, only: v
+    optional :: m
+    {}
+    end subroutine
+    end module
+    """
+MAIN = """
+    use work
+    call prepare()
+    call s
+    call leaf(2, 3)
+    contains
+    subroutine prepare()
+    use state
+    {}
+    end subroutine
+    end
+    """
+VARIABLES = {
+    "read": ("real(wp) :: v = 1", "print *, v", "", "real(wp),intent(in)::v"),
+    "set": ("integer :: v", "v = n; print *, v", "", "integer,intent(out)::v"),
+    "bounds": ("integer :: v(-1:top) = 1", "v(-1) = n; print *, v", "", "(inout)::v(-1:2)"),
+    "allocatable": (
+        "real, allocatable :: v(:)",
+        "print *, allocated(v); v = [1.0]",
+        "",
+        "real,allocatable,intent(inout)::v(:)",
+    ),
+    "pointer": ("real, pointer :: v(:)", "print *, lbound(v)", "allocate(v(4:5))", "pointer,"),
+    "target": ("real, target :: v(0:1) = 1", "print *, v(0)", "", "target,intent(inout)::v(0:)"),
+    "string": ("character(top) :: v = 'ab'", "print *, v", "", "character(len=2),intent(in)"),
+    "structure": ("type(cell) :: v", "print *, v%n", "", "type(cell),intent(in)::v"),
+    "in_a_bound": ("integer :: v = 2", "real :: w(v); print *, size(w)", "", "(in)::v"),
+    "only_inquired": ("integer :: v(3)", "print *, size(v)", "", "(in)::v(3)"),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS[1:3])
+@pytest.mark.parametrize("case", VARIABLES)
+def test_passing(tmp_path, gfortran, case, layout):
+    declaration, use, setup, expected = VARIABLES[case]
+    texts = [STATE.format(declaration), TREE.format(use.replace("; ", "\n")), MAIN.format(setup)]
+    result = changed(tmp_path, texts, layout, passing="state::v")
+    assert expected in result
+    for part in ("subroutines(v)", "callidle()", "callleaf(1,v=v)", "calls(v)", "leaf(2,3,v)"):
+        assert part in result
+
+
+def test_passing_to_externals_hosts_and_whole_uses(tmp_path, gfortran):
+    text = """
+        subroutine s(x)
+        use state
+        call inner()
+        call leaf
+        contains
+        subroutine inner()
+        v = v + x
+        end subroutine
+        end
+        subroutine leaf
+        use state, only: w => v
+        print *, w
+        end
+        interface
+        subroutine s(x)
+        end subroutine
+        end interface
+        integer :: v = 7
+        call s(x=1.0)
+        print *, v
+        end
+        """
+    result = changed(tmp_path, [STATE.format("real(wp) :: v = 1"), text], passing="state::v")
+    for part in ("usestate,v_unused=>v", "callinner()", "subroutineleaf(w)", "s(x=1.0,v=v_1)"):
+        assert part in result
+
+
+def test_passing_in_all_branches_and_in_threads(tmp_path, gfortran):
+    main = """
+        use work
+        !$omp parallel default(none) num_threads(1)
+        call leaf(1, &
+        #ifdef OTHER
+        2)
+        #else
+        3)
+        #endif
+        !$omp end parallel
+        end
+        """
+    texts = [STATE.format("integer :: v = 1"), TREE.format("print *, v"), main]
+    assert "shared(v)" in changed(tmp_path, texts, flags=["-fopenmp -DOTHER"], passing="state::v")
+
+
+@pytest.mark.parametrize(
+    ("declaration", "rest", "code"),
+    [
+        ("real v\n!$omp threadprivate(v)", "subroutine s()\nend", "variable"),
+        ("real v\ncommon v", "subroutine s()\nend", "variable"),
+        ("real, private :: v", "subroutine s()\nend\ncall s()\nend", "private-name"),
+        ("real, allocatable :: v", "subroutine s()\nend\ncall s()\nend", "interface"),
+        ("real v", "subroutine s()\ncall missing()\nend", "unseen-use"),
+        ("real v", "subroutine s(p)\ncall p()\nend", "unseen-use"),
+        ("real v", "subroutine s()\nuse state\n!$omp task\nv = 1\n!$omp end task\nend", "region"),
+        (
+            "real v",
+            "subroutine s()\nexternal t\ncall u(t)\nend\nsubroutine u(p)\ncall p()\nend\n"
+            "subroutine t()\nuse state\nv = 1\nend",
+            "unseen-use",
+        ),
+    ],
+)
+def test_passing_is_refused(tmp_path, declaration, rest, code):
+    assert refusal(tmp_path, STATE.format(declaration) + rest, passing="state::v") == code
+
+
+def test_the_result_check_finds_a_wrong_actual(tmp_path, monkeypatch):
+    monkeypatch.setattr(passing._Passing, "_imported", lambda *_: "v")
+    text = STATE.format("real :: v") + "subroutine s()\nend\nv = 1\ncall s()\nend"
+    assert refusal(tmp_path, text, passing="state::v") == "result-operand"
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ("", "give one of --remove and --pass"),
+        ("--remove uu", "s has no dummy 'uu'; did you mean 'u'?"),
+        ("--pass v", "expected MODULE::VARIABLE"),
+        ("--pass stat::v", "did you mean 'state'?"),
+        ("--pass state::top", "state has no variable 'top'"),
+    ],
+)
+def test_bad_usage(tmp_path, monkeypatch, options, said):
+    monkeypatch.chdir(tmp_path)
+    Sources(tmp_path, [STATE.format("real v") + "subroutine s(u)\nend"])
+    result = command(f"signature . --routine s {options} --no-cache")
+    assert result.code == 2 and said in result.err
