@@ -65,7 +65,12 @@ def test_dummies(project):
         ("by", "dummy", "real(wp)", 0, "in", []),
         ("label", "dummy", "character(*)", 0, None, ["optional"]),
     ]
-    assert places(found[1]) == ["grid.f90:12:26", "grid.f90:14:29", "grid.f90:16:15", "main.F90:4:27"]
+    assert places(found[1]) == [
+        "grid.f90:12:26",
+        "grid.f90:14:29",
+        "grid.f90:16:15",
+        "main.F90:4:27",
+    ]
     assert str(found[1].definition) == "grid.f90:14:29"
 
 

@@ -21,12 +21,40 @@ NEW = "a_much_longer_name_by_far"
 
 # The options, and what shows that each went through. `step` first gets a dummy to lose.
 SIGNATURES = {
-    "remove": ("--routine step --remove vain", r"subroutine step\(x, y"),
+    "remove": ("--routine step --remove vain", r"\A(?![\s\S]*step\([xy], vain)"),
     "pass_read": ("--routine run --pass state::bias", r"subroutine step\(x, .*bias"),
     "pass_written": ("--routine step --pass state::total", r"subroutine step\(x, .*total"),
 }
 
-MAY_REFUSE = {}
+EVERY = " ".join([*RENAMES, *SIGNATURES])
+
+# Where each may be refused: a macro, an include or an unnamed file has the name, cpp gives it
+# several meanings, or a device has the variable.
+MAY_REFUSE = {
+    "conditional_in_arguments": "pass_read pass_written remove",
+    "cuda_kernel": "pass_read pass_written",
+    "guarded_declaration_hides_module": "pass_read",
+    "guarded_include": "index temporary",
+    "guarded_scope": "dummy index local pass_read pass_written remove routine temporary",
+    "guarded_threadprivate": "pass_read",
+    "guarded_use_hides_host": "pass_read",
+    "kernel": "pass_read pass_written",
+    "long_lines_unknown": "dummy index local temporary",
+    "macro_as_callee": "pass_read pass_written remove routine",
+    "macro_as_statement": "index temporary",
+    "macro_as_statement_in_callee": "dummy module_variable",
+    "macro_names_idle_variable": "local",
+    "missing_include": EVERY,
+    "missing_module": "pass_read",
+    "rival_associate_names": "dummy pass_read pass_written remove",
+    "rival_headers": "pass_read",
+    "rival_modules": "pass_read pass_written remove routine",
+    "rival_procedures": "pass_read pass_written",
+    "unnamed_caller": "module module_variable pass_read pass_written remove routine",
+    "unnamed_includer": "module module_variable pass_read pass_written remove routine",
+    "unnamed_override": "module module_variable pass_read",
+    "unnamed_user_has_same_names": "module module_variable pass_read",
+}
 
 
 def check_cell(name, hazard, files, commands, done, builder, folder):
@@ -72,9 +100,10 @@ def test_rename(hazard, builder, tmp_path, monkeypatch):
 
 def with_vain_dummy(files):
     def widened(text):
-        text = re.sub(r"(?i)(subroutine step\(x, )", r"\1vain, ", text)
+        text = re.sub(r"(?i)(subroutine step\([xy], )", r"\1vain, ", text)
         text = re.sub(r"(?i)(call +(step|leap)\((int\(s\)|[^,]*),)", r"\1 n,", text)
         text = re.sub(r"(subroutine leap\(x, )(y\)\n)", r"\1vain, \2integer :: vain\n", text)
+        text = re.sub(r"(step\(x, vain, y\)\n *integer :: x, y)(\n *x = x)", r"\1, vain\2", text)
         return text.replace("integer :: k\n", "integer :: k, vain\n", 1)
 
     return {name: widened(text) for name, text in files.items()}

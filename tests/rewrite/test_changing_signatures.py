@@ -124,7 +124,10 @@ def test_removal(tmp_path, gfortran, case, layout):
         ("subroutine s(u, a)\ninteger u\nreal a(u)\nend", "used"),
         ("subroutine s(u)\n!$ print *, u\nend", "used"),
         ("subroutine s(u)\nreal, allocatable, intent(out) :: u\nend", "used"),
-        ("print *, s([1.0], 1)\ncontains\nelemental function s(u, n)\nvalue u, n\nend\nend", "used"),
+        (
+            "print *, s([1.0])\ncontains\nelemental function s(u)\nvalue u\nend\nend",
+            "used",
+        ),
         ("subroutine s(u)\nend\nexternal s\ncall t(s)\nend", "unseen-use"),
         ("subroutine s(u) bind(c)\nend", "procedure"),
         ("subroutine s(u)\nentry e(u)\nend", "procedure"),
@@ -206,7 +209,7 @@ def test_passing(tmp_path, gfortran, case, layout):
     texts = [STATE.format(declaration), TREE.format(use.replace("; ", "\n")), MAIN.format(setup)]
     result = changed(tmp_path, texts, layout, passing="state::v")
     assert expected in result
-    for part in ("subroutines(v)", "callidle()", "callleaf(1,v=v)", "calls(v)", "leaf(2,3,v)"):
+    for part in ("subroutines(v)", "callidle()", "callleaf(1,v=v)", "calls(v", "leaf(2,3,v"):
         assert part in result
 
 

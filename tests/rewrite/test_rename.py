@@ -213,12 +213,12 @@ CASES = {
         """,
     ],
     "module_and_separate_procedure": [
-        "module @m\ninterface\nmodule subroutine s(x)\nend subroutine\nend interface\nend module @m",
+        "module @m\ninterface\nmodule subroutine s(x)\nend\nend interface\nend module @m",
         "submodule (@m) part\ncontains\nmodule procedure s\nprint *, x\nend procedure\nend",
         "use :: @m\ncall s(1.0)\nend",
     ],
     "dummy_of_a_separate_procedure": [
-        "module m\ninterface\nmodule subroutine s(@x)\nreal :: @x\nend subroutine\nend interface\nend",
+        "module m\ninterface\nmodule subroutine s(@x)\nreal :: @x\nend\nend interface\nend",
         "submodule (m) part\ncontains\nmodule procedure s\nprint *, @x\nend procedure\nend",
         "use m\ncall s(@x=1.0)\nend",
     ],
@@ -318,14 +318,14 @@ def test_implicit_types_are_kept(tmp_path, gfortran, layout):
 
 
 REFUSED = {
-    "captured_by_a_local": "integer :: @v\ncontains\nsubroutine s()\ninteger :: w\nw = @v\nend\nend",
-    "captures_a_host_name": "integer :: w\ncontains\nsubroutine s()\ninteger :: @v\nv = w\nend\nend",
+    "captured_by_a_local": "real :: @v\ncontains\nsubroutine s()\nreal :: w\nw = @v\nend\nend",
+    "captures_a_host_name": "real :: w\ncontains\nsubroutine s()\nreal :: @v\nv = w\nend\nend",
     "captures_an_implicit_name": "real :: @v\ncontains\nsubroutine s()\nw = 1\nend\nend",
     "captures_for_a_user": "module m\ninteger :: @v\nend\nuse m\ninteger :: w\nend",
     "captures_in_another_branch": "integer :: @v\n#ifdef A\ninteger :: w\n#endif\nend",
     "captures_a_sibling": "contains\nsubroutine @v()\nend\nsubroutine w()\nend\nend",
     "captures_a_global": "subroutine @v()\nend\nsubroutine s()\ncommon /w/ x\nend",
-    "captures_a_member": "type t\nreal :: @v\nend type\ntype, extends(t) :: u\nreal :: w\nend type\nend",
+    "captures_a_member": "type t\nreal @v\nend type\ntype, extends(t) :: u\nreal w\nend type\nend",
     "captures_a_keyword_of_a_generic": """
         module m
         interface g

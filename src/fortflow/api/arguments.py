@@ -62,14 +62,18 @@ def _written(scope: Scope, site: Site) -> tuple[Resolution, Expr | None, list[Ex
             base = node.base if isinstance(node, Apply) else node.callee
             if isinstance(base, Name) and (base.name, base.start) == (name, site.offset):
                 return resolve_name(scope, name, node.args, node is not stmt), None, node.args
-            if isinstance(base, Component) and (base.name, base.start) == (name, site.offset):
-                call = resolve_binding(scope, describe(scope, base.base), name, node.args)
+            if isinstance(base, Component) and _is_bound(base, site):
+                call = resolve_binding(scope, describe(scope, base.base), base.name, node.args)
                 return call, base.base, node.args
         elif operands := _operands(node, site.offset):
             operator = name.removeprefix("operator(")[:-1]
             call = operation_call(scope, operator, operands_of(scope, operands)) or Resolution()
             return call, None, operands
     return Resolution(), None, []
+
+
+def _is_bound(callee: Component, site: Site) -> bool:
+    return callee.start == site.offset and callee.name == site.name.rpartition("%")[2]
 
 
 def _operands(node: Expr | s.Stmt, offset: int) -> list[Expr]:

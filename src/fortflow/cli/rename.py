@@ -6,7 +6,6 @@ import click
 
 import fortflow
 from fortflow.api.refactoring import configured_sources, is_source
-from fortflow.api.symbol_places import symbol_named
 from fortflow.cli.options import paths_argument, split_place
 from fortflow.cli.output import counted
 from fortflow.cli.rewriting import Result, rewrite_command
@@ -31,6 +30,6 @@ def rename(run: Run, place: str, old: str, new: str, paths: tuple[str, ...]) -> 
     others += configured_sources(run.project([file]))
     is_included = os.path.isfile(file) and others and not is_source(file)
     project = run.project(others if is_included else [file, *others])
-    symbol = symbol_named(project._views, file, line, old, int(column) if column else None)
+    symbol = project.symbol(file, line, old, int(column) if column else None)
     change = fortflow.rename(symbol, new)
     return project.apply(change), f"{counted(1 - len(change.refusals), 'name')} changed"

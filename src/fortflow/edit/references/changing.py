@@ -8,7 +8,7 @@ import os.path
 from fortflow.analysis.accesses.storage import KNOWN_HEADERS
 from fortflow.edit.edits import Refused, fragment_refusal
 from fortflow.edit.mentions import unseen_use
-from fortflow.edit.references.entities import GLOBAL, Entity
+from fortflow.edit.references.entities import GLOBAL, Entity, is_outside
 from fortflow.edit.references.files import file_tokens
 from fortflow.edit.references.search import References
 from fortflow.edit.references.tokens import Role, Token
@@ -17,6 +17,7 @@ from fortflow.project.program import Program
 from fortflow.semantics.modules import top_scope
 from fortflow.source.lines import MISSING_INCLUDE
 from fortflow.source.macro_arguments import body_words
+from fortflow.syntax.declarations import Unit, Use
 from fortflow.syntax.walk import has_inner_scopes
 
 _INTERFACE = ".intfb.h"
@@ -69,10 +70,12 @@ def _why_unseen(program: Program, found: References) -> str:
         unit = token.routine.scope.unit
         if token.role is Role.UNPARSED:
             return f"{token.where()} cannot be parsed"
-        if unit and (unit.irregular or unit.split) and has_inner_scopes(unit):
+        is_header = isinstance(token.stmt, (Unit, Use))
+        if unit and not is_header and (unit.irregular or unit.split) and has_inner_scopes(unit):
             return f"the constructs round {token.where()} do not nest alike in all configurations"
     for token in found.others:
-        if token.role is Role.UNPARSED and (is_member or is_dummy):
+        is_open = is_member or is_dummy or (found.is_shared and is_outside(token.entities))
+        if token.role is Role.UNPARSED and is_open:
             return f"{token.where()} cannot be parsed"
         if not token.entities and (is_member or (is_dummy and token.role is Role.KEYWORD)):
             return f"it is not known what it belongs to at {token.where()}"

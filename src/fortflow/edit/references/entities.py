@@ -7,6 +7,7 @@ joined by names that do. A local name that a USE gives is an entity of its own.
 from collections.abc import Iterable
 from typing import Final, NamedTuple, final
 
+from fortflow.edit.memos import memo
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import own_entry
 from fortflow.semantics.declare import is_separate
@@ -26,6 +27,8 @@ from fortflow.semantics.procedures import is_indirect
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
 from fortflow.semantics.variation import meanings
 from fortflow.syntax import declarations as d
+from fortflow.syntax.expressions import Name
+from fortflow.syntax.statements import Stmt
 
 GLOBAL: Final = ""  # the owner of modules, programs and external routines
 OUTSIDE: Final = "?"  # and of what is intrinsic, or declared in a file that is missing
@@ -66,6 +69,7 @@ def entity_in(scope: Scope, name: str) -> Entity:
     return Entity(key, name, scope is top and (exports(top, name) or _may_have_submodules(top)))
 
 
+@memo(4)
 def _may_have_submodules(module: Scope) -> bool:
     return "." in module.key or any(x.attributes & sym.SEPARATE for x in module.symbols.values())
 
@@ -105,7 +109,7 @@ def is_external(symbol: Symbol) -> bool:
     return details.unit is None or not any(details.unit in each.members for each in blocks)
 
 
-def _declarations(scope: Scope) -> list[object]:
+def _declarations(scope: Scope) -> list[Stmt]:
     unit = scope.owner().unit
     if unit is None:
         return []
@@ -135,7 +139,7 @@ def _is_shadow(symbol: Symbol) -> bool:
         return False
     if symbol.attributes & sym.ASSOCIATE:
         selector = symbol.details().selector
-        return getattr(selector, "name", "") == symbol.name and not hasattr(selector, "base")
+        return isinstance(selector, Name) and selector.name == symbol.name
     return symbol.spec is None and symbol.shape is None
 
 

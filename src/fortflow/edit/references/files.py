@@ -4,6 +4,7 @@ Invariant: every branch and every reading of a line is searched, and so is what 
 macro. Only the units that spell a word are analysed for it, and only once.
 """
 
+from bisect import bisect_right
 from functools import cached_property
 
 from fortflow.edit.references.entities import Denoted, Entities, Entity
@@ -67,16 +68,25 @@ class FileTokens:
 
     def scope_at(self, path: str, number: int) -> Placed | None:
         """Return a statement whose scope holds a physical line, on which none need stand."""
-        lines = self.file.tree.lines
-        above = [n for n, line in enumerate(lines) if line.file == path and line.first <= number]
-        if not above or not self._owners:
+        lines, starts = self.file.tree.lines, self._starts.get(path, [])
+        count = bisect_right(starts, (number, len(lines)))
+        if not count or not self._owners:
             return None
-        for index in [above[-1] + (lines[above[-1]].last < number), above[-1]]:
-            is_beside = index < len(lines) and self._owners[index] is self._owners[above[-1]]
+        above = starts[count - 1][1]
+        routine = self._owners[above]
+        for index in [above + (lines[above].last < number), above]:
+            is_beside = index < len(lines) and self._owners[index] is routine
             if is_beside and (placed := self.statements(index)):
                 return placed[0]
-        routine = self._owners[above[-1]]
-        return Placed(routine, s.Simple(lines[above[-1]], "continue", []), routine.scope)
+        return Placed(routine, s.Simple(lines[above], "continue", []), routine.scope)
+
+    @cached_property
+    def _starts(self) -> dict[str, list[tuple[int, int]]]:
+        """For each file, the physical line on which each line of the tree begins."""
+        found: dict[str, list[tuple[int, int]]] = {}
+        for index, line in enumerate(self.file.tree.lines):
+            found.setdefault(line.file, []).append((line.first, index))
+        return {path: sorted(starts) for path, starts in found.items()}
 
     def read(self, index: int, word: str = "") -> list[Token]:
         """Return the names on a line of the tree, or only those that are spelt so."""

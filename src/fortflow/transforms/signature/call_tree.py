@@ -84,8 +84,8 @@ class CallTree:
         outcome, line = routine.flow.outcomes[site.index], site.stmt.line
         if outcome.traits & _ANYTHING or (outcome.reads | outcome.writes) & self.mask(routine):
             reason = (
-                f"{line.file}:{line.first} calls `{site.name}`, which is not in sight and may "
-                f"use `{self._variable.name}` itself; add its source, or list it in [externals]"
+                f"{line.file}:{line.first} calls `{site.name}`, whose body is missing or in doubt "
+                f"and may use `{self._variable.name}`; add its source, or list it in [externals]"
             )
             raise Refused("signature-unseen-use", reason)
 

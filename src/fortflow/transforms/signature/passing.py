@@ -26,6 +26,7 @@ from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.lines import OPENMP, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax.expressions import Keyword, Name
+from fortflow.syntax.statements import Directive
 from fortflow.syntax.walk import nested
 from fortflow.transforms.signature.call_tree import CallTree
 from fortflow.transforms.signature.dummies import Declarer, check_passable, needs_interface
@@ -34,6 +35,7 @@ from fortflow.transforms.signature.lists import ListPatch, first_reading, with_i
 from fortflow.transforms.signature.usage import Call, Header, Usage
 
 _USES = (Role.USED, Role.CALLED, Role.NAMELISTED, Role.ATTRIBUTED)
+_AS_ON_DEVICE = ("use_device", "use_device_addr", "use_device_ptr")
 
 
 def pass_down(patch: ListPatch, root: Analyses, variable: Symbol) -> None:
@@ -57,6 +59,9 @@ class _Passing:
         self._tokens: dict[Analyses, list[Token]] = {}
         for token in tokens:
             self._tokens.setdefault(tree.owner(token.routine), []).append(token)
+        self._lines = {token.line for token in tokens}
+        bodies = [each.body.unit.body for each in tree.routines]
+        self._has_directives = any(isinstance(x, Directive) for body in bodies for x in body)
         self._nests: dict[Analyses, dict[Line, Nest | None]] = {}
         self._names = {routine: self._name_in(routine) for routine in tree.routines}
 
@@ -110,13 +115,15 @@ class _Passing:
             self._nests[routine] = {x.line: nest for x, nest in zip(unit.body, inside, strict=True)}
         return [each for each in enclosing(self._nests[routine].get(line)) if each.directive]
 
-    def _intent(self, routine: Analyses) -> str:
-        variable, tree = self._variable, self.tree
+    def _intent(self, usage: Usage) -> str:
+        variable, tree, routine = self._variable, self.tree, usage.routine
         is_aimed_at = variable.attributes & sym.TARGET and not may_be_pure(routine.scope)
         if routine not in tree.writers and not is_aimed_at:
             return "in"
         is_plain = not needs_interface(variable) and type_of(variable).base != sym.DERIVED
         is_plain &= not self._is_in_declarations(routine) and not routine.body.unit.contains
+        is_given_twice = any(each.token.line in self._lines for each in usage.calls)
+        is_plain &= not is_given_twice and not self._has_directives
         return "out" if is_plain and tree.overwrites(routine) else "inout"
 
     def _is_in_declarations(self, routine: Analyses) -> bool:
@@ -125,7 +132,7 @@ class _Passing:
 
     def add_dummy(self, routine: Analyses) -> None:
         usage, name, variable = Usage(self._program, routine), self._names[routine], self._variable
-        intent, unit = self._intent(routine), routine.body.unit
+        intent, unit = self._intent(usage), routine.body.unit
         is_scalar = not variable.rank and not needs_interface(variable) and intent == "in"
         if "elemental" in (routine.scope.header or unit).prefixes and not is_scalar:
             reason = f"`{usage.name}` is ELEMENTAL, so it can only be passed a scalar that it reads"
@@ -180,7 +187,8 @@ class _Passing:
         """A USE without ONLY can leave a name out only by giving it another."""
         file, line = header.routine.file, stmt.line
         if not stmt.only:
-            fresh = self._draft.names(header.routine).named(("unused",), f"{names[0].name}_unused")
+            word = names[0].name
+            fresh = self._draft.names(header.routine).named(("unused", word), f"{word}_unused")
             for name in names:
                 text = fresh if name.start < name.end else f", {fresh} => {name.name}"
                 self._patch.change(file, line, (name.start, name.end, text))
@@ -246,8 +254,8 @@ class _Passing:
             if name.lower() in region.listed("shared"):
                 continue
             is_task = region.has("task", "taskloop") and not region.is_device
-            is_listed = name.lower() in region.listed(*PRIVATISING)
-            if region.is_device or is_listed:
+            is_listed = name.lower() in region.listed(*PRIVATISING, *_AS_ON_DEVICE)
+            if (region.is_device and region in region.regions) or is_listed:
                 reason = f"the region round {token.where()} would pass a copy of `{name}`"
                 raise self._patch.refusal("region", reason)
             if region.directive.family == OPENMP and (is_task or region.defaults() - {"shared"}):
