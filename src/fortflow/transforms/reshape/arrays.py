@@ -149,7 +149,9 @@ class ArrayLoops:
 
     def _indexes(self, elements: Elements, expr: Expr) -> list[Index]:
         runs = elements.runs(expr)
-        type = elements.type_of(elements.wide) if elements.wide else self.word("integer")
+        type = self.word("integer")
+        if elements.is_wide:
+            type += f"({self.routine.intrinsic('selected_int_kind', self.first)}(18))"
         names = [elements.layout.counter(self.word(f"i{n + 1}"), type) for n in range(len(runs))]
         return [Index(name, runs[number], number) for number, name in enumerate(names)]
 
@@ -197,8 +199,9 @@ class ArrayLoops:
         first = next((each for each in own.values() if _assignment(stmts[each.index])), None)
         if first is None:
             raise refusal("no-array", "the WHERE assigns nothing")
-        at, head = self._indexes(first, self._target(first).expr), unguarded(stmts[self.first])
+        head = unguarded(stmts[self.first])
         allocation = reallocation(first, head) if isinstance(head, s.Assignment) else []
+        at = self._indexes(first, self._target(first).expr)
         rows = [self._converted(each, at) for each in own.values()]
         for each in own.values():
             each.check_calls()
@@ -288,8 +291,8 @@ class ArrayLoops:
     ) -> list[Row]:
         start = stmt.target.start
         elements = Elements(layout, index, self._targets(index), start)
-        section, at = self._target(elements), self._indexes(elements, stmt.target)
         allocation = [] if masks else reallocation(elements, stmt)
+        section, at = self._target(elements), self._indexes(elements, stmt.target)
         left = elements.element(stmt.target, at)
         if any(not each.own.writes for each in elements.operands):
             raise elements.unsupported(stmt.target, "has subscripts that the statement changes")

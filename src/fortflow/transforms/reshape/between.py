@@ -1,4 +1,4 @@
-"""The statements between the two loops of an interchange, and where they go.
+"""The statements between the two loops of an interchange or a tiling, and where they go.
 
 Invariant: one goes above the nest only if every iteration of the outer loop would do the same
 again, and into the inner loop only if every iteration of that would.
@@ -71,6 +71,10 @@ class Between:
         reason = f"line {self.routine.stmts[index].line.first} stands between the two loops{why}"
         return refusal("not-nested", f"{reason}; split the outer loop first")
 
+    def unhoisted(self, references: list[Reference]) -> list[Reference]:
+        hoisted = {2 * index for index in self.hoisted}
+        return [each for each in references if not hoisted.issuperset(each.positions)]
+
     def needs_guard(self) -> bool:
         """Tell whether it matters that what is hoisted does not run if the outer loop does not."""
         return not self.outer.runs and not all(map(self._is_harmless, self.hoisted))
@@ -84,8 +88,10 @@ class Between:
             return False
         return not routine.loops.may_fail(position) and not self._is_live(index)
 
-    def place(self, layout: Layout) -> None:
+    def hoist(self, layout: Layout) -> None:
         layout.flank([layout.take(index) for index in self.hoisted])
+
+    def sink(self, layout: Layout) -> None:
         if rows := [layout.take(index) for index in self.sunk]:
             layout.edits += layout.writer.after(self.inner.line, shifted(rows, layout.writer.step))
 

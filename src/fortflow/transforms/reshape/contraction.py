@@ -4,7 +4,7 @@ Invariant: each iteration of the fused loop touches one element of it, and sets 
 reads it. Nothing else reads or writes its values.
 """
 
-from fortflow.analysis.accesses import places
+from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.loops.forms import Form, form_of
 from fortflow.analysis.loops.uses import Use
@@ -17,6 +17,7 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity
 from fortflow.syntax.expressions import Apply
+from fortflow.syntax.walk import action_of
 from fortflow.transforms.reshape.counted import Counted
 from fortflow.transforms.reshape.layout import NUMBERS, Layout
 from fortflow.transforms.reshape.renaming import Span, spans_of
@@ -28,7 +29,7 @@ def contract(one: Counted, two: Counted, layout: Layout) -> None:
     if nest is not None and (nest.regions or nest.data_regions):
         return  # a clause may rely on its being an array
     for variable in routine.facts.uses.written(one.context.first, one.context.last):
-        uses = [use for use in routine.facts.uses.of(variable).uses if use.place is variable.data]
+        uses = [use for use in routine.facts.uses.of(variable).uses if _is_of_values(use)]
         symbol = variable.data.symbol
         if symbol is None or not _is_local_array(routine, variable, symbol):
             continue
@@ -37,6 +38,15 @@ def contract(one: Counted, two: Counted, layout: Layout) -> None:
             name = _scalar_for(layout, symbol, spans)
             for line, expr in spans if name else []:
                 layout.change(line, (expr.start, expr.end, name))
+
+
+def _is_of_values(use: Use) -> bool:
+    """An ALLOCATE or a DEALLOCATE of it may stay as it is."""
+    is_allocation = use.writes and use.access.mode & modes.STATUS_WRITE and not use.access.site
+    stmt = action_of(use.access.stmt)
+    return not use.place.is_descriptor and not (
+        is_allocation and isinstance(stmt, (s.Allocate, s.Simple))
+    )
 
 
 def _is_local_array(routine: Reshaped, variable: Variable, symbol: Symbol) -> bool:

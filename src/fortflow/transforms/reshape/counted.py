@@ -8,6 +8,7 @@ from fortflow.analysis.accesses.conditionals import counts_alike
 from fortflow.analysis.dependences.graph import Dependence
 from fortflow.analysis.dependences.references import Reference
 from fortflow.edit.labels import ends_loop, labels_named
+from fortflow.edit.spelling import Replacement
 from fortflow.edit.terms import SUM, Sum
 from fortflow.edit.written import varies
 from fortflow.semantics.kinds import same_kind
@@ -65,6 +66,10 @@ class Counted:
 
     def slice(self, start: int, end: int) -> str:
         return self.routine.edited.spelling(self.line).slice(start, end)
+
+    def opened_by(self, words: str) -> Replacement:
+        """Return what puts other words, such as `do 10`, before its counter."""
+        return 0, self.control.variable.end, f"{words.rstrip()} {self.name}"
 
     @property
     def low(self) -> Sum:

@@ -15,7 +15,7 @@ from fortflow.edit.terms import PRIMARY, Sum, Text, level_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, type_of
 from fortflow.semantics.intrinsics import Intrinsic
-from fortflow.semantics.kinds import default_name, defaults, is_no_wider, same_type
+from fortflow.semantics.kinds import default_name, same_type
 from fortflow.semantics.lookup import find, is_generic
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.resolver import describe, resolve_name
@@ -25,7 +25,7 @@ from fortflow.syntax.expressions import Apply, Expr, Name, Range
 from fortflow.syntax.walk import children, descendants, expressions, values_in
 from fortflow.transforms.reshape.layout import NUMBERS, Layout
 from fortflow.transforms.reshape.routine import refusal
-from fortflow.transforms.reshape.sections import Index, Run, Shape, chain_of, symbol_of
+from fortflow.transforms.reshape.sections import Index, Run, Shape, chain_of, is_wide, symbol_of
 
 _OPERATIONS = (x.Paren, x.Unary, x.Operation, x.Keyword)
 _INQUIRING = ("inquire", "type", "kind")
@@ -60,9 +60,10 @@ class Elements:
         self.line, self.scope = routine.stmts[index].line, routine.scopes[index]
         self.position = 2 * index + (start > 0)
         self.prelude: list[Row] = []
+        self.reallocated: Expr | None = None  # the target, if it may get other bounds first
         self.operands: list[Operand] = []
         self.is_stale = False  # the prelude reads what an earlier statement of the loop writes
-        self.wide: Expr | None = None  # a bound that a default integer may not hold
+        self.is_wide = False  # it has a bound that a default integer may not hold
         own = [each for each in routine.single_references(index) if start <= each.spot.offset < end]
         depth = routine.structure.contexts[2 * index].depth + 1
         self.overlaps = dict.fromkeys(routine.conflicts(own, targets, depth))  # still unexplained
@@ -251,8 +252,7 @@ class Elements:
 
     def value(self, expr: Expr) -> Sum:
         """Return a bound or a stride."""
-        if not is_no_wider(describe(self.scope, expr).type, defaults(self.scope).integer):
-            self.wide = self.wide or expr
+        self.is_wide |= is_wide(self.scope, expr)
         if replacements := self.scalar(expr):
             return Sum.of(replacements[0][2])
         return self.routine.sum(self.line, expr)
@@ -283,6 +283,8 @@ class Elements:
     def _runs_of(self, section: Section) -> list[Run]:
         name = self.text(section.part, self.scalars_in(section.part))
         shape = Shape(self.routine, self.index, section.symbol, name)
+        shape.allocated = self._allocation(section)
+        self.is_wide |= shape.is_wide()
         found: list[Run] = []
         for dimension, arg in enumerate(section.subscripts or [None] * section.symbol.rank):
             if arg is None or isinstance(arg, Range):
@@ -290,6 +292,16 @@ class Elements:
             elif self.rank(arg):
                 found += self.runs(arg)
         return found
+
+    def _allocation(self, section: Section) -> list[Expr]:
+        facts = self.routine.facts
+        variable = facts.body.variables.get(section.symbol)
+        if variable is None or not section.symbol.attributes & sym.ALLOCATABLE:
+            return []
+        if section.expr is self.reallocated or section.symbol.varies:
+            return []
+        found = facts.values.bounds.allocated_shape(variable.data, self.position)
+        return found if len(found) == section.symbol.rank else []
 
     def _run(self, section: Section, shape: Shape, at: int, arg: Range | None, rank: int) -> Run:
         first, last, step = (arg.low, arg.high, arg.step) if arg else (None, None, None)

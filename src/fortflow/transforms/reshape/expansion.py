@@ -62,7 +62,7 @@ def _spans(loop: Counted, variable: Variable, uses: list[Use]) -> list[Span] | N
         return None
     for use in uses:
         stmt = routine.stmts[use.position // 2]
-        if use.writes and isinstance(stmt, (s.Do, s.AssignLabel)):
+        if use.writes and (isinstance(stmt, (s.Do, s.AssignLabel)) or _may_be_copy(loop, use)):
             return None
         if isinstance(stmt, s.Associate) or _is_hidden(loop, use):
             return None
@@ -77,6 +77,12 @@ def _is_hidden(loop: Counted, use: Use) -> bool:
     if isinstance(action_of(stmt), (s.ForallStatement, s.Concurrent)):
         return True
     return find(scope, name) is not find(loop.scope, name)
+
+
+def _may_be_copy(loop: Counted, use: Use) -> bool:
+    """Tell whether a directive inside the loop may give each lane its own."""
+    nest = loop.routine.edited.inside[use.position // 2]
+    return nest is not None and any(region.first > loop.first for region in nest.regions)
 
 
 def expand(loop: Counted, layout: Layout, webs: list[Web]) -> None:

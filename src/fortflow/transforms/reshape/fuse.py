@@ -34,8 +34,8 @@ class Fusion:
         routine.check_reorderable(one.first + 1, two.last)
         self.raised, self.lowered = self._sort_between()
         self._check_bounds()
-        self._check_dependences()
         self.renamed = self._renamed()
+        self._check_dependences()
 
     def _next(self) -> int:
         routine, one = self.routine, self.one
@@ -144,7 +144,7 @@ class Fusion:
         kept = shifted(copy, writer.step) if self.renamed is None else []
         layout.edits += writer.replace(two.line, kept, may_vary=True)
         if not (one.is_bare and two.is_bare):
-            layout.change(one.line, (0, one.span[0], two.slice(0, two.span[0]).rstrip() + " "))
+            layout.change(one.line, one.opened_by(two.slice(0, two.span[0])))
         for line, expr in self.renamed or []:
             layout.change(line, (expr.start, expr.end, one.name))
         contract(one, two, layout)

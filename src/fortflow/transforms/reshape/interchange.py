@@ -41,8 +41,7 @@ class Interchange:
         outer, inner, depth = self.outer, self.inner, self.outer.context.depth
         nest = self.routine.references(outer.first, outer.last)
         outer.check_bounds(nest, depth)
-        hoisted = {2 * index for index in self.between.hoisted}
-        others = [each for each in nest if not hoisted.issuperset(each.positions)]
+        others = self.between.unhoisted(nest)
         if self.is_skewed and self._only_names_counter():
             others = [each for each in others if not outer.is_counting(each)]
         inner.check_bounds(others, depth)
@@ -74,7 +73,8 @@ class Interchange:
                 self._move(layout, other, one)
         else:
             self._exchange(layout, inner.slice(*inner.span), outer.slice(*outer.span))
-        self.between.place(layout)
+        self.between.sink(layout)
+        self.between.hoist(layout)
         if self.between.needs_guard() or (not outer.runs and self._may_fail()):
             layout.guard(outer.condition())
         return layout
@@ -118,9 +118,8 @@ class Interchange:
 
     def _skewed_controls(self) -> tuple[str, str]:
         outer, inner = self.outer, self.inner
-        parts = [*control_parts(outer.control), *control_parts(inner.control)]
         is_unit = outer.step.equals(1) and inner.step.equals(1)
-        if not is_unit or not all(map(outer.has_own_kind, parts)):
+        if not is_unit or not outer.has_own_kind(inner.control.variable):
             raise self._too_skewed()
         for loop in (outer, inner):
             if self.routine.facts.is_live(loop.place.variable, outer.context, False):
@@ -139,7 +138,11 @@ class Interchange:
     def _extreme(self, name: str, fixed: Sum, moving: Sum, is_moving: bool) -> str:
         if is_moving:
             return str(moving)
-        return f"{self.routine.intrinsic(name, self.outer.first)}({fixed}, {moving})"
+        outer, both = self.outer, [str(fixed), str(moving)]
+        parts = [*control_parts(outer.control), *control_parts(self.inner.control)]
+        if not all(map(outer.has_own_kind, parts)):
+            both = [outer.converted(each) for each in both]
+        return f"{self.routine.intrinsic(name, outer.first)}({', '.join(both)})"
 
     def _offset(self, bound: Expr) -> Sum | None:
         """Return what an inner bound adds to the outer counter, if it names that."""

@@ -13,11 +13,9 @@ from fortflow.edit.spelling import Replacement
 from fortflow.edit.typespecs import deferred_shape, spec_of, spec_text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
-from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import Line
 from fortflow.syntax.declarations import Declaration, Entity
-from fortflow.syntax.expressions import Expr, Literal, Name
 from fortflow.transforms.reshape.routine import Reshaped, refusal
 
 NUMBERS = ("integer", "real", "complex", "logical")
@@ -113,25 +111,13 @@ class Layout:
             reason = f"it needs a temporary like {text}, which is no number or logical"
             raise refusal("temporary", f"{reason} of one type in every configuration")
         is_near = symbol.scope.file == scope.file and not symbol.attributes & sym.ASSOCIATE
-        if is_near and self._reads_alike(spec.kind, symbol):
+        if is_near and self.routine.reads_alike(spec.kind, symbol, self.first):
             line = None if spec.kind is None else self.routine.edited.declared[spec.kind]
             return spec_text(
                 spec, self.word, lambda part: self.routine.text(line or Line(""), part)
             )
         self._needs_block |= scope is not self.routine.edited.scope
         return f"{self.word(type.base)}({self.routine.intrinsic('kind', self.first)}({text}))"
-
-    def _reads_alike(self, kind: Expr | None, symbol: Symbol) -> bool:
-        """Tell whether a symbol's kind can be copied to a new declaration, wherever that goes."""
-        edited = self.routine.edited
-        if kind is None:
-            return True
-        if kind not in edited.declared or edited.declared[kind].has_macro():
-            return False
-        if not isinstance(kind, Name):
-            return isinstance(kind, Literal) and kind.kind is None
-        scopes = (edited.scope, self.routine.scopes[self.first])
-        return all(find(each, kind.name) is find(symbol.scope, kind.name) for each in scopes)
 
     # The result.
 

@@ -9,7 +9,7 @@ from copy import copy
 
 from fortflow.analysis.dependences.references import Reference
 from fortflow.analysis.loops.reasons import Spot
-from fortflow.edit.edits import Edit
+from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.rows import Row, shifted
 from fortflow.edit.written import check_not_included, interrupted, unusual, written_of
 from fortflow.source.branches import Group, path_to
@@ -29,6 +29,7 @@ class Parts:
             is_free = edited.inside[index] is nest and not edited.regions.holding(index)
             if not self.firsts or (is_free and (not group or group is not self._group(index - 1))):
                 self.firsts.append(index)
+        self.every = list(range(len(self.firsts)))
 
     def __len__(self) -> int:
         return len(self.firsts)
@@ -67,6 +68,12 @@ class Parts:
         if line.flags & ANY_DIRECTIVE:
             return writer.after_line(line.file, line.last, rows, 0)
         return writer.after(line, shifted(rows, -writer.indent_of(line)))
+
+    def can_move(self) -> bool:
+        try:
+            return bool(self.line_ends())
+        except Refused:
+            return False
 
     def line_ends(self) -> list[int]:
         """Return the last line of the DO, and then of each part. No other statement shares it."""

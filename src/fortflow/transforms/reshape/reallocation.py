@@ -21,7 +21,7 @@ _ENDS = (False, True)
 
 
 def reallocation(elements: Elements, stmt: s.Assignment) -> list[Row]:
-    """Return nothing if the assignment certainly keeps the allocation."""
+    """Return nothing if the allocation certainly stays. Ask before the target's bounds are."""
     symbol = symbol_of(elements.scope, stmt.target)
     if symbol is None or not symbol.attributes & sym.ALLOCATABLE or symbol.attributes & sym.COARRAY:
         return []
@@ -37,6 +37,7 @@ def reallocation(elements: Elements, stmt: s.Assignment) -> list[Row]:
     if symbol.varies & sym.OTHER_ATTRIBUTES:
         raise refusal("varies", f"{symbol.name} is allocatable in only some configurations")
     _check_unread(elements, stmt)
+    elements.reallocated = stmt.target
     return _rows(elements, stmt, symbol_of(elements.scope, stmt.value))
 
 

@@ -23,10 +23,12 @@ from fortflow.edit.terms import LOOSEST, Sum, Text, level_of, sum_of
 from fortflow.edit.written import check_not_included
 from fortflow.project.loaded import Analyses
 from fortflow.semantics.directives import is_hint
+from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import OPENMP, VARIES, Line
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity
-from fortflow.syntax.expressions import Apply, Expr, Name
+from fortflow.syntax.expressions import Apply, Expr, Literal, Name
 from fortflow.syntax.walk import declared_in, expressions, names_in, own_statements
 
 
@@ -128,6 +130,18 @@ class Reshaped:
             reason = f"the new code needs the intrinsic {name.upper()}, which a name here hides"
             raise refusal("hidden-name", f"{reason}; rename that")
         return self.word(name)
+
+    def reads_alike(self, kind: Expr | None, symbol: Symbol, index: int) -> bool:
+        """Tell whether a symbol's kind can be copied to a statement, and to a new declaration."""
+        edited = self.edited
+        if kind is None:
+            return True
+        if kind not in edited.declared or edited.declared[kind].has_macro():
+            return False
+        if not isinstance(kind, Name):
+            return isinstance(kind, Literal) and kind.kind is None
+        scopes = (edited.scope, self.scopes[index])
+        return all(find(each, kind.name) is find(symbol.scope, kind.name) for each in scopes)
 
     def text(self, line: Line, expr: Expr) -> str:
         return self.edited.spelling(line).slice(expr.start, expr.end)

@@ -11,14 +11,16 @@ from typing import NamedTuple
 from fortflow.edit.terms import PRODUCT, SUM, Sum, Text
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
+from fortflow.semantics.kinds import defaults, is_no_wider
 from fortflow.semantics.lookup import find
 from fortflow.semantics.resolver import describe, is_subscripted
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import expressions as x
 from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
-from fortflow.syntax.walk import descendants
+from fortflow.syntax.walk import children, descendants
 from fortflow.transforms.reshape.routine import Reshaped
 
+_LARGEST = (1 << 31) - 1
 _PLAIN = (Name, x.Literal, x.Operation, x.Unary, x.Paren)
 
 
@@ -81,6 +83,14 @@ def chain_of(scope: Scope, expr: Expr) -> list[Expr]:
     return found[::-1] if isinstance(expr, Name) else []
 
 
+def is_wide(scope: Scope, bound: Expr) -> bool:
+    """Tell whether a default integer may be too small for it."""
+    value = evaluate(bound, scope)
+    if value is not None:
+        return abs(value) >= _LARGEST
+    return not is_no_wider(describe(scope, bound).type, defaults(scope).integer)
+
+
 class Shape:
     """The bounds of an array that the statement at an index calls by some text."""
 
@@ -89,6 +99,12 @@ class Shape:
         moves = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER | sym.ASSOCIATE)
         is_known = not moves and not symbol.varies & (sym.OTHER_BOUNDS | sym.OTHER_ATTRIBUTES)
         self._declared = symbol.shape if is_known else None
+        self.allocated: list[Expr] = []  # the bounds in the ALLOCATE that certainly made it
+
+    def is_wide(self) -> bool:
+        parts = [children(e) if isinstance(e, Range) else [e] for e in self.symbol.shape or []]
+        bounds = [each for part in parts for each in part if not isinstance(each, x.Mark)]
+        return any(is_wide(self.symbol.scope, each) for each in bounds)
 
     def inquiry(self, name: str, dimension: int, text: str = "") -> Sum:
         function = self.routine.intrinsic(name, self.index)
@@ -96,6 +112,8 @@ class Shape:
 
     def low(self, dimension: int) -> Sum | None:
         """Return a lower bound as it is declared, if that can be spelt here."""
+        if self.allocated:
+            return None if isinstance(self.allocated[dimension], Range) else Sum(1)
         if not self._declared:
             return None
         bound = self._declared[dimension]

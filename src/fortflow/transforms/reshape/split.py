@@ -43,6 +43,8 @@ class Split:
         body = routine.graph.references.within(context.first, context.last)
         self._follow_jumps()
         self._follow_dependences(body)
+        if not self.parts.can_move():
+            self.order.keep(self.parts.every, self.parts.every)
         self.groups = self.order.groups(self._light(body))
         if len(self.groups) < 2:
             self.groups = self.order.groups(self.parts.idle())
@@ -54,9 +56,8 @@ class Split:
     def _follow_jumps(self) -> None:
         """The part that the loop's own name or label matters to stays in the last loop."""
         loop, parts, stmts = self.loop, self.parts, self.routine.stmts
-        every = list(range(len(parts)))
         if loop.cycles() or (ends_loop(stmts, loop.stop - 1) and loop.stop == loop.last):
-            self.order.precede(every, every[-1:])
+            self.order.precede(parts.every, parts.every[-1:])
         crossing = [0] * len(parts)
         for source, target in self.routine.jumps_from(loop.context.first, loop.context.last):
             first, last = sorted([parts.at(source), parts.at(target)])
@@ -103,7 +104,7 @@ class Split:
 
     def _light(self, body: list[Reference]) -> set[int]:
         """Return the parts that only set temporaries, and so deserve no loop of their own."""
-        found = set(range(len(self.parts)))
+        found = set(self.parts.every)
         for each in body:
             use = each.use
             if use is None or (
@@ -137,7 +138,7 @@ class Split:
             layout.edits += parts.after(count - 1, self._seam(count == seams[-1]))
         layout.edits += edits
         if not loop.is_bare:
-            layout.change(loop.line, (0, loop.span[0], self.routine.word("do ")))
+            layout.change(loop.line, loop.opened_by(self.routine.word("do")))
         return layout
 
     def _seam(self, is_last: bool) -> list[Row]:

@@ -4,11 +4,15 @@ Invariant: the body runs for the same values. With several loops, no dependence 
 the direction `>`; one loop alone keeps its order.
 """
 
+from itertools import pairwise
+
 from fortflow.analysis.dependences.temporaries import Temporaries
 from fortflow.edit.new_names import derived_name
 from fortflow.edit.terms import Sum
 from fortflow.semantics.kinds import defaults, is_no_wider
 from fortflow.semantics.resolver import describe
+from fortflow.syntax.expressions import Name
+from fortflow.transforms.reshape.between import Between
 from fortflow.transforms.reshape.counted import Counted, check_counters
 from fortflow.transforms.reshape.layout import Layout
 from fortflow.transforms.reshape.routine import Reshaped, forbidden, refusal
@@ -24,14 +28,17 @@ class Tiling:
         self.nest = nest = [Counted(routine, index)]
         while len(nest) < len(sizes):
             nest.append(nest[-1].inner())
-            for between in nest[-2].around(nest[-1]):
-                reason = f"line {routine.stmts[between].line.first} stands between two of the loops"
+        self.between = Between(*nest) if len(nest) == 2 else None
+        for outer, inner in pairwise([] if self.between else nest):
+            for other in outer.around(inner):
+                reason = f"line {routine.stmts[other].line.first} stands between two of the loops"
                 raise refusal("not-nested", f"{reason}; split the outer one first")
         references = routine.references(index, nest[0].last)
         for loop, size in zip(nest, sizes, strict=True):
             routine.check_unheld(loop.first)
             loop.check_bounds(references, nest[0].context.depth)
             _check_steps(loop, size)
+            references = self.between.unhoisted(references) if self.between else references
         if len(nest) > 1:
             routine.check_reorderable(index + 1, nest[0].last)
             self._check_dependences()
@@ -62,24 +69,36 @@ class Tiling:
         for loop, size, name in reversed([*zip(self.nest, self.sizes, names, strict=True)]):
             low, high = loop.control.low, loop.control.high
             nearer = routine.intrinsic("min" if loop.counter.stride > 0 else "max", loop.first)
-            end = Sum.of(name) + loop.step.scaled(size - 1)
-            end_text = str(end) if _keeps_kind(loop) else loop.converted(str(end))
             layout.change(
                 loop.line,
                 (low.start, low.end, name),
-                (high.start, high.end, f"{nearer}({end_text}, {loop.bound(high)})"),
+                (high.start, high.end, f"{nearer}({_end(loop, name, size)}, {loop.bound(high)})"),
             )
             bounds = ", ".join(routine.text(loop.line, each) for each in (low, high))
             step = loop.step.scaled(size)
             layout.enclose(f"{routine.word('do')} {name} = {bounds}, {step}", "end do")
+        if self.between:
+            self.between.hoist(layout)
+            if self.between.needs_guard():
+                layout.guard(first.condition())
         return layout
 
 
-def _keeps_kind(loop: Counted) -> bool:
-    """Tell whether the counter plus a multiple of the step has the counter's kind."""
-    own, step = loop.place.type(), loop.control.step
+def _end(loop: Counted, start: str, size: int) -> str:
+    """Return the last value of a whole tile. MIN and MAX need it in the counter's own kind."""
+    own, step, reach = loop.place.type(), loop.control.step, loop.step.scaled(size - 1)
     added = [defaults(loop.scope).integer] + ([describe(loop.scope, step).type] if step else [])
-    return all(is_no_wider(each, own) for each in added)
+    end = str(Sum.of(start) + reach)
+    if reach.equals(0) or all(is_no_wider(each, own) for each in added):
+        return end
+    kind = loop.symbol.spec and loop.symbol.spec.kind
+    if (
+        isinstance(kind, Name)
+        and not reach.terms
+        and loop.routine.reads_alike(kind, loop.symbol, loop.first)
+    ):
+        return f"{end}_{loop.routine.text(loop.routine.edited.declared[kind], kind)}"
+    return loop.converted(end)
 
 
 def _check_steps(loop: Counted, size: int) -> None:
