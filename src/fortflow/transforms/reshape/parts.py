@@ -5,10 +5,7 @@ govern it and the comments above it.
 """
 
 from bisect import bisect_right
-from copy import copy
 
-from fortflow.analysis.dependences.references import Reference
-from fortflow.analysis.loops.reasons import Spot
 from fortflow.edit.edits import Edit, Refused
 from fortflow.edit.rows import Row, shifted
 from fortflow.edit.written import check_not_included, interrupted, unusual, written_of
@@ -36,13 +33,6 @@ class Parts:
 
     def at(self, position: int) -> int:
         return bisect_right(self.firsts, position // 2) - 1
-
-    def latest(self, reference: Reference) -> Reference:
-        """Return a reference as it stands at its last position."""
-        found, position = copy(reference), reference.positions[-1]
-        if position != reference.positions[0]:
-            found.spot = Spot(self.routine.stmts[position // 2].line, 0)
-        return found
 
     def idle(self) -> set[int]:
         stmts = [self.routine.stmts[index] for index in self.firsts]

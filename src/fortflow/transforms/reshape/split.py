@@ -11,6 +11,7 @@ from fortflow.analysis.dependences.graph import Dependence, Pair
 from fortflow.analysis.dependences.order import Order
 from fortflow.analysis.dependences.references import Reference
 from fortflow.analysis.dependences.temporaries import Temporaries, variable_of
+from fortflow.analysis.loops.reasons import Spot
 from fortflow.edit.edits import Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.moves import rearranged
@@ -116,10 +117,17 @@ class Split:
 
     def _refusal(self) -> Refused:
         for source, sink in self._carried:
-            dependence = Dependence(self.parts.latest(source), sink, "<")
+            dependence = Dependence(self._latest(source), sink, "<")
             return forbidden("any split", dependence, self.temporaries)
         alone = refusal("one-statement", "only one of its statements does anything")
         return self._ties[0] if self._ties else alone
+
+    def _latest(self, reference: Reference) -> Reference:
+        """Return the last of the uses that a reference stands for."""
+        position = reference.positions[-1]
+        spot = Spot(self.routine.stmts[position // 2].line, 0)
+        is_single = len(reference.positions) == 1
+        return reference if is_single else Reference(spot, position, reference.use, None)
 
     # The text.
 
