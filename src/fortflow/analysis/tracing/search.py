@@ -309,6 +309,8 @@ class Search:
         assert site is not None and place is not None
         for callee in self.callees(cursor, site):
             for dummy in callee.dummies_of(index):
+                if self.forward and dummy.traits & modes.COPIED and not has_pointer(rest):
+                    self.step_at(cursor, event, rest, steps.READ)
                 if self.may_touch(callee, dummy, marker + rest):
                     at = self.step_at(cursor, event, rest, steps.CALL)
                     self.later(at, partial(self.enter_by, Call(at, site, callee), dummy.name, rest))
