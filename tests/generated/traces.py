@@ -6,10 +6,13 @@ any number of statements and procedures.
 """
 
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from random import Random
+from unittest.mock import patch
 
 import fortflow
+from fortflow.analysis.tracing.ledger import WORK_BUDGET
+from fortflow.project.tracing import new_search
 
 from .flows import UNMARKED
 from .tree import Call, Read, Ref, Tagged, children, find
@@ -35,8 +38,7 @@ def missed_steps(listing, project, flows, counts):
         starts.sort(key=lambda start: not any(ways[start].values()))
         for start in starts[:STARTS]:
             line, way = listing.positions[start][0], "forward" if forward else "back"
-            found = fortflow.trace(project, file, line, name_of(start), forward=forward)
-            lines = {step.location.line for step in found}
+            lines = lines_of(project, line, name_of(start), forward)
             counts[f"traces {way}"] += 1
             for end, crosses in ways[start].items():
                 counts["traced steps"] += 1
@@ -45,6 +47,20 @@ def missed_steps(listing, project, flows, counts):
                     lacks = f"{name_of(end)} on line {listing.positions[end][0]}"
                     missed.append(f"{way} from {name_of(start)} on line {line} lacks {lacks}")
     return sorted(missed)
+
+
+def lines_of(project, line, name, forward):
+    """Return those of a trace that it also has if its budget is spent from the start."""
+    ask = partial(fortflow.trace, project, project.files[0], line, name, forward=forward)
+    lines = {step.location.line for step in ask()}
+    with patch("fortflow.api.tracing.new_search", spent_search):
+        return lines & {step.location.line for step in ask()}
+
+
+def spent_search(*arguments):
+    search = new_search(*arguments)
+    search.work = WORK_BUDGET + 1
+    return search
 
 
 def name_of(ref):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, overload
 
+from fortflow.analysis.tracing.starts import begin_at_access, begin_at_declaration
 from fortflow.api.location import Location, written
 from fortflow.api.names import plain_name
 from fortflow.project.errors import InputError
@@ -175,8 +176,8 @@ def trace(
     """Return the statements that a value may come from, or with `forward`, may reach.
 
     The line may use `name` or declare it. Without bounds, no such statement is left out. With them,
-    fewer files are read: it goes at most `depth` steps, and stops soon after it has `limit` steps
-    that are not in doubt. Without `doubts`, it lists those in doubt that it meets but follows none.
+    fewer files are read: it goes at most `depth` steps, and stops soon after it has `limit` steps.
+    Those in doubt count last. Without `doubts`, it lists the ones that it meets, and follows none.
     """
     for what, bound in (("depth", depth), ("limit", limit)):
         if bound is not None and bound < 0:
@@ -185,10 +186,10 @@ def trace(
     search = new_search(project._program, forward)
     declarations = index.declarations(line, name)
     for declared in declarations:
-        search.begin_at_declaration(declared, name)
+        begin_at_declaration(search, declared, name)
     accesses = [] if declarations else index.accesses(line, name)
     for access in [each for each in accesses if not each.implicit] or accesses:
-        search.begin_at_access(access._view.scope, access._access, name)
+        begin_at_access(search, access._view.scope, access._access, name)
     bounds = (-1 if depth is None else depth, -1 if limit is None else limit)
     without_collecting(lambda agenda: agenda.run(*bounds, doubts), search.agenda)
     return Trace(project._views, search.agenda.result(), forward, doubts)

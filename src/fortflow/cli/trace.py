@@ -20,7 +20,8 @@ _DRAWN = 40
 @click.option(
     "--depth", type=click.IntRange(min=0), metavar="N", help="Show all up to N steps away."
 )
-@click.option("--all", "whole", is_flag=True, help="Show every step, those in doubt too.")
+@click.option("--all", "whole", is_flag=True, help="Show all, however far away.")
+@click.option("--doubts", is_flag=True, help="Unfold the steps that are in doubt.")
 @click.option("-o", "target", metavar="FILE", help="Draw it in a .svg, .png, .pdf or .dot file.")
 @format_option
 def trace(
@@ -30,6 +31,7 @@ def trace(
     forward: bool,
     depth: int | None,
     whole: bool,
+    doubts: bool,
     target: str | None,
     as_json: bool,
 ) -> None:
@@ -40,8 +42,8 @@ def trace(
     """
     file, (line,) = split_place(place, "FILE:LINE")
     check_picture_name(target)
-    doubts = whole or as_json
-    limit = None if doubts or depth is not None else _SHORT if target is None else _DRAWN
+    is_short = not whole and not as_json and depth is None
+    limit = (_SHORT if target is None else _DRAWN) if is_short else None
     found = fortflow.trace(
         run.project([file]),
         file,
@@ -50,14 +52,14 @@ def trace(
         forward=forward,
         depth=depth,
         limit=limit,
-        doubts=doubts,
+        doubts=doubts or as_json,
     )
     if target is not None:
         write_picture(target, found.graph())
     if as_json:
         run.print_json(_fields(found))
     elif target is None:
-        run.print_lines(tree(found, limit, whole))
+        run.print_lines(tree(found, limit, doubts))
 
 
 def _fields(found: fortflow.Trace) -> dict[str, object]:

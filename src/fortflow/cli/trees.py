@@ -33,7 +33,7 @@ def tree(found: fortflow.Trace, limit: int | None, doubts: bool) -> Iterator[str
     if folded := Counter(step.doubt for step in found if step.doubt and not doubts):
         reasons = " or ".join(text for doubt, text in _DOUBTS.items() if doubt in folded)
         count = counted(folded.total(), "step")
-        yield f"Folded: {count} resting only on {reasons}, which --all shows."
+        yield f"Folded: {count} resting only on {reasons}, which --doubts shows."
 
 
 def _nearest(steps: list[fortflow.Step], limit: int) -> set[fortflow.Step]:

@@ -14,7 +14,8 @@ from fortflow.analysis.tracing.contexts import Call, Cursor
 from fortflow.analysis.tracing.declarations import Declared
 from fortflow.analysis.tracing.holders import NO_MATCH, Holder, Match
 from fortflow.analysis.tracing.paths import AIMS, DESCRIBED, has_pointer, relate
-from fortflow.analysis.tracing.search import VALUE, Search, manner_at
+from fortflow.analysis.tracing.search import Search, manner_at
+from fortflow.analysis.tracing.walks import VALUE
 from fortflow.analysis.tracing.wiring import WRITES, Node
 from fortflow.records import Dummy
 from fortflow.semantics import symbols as sym

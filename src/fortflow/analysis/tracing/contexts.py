@@ -36,6 +36,9 @@ class Cursor:
     def doubting(self, doubt: str) -> "Cursor":
         return self if self.doubt or not doubt else Cursor(self.step, self.context, doubt)
 
+    def abridge(self) -> None:
+        self.step.is_abridged |= bool(self.step.doubt) or not self.doubt
+
     def ends(self, end: str) -> None:
         if not self.step.end and (self.step.doubt or not self.doubt):
             self.step.end = end

@@ -15,7 +15,9 @@ from fortflow.analysis.tracing.contexts import Call, Cursor
 from fortflow.analysis.tracing.declarations import all_declared
 from fortflow.analysis.tracing.holders import NO_MATCH, Holder, Match
 from fortflow.analysis.tracing.paths import DESCRIBED, HOLDS, has_pointer
-from fortflow.analysis.tracing.search import VALUE, Search, manner_at
+from fortflow.analysis.tracing.search import Search, manner_at
+from fortflow.analysis.tracing.starts import start_from
+from fortflow.analysis.tracing.walks import VALUE
 from fortflow.analysis.tracing.wiring import WRITES, Node
 from fortflow.records import Dummy
 from fortflow.semantics import symbols as sym
@@ -148,7 +150,7 @@ class Forward(Search):
             for declared in all_declared(routine.scope) if is_declaring else []:
                 if key in [each.key() for each in declared.needs()]:
                     step = self.declaration_step(at, declared)
-                    self.later(step, partial(self.start_from, step, declared, declared.name))
+                    self.later(step, partial(start_from, self, step, declared, declared.name))
 
     # Calls.
 

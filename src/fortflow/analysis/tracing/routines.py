@@ -16,6 +16,7 @@ from fortflow.analysis.tracing.holders import Holder, part
 from fortflow.analysis.tracing.paths import joined
 from fortflow.analysis.tracing.wiring import Wiring
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import length_of
 from fortflow.semantics.derived import extends
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
@@ -54,6 +55,7 @@ class Routine:
         self.by_root = {variable.root(): variable for variable in flow.body.variables.values()}
         self.holders: dict[tuple[Variable, str], Holder] = {}
         self.by_statement: dict[Stmt, list[Access]] = {}
+        self.by_variable: dict[Variable, list[Access]] = {}
         self.wirings: dict[Stmt, Wiring] = {}
         self.known_callees: dict[Site, Callees] = {}
         self.by_callee: dict[str, list[tuple[Site, Callee]]] | None = None
@@ -114,6 +116,20 @@ class Routine:
     def chain(self, holder: Holder) -> Chain:
         is_private = holder.variable.chain > 0
         return self.flow.chains.ready(holder.variable if is_private else _ON_THE_SHARED_CHAIN)
+
+    def events_of(self, holder: Holder) -> list[Access]:
+        if not self.by_variable:
+            for event in [event for block in self.body.blocks for event in block.events]:
+                if event.place is not None:
+                    self.by_variable.setdefault(event.place.variable, []).append(event)
+        return self.by_variable.get(holder.variable, [])
+
+    def is_shared_with_inner(self, holder: Holder) -> bool:
+        variable = holder.variable
+        is_host = bool(self.body.unit.contains)
+        return is_host and (
+            variable.extent is not None or is_named_inside(self.scope, variable.name)
+        )
 
     def accesses(self, stmt: Stmt) -> list[Access]:
         """Return a statement's events, and its uses of constants."""
@@ -179,6 +195,9 @@ class Routines:
     def with_keys(self, keys: list[str]) -> list[Routine]:
         scopes = [scope for key in dict.fromkeys(keys) for scope in self.loader.defining(key)]
         return [self.of_scope(scope) for scope in scopes]
+
+    def everything(self) -> list[Routine]:
+        return self.with_keys([each.key for each in self.sketches.solver.everything()])
 
     def in_files(self, files: list[str]) -> list[Routine]:
         return [self.of_scope(scope) for file in files for scope in self.loader.in_file(file)]

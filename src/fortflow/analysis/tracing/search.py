@@ -3,65 +3,44 @@
 A *value* walk follows what a step reads or writes, and may leave its routine. A *seeking* one only
 looks through a callee for a caller, whose own walk goes on past the call.
 
-Invariant: nothing is cut short. Past a budget a search only tells less apart: calls share a
-context, aliases lose their type, and a module variable is looked for wherever it is named.
+Invariant: work that adds a doubt is never done at once, but left to the agenda.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import Final
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access, Site
-from fortflow.analysis.accesses.places import Place, marker_of
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.effects.solver import Solver
-from fortflow.analysis.flow.chains import Link
-from fortflow.analysis.flow.reach import likeness
 from fortflow.analysis.tracing import steps
+from fortflow.analysis.tracing.anywhere import anywhere, assume_doubts, go_outside, widen
 from fortflow.analysis.tracing.callees import MOVES, Callee, Sketches, flags_on
-from fortflow.analysis.tracing.contexts import Call, Context, Cursor
+from fortflow.analysis.tracing.contexts import Call, Cursor
 from fortflow.analysis.tracing.declarations import Declared, InitialValues
-from fortflow.analysis.tracing.holders import Holder, Match, unnamed_anything, unnamed_like
+from fortflow.analysis.tracing.holders import Holder, Match
+from fortflow.analysis.tracing.ledger import Ledger
 from fortflow.analysis.tracing.paths import has_pointer, relate
 from fortflow.analysis.tracing.routines import Loader, Routine, Routines
-from fortflow.analysis.tracing.steps import Agenda, Step
-from fortflow.analysis.tracing.walks import Walk
+from fortflow.analysis.tracing.steps import Step
+from fortflow.analysis.tracing.walks import AGAIN, EVERYWHERE, LASTING, SEEKING, VALUE, Walk
 from fortflow.analysis.tracing.wiring import Node
 from fortflow.records import Dummy
-from fortflow.semantics import symbols as sym
-from fortflow.semantics.lookup import find, lineage
-from fortflow.semantics.symbols import DerivedType, Scope, Symbol
-from fortflow.syntax.statements import Stmt
+from fortflow.semantics.symbols import Symbol
 
-WORK_BUDGET: Final = 400_000  # events visited, after which the search is coarse
-MAX_CONTEXTS: Final = 32  # of one routine
-MAX_UNNAMED: Final = 8  # kinds of alias that are told apart
-MAX_REPEATS: Final = 4  # steps for which one piece of work is done, so that each has its links
-
-# Bits of a walk's manner.
-VALUE: Final = 0
-SEEKING: Final = 1
-LASTING: Final = 2  # no write stops it
-EVERYWHERE: Final = 4  # it takes all of a routine's own accesses, in any order
-AGAIN: Final = 8  # it starts at a call that may repeat
+FEW_PARTS: Final = 4  # of an actual that may be aliases; with more, it is followed as a whole
 
 
-class Search:
+class Search(Ledger):
     def __init__(self, loader: Loader, solver: Solver, forward: bool) -> None:
+        super().__init__()
         self.forward = forward
         self.wanted = modes.READ if forward else modes.WRITE
         self.solver = solver
         self.sketches = Sketches(solver, self.wanted)
         self.routines = Routines(loader, self.sketches)
         self.initial = InitialValues(loader)
-        self.agenda = Agenda()
-        self.work = 0
-        self.done: dict[object, list[Step]] = {}
-        self.seen: dict[object, set[Link]] = {}
-        self.contexts: dict[object, Context] = {}
-        self.unnamed: dict[str, Holder] = {}
-        self.anything = unnamed_anything()
 
     # What differs between the directions.
 
@@ -101,136 +80,34 @@ class Search:
     def follow_declared(self, cursor: Cursor, found: list[Declared]) -> None:
         """Take these initial values."""
 
-    # Starts.
-
-    def start(self, routine: Routine, stmt: Stmt, offset: int, name: str) -> Cursor:
-        step = self.agenda.add(Step(routine.scope, stmt, offset, name, steps.START), None, "")
-        return Cursor(step, self.free_context(routine), "")
-
-    def begin_at_access(self, scope: Scope, access: Access, name: str) -> None:
-        """`name` may be a component of what the access names."""
-        routine, place = self.routines.of_scope(scope), access.place
-        rest = name[len(access.name) :] if name.startswith(access.name + "%") else ""
-        cursor = self.start(routine, access.stmt, access.offset, access.name + rest)
-        if place is not None:
-            holder = routine.holder(place, rest)
-            self.later(cursor, partial(self.start_at, cursor, access, holder))
-        elif access.symbol is not None and access.symbol.kind == sym.CONSTANT:
-            self.later(cursor, partial(self.follow_constant, cursor, access.symbol))
-        for site, node in routine.wiring(access.stmt).results.items():
-            if access.mode & modes.CALL and site.offset == access.offset:
-                self.later(cursor, partial(self.through, cursor, node, ""))
-
-    def begin_at_declaration(self, declared: Declared, name: str) -> None:
-        routine = self.routines.of_scope(declared.scope)
-        shown = declared.shown() if declared.type else name
-        cursor = self.start(routine, declared.stmt, declared.offset, shown)
-        self.later(cursor, partial(self.start_from, cursor, declared, name))
-
-    def start_from(self, cursor: Cursor, declared: Declared, name: str) -> None:
-        """Take all the values that a variable, a component or a constant ever has."""
-        routine, symbol = cursor.routine, find(declared.scope, declared.type or declared.name)
-        derived = None if symbol is None or not declared.type else symbol.details().derived
-        if derived is not None:
-            self.anywhere_in_type(cursor, derived, declared.name)
-            return
-        in_blocks = [e for e in routine.body.variables if e.scope.kind == sym.CONSTRUCT_SCOPE]
-        symbols = [e for e in in_blocks if e.name == declared.name and declared.is_in_block]
-        for each in symbols or ([] if symbol is None else [symbol]):
-            if each.kind == sym.CONSTANT:
-                self.follow_constant(cursor, each)
-            else:
-                self.anywhere(cursor, routine.named(each, name[len(declared.name) :]))
-
-    def anywhere_in_type(self, cursor: Cursor, derived: DerivedType, name: str) -> None:
-        rest = f"%{name}{marker_of(derived.components[name])}"
-        self.follow_declared(cursor, self.initial.of_components(derived, name))
-        for routine in self.routines.in_files(
-            self.routines.loader.files_naming([name, derived.name])
-        ):
-            for holder in routine.components(derived, rest):
-                self.walk(self.free(cursor, routine), holder, None, EVERYWHERE)
-
-    # Steps and tasks.
-
-    def is_coarse(self) -> bool:
-        return self.work > WORK_BUDGET
-
-    def step(self, cursor: Cursor, stmt: Stmt, offset: int, name: str, kind: str) -> Cursor:
-        new = Step(cursor.routine.scope, stmt, offset, name, kind)
-        return Cursor(self.agenda.add(new, cursor.step, cursor.doubt), cursor.context, cursor.doubt)
-
-    def step_at(self, cursor: Cursor, access: Access, rest: str, kind: str) -> Cursor:
-        return self.step(cursor, access.stmt, access.offset, access.name + plain(rest), kind)
-
-    def declaration_step(self, cursor: Cursor, declared: Declared) -> Cursor:
-        stmt, name = declared.stmt, declared.shown()
-        new = Step(declared.scope, stmt, declared.offset, name, steps.DECLARATION)
-        return Cursor(self.agenda.add(new, cursor.step, cursor.doubt), cursor.context, cursor.doubt)
-
-    def later(self, cursor: Cursor, work: Callable[[], None]) -> None:
-        self.agenda.later(cursor.step, cursor.doubt, work)
-
-    def is_new(self, cursor: Cursor, work: object) -> bool:
-        """Tell whether to do a piece of work for this step, or leave it to those that have."""
-        done = self.done.get(work)
-        if done is None:
-            self.done[work] = [cursor.step]
-            return True
-        if cursor.step in done:
-            return False
-        if len(done) >= MAX_REPEATS or self.is_coarse():
-            cursor.step.is_abridged |= bool(cursor.step.doubt) or not cursor.doubt
-            return False
-        done.append(cursor.step)
-        return True
-
-    def free(self, cursor: Cursor, routine: Routine) -> Cursor:
-        return Cursor(cursor.step, self.free_context(routine), cursor.doubt)
-
-    def free_context(self, routine: Routine) -> Context:
-        if routine not in self.contexts:
-            self.contexts[routine] = Context(routine, True, {})
-        return self.contexts[routine]
-
-    def unnamed_for(self, holder: Holder) -> Holder:
-        if holder.is_unnamed:
-            return holder
-        key = likeness(holder.place)
-        if key not in self.unnamed and len(self.unnamed) < MAX_UNNAMED and not self.is_coarse():
-            self.unnamed[key] = unnamed_like(holder.place)
-        return self.unnamed.get(key, self.anything)
-
     # Walks.
 
     def walk(self, cursor: Cursor, holder: Holder, start: Access | None, manner: int) -> None:
         """Go from an event, or without one, from the routine's near end."""
         routine, key = cursor.routine, (cursor.context, holder, manner & ~AGAIN)
-        is_lasting = not holder.is_unnamed and not holder.variable.traits & places.TRANSIENT
-        if is_lasting and cursor.doubt and self.is_coarse() and not manner & EVERYWHERE:
-            self.anywhere(cursor, holder)
+        is_wide = bool(cursor.doubt) and self.is_coarse()
+        if is_wide and not manner & EVERYWHERE and (holder.variable.chain <= 0 or holder.path):
+            widen(self, cursor, holder, manner)
             return
         if not self.is_new(cursor, (key, start)):
             return
-        if self.is_coarse() and holder.is_addressable and not holder.is_unnamed:
-            self.walk_unnamed(cursor, holder, start, manner)
+        if self.is_coarse() and not is_wide:
+            assume_doubts(self, cursor, holder)
         visit = partial(self.visit, cursor, holder, manner)
         walk = Walk(routine.body, routine.chain(holder), self.forward, visit)
-        owners = self.done.setdefault(key, [])
-        if cursor.step not in owners and len(owners) < MAX_REPEATS and not self.is_coarse():
-            owners.append(cursor.step)
-        is_own = cursor.step in owners[1:]
-        walk.seen = self.seen.setdefault((key, cursor.step) if is_own else key, walk.seen)
+        is_alone = self.share_links(cursor, key, walk)
         reached = False
         if manner & EVERYWHERE:
-            walk.everywhere()
+            is_plain = not holder.is_unnamed and (is_wide or not holder.has_other_names)
+            is_plain = is_plain and holder.variable.extent is None
+            walk.visit_all(routine.events_of(holder) if is_plain else walk.chain.events)
         elif start is None:
             reached = walk.from_boundary()
         else:
             reached = walk.from_event(start, manner & AGAIN != 0)
         self.work += walk.visited
-        if walk.has_met_another and cursor.step not in owners:
-            cursor.step.is_abridged |= bool(cursor.step.doubt) or not cursor.doubt
+        if walk.has_met_another and not is_alone:
+            cursor.abridge()
         if reached and not manner & SEEKING:
             self.reach_boundary(cursor, holder)
 
@@ -243,7 +120,7 @@ class Search:
     def visit(self, cursor: Cursor, holder: Holder, manner: int, event: Access) -> bool:
         place, site = event.place, event.site
         if place is None:
-            if site is None or (manner & EVERYWHERE and not holder.is_unnamed):
+            if site is None or manner & EVERYWHERE:
                 return False
             return self.meet_call(cursor, holder, site) and not manner & LASTING
         if place.variable is not holder.variable and not holder.has_other_names:
@@ -298,7 +175,7 @@ class Search:
                     break
         index = site.arguments.index(event) if rests else 0
         is_coarse = bool(rests) and site.form.actuals[index].traits & modes.COARSE != 0
-        for rest in [""] if is_coarse or len(rests) > MAX_REPEATS else list(rests):
+        for rest in [""] if is_coarse or len(rests) > FEW_PARTS else list(rests):
             self.pass_argument(cursor.doubting(steps.ALIAS), event, index, "", rest)
 
     def pass_argument(
@@ -327,7 +204,11 @@ class Search:
     def reach_missing(self, cursor: Cursor, site: Site) -> None:
         cursor.ends(steps.MISSING)
         cursor = cursor.doubting(steps.UNKNOWN_CALL)
-        self.later(cursor, partial(self.pass_missing, cursor, site))
+        self.later(cursor, partial(self.pass_missing_once, cursor, site))
+
+    def pass_missing_once(self, cursor: Cursor, site: Site) -> None:
+        if self.is_new(cursor, (cursor.context, site)):
+            self.pass_missing(cursor, site)
 
     def meet_call(self, cursor: Cursor, holder: Holder, site: Site) -> bool:
         """Take what a call may do to a holder that it is not given."""
@@ -342,11 +223,13 @@ class Search:
         )
         if not holder.is_unnamed:
             self.meet_by_name(cursor, holder, site, callees, touched)
-        if (is_unknown and holder.is_exposed) or is_pending(holder, outcome):
+        heeds_doubts = holder.is_unnamed or not self.is_coarse()
+        if heeds_doubts and ((is_unknown and holder.is_exposed) or is_pending(holder, outcome)):
             self.call_step(cursor.doubting(steps.UNKNOWN_CALL), holder, site).ends(steps.MISSING)
         bits = holder.bits(self.solver.table)
         by_pointer = outcome.traits & modes.target_traits(self.wanted) or touched & bits.aliased
-        if holder.is_addressable and callees and (by_pointer or outcome.missing or outcome.slots):
+        may_alias = heeds_doubts and holder.is_addressable and bool(callees)
+        if may_alias and (by_pointer or outcome.missing or outcome.slots):
             at = self.call_step(cursor.doubting(steps.ALIAS), holder, site)
             self.later(at, partial(self.enter_for_aliases, at, holder, site))
         if outcome.writes & bits.moving:
@@ -374,7 +257,7 @@ class Search:
             may_call_back = not is_found or (passes and routine.callees(site).lacks_one)
             if may_call_back and touched & own.bits(self.solver.table).named:
                 at = self.call_step(cursor, own, site)
-                self.later(at, partial(self.anywhere, at, own))
+                self.later(at, partial(anywhere, self, at, own))
 
     def call_step(self, cursor: Cursor, holder: Holder, site: Site) -> Cursor:
         return self.step(cursor, site.stmt, site.offset, holder.place.name, steps.CALL)
@@ -408,19 +291,6 @@ class Search:
             for leaving, inside in context.exits.items():
                 self.go_back(call, call.cursor.step, inside.doubt, leaving)
         self.walk(Cursor(call.cursor.step, context, call.cursor.doubt), holder, None, SEEKING)
-
-    def context_for(self, call: Call, routine: Routine, holder: Holder) -> Context:
-        procedures = passed_procedures(call, routine)
-        key: object = (routine, holder, " ".join(map(" ".join, procedures.items())))
-        is_shared = routine.contexts >= MAX_CONTEXTS or (
-            self.is_coarse() and bool(call.cursor.doubt)
-        )
-        if key not in self.contexts and is_shared:
-            key, procedures = (routine, bool(call.cursor.doubt)), {}
-        if key not in self.contexts:
-            self.contexts[key] = Context(routine, False, procedures)
-            routine.contexts += 1
-        return self.contexts[key]
 
     # Out of calls.
 
@@ -468,58 +338,7 @@ class Search:
             unit = routine.body.unit
             at = self.step(cursor, unit, unit.name.start, holder.place.name, steps.BOUNDARY)
             at.ends(steps.NO_CALLER)
-            self.later(at, partial(self.go_outside, at, holder))
-
-    def go_outside(self, cursor: Cursor, holder: Holder) -> None:
-        """Unseen code may call any routine, and give each the same structures."""
-        place = holder.place
-        if not cursor.routine.owns(holder):
-            self.reach_beginning(cursor, holder)
-            for routine in self.routines.naming(holder):
-                self.visit_from_outside(self.free(cursor, routine), routine.adopt(holder))
-        elif place.outer is not None and place.symbol is not None:
-            for derived in declaring_type(place.outer, place.symbol.name):
-                rest = place.path[place.path.rfind("%") :]
-                if self.is_new(cursor, (derived.key, rest)):
-                    self.visit_components(cursor, derived, place.symbol.name, rest)
-                    self.reach_beginning(cursor, holder)
-
-    def visit_components(self, cursor: Cursor, derived: DerivedType, name: str, rest: str) -> None:
-        routines = self.routines.with_keys(self.sketches.naming_component(name))
-        for routine in dict.fromkeys(routines + self.routines.in_files([derived.scope.file])):
-            for holder in routine.components(derived, rest):
-                if holder.variable.traits & places.OUTLIVES or has_pointer(holder.path):
-                    self.visit_from_outside(self.free(cursor, routine), holder)
-
-    def visit_from_outside(self, cursor: Cursor, holder: Holder) -> None:
-        if not cursor.routine.is_main:
-            self.walk(cursor, holder, None, SEEKING)
-        if any(outcome.missing for outcome in cursor.routine.flow.outcomes):  # they may call back
-            cursor = cursor.doubting(steps.UNKNOWN_CALL)
-            self.later(cursor, partial(self.walk, cursor, holder, None, EVERYWHERE))
-
-    def anywhere(self, cursor: Cursor, holder: Holder) -> None:
-        """Take every access to a variable that is wanted, in whatever order they run."""
-        if not self.is_new(cursor, (holder.variable.root(), holder.path)):
-            return
-        self.reach_beginning(cursor, holder)
-        for routine in self.routines.naming(holder):
-            at, own = self.free(cursor, routine), routine.adopt(holder)
-            self.walk(at, own, None, EVERYWHERE)
-            if routine.owns(own):
-                self.reach_boundary(at, own)
-        if holder.is_addressable:
-            cursor = cursor.doubting(steps.ALIAS)
-            self.later(cursor, partial(self.anywhere_unnamed, cursor, self.unnamed_for(holder)))
-
-    def anywhere_unnamed(self, cursor: Cursor, unnamed: Holder) -> None:
-        if self.is_new(cursor, unnamed):
-            for routine in self.routines.with_keys([each.key for each in self.solver.everything()]):
-                self.walk(self.free(cursor, routine), unnamed, None, EVERYWHERE)
-
-
-def plain(rest: str) -> str:
-    return rest.replace(">", "").replace("?", "").replace("@", "")
+            self.later(at, partial(go_outside, self, at, holder))
 
 
 def manner_at(event: Access) -> int:
@@ -529,21 +348,3 @@ def manner_at(event: Access) -> int:
 
 def is_pending(holder: Holder, outcome: Outcome) -> bool:
     return holder.variable.traits & places.PENDING != 0 and outcome.traits & modes.USES_BUFFERS != 0
-
-
-def declaring_type(structure: Place, component: str) -> list[DerivedType]:
-    derived = structure.type().derived
-    return [] if derived is None else [e for e in lineage(derived) if component in e.components]
-
-
-def passed_procedures(call: Call, routine: Routine) -> dict[str, str]:
-    found: dict[str, str] = {}
-    form = call.site.form
-    for index, actual in enumerate(form.actuals if form.traits & modes.PASSES_PROCEDURES else []):
-        key = call.cursor.context.procedures.get(actual.procedure, actual.procedure)
-        dummies = call.callee.dummies_of(index)
-        if key and not key.startswith(modes.SLOT) and len(dummies) == 1:
-            symbol = routine.scope.symbols.get(dummies[0].name)
-            if symbol is not None and not symbol.attributes & sym.POINTER:
-                found[modes.SLOT + symbol.key()] = key
-    return found

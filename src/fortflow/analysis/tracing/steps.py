@@ -90,7 +90,7 @@ class Agenda:
         """Go on from steps nearer than `depth`, until `limit` are found. -1 is no bound."""
         while self.tasks and not 0 <= limit <= self.sure:
             doubtful, distance, number = heappop(self.tasks)
-            if doubtful and not follows_doubts:
+            if doubtful and (not follows_doubts or 0 <= limit <= len(self.steps)):
                 break
             step, work = self.work.pop(number)
             if not 0 <= depth <= distance:

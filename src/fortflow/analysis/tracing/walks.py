@@ -4,10 +4,17 @@ Invariant: the events of one call happen at once, so none of them hides another.
 """
 
 from collections.abc import Callable
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.flow.chains import Chain, Link
+
+# Bits of a walk's manner.
+VALUE: Final = 0
+SEEKING: Final = 1
+LASTING: Final = 2  # no write stops it
+EVERYWHERE: Final = 4  # it takes all of a routine's own accesses, in any order
+AGAIN: Final = 8  # it starts at a call that may repeat
 
 
 @final
@@ -25,10 +32,10 @@ class Walk:
         self.visited = 0
         self.has_met_another = False  # it came to where only an earlier walk went on
 
-    def everywhere(self) -> None:
-        for event in self.chain.events:
+    def visit_all(self, events: list[Access]) -> None:
+        for event in events:
             self.visit(event)
-        self.visited += len(self.chain.events)
+        self.visited += len(events)
 
     def from_boundary(self) -> bool:
         """Start at the entry or the exit, and tell whether the other one is reached."""
@@ -39,7 +46,7 @@ class Walk:
         """Start past an event and the rest of its call, or with `again`, at that call."""
         link, events = self.chain.by_block.get(event.block), self.chain.events
         if link is None:
-            self.everywhere()
+            self.visit_all(events)
             return True
         index = self.start_of(link)
         while link.first <= index < link.stop:
