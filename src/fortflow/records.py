@@ -75,6 +75,14 @@ class Dummy(Record):
     width: int
 
 
+class Aim(Struct, array_like=True, gc=False, frozen=True):
+    """A way in which a pointer component or dummy may get a target; see `accesses/aims.py`."""
+
+    pointer: str
+    callee: str
+    position: int
+
+
 class Step(Record):
     """A point in a routine, after a call or where paths that made different calls meet."""
 
@@ -82,6 +90,8 @@ class Step(Record):
     kills: list[list[int]]  # the places certainly written on the way from each source
     call: int  # an index into the sketch's calls, or -1
     reads: list[int]  # places read after this point that nothing since it has overwritten
+    before: int = 0  # the I/O and hidden state on the way from the sources
+    after: int = 0  # the same on a way to a good stop or round a loop, with GOES_ON if there is one
 
 
 class Sketch(Record):
@@ -96,6 +106,7 @@ class Sketch(Record):
     calls: list[CallForm]  # most calls repeat another, and are listed once
     bindings: list[tuple[str, str]]  # a slot, and the procedure or slot that is assigned to it
     counts: list[int]  # the sites of each call
+    aims: list[Aim] = []
 
 
 class Shapes(Record):

@@ -8,6 +8,7 @@ from device_runs import FLAGS, PLAIN
 
 import fortflow
 from fortflow.api.parallel import Settings, parallelised
+from fortflow.project.assertions import Asserted
 
 LOOP = "do i = 1, n\nx(i) = 2*x(i)\nend do"
 
@@ -41,7 +42,7 @@ def outcome(folder, text, target="acc", **others):
     for name, other in {"a": text, **others}.items():
         (folder / f"{name}.F90").write_text(other)
     project = fortflow.Project(folder / "a.F90", **PLAIN)
-    settings = Settings(target, True, frozenset(), False, False, True)
+    settings = Settings(target, True, Asserted(), False, False, True)
     result = parallelised(project.routine("s").loops, settings)
     if not result.marked:
         return result.left[0].reason

@@ -25,7 +25,7 @@ def judges(tmp_path):
         program = fortflow.Project(tmp_path, jobs=1, cache=False, config=config)._program.twin
         found = {}
         for file in map(program.load, program.files):
-            options = options_for(file, set(), False)
+            options = options_for(file)
             options.flows = program.flows
             for units in file.routines.values():
                 found[units[0].body.unit.name.name] = Loops(units[0].flow, options)

@@ -9,6 +9,7 @@ import pytest
 
 import fortflow
 from fortflow.api.parallel import Settings, parallelised
+from fortflow.project.assertions import Asserted
 
 LOOP = "do i = 1, n\n a(i) = 0\nend do\n"
 ARGUMENTS = "integer, intent(in) :: n\nreal, intent(inout) :: a(n)\n"
@@ -30,8 +31,8 @@ def plan(tmp_path, monkeypatch):
             ]
             (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
         project = fortflow.Project(tmp_path, jobs=1, cache=False)
-        change, _, left = parallelised(
-            project, Settings("omp", True, frozenset(), True, False, True)
+        change, _, left, _ = parallelised(
+            project, Settings("omp", True, Asserted(), True, False, True)
         )
         project.apply(change).write()
         return (tmp_path / "s.F90").read_text(), [each.code for each in left]

@@ -11,11 +11,11 @@ from fortflow.api.location import Location
 from fortflow.api.loops import Loop, loops_in
 from fortflow.api.project import Project
 from fortflow.api.rewrites import routines_to_rewrite
-from fortflow.api.verdicts import independent_names
+from fortflow.api.verdicts import asserted
 from fortflow.edit.edits import Plan
-from fortflow.project.errors import InputError
+from fortflow.project.errors import InputError, suggestion
 from fortflow.project.memory import collector_paused
-from fortflow.transforms.parallel.settings import TARGETS, Settings
+from fortflow.transforms.parallel.settings import SCHEDULES, TARGETS, Settings
 
 if TYPE_CHECKING:
     from fortflow.api.routines import Routine
@@ -35,6 +35,7 @@ class Parallelised(NamedTuple):
     change: Change
     marked: int
     left: list[Serial]
+    trusted: list[tuple[Location, list[str]]]  # for each marked loop that rests on any
 
 
 def parallelize(
@@ -46,15 +47,27 @@ def parallelize(
     reassociate: bool = False,
     asynchronous: bool = False,
     data_regions: bool = True,
+    private: str | Iterable[str] = (),
+    waive: str | Iterable[str] = (),
+    schedule: str | None = None,
 ) -> Change:
     """Mark the outermost parallel loop of each nest, for `omp`, `omp-target` or `acc`.
 
-    `small` includes loops too small to pay. `independent` and `reassociate` are as for
-    `verdicts`. Give all the loops of a device target at once, so that they share data regions.
-    A loop that is left serial is no refusal.
+    `small` includes loops too small to pay. `independent`, `private`, `waive` and `reassociate`
+    are as for `verdicts`. `schedule` is OpenMP's, such as `dynamic,4`. Give all the loops of a
+    device target at once, so that they share data regions. A loop that is left serial is
+    no refusal.
     """
-    names = frozenset(independent_names(independent))
-    settings = Settings(target, small, names, reassociate, asynchronous, data_regions)
+    said = asserted(independent, private, waive)
+    settings = Settings(
+        target,
+        small,
+        said,
+        reassociate,
+        asynchronous,
+        data_regions,
+        schedule or "",
+    )
     return _marking(loops, settings)
 
 
@@ -71,7 +84,8 @@ def parallelised(
         Serial(Location(unit.file.source, line, 0), refused.code, refused.reason)
         for unit, line, refused in plan.left
     ]
-    return Parallelised(change, plan.done, left)
+    trusted = [(Location(unit.file.source, line, 0), said) for unit, line, said in plan.trusted]
+    return Parallelised(change, plan.done, left, trusted)
 
 
 def _marking(
@@ -83,6 +97,8 @@ def _marking(
         raise InputError(f"no target {settings.target!r}; the targets are {', '.join(TARGETS)}")
     if settings.asynchronous and settings.target == "omp":
         raise InputError("only the kernels of omp-target and acc can be asynchronous")
+    if settings.schedule:
+        settings = settings._replace(schedule=_checked_schedule(settings))
     given = routines_to_rewrite(loops) if isinstance(loops, Project) else loops
     chosen = loops_in("parallelize", given)
     for loop in chosen:  # one that cpp leaves out may enclose others
@@ -97,6 +113,19 @@ def _marking(
                 with refusing(outside, line):
                     roots.append((counterparts.analyses(view), counterparts.index(view, index)))
     return change_of(program, Planned(Marking(settings), roots, _place_of_loop), outside)
+
+
+def _checked_schedule(settings: Settings) -> str:
+    kind, comma, chunk = (each.strip() for each in settings.schedule.lower().partition(","))
+    if settings.target != "omp":
+        raise InputError("only the threads of the target omp take a schedule")
+    if kind not in SCHEDULES:
+        raise InputError(f"no schedule '{kind}'; {suggestion(kind, SCHEDULES)}")
+    if comma and kind in ("auto", "runtime"):
+        raise InputError(f"the schedule {kind} takes no chunk size")
+    if comma and not (chunk.isdecimal() and int(chunk) > 0):
+        raise InputError(f"the chunk size must be a number above 0, not '{chunk}'")
+    return f"{kind}, {int(chunk)}" if comma else kind
 
 
 def _place_of_loop(loop: tuple[Analyses, int]) -> Position:

@@ -31,6 +31,18 @@ def loop_options(function: Callable[..., T]) -> Callable[..., T]:
             help="Trust that this variable carries no dependence. It may be repeated.",
         ),
         click.option(
+            "--private",
+            multiple=True,
+            metavar="VARIABLE",
+            help="Trust that each iteration can have this variable to itself. It may be repeated.",
+        ),
+        click.option(
+            "--waive",
+            multiple=True,
+            metavar="KIND[:NAME]",
+            help="Pass over a kind of reason, such as io or io:log_*. It may be repeated.",
+        ),
+        click.option(
             "--reassociate",
             is_flag=True,
             help="Allow floating-point reductions, which change rounding.",
@@ -61,6 +73,7 @@ def chosen_loops(
 @command
 @paths_argument
 @loop_options
+@click.option("--why", is_flag=True, help="Show the calls down to the cause of each reason.")
 @format_option
 def loops(
     run: Run,
@@ -68,12 +81,22 @@ def loops(
     name: str | None,
     line: int | None,
     independent: tuple[str, ...],
+    private: tuple[str, ...],
+    waive: tuple[str, ...],
     reassociate: bool,
+    why: bool,
     as_json: bool,
 ) -> None:
     """Say which loops are parallel, and what keeps the others serial."""
     chosen = chosen_loops(run.project(paths), name, line)
-    found = fortflow.verdicts(chosen, independent=independent, reassociate=reassociate)
+    found = fortflow.verdicts(
+        chosen,
+        independent=independent,
+        private=private,
+        waive=waive,
+        reassociate=reassociate,
+        why=why,
+    )
     if as_json:
         run.print_json({"loops": [_fields(each) for each in found]})
     else:
@@ -88,6 +111,7 @@ def _fields(verdict: fortflow.Verdict) -> dict[str, object]:
         "depth": verdict.depth,
         "parallel": verdict.parallel,
         "clauses": verdict.clauses,
+        "trusted": verdict.trusted,
         "reasons": [
             {
                 "kind": reason.kind,
@@ -96,10 +120,26 @@ def _fields(verdict: fortflow.Verdict) -> dict[str, object]:
                 **place_fields(reason.location),
                 "other": reason.other and place_fields(reason.other),
                 "distance": reason.distance,
+                "path": [_step_fields(step) for step in reason.path],
+                "other_path": [_step_fields(step) for step in reason.other_path],
             }
             for reason in verdict.reasons
         ],
     }
+
+
+def _step_fields(step: fortflow.Note) -> dict[str, object]:
+    return {**place_fields(step.location), "message": step.message}
+
+
+def _reason_lines(reason: fortflow.Reason) -> Iterator[str]:
+    yield f"    {reason.message}"
+    ends = {reason.path: reason.location, reason.other_path: reason.other}
+    for path, start in ends.items():
+        for depth, step in enumerate(path if start else ()):
+            opening = f"from line {start.line}:" if start and not depth else ""
+            at, text = step.location, step.location.source_line.strip()
+            yield f"      {opening:<16}{at.file}:{at.line}, {step.message}: {text}"
 
 
 def _lines(found: list[fortflow.Verdict]) -> Iterator[str]:
@@ -107,6 +147,9 @@ def _lines(found: list[fortflow.Verdict]) -> Iterator[str]:
         location, indent = verdict.location, "  " * (verdict.depth - 1)
         head = f"{location.file}:{location.line}: {indent}do {verdict.variable or ''}".rstrip()
         yield f"{head}: {'parallel' if verdict.parallel else 'serial'} {' '.join(verdict.clauses)}"
-        yield from (f"    {reason.message}" for reason in verdict.reasons)
+        for reason in verdict.reasons:
+            yield from _reason_lines(reason)
+        if verdict.trusted:
+            yield f"    taken on trust: {'; '.join(verdict.trusted)}"
     parallel = sum(verdict.parallel for verdict in found)
     yield f"{counted(len(found), 'loop')}: {parallel:,} parallel, {len(found) - parallel:,} serial"

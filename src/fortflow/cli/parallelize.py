@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from fortflow.api.parallel import TARGETS, Settings, parallelised
-from fortflow.api.verdicts import independent_names
+from fortflow.api.verdicts import asserted
 from fortflow.cli.loops import chosen_loops, loop_options
 from fortflow.cli.options import paths_argument
 from fortflow.cli.output import complain, counted
@@ -34,6 +34,7 @@ _SUMMARIES = {
 @loop_options
 @click.option("--async", "asynchronous", is_flag=True, help="Let the host go on while kernels run.")
 @click.option("--no-data-regions", is_flag=True, help="Let each kernel move its own data.")
+@click.option("--schedule", default="", metavar="KIND[,N]", help="OpenMP's, such as dynamic,4.")
 def parallelize(
     run: Run,
     paths: tuple[str, ...],
@@ -42,18 +43,23 @@ def parallelize(
     name: str | None,
     line: int | None,
     independent: tuple[str, ...],
+    private: tuple[str, ...],
+    waive: tuple[str, ...],
     reassociate: bool,
     asynchronous: bool,
     no_data_regions: bool,
+    schedule: str,
 ) -> Result:
     """Mark the outermost parallel loop of each nest with a directive.
 
     It prints a diff, unless --write or -o is given.
     """
     project = run.project(paths)
-    names = frozenset(independent_names(independent))
-    settings = Settings(model, small, names, reassociate, asynchronous, not no_data_regions)
-    change, marked, left = parallelised(chosen_loops(project, name, line), settings)
+    said, regions = asserted(independent, private, waive), not no_data_regions
+    settings = Settings(model, small, said, reassociate, asynchronous, regions, schedule)
+    change, marked, left, trusted = parallelised(chosen_loops(project, name, line), settings)
+    for location, assertions in trusted:
+        complain(f"{location.file}:{location.line}", f"taken on trust: {'; '.join(assertions)}")
     listed = [each for each in left if each.code not in ("small", "marked") or line is not None]
     for each in listed[:_MOST_LISTED]:
         complain(f"{each.location.file}:{each.location.line}", f"left serial: {each.reason}")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from fortflow.analysis.accesses.sites import shared_targets
 from fortflow.analysis.effects.solver import Solver
 from fortflow.project.index import Index
+from fortflow.project.loaded import LoadedFile
 from fortflow.project.memory import collector_paused
 from fortflow.project.module_graph import ModuleGraph
 from fortflow.project.stages import Workspace
@@ -32,6 +33,7 @@ class Catalog:
         self.unchecked: dict[str, Summary] = {}  # made in stage 1, or for an earlier snapshot
         self.solver = Solver(self._callable, self._everything, externals, distrust_intent)
         self._workspace = workspace
+        workspace.shelf = self
         self._index = index
         self._prepare_all = prepare_all
         self._looked_up: set[str] = set()
@@ -55,6 +57,13 @@ class Catalog:
         index = self._index()
         head = index.heads[path]
         return Task(index.inputs[path], goal, head.digest, head.uses)
+
+    def files_with(self, key: str) -> list[str]:
+        index = self._index()
+        return index.files_with(key) or [path for path, _ in index.modules.get(key, [])]
+
+    def borrow(self, path: str) -> tuple[LoadedFile, bool]:
+        return self._workspace.borrow(self.task(path, "answer"))
 
     def decode(self, data: bytes) -> Sketch:
         found = self._decoded.get(data)
@@ -105,6 +114,8 @@ def join_sweep(workspace: Workspace, sweep: Sweep, graph: ModuleGraph) -> None:
     """Give the workspace of a worker the job of a sweep, and a solver of its own."""
     index = Index(sweep.inputs, sweep.heads)
     index.graph = graph
+    for path, module in graph.modules:
+        index.modules.setdefault(module.name, []).append((path, module))
     catalog = Catalog(workspace, lambda: index, sweep.externals, sweep.distrust_intent)
     catalog.summaries.update(sweep.summaries)
     workspace.job, workspace.solver = sweep.job, catalog.solver

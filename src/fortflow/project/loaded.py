@@ -6,7 +6,7 @@ Invariant: each analysis is built when it is first asked for, once, and counted 
 import gc
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.builder import build_body
@@ -30,6 +30,16 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class Shelf(Protocol):
+    """The other files of a program, in whichever process this is."""
+
+    def files_with(self, key: str) -> list[str]:
+        """Return those that define a routine or a module."""
+
+    def borrow(self, path: str) -> tuple["LoadedFile", bool]:
+        """Return one, and whether the borrower must release it."""
+
+
 class LoadedFile:
     """Only `Analyses.flow` needs the solver."""
 
@@ -43,6 +53,7 @@ class LoadedFile:
         self.library = library
         self.trace = trace
         self.solver = solver
+        self.shelf: Shelf | None = None
         self._shared: dict[object, Any] = {}
 
     def shared(self, make: Callable[["LoadedFile"], T]) -> T:

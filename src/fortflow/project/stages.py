@@ -10,7 +10,7 @@ from copy import copy
 from fortflow.analysis.effects.solver import Solver
 from fortflow.project.cache import Cache
 from fortflow.project.errors import InputError
-from fortflow.project.loaded import LoadedFile
+from fortflow.project.loaded import LoadedFile, Shelf
 from fortflow.project.memory import LITTER_ALLOWANCE, Litter
 from fortflow.project.module_graph import Interfaces, ModuleGraph
 from fortflow.project.parsing import Parsed
@@ -57,6 +57,7 @@ class Workspace:
         self.litter = Litter(LITTER_ALLOWANCE)
         self.job: Job | None = None  # these two are for a sweep
         self.solver: Solver | None = None
+        self.shelf: Shelf | None = None
         self.decoded: dict[bytes, Sketch] = {}  # the sketches that the solver may need
         self._graph = graph
         self._built: dict[str, LoadedFile] = {}  # not loaded, and waiting for a job or a question
@@ -113,9 +114,16 @@ class Workspace:
         """Return a file for the user to ask about, with what a sweep has left of its analyses."""
         file = self._built.pop(input.path, None)
         file = file or LoadedFile(self.take(input, expected), self.library, self.trace)
-        file.solver = self.solver
+        file.solver, file.shelf = self.solver, self.shelf
         self.loaded[input.path] = file
         return file
+
+    def borrow(self, task: Task) -> tuple[LoadedFile, bool]:
+        """Return a file to look into for a while, and whether nobody else holds it."""
+        held = self._built.get(task.input.path) if self._answering else None
+        file = held or self._open(task)
+        file.solver, file.shelf = self.solver, self.shelf
+        return file, held is None and file.path not in self.loaded
 
     def take(self, input: Input, expected: bytes) -> Parsed:
         """Return a file's tree. `expected` is the digest in its head, if it has one yet."""
@@ -186,7 +194,7 @@ class Workspace:
     def _third_stage(self, task: Task) -> Result:
         assert self.job is not None
         file = self._built.get(task.input.path) or self._open(task)
-        file.solver = self.solver
+        file.solver, file.shelf = self.solver, self.shelf
         self._answering = True
         try:
             return Result(answer=self.job(file))

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses import aims, modes, places
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.calling import record_call, record_unknown
 from fortflow.analysis.accesses.cleanup import component_assignments, finalise
@@ -63,6 +63,8 @@ def assignment(rec: Recorder, stmt: Assignment) -> None:
         mode |= STATUS_READ | STATUS_WRITE
     generic = find(rec.scope, ASSIGNMENT)
     structured = type.base == sym.DERIVED or type.base == sym.UNLIMITED
+    if structured:
+        aims.note_structure(rec.body, type, aims.COPIED)
     if derived or structured or (generic is not None and generic is not PERHAPS):
         operands = [describe(rec.scope, stmt.target), describe(rec.scope, stmt.value)]
         if is_intrinsic_assignment(operands[0], operands[1]):
@@ -139,6 +141,8 @@ def pointer_assignment(rec: Recorder, stmt: PointerAssignment) -> None:
     if slot and (procedure or not is_null(stmt.value)):
         rec.body.bindings.append((slot, procedure or modes.SLOT))
     place = target.place
+    if place is not None and not is_null(stmt.value):
+        aims.note_pointer(rec.body, place, aims.AIMED)
     if place is None or place is not place.variable.data or slot:
         return
     variable = place.variable
@@ -191,7 +195,10 @@ def allocate(rec: Recorder, stmt: Allocate) -> None:
             continue
         mode = SET | SET_STATUS
         place = access.place
+        if has_option(given, "source"):
+            aims.note_structure(rec.body, access.type(), aims.COPIED)
         if place is not None and place.pointer is place:
+            aims.note_pointer(rec.body, place, aims.ALLOCATED)
             if place is place.variable.data:
                 place.variable.traits |= places.FRESH
             # The new target is no one else's, and the old one keeps its value.

@@ -24,7 +24,7 @@ from fortflow.analysis.accesses.places import (
     make_variable,
 )
 from fortflow.analysis.flow.dominance import Dominance
-from fortflow.records import CallForm
+from fortflow.records import Aim, CallForm
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.symbols import ASSOCIATE, UNKNOWN_TYPE, Scope, Symbol, Type
 from fortflow.source.branches import Group
@@ -113,6 +113,7 @@ class Block:
         self.events: list[Access] = []
         self.successors: list[int] = []
         self.statements: list[Stmt] = []
+        self.traits = 0  # its I/O and hidden state, and STOPS for a stop that is no failure
 
 
 @final
@@ -144,7 +145,9 @@ class Body:
         self.detours: set[tuple[int, int]] = set()  # edges that only other builds take
         self.bypasses: set[tuple[int, int]] = set()  # they only keep writes from being certain
         self.traits = 0  # I/O, STOP and hidden state
-        self.effects: list[tuple[Stmt, int]] = []  # the traits of each intrinsic call that has any
+        self.effects: list[tuple[Stmt, int]] = []  # the traits of each statement that has any
+        self.effect_blocks: list[int] = []  # where each of those is
+        self.aims: dict[Aim, None] = {}
         self.escapes: list[str] = []  # internal procedures that an unknown call may reach
         self.bindings: list[tuple[str, str]] = []
         self.located: list[Place] = []  # what LOC makes a target, unknown to other routines

@@ -19,7 +19,13 @@ from fortflow.analysis.accesses.lifetimes import enter, finalise_locals, forget_
 from fortflow.analysis.accesses.modes import HIDDEN, SET
 from fortflow.analysis.accesses.opaque import all_names, anything, opaque_names
 from fortflow.analysis.accesses.recorder import Recorder
-from fortflow.analysis.accesses.references import read, read_all, read_type
+from fortflow.analysis.accesses.references import (
+    is_bad_status,
+    note_effect,
+    read,
+    read_all,
+    read_type,
+)
 from fortflow.analysis.accesses.specification import declarations, statement_function
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
@@ -290,7 +296,7 @@ class Builder:
                     rec.emit(access, modes.SET_STATUS)
         elif verb == "pause":
             read_all(rec, stmt.args)
-            self.body.traits |= modes.IO
+            note_effect(rec, modes.IO)
         elif verb == "return":
             read_all(rec, stmt.args)
             self.leave_blocks(0)
@@ -298,7 +304,7 @@ class Builder:
             rec.start([])
         elif verb in ("stop", "error stop", "fail image"):
             read_all(rec, stmt.args)
-            self.body.traits |= modes.STOPS
+            note_effect(rec, modes.STOPS, verb == "error stop" or is_bad_status(rec, stmt.args))
             self.branch()
             rec.start([])
         else:

@@ -6,7 +6,7 @@ known only once the whole routine has been seen.
 
 from typing import Final
 
-from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses import aims, modes, places
 from fortflow.analysis.accesses.body import Body, Site
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.recorder import Recorder
@@ -22,10 +22,12 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, note_varying_interfaces, turns_on_defaults
 from fortflow.semantics.procedures import (
     is_indirect,
+    is_pure,
     procedure_key,
     signature,
 )
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import VARIES
 
 UNKNOWN_KEY: Final = modes.SLOT
 
@@ -56,6 +58,11 @@ def may_reaim(call: Resolution, targets: list[Target], index: int) -> bool:
     return False
 
 
+def is_surely_pure(routine: Scope) -> bool:
+    header = routine.header or routine.unit
+    return header is not None and is_pure(header) and not header.line.flags & VARIES
+
+
 def record_call(
     rec: Recorder, name: str, offset: int, call: Resolution, arguments: list[Argument], bound: bool
 ) -> Site:
@@ -77,6 +84,9 @@ def record_call(
             target.traits |= modes.IF_DEFINED
     if call.unknown:
         targets.append(Target(UNKNOWN_KEY, name, modes.INDIRECT | modes.UNSEEN, [], []))
+    if is_surely_pure(rec.body.scope):  # and so is all that it calls
+        for target in targets:
+            target.traits |= modes.PURE
     targets = shared_targets(targets, rec.scope.library.targets)
     offset = rec.stand_in if rec.stand_in >= 0 else offset
     site = Site(name, rec.stmt, offset, CallForm(targets, actuals, traits))
@@ -93,6 +103,8 @@ def record_call(
         variable.traits |= places.ESCAPED
         if variable.traits & places.TRACKED and may_reaim(call, targets, index):
             variable.traits &= ~places.TRACKED
+        if place.pointer is place or actuals[index].traits & modes.HOLDS_POINTERS:
+            aims.note_actual(rec.body, place, access.type(), targets, index)
         access.site = site
         rec.emit(access, argument.mode)
     site.marker.site = site

@@ -5,7 +5,7 @@ Invariant: an access is `whole` only if it certainly names all of its place.
 
 from typing import Final
 
-from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses import aims, modes, places
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.calling import callable_key
 from fortflow.analysis.accesses.cleanup import finalise
@@ -243,6 +243,7 @@ def apply_role(rec: Recorder, role: str, access: Access) -> int:
     if role == "address":
         take_address(rec, access, True)
     elif role == "point":
+        aims.note_pointer(rec.body, place, aims.AIMED)
         place.variable.traits = place.variable.traits & ~places.TRACKED | places.PUNNED
     elif role == "move_to":
         finalise(rec, access, place.type(), access.offset)

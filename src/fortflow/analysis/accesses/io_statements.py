@@ -13,7 +13,7 @@ from fortflow.analysis.accesses.calling import record_call, record_unknown
 from fortflow.analysis.accesses.designators import named
 from fortflow.analysis.accesses.modes import READ, SET, WRITE
 from fortflow.analysis.accesses.recorder import Recorder
-from fortflow.analysis.accesses.references import designate, read, read_all
+from fortflow.analysis.accesses.references import designate, note_effect, read, read_all
 from fortflow.analysis.accesses.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import Resolution, resolve_transfer
@@ -64,7 +64,7 @@ def transfer(rec: Recorder, stmt: Io) -> list[tuple[int, int]]:
             results.append((value, mode))
         elif name not in BRANCHES:
             read(rec, value)
-    rec.body.traits |= 0 if internal else modes.IO
+    note_effect(rec, 0 if internal else modes.IO)
     before = rec.at
     if may_fail:
         rec.start([before])

@@ -60,6 +60,7 @@ HANDED_OUT: Final = 8  # it stands for the calls that others may make to an inte
 PASSES_PROCEDURES: Final = 16  # some actual has a `procedure`
 VARIES: Final = 32  # another configuration may send it elsewhere, or declare its dummies otherwise
 BY_DEFAULTS: Final = 64  # with DOUBTFUL: the default kinds, which are not known, would choose
+FAILS: Final = 128  # the compiler's own routine of that name ends the program with an error
 
 # Traits of a `Sketch` and of effects.
 IO: Final = 1
@@ -84,6 +85,7 @@ USES_BUFFERS: Final = 1 << 16  # an MPI call, which may start or finish a pendin
 THREAD_DATA: Final = 1 << 17  # it names THREADPRIVATE data; only in a rewrite's view
 READS_UNSET: Final = 1 << 18  # it may need static locals; only in a rewrite's view
 MAY_HALT: Final = 1 << 19  # as it is configured, it may never return; only in a rewrite's view
+GOES_ON: Final = 1 << 20  # only among lasting traits: it may return
 CARRIED_TRAITS: Final = EFFECT_TRAITS | IEEE | THREAD_DATA | READS_UNSET  # from callee to caller
 
 SLOT: Final = "*"  # begins the key of a dummy procedure or a procedure pointer

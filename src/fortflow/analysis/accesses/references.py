@@ -6,7 +6,7 @@ needed: subscripts before their array, arguments before their call.
 
 from typing import Final
 
-from fortflow.analysis.accesses import modes
+from fortflow.analysis.accesses import aims, modes, places
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.calling import record_call, record_unknown
 from fortflow.analysis.accesses.designators import (
@@ -29,6 +29,7 @@ from fortflow.analysis.accesses.sites import Argument
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import formula_head
 from fortflow.semantics.callees import member_of, operation_call
+from fortflow.semantics.constants import evaluate
 from fortflow.semantics.guards import guard_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.lookup import (
@@ -80,10 +81,24 @@ IEEE_TRAITS: Final = {
 GENERIC_NAMES: Final[dict[str, str]] = {}
 
 
-def note_effect(rec: Recorder, traits: int) -> None:
+def note_effect(rec: Recorder, traits: int, fails: bool = False) -> None:
     if traits:
         rec.body.traits |= traits
         rec.body.effects.append((rec.stmt, traits))
+        rec.body.effect_blocks.append(rec.at)
+        rec.block.traits |= 0 if fails else traits
+
+
+def is_bad_status(rec: Recorder, args: list[Expr]) -> bool:
+    """Tell whether the code of a STOP or an EXIT tells the system of a failure."""
+    status = evaluate(args[0], rec.scope) if args else None
+    return status is not None and status % 256 != 0
+
+
+def ends_in_failure(rec: Recorder, builtin: Intrinsic | None, args: list[Expr]) -> bool:
+    if builtin is None or builtin.effect != "stop":
+        return False
+    return builtin.name == "abort" or is_bad_status(rec, args)
 
 
 def read_all(rec: Recorder, exprs: list[Expr]) -> None:
@@ -379,6 +394,9 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
     symbol = find(rec.scope, name.name)
     if symbol is PERHAPS:
         symbol = resolve(rec.scope, name.name)
+    made = None if call.constructs is None else call.constructs.details().derived
+    if made is not None and not all(is_no_target(each) for each in args):
+        aims.note_components(rec.body, made, aims.AIMED)
     if call.constructs is not None and not call.callees and not call.unknown:
         rec.emit(rec.access(name.name, name.start, symbol, None), STATIC)
         construct(rec, args)
@@ -389,8 +407,9 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
         return None
     reach_unseen_procedures(rec, [name, *args])
     arguments = prepare(rec, args)
+    fails = ends_in_failure(rec, builtin, args)
     if builtin is not None:
-        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, 0) | ieee_traits(builtin))
+        note_effect(rec, EFFECT_TRAITS.get(builtin.effect, 0) | ieee_traits(builtin), fails)
     if call.optional:
         for index, each in enumerate(arguments):
             role = "read" if builtin is None else builtin.role(index, each.keyword)
@@ -410,7 +429,9 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
             mode = READ
     if builtin is None or builtin.standard:
         rec.emit(access, mode)
-    record_call(rec, name.name, name.start, call, arguments, False)
+    site = record_call(rec, name.name, name.start, call, arguments, False)
+    if fails:
+        site.form.traits |= modes.FAILS
     if mode == READ:
         return rec.twin(access)
     return result_of(rec, call, name.start, args) if function else None
@@ -443,6 +464,11 @@ def call_binding(
     if mode == READ:
         return rec.twin(access)
     return result_of(rec, call, offset, args) if function else None
+
+
+def is_no_target(arg: Expr) -> bool:
+    value = arg.value if isinstance(arg, Keyword) else arg
+    return places.is_null(value) or not isinstance(value, (Name, Apply, Component))
 
 
 def construct(rec: Recorder, args: list[Expr]) -> None:

@@ -9,7 +9,8 @@ from typing import Final, final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE, bits_of
-from fortflow.analysis.effects.outcomes import Effects, Outcome
+from fortflow.analysis.effects.failures import lasting_traits
+from fortflow.analysis.effects.outcomes import UNKNOWN_TRAITS, Effects, Outcome
 from fortflow.analysis.effects.table import Entry, Table, is_indirect
 from fortflow.records import Actual, Sketch
 
@@ -154,6 +155,9 @@ class Evaluation:
                 reads |= self.mask(read, numbers) & ~kills
             killed.append(kills)
         effects.returns = killed[-1] >= 0 or sketch.traits & modes.STUB != 0
+        is_quiet = not effects.traits & UNKNOWN_TRAITS
+        effects.lasting = modes.GOES_ON if is_quiet else lasting_traits(sketch, outcomes)
+        effects.lasting |= modes.GOES_ON if sketch.traits & modes.STUB else 0
         self.split(reads, writes, max(killed[-1], 0))
         for name, path in self.kept:
             paths = effects.arguments.setdefault(name, {})

@@ -10,6 +10,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE
 from fortflow.analysis.accesses.places import is_input
 from fortflow.analysis.accesses.sites import NOT_PASSED, covers
+from fortflow.analysis.effects.libraries import Known
 from fortflow.analysis.effects.table import is_indirect
 from fortflow.records import Actual, Dummy, Target
 
@@ -30,15 +31,21 @@ class Outside:
         self.writes = 0
         self.kills = 0
         self.traits = 0
+        self.lasting = 0  # see `failures.py`
         self.missing = 0  # the routines without a body that make it unknown
         self.slots = NO_SLOTS  # the dummy procedures that are called
         self.returns = False
+
+    def add_traits(self, traits: int) -> None:
+        self.traits |= traits
+        self.lasting |= traits
 
     def include(self, other: "Outside") -> None:
         """Add what the other may do."""
         self.reads = self.reads | other.reads if self.reads else other.reads  # spares a copy
         self.writes = self.writes | other.writes if self.writes else other.writes
         self.traits |= other.traits
+        self.lasting |= other.lasting
         self.missing |= other.missing
 
 
@@ -197,5 +204,16 @@ def without_body(
         if actual.traits & modes.HOLDS_POINTERS and mode:
             writes = allowed & WRITE and not (pure and target.traits & modes.FUNCTION)
             outcome.traits |= modes.target_traits(modes.UPDATE if writes else READ)
+        arguments.append(through_mode(mode, actual) if actual.traits & modes.VARIABLE else NO_PATHS)
+    return arguments
+
+
+def in_library(target: Target, actuals: list[Actual], known: Known) -> list[dict[str, int]]:
+    """Return what a library's routine does to each actual."""
+    arguments: list[dict[str, int]] = []
+    for index, actual in enumerate(actuals):
+        mode = known.mode(position_of(target, index))
+        if actual.size != 1 or not actual.traits & modes.WHOLE:
+            mode &= ~KILL
         arguments.append(through_mode(mode, actual) if actual.traits & modes.VARIABLE else NO_PATHS)
     return arguments

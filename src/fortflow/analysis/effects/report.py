@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import final
 
 from fortflow.analysis.accesses import modes
-from fortflow.analysis.accesses.body import Access, Site
+from fortflow.analysis.accesses.body import GUARD, Access, Site
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE, bits_of
 from fortflow.analysis.accesses.places import Place, read_root
 from fortflow.analysis.effects.outcomes import UNKNOWN_TRAITS, position_of
@@ -14,6 +14,8 @@ from fortflow.analysis.flow.aliases import may_alias, overwrites
 from fortflow.analysis.flow.naming import Universe, name_from, own_blocks
 from fortflow.analysis.flow.queries import Flow
 from fortflow.semantics import symbols as sym
+
+Path = list[tuple[Flow, Access]]
 
 
 @final
@@ -118,39 +120,49 @@ def write_path(flow: Flow, name: str, flows: Callable[[str], list[Flow]]) -> lis
     start = asked_place(flow, name)
     if start is None:
         return []
-    unknown: list[Access] = []
-    pending: list[tuple[Flow, Place, list[Access]]] = [(flow, start, [])]
+    return [access for _, access in touch_path(flow, events_of(flow), start, WRITE, flows)]
+
+
+def events_of(flow: Flow) -> list[Access]:
+    return [event for block in flow.body.blocks for event in block.events]
+
+
+def touch_path(
+    flow: Flow, events: list[Access], start: Place, flags: int, flows: Callable[[str], list[Flow]]
+) -> Path:
+    """Return the shortest path from one of the events to an access that does one of `flags`."""
+    unknown: Path = []
+    pending: list[tuple[Flow, Place, Path]] = [(flow, start, [])]
     seen = {(flow, start.key())}
     for here, place, path in pending:
-        for block in here.body.blocks:
-            for event in block.events:
-                site = event.site
-                step = writer(here, event, place)
-                if step is None:
-                    continue
-                if site is None or event.mode & (WRITE | modes.STATUS_WRITE):
-                    return [*path, step]
-                inner = descend(site, event, place, flows)
-                if not inner and not unknown:
-                    unknown = [*path, step]
-                for callee, there in inner:
-                    if (callee, there.key()) not in seen:
-                        seen.add((callee, there.key()))
-                        pending.append((callee, there, [*path, step]))
+        for event in events_of(here) if path else events:
+            site = event.site
+            step = toucher(here, event, place, flags)
+            if step is None:
+                continue
+            if site is None or event.mode & (flags | modes.STATUS_WRITE):
+                return [*path, (here, step)]
+            inner = descend(site, event, place, flows)
+            if not inner and not unknown:
+                unknown = [*path, (here, step)]
+            for callee, there in inner:
+                if (callee, there.key()) not in seen:
+                    seen.add((callee, there.key()))
+                    pending.append((callee, there, [*path, (here, step)]))
     return unknown
 
 
-def writer(flow: Flow, event: Access, place: Place) -> Access | None:
-    """Return the access to show if the event may write the place or its descriptor."""
+def toucher(flow: Flow, event: Access, place: Place, flags: int) -> Access | None:
+    """Return the access to show if the event may so touch the place or its descriptor."""
     site = event.site
     if event.place is None and site is not None:
         for each in [place] if place.descriptor is None else [place, place.descriptor]:
             hit = flow.question(each).unseen(flow.outcomes[site.index])
-            if hit.writes:
+            if (hit.writes and flags & WRITE) or (hit.reads and flags & READ):
                 return flow.unseen_access(site, each, hit)
     elif not event.mode & modes.HIDDEN:
         for touch in flow.touches(event):
-            if touch.flags & WRITE and overlaps(touch.place, place):
+            if touch.flags & flags and not touch.flags & GUARD and overlaps(touch.place, place):
                 return event
     return None
 

@@ -31,9 +31,10 @@ from fortflow.syntax.expressions import Name
 class State:
     """What is certainly written: all that is after `step`, and the places in `kills`."""
 
-    def __init__(self, step: int, kills: int) -> None:
+    def __init__(self, step: int, kills: int, traits: int = 0) -> None:
         self.step = step
         self.kills = kills
+        self.traits = traits  # of the blocks that may have run since that step
 
 
 @final
@@ -82,18 +83,23 @@ class Sketcher:
 
     def add_step(self, sources: list[State], call: int) -> State:
         kills = [bits_of(source.kills) for source in sources]
-        self.steps.append(Step([source.step for source in sources], kills, call, []))
+        before = 0
+        for source in sources:
+            before |= source.traits
+        self.steps.append(Step([source.step for source in sources], kills, call, [], before))
         self.reads.append(0)
         return State(len(self.steps) - 1, 0)
 
     def meet(self, states: list[State]) -> State:
         first, last = states[0], states[-1]
         if len(states) <= 2 and first.step == last.step:
-            return State(first.step, first.kills & last.kills)
+            return State(first.step, first.kills & last.kills, first.traits | last.traits)
         by_step: dict[int, int] = {}
+        traits = 0
         for state in states:
             by_step[state.step] = by_step.get(state.step, -1) & state.kills
-        merged = [State(step, kills) for step, kills in by_step.items()]
+            traits |= state.traits
+        merged = [State(step, kills, traits) for step, kills in by_step.items()]
         return merged[0] if len(merged) == 1 else self.add_step(merged, -1)
 
     def touch(self, state: State, place: Place, flags: int) -> None:
@@ -134,9 +140,12 @@ class Sketcher:
                     out = outs[source] or outs[dominance.parent[index]]
                     if out is not None:
                         arriving.append(out)
-            state = self.meet(arriving)
-            for access in body.blocks[index].events:
+            state, block = self.meet(arriving), body.blocks[index]
+            state.traits |= block.traits & ~modes.STOPS
+            for access in block.events:
                 state = self.event(state, access)
+            if block.traits & modes.STOPS or min(block.successors, default=index + 1) <= index:
+                self.steps[state.step].after |= state.traits | block.traits | modes.GOES_ON
             outs[index] = state
         last = outs[body.exit]
         self.add_step([] if last is None else [last], -1)
@@ -212,4 +221,5 @@ def sketch(body: Body, stub: bool) -> Sketch:
     keys = [place.key() for place in sketcher.bits]
     writes = bits_of(sketcher.writes)
     steps, calls, counts = sketcher.steps, sketcher.calls, sketcher.counts
-    return Sketch(scope.key, entries, traits, keys, steps, writes, calls, body.bindings, counts)
+    bindings, aims = body.bindings, list(body.aims)
+    return Sketch(scope.key, entries, traits, keys, steps, writes, calls, bindings, counts, aims)

@@ -17,6 +17,7 @@ from fortflow.analysis.accesses.sites import FEW_TARGETS, NOT_PASSED
 from fortflow.analysis.effects.buffers import is_mpi, keep_buffers
 from fortflow.analysis.effects.callers import Callers
 from fortflow.analysis.effects.evaluation import Evaluation
+from fortflow.analysis.effects.libraries import library_routine
 from fortflow.analysis.effects.outcomes import (
     NO_PATHS,
     UNKNOWN_TRAITS,
@@ -24,6 +25,7 @@ from fortflow.analysis.effects.outcomes import (
     Outcome,
     are_inputs,
     either,
+    in_library,
     position_of,
     through_body,
     through_mode,
@@ -46,6 +48,7 @@ class Node:
         self.low = 0
         self.next = 0
         self.solved = False
+        self.component = -1  # the same for those that call each other
 
 
 @final
@@ -85,6 +88,7 @@ class Solver:
         self.escaped: dict[tuple[str, int], Effects] = {}  # by file and unit, holding no tree
         self.shared: dict[str, tuple[list[Target], Outcome]] = {}  # by `likeness`
         self.visits = 0
+        self.lore: dict[str, object] = {}  # what others have learnt of these sketches
         self.known_callers: Callers | None = None
         self.further: list[Sketch] = []  # callers that `everything` leaves out
         self.further_keys: dict[str, list[Sketch]] = {}
@@ -96,7 +100,7 @@ class Solver:
             for key, nodes in earlier.nodes.items():
                 if nodes and all(node.solved for node in nodes):
                     self.nodes[key] = nodes
-            self.visits = 1
+                    self.visits = max([self.visits] + [node.number + 1 for node in nodes])
 
     def definitions(self, key: str) -> list[Node]:
         nodes = self.nodes.get(key)
@@ -122,6 +126,12 @@ class Solver:
         node = Node(sketch)
         self.solve(node)
         return node.effects
+
+    def call_each_other(self, one: str, other: str) -> bool:
+        self.effects(one)
+        self.effects(other)
+        mine = [node.component for node in self.definitions(one)]
+        return any(node.component in mine for node in self.definitions(other))
 
     def handed_out(self, host: Body) -> Effects:
         """Return what an unknown call may do through internal procedures that have escaped."""
@@ -217,7 +227,7 @@ class Solver:
                             following.append(caller)
             pending = following
         for member in members:
-            member.solved = True
+            member.solved, member.component = True, members[0].number
 
     def outcome(self, form: CallForm) -> Outcome:
         """Return what a call does."""
@@ -260,6 +270,7 @@ class Solver:
                         self.make_unknown(outcome, node.sketch.key.rpartition(":")[2])
         if form.traits & modes.UNCERTAIN:
             outcome.arguments = [without_kills(paths) for paths in outcome.arguments]
+            outcome.lasting |= modes.GOES_ON
             outcome.kills = 0
             outcome.returns = True
         return outcome
@@ -293,6 +304,7 @@ class Solver:
                         outcome.traits |= modes.target_traits(flags)
         outcome.include(effects)
         outcome.repeats |= elemental
+        outcome.lasting |= modes.GOES_ON if elemental else 0
         for slot in effects.slots:
             self.supply(outcome, form, target, node, slot)
         # An elemental call on an empty array does nothing at all.
@@ -321,6 +333,16 @@ class Solver:
         self, outcome: Outcome, form: CallForm, target: Target, locals_too: bool
     ) -> None:
         described = "nothing" if target.traits & modes.IF_DEFINED else self.description(target)
+        known = (
+            None if described or target.traits & modes.INDIRECT else library_routine(target.name)
+        )
+        if known is not None:
+            fails = known.traits == modes.STOPS
+            outcome.traits |= known.traits
+            outcome.lasting |= 0 if fails else known.traits | modes.GOES_ON
+            outcome.alternative(in_library(target, form.actuals, known), 0, True)
+            return
+        outcome.lasting |= 0 if form.traits & modes.FAILS else modes.GOES_ON
         arguments = without_body(
             outcome,
             target,
@@ -334,7 +356,7 @@ class Solver:
             outcome.slots |= {target.key}
             outcome.traits |= 0 if pure else modes.IMPURE_SLOTS
         elif pure and not described:
-            outcome.traits |= modes.READS_ANYTHING
+            outcome.add_traits(modes.READS_ANYTHING)
         elif not described:
             self.make_unknown(outcome, target.name)
         if target.traits & modes.CALLBACK or described:
@@ -345,7 +367,14 @@ class Solver:
 
     def make_unknown(self, outcome: Outcome, name: str) -> None:
         outcome.traits |= UNKNOWN_TRAITS
+        outcome.lasting |= modes.WRITES_ANYTHING
         outcome.missing |= 1 << self.missing_names.setdefault(name, len(self.missing_names))
+
+    def is_described(self, key: str) -> bool:
+        """Tell whether a routine without a body is known to aim no pointer that it is given."""
+        name = key.rpartition(":")[2]
+        described = self.description(Target(key, name, 0, [], []))
+        return described != "arguments" if described else library_routine(name) is not None
 
     def description(self, target: Target) -> str:
         if not self.externals or target.traits & modes.INDIRECT:
@@ -496,7 +525,7 @@ def widen(old: Effects, new: Effects) -> bool:
         )
         for name in [*old.arguments, *new.arguments]
     }
-    changed = arguments != old.arguments
+    changed = arguments != old.arguments or new.lasting & ~old.lasting != 0
     old.arguments = arguments
     old.include(new)
     old.slots |= new.slots

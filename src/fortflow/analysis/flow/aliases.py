@@ -101,9 +101,12 @@ def may_alias(one: Place, other: Place) -> bool:
     if not (is_indirect(one) or is_indirect(other)) or not types_may_overlap(one, other):
         return False
     mine, theirs = targets_of(one), targets_of(other)
+    is_punned = (one.variable.traits | other.variable.traits) & places.PUNNED != 0
+    is_punned |= one.outer is not None and mine is not None  # the target only holds the place
+    is_punned |= other.outer is not None and theirs is not None
     for left in [one] if mine is None else mine:
         for right in [other] if theirs is None else theirs:
-            if untracked_alias(left, right):
+            if untracked_alias(left, right) and (is_punned or types_may_overlap(left, right)):
                 return True
             if (mine is not None and may_move(left, right)) or (
                 theirs is not None and may_move(right, left)

@@ -53,7 +53,7 @@ class Flow:
             for slot in sorted(outcome.slots) if outcome.slots else []:
                 if outcome.traits & modes.IMPURE_SLOTS:
                     solver.make_unknown(outcome, slot.rpartition(":")[2])
-                outcome.traits |= modes.READS_ANYTHING
+                outcome.add_traits(modes.READS_ANYTHING)
             if outcome.traits & (modes.READS_ANYTHING | modes.WRITES_ANYTHING):
                 escaped = solver.handed_out(host or body)
                 if outcome.traits & modes.WRITES_ANYTHING:

@@ -4,7 +4,6 @@ Invariant: by sequence association an element stands for the rest of its array, 
 dummy that it may go to is known to be shorter.
 """
 
-from collections.abc import Callable
 from typing import final
 
 from fortflow.analysis.accesses import modes
@@ -13,42 +12,17 @@ from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.sites import describe_dummy, usual_width
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
-from fortflow.analysis.loops.forms import NO_FORMS, ONE, ZERO, Form, constant
-from fortflow.analysis.loops.statements import written_at
+from fortflow.analysis.loops.calls import Call
+from fortflow.analysis.loops.forms import NO_FORMS, ONE, Form, constant
+from fortflow.analysis.loops.terms import Term
+from fortflow.analysis.loops.treatments import Treatment, Treatments
 from fortflow.analysis.loops.values import Values
-from fortflow.records import Dummy
+from fortflow.records import Dummy, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.lookup import find
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Scope
-from fortflow.source.lines import VARIES
 from fortflow.syntax.declarations import Declaration
-from fortflow.syntax.expressions import Apply, Expr, Keyword, Name
-from fortflow.syntax.statements import Call
-
-Polynomial = list[tuple[int, list[int]]]  # multiples of products of the dummies at these positions
-
-
-@final
-class Treatment:
-    """What a routine's body does with one variable."""
-
-    def __init__(self) -> None:
-        self.reads_first = True  # it may read an element that it has not written
-        self.fills = False  # it writes every element before it returns
-        self.size: Polynomial | None = (
-            None  # its elements, or without `fills` those that it may touch
-        )
-        self.extents: list[Polynomial | None] = []
-        # By dimension, the first and last subscript that it may touch, from 0 in a dummy.
-        self.slices: dict[int, tuple[Polynomial, Polynomial]] = {}
-        self.takes_in_place = False  # it is of assumed shape, so no compiler passes a copy
-        self.operator = ""  # it only reduces into it by this
-        self.base = ""  # its type
-
-
-# By a routine's key, and a dummy's position or else the root of a variable from outside it.
-Treatments = Callable[[str, int, str], Treatment | None]
 
 
 @final
@@ -65,9 +39,18 @@ class Arguments:
             return None
         target, index = site.form.targets[0], site.arguments.index(access)
         is_coarse = site.form.actuals[index].traits & (modes.COARSE | modes.POLYMORPHIC)
-        if is_coarse or len(self.solver.definitions(target.key)) != 1 or not self.dummies(access):
+        if is_coarse or not self.dummies(access):
             return None
-        return self.treatments(target.key, position_of(target, index), "")
+        return self.treatment_by(target, position_of(target, index), "")
+
+    def treatment_by(self, target: Target, position: int, root: str) -> Treatment | None:
+        return self.treatments(target.key, position, root) if self.is_followed(target) else None
+
+    def is_followed(self, target: Target) -> bool:
+        """Tell whether it has one body, which cannot lead back to this routine."""
+        own = self.values.versions.body.scope.key
+        is_single = len(self.solver.definitions(target.key)) == 1
+        return is_single and not self.solver.call_each_other(own, target.key)
 
     def dummies(self, access: Access) -> list[Dummy]:
         """Return each that an argument may go to, or none if one may take its bytes otherwise."""
@@ -98,74 +81,11 @@ class Arguments:
         treatment = self.treatment(access)
         return None if treatment is None else self.value(treatment.size, access.site, position)
 
-    def value(self, polynomial: Polynomial | None, site: Site | None, position: int) -> Form | None:
-        """Return what a callee's polynomial comes to in a call."""
-        if polynomial is None or site is None:
+    def value(self, term: Term | None, site: Site | None, position: int) -> Form | None:
+        """Return what a term of its one callee comes to in a call."""
+        if term is None or site is None:
             return None
-        total = ZERO
-        for factor, dummies in polynomial:
-            term = constant(factor)
-            for dummy in dummies:
-                value = self.passed(site, position, dummy)
-                product = None if value is None else self.values.algebra.times(term, value)
-                if product is None:
-                    return None
-                term = product
-            total = total.plus(term)
-        return total
-
-    def passed(self, site: Site, position: int, dummy: int) -> Form | None:
-        """Return the integer that a call gives to the dummy at a position."""
-        values = self.values
-        moment, stmt = values.versions.moment(position), values.structure.statement(position)
-        args: list[Expr] = []
-        if stmt.line.flags & VARIES:
-            return None
-        if isinstance(stmt, Call) and stmt.callee.start == site.offset:
-            args = stmt.args if isinstance(stmt.callee, Name) else []
-        else:
-            expr = written_at(moment, site.stmt, site.offset)
-            args = expr.args if isinstance(expr, Apply) and isinstance(expr.base, Name) else []
-        for index, arg in enumerate(args if len(args) == len(site.arguments) else []):
-            if position_of(site.form.targets[0], index) == dummy:
-                return values.integer(arg.value if isinstance(arg, Keyword) else arg, moment, True)
-        return None
-
-    def of_whole(self, box: Box, access: Access, position: int) -> Box:
-        """Return what a callee touches of an array that is passed by its name."""
-        place, symbol = box.place, box.place.symbol
-        if symbol is None or symbol.rank < 1 or place.pointer is not None:
-            return box
-        treatment = self.treatment(access)
-        if treatment is None or not treatment.slices or len(treatment.extents) != symbol.rank:
-            return box
-        if not treatment.takes_in_place and not self.lines_up(treatment, access, position):
-            return box
-        for dimension, (first, last) in treatment.slices.items():
-            low, high = (
-                self.value(first, access.site, position),
-                self.value(last, access.site, position),
-            )
-            if low is not None and high is not None:
-                origin = self.values.bounds.first_index(place, dimension, position)
-                box = box.with_span(0, dimension, Span(origin.plus(low), origin.plus(high)))
-                box.exact = False
-        return box
-
-    def lines_up(self, treatment: Treatment, access: Access, position: int) -> bool:
-        """Tell whether an array is contiguous, with the dummy's extents but for the last."""
-        place, bounds = access.place, self.values.bounds
-        if place is None or not is_contiguous(place):
-            return False
-        for dimension, extent in enumerate(treatment.extents[:-1]):
-            low = bounds.declared(place, dimension, False, position)
-            high = bounds.declared(place, dimension, True, position)
-            wanted = self.value(extent, access.site, position)
-            if low is None or high is None or wanted is None:
-                return False
-            if not high.minus(low).shifted(1).equals(wanted):
-                return False
-        return True
+        return Call(self.values, site, site.form.targets[0], position).form(term)
 
     def from_element(self, box: Box, access: Access, position: int) -> Box:
         """Return what a callee can reach from an element. It is exact if the dummy is all of it."""

@@ -10,7 +10,7 @@ from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.forms import ONE, ZERO, Form, constant, form_of
 from fortflow.analysis.loops.statements import Evaluator, Moment
-from fortflow.analysis.loops.versions import Versions
+from fortflow.analysis.loops.versions import SIZE, Meaning, Versions
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds
 from fortflow.syntax import expressions as x
@@ -107,7 +107,13 @@ class Bounds:
         key = f"{name} {self.versions.number(place)} {dimension}"
         root = place.variable.data.symbol
         level = 0 if root is None else self.versions.scope_depth(root.scope, position)
+        is_on_entry = True
         for guard in place.guards:
             version = self.versions.at(guard, position)
             key, level = f"{key} {version.number}", max(level, version.level)
-        return form_of(self.algebra.atom(key, level))
+            is_on_entry &= version in self.versions.meanings
+        atom = self.algebra.atom(key, level)
+        # The bounds of a plain dummy are its own, and only its size is the actual's.
+        if is_on_entry and (name == SIZE or place.outer is not None or bool(place.guards)):
+            self.versions.meanings[atom] = Meaning(name, place, dimension, forms.NO_FORMS)
+        return form_of(atom)

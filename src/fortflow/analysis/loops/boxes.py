@@ -7,6 +7,7 @@ from typing import Final, final
 
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops.forms import Atom, Form
+from fortflow.analysis.loops.trails import Trail
 
 
 @final
@@ -53,6 +54,7 @@ class Box:
         self.exact = exact
         self.spelled = ""
         self.anchor: Atom | None = None  # what the place's pointer points at, if it has one
+        self.cause: Trail | None = None  # in the callee that touches it
 
     def span(self, part: int, dimension: int) -> Span:
         parts = self.parts

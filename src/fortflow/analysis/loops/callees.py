@@ -1,70 +1,92 @@
-"""What the routines of one file do with their dummy arrays, section by section.
+"""Works out what routines do with their dummies and outside variables, section by section.
 
-Effect summaries take an array as one value, so they cannot tell that a loop fills it. Only the
-caller's own file is asked, since that is all that a worker holds.
+Effect summaries take an array as one value, so they cannot tell that a loop fills it. Invariant: a
+treatment depends only on the routines that `flows` gives, and not on the order of the questions.
 """
 
 from collections.abc import Callable
 from typing import Final, final
 
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Body
 from fortflow.analysis.accesses.places import VOLATILE, Variable
+from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.flow.queries import Flow
-from fortflow.analysis.loops.arguments import Polynomial, Treatment, is_contiguous
-from fortflow.analysis.loops.forms import ONE, ZERO, Atom, Form
+from fortflow.analysis.loops.arguments import is_contiguous
+from fortflow.analysis.loops.boxes import Box
+from fortflow.analysis.loops.copies import Copies
+from fortflow.analysis.loops.dependence import Tester
+from fortflow.analysis.loops.forms import ONE, Form
 from fortflow.analysis.loops.history import may_be_aliased
 from fortflow.analysis.loops.reductions import reduction_operator
-from fortflow.analysis.loops.routine import Options
+from fortflow.analysis.loops.routine import Options, Routine
+from fortflow.analysis.loops.sections import Sections
 from fortflow.analysis.loops.structure import NEVER
-from fortflow.analysis.loops.verdicts import Loops
+from fortflow.analysis.loops.terms import Exporter, Term
+from fortflow.analysis.loops.treatments import Treatment
+from fortflow.analysis.loops.uses import Use
+from fortflow.analysis.loops.verdict import Verdict
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.directives import listed_names
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import VARIES
 from fortflow.syntax.statements import Directive
 
-MAX_DEPTH: Final = 6  # of calls that are followed
+MAX_DEPTH: Final = 6  # of questions that arise only while another is being answered
+
+Question = tuple[str, int, str]  # see `Treatments`
+Answers = dict[Question, Treatment | None]
 
 
 @final
 class Callees:
-    """`flows` gives the routine of the file that has a key, if just one has it."""
+    """`flows` gives the routine that has a key, if just one in reach has it."""
 
-    def __init__(self, flows: Callable[[str], Flow | None]) -> None:
+    def __init__(self, flows: Callable[[str], Flow | None], known: Answers) -> None:
         self.flows = flows
-        self.callees: dict[str, Callee | None] = {}
-        self.known: dict[tuple[str, int, str], Treatment | None] = {}
-        self.open: set[str] = set()
+        self.known = known
+        self.callees: dict[Flow, Callee] = {}
+        self.depth = 0
 
     def treatment(self, key: str, position: int, root: str) -> Treatment | None:
-        if (key, position, root) not in self.known:
-            if key in self.open or len(self.open) >= MAX_DEPTH:
-                return None
-            self.open.add(key)
-            callee = self.callee(key)
-            found = None
-            if callee is not None:
-                found = callee.outside(root) if root else callee.treatment(position)
-            self.known[key, position, root] = found
-            self.open.remove(key)
-        return self.known[key, position, root]
+        """Those further down come first, so that a long chain of calls makes no deep recursion."""
+        wanted = (key, position, root)
+        if wanted not in self.known and self.depth < MAX_DEPTH:
+            self.depth += 1
+            pending = [(wanted, False)]
+            while pending:
+                question, is_ready = pending.pop()
+                callee = None if question in self.known else self.callee(question[0])
+                if callee is None:
+                    self.known.setdefault(question, None)
+                elif is_ready:
+                    self.known[question] = callee.answer(question[1], question[2])
+                else:
+                    pending.append((question, True))
+                    pending += [(each, False) for each in callee.needs(question[1], question[2])]
+            self.depth -= 1
+        return self.known.get(wanted)
 
     def release(self) -> None:
         """They all refer back to this, and would otherwise wait for the collector."""
         for callee in self.callees.values():
-            if callee is not None:
-                callee.loops.release()
+            callee.routine.values.release()
         self.callees.clear()
 
     def callee(self, key: str) -> "Callee | None":
-        if key not in self.callees:
-            flow = self.flows(key)
-            self.callees[key] = None
-            if flow is not None and has_one_header(flow.body):
-                options = Options(set(), True, self.treatment).plain()
-                self.callees[key] = Callee(Loops(flow, options))
-        return self.callees[key]
+        flow = self.flows(key)
+        if flow is None or not has_one_header(flow.body):
+            return None
+        is_stub = any(node.sketch.traits & modes.STUB for node in flow.solver.definitions(key))
+        return None if is_stub else self.of(flow)
+
+    def of(self, flow: Flow) -> "Callee":
+        if flow not in self.callees:
+            self.callees[flow] = Callee(Routine(flow, Options(True, self.treatment).plain()))
+        return self.callees[flow]
+
+    def routine_of(self, flow: Flow) -> Routine:
+        return self.of(flow).routine
 
 
 def has_one_header(body: Body) -> bool:
@@ -77,28 +99,59 @@ def has_one_header(body: Body) -> bool:
 
 @final
 class Callee:
-    def __init__(self, loops: Loops) -> None:
-        self.loops = loops
-        self.routine = routine = loops.routine
+    def __init__(self, routine: Routine) -> None:
+        self.routine = routine
         body = routine.body
         self.dummies: list[Variable | None] = []
-        self.positions: dict[Atom, int] = {}  # by their values on entry
+        positions: dict[Variable, int] = {}
         for position, name in enumerate((body.scope.header or body.unit).dummies):
             symbol = body.scope.symbols.get(name.name)
-            variable = None if symbol is None else body.variables.get(symbol)
+            is_data = symbol is not None and symbol.kind == sym.VARIABLE
+            variable = body.variable(symbol, body.scope, name.name) if symbol and is_data else None
             self.dummies.append(variable)
             if variable is not None:
-                self.positions[routine.versions.at(variable.data, -1)] = position
+                positions[variable] = position
+        self.exporter = Exporter(routine.versions, positions)
         # What declarations read is read before any statement runs.
-        self.in_bounds = {each.symbol for each in body.accesses if each.declares}
-        self.copied: set[str] | None = None
+        self.in_bounds = {x.symbol for x in body.accesses if x.declares and x.mode & modes.READ}
+        self.aimed_at = {x.variable for each in body.variables.values() for x in each.sources}
+        self.listed: set[str] | None = None
 
-    def treatment(self, position: int) -> Treatment | None:
-        routine = self.routine
-        variable = self.dummies[position] if 0 <= position < len(self.dummies) else None
-        symbol = None if variable is None else variable.data.symbol
-        if variable is None or symbol is None or routine.structure.irregular:
+    def variable(self, position: int, root: str) -> Variable | None:
+        if root:
+            return self.routine.versions.outside(root).variable
+        return self.dummies[position] if 0 <= position < len(self.dummies) else None
+
+    def needs(self, position: int, root: str) -> list[Question]:
+        """Return what its own calls will be asked about a variable."""
+        variable, routine = self.variable(position, root), self.routine
+        arguments, found = routine.uses.footprints.arguments, []
+        if variable is None or routine.structure.irregular:
+            return []
+        for event in routine.history.by_variable.get(variable, []):
+            site = event.access.site
+            if site is not None and event.access in site.arguments:
+                index = site.arguments.index(event.access)
+                targets = [each for each in site.form.targets if arguments.is_followed(each)]
+                found += [(each.key, position_of(each, index), "") for each in targets]
+        for number in routine.history.naming(variable):
+            targets = routine.history.sites[number].form.targets
+            found += [(x.key, -1, variable.root()) for x in targets if arguments.is_followed(x)]
+        return found
+
+    def answer(self, position: int, root: str) -> Treatment | None:
+        variable = self.variable(position, root)
+        if variable is None or self.routine.structure.irregular:
             return None
+        if not root:
+            symbol = variable.data.symbol
+            return None if symbol is None else self.of_dummy(variable, symbol)
+        found = Treatment()
+        self.describe(found, variable, False)
+        return found
+
+    def of_dummy(self, variable: Variable, symbol: Symbol) -> Treatment | None:
+        routine = self.routine
         if symbol.attributes & (sym.POINTER | sym.ALLOCATABLE | sym.VALUE | sym.VOLATILE):
             return None
         found, coverage = Treatment(), routine.coverage(variable)
@@ -109,45 +162,42 @@ class Callee:
         found.reads_first = is_hidden or not is_covered
         found.fills = coverage.is_whole(variable, [f for f in coverage.facts if f.until == NEVER])
         self.measure(found, variable, symbol.rank)
-        if found.size is None and symbol.rank == 1 and is_contiguous(variable.data):
-            found.size = None if found.fills else self.reach(variable, symbol)
-        if self.shows_all_uses(variable, symbol):
-            found.operator = reduction_operator(routine.uses, uses)
+        found.takes_in_place = symbol.rank > 0 and not is_contiguous(variable.data)
+        is_plain = symbol not in self.in_bounds and self.has_no_other_name(variable)
+        is_plain = is_plain and not routine.history.naming(variable)
+        if is_plain and found.size is None and symbol.rank == 1 and not found.takes_in_place:
+            found.size = None if found.fills else self.reach(variable)
+        if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) != sym.INTENT_OUT:
+            found.operator = reduction_operator(routine.uses, uses) if is_plain else ""
             found.base = variable.data.type().base
-            if not found.fills:
-                self.slice(found, variable, symbol, True)
-            found.takes_in_place = len(found.slices) > 0 and not is_contiguous(variable.data)
+            if symbol.rank >= 0:
+                self.describe(found, variable, True)
         return found
 
-    def outside(self, root: str) -> Treatment | None:
-        """Return the slices of a module's or a host's array, if it alone touches that."""
-        routine, flow = self.routine, self.routine.history.flow
-        variable = routine.variable(root)
-        symbol = None if variable is None else variable.data.symbol
-        if variable is None or symbol is None or routine.structure.irregular:
-            return None
-        if symbol in self.in_bounds or may_be_aliased(variable.data):
-            return None
-        if variable.traits & VOLATILE or any(each.pointer for each in variable.places):
-            return None
-        for outcome in flow.outcomes:
-            hit = flow.question(variable.data).unseen(outcome)
-            if hit.reads or hit.writes:
-                return None
-        found = Treatment()
-        self.slice(found, variable, symbol, False)
-        return found
+    def has_no_other_name(self, variable: Variable) -> bool:
+        is_volatile = variable.traits & VOLATILE != 0
+        return not (may_be_aliased(variable.data) or variable in self.aimed_at or is_volatile)
 
-    def shows_all_uses(self, variable: Variable, symbol: Symbol) -> bool:
-        """Tell whether only the statements that name a dummy touch it."""
-        is_reset = symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
-        return not is_reset and self.has_no_other_name(variable, symbol)
+    def describe(self, found: Treatment, variable: Variable, is_dummy: bool) -> None:
+        """Fill in its sections, if only the statements that name it and its callees touch it."""
+        routine = self.routine
+        if not self.has_no_other_name(variable):
+            return
+        series = routine.uses.with_callees(variable)
+        coverage = routine.coverage_with_callees(variable)
+        uses = [use for use in series.uses if not use.place.is_descriptor]
+        reads = [use for use in uses if not use.writes and not coverage.is_covered(use, 0)]
+        sections = Sections(routine.values, self.exporter, variable, is_dummy)
+        is_copied = self.may_be_copied(variable)
+        if variable.data.symbol not in self.in_bounds:
+            found.reads = sections.possible(self.boxes(reads, is_copied))
+        found.writes = sections.possible(self.boxes([x for x in uses if x.writes], is_copied))
+        facts = [fact for fact in coverage.facts if fact.until == NEVER and not fact.guards]
+        found.filled = sections.certain([x.box for x in facts if not x.box.place.is_descriptor])
 
-    def has_no_other_name(self, variable: Variable, symbol: Symbol) -> bool:
-        body = self.routine.body
-        if symbol in self.in_bounds or may_be_aliased(variable.data):
-            return False
-        return not body.unit.contains or not is_named_inside(body.scope, symbol.name)
+    def boxes(self, uses: list[Use], is_copied: bool) -> list[tuple[Use, Box]]:
+        box = self.routine.uses.box
+        return [(use, Box(use.place, [], False) if is_copied else box(use)) for use in uses]
 
     def measure(self, found: Treatment, variable: Variable, rank: int) -> None:
         values = self.routine.values
@@ -156,16 +206,15 @@ class Callee:
             low = values.bounds.declared(variable.data, dimension, False, 0)
             high = values.bounds.declared(variable.data, dimension, True, 0)
             extent = None if low is None or high is None else high.minus(low).shifted(1)
-            found.extents.append(self.polynomial(extent))
+            found.extents.append(self.exporter.term(extent))
             size = None if size is None or extent is None else values.algebra.times(size, extent)
-        found.size = self.polynomial(size)
+        found.size = self.exporter.term(size)
 
-    def reach(self, variable: Variable, symbol: Symbol) -> Polynomial | None:
+    def reach(self, variable: Variable) -> Term | None:
         """Return the elements up to the last that is touched, for a list of assumed size."""
         routine, values = self.routine, self.routine.values
         low = values.bounds.declared(variable.data, 0, False, 0)
-        is_open = values.bounds.declared(variable.data, 0, True, 0) is None
-        if low is None or not is_open or not self.has_no_other_name(variable, symbol):
+        if low is None or values.bounds.declared(variable.data, 0, True, 0) is not None:
             return None
         last: Form | None = None
         for use in routine.uses.of(variable).uses:
@@ -175,49 +224,27 @@ class Callee:
             if not tops or (last is not None and last.terms != tops[0].terms):
                 return None
             last = tops[0] if last is None or tops[0].constant > last.constant else last
-        return None if last is None else self.polynomial(last.minus(low).shifted(1))
+        return None if last is None else self.exporter.term(last.minus(low).shifted(1))
 
-    def slice(self, found: Treatment, variable: Variable, symbol: Symbol, from_zero: bool) -> None:
-        """Find the dimensions in which dummies decide all the subscripts."""
+    def may_be_copied(self, variable: Variable) -> bool:
+        """Tell whether a directive, now or later, has a clause that moves all of a variable."""
         routine = self.routine
-        uses = routine.uses.of(variable).uses
-        descriptor = variable.data.descriptor
-        boxes = [routine.uses.box(use) for use in uses if use.writes or use.place is not descriptor]
-        for dimension in range(symbol.rank if boxes else 0):
-            bounds = routine.values.bounds
-            origin = bounds.declared(variable.data, dimension, False, 0) if from_zero else ZERO
-            spans = [box.span(0, dimension) for box in boxes]
-            ends = [end for span in spans for end in (span.low, span.high) if end is not None]
-            if origin is None or len(ends) < 2 * len(spans) or not ends[0].terms:
-                continue
-            if any(end.terms != ends[0].terms for end in ends):
-                continue
-            offsets = [end.constant for end in ends]
-            first = self.polynomial(Form(min(offsets), ends[0].terms).minus(origin))
-            last = self.polynomial(Form(max(offsets), ends[0].terms).minus(origin))
-            if (
-                first is not None
-                and last is not None
-                and not self.may_be_copied(variable.data.name)
-            ):
-                found.slices[dimension] = (first, last)
-
-    def may_be_copied(self, name: str) -> bool:
-        """Tell whether a directive, now or later, has a clause that moves all of an array."""
-        if self.copied is None:
-            self.copied = set()
-            for index in self.loops.indexes():
-                self.copied.update(self.loops.verdict(index).variables)
-            for stmt in self.routine.structure.body:
+        if self.listed is None:
+            self.listed = set()
+            for stmt in routine.structure.body:
                 for form in stmt.forms() if isinstance(stmt, Directive) else []:
                     for clause in [each for each in form.clauses if each.name != "shared"]:
-                        self.copied.update(listed_names(self.routine.body.scope, clause))
-        return name in self.copied
-
-    def polynomial(self, form: Form | None) -> Polynomial | None:
-        if form is None or any(atom not in self.positions for atom in form.atoms()):
-            return None
-        terms: Polynomial = [(form.constant, [])]
-        for atom, factor in form.terms.items():
-            terms.append((factor, [self.positions[each] for each in atom.factors or [atom]]))
-        return terms
+                        self.listed.update(listed_names(routine.body.scope, clause))
+        if variable.data.name in self.listed:
+            return True
+        for loop in routine.structure.loops:
+            uses = routine.uses.of(variable).within(loop.first, loop.last)
+            own = [use for use in uses if use.place.pointer is None]
+            writes = [use for use in own if use.writes]
+            if writes and loop.control is not None and loop.left < 0:
+                tester, verdict = Tester(routine.uses, routine.known, loop), Verdict(0, 0, "")
+                if tester.dependences(writes, own, 1):
+                    Copies(routine, loop, tester, verdict).give(variable, own, uses)
+                if verdict.variables:
+                    return True
+        return False

@@ -65,6 +65,8 @@ class Copies:
             (verdict.firstprivate if exposed or has_addresses else verdict.private).append(name)
         elif self.reduce(variable, name, own):
             pass
+        elif step := routine.values.inductions.step(variable.data, loop):
+            verdict.linear.append((name, step))
         elif not is_fresh or has_addresses or not self.can_return(variable.data, writes):
             return False
         elif not self.not_repeated(coverage, writes, coverage.at_ends.get(loop, [])):
@@ -78,6 +80,17 @@ class Copies:
             return False
         verdict.variables[name] = variable
         return True
+
+    def give_on_trust(self, variable: Variable, uses: list[Use]) -> bool:
+        """Give a copy that the user asks for, which starts as the original if it may be read."""
+        routine, trust = self.routine, self.routine.trust
+        if variable.data.name not in trust.private:
+            return False
+        name = routine.clause_name(variable, uses, self.loop)
+        if name and trust.is_private(variable.data.name):
+            self.verdict.firstprivate.append(name)
+            self.verdict.variables[name] = variable
+        return name != ""
 
     def status_is_read(self, variable: Variable, writes: list[Use]) -> bool:
         """An array that stays allocated, whatever its shape, can be deallocated afterwards."""
@@ -183,7 +196,9 @@ class Copies:
                 return False
         if self.is_wasteful(place, writes):
             return False
-        if base in ("real", "complex") and operator in ("+", "*") and not self.routine.reassociates:
+        rounds = base in ("real", "complex") and operator in ("+", "*")
+        routine = self.routine
+        if rounds and not routine.reassociates and not routine.trust.waives(reasons.ROUNDING, name):
             self.verdict.reasons.append(Reason(reasons.ROUNDING, name, spot_of(writes[0])))
         self.verdict.reductions.append((operator, name))
         return True

@@ -4,9 +4,11 @@ Invariant: "independent" is certain for a program that keeps its subscripts with
 cheap tests come first, and integer sets decide only what they leave open.
 """
 
+from collections.abc import Callable
 from math import gcd
 from typing import Final, final
 
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.flow.aliases import holds, may_alias
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.boxes import ALL, Box, Span
@@ -36,6 +38,14 @@ class Dependence:
         self.through_alias = False
 
 
+def never_apart(one: Place, other: Place) -> bool:
+    return False
+
+
+def never_its_own(place: Place) -> bool:
+    return False
+
+
 @final
 class Tester:
     """Tests for one counted loop."""
@@ -45,8 +55,11 @@ class Tester:
         self.known = known
         self.algebra = known.values.algebra
         self.depth = loop.depth
+        self.first, self.last = loop.first, loop.last
         self.counter = known.values.counter(loop)
         self.pairs = self.exact = 0
+        self.are_apart: Callable[[Place, Place], bool] = never_apart  # see `Apart`
+        self.is_its_own: Callable[[Place], bool] = never_its_own
 
     def dependences(self, writes: list[Use], others: list[Use], most: int) -> list[Dependence]:
         """Return some of the dependences between the writes and the others, or none if none is."""
@@ -90,6 +103,10 @@ class Tester:
 
     def never_repeats(self, form: Form) -> bool:
         split, counter = self.linear(form), self.counter.atom
+        if split is None and self.counter.ordinal is not None:
+            split = self.algebra.split(form, self.counter.ordinal)
+            if split is not None and split.rest.level() >= self.depth:
+                split = None
         if split is not None:
             return not split.slope.terms and split.slope.constant != 0
         # A sum of powers of a counter that is not negative rises with it.
@@ -132,9 +149,12 @@ class Tester:
         moves = anchor is not two.anchor or (anchor is not None and anchor.level >= self.depth)
         if one.place.pointer is not two.place.pointer:
             dependence.through_alias = not nested
-            return dependence if nested or may_alias(one.place, two.place) else None
+            meets = may_alias(one.place, two.place) and not self.are_apart(one.place, two.place)
+            return dependence if nested or meets else None
         if not nested:
             return None
+        if moves and self.keeps_its_target(one.place):
+            moves = False
         if moves or self.pairs > MAX_PAIRS:
             dependence.through_alias = moves
             return dependence
@@ -155,6 +175,15 @@ class Tester:
             if self.exact <= MAX_EXACT and never_meet(self.counter.atom, pairs, tests, others):
                 return None
         return dependence
+
+    def keeps_its_target(self, place: Place) -> bool:
+        """Tell whether only its subscripts choose the target of a component, as if it held that."""
+        pointer, writes = place.pointer, self.uses.history.writes
+        if pointer is None or pointer.outer is None:
+            return False
+        if any(writes(each).at_or_after(self.first) <= self.last for each in pointer.guards[:-1]):
+            return False
+        return self.is_its_own(pointer)
 
     def exclude_each_other(self, one: int, other: int) -> bool:
         """Tell whether conditions keep two positions from running in different iterations."""
@@ -195,6 +224,8 @@ class Tester:
         if self.sweep_alike(one, other):
             return SETTLED
         if mine is not None and theirs is not None:
+            if mine.equals(theirs) and self.never_repeats(mine):
+                return APART
             left, right = self.linear(mine), self.linear(theirs)
             if left is not None and right is not None and left.slope.equals(right.slope):
                 gap = left.rest.minus(right.rest)

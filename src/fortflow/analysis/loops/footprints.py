@@ -29,6 +29,8 @@ class Selection:
         self.position = position
         self.ranges: list[tuple[int, int, int]] = []  # the part, dimension and stride of each
         self.is_lost = False  # we know only its place
+        self.may_be_element = False
+        self.is_view = False  # it goes by an associate name or a pointer
 
 
 @final
@@ -75,6 +77,14 @@ class Footprints:
         return made if is_variable and moment.place_of(stmt.target) is root else -1
 
     def named(self, access: Access, position: int) -> Selection:
+        """Return what an access reaches. An element that is passed may stand for more."""
+        found = self.selected(access, position)
+        if access.site is not None and found.may_be_element:
+            found.box.exact &= self.arguments.ranges(found.box, position) == []
+            found.box = self.arguments.from_element(found.box, access, position)
+        return found
+
+    def selected(self, access: Access, position: int) -> Selection:
         place, moment = access.place, self.versions.moment(position)
         assert place is not None
         expr = designator(moment, self.structure.body[position // 2], access)
@@ -98,11 +108,7 @@ class Footprints:
         box.exact &= not reference.has_substring
         if view is None or place.pointer is not view.box.place.pointer:
             self.anchored(box, position)
-        if access.site is not None and reference.may_be_element():
-            box.exact &= self.arguments.ranges(box, position) == []
-            found.box = self.arguments.from_element(box, access, position)
-        elif access.site is not None and view is None and isinstance(expr, Name):
-            found.box = self.arguments.of_whole(box, access, position)
+        found.may_be_element, found.is_view = reference.may_be_element(), view is not None
         return found
 
     def filled(self, box: Box, access: Access, position: int) -> Box | None:

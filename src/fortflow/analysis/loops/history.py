@@ -9,15 +9,26 @@ from typing import Final, final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
-from fortflow.analysis.accesses.places import CAPTURED, Place, Variable
+from fortflow.analysis.accesses.places import (
+    CAPTURED,
+    DUMMY,
+    PENDING,
+    SUMMARISED,
+    VOLATILE,
+    Place,
+    Variable,
+)
 from fortflow.analysis.effects.outcomes import Outcome
 from fortflow.analysis.flow.aliases import holds, is_addressable, is_exposed, may_alias
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.structure import NEVER, Structure
+from fortflow.semantics import symbols as sym
+from fortflow.source.lines import VARIES
 from fortflow.syntax.statements import End, Guarded
 
 MAY_WRITE: Final = modes.WRITE | modes.STATUS_WRITE
 WRITES_UNSEEN: Final = modes.WRITES_ANYTHING | modes.WRITES_TARGETS | modes.USES_BUFFERS
+SHARED: Final = sym.ASYNCHRONOUS | sym.COARRAY | sym.BIND
 _MERGED_PER_SEARCH: Final = 2  # positions, in the same time
 
 
@@ -149,6 +160,28 @@ class History:
         positions = self.site_positions
         return range(bisect_left(positions, first), bisect_left(positions, last + 1))
 
+    def naming(self, variable: Variable) -> list[int]:
+        """Return the indexes into `sites` of the calls that touch a variable by its own name."""
+        mask = 0
+        if variable.traits & (SUMMARISED | CAPTURED):
+            for entry in self.flow.solver.table.by_root.get(variable.root(), []):
+                mask |= 1 << entry.index
+        if not mask & self.flow.touched:
+            return []
+        outcomes = [self.flow.outcomes[site.index] for site in self.sites]
+        return [n for n, each in enumerate(outcomes) if (each.reads | each.writes) & mask]
+
+    def is_own_state(self, place: Place) -> bool:
+        """Tell whether it is saved in a routine that no call can enter again while it runs."""
+        body, symbol = self.flow.body, place.variable.data.symbol
+        if symbol is None or symbol.scope is not body.scope or may_be_aliased(place):
+            return False
+        if place.variable.traits & (DUMMY | VOLATILE | PENDING) or symbol.attributes & SHARED:
+            return False
+        header = body.scope.header or body.unit
+        is_recursive = "recursive" in header.prefixes or header.line.flags & VARIES != 0
+        return not is_recursive and not body.unit.contains and not self.naming(place.variable)
+
     def writes(self, place: Place) -> Writes:
         writes = self.known.get(place)
         if writes is None:
@@ -163,7 +196,8 @@ class History:
                 lists.append(self.written[other])
         if may_be_aliased(place):
             lists += [self.written[other] for other in self.aliased if may_alias(other, place)]
-        if self.unseen and (is_exposed(place) or place.variable.traits & CAPTURED):
+        is_reached = self.unseen and (is_exposed(place) or place.variable.traits & CAPTURED)
+        if is_reached and not (place.is_descriptor and self.is_own_state(place)):
             question = self.flow.question(place)
             for outcome, positions in self.unseen.values():
                 if question.unseen(outcome).writes:

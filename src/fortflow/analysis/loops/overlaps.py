@@ -4,11 +4,12 @@ Invariant: without a reason, no other iteration reaches what is written, except 
 variable itself.
 """
 
+from collections.abc import Callable
 from typing import final
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.places import Place, Variable
-from fortflow.analysis.effects.outcomes import Outcome
+from fortflow.analysis.effects.outcomes import UNKNOWN_TRAITS, Outcome
 from fortflow.analysis.flow.aliases import is_exposed, is_indirect, may_alias
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.boxes import Box
@@ -22,14 +23,20 @@ from fortflow.analysis.loops.uses import Use
 from fortflow.semantics.constants import bounds, width_in
 
 
+def never_settles(root: str) -> bool:
+    return False
+
+
 @final
 class Overlaps:
     def __init__(self, routine: Routine, loop: Context, tester: Tester, passing: Passing) -> None:
+        self.settles: Callable[[str], bool] = never_settles  # see `Unseen`
         self.routine = routine
         self.passing = passing
         self.passed: dict[Place, Use] | None = None  # the first use of each that a caller may share
         self.tester = tester
         self.overlaid: set[Variable] = set()
+        self.settled: set[Variable] = set()  # its callees name them too, and that is in order
         self.loop = loop
         self.uses = routine.uses
         self.aliased: dict[Place, Use] = {}  # the first use of each that may have another name
@@ -59,6 +66,7 @@ class Overlaps:
             if (
                 other.variable is not place.variable
                 and may_alias(place, other)
+                and not self.tester.are_apart(place, other)
                 and not self.routine.is_independent(other.variable)
             ):
                 if self.keeps_clear(place, other):
@@ -75,7 +83,7 @@ class Overlaps:
         variables = {each.variable: None for each in named if each is not None}
         for variable in [*variables, *self.uses.followed]:
             if any(may_be_aliased(each) for each in variable.places):
-                for use in self.uses.of(variable).within(first, last):
+                for use in self.uses.plain(variable).within(first, last):
                     self.aliased.setdefault(use.place, use)
         self.indirect = [place for place in self.aliased if is_indirect(place)]
         run: list[Place] = []
@@ -95,14 +103,16 @@ class Overlaps:
             uses = self.uses.split(routine.history.within(head, self.loop.last))
             self.passed = {use.place: use for use in reversed(uses) if passing.sources(use.place)}
         for other, use in self.passed.items():
-            if other.variable is place.variable or routine.is_independent(other.variable):
+            if other.variable is place.variable or not passing.sources(place) & passing.sources(
+                other
+            ):
                 continue
-            if not passing.sources(place) & passing.sources(other):
+            if routine.is_independent(other.variable):
                 continue
             how, caller = passing.overlap(place.key(), other.key())
             if how == ALIGNED and use.position > head and self.stays_in_step(place, other):
                 self.overlaid.add(place.variable)
-            elif how != APART:
+            elif how != APART and not routine.trust.waives(reasons.OVERLAP, place.name, other.name):
                 reason = Reason(reasons.OVERLAP, place.name, spot_of(write), spot_of(use))
                 reason.other, reason.caller = other.name, caller
                 return reason
@@ -138,7 +148,7 @@ class Overlaps:
                     continue
                 if mask & flow.solver.callers().sources(entry.key):
                     how, caller = self.passing.overlap(place.key(), entry.key)
-                    if how != APART:
+                    if how != APART and not self.routine.trust.waives(reasons.OVERLAP, place.name):
                         sink = Spot(site.stmt.line, site.offset)
                         reason = Reason(reasons.OVERLAP, place.name, spot_of(write), sink)
                         reason.other, reason.caller = entry.root.split("|")[2], caller
@@ -173,23 +183,31 @@ class Overlaps:
         if self.calls is None:
             self.calls = Outcome(0)
             for index in calls:
-                outcome = flow.outcomes[history.sites[index].index]
-                if not outcome.traits & modes.WRITES_ANYTHING:
-                    self.calls.include(outcome)
-                    self.calls.writes |= outcome.kills
+                self.calls.include(known_part(flow.outcomes[history.sites[index].index]))
         hit = flow.question(place).unseen(self.calls)
         for index in calls if hit.reads or hit.writes else range(0):
             site = history.sites[index]
-            outcome = flow.outcomes[site.index]
-            if outcome.traits & modes.WRITES_ANYTHING:
-                continue  # it keeps the loop serial already
-            hit = flow.question(place).unseen(outcome)
-            if hit.reads or hit.writes:
+            hit = flow.question(place).unseen(known_part(flow.outcomes[site.index]))
+            if not hit.reads and not hit.writes:
+                continue
+            if self.settles(place.variable.root()):
+                self.settled.add(place.variable)
+                return None
+            if not self.routine.trust.waives(reasons.HIDDEN_READ, place.name, site.name):
                 sink = Spot(site.stmt.line, site.offset)
                 reason = Reason(reasons.HIDDEN_READ, place.name, spot_of(write), sink)
-                reason.other = site.name
+                reason.other, reason.site = site.name, site
                 return reason
+            self.overlaid.add(place.variable)
         return None
+
+
+def known_part(outcome: Outcome) -> Outcome:
+    """Leave out what an unknown call may do. That is a reason of its own, unless it is waived."""
+    part = Outcome(0)
+    part.reads, part.writes = outcome.reads, outcome.writes | outcome.kills
+    part.traits = outcome.traits & ~UNKNOWN_TRAITS | outcome.lasting & modes.READS_ANYTHING
+    return part
 
 
 def start_of(place: Place) -> tuple[str, int]:

@@ -59,6 +59,10 @@ class Privacy:
             if name in self.barred_in(host):
                 return True
             host = host.host
+        return self.is_named_unseen(symbol)
+
+    def is_named_unseen(self, symbol: Symbol) -> bool:
+        """Tell whether a namelist or a statement function of its own scope names it."""
         return symbol.name in self.barred_in(symbol.scope)
 
     def barred_in(self, scope: Scope) -> set[str]:

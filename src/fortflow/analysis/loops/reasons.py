@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.loops.dependence import Dependence
 from fortflow.analysis.loops.uses import Use
 from fortflow.source.lines import Line
@@ -76,6 +77,7 @@ class Spot:
     def __init__(self, line: Line, offset: int) -> None:
         self.line = line
         self.offset = offset
+        self.use: Use | None = None
 
 
 @final
@@ -90,6 +92,8 @@ class Reason:
         self.distance = 0
         self.other = ""  # the other name of an alias, or the routine that is called
         self.caller = ""
+        self.site: Site | None = None  # the call that it is about
+        self.root = ""  # of the variable that this call writes unseen
         self.wording = ""  # for a kind that has several
 
 
@@ -100,7 +104,9 @@ def worded(kind: str, wording: str, line: Line, variable: str = "", other: str =
 
 
 def spot_of(use: Use) -> Spot:
-    return Spot(use.access.stmt.line, use.access.offset)
+    spot = Spot(use.access.stmt.line, use.access.offset)
+    spot.use = use
+    return spot
 
 
 def reason_for(dependence: Dependence) -> Reason:

@@ -9,9 +9,10 @@ from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.accesses.storage import can_be_static
 from fortflow.analysis.effects.outcomes import Outcome
+from fortflow.analysis.effects.pointers import Pointers
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.flow.unset import unset_reads
-from fortflow.analysis.loops.arguments import Arguments, Treatments
+from fortflow.analysis.loops.arguments import Arguments
 from fortflow.analysis.loops.branches import Branches
 from fortflow.analysis.loops.conditions import Conditions
 from fortflow.analysis.loops.coverage import Coverage
@@ -19,6 +20,8 @@ from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import History, may_be_aliased
 from fortflow.analysis.loops.privacy import Privacy
 from fortflow.analysis.loops.structure import Branch, Context, Structure
+from fortflow.analysis.loops.treatments import Treatments
+from fortflow.analysis.loops.trust import Trust, no_trust
 from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
@@ -31,19 +34,37 @@ def no_flows(key: str) -> list[Flow]:
     return []
 
 
-def no_callees() -> None:
+@final
+class Confined:
+    """What is known of a variable that only the routines of one file can name."""
+
+    def __init__(self) -> None:
+        self.is_awaited = False  # what some routine leaves in it may be read once that returns
+        self.suits_threads = False  # it could be THREADPRIVATE
+        self.is_allocatable = False
+
+
+def not_confined(variable: Variable, writer: str) -> Confined | None:
+    return None
+
+
+def nothing_asserted(line: Line) -> Trust | None:
     return None
 
 
 @final
 class Options:
-    def __init__(self, independent: set[str], reassociates: bool, treatments: Treatments) -> None:
+    def __init__(self, reassociates: bool, treatments: Treatments) -> None:
         self.treatments = treatments
-        self.independent = independent  # the variables that are said to carry no dependence
         self.reassociates = reassociates  # a reduction may change rounding
+        self.trust = no_trust()  # for all loops
+        self.asserted: Callable[[Line], Trust | None] = nothing_asserted  # for one
+        self.confined: Callable[[Variable, str], Confined | None] = not_confined
+        self.pointers: Pointers | None = None
+        self.deeper: Options | None = None  # those that look into other files
         # The definitions of a routine. Without those of a caller, its actuals cannot be told apart.
         self.flows: Callable[[str], list[Flow]] = no_flows
-        self.forget_callees: Callable[[], None] = no_callees
+        self.releases: list[Callable[[], None]] = []
         self.callers: dict[str, list[Routine]] = {}  # remembered by `Passing`
         self.heeds_callers = True  # in the view of every configuration
 
@@ -53,11 +74,14 @@ class Options:
             for routine in routines:
                 routine.values.release()
         self.callers.clear()
-        self.forget_callees()
+        if self.deeper is not None:
+            self.deeper.forget()
+        for release in self.releases:
+            release()
 
     def plain(self) -> "Options":
         """Return those for looking into another routine."""
-        options = Options(set(), True, self.treatments)
+        options = Options(True, self.treatments)
         options.heeds_callers = False
         return options
 
@@ -76,7 +100,7 @@ class Routine:
             found = Branches(flow.body.unit)
             branches, optional, self.varying = found.arms, found.optional, found.varying
         self.structure = structure = Structure(flow.body.unit, branches, optional)
-        self.independent = options.independent
+        self.trust = no_trust()  # for the loop that is being judged
         self.reassociates = options.reassociates
         self.history = History(flow, structure)
         self.versions = Versions(self.history, structure)
@@ -87,11 +111,11 @@ class Routine:
         self.coverages: dict[Variable, Coverage] = {}
         self.addressed: dict[Variable, list[int]] = {}  # where a target's address may be taken
         self.calls: Outcome | None = None  # what all its calls do together
-        self.roots: dict[str, Variable] = {}
+        self.full_coverages: dict[Variable, Coverage] = {}
         self.unset: dict[Variable, Access] | None = None
 
     def is_independent(self, variable: Variable) -> bool:
-        return variable.data.name in self.independent
+        return self.trust.is_independent(variable.data.name)
 
     def clause_name(self, variable: Variable, uses: list[Use], loop: Context) -> str:
         """Return the name by which a loop can have a variable to itself, or ""."""
@@ -105,12 +129,6 @@ class Routine:
                 return ""  # a pointer to a thread's copy might outlive it
         return self.privacy.clause_name(variable, uses, self.body.scopes[loop.index])
 
-    def variable(self, root: str) -> Variable | None:
-        """Return the variable that summaries know by a root, if the routine names it."""
-        if not self.roots:
-            self.roots = {each.root(): each for each in self.body.variables.values()}
-        return self.roots.get(root)
-
     def coverage(self, variable: Variable) -> Coverage:
         found = self.coverages.get(variable)
         if found is None:
@@ -118,6 +136,15 @@ class Routine:
             found = Coverage(self.uses, self.known, series, self.structure.root)
             self.coverages[variable] = found
         return found
+
+    def coverage_with_callees(self, variable: Variable) -> Coverage:
+        series = self.uses.with_callees(variable)
+        if series is self.uses.of(variable):
+            return self.coverage(variable)
+        if variable not in self.full_coverages:
+            root = self.structure.root
+            self.full_coverages[variable] = Coverage(self.uses, self.known, series.uses, root)
+        return self.full_coverages[variable]
 
     def is_reached_unseen(self, variable: Variable) -> bool:
         """Tell whether anything but the routine's own statements may read it, by its name."""
@@ -142,7 +169,10 @@ class Routine:
     def is_live(self, variable: Variable, loop: Context, status: bool) -> bool:
         """Tell whether what a loop leaves in a variable, or in its descriptor, may be read."""
         if self.is_reached_unseen(variable):
-            return True
+            confined = None if status else self.options.confined(variable, self.body.scope.key)
+            if confined is None or confined.is_awaited:
+                return True
+            return self.coverage_with_callees(variable).data.cross(loop.last)
         if self.every_build and self.may_be_static(variable):
             return True
         coverage = self.coverage(variable)

@@ -9,6 +9,7 @@ from typing import Final, final
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.apart import Apart
 from fortflow.analysis.loops.copies import Copies
 from fortflow.analysis.loops.dependence import Dependence, Tester
 from fortflow.analysis.loops.forms import NO_FORMS
@@ -18,8 +19,8 @@ from fortflow.analysis.loops.privacy import is_own
 from fortflow.analysis.loops.reasons import Reason, Spot, reason_for, spot_of
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
+from fortflow.analysis.loops.unseen import Unseen
 from fortflow.analysis.loops.uses import Use
-from fortflow.analysis.loops.verdict import Verdict
 from fortflow.semantics import symbols as sym
 from fortflow.syntax.statements import Do
 
@@ -28,7 +29,8 @@ MAX_DEPENDENCES: Final = 6  # that are listed for one variable
 
 @final
 class Sharing:
-    def __init__(self, routine: Routine, loop: Context, verdict: Verdict, passing: Passing) -> None:
+    def __init__(self, routine: Routine, loop: Context, unseen: Unseen, passing: Passing) -> None:
+        verdict = unseen.verdict
         self.routine = routine
         self.loop = loop
         self.verdict = verdict
@@ -36,6 +38,9 @@ class Sharing:
         self.scope = routine.body.scopes[loop.index]
         self.tester = Tester(routine.uses, routine.known, loop)
         self.overlaps = Overlaps(routine, loop, self.tester, passing)
+        self.overlaps.settles = unseen.settles
+        apart = Apart(routine.options.pointers, routine.trust)
+        self.tester.are_apart, self.tester.is_its_own = apart.are_apart, apart.is_its_own
         self.copies = Copies(routine, loop, self.tester, verdict)
 
     def decide(self) -> None:
@@ -71,7 +76,8 @@ class Sharing:
                     changes = event.access.site is not None
                 if (
                     changes
-                    and place.variable.name not in self.routine.independent
+                    and not self.routine.trust.is_independent(place.variable.name)
+                    and not self.routine.trust.waives(reasons.BOUNDS, place.name)
                     and (not self.verdict.reasons or place is counter)
                 ):
                     self.refuse(Reason(reasons.BOUNDS, place.name, self.head()))
@@ -87,6 +93,8 @@ class Sharing:
             self.refuse(Reason(reasons.NOT_COUNTED, variable.data.name, self.head()))
         elif reason := self.overlaps.reason([first]):
             self.refuse(reason)
+        elif variable in self.overlaps.settled:  # a callee would not see the thread's own
+            self.refuse(Reason(reasons.NOT_COUNTED, variable.data.name, self.head()))
         elif self.routine.is_live(variable, loop, False):
             verdict.lastprivate.append(name)
             verdict.may_skip_counter = not self.copies.always_runs
@@ -105,11 +113,14 @@ class Sharing:
         asserted = self.routine.is_independent(variable)
         if asserted and is_array:
             return
-        if variable.traits & places.VOLATILE and not asserted:
+        is_volatile = variable.traits & places.VOLATILE != 0 and not asserted
+        if is_volatile and not self.routine.trust.waives(reasons.VOLATILE, variable.data.name):
             self.refuse(Reason(reasons.VOLATILE, variable.data.name, spot_of(writes[0])))
             return
         if reason := None if asserted else self.overlaps.reason(writes):
             self.refuse(reason)
+            return
+        if variable in self.overlaps.settled or self.copies.give_on_trust(variable, uses):
             return
         # What lies behind a pointer is shared, even if the pointer is not.
         targets = [use for use in uses if use.place.pointer is not None]

@@ -9,9 +9,11 @@ from typing import final
 
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.flow.queries import Flow
-from fortflow.analysis.loops.arguments import Polynomial, Treatment
 from fortflow.analysis.loops.callees import MAX_DEPTH, Callee
-from fortflow.analysis.loops.verdicts import Loops, Options
+from fortflow.analysis.loops.routine import Options, Routine
+from fortflow.analysis.loops.terms import Term
+from fortflow.analysis.loops.treatments import Treatment
+from fortflow.analysis.loops.verdicts import Loops
 
 
 @final
@@ -20,26 +22,26 @@ class Sizes:
 
     def __init__(self, flows: Callable[[str], list[Flow]]) -> None:
         self.flows = flows
-        self.options = Options(set(), True, no_treatment).plain()
+        self.options = Options(True, no_treatment).plain()
         self.routines: dict[str, list[Callee]] = {}
         self.known: dict[tuple[str, str], int] = {}
         self.latest: Callee | None = None
 
     def largest(self, loops: Loops, variable: Variable, rank: int) -> int:
         """Return the most elements that an array of this routine is seen to get."""
-        if self.latest is None or self.latest.loops is not loops:
-            self.latest = Callee(loops)
+        if self.latest is None or self.latest.routine is not loops.routine:
+            self.latest = Callee(loops.routine)
         found = Treatment()
         self.latest.measure(found, variable, rank)
         return self.passed(self.latest, found.size, 0)
 
-    def passed(self, callee: Callee, size: Polynomial | None, depth: int) -> int:
+    def passed(self, callee: Callee, size: Term | None, depth: int) -> int:
         if size is None or depth > MAX_DEPTH:
             return 0
-        if len(size) == 1:
-            return size[0][0]
+        if not size.parts:
+            return size.constant
         key = callee.routine.body.scope.key
-        question = (key, str(size))
+        question = (key, size.key())
         if question not in self.known:
             most = self.known[question] = 0
             calls = callee.routine.history.flow.solver.callers().calls.get(key, [])
@@ -52,7 +54,7 @@ class Sizes:
 
     def definitions(self, key: str) -> list[Callee]:
         if key not in self.routines:
-            self.routines[key] = [Callee(Loops(flow, self.options)) for flow in self.flows(key)]
+            self.routines[key] = [Callee(Routine(flow, self.options)) for flow in self.flows(key)]
         return self.routines[key]
 
 
@@ -60,11 +62,11 @@ def no_treatment(key: str, position: int, root: str) -> Treatment | None:
     return None
 
 
-def sizes_in(caller: Callee, key: str, size: Polynomial) -> list[Polynomial | None]:
+def sizes_in(caller: Callee, key: str, size: Term) -> list[Term | None]:
     """Return what a size comes to in each call of a routine, by the caller's own dummies."""
     history, arguments = caller.routine.history, caller.routine.uses.footprints.arguments
     return [
-        caller.polynomial(arguments.value(size, site, history.site_positions[number]))
+        caller.exporter.term(arguments.value(size, site, history.site_positions[number]))
         for number, site in enumerate(history.sites)
         if [target.key for target in site.form.targets] == [key]
     ]

@@ -50,6 +50,10 @@ class Moment:
             symbol = find(self.scope, expr.name)
             variable = None if symbol is None else self.body.variables.get(symbol)
             return None if variable is None else variable.data
+        if self.accesses is None and isinstance(expr, Component):
+            outer = self.place_of(expr.base)
+            is_single = outer is not None and outer.symbol is not None and outer.symbol.rank == 0
+            return outer.known(expr.name) if outer is not None and is_single else None
         access = self.access_of(expr)
         return access.place if access is not None and access.whole else None
 

@@ -21,7 +21,9 @@ class Threads:
         self.ieee: Ieee | None = None
 
     def reasons(self, loop: Context) -> list[Reason]:
-        reason = self.of_ieee(loop) or (self.of_data(loop) if self.routine.every_build else None)
+        reason = self.of_ieee(loop)
+        if reason is None or self.routine.trust.waives(reason.kind):
+            reason = self.of_data(loop) if self.routine.every_build else None
         return [] if reason is None else [reason]
 
     def of_ieee(self, loop: Context) -> Reason | None:
@@ -42,20 +44,22 @@ class Threads:
         return worded(reasons.IEEE, wording, routine.structure.body[loop.index].line)
 
     def of_data(self, loop: Context) -> Reason | None:
-        history = self.routine.history
+        history, waives = self.routine.history, self.routine.trust.waives
         for event in history.within(2 * loop.index, loop.last):
             access = event.access
             symbol = None if access.place is None else access.place.variable.data.symbol
-            if symbol is not None and symbol.attributes & sym.THREADPRIVATE:
+            if symbol is None or not symbol.attributes & sym.THREADPRIVATE:
+                continue
+            if not waives(reasons.THREADPRIVATE, symbol.name):
                 wording = reasons.OWN_THREAD_DATA
                 return worded(reasons.THREADPRIVATE, wording, access.stmt.line, symbol.name)
         for index in history.calls(2 * loop.index, loop.last):
             site = history.sites[index]
             traits, line = history.flow.outcomes[site.index].traits, site.stmt.line
-            if traits & modes.THREAD_DATA:
+            if traits & modes.THREAD_DATA and not waives(reasons.THREADPRIVATE, site.name):
                 return worded(
                     reasons.THREADPRIVATE, reasons.CALLEES_THREAD_DATA, line, "", site.name
                 )
-            if traits & modes.READS_UNSET:
+            if traits & modes.READS_UNSET and not waives(reasons.STORAGE, site.name):
                 return worded(reasons.STORAGE, reasons.STATIC_LOCALS, line, "", site.name)
         return None

@@ -1,64 +1,78 @@
-"""Calls that write a module's or a host's array, as `call update(i)` writes `field(:, i)`.
+"""Variables of a module or a host that a loop's callees touch, as `call update(i)` may `a(:, i)`.
 
-Invariant: they pass only if each such array has no other name, and all that the loop does to it,
-in calls or by name, keeps within one iteration.
+Invariant: one is settled only if it has no other name, and either all that the loop does to an
+element, in calls or by name, keeps within one iteration, or each thread can have its own.
 """
 
-from fortflow.analysis.accesses import modes
-from fortflow.analysis.accesses.body import Site
-from fortflow.analysis.accesses.places import Place, Variable, read_root
-from fortflow.analysis.loops.boxes import Box, Span
+from typing import Final, final
+
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.loops.dependence import Tester
-from fortflow.analysis.loops.history import Event
+from fortflow.analysis.loops.history import may_be_aliased
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
+from fortflow.analysis.loops.verdict import Verdict
+from fortflow.semantics.lookup import find
+
+MAX_UNSETTLED: Final = 4  # after so many the loop stays serial, and no more are looked into
 
 
-def write_own_slices(routine: Routine, loop: Context) -> bool:
-    history, flow = routine.history, routine.history.flow
-    calls, entries = history.calls(2 * loop.index, loop.last), flow.solver.table.entries
-    outcomes = [flow.outcomes[history.sites[index].index] for index in calls]
-    written = 0
-    for outcome in outcomes:
-        if outcome.traits & modes.EFFECT_TRAITS:
+@final
+class Unseen:
+    """Those of one loop."""
+
+    def __init__(self, routine: Routine, loop: Context, verdict: Verdict) -> None:
+        self.routine = routine
+        self.loop = loop
+        self.verdict = verdict
+        self.known: dict[str, bool] = {}
+        self.unsettled = 0
+
+    def settles(self, root: str) -> bool:
+        if root not in self.known:
+            variable = self.routine.versions.outside(root).variable
+            is_settled = self.known[root] = self.unsettled < MAX_UNSETTLED and self.decide(variable)
+            self.verdict.writes_unseen |= is_settled
+            self.unsettled += int(not is_settled)
+        return self.known[root]
+
+    def decide(self, variable: Variable) -> bool:
+        routine, loop = self.routine, self.loop
+        if may_be_aliased(variable.data) or variable.traits & (places.VOLATILE | places.PENDING):
             return False
-        written |= outcome.writes | outcome.kills
-    bits = modes.bits_of(written)
-    if any(entries[bit].path == "@" for bit in bits):
-        return False
-    found: dict[Variable, list[Use]] = {}
-    variables: dict[str, Variable] = {}
-    for root in {entries[bit].root for bit in bits}:
-        variable = variables[root] = routine.variable(root) or read_root(root, "")
-        found[variable] = routine.uses.of(variable).within(loop.first, loop.last)
-    for number, outcome in enumerate(outcomes):
-        site, position = history.sites[calls[number]], history.site_positions[calls[number]]
-        changes = outcome.writes | outcome.kills
-        for bit in modes.bits_of(changes | outcome.reads):
-            root = entries[bit].root
-            if root in variables and entries[bit].path != "@":
-                box = slice_of(routine, site, position, root, variables[root].data)
-                if box is None or position < loop.first:
-                    return False
-                flags = modes.WRITE if changes >> bit & 1 else modes.READ
-                use = Use(Event(site.marker, position), box.place, flags)
-                found[variables[root]].append(use.seen_as(box))
-    tester = Tester(routine.uses, routine.known, loop)
-    return not any(
-        tester.dependences([use for use in uses if use.writes], uses, 1) for uses in found.values()
-    )
+        uses = routine.uses.with_callees(variable).within(2 * loop.index, loop.last)
+        if not uses or any(use.place.pointer for use in uses) or uses[0].position < loop.first:
+            return False
+        writes = [use for use in uses if use.writes]
+        if any(use.place.is_descriptor for use in writes):
+            return False
+        history = routine.history
+        calls = [history.sites[index] for index in history.calls(2 * loop.index, loop.last)]
+        if any(history.flow.outcomes[x.index].lasting & modes.READS_ANYTHING for x in calls):
+            return False
+        tester = Tester(routine.uses, routine.known, loop)
+        return not tester.dependences(writes, uses, 1) or self.give_to_threads(variable, uses)
 
-
-def slice_of(routine: Routine, site: Site, position: int, root: str, place: Place) -> Box | None:
-    arguments, targets = routine.uses.footprints.arguments, site.form.targets
-    if len(targets) != 1 or len(arguments.solver.definitions(targets[0].key)) != 1:
-        return None
-    treatment = arguments.treatments(targets[0].key, -1, root)
-    if treatment is None:
-        return None
-    box = Box(place, [], False)
-    for dimension, (first, last) in treatment.slices.items():
-        span = Span(arguments.value(first, site, position), arguments.value(last, site, position))
-        box = box.with_span(0, dimension, span)
-    return box
+    def give_to_threads(self, variable: Variable, uses: list[Use]) -> bool:
+        """A clause would not reach the callees, so the declaration must make it THREADPRIVATE."""
+        routine, loop = self.routine, self.loop
+        coverage = routine.coverage_with_callees(variable)
+        reads = [use for use in uses if not use.writes and not use.place.is_descriptor]
+        is_fresh = all(coverage.is_covered(use, loop.depth) for use in reads)
+        if not is_fresh and variable.name not in routine.trust.private:
+            return False
+        confined = routine.options.confined(variable, routine.body.scope.key)
+        if confined is None or not confined.suits_threads:
+            return False
+        is_scratch = is_fresh and not confined.is_awaited and not coverage.data.cross(loop.last)
+        if not is_scratch and not routine.trust.is_private(variable.name):
+            return False
+        if confined.is_allocatable:  # the other threads get their allocation from the first
+            symbol = find(routine.body.scopes[loop.index], variable.name)
+            if symbol is None or symbol.scope.key != variable.owner:
+                return False
+            self.verdict.copied_in.append(variable.name)
+        self.verdict.threadprivate.append(variable.root())
+        return True

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from typing import Final, final
 
 from fortflow.analysis.accesses.body import Access
-from fortflow.analysis.accesses.modes import KILL, READ, STATUS_WRITE, WRITE
+from fortflow.analysis.accesses.modes import DATA, KILL, READ, STATUS_WRITE, WRITE
 from fortflow.analysis.accesses.places import (
     ANY_LENGTH,
     CAPTURED,
@@ -19,9 +19,11 @@ from fortflow.analysis.accesses.places import (
 )
 from fortflow.analysis.directives.regions import Regions
 from fortflow.analysis.directives.sharing import copying_region
-from fortflow.analysis.loops.boxes import Box
+from fortflow.analysis.effects.evaluation import key_of
+from fortflow.analysis.loops.boxes import Box, chain_of
 from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import Event
+from fortflow.analysis.loops.passed import Passed, Touched
 from fortflow.analysis.loops.statements import spelled
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
@@ -76,6 +78,9 @@ class Uses:
         if body.scope.library.every_build and any(isinstance(s, Directive) for s in body.unit.body):
             self.regions = Regions(body.scope, body.unit)
         self.series: dict[Variable, Series] = {}
+        self.plain_series: dict[Variable, Series] = {}
+        self.full_series: dict[Variable, Series] = {}
+        self.passed = Passed(footprints)
         self.from_one: dict[Variable, bool] = {}  # allocatables whose lower bounds are always 1
         self.followed: dict[Variable, list[Use]] = {}  # those that come through pointers
         self.aimed: dict[Variable, list[Use]] = {}  # what is left to the pointers themselves
@@ -115,11 +120,59 @@ class Uses:
     def of(self, variable: Variable) -> Series:
         series = self.series.get(variable)
         if series is None:
+            series = self.plain(variable)
+            if any(use.access.site is not None for use in series.uses):
+                series = Series([each for use in series.uses for each in self.by_section(use)])
+            self.series[variable] = series
+        return series
+
+    def plain(self, variable: Variable) -> Series:
+        """Return them without asking which sections of an argument its callees touch."""
+        series = self.plain_series.get(variable)
+        if series is None:
             own = self.aimed.get(variable)
             if own is None:
                 own = self.split(self.history.by_variable.get(variable, []))
-            series = self.series[variable] = Series(own + self.followed.get(variable, []))
+            series = self.plain_series[variable] = Series(own + self.followed.get(variable, []))
         return series
+
+    def by_section(self, use: Use) -> list[Use]:
+        access, place, actual = use.access, use.place, use.access.place
+        if access.site is None or actual is None or use.kills or access.mode & DATA:
+            return [use]
+        if place.is_descriptor or place.variable is not actual.variable or not has_elements(place):
+            return [use]
+        touched = self.passed.of_argument(access, use.position)
+        return [use] if touched is None else parts_of(use, touched)
+
+    def with_callees(self, variable: Variable) -> Series:
+        """Return them with those of the callees that reach the variable by its own name."""
+        history = self.history
+        if variable not in self.full_series:
+            found: list[Use] = []
+            for number in history.naming(variable):
+                site, position = history.sites[number], history.site_positions[number]
+                touched = self.passed.by_name(variable.data, site, position)
+                for use in self.by_name(variable, Event(site.marker, position)):
+                    is_whole = touched is None or use.kills or use.place.is_descriptor
+                    found += [use] if is_whole or touched is None else parts_of(use, touched)
+            own = self.of(variable)
+            self.full_series[variable] = Series(own.uses + found) if found else own
+        return self.full_series[variable]
+
+    def by_name(self, variable: Variable, call: Event) -> list[Use]:
+        flow, site = self.history.flow, call.access.site
+        assert site is not None
+        outcome, found = flow.outcomes[site.index], []
+        entries = flow.solver.table.by_root[variable.root()]
+        for entry in sorted(entries, key=key_of):
+            bit = 1 << entry.index
+            written = (WRITE if outcome.writes & bit else 0) | (KILL if outcome.kills & bit else 0)
+            for flags in [READ if outcome.reads & bit else 0, written]:
+                if flags:
+                    found.append(Use(call, variable.data.follow(entry.path), flags))
+                    found[-1].box = Box(found[-1].place, [], flags & KILL != 0)
+        return found
 
     def written(self, first: int, last: int) -> list[Variable]:
         """Return the variables that are named as written at these positions."""
@@ -243,6 +296,26 @@ class Uses:
         is_plain = access.site is not None and read.place is access.place and not access.mode & READ
         treatment = self.footprints.arguments.treatment(access) if is_plain else None
         return treatment is not None and not treatment.reads_first
+
+
+def parts_of(use: Use, touched: Touched) -> list[Use]:
+    """Return a call's use of a place as one for each box that lies in that place."""
+    possible = touched.writes if use.writes else touched.reads
+    if possible is None:
+        return [use]
+    found: list[Use] = []
+    for box in possible + (touched.filled if use.writes else []):
+        if use.place in chain_of(box.place):
+            found.append(use.seen_as(box))
+            found[-1].kills = use.writes and box.exact
+    return found
+
+
+def has_elements(place: Place) -> bool:
+    """Tell whether it is an array, lies in one, or may hold one."""
+    if place.type().derived is not None:
+        return True
+    return any(each.symbol is None or each.symbol.rank != 0 for each in chain_of(place))
 
 
 def is_single(place: Place) -> bool:

@@ -6,14 +6,16 @@ a form is the same in all iterations of any loop deeper than that. What is not c
 
 from typing import Final, final
 
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.bounds import Bounds
 from fortflow.analysis.loops.forms import ONE, Atom, Form, constant, form_of
 from fortflow.analysis.loops.identities import Identities
+from fortflow.analysis.loops.idioms import Inductions, presence_test
 from fortflow.analysis.loops.statements import Moment, intrinsic_name
 from fortflow.analysis.loops.structure import Context
-from fortflow.analysis.loops.versions import Versions
+from fortflow.analysis.loops.versions import ELEMENT, PRESENT, Meaning, Versions
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
 from fortflow.semantics.resolver import describe
@@ -41,6 +43,7 @@ class Counter:
         self.end = end
         self.step = step
         self.stride = 0 if step is None or step.terms else step.constant
+        self.ordinal: Atom | None = None  # see `Values.ordinal`
         self.span: Form | None = None  # not negative exactly if the loop runs
         if self.stride and start is not None and end is not None:
             self.span = end.minus(start) if self.stride > 0 else start.minus(end)
@@ -74,6 +77,8 @@ class Values:
         self.identities = Identities(versions, self.integer)
         self.counters: dict[Context, Counter] = {}
         self.assigned: dict[int, Form | None] = {}  # by the position of the assignment
+        self.by_atom: dict[Atom, Context] = {}  # the loop of each counter
+        self.inductions = Inductions(versions)
         self.chain = 0
 
     def release(self) -> None:
@@ -86,15 +91,78 @@ class Values:
         """Return the value of an integer scalar."""
         last = -1 if position < 0 else self.history.writes(place).before(position)
         value = None
-        if last >= 0 and self.chain < MAX_CHAIN:
+        if position >= 0 and self.chain < MAX_CHAIN:
             self.chain += 1
-            loop = self.counting_loop(place, last, position)
+            loop = None if last < 0 else self.counting_loop(place, last, position)
             if loop is not None:
                 value = form_of(self.counter(loop).atom)
-            elif self.versions.definition(place, position) >= 0:
+            elif last >= 0 and self.versions.definition(place, position) >= 0:
                 value = self.assigned_at(place, last)
+            elif self.versions.is_steady(place, position):
+                value = self.stepped(place, last, position) or self.chosen(place, last, position)
             self.chain -= 1
         return value or form_of(self.versions.at(place, position))
+
+    def stepped(self, place: Place, last: int, position: int) -> Form | None:
+        """Return the value of a counter that is kept by hand, before this iteration steps it."""
+        loop = self.versions.changing_loop(place, position)
+        step = 0 if loop is None or last >= 2 * loop.index else self.inductions.step(place, loop)
+        if loop is None or not step:
+            return None
+        return self.held(place, 2 * loop.index).plus(self.ordinal(loop), step)
+
+    def chosen(self, place: Place, last: int, position: int) -> Form | None:
+        """Return a value that an IF has chosen by whether an optional dummy is present."""
+        test = None if last < 0 else presence_test(self.versions, place, last, position)
+        if test is None:
+            return None
+        values: list[Form] = []
+        for write in (test.if_present, test.if_absent):
+            value = self.held(place, test.position) if write < 0 else self.assigned_at(place, write)
+            if value is None:
+                return None
+            values.append(value)
+        return self.option(test.dummy, values[0], values[1])
+
+    def option(self, dummy: Place, given: Form, absent: Form) -> Form:
+        if given.equals(absent):
+            return given
+        key = f"present {self.versions.number(dummy)} {given.key()} {absent.key()}"
+        atom = self.algebra.atom(key, max(given.level(), absent.level()))
+        self.versions.meanings[atom] = Meaning(PRESENT, dummy, 0, [given, absent])
+        return form_of(atom)
+
+    def element(self, place: Place, index: int, position: int) -> Form:
+        """Return the value of an element of a list of integers, counted from 0."""
+        version = self.versions.at(place, position)
+        root = place.variable.data.symbol
+        level = 0 if root is None else self.versions.scope_depth(root.scope, max(position, 0))
+        atom = self.algebra.atom(f"element {index} {version.number}", max(level, version.level))
+        if version in self.versions.meanings:
+            self.versions.meanings[atom] = Meaning(ELEMENT, place, index, forms.NO_FORMS)
+        return form_of(atom)
+
+    def ordinal(self, loop: Context) -> Form:
+        """Return the number of the iterations that came before this one."""
+        counter = self.counter(loop)
+        if abs(counter.stride) == 1 and counter.start is not None:
+            return form_of(counter.atom).minus(counter.start).scaled(counter.stride)
+        if counter.ordinal is None:
+            counter.ordinal = self.algebra.fresh(loop.depth)
+            counter.ordinal.lows = [forms.ZERO]
+        return form_of(counter.ordinal)
+
+    def in_steps(self, distance: Form, step: Form) -> Form | None:
+        """Return the quotient, if it is how far a counter has come over the step of its loop."""
+        for atom in [each for each in distance.terms if each in self.by_atom]:
+            counter = self.counter(self.by_atom[atom])
+            if counter.start is not None and counter.step is not None and counter.step.equals(step):
+                rest = distance.minus(form_of(atom)).plus(counter.start)
+                first = next(iter(step.terms))
+                more = rest.terms.get(first, 0) // step.terms[first]
+                if rest.equals(step.scaled(more)):
+                    return self.ordinal(self.by_atom[atom]).shifted(more)
+        return None
 
     def counting_loop(self, place: Place, write: int, position: int) -> Context | None:
         loop = self.structure.contexts[position].loop
@@ -136,6 +204,7 @@ class Values:
                 start = end = None
             atom = self.algebra.fresh(loop.depth, forms.COUNTER)
             counter = self.counters[loop] = Counter(atom, start, end, step)
+            self.by_atom[atom] = loop
         return counter
 
     # Expressions.
@@ -195,14 +264,32 @@ class Values:
                 total = self.algebra.times(total, right)
             elif operator == "/" and not right.terms and right.constant:
                 total = self.algebra.quotient(total, right.constant)
+            elif operator == "/" and right.terms:
+                total = self.in_steps(total, right)
             elif operator == "**" and len(expr.operands) == 2 and right.equals(constant(2)):
                 total = self.algebra.times(total, total)
             else:
                 return None
         return total
 
+    def subscripted(self, expr: Apply, moment: Moment) -> Form | None:
+        """Return an element at a fixed place in a list, such as a pair of bounds."""
+        access = moment.access_of(expr) if isinstance(expr.base, Name) else None
+        place = None if access is None or access.site is not None else access.place
+        if access is None or place is None or access.symbol is not place.symbol or place.guards:
+            return None
+        if len(expr.args) != 1 or access.mode != modes.READ:
+            return None
+        low = self.bounds.declared(place, 0, False, moment.position)
+        at = self.integer(expr.args[0], moment, False)
+        if low is None or at is None or low.terms or at.terms:
+            return None
+        return self.element(place, at.constant - low.constant, moment.position)
+
     def called(self, expr: Apply, moment: Moment, is_scalar: bool) -> Form | None:
         name = intrinsic_name(moment.scope, expr)
+        if not name:
+            return self.subscripted(expr, moment)
         if name == "size" or name == "lbound" or name == "ubound":
             return self.bounds.inquiry(name, expr.args, moment)
         if name == "int" and expr.args:

@@ -20,6 +20,11 @@ class Verdict:
         self.lastprivate: list[str] = []  # its own counter too, if that is read afterwards
         self.conditional: list[str] = []  # LASTPRIVATE(CONDITIONAL:)
         self.reductions: list[tuple[str, str]] = []  # an operator and a name
+        self.linear: list[tuple[str, int]] = []  # a name and its step
+        self.threadprivate: list[str] = []  # the roots of those that must be declared so
+        self.copied_in: list[str] = []
+        self.trusted: list[str] = []  # what nothing has checked
+        self.needs_the_host = False  # it may fail, or does internal I/O
         self.variables: dict[str, Variable] = {}  # by those names
         self.may_skip_counter = False  # without an iteration, LASTPRIVATE would not set it
         self.writes_unseen = False  # its callees write more than their arguments
@@ -42,6 +47,8 @@ class Verdict:
         for operator, name in self.reductions:
             operators.setdefault(operator, []).append(name)
         found += [("reduction", f"{each}: ", names) for each, names in operators.items()]
+        found += [("linear", "", [f"{name}: {step}"]) for name, step in self.linear]
+        found.append(("copyin", "", self.copied_in))
         return [clause for clause in found if clause[2]]
 
     def moved(self, first: int, last: int) -> "Verdict":

@@ -4,19 +4,22 @@ Invariant: a loop is parallel only if, with its clauses, running the iterations 
 or at once leaves every value that can still be read as it would be after the serial loop.
 """
 
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.flow.queries import Flow
+from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.overlaps import never_settles
 from fortflow.analysis.loops.passing import Passing
-from fortflow.analysis.loops.reasons import HIDDEN_WRITE
+from fortflow.analysis.loops.reasons import Reason
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sharing import Sharing
 from fortflow.analysis.loops.side_effects import SideEffects
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.threads import Threads
-from fortflow.analysis.loops.unseen import write_own_slices
+from fortflow.analysis.loops.trust import Trust, no_trust
+from fortflow.analysis.loops.unseen import Unseen
 from fortflow.analysis.loops.values import REMAINDERS
 from fortflow.analysis.loops.variation import blame_readings, varying_clauses, varying_loop
 from fortflow.analysis.loops.verdict import Verdict
@@ -29,6 +32,8 @@ from fortflow.syntax.statements import Concurrent, Do
 from fortflow.syntax.walk import children, expressions
 
 __all__ = ["Loops", "Options", "Verdict", "has_loops"]
+
+HOPELESS: Final = (reasons.UNKNOWN_CALL, reasons.LEAVES, reasons.NOT_COUNTED, reasons.UNSTRUCTURED)
 
 
 def has_loops(unit: Unit) -> bool:
@@ -44,6 +49,14 @@ def is_narrow(verdict: Verdict) -> bool:
     return variable is not None and 0 < variable.data.type().kind < 4
 
 
+def may_yield(reason: Reason) -> bool:
+    """Tell whether it rests on what a callee does, or on where a pointer component points."""
+    if reason.kind in (reasons.ALIAS, reasons.HIDDEN_READ) or reason.root:
+        return True
+    uses = [spot.use for spot in (reason.source, reason.sink) if spot is not None]
+    return any(use is not None and use.access.site is not None for use in uses)
+
+
 @final
 class Loops:
     """Loops are known by the index of their DO in the routine's body."""
@@ -51,7 +64,7 @@ class Loops:
     def __init__(self, flow: Flow, options: Options) -> None:
         self.routine = Routine(flow, options)
         self.structure = self.routine.structure
-        self.side_effects = SideEffects(self.routine.history, self.structure, options.independent)
+        self.side_effects = SideEffects(self.routine.history, self.structure)
         self.passing = Passing(self.routine)
         self.threads = Threads(self.routine)
         self.contexts: dict[int, list[Context]] = {}  # DO CONCURRENT has one for each index
@@ -59,10 +72,13 @@ class Loops:
             self.contexts.setdefault(loop.index, []).append(loop)
         self.outer = {loop.outer_loop() for loop in self.structure.loops}  # they hold loops
         self.verdicts: dict[int, Verdict] = {}
+        self.deeper: Loops | None = None
 
     def release(self) -> None:
         """Call it when nothing more will be asked, so that it is freed at once."""
         self.routine.values.release()
+        if self.deeper is not None:
+            self.deeper.release()
 
     def unset_reads(self) -> list[Access]:
         """Return a read of each local that is not saved, and that the text shows to be unset."""
@@ -117,28 +133,13 @@ class Loops:
         return isinstance(body[index], Do) and isinstance(body[index + 1], Do)
 
     def judge(self, index: int) -> Verdict:
-        loops = self.contexts[index]
-        control = loops[0].control
-        verdict = Verdict(
-            index, loops[0].last // 2, "" if control is None else control.variable.name
-        )
-        if self.routine.every_build:
-            verdict.reasons = varying_loop(self.routine, loops[0])
-            if verdict.reasons:
-                return verdict
-        verdict.reasons = self.side_effects.of(loops[0])
-        if {each.kind for each in verdict.reasons} == {HIDDEN_WRITE} and len(loops) == 1:
-            verdict.writes_unseen = write_own_slices(self.routine, loops[0])
-            verdict.reasons = [] if verdict.writes_unseen else verdict.reasons
-        if control is not None and not self.structure.irregular:
-            for loop in loops:
-                Sharing(self.routine, loop, verdict, self.passing).decide()
-        if verdict.parallel:
-            verdict.reasons = self.threads.reasons(loops[0])
-        if self.routine.every_build:
-            found = blame_readings(verdict.reasons)
-            verdict.reasons = found or varying_clauses(self.routine, verdict)
-        verdict.collapses_innermost = loops[-1] not in self.outer
+        """Nothing is taken on trust that is not needed."""
+        options, line = self.routine.options, self.structure.body[index].line
+        trust = options.trust.plus(options.asserted(line) or no_trust())
+        verdict = self.attempt(index, no_trust())
+        if verdict.reasons and not trust.is_empty():
+            verdict = self.attempt(index, trust)
+        verdict.collapses_innermost = self.contexts[index][-1] not in self.outer
         if verdict.parallel and self.holds_only_a_loop(index):
             inner = self.verdicts[index + 1]
             if self.collapses(verdict, inner):
@@ -146,11 +147,52 @@ class Loops:
                 verdict.collapses_innermost = inner.collapses_innermost
         return verdict
 
+    def attempt(self, index: int, trust: Trust) -> Verdict:
+        """Other files are looked into only where they may take a reason away."""
+        verdict, options = self.decide(index, trust), self.routine.options
+        if options.deeper is None or not any(map(may_yield, verdict.reasons)):
+            return verdict
+        if any(each.kind in HOPELESS for each in verdict.reasons):
+            return verdict
+        if self.deeper is None:
+            options.deeper.flows = options.flows
+            self.deeper = Loops(self.routine.history.flow, options.deeper)
+        return self.deeper.decide(index, trust)
+
+    def decide(self, index: int, given: Trust) -> Verdict:
+        loops, routine = self.contexts[index], self.routine
+        control = loops[0].control
+        counter = "" if control is None else control.variable.name
+        verdict = Verdict(index, loops[0].last // 2, counter)
+        trust = routine.trust = given.plus(no_trust())
+        if routine.every_build:
+            verdict.reasons = varying_loop(routine, loops[0])
+            if verdict.reasons:
+                return verdict
+        unseen = [Unseen(routine, loop, verdict) for loop in loops]
+        settles = unseen[0].settles if len(loops) == 1 else never_settles
+        verdict.reasons = self.side_effects.of(loops[0], trust, settles)
+        if control is not None and not self.structure.irregular:
+            for each in unseen:
+                Sharing(routine, each.loop, each, self.passing).decide()
+        if verdict.parallel:
+            verdict.reasons = self.threads.reasons(loops[0])
+        if routine.every_build:
+            found = blame_readings(verdict.reasons)
+            verdict.reasons = found or varying_clauses(routine, verdict)
+        verdict.needs_the_host = verdict.parallel and self.side_effects.needs_the_host(loops[0])
+        verdict.trusted = sorted(trust.used)
+        return verdict
+
     def collapses(self, outer: Verdict, inner: Verdict) -> bool:
         """Tell whether the outer loop's clauses hold for the iterations of both."""
         if not inner.parallel or outer.lastprivate or outer.conditional or inner.lastprivate:
             return False
         if sorted(outer.private) != sorted([inner.counter, *inner.private]) or inner.conditional:
+            return False
+        if outer.linear or inner.linear or outer.threadprivate != inner.threadprivate:
+            return False
+        if not set(inner.trusted) <= set(outer.trusted):
             return False
         if sorted(outer.firstprivate) != sorted(inner.firstprivate):
             return False

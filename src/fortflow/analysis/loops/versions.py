@@ -4,16 +4,33 @@ Invariant: a place has one value wherever it has one version, within an iteratio
 at that version's level.
 """
 
-from typing import final
+from typing import Final, final
 
-from fortflow.analysis.accesses.places import VOLATILE, Place
-from fortflow.analysis.loops.forms import Algebra, Atom
+from fortflow.analysis.accesses.places import VOLATILE, Place, read_root
+from fortflow.analysis.loops.forms import NO_FORMS, Algebra, Atom, Form
 from fortflow.analysis.loops.history import History
 from fortflow.analysis.loops.statements import Moment, moment_of
 from fortflow.analysis.loops.structure import Context, Structure
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax import statements as s
+
+# Kinds of meaning.
+VALUE: Final = "value"
+ELEMENT: Final = "element"  # of a list, counted from 0
+SIZE: Final = "size"  # and "lbound" and "ubound", of a dimension
+PRESENT: Final = "present"  # the first form if the dummy is present, and else the second
+
+
+@final
+class Meaning:
+    """What an atom says of a place on entry to the routine."""
+
+    def __init__(self, kind: str, place: Place, index: int, forms: list[Form]) -> None:
+        self.kind = kind
+        self.place = place
+        self.index = index
+        self.forms = forms
 
 
 @final
@@ -25,6 +42,24 @@ class Versions:
         self.algebra = Algebra()
         self.moments: dict[int, Moment] = {}
         self.numbers: dict[Place, int] = {}
+        self.meanings: dict[Atom, Meaning] = {}
+        self.roots: dict[str, Place] = {}
+
+    def outside(self, root: str) -> Place:
+        """Return the variable that summaries know by a root, named here or not."""
+        if not self.roots:
+            self.roots = {each.root(): each.data for each in self.body.variables.values()}
+        if root not in self.roots:
+            paths = [each.path for each in self.history.flow.solver.table.by_root.get(root, [])]
+            marker = max([each[:1] for each in paths if each.startswith((">", "?"))], default="")
+            self.roots[root] = read_root(root, marker).data
+        return self.roots[root]
+
+    def on_entry(self, place: Place) -> Atom:
+        atom = self.algebra.atom(f"{self.number(place)}@entry", 0)
+        if atom not in self.meanings:
+            self.meanings[atom] = Meaning(VALUE, place, 0, NO_FORMS)
+        return atom
 
     def number(self, place: Place) -> int:
         return self.numbers.setdefault(place, len(self.numbers))
@@ -75,15 +110,16 @@ class Versions:
 
     def at(self, place: Place, position: int) -> Atom:
         """Return the atom for whatever the place holds at a position, or with -1 on entry."""
-        number = self.number(place)
         if position < 0:
-            return self.algebra.atom(f"{number}@-1,-1,-1", 0)
+            return self.on_entry(place)
         if not self.is_steady(place, position):
             return self.algebra.fresh(self.structure.contexts[position].depth)
         last = self.history.writes(place).before(position)
         loop = self.changing_loop(place, position)
         label = self.structure.label_before(position) if self.is_reentered(place, position) else -1
-        key = f"{number}@{last},{-1 if loop is None else loop.first},{label}"
+        if last < 0 and loop is None and label < 0:
+            return self.on_entry(place)
+        key = f"{self.number(place)}@{last},{-1 if loop is None else loop.first},{label}"
         return self.algebra.atom(key, 0 if loop is None else loop.depth)
 
     def scope_depth(self, scope: Scope, position: int) -> int:

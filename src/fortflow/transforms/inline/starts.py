@@ -42,7 +42,7 @@ def check_unset_reads(routine: Analyses) -> None:
         return
     if not unset_reads(routine.body):  # this is cheap, and leaves few for the exact test
         return
-    for access in Loops(routine.flow, options_for(routine.file, set(), True)).unset_reads():
+    for access in Loops(routine.flow, options_for(routine.file)).unset_reads():
         symbol = None if access.place is None else access.place.variable.data.symbol
         if symbol is None or is_saved(symbol):
             continue

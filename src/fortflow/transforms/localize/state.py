@@ -51,7 +51,7 @@ def unset_locals(routine: Analyses) -> list[Symbol]:
     """Return the locals that the text shows to be read before they are set."""
     if not unset_reads(routine.body):
         return []
-    reads = Loops(routine.flow, options_for(routine.file, set(), False)).unset_reads()
+    reads = Loops(routine.flow, options_for(routine.file)).unset_reads()
     symbols = [each.place.variable.data.symbol for each in reads if each.place is not None]
     # The graph enters a loop without its DO where each branch of an `#if` has one of its own.
     counters = {counter_of(stmt) for stmt in routine.body.unit.body if stmt.line.flags & VARIES}

@@ -11,14 +11,17 @@ from fortflow.analysis.accesses.storage import has_static_locals
 from fortflow.analysis.loops import reasons
 from fortflow.analysis.loops.verdicts import Loops, Options, Verdict
 from fortflow.edit.draft import Draft
-from fortflow.edit.edits import Plan, Refused
+from fortflow.edit.edits import Edit, Plan, Refused
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.loops import options_for
+from fortflow.records import Sketch
+from fortflow.semantics.symbols import ROUTINE_SCOPE
 from fortflow.source.lines import INACTIVE, Line
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.refusals import Callees, Surroundings
 from fortflow.transforms.parallel.settings import Settings
 from fortflow.transforms.parallel.stacks import Stacks
+from fortflow.transforms.parallel.thread_data import ThreadData
 from fortflow.transforms.parallel.threads import parallel_do
 
 if TYPE_CHECKING:
@@ -42,6 +45,7 @@ class Marks(Plan):
     def __init__(self) -> None:
         super().__init__()
         self.left: list[tuple[Analyses, Line, Refused]] = []  # the loops that stay serial
+        self.trusted: list[tuple[Analyses, Line, list[str]]] = []
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,8 @@ class _Planner:
         self._plan = Marks()
         self._options: dict[LoadedFile, Options] = {}
         self._kernels: list[Choice] = []
+        self._threaded: list[tuple[Choice, list[Edit]]] = []
+        self._thread_data = ThreadData(draft)
         self._offload: Offload | None = None
         if settings.target != "omp":
             from fortflow.transforms.parallel.device import planner
@@ -81,10 +87,14 @@ class _Planner:
             self._choose(routine, loops, indexes)
             if len(self._kernels) == kernels:
                 loops.release()
+        self._settle_threads()
         if self._offload is not None and self._kernels:
-            for choice, refused in self._offload.displaced(self._kernels):
+            displaced = self._offload.displaced(self._kernels)
+            for choice, refused in displaced:
                 self._leave(choice.routine, choice.verdict.first, refused)
-                self._plan.done -= 1
+            left = {choice.verdict for choice, _ in displaced}
+            for choice in [each for each in self._kernels if each.verdict not in left]:
+                self._count(choice)
             self._plan.edits += self._offload.plan(self._kernels)
         for choice in self._kernels:
             choice.loops.release()
@@ -92,13 +102,34 @@ class _Planner:
             options.forget()
         return self._plan
 
+    def _settle_threads(self) -> None:
+        for choice, edits in self._threaded:
+            if refused := self._thread_data.clash(choice):
+                self._leave(choice.routine, choice.verdict.first, refused)
+            else:
+                self._thread_data.declare(choice)
+                self._plan.edits += edits
+                self._count(choice)
+
+    def _count(self, choice: Choice) -> None:
+        self._plan.done += 1
+        if choice.verdict.trusted:
+            line = choice.routine.body.unit.body[choice.verdict.first].line
+            self._plan.trusted.append((choice.routine, line, choice.verdict.trusted))
+
+    def _found_sketches(self, word: str) -> list[Sketch]:
+        program = self._program
+        paths = [path for path in program.files_holding([word]) if program.input(path).found]
+        units = [unit for file in program.readable(paths) for unit in file.units]
+        return [unit.sketch for unit in units if unit.scope.kind == ROUTINE_SCOPE]
+
     def _options_for(self, file: LoadedFile) -> Options:
         """The routines of a file share what is learnt of their callees and callers."""
         if file not in self._options:
             for earlier in list(self._options.values())[-1:]:
                 earlier.forget()
-            settings = self._settings
-            self._options[file] = options_for(file, set(settings.independent), settings.reassociate)
+            trust, reassociate = self._settings.asserted.trust(), self._settings.reassociate
+            self._options[file] = options_for(file, trust, reassociate, self._found_sketches)
             self._options[file].flows = self._program.flows
         return self._options[file]
 
@@ -140,7 +171,15 @@ class _Planner:
 
     def _mark(self, choice: Choice) -> None:
         if self._offload is None:
-            self._plan.edits += parallel_do(choice, self._draft.writer(choice.routine.file))
+            writer = self._draft.writer(choice.routine.file)
+            edits = parallel_do(choice, writer, self._settings.schedule)
+            self._thread_data.admit(choice)
+            self._threaded.append((choice, edits))
+        elif choice.verdict.needs_the_host:
+            raise Refused("device-statement", "it does I/O, may stop, or keeps hidden state")
+        elif choice.verdict.linear:
+            name = choice.verdict.linear[0][0]
+            raise Refused("device-counter", f"it counts with '{name}'; compute that from its own")
         elif choice.verdict.may_skip_counter:
             reason = "its counter is read afterwards, and it may have no iteration"
             raise Refused("device-counter", reason)
@@ -149,7 +188,6 @@ class _Planner:
         else:
             self._offload.admit(choice)
             self._kernels.append(choice)
-        self._plan.done += 1
 
     def _leave(self, routine: Analyses, index: int, refused: Refused) -> None:
         self._plan.left.append(

@@ -2,13 +2,17 @@
 
 from typing import NamedTuple
 
+from fortflow.project.assertions import Asserted
+
+SCHEDULES = ("static", "dynamic", "guided", "auto", "runtime")
 TARGETS = ("omp", "omp-target", "acc")
 
 
 class Settings(NamedTuple):
     target: str
     small: bool  # loops that are too small to pay are marked too
-    independent: frozenset[str]
+    asserted: Asserted
     reassociate: bool
     asynchronous: bool
     data_regions: bool
+    schedule: str = ""

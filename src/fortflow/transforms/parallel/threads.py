@@ -6,30 +6,34 @@ Invariant: without OpenMP the routine does what it did before.
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.loops.privacy import is_own
-from fortflow.edit.edits import Edit, Refused
+from fortflow.edit.edits import LEADING, Edit, Refused
 from fortflow.edit.labels import ends_loop
 from fortflow.edit.rows import code, shifted, with_label
+from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
+from fortflow.edit.written import in_macro, written_of
+from fortflow.project.loaded import LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of
 from fortflow.semantics.directives import declaring, device_marks
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import OPENACC, OPENMP
+from fortflow.source.lines import OPENACC, OPENMP, VARIES, Line
+from fortflow.source.reader import Source
 from fortflow.syntax.expressions import Keyword, LoopControl, Range
 from fortflow.syntax.statements import Do
 from fortflow.syntax.walk import names_in
 from fortflow.transforms.parallel.choices import Choice
 
 
-def parallel_do(choice: Choice, writer: Writer) -> list[Edit]:
+def parallel_do(choice: Choice, writer: Writer, schedule: str) -> list[Edit]:
     _check(choice)
     verdict, body = choice.verdict, choice.routine.body.unit.body
     head = body[verdict.first]
     assert isinstance(head, Do) and head.control is not None
     line, source = head.line, choice.routine.file.source
-    rows = [code(_directive(choice, writer), flags=OPENMP)]
+    rows = [code(_directive(choice, writer, schedule), flags=OPENMP)]
     mending = (
         [code(_start_if_skipped(choice, head.control, writer))] if verdict.may_skip_counter else []
     )
@@ -42,12 +46,33 @@ def parallel_do(choice: Choice, writer: Writer) -> list[Edit]:
             *shifted([row], -row.indent),
         ]
         edits = writer.replace(line, rows)
+    elif _opens_a_macro(choice.routine.file, line):
+        edits = writer.after_line(line.file, line.first - 1, rows, writer.indent_of(line), LEADING)
     else:
         edits = writer.before(line, rows)
+    if not mending and _shares_a_macro(source, body[verdict.last].line):
+        return edits  # the END directive is optional
     if ends_loop(body, verdict.last):
         return edits  # its last statement ends the loop round it too, so nothing may follow
     closing = code(writer.word("end parallel do"), flags=OPENMP)
     return edits + writer.after(body[verdict.last].line, [closing, *mending])
+
+
+def _shares_a_macro(source: Source, line: Line) -> bool:
+    """Tell whether a statement comes from a macro that gives others too."""
+    try:
+        written_of(source, line)
+    except Refused as refused:
+        return refused.code == in_macro().code
+    return False
+
+
+def _opens_a_macro(file: LoadedFile, line: Line) -> bool:
+    """Tell whether it is the first of a macro's statements, and of its physical line."""
+    if line.flags & VARIES or not _shares_a_macro(file.source, line):
+        return False
+    before = file.source.lines[sheet_of(file.source, line.file).indices[line] - 1]
+    return before.file != line.file or before.last < line.first
 
 
 def _start_if_skipped(choice: Choice, control: LoopControl, writer: Writer) -> str:
@@ -115,13 +140,15 @@ def _has_computed_length(symbol: Symbol) -> bool:
     return any(each is not None and each.kind == sym.VARIABLE for each in named)
 
 
-def _directive(choice: Choice, writer: Writer) -> str:
+def _directive(choice: Choice, writer: Writer, schedule: str) -> str:
     verdict = choice.verdict
     parts = [writer.word("parallel do")]
     # An innermost loop is left for the compiler to vectorise.
     collapsed = verdict.collapse - verdict.collapses_innermost
     if collapsed > 1:
         parts.append(writer.word(f"collapse({collapsed})"))
+    if schedule:
+        parts.append(writer.word(f"schedule({schedule})"))
     spelled = _spellings(choice)
     for word, prefix, names in verdict.clauses():
         listed = ", ".join(spelled.get(name, name) for name in names)

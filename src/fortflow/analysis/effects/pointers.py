@@ -1,0 +1,90 @@
+"""Which pointer components of the program are only ever allocated.
+
+Invariant: it holds for the routines whose sketches it is given, and takes no other to aim a pointer
+that is not passed to it.
+"""
+
+from collections.abc import Callable
+from typing import Final, final
+
+from fortflow.analysis.accesses import aims, modes
+from fortflow.analysis.accesses.places import Place, is_null
+from fortflow.analysis.effects.solver import Solver
+from fortflow.records import Aim, Sketch
+from fortflow.semantics import symbols as sym
+
+ANYWHERE: Final = 0
+ALLOCATED: Final = 1  # no other component, and no variable, is its target
+UNSHARED: Final = 2  # nor is the same component of another structure
+
+
+@final
+class Pointers:
+    """`elsewhere` gives the sketches of further files that hold some word."""
+
+    def __init__(self, solver: Solver, elsewhere: Callable[[str], list[Sketch]]) -> None:
+        self.solver = solver
+        self.elsewhere = elsewhere
+        self.aims: dict[str, list[Aim]] | None = None
+        self.known: dict[str, int] = {}
+
+    def kind(self, pointer: Place) -> int:
+        """Return what is known of the targets of a component."""
+        key, symbol = aims.pointer_key(pointer), pointer.symbol
+        if pointer.outer is None or symbol is None or key.startswith(aims.UNKNOWN_TYPE):
+            return ANYWHERE
+        if symbol.varies or (symbol.initial is not None and not is_null(symbol.initial)):
+            return ANYWHERE
+        if pointer.type().base in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE):
+            return ANYWHERE  # its parts may be the targets of others
+        if key not in self.known:
+            self.known[key] = self.follow(key)
+        return self.known[key]
+
+    def follow(self, key: str) -> int:
+        if self.aims is None:
+            self.aims = by_pointer(self.solver.everything())
+        type, _, name = key.partition("%")
+        more = by_pointer(self.elsewhere(type) + self.elsewhere(name))
+        keys = [key, f"{aims.UNKNOWN_TYPE}%{name}"]
+        pending = [aim for each in keys for aim in self.aims.get(each, []) + more.get(each, [])]
+        kinds: set[int] = set()
+        seen = set(pending)
+        for aim in pending:
+            kinds.add(aim.position)
+            nodes = self.solver.definitions(aim.callee) if aim.callee else []
+            if aim.position in (aims.AIMED, -1) or (aim.callee and not nodes):
+                if aim.position >= 0 and self.solver.is_described(aim.callee):
+                    continue
+                return ANYWHERE
+            for node in nodes:
+                if node.sketch.traits & modes.STUB:
+                    return ANYWHERE
+                dummies = node.sketch.entries[aim.callee]
+                if aim.position >= len(dummies):
+                    return ANYWHERE
+                if aim.position >= 0:
+                    further = self.of_dummy(node.sketch, dummies[aim.position].name)
+                    pending += [each for each in further if each not in seen]
+                    seen.update(further)
+        if aims.ALLOCATED not in kinds:
+            return ANYWHERE  # whatever gives it a target is out of sight
+        return ALLOCATED if aims.COPIED in kinds else UNSHARED
+
+    def of_dummy(self, sketch: Sketch, name: str) -> list[Aim]:
+        """A host's dummy may be aimed by its internal procedures, which are not followed."""
+        if sketch.traits & modes.HOST and self.is_pointer(sketch, name):
+            return [Aim("", "", aims.AIMED)]
+        return [aim for aim in sketch.aims if aim.pointer == f"{sketch.key}|{name}"]
+
+    def is_pointer(self, sketch: Sketch, name: str) -> bool:
+        dummies = [each for own in sketch.entries.values() for each in own]
+        return any(each.name == name and each.traits & modes.HAS_STATUS for each in dummies)
+
+
+def by_pointer(sketches: list[Sketch]) -> dict[str, list[Aim]]:
+    found: dict[str, list[Aim]] = {}
+    for sketch in sketches:
+        for aim in sketch.aims:
+            found.setdefault(aim.pointer, []).append(aim)
+    return found

@@ -1,0 +1,62 @@
+"""Whether two places that pointers may join are known, or said, to be different storage.
+
+Invariant: "apart" is certain, if no code out of sight aims a pointer component.
+"""
+
+from typing import final
+
+from fortflow.analysis.accesses import aims, places
+from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.effects.pointers import ALLOCATED, ANYWHERE, UNSHARED, Pointers
+from fortflow.analysis.flow.aliases import may_alias, targets_of
+from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.trust import Trust
+
+
+@final
+class Apart:
+    def __init__(self, pointers: Pointers | None, trust: Trust) -> None:
+        self.pointers = pointers
+        self.trust = trust
+
+    def are_apart(self, one: Place, other: Place) -> bool:
+        """For two places that are not in one target, or in one variable beside it."""
+        for mine, theirs in ((one, other), (other, one)):
+            if self.kind(mine) != ANYWHERE and self.is_elsewhere(mine, theirs):
+                self.lean_on(mine)
+                return True
+        return self.trust.waives(reasons.ALIAS, one.name, other.name)
+
+    def is_its_own(self, place: Place) -> bool:
+        """Tell whether the elements of an array of structures each have a target to themselves."""
+        if self.kind(place) == UNSHARED and place.outer and not place.outer.pointer:
+            self.lean_on(place)
+            return True
+        return self.trust.waives(reasons.ALIAS, place.name)
+
+    def kind(self, place: Place) -> int:
+        is_component = place.pointer is place and place.outer is not None
+        return self.pointers.kind(place) if is_component and self.pointers else ANYWHERE
+
+    def is_elsewhere(self, allocated: Place, other: Place) -> bool:
+        if other.is_descriptor:
+            return True
+        if other.pointer is not other:
+            is_inside = other.outer is not None and other.type().derived is None
+            is_named = other.pointer is None and not other.variable.traits & places.DUMMY
+            return is_inside or is_named
+        if other.outer is None:
+            targets = targets_of(other)
+            return targets is not None and all(self.is_elsewhere(allocated, x) for x in targets)
+        if self.kind(other) == ANYWHERE:
+            return False
+        if aims.pointer_key(other) != aims.pointer_key(allocated):
+            self.lean_on(other)
+            return True
+        mine, theirs = allocated.status(), other.status()
+        is_one = mine is theirs or may_alias(mine, theirs)
+        return self.kind(other) != ALLOCATED and not is_one
+
+    def lean_on(self, place: Place) -> None:
+        name = aims.pointer_key(place)
+        self.trust.used.add(f"no code outside the sources aims {name}")
