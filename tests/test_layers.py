@@ -23,7 +23,6 @@ PATTERNS = {
     "transforms/inline/frame.py": "finds names in declarations that it has written itself",
     "transforms/parallel/device/dialects.py": "spells names as the author does",
     "transforms/parallel/device/routine.py": "spells names as the author does",
-    "checks/allowances.py": "reads our own comments",
     "checks/baseline.py": "reads our own messages",
     "checks/compile_time/fixes/c_procedures.py": "looks for a name in C files",
 }

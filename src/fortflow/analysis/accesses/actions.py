@@ -142,7 +142,7 @@ def pointer_assignment(rec: Recorder, stmt: PointerAssignment) -> None:
         rec.body.bindings.append((slot, procedure or modes.SLOT))
     place = target.place
     if place is not None and not is_null(stmt.value):
-        aims.note_pointer(rec.body, place, aims.AIMED)
+        aims.note_pointer(rec.body, place, aims.kind_of_aim(rec.scope, stmt))
     if place is None or place is not place.variable.data or slot:
         return
     variable = place.variable
@@ -190,9 +190,12 @@ def allocate(rec: Recorder, stmt: Allocate) -> None:
     read_type(rec, stmt.type)
     options(rec, given, False)
     may_fail = has_option(given, "stat")
-    for access in [allocation_object(rec, each) for each in stmt.objects]:
+    for number, access in enumerate([allocation_object(rec, each) for each in stmt.objects]):
         if access is None:
             continue
+        made = stmt.objects[number]
+        if not isinstance(made, Apply) or any(isinstance(each, Range) for each in made.args):
+            aims.note_structure(rec.body, access.type(), aims.SHIFTED)
         mode = SET | SET_STATUS
         place = access.place
         if has_option(given, "source"):

@@ -8,18 +8,23 @@ from typing import Final
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Body
-from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.places import Place, declaring_type
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.records import Aim, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.derived import HAS_POINTERS, contained_types, type_traits
 from fortflow.semantics.lookup import lineage
-from fortflow.semantics.symbols import DerivedType, Type
+from fortflow.semantics.resolver import describe
+from fortflow.semantics.symbols import DerivedType, Scope, Type
+from fortflow.syntax.expressions import Apply, Component, Expr, Name
+from fortflow.syntax.statements import PointerAssignment
 
 # In the place of a dummy's position.
 AIMED: Final = -3
 COPIED: Final = -4  # with its structure
 ALLOCATED: Final = -5
+SLICED: Final = -7  # as in `state(b)%t => buffer(:, :, b)`, where both arrays are allocatable
+SHIFTED: Final = -8  # an array of its structures is allocated with a lower bound
 WITHIN: Final = -6  # its structure goes to a routine that may have no body
 
 UNKNOWN_TYPE: Final = "?"
@@ -33,16 +38,37 @@ def pointer_key(place: Place) -> str:
     if outer is None:
         variable = place.variable
         return f"{variable.owner}|{variable.name}" if variable.traits & places.DUMMY else ""
-    name, derived = place.path[place.path.rfind("%") + 1 : -1], outer.type().derived
-    for each in [] if derived is None else lineage(derived):
-        if each.components.get(name) is place.symbol:
-            return f"{each.name}%{name}"
-    return f"{UNKNOWN_TYPE}%{name}"
+    name = place.path[place.path.rfind("%") + 1 : -1]
+    return f"{declaring_type(place) or UNKNOWN_TYPE}%{name}"
 
 
 def note_pointer(body: Body, place: Place, how: int) -> None:
     if key := pointer_key(place):
         body.aims[Aim(key, "", how)] = None
+
+
+def kind_of_aim(scope: Scope, stmt: PointerAssignment) -> int:
+    target, value = stmt.target, stmt.value
+    if not isinstance(target, Component) or not isinstance(target.base, Apply):
+        return AIMED
+    element = target.base
+    if not isinstance(value, Apply) or len(element.args) != 1 or not value.args:
+        return AIMED
+    index, last = element.args[0], value.args[-1]
+    if not isinstance(index, Name) or not isinstance(last, Name) or index.name != last.name:
+        return AIMED
+    return (
+        SLICED
+        if is_allocatable(scope, element.base) and is_allocatable(scope, value.base)
+        else AIMED
+    )
+
+
+def is_allocatable(scope: Scope, array: Expr) -> bool:
+    symbol = describe(scope, array).symbol if isinstance(array, (Name, Component)) else None
+    if symbol is None or symbol.varies or symbol.attributes & sym.ASSOCIATE:
+        return False
+    return symbol.attributes & sym.ALLOCATABLE != 0
 
 
 def note_structure(body: Body, type: Type, how: int, callee: str = "") -> None:

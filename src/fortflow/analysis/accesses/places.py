@@ -168,6 +168,16 @@ def marker_of(symbol: Symbol | None) -> str:
     return ">" if symbol.attributes & (sym.POINTER | sym.POINTEE) else ""
 
 
+def declaring_type(place: Place) -> str:
+    """Return the name of the type that declares a component, or "" if that is not known."""
+    outer, symbol = place.outer, place.symbol
+    derived = None if outer is None or symbol is None or symbol.varies else outer.type().derived
+    for each in [] if derived is None or symbol is None else lineage(derived):
+        if symbol is not None and each.components.get(symbol.name) is symbol:
+            return each.name
+    return ""
+
+
 def is_alike(one: Symbol, other: Symbol) -> bool:
     """Tell whether two components have one type. A module and its interface each have a symbol."""
     left, right = type_of(one), type_of(other)

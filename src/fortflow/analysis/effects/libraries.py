@@ -129,6 +129,8 @@ get_vara*:rrrrw
 get_vars* def_var:rrrrrw
 get_varm*:rrrrrrw
 """
+# Old code declares these EXTERNAL, in the place of a USE.
+OPENMP: Final = "get_thread_num get_num_threads get_max_threads get_wtime in_parallel:r"
 NETCDF_TYPES: Final = ["", "_text", "_int1", "_int2", "_int", "_int64", "_real", "_double"]
 
 
@@ -149,7 +151,7 @@ KNOWN: Final[dict[str, Known]] = {}
 
 
 def library_routine(name: str) -> Known | None:
-    if not name.startswith(("mpi_", "nf90_", "nf_")):
+    if not name.startswith(("mpi_", "nf90_", "nf_", "omp_")):
         return None
     if not KNOWN:
         anything = modes.READS_ANYTHING | modes.WRITES_ANYTHING
@@ -157,6 +159,7 @@ def library_routine(name: str) -> Known | None:
         _add("mpi_", MPI_COMPLETIONS, "s", modes.STATE | anything)
         _add("mpi_", MPI_FILES, "s", modes.STATE | modes.IO)
         _add("mpi_", "wtime wtick:r", "", modes.STATE)
+        _add("omp_", OPENMP, "", modes.STATE)
         _add("nf90_", NETCDF_90, "", modes.IO)
         _add("nf_", NETCDF_77, "", modes.IO)
         for prefix in ("nf90_", "nf_"):

@@ -8,6 +8,7 @@ from typing import final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.accesses.calling import summary_places
 from fortflow.analysis.accesses.sites import named_by
 from fortflow.analysis.effects.failures import lasting_blocks
 from fortflow.analysis.flow.queries import Flow
@@ -33,6 +34,7 @@ class EffectSearch:
         self.pending: list[tuple[Flow, list[Step]]] = []
         self.seen: set[Flow] = set()
         self.bodiless: list[Step] = []  # the shortest that ends in a call of a missing routine
+        self.deepest: list[Step] = []  # which ends where a call itself makes the effect
 
     def in_routine(self, flow: Flow) -> list[Step]:
         self.pending.append((flow, []))
@@ -51,10 +53,14 @@ class EffectSearch:
             for number, (stmt, traits) in enumerate(body.effects):
                 if traits & self.trait and (blocks is None or body.effect_blocks[number] in blocks):
                     return [*path, Step(flow, stmt.line, 0)]
+            for access in body.accesses if self.trait == modes.WRITES_TARGETS else []:
+                place = access.place
+                if place and access.mode & modes.WRITE and summary_places(place) is None:
+                    return [*path, Step(flow, access.stmt.line, access.offset)]
             for site in body.calls:
                 if blocks is None or site.marker.block in blocks:
                     self.enter(flow, site, path)
-        return self.bodiless
+        return self.bodiless or self.deepest
 
     def enter(self, flow: Flow, site: Site, path: list[Step]) -> None:
         outcome = flow.outcomes[site.index]
@@ -65,5 +71,6 @@ class EffectSearch:
             callees = self.flows(key)
             if not callees and not self.bodiless:
                 self.bodiless = path
+            self.deepest = path
             self.pending += [(each, path) for each in callees if each not in self.seen]
             self.seen.update(callees)

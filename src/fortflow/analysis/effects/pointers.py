@@ -9,6 +9,8 @@ from typing import Final, final
 
 from fortflow.analysis.accesses import aims, modes
 from fortflow.analysis.accesses.places import Place, is_null
+from fortflow.analysis.effects.callers import dummy_owner
+from fortflow.analysis.effects.evaluation import tail
 from fortflow.analysis.effects.solver import Solver
 from fortflow.records import Aim, Sketch
 from fortflow.semantics import symbols as sym
@@ -16,6 +18,7 @@ from fortflow.semantics import symbols as sym
 ANYWHERE: Final = 0
 ALLOCATED: Final = 1  # no other component, and no variable, is its target
 UNSHARED: Final = 2  # nor is the same component of another structure
+SLICED: Final = 3  # in element n of an array, it has its own allocation or slice n of some array
 
 
 @final
@@ -67,9 +70,34 @@ class Pointers:
                     further = self.of_dummy(node.sketch, dummies[aim.position].name)
                     pending += [each for each in further if each not in seen]
                     seen.update(further)
+        if aims.SLICED in kinds:
+            return ANYWHERE if aims.COPIED in kinds or aims.SHIFTED in kinds else SLICED
         if aims.ALLOCATED not in kinds:
             return ANYWHERE  # whatever gives it a target is out of sight
         return ALLOCATED if aims.COPIED in kinds else UNSHARED
+
+    def gets_whole(self, key: str, name: str) -> bool:
+        """Tell whether a routine has callers, and all give a dummy the whole of an allocatable."""
+        pending, seen = [(key, name)], {(key, name)}
+        for callee, dummy in pending:
+            calls = self.solver.callers().calls.get(callee, [])
+            for call in calls:
+                index = call.index(dummy)
+                actual = None if index < 0 else call.form.actuals[index]
+                if actual is None or not actual.traits & modes.WHOLE:
+                    return False
+                is_pointer = any(">" in place for place in actual.places)
+                if is_pointer or actual.traits & (modes.ALIASED | modes.WILD | modes.COARSE):
+                    return False
+                owners = [(dummy_owner(each), name_in(each)) for each in actual.places]
+                if not actual.traits & modes.HAS_STATUS:
+                    if len(owners) != 1 or not owners[0][0] or tail(actual.places[0]):
+                        return False
+                    pending += [] if owners[0] in seen else owners
+                    seen.update(owners)
+            if not calls:
+                return False
+        return True
 
     def of_dummy(self, sketch: Sketch, name: str) -> list[Aim]:
         """A host's dummy may be aimed by its internal procedures, which are not followed."""
@@ -80,6 +108,10 @@ class Pointers:
     def is_pointer(self, sketch: Sketch, name: str) -> bool:
         dummies = [each for own in sketch.entries.values() for each in own]
         return any(each.name == name and each.traits & modes.HAS_STATUS for each in dummies)
+
+
+def name_in(key: str) -> str:
+    return key[: key.rfind("=")].split("|")[2]
 
 
 def by_pointer(sketches: list[Sketch]) -> dict[str, list[Aim]]:

@@ -7,7 +7,7 @@ dummy arguments. Targets are tracked for local pointers only, without regard to 
 from typing import Final
 
 from fortflow.analysis.accesses import places
-from fortflow.analysis.accesses.places import Place, Variable
+from fortflow.analysis.accesses.places import Place, Variable, declaring_type
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.kinds import DIFFERENT, compare_kinds
 
@@ -154,6 +154,9 @@ def types_may_overlap(one: Place, other: Place) -> bool:
         return False
     if one.is_descriptor or (is_leaf_component(one) and is_leaf_component(other)):
         if one.name.rpartition("%")[2] != other.name.rpartition("%")[2]:
+            return False
+        mine, theirs = declaring_type(one), declaring_type(other)
+        if mine and theirs and mine != theirs:
             return False
         if one.is_descriptor:
             return is_leaf_component(one) and is_leaf_component(other)

@@ -47,10 +47,7 @@ class Arguments:
         return self.treatments(target.key, position, root) if self.is_followed(target) else None
 
     def is_followed(self, target: Target) -> bool:
-        """Tell whether it has one body, which cannot lead back to this routine."""
-        own = self.values.versions.body.scope.key
-        is_single = len(self.solver.definitions(target.key)) == 1
-        return is_single and not self.solver.call_each_other(own, target.key)
+        return len(self.solver.definitions(target.key)) == 1
 
     def dummies(self, access: Access) -> list[Dummy]:
         """Return each that an argument may go to, or none if one may take its bytes otherwise."""

@@ -115,5 +115,5 @@ class Bounds:
         atom = self.algebra.atom(key, level)
         # The bounds of a plain dummy are its own, and only its size is the actual's.
         if is_on_entry and (name == SIZE or place.outer is not None or bool(place.guards)):
-            self.versions.meanings[atom] = Meaning(name, place, dimension, forms.NO_FORMS)
+            self.versions.meanings[atom] = Meaning(name, place, dimension)
         return form_of(atom)

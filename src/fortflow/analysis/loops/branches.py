@@ -17,7 +17,10 @@ from fortflow.syntax.declarations import Unit
 
 @final
 class Branches:
-    def __init__(self, unit: Unit) -> None:
+    """`under` is a branch that is known to be taken."""
+
+    def __init__(self, unit: Unit, under: cpp.Branch | None) -> None:
+        self.settled: set[Line] = set()  # the DOs whose other readings it rules out
         self.arms: list[Branch] = []  # in the order in which they open
         self.optional: set[Line] = set()
         self.varying: list[int] = []  # the statements that are, or nest, otherwise in some build
@@ -37,8 +40,11 @@ class Branches:
                         self.add(arm, branch, latest.setdefault(branch.group, []))
                         opened.append((branch, arm))
                 current = line.branch
-                is_cut = any(each.group in cutting for each in cpp.path_to(current, base))
-            if is_cut or (line.flags & VARIES and not counts_alike(unit, stmt)):
+                path = [each for each in cpp.path_to(current, base) if each.group in cutting]
+                is_cut = any(under is None or not cpp.implies(under, each) for each in path)
+            if under is not None and cpp.implies(under, current) and has_only_rivals(stmt, under):
+                self.settled.add(line)
+            elif is_cut or (line.flags & VARIES and not counts_alike(unit, stmt)):
                 self.optional.add(line)
                 is_other = line.flags & VARIES and not always_assigns(unit, stmt)
                 if is_other or isinstance(stmt, (s.Opener, s.Arm, s.End)):
@@ -54,6 +60,14 @@ class Branches:
             arm.tests.append((before.test, not before.wanted))
             before = before.previous
         self.arms.append(arm)
+
+
+def has_only_rivals(stmt: s.Stmt, branch: cpp.Branch | None) -> bool:
+    """Tell whether it is a DO, and its other readings are all in branches that exclude one."""
+    others = stmt.line.others
+    if not isinstance(stmt, s.Do) or stmt.control is None or not others or branch is None:
+        return False
+    return all(len(row) == 1 and cpp.excludes(row[0].branch, branch) for row in others)
 
 
 def cutting_groups(unit: Unit) -> set[cpp.Group]:

@@ -18,6 +18,7 @@ from fortflow.analysis.loops.copies import Copies
 from fortflow.analysis.loops.dependence import Tester
 from fortflow.analysis.loops.forms import ONE, Form
 from fortflow.analysis.loops.history import may_be_aliased
+from fortflow.analysis.loops.privacy import NUMBERS
 from fortflow.analysis.loops.reductions import reduction_operator
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.sections import Sections
@@ -32,7 +33,7 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import VARIES
 from fortflow.syntax.statements import Directive
 
-MAX_DEPTH: Final = 6  # of questions that arise only while another is being answered
+MAX_CIRCLE: Final = 50  # questions about routines that call each other
 
 Question = tuple[str, int, str]  # see `Treatments`
 Answers = dict[Question, Treatment | None]
@@ -46,26 +47,42 @@ class Callees:
         self.flows = flows
         self.known = known
         self.callees: dict[Flow, Callee] = {}
-        self.depth = 0
 
     def treatment(self, key: str, position: int, root: str) -> Treatment | None:
         """Those further down come first, so that a long chain of calls makes no deep recursion."""
         wanted = (key, position, root)
-        if wanted not in self.known and self.depth < MAX_DEPTH:
-            self.depth += 1
-            pending = [(wanted, False)]
-            while pending:
-                question, is_ready = pending.pop()
-                callee = None if question in self.known else self.callee(question[0])
-                if callee is None:
-                    self.known.setdefault(question, None)
-                elif is_ready:
-                    self.known[question] = callee.answer(question[1], question[2])
+        pending = [(wanted, False)]
+        while pending:
+            question, is_ready = pending.pop()
+            if is_ready:
+                callee = self.callee(question[0])
+                assert callee is not None
+                self.known[question] = callee.answer(question[1], question[2])
+            elif question not in self.known:
+                if self.callee(question[0]) is None or self.is_circular(question):
+                    self.known[question] = None
                 else:
                     pending.append((question, True))
-                    pending += [(each, False) for each in callee.needs(question[1], question[2])]
-            self.depth -= 1
-        return self.known.get(wanted)
+                    pending += [(each, False) for each in self.needs(question)]
+        return self.known[wanted]
+
+    def needs(self, question: Question) -> list[Question]:
+        callee = self.callee(question[0])
+        return [] if callee is None else callee.needs(question[1], question[2])
+
+    def is_circular(self, start: Question) -> bool:
+        """Tell whether a recursion hands the variable back to where it came from."""
+        flow = self.flows(start[0])
+        assert flow is not None
+        pending, seen = [start], {start}
+        for question in pending:
+            for each in self.needs(question):
+                if each == start or len(seen) > MAX_CIRCLE:
+                    return True
+                if each not in seen and flow.solver.call_each_other(start[0], each[0]):
+                    seen.add(each)
+                    pending.append(each)
+        return False
 
     def release(self) -> None:
         """They all refer back to this, and would otherwise wait for the collector."""
@@ -167,11 +184,12 @@ class Callee:
         is_plain = is_plain and not routine.history.naming(variable)
         if is_plain and found.size is None and symbol.rank == 1 and not found.takes_in_place:
             found.size = None if found.fills else self.reach(variable)
-        if symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) != sym.INTENT_OUT:
-            found.operator = reduction_operator(routine.uses, uses) if is_plain else ""
-            found.base = variable.data.type().base
-            if symbol.rank >= 0:
-                self.describe(found, variable, True)
+        type = variable.data.type()
+        is_reset = symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
+        if is_plain and not is_reset:
+            found.operator, found.base = reduction_operator(routine.uses, uses), type.base
+        if symbol.rank >= 0 and (type.base in NUMBERS or not is_reset):
+            self.describe(found, variable, True)
         return found
 
     def has_no_other_name(self, variable: Variable) -> bool:
@@ -185,7 +203,7 @@ class Callee:
             return
         series = routine.uses.with_callees(variable)
         coverage = routine.coverage_with_callees(variable)
-        uses = [use for use in series.uses if not use.place.is_descriptor]
+        uses = [use for use in series.uses if not use.place.is_descriptor and not use.is_echo]
         reads = [use for use in uses if not use.writes and not coverage.is_covered(use, 0)]
         sections = Sections(routine.values, self.exporter, variable, is_dummy)
         is_copied = self.may_be_copied(variable)

@@ -131,26 +131,24 @@ class Call:
         if leaf.root or -1 in self.indexes or not self.written:
             return None
         if index < 0:
-            return self.form(leaf.operands[1])
-        access, given = self.site.arguments[index], self.form(leaf.operands[0])
+            return ZERO
+        access, expr = self.site.arguments[index], self.written[index]
         if access is None:  # but NULL() is absent, and so may be what a function points to
-            return None if isinstance(self.written[index], x.Apply) else given
+            return None if isinstance(expr, (x.Apply, x.Conditional)) else ONE
         place, symbol = access.place, access.symbol
         if place is None or symbol is None or (access.whole and place.descriptor is not None):
             return None
-        if not symbol.attributes & sym.OPTIONAL or not isinstance(self.written[index], x.Name):
-            return given
-        absent = self.form(leaf.operands[1])
-        return None if given is None or absent is None else self.values.option(place, given, absent)
+        is_optional = symbol.attributes & sym.OPTIONAL != 0 and isinstance(expr, x.Name)
+        return self.values.presence(place) if is_optional else ONE
 
     def operation(self, leaf: Leaf) -> Form | None:
         algebra = self.values.algebra
-        operands: list[Form] = []
-        for each in leaf.operands:
-            operand = self.form(each)
-            if operand is None:
-                return None
-            operands.append(operand)
+        given = [self.form(each) for each in leaf.operands]
+        operands = [each for each in given if each is not None]
+        if leaf.kind == "product" and any(each.equals(ZERO) for each in operands):
+            return ZERO  # even if another factor is an absent dummy
+        if len(operands) < len(given):
+            return None
         if leaf.kind == "quotient":
             return algebra.quotient(operands[0], operands[1].constant)
         if leaf.kind != "product":

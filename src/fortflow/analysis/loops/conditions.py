@@ -6,7 +6,8 @@ said of a context holds at each position after the statement that opens it.
 
 from typing import Final, final
 
-from fortflow.analysis.loops.forms import Form
+from fortflow.analysis.loops.boxes import Box
+from fortflow.analysis.loops.forms import COUNTER, Atom, Form, form_of
 from fortflow.analysis.loops.statements import Moment
 from fortflow.analysis.loops.structure import ARM, LOOP, Context
 from fortflow.analysis.loops.values import Values
@@ -68,6 +69,7 @@ class Conditions:
         self.values = values
         self.contexts = values.structure.contexts
         self.known: dict[Context, Known] = {}
+        self.sources: dict[int, tuple[Expr, Moment, int]] = {}  # a condition and its sign, by guard
         self.assumed: dict[Context, Gathered] = {}
 
     def level(self, guard: int) -> int:
@@ -138,9 +140,34 @@ class Conditions:
                 guard = self.comparison(test.kind, test.form)
             else:
                 guard = self.guard(other.condition, moment) * (1 if other is arm else -1)
+            self.sources.setdefault(guard, (other.condition, moment, 1 if other is arm else -1))
             known.decides &= guard != 0
             known.guards += [guard] if guard else []
             known.tests += [] if test is None else [test]
+
+    def mask(self, guard: int, counter: Atom, where: tuple[int, int]) -> int:
+        """Return a guard for the elements whose subscript `where` would, as a counter, pass one.
+
+        It is 0 unless nothing else in the condition changes with that counter.
+        """
+        source = self.sources.get(guard) if guard else None
+        atom = source and self.values.identities.for_any(source[0], source[1], counter)
+        if source is None or not atom or atom.level >= counter.level:
+            return 0
+        return (
+            source[2] * self.values.algebra.atom(f"mask {where} {atom.number}", atom.level).number
+        )
+
+    def is_masked(self, position: int, box: Box, mask: int) -> bool:
+        """Tell whether a position runs only if the element of a box passes such a guard."""
+        counters = counters_in(box)
+        context = self.settled(position)
+        while context.outer is not None:
+            for guard in self.of(context).guards:
+                if any(self.mask(guard, atom, where) == mask for atom, where in counters.items()):
+                    return True
+            context = context.outer
+        return False
 
     def comparison(self, kind: int, form: Form) -> int:
         """Return a guard that is the same however a comparison of integers is spelled."""
@@ -228,6 +255,18 @@ class Conditions:
         if found is None:
             found = self.assumed[context] = Gathered(self.tests(position, True))
         return found
+
+
+def counters_in(box: Box) -> dict[Atom, tuple[int, int]]:
+    """Return the part and dimension of each subscript that is just a counter."""
+    found: dict[Atom, tuple[int, int]] = {}
+    for part, spans in enumerate(box.parts):
+        for dimension, span in enumerate(spans):
+            point = span.point()
+            for atom in [] if point is None else point.terms:
+                if point is not None and atom.kind == COUNTER and point.equals(form_of(atom)):
+                    found[atom] = (part, dimension)
+    return found
 
 
 def is_negation(expr: Expr, moment: Moment) -> bool:

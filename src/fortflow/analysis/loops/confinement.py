@@ -59,7 +59,7 @@ class Confinement:
             return None
         found = Confined()
         found.is_allocatable = symbol.attributes & sym.ALLOCATABLE != 0
-        found.suits_threads = can_be_copied(symbol) and not variable.traits & places.TRANSIENT
+        found.suits_threads = can_be_copied(symbol) and is_declared_static(symbol)
         for flow in [each for each in flows if touches(each, root)]:
             directives = [stmt for stmt in flow.body.unit.body if isinstance(stmt, Directive)]
             found.suits_threads &= all(is_hint(each) for each in directives)
@@ -106,6 +106,12 @@ def is_confined(variable: Variable, symbol: Symbol) -> bool:
         return False
     has_submodules = any(each.attributes & sym.SEPARATE for each in home.symbols.values())
     return not has_submodules and not home.unit.unseen and not exports(home, symbol.name)
+
+
+def is_declared_static(symbol: Symbol) -> bool:
+    """A local that only the build's flags save is no such variable in another build."""
+    is_saved = symbol.attributes & (sym.SAVE | sym.INITIALISED) != 0
+    return is_saved or symbol.scope.kind == sym.MODULE_SCOPE
 
 
 def touches(flow: Flow, root: str) -> bool:

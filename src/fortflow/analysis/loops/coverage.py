@@ -10,7 +10,7 @@ from typing import final
 from fortflow.analysis.accesses.modes import STATUS_WRITE
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops.boxes import Box
-from fortflow.analysis.loops.conditions import Conditions
+from fortflow.analysis.loops.conditions import Conditions, counters_in
 from fortflow.analysis.loops.facts import NO_GUARDS, Fact, Geometry
 from fortflow.analysis.loops.forms import NO_FORMS, form_of
 from fortflow.analysis.loops.structure import LOOP, Context
@@ -68,6 +68,7 @@ class Coverage:
         self.unless: dict[Use, list[tuple[int, list[int]]]] = {}  # guards that would cover it
         self.before: dict[Use, list[tuple[int, list[Fact]]]] = {}  # what it had, by depth
         self.at_ends: dict[Context, list[Fact]] = {}  # what each iteration of a loop writes
+        self.masks: set[int] = set()  # the guards that each element passes or fails by itself
         self.latest: Fact | None = None  # the last write, if it certainly wrote all of its place
         self.data = Lifetimes()
         self.status = Lifetimes()  # of descriptors
@@ -171,7 +172,9 @@ class Coverage:
             assumed = self.known.assumptions(read.position) if fact.box.parts else NO_FORMS
             if self.geometry.contains(fact.box, box, assumed):
                 open_ = [g for g in fact.guards if not self.known.is_under(read.position, g)]
-                if not open_:
+                if all(
+                    g in self.masks and self.known.is_masked(read.position, box, g) for g in open_
+                ):
                     return fact.since
                 self.unless.setdefault(read, []).append((depth, open_))
         if not box.place.parts or not box.place.is_fully_split():
@@ -237,17 +240,26 @@ class Coverage:
             wanted = wanted.joined(enough[-1], wanted.box, wanted.guards)
         return wanted
 
+    def by_element(self, fact: Fact, loop: Context) -> Fact:
+        """Turn guards such as `wet(i)` on a write of `w(i)` into guards on the elements."""
+        if all(self.known.level(guard) < loop.depth for guard in fact.guards):
+            return fact
+        counter = self.known.values.counter(loop).atom
+        where, guards = counters_in(fact.box).get(counter), []
+        for guard in fact.guards:
+            is_steady = self.known.level(guard) < loop.depth
+            mask = 0 if is_steady or where is None else self.known.mask(guard, counter, where)
+            self.masks.add(mask)
+            guards.append(mask or guard)
+        return Fact(fact.box, guards, fact.since, fact.until)
+
     def close_loop(self, frame: Frame, outer: Frame) -> None:
         loop, geometry = frame.context, self.geometry
         if not frame.facts and not frame.exposed:
             return
         facts = self.at_ends[loop] = [fact for fact in frame.facts if fact.until > loop.last]
-        steady = [
-            fact
-            for fact in facts
-            if loop.control is not None
-            and all(self.known.level(guard) < loop.depth for guard in fact.guards)
-        ]
+        swept = [] if loop.control is None else [self.by_element(fact, loop) for fact in facts]
+        steady = [f for f in swept if all(self.known.level(g) < loop.depth for g in f.guards)]
         earlier: list[Fact] = []
         whole: list[Fact] = []
         for fact in steady:

@@ -64,6 +64,7 @@ class Tester:
     def dependences(self, writes: list[Use], others: list[Use], most: int) -> list[Dependence]:
         """Return some of the dependences between the writes and the others, or none if none is."""
         found: list[Dependence] = []
+        writes, others = [x for x in writes if not x.is_echo], [x for x in others if not x.is_echo]
         if not writes or not others or self.is_sliced(writes + others):
             return found
         self.pairs = self.exact = 0

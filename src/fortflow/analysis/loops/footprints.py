@@ -15,7 +15,7 @@ from fortflow.analysis.loops.statements import Moment, Reference, designator
 from fortflow.analysis.loops.values import Values
 from fortflow.semantics import symbols as sym
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Apply, Expr, Name, Range
+from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
 
 MAX_VIEWS: Final = 16  # names for names for a variable
 
@@ -96,7 +96,7 @@ class Footprints:
             return found
         if isinstance(expr, Apply) and is_bounds_list(self.structure.statement(position), expr):
             expr = expr.base
-        reference = Reference(expr)
+        reference = Reference(object_of(expr, access))
         aim = self.aim(access, position)
         view = self.view(access, position, aim)
         if reference.is_remote or (view is not None and view.is_lost):
@@ -251,6 +251,16 @@ class Footprints:
             level = max([level] + [span.level() for span in spans])
         box.anchor = self.values.algebra.atom("=> " + " ".join(words), level)
         return box
+
+
+def object_of(expr: Expr, access: Access) -> Expr:
+    """Return a designator without the binding that is called on it, if one is."""
+    site = access.site
+    if site is None or site.offset != access.offset or not site.name.startswith(access.name + "%"):
+        return expr
+    callee = expr.base if isinstance(expr, Apply) else expr
+    is_bound = isinstance(callee, Component) and site.name == f"{access.name}%{callee.name}"
+    return callee.base if isinstance(callee, Component) and is_bound else expr
 
 
 def selector_of(stmt: s.Stmt, name: str) -> Expr | None:

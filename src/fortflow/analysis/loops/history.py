@@ -24,7 +24,7 @@ from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.structure import NEVER, Structure
 from fortflow.semantics import symbols as sym
 from fortflow.source.lines import VARIES
-from fortflow.syntax.statements import End, Guarded
+from fortflow.syntax.statements import End, Guarded, Stmt
 
 MAY_WRITE: Final = modes.WRITE | modes.STATUS_WRITE
 WRITES_UNSEEN: Final = modes.WRITES_ANYTHING | modes.WRITES_TARGETS | modes.USES_BUFFERS
@@ -90,6 +90,7 @@ def may_be_aliased(place: Place) -> bool:
 class History:
     def __init__(self, flow: Flow, structure: Structure) -> None:
         self.flow = flow
+        self.settled = structure.settled
         self.events: list[Event] = []  # those with a place, in order
         self.firsts: list[int] = []  # by statement, its first event
         self.by_variable: dict[Variable, list[Event]] = {}
@@ -106,7 +107,7 @@ class History:
                 continue  # the step of a counter, which its DO stands for
             action = stmt.condition.end if isinstance(stmt, Guarded) else NEVER
             start, end = body.starts[index], body.ends[index]
-            position = 2 * index
+            position, is_settled = 2 * index, stmt.line in structure.settled
             for block in range(start.block, end.block + 1):
                 accesses = body.blocks[block].events
                 stop = end.index if block == end.block else len(accesses)
@@ -114,7 +115,8 @@ class History:
                     access = accesses[number]
                     if access.offset >= action:
                         position = 2 * index + 1
-                    self.add(access, position)
+                    if not is_settled or access.place is None or is_named_in(stmt, access):
+                        self.add(access, position)
         self.firsts.append(len(self.events))
 
     def add(self, access: Access, position: int) -> None:
@@ -202,6 +204,15 @@ class History:
             for outcome, positions in self.unseen.values():
                 if question.unseen(outcome).writes:
                     lists.append(positions)
+
+
+def is_named_in(reading: Stmt, access: Access) -> bool:
+    name, text = access.name.partition("%")[0], reading.line.text
+    end = access.offset + len(name)
+    following = text[end : end + 1]
+    return text[access.offset : end].lower() == name and not (
+        following.isalnum() or following == "_"
+    )
 
 
 def may_write(access: Access) -> bool:

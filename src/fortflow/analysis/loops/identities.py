@@ -9,7 +9,7 @@ from typing import final
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place
-from fortflow.analysis.loops.forms import Atom
+from fortflow.analysis.loops.forms import Atom, form_of
 from fortflow.analysis.loops.statements import Evaluator, Moment, Reference, intrinsic_name
 from fortflow.analysis.loops.versions import Versions
 from fortflow.semantics import symbols as sym
@@ -25,12 +25,20 @@ class Identities:
         self.versions = versions
         self.algebra = versions.algebra
         self.integer = integer
+        self.swept: Atom | None = None  # see `for_any`
 
     def of(self, expr: Expr, moment: Moment) -> Atom | None:
         """Return an atom for any expression whose value only its variables decide."""
         words: list[str] = []
         level = self.spell(expr, moment, words)
         return None if level < 0 else self.algebra.atom(" ".join(words), level)
+
+    def for_any(self, expr: Expr, moment: Moment, counter: Atom) -> Atom | None:
+        """Return an atom for an expression as a function of a counter, whichever loop that has."""
+        self.swept = counter
+        atom = self.of(expr, moment)
+        self.swept = None
+        return atom
 
     def spell(self, expr: Expr, moment: Moment, words: list[str]) -> int:
         """Add what tells its value from others. Return its level, or -1 if nothing does."""
@@ -73,7 +81,12 @@ class Identities:
     def spell_part(self, part: Expr, moment: Moment, words: list[str]) -> int:
         access = moment.access_of(part) if isinstance(part, Name) else None
         is_read = access is not None and access.mode & modes.READ != 0
+        swept, self.swept = self.swept, None
         form = self.integer(part, moment, False) if is_read else None
+        self.swept = swept
+        if form is not None and swept is not None and form.equals(form_of(swept)):
+            words.append("#")
+            return 0
         if form is None:
             return self.spell(part, moment, words)
         words.append(form.key())

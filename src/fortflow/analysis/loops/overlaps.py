@@ -12,6 +12,7 @@ from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.effects.outcomes import UNKNOWN_TRAITS, Outcome
 from fortflow.analysis.flow.aliases import is_exposed, is_indirect, may_alias
 from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.apart import Apart
 from fortflow.analysis.loops.boxes import Box
 from fortflow.analysis.loops.dependence import Dependence, Tester
 from fortflow.analysis.loops.history import may_be_aliased
@@ -32,6 +33,8 @@ class Overlaps:
     def __init__(self, routine: Routine, loop: Context, tester: Tester, passing: Passing) -> None:
         self.settles: Callable[[str], bool] = never_settles  # see `Unseen`
         self.routine = routine
+        self.apart = Apart(routine.options.pointers, routine.trust)
+        tester.are_apart, tester.is_its_own = self.apart.are_apart, self.apart.is_its_own
         self.passing = passing
         self.passed: dict[Place, Use] | None = None  # the first use of each that a caller may share
         self.tester = tester
@@ -69,6 +72,8 @@ class Overlaps:
                 and not self.tester.are_apart(place, other)
                 and not self.routine.is_independent(other.variable)
             ):
+                if self.keep_to_their_slices([place], [other]):
+                    continue
                 if self.keeps_clear(place, other):
                     self.overlaid.add(place.variable)
                     continue
@@ -76,6 +81,18 @@ class Overlaps:
                 dependence.through_alias = True
                 return reason_for(dependence)
         return None
+
+    def keep_to_their_slices(self, written: list[Place], others: list[Place]) -> bool:
+        """Tell whether pointer components are views of blocks that no two iterations share."""
+        key, holder = self.routine.body.scope.key, written[0].variable.data
+        if not all(self.apart.are_in_step(written[0], each, key) for each in written + others):
+            return False
+        found: list[Use] = []
+        for variable in dict.fromkeys([each.variable for each in written + others]):
+            for use in self.uses.plain(variable).within(self.loop.first, self.loop.last):
+                if use.place in others or (use.writes and use.place in written):
+                    found.append(use.seen_as(Box(holder, self.uses.box(use).parts[:1], False)))
+        return not self.tester.dependences([use for use in found if use.writes], found, 1)
 
     def find_aliased(self) -> None:
         first, last = self.loop.first, self.loop.last

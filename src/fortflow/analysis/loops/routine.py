@@ -26,6 +26,7 @@ from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
 from fortflow.semantics.body_names import is_named_inside
+from fortflow.source import branches as cpp
 from fortflow.source.lines import Line
 from fortflow.syntax.declarations import PROGRAM
 
@@ -88,7 +89,7 @@ class Options:
 
 @final
 class Routine:
-    def __init__(self, flow: Flow, options: Options) -> None:
+    def __init__(self, flow: Flow, options: Options, under: cpp.Branch | None = None) -> None:
         self.body = flow.body
         self.options = options
         self.every_build = flow.body.scope.library.every_build
@@ -96,10 +97,13 @@ class Routine:
         self.varying: list[int] = []  # see `Branches.varying`
         branches: list[Branch] = []
         optional: set[Line] = set()
+        settled: set[Line] = set()
         if self.every_build:
-            found = Branches(flow.body.unit)
+            found = Branches(flow.body.unit, under)
+            settled = found.settled
             branches, optional, self.varying = found.arms, found.optional, found.varying
         self.structure = structure = Structure(flow.body.unit, branches, optional)
+        structure.settled = settled
         self.trust = no_trust()  # for the loop that is being judged
         self.reassociates = options.reassociates
         self.history = History(flow, structure)

@@ -9,7 +9,6 @@ from typing import Final, final
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.places import Place, Variable
 from fortflow.analysis.loops import reasons
-from fortflow.analysis.loops.apart import Apart
 from fortflow.analysis.loops.copies import Copies
 from fortflow.analysis.loops.dependence import Dependence, Tester
 from fortflow.analysis.loops.forms import NO_FORMS
@@ -39,8 +38,6 @@ class Sharing:
         self.tester = Tester(routine.uses, routine.known, loop)
         self.overlaps = Overlaps(routine, loop, self.tester, passing)
         self.overlaps.settles = unseen.settles
-        apart = Apart(routine.options.pointers, routine.trust)
-        self.tester.are_apart, self.tester.is_its_own = apart.are_apart, apart.is_its_own
         self.copies = Copies(routine, loop, self.tester, verdict)
 
     def decide(self) -> None:
@@ -125,6 +122,10 @@ class Sharing:
         # What lies behind a pointer is shared, even if the pointer is not.
         targets = [use for use in uses if use.place.pointer is not None]
         own = [use for use in uses if use.place.pointer is None] if targets else uses
+        behind = list(dict.fromkeys([use.place for use in targets]))
+        is_only_behind = not any(use.writes for use in own)
+        if is_only_behind and self.overlaps.keep_to_their_slices(behind, behind):
+            return
         found = self.dependences(targets, uses)
         if targets and not found:  # a pointer component may be aimed at its own structure
             found = self.tester.dependences([u for u in own if u.writes], targets, MAX_DEPENDENCES)

@@ -85,10 +85,8 @@ class SideEffects:
         for number in range(bisect_left(self.indexes, loop.index), stop):
             index, traits, block = self.own[number]
             stmt = self.structure.body[index]
-            # What only goes into an I/O statement, such as a thread's number, is waived with it.
-            is_shown = isinstance(action_of(stmt), s.Io) and reasons.IO in trust.waived
             for trait, kind in [] if self.is_excused(block, loop) else TRAIT_KINDS:
-                if traits & trait and not trust.waives(reasons.IO if is_shown else kind):
+                if traits & trait and not trust.waives(kind):
                     found.append(Reason(kind, "", Spot(stmt.line, 0)))
             if len(found) >= MAX_REASONS:
                 break

@@ -5,15 +5,17 @@ Invariant: a count is what some chain of calls passes. It is a lower bound on th
 """
 
 from collections.abc import Callable
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.flow.queries import Flow
-from fortflow.analysis.loops.callees import MAX_DEPTH, Callee
+from fortflow.analysis.loops.callees import Callee
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.terms import Term
 from fortflow.analysis.loops.treatments import Treatment
 from fortflow.analysis.loops.verdicts import Loops
+
+MAX_DEPTH: Final = 6  # of callers that are followed
 
 
 @final

@@ -7,7 +7,7 @@ from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.conditionals import counts_alike
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.loops.forms import Form
-from fortflow.analysis.loops.history import History
+from fortflow.analysis.loops.history import History, is_named_in
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import PERHAPS, find
@@ -86,7 +86,8 @@ def moment_of(history: History, position: int) -> Moment:
         if access.implicit:
             continue
         # The offsets of a statement that varies are those of several texts. Its own come last.
-        if not access.stmt.line.flags & VARIES or (
+        is_plain = not access.stmt.line.flags & VARIES or access.stmt.line in history.settled
+        if is_plain or (
             is_followed(history.flow.body.unit, access.stmt) and is_named_in(access.stmt, access)
         ):
             accesses[access.offset] = access
@@ -115,15 +116,6 @@ def always_assigns(unit: Unit, stmt: Stmt) -> bool:
 def is_followed(unit: Unit, stmt: Stmt) -> bool:
     """Tell whether the names in a statement that varies are tied to their accesses."""
     return always_assigns(unit, stmt) or counts_alike(unit, stmt)
-
-
-def is_named_in(reading: Stmt, access: Access) -> bool:
-    name, text = access.name.partition("%")[0], reading.line.text
-    end = access.offset + len(name)
-    following = text[end : end + 1]
-    return text[access.offset : end].lower() == name and not (
-        following.isalnum() or following == "_"
-    )
 
 
 def shared_designator(moment: Moment, stmt: Stmt, access: Access) -> Expr | None:

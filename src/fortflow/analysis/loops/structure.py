@@ -88,6 +88,7 @@ class Structure:
 
     def __init__(self, unit: Unit, branches: list[Branch], optional: set[Line]) -> None:
         self.optional = optional
+        self.settled: set[Line] = set()  # see `Branches.settled`
         self.body = unit.body
         self.root = self.top = Context(PLAIN, -1, 0, None)
         self.root.last = NEVER

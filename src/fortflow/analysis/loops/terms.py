@@ -24,7 +24,7 @@ OPERATIONS: Final = {
 class Leaf:
     """An operation, or a `Meaning` of a place in the dummy at `position` or else in `root`."""
 
-    def __init__(self, kind: str, operands: list["Term | None"]) -> None:
+    def __init__(self, kind: str, operands: list["Term"]) -> None:
         self.kind = kind
         self.operands = operands
         self.position = -1
@@ -33,7 +33,7 @@ class Leaf:
         self.index = 0
 
     def key(self) -> str:
-        operands = ",".join(["?" if each is None else each.key() for each in self.operands])
+        operands = ",".join([each.key() for each in self.operands])
         return f"{self.kind} {self.position}{self.root}{self.path} {self.index}({operands})"
 
 
@@ -76,13 +76,14 @@ class Exporter:
     def leaf(self, atom: Atom) -> Leaf | None:
         if atom.kind in OPERATIONS:
             given = [forms.form_of(each) for each in atom.factors] or atom.operands
-            operands = [self.sum(each) for each in given]
-            return None if None in operands else Leaf(OPERATIONS[atom.kind], operands)
+            terms = [self.sum(each) for each in given]
+            operands = [each for each in terms if each is not None]
+            return Leaf(OPERATIONS[atom.kind], operands) if len(operands) == len(terms) else None
         meaning = self.meanings.get(atom)
         if meaning is None:
             return None
         variable = meaning.place.variable
-        leaf = Leaf(meaning.kind, [self.sum(each) for each in meaning.forms])
+        leaf = Leaf(meaning.kind, [])
         leaf.path, leaf.index = meaning.place.path[len(variable.data.path) :], meaning.index
         if variable in self.positions:
             leaf.position = self.positions[variable]

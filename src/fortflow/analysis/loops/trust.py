@@ -8,9 +8,16 @@ from typing import Final, final
 
 from fortflow.analysis.loops import reasons
 
+SIDE_EFFECTS: Final = "side-effects"  # stands for all of these
+EFFECTS: Final = [
+    reasons.IO,
+    reasons.STOP,
+    reasons.STATE,
+    reasons.UNKNOWN_CALL,
+    reasons.HIDDEN_WRITE,
+]
 WAIVABLE: Final = [
-    *[reasons.IO, reasons.STOP, reasons.STATE, reasons.UNKNOWN_CALL, reasons.IEEE],
-    *[reasons.HIDDEN_WRITE, reasons.HIDDEN_READ, reasons.ALIAS, reasons.OVERLAP],
+    *[SIDE_EFFECTS, *EFFECTS, reasons.HIDDEN_READ, reasons.ALIAS, reasons.OVERLAP, reasons.IEEE],
     *[reasons.ROUNDING, reasons.BOUNDS, reasons.VOLATILE, reasons.STORAGE, reasons.THREADPRIVATE],
 ]
 
@@ -24,6 +31,11 @@ class Trust:
         self.private = private
         self.waived = waived
         self.used: set[str] = set()
+        self.unaimed: set[str] = set()  # the pointer components whose targets it has relied on
+
+    def leant_on(self) -> list[str]:
+        pointers = f"no code outside the sources aims {', '.join(sorted(self.unaimed))}"
+        return sorted(self.used) + [pointers] * bool(self.unaimed)
 
     def plus(self, other: "Trust") -> "Trust":
         independent, private = self.independent | other.independent, self.private | other.private
@@ -46,7 +58,8 @@ class Trust:
         """The names are those of the variables and the callee that a reason is about."""
         for waiver in sorted(self.waived):
             own, _, pattern = waiver.partition(":")
-            if own == kind and (not pattern or any(matches(each, pattern) for each in names)):
+            covers = own == kind or (own == SIDE_EFFECTS and kind in EFFECTS)
+            if covers and (not pattern or any(matches(each, pattern) for each in names)):
                 self.used.add(f"waive({waiver})")
                 return True
         return False

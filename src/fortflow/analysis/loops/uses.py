@@ -41,6 +41,7 @@ class Use:
         self.place = place
         self.writes = flags & WRITE != 0
         self.kills = flags & KILL != 0
+        self.is_echo = False  # it only says what is certain of other writes at its position
         self.box: Box | None = None
 
     def seen_as(self, box: Box) -> "Use":
@@ -138,12 +139,20 @@ class Uses:
 
     def by_section(self, use: Use) -> list[Use]:
         access, place, actual = use.access, use.place, use.access.place
-        if access.site is None or actual is None or use.kills or access.mode & DATA:
+        if access.site is None or actual is None or access.mode & DATA:
             return [use]
         if place.is_descriptor or place.variable is not actual.variable or not has_elements(place):
             return [use]
+        if use.kills and (place is not actual or place.type().derived is not None):
+            return [use]
         touched = self.passed.of_argument(access, use.position)
-        return [use] if touched is None else parts_of(use, touched)
+        if touched is None:
+            return [use]
+        found = parts_of(use, touched)
+        if use.kills:  # perhaps only by INTENT(OUT), which touches nothing
+            found.append(use.seen_as(self.box(use)))
+            found[-1].kills = found[-1].is_echo = True
+        return found
 
     def with_callees(self, variable: Variable) -> Series:
         """Return them with those of the callees that reach the variable by its own name."""
@@ -207,6 +216,8 @@ class Uses:
             return None
         if use.place.variable.traits & ANY_LENGTH:
             return None
+        if structure.statement(use.position).line in structure.settled:
+            return self.box(use) if use.access.site is None and is_single(use.place) else None
         is_certain = use.kills or self.is_assigned(use) or self.takes_shape(use)
         if (not is_certain and use.access.site is None) or not self.box(use).exact:
             return None
@@ -307,7 +318,7 @@ def parts_of(use: Use, touched: Touched) -> list[Use]:
     for box in possible + (touched.filled if use.writes else []):
         if use.place in chain_of(box.place):
             found.append(use.seen_as(box))
-            found[-1].kills = use.writes and box.exact
+            found[-1].kills = found[-1].is_echo = use.writes and box.exact
     return found
 
 

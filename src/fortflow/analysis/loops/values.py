@@ -122,14 +122,14 @@ class Values:
             if value is None:
                 return None
             values.append(value)
-        return self.option(test.dummy, values[0], values[1])
+        change = self.algebra.times(self.presence(test.dummy), values[0].minus(values[1]))
+        return None if change is None else values[1].plus(change)
 
-    def option(self, dummy: Place, given: Form, absent: Form) -> Form:
-        if given.equals(absent):
-            return given
-        key = f"present {self.versions.number(dummy)} {given.key()} {absent.key()}"
-        atom = self.algebra.atom(key, max(given.level(), absent.level()))
-        self.versions.meanings[atom] = Meaning(PRESENT, dummy, 0, [given, absent])
+    def presence(self, dummy: Place) -> Form:
+        """Return what is 1 if an optional dummy is present, and else 0."""
+        atom = self.algebra.atom(f"present {self.versions.number(dummy)}", 0)
+        atom.lows, atom.highs = [forms.ZERO], [ONE]
+        self.versions.meanings[atom] = Meaning(PRESENT, dummy, 0)
         return form_of(atom)
 
     def element(self, place: Place, index: int, position: int) -> Form:
@@ -139,7 +139,7 @@ class Values:
         level = 0 if root is None else self.versions.scope_depth(root.scope, max(position, 0))
         atom = self.algebra.atom(f"element {index} {version.number}", max(level, version.level))
         if version in self.versions.meanings:
-            self.versions.meanings[atom] = Meaning(ELEMENT, place, index, forms.NO_FORMS)
+            self.versions.meanings[atom] = Meaning(ELEMENT, place, index)
         return form_of(atom)
 
     def ordinal(self, loop: Context) -> Form:
@@ -198,9 +198,10 @@ class Values:
             start = self.integer(control.low, moment, True)
             end = self.integer(control.high, moment, True)
             step = ONE if control.step is None else self.integer(control.step, moment, True)
-            if self.structure.is_optional(self.structure.body[loop.index].line):
+            line = self.structure.body[loop.index].line
+            if self.structure.is_optional(line):
                 start = end = step = None
-            elif self.structure.body[loop.index].line.flags & VARIES:
+            elif line.flags & VARIES and line not in self.structure.settled:
                 start = end = None
             atom = self.algebra.fresh(loop.depth, forms.COUNTER)
             counter = self.counters[loop] = Counter(atom, start, end, step)

@@ -24,6 +24,7 @@ class Verdict:
         self.threadprivate: list[str] = []  # the roots of those that must be declared so
         self.copied_in: list[str] = []
         self.trusted: list[str] = []  # what nothing has checked
+        self.has_rivals = False  # it holds only in the cpp branch of the DO
         self.needs_the_host = False  # it may fail, or does internal I/O
         self.variables: dict[str, Variable] = {}  # by those names
         self.may_skip_counter = False  # without an iteration, LASTPRIVATE would not set it

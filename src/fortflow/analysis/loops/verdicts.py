@@ -10,6 +10,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops import reasons
+from fortflow.analysis.loops.branches import has_only_rivals
 from fortflow.analysis.loops.overlaps import never_settles
 from fortflow.analysis.loops.passing import Passing
 from fortflow.analysis.loops.reasons import Reason
@@ -26,6 +27,7 @@ from fortflow.analysis.loops.verdict import Verdict
 from fortflow.analysis.loops.work import work_of
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate
+from fortflow.source.branches import Branch
 from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Apply, Expr, Name, Operation
 from fortflow.syntax.statements import Concurrent, Do
@@ -61,8 +63,10 @@ def may_yield(reason: Reason) -> bool:
 class Loops:
     """Loops are known by the index of their DO in the routine's body."""
 
-    def __init__(self, flow: Flow, options: Options) -> None:
-        self.routine = Routine(flow, options)
+    def __init__(self, flow: Flow, options: Options, under: Branch | None = None) -> None:
+        self.routine = Routine(flow, options, under)
+        self.under = under  # a cpp branch that is known to be taken
+        self.in_branches: dict[Branch, Loops] = {}
         self.structure = self.routine.structure
         self.side_effects = SideEffects(self.routine.history, self.structure)
         self.passing = Passing(self.routine)
@@ -79,6 +83,8 @@ class Loops:
         self.routine.values.release()
         if self.deeper is not None:
             self.deeper.release()
+        for each in self.in_branches.values():
+            each.release()
 
     def unset_reads(self) -> list[Access]:
         """Return a read of each local that is not saved, and that the text shows to be unset."""
@@ -136,9 +142,11 @@ class Loops:
         """Nothing is taken on trust that is not needed."""
         options, line = self.routine.options, self.structure.body[index].line
         trust = options.trust.plus(options.asserted(line) or no_trust())
-        verdict = self.attempt(index, no_trust())
+        judge = self.in_branch(index)
+        verdict = judge.attempt(index, no_trust())
         if verdict.reasons and not trust.is_empty():
-            verdict = self.attempt(index, trust)
+            verdict = judge.attempt(index, trust)
+        verdict.has_rivals = judge is not self
         verdict.collapses_innermost = self.contexts[index][-1] not in self.outer
         if verdict.parallel and self.holds_only_a_loop(index):
             inner = self.verdicts[index + 1]
@@ -146,6 +154,16 @@ class Loops:
                 verdict.collapse = inner.collapse + 1
                 verdict.collapses_innermost = inner.collapses_innermost
         return verdict
+
+    def in_branch(self, index: int) -> "Loops":
+        """A DO with rivals in other cpp branches is judged for its own branch alone."""
+        stmt, routine = self.structure.body[index], self.routine
+        branch = stmt.line.branch
+        if branch is None or not routine.every_build or not has_only_rivals(stmt, branch):
+            return self
+        if branch not in self.in_branches:
+            self.in_branches[branch] = Loops(routine.history.flow, routine.options, branch)
+        return self.in_branches[branch]
 
     def attempt(self, index: int, trust: Trust) -> Verdict:
         """Other files are looked into only where they may take a reason away."""
@@ -156,7 +174,7 @@ class Loops:
             return verdict
         if self.deeper is None:
             options.deeper.flows = options.flows
-            self.deeper = Loops(self.routine.history.flow, options.deeper)
+            self.deeper = Loops(self.routine.history.flow, options.deeper, self.under)
         return self.deeper.decide(index, trust)
 
     def decide(self, index: int, given: Trust) -> Verdict:
@@ -181,7 +199,7 @@ class Loops:
             found = blame_readings(verdict.reasons)
             verdict.reasons = found or varying_clauses(routine, verdict)
         verdict.needs_the_host = verdict.parallel and self.side_effects.needs_the_host(loops[0])
-        verdict.trusted = sorted(trust.used)
+        verdict.trusted = trust.leant_on()
         return verdict
 
     def collapses(self, outer: Verdict, inner: Verdict) -> bool:

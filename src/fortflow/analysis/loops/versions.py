@@ -7,7 +7,7 @@ at that version's level.
 from typing import Final, final
 
 from fortflow.analysis.accesses.places import VOLATILE, Place, read_root
-from fortflow.analysis.loops.forms import NO_FORMS, Algebra, Atom, Form
+from fortflow.analysis.loops.forms import Algebra, Atom
 from fortflow.analysis.loops.history import History
 from fortflow.analysis.loops.statements import Moment, moment_of
 from fortflow.analysis.loops.structure import Context, Structure
@@ -19,18 +19,17 @@ from fortflow.syntax import statements as s
 VALUE: Final = "value"
 ELEMENT: Final = "element"  # of a list, counted from 0
 SIZE: Final = "size"  # and "lbound" and "ubound", of a dimension
-PRESENT: Final = "present"  # the first form if the dummy is present, and else the second
+PRESENT: Final = "present"  # 1 if an optional dummy is, and else 0
 
 
 @final
 class Meaning:
     """What an atom says of a place on entry to the routine."""
 
-    def __init__(self, kind: str, place: Place, index: int, forms: list[Form]) -> None:
+    def __init__(self, kind: str, place: Place, index: int) -> None:
         self.kind = kind
         self.place = place
         self.index = index
-        self.forms = forms
 
 
 @final
@@ -58,7 +57,7 @@ class Versions:
     def on_entry(self, place: Place) -> Atom:
         atom = self.algebra.atom(f"{self.number(place)}@entry", 0)
         if atom not in self.meanings:
-            self.meanings[atom] = Meaning(VALUE, place, 0, NO_FORMS)
+            self.meanings[atom] = Meaning(VALUE, place, 0)
         return atom
 
     def number(self, place: Place) -> int:

@@ -37,6 +37,8 @@ def path_behind(
         return []
     elif reason.kind in TRAITS:
         steps = EffectSearch(TRAITS[reason.kind], True, flows).below(flow, site)
+    elif reason.kind == reasons.HIDDEN_WRITE and not reason.root:
+        steps = EffectSearch(modes.WRITES_TARGETS, False, flows).below(flow, site)
     elif reason.root:
         steps = touching(flow, site.marker, place_in(flow, reason.root, ""), modes.WRITE, flows)
     elif reason.source.use is not None:

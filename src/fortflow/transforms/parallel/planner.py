@@ -175,6 +175,8 @@ class _Planner:
             edits = parallel_do(choice, writer, self._settings.schedule)
             self._thread_data.admit(choice)
             self._threaded.append((choice, edits))
+        elif choice.verdict.has_rivals:
+            raise Refused("cpp-branches", "other configurations open it with another DO")
         elif choice.verdict.needs_the_host:
             raise Refused("device-statement", "it does I/O, may stop, or keeps hidden state")
         elif choice.verdict.linear:

@@ -13,13 +13,12 @@ from fortflow.edit.sheet import sheet_of
 from fortflow.edit.spelling import Spelling
 from fortflow.edit.writer import Writer
 from fortflow.edit.written import in_macro, written_of
-from fortflow.project.loaded import LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import evaluate, length_of
 from fortflow.semantics.directives import declaring, device_marks
 from fortflow.semantics.lookup import find
 from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import OPENACC, OPENMP, VARIES, Line
+from fortflow.source.lines import OPENACC, OPENMP, Line
 from fortflow.source.reader import Source
 from fortflow.syntax.expressions import Keyword, LoopControl, Range
 from fortflow.syntax.statements import Do
@@ -46,11 +45,11 @@ def parallel_do(choice: Choice, writer: Writer, schedule: str) -> list[Edit]:
             *shifted([row], -row.indent),
         ]
         edits = writer.replace(line, rows)
-    elif _opens_a_macro(choice.routine.file, line):
+    elif (verdict.has_rivals or _shares_a_macro(source, line)) and _is_first(source, line):
         edits = writer.after_line(line.file, line.first - 1, rows, writer.indent_of(line), LEADING)
     else:
         edits = writer.before(line, rows)
-    if not mending and _shares_a_macro(source, body[verdict.last].line):
+    if not mending and (verdict.has_rivals or _shares_a_macro(source, body[verdict.last].line)):
         return edits  # the END directive is optional
     if ends_loop(body, verdict.last):
         return edits  # its last statement ends the loop round it too, so nothing may follow
@@ -67,11 +66,9 @@ def _shares_a_macro(source: Source, line: Line) -> bool:
     return False
 
 
-def _opens_a_macro(file: LoadedFile, line: Line) -> bool:
-    """Tell whether it is the first of a macro's statements, and of its physical line."""
-    if line.flags & VARIES or not _shares_a_macro(file.source, line):
-        return False
-    before = file.source.lines[sheet_of(file.source, line.file).indices[line] - 1]
+def _is_first(source: Source, line: Line) -> bool:
+    """Tell whether no other statement stands before it on its physical line."""
+    before = source.lines[sheet_of(source, line.file).indices[line] - 1]
     return before.file != line.file or before.last < line.first
 
 
@@ -86,7 +83,8 @@ def _start_if_skipped(choice: Choice, control: LoopControl, writer: Writer) -> s
         for each in read
     )
     calls = any(site.stmt is head for site in body.calls)
-    if not step or changes or calls or ends_loop(body.unit.body, verdict.last):
+    is_parted = verdict.has_rivals or ends_loop(body.unit.body, verdict.last)
+    if not step or changes or calls or is_parted:
         reason = (
             f"'{verdict.counter}' is read afterwards, and has no value if it makes no iteration"
         )
