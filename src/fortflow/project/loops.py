@@ -11,7 +11,7 @@ from fortflow.analysis.effects.pointers import Pointers
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.callees import Answers, Callees
 from fortflow.analysis.loops.confinement import Confinement
-from fortflow.analysis.loops.routine import Options
+from fortflow.analysis.loops.routine import FEW_TOUCHES, MANY_TOUCHES, Options
 from fortflow.analysis.loops.trails import Trail
 from fortflow.analysis.loops.trust import Trust
 from fortflow.project.assertions import Assertions
@@ -29,9 +29,9 @@ def options_for(
     """`elsewhere` gives the sketches of the found files that hold a word."""
     assert file.solver is not None
     files, lore = Files(file), file.solver.lore
-    near = Callees(files.own_flow, {})
-    far = Callees(files.flow, cast("Answers", lore.setdefault("treatments", {})))
-    options, deeper = Options(reassociate, near.treatment), Options(reassociate, far.treatment)
+    near = Callees(files.own_flow, {}, FEW_TOUCHES)
+    far = Callees(files.flow, cast("Answers", lore.setdefault("treatments", {})), MANY_TOUCHES)
+    options, deeper = near.options(reassociate), far.options(reassociate)
     options.trust = trust or options.trust
     options.asserted = file.shared(Assertions).of
     options.confined = Confinement(files.own_routines, near.routine_of).of

@@ -153,7 +153,11 @@ def types_may_overlap(one: Place, other: Place) -> bool:
     if one.is_descriptor != other.is_descriptor:
         return False
     if one.is_descriptor or (is_leaf_component(one) and is_leaf_component(other)):
-        if one.name.rpartition("%")[2] != other.name.rpartition("%")[2]:
+        first, second = one.symbol, other.symbol
+        if first is not None and second is not None and one.outer is not None:
+            if first.name != second.name:
+                return False
+        elif one.name.rpartition("%")[2] != other.name.rpartition("%")[2]:
             return False
         mine, theirs = declaring_type(one), declaring_type(other)
         if mine and theirs and mine != theirs:

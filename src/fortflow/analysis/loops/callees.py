@@ -43,7 +43,10 @@ Answers = dict[Question, Treatment | None]
 class Callees:
     """`flows` gives the routine that has a key, if just one in reach has it."""
 
-    def __init__(self, flows: Callable[[str], Flow | None], known: Answers) -> None:
+    def __init__(
+        self, flows: Callable[[str], Flow | None], known: Answers, most_touches: int
+    ) -> None:
+        self.most_touches = most_touches
         self.flows = flows
         self.known = known
         self.callees: dict[Flow, Callee] = {}
@@ -99,8 +102,13 @@ class Callees:
 
     def of(self, flow: Flow) -> "Callee":
         if flow not in self.callees:
-            self.callees[flow] = Callee(Routine(flow, Options(True, self.treatment).plain()))
+            self.callees[flow] = Callee(Routine(flow, self.options(True).plain()))
         return self.callees[flow]
+
+    def options(self, reassociates: bool) -> Options:
+        options = Options(reassociates, self.treatment)
+        options.most_touches = self.most_touches
+        return options
 
     def routine_of(self, flow: Flow) -> Routine:
         return self.of(flow).routine
@@ -147,8 +155,9 @@ class Callee:
             return []
         for event in routine.history.by_variable.get(variable, []):
             site = event.access.site
-            if site is not None and event.access in site.arguments:
-                index = site.arguments.index(event.access)
+            access = event.access
+            if site is not None and access in site.arguments and routine.uses.follows(access):
+                index = site.arguments.index(access)
                 targets = [each for each in site.form.targets if arguments.is_followed(each)]
                 found += [(each.key, position_of(each, index), "") for each in targets]
         for number in routine.history.naming(variable):

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from typing import final
+from typing import Final, final
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Access
@@ -29,6 +29,10 @@ from fortflow.semantics.body_names import is_named_inside
 from fortflow.source import branches as cpp
 from fortflow.source.lines import Line
 from fortflow.syntax.declarations import PROGRAM
+
+# A structure has a touch for each component that a callee uses, and for each descriptor.
+FEW_TOUCHES: Final = 8
+MANY_TOUCHES: Final = 200
 
 
 def no_flows(key: str) -> list[Flow]:
@@ -58,6 +62,7 @@ class Options:
     def __init__(self, reassociates: bool, treatments: Treatments) -> None:
         self.treatments = treatments
         self.reassociates = reassociates  # a reduction may change rounding
+        self.most_touches = FEW_TOUCHES
         self.trust = no_trust()  # for all loops
         self.asserted: Callable[[Line], Trust | None] = nothing_asserted  # for one
         self.confined: Callable[[Variable, str], Confined | None] = not_confined
@@ -83,7 +88,7 @@ class Options:
     def plain(self) -> "Options":
         """Return those for looking into another routine."""
         options = Options(True, self.treatments)
-        options.heeds_callers = False
+        options.heeds_callers, options.most_touches = False, self.most_touches
         return options
 
 
@@ -110,7 +115,8 @@ class Routine:
         self.versions = Versions(self.history, structure)
         self.values = Values(self.versions)
         self.known = Conditions(self.values)
-        self.uses = Uses(Footprints(self.values, Arguments(self.values, options.treatments)))
+        footprints = Footprints(self.values, Arguments(self.values, options.treatments))
+        self.uses = Uses(footprints, options.most_touches)
         self.privacy = Privacy(self.body)
         self.coverages: dict[Variable, Coverage] = {}
         self.addressed: dict[Variable, list[int]] = {}  # where a target's address may be taken

@@ -70,7 +70,8 @@ class Series:
 
 @final
 class Uses:
-    def __init__(self, footprints: Footprints) -> None:
+    def __init__(self, footprints: Footprints, most_touches: int) -> None:
+        self.most_touches = most_touches  # of an argument that is followed into its callees
         self.footprints = footprints
         self.structure = footprints.structure
         self.history = history = footprints.values.history
@@ -145,6 +146,8 @@ class Uses:
             return [use]
         if use.kills and (place is not actual or place.type().derived is not None):
             return [use]
+        if not self.follows(access):
+            return [use]
         touched = self.passed.of_argument(access, use.position)
         if touched is None:
             return [use]
@@ -153,6 +156,9 @@ class Uses:
             found.append(use.seen_as(self.box(use)))
             found[-1].kills = found[-1].is_echo = True
         return found
+
+    def follows(self, argument: Access) -> bool:
+        return len(self.history.flow.touches(argument)) <= self.most_touches
 
     def with_callees(self, variable: Variable) -> Series:
         """Return them with those of the callees that reach the variable by its own name."""
@@ -222,6 +228,8 @@ class Uses:
         if (not is_certain and use.access.site is None) or not self.box(use).exact:
             return None
         box = self.box(use)
+        if not is_certain and not self.follows(use.access):
+            return None
         return box if is_certain else self.footprints.filled(box, use.access, use.position)
 
     def until(self, write: Use) -> int:
@@ -305,7 +313,8 @@ class Uses:
         if self.takes_shape(read):
             return True
         is_plain = access.site is not None and read.place is access.place and not access.mode & READ
-        treatment = self.footprints.arguments.treatment(access) if is_plain else None
+        is_followed = is_plain and self.follows(access)
+        treatment = self.footprints.arguments.treatment(access) if is_followed else None
         return treatment is not None and not treatment.reads_first
 
 

@@ -35,7 +35,8 @@ from fortflow.syntax.walk import children, expressions
 
 __all__ = ["Loops", "Options", "Verdict", "has_loops"]
 
-HOPELESS: Final = (reasons.UNKNOWN_CALL, reasons.LEAVES, reasons.NOT_COUNTED, reasons.UNSTRUCTURED)
+# A user may waive these, and then wants to know what else is in the way.
+EXCUSABLE: Final = (reasons.IO, reasons.STOP, reasons.STATE, reasons.HIDDEN_WRITE, reasons.ROUNDING)
 
 
 def has_loops(unit: Unit) -> bool:
@@ -170,7 +171,7 @@ class Loops:
         verdict, options = self.decide(index, trust), self.routine.options
         if options.deeper is None or not any(map(may_yield, verdict.reasons)):
             return verdict
-        if any(each.kind in HOPELESS for each in verdict.reasons):
+        if any(each.kind not in EXCUSABLE and not may_yield(each) for each in verdict.reasons):
             return verdict
         if self.deeper is None:
             options.deeper.flows = options.flows
