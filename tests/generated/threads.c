@@ -3,16 +3,30 @@
  * The program is compiled with -fsanitize=thread, but linked with the hooks below in place of the
  * sanitiser. So each access to memory is a switch, and a race shows on every run and on one core.
  */
+#define _GNU_SOURCE
+#include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <ucontext.h>
 
-enum { MOST = 16, STACK = 1 << 18 };
+enum { MOST = 16, STACK = 1 << 18, OWN = 1 << 16 };
 
 static ucontext_t home, threads[MOST];
 static char stacks[MOST][STACK], finished[MOST];
 static int team = 1, current, nested, locked, waiting, barriers;
 static unsigned state = 1;
 static void (*body)(void *), *shared;
+
+static char own[MOST][OWN], *tls; /* each thread's THREADPRIVATE data, and where that is in use */
+static size_t tls_size;
+
+static int find_tls(struct dl_phdr_info *program, size_t size, void *unused) {
+    for (int each = 0; each < program->dlpi_phnum; each++)
+        if (program->dlpi_phdr[each].p_type == PT_TLS)
+            tls = program->dlpi_tls_data, tls_size = program->dlpi_phdr[each].p_memsz;
+    if (tls_size > OWN) abort();
+    return 1; /* the libraries come after it */
+}
 
 static unsigned draw(void) { return (state = state * 1103515245 + 12345) >> 16; }
 
@@ -65,6 +79,8 @@ void GOMP_parallel(void (*function)(void *), void *data, unsigned wanted, unsign
         return;
     }
     team = atoi(getenv("OMP_NUM_THREADS")), body = function, shared = data;
+    dl_iterate_phdr(find_tls, 0);
+    memcpy(own[0], tls, tls_size);
     for (int each = 0; each < team; each++) {
         getcontext(&threads[each]);
         threads[each].uc_stack = (stack_t){.ss_sp = stacks[each], .ss_size = STACK};
@@ -74,8 +90,11 @@ void GOMP_parallel(void (*function)(void *), void *data, unsigned wanted, unsign
     }
     for (int left = team; left;) {
         if (finished[current = draw() % team]) continue;
+        memcpy(tls, own[current], tls_size);
         swapcontext(&home, &threads[current]);
+        memcpy(own[current], tls, tls_size);
         left -= finished[current];
     }
+    memcpy(tls, own[0], tls_size);
     team = 1, current = 0;
 }

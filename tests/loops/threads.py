@@ -12,6 +12,7 @@ import re
 from nests import ARRAYS, COUNTERS, SCALARS
 
 POISON = None
+LINEAR = r"linear\((\w+): (-?\d+)\)"
 
 
 class Invalid(Exception):
@@ -44,7 +45,10 @@ class Machine:
     def __init__(self, inputs, seed, loop=None, clauses=()):
         self.random = random.Random(seed)
         self.loop, self.clauses = loop, {}
-        for word, prefix, names in re.findall(r"(\w+)\((?:(\S+): )?([^)]*)\)", " ".join(clauses)):
+        joined = " ".join(clauses)
+        self.steps = {name: int(step) for name, step in re.findall(LINEAR, joined)}
+        joined = re.sub(LINEAR, r"lastprivate(\1)", joined)
+        for word, prefix, names in re.findall(r"(\w+)\((?:(\S+): )?([^)]*)\)", joined):
             for name in names.split(", ") if word != "collapse" else []:
                 self.clauses.setdefault(name, set()).add(prefix or word)
         self.bounds = {
@@ -151,6 +155,8 @@ class Machine:
         self.touched = {}
         for value in sorted(values, key=lambda each: (owners[each], values.index(each))):
             self.own, self.iteration, self.written = threads[owners[value]], value, set()
+            for name, step in self.steps.items():
+                self.own[name][()] = self.memory[name][()] + step * values.index(value)
             if not self.iterate(counter, value, body):
                 raise Wrong("a thread leaves the loop")
             for name, words in self.clauses.items():

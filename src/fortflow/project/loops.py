@@ -39,7 +39,7 @@ def options_for(
     options.deeper = deeper
     if elsewhere is not None or not file.library.every_build:
         pointers = Pointers(file.solver, elsewhere or (lambda word: []))
-        deeper.pointers = cast("Pointers", lore.setdefault("pointers", pointers))
+        options.pointers = deeper.pointers = cast("Pointers", lore.setdefault("pointers", pointers))
     options.releases = [near.release, far.release, files.release]
     return options
 

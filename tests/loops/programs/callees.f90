@@ -88,7 +88,7 @@ contains
       call bump(k=i, a=a)
       b(1, i) = a(i)
     end do
-    do i = 1, n !@ flow a
+    do i = 1, n !@ flow a 1
       call shift(a, i)
     end do
     do i = 1, n !@ flow a
@@ -134,15 +134,15 @@ contains
     integer :: a(n), i
     field = 1
     allocate(heap(n))
-    do i = 1, n !@ parallel lastprivate(i)
+    do i = 1, n !@ parallel
       call update(i)
       a(i) = field(2, i) + before(i + 1)
     end do
-    do i = 1, n !@ hidden-write field; hidden-write heap
+    do i = 1, n !@ hidden-write field
       call update(i)
       a(i) = a(i) + before(i)
     end do
-    do i = 1, n !@ hidden-write field; hidden-write heap
+    do i = 1, n !@ hidden-write heap
       call update(i)
       a(i) = a(i) + heap(1)
     end do
@@ -155,10 +155,10 @@ contains
     do i = 1, n !@ hidden-write heap
       call grow(i)
     end do
-    do i = 1, n !@ parallel lastprivate(i)
+    do i = 1, n !@ parallel
       call inner(i)
     end do
-    do i = 1, n !@ hidden-write a; hidden-read i
+    do i = 1, n !@ hidden-read i
       call by_host()
     end do
     print *, a, field, heap

@@ -193,7 +193,7 @@ contains
       a(i) = 0
     end do outer
     do i = 1, size(a) !@ stop
-      if (a(i) < -99) stop 1
+      if (a(i) < -99) stop
     end do
   end subroutine
 end module

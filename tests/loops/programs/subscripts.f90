@@ -124,7 +124,7 @@ contains
       a(i + far) = a(i)
     end do
     k = 0
-    do i = 1, m !@ flow k 1; output a
+    do i = 1, m !@ parallel linear(k: 1)
       k = k + 1
       a(k) = i
     end do

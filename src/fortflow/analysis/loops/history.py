@@ -178,6 +178,8 @@ class History:
         body, symbol = self.flow.body, place.variable.data.symbol
         if symbol is None or symbol.scope is not body.scope or may_be_aliased(place):
             return False
+        if place.type().derived is not None:  # to follow those costs much, and gains little
+            return False
         if place.variable.traits & (DUMMY | VOLATILE | PENDING) or symbol.attributes & SHARED:
             return False
         header = body.scope.header or body.unit

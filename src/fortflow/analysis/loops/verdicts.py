@@ -53,8 +53,8 @@ def is_narrow(verdict: Verdict) -> bool:
 
 
 def may_yield(reason: Reason) -> bool:
-    """Tell whether it rests on what a callee does, or on where a pointer component points."""
-    if reason.kind in (reasons.ALIAS, reasons.HIDDEN_READ) or reason.root:
+    """Tell whether it rests on what a callee does."""
+    if reason.kind == reasons.HIDDEN_READ or reason.root:
         return True
     uses = [spot.use for spot in (reason.source, reason.sink) if spot is not None]
     return any(use is not None and use.access.site is not None for use in uses)
