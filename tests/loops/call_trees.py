@@ -104,7 +104,7 @@ def program(seed):
         + [("do j = 1, 8*n, n", ["i = (j - 1)/n + 2"]), ("do j = 1, 8", ["i = i + 1"])]
     )
     bounds = rng.choice([[], [], ["lo = i", "hi = i"], ["hi = max(i, lo)"]])
-    printed = [name for name in ("w", "t", "s%row", "s%table", "s%n", "work", "field", "flag")]
+    printed = ["w", "t", "s%row", "s%table", "s%n", "work", "field", "flag"]
     printed = [name for name in printed if rng.random() < 0.4]
     lines = [f"module work{seed}", "implicit none", "private", "public :: top"]
     lines += ["type bundle", "integer :: n = 1, row(12) = 2", "integer, allocatable :: table(:, :)"]

@@ -260,7 +260,7 @@ STATIC = """
 
 
 def test_static_locals(check):
-    text = STATIC.format("hidden-write", "hidden-write", own=" lastprivate(i)")
+    text = STATIC.format("hidden-write", "hidden-write", own="")
     check(text, flags=["-fno-automatic"])
 
 

@@ -59,11 +59,11 @@ def nothing_asserted(line: Line) -> Trust | None:
 
 @final
 class Options:
-    def __init__(self, reassociates: bool, treatments: Treatments) -> None:
+    def __init__(self, independent: set[str], reassociates: bool, treatments: Treatments) -> None:
         self.treatments = treatments
         self.reassociates = reassociates  # a reduction may change rounding
         self.most_touches = FEW_TOUCHES
-        self.trust = no_trust()  # for all loops
+        self.trust = Trust(independent, set(), set())  # for all loops
         self.asserted: Callable[[Line], Trust | None] = nothing_asserted  # for one
         self.confined: Callable[[Variable, str], Confined | None] = not_confined
         self.pointers: Pointers | None = None
@@ -87,7 +87,7 @@ class Options:
 
     def plain(self) -> "Options":
         """Return those for looking into another routine."""
-        options = Options(True, self.treatments)
+        options = Options(set(), True, self.treatments)
         options.heeds_callers, options.most_touches = False, self.most_touches
         return options
 
