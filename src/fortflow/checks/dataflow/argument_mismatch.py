@@ -27,9 +27,10 @@ subroutine add(t, step)
 end subroutine add
 ```
 
-It also finds an array of constant size that is smaller than its dummy, and a call without an
-interface to a routine with an assumed-shape, allocatable, pointer or VALUE dummy. An element or a
-string may stand for an array. Only the first fault of a call is reported.
+It also finds a constant for an INTENT(OUT) or INTENT(INOUT) dummy, an array of constant size that
+is smaller than its dummy, and a call without an interface to a routine with an assumed-shape,
+allocatable, pointer or VALUE dummy. An element or a string may stand for an array. Only the first
+fault of a call is reported.
 
 A routine without a body is not compared, nor one that uses none of its dummies or has a vendor's
 directive among its declarations, such as IGNORE_TKR. If it has several definitions, the call must

@@ -2,12 +2,22 @@
 
 from typing import NamedTuple
 
+from fortflow.analysis.accesses.body import Access
+from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.effects.outcomes import position_of
+from fortflow.analysis.faults.tracking import INTENTS
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of
+from fortflow.checks.dataflow.evidence.assumptions import STATUS
 from fortflow.checks.dataflow.evidence.callers import Callers
 from fortflow.checks.dataflow.evidence.facts import ByKey, Facts
 from fortflow.checks.dataflow.evidence.handles import Handle, handle, unit_at
-from fortflow.checks.dataflow.evidence.losses import falls_short, limits_of, refills
+from fortflow.checks.dataflow.evidence.losses import (
+    falls_short,
+    limits_of,
+    never_sets,
+    refills,
+    resets,
+)
 from fortflow.checks.dataflow.evidence.outputs import Handover, Output, outputs_of
 from fortflow.checks.dataflow.evidence.passes import is_active, routines, steps_of
 from fortflow.checks.dataflow.evidence.paths import Path, paths_of
@@ -16,7 +26,8 @@ from fortflow.checks.rule import Hit, Inspection, Note, Rule, note
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.records import Target
-from fortflow.semantics.symbols import ROUTINE_SCOPE
+from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
 
 PAGE = """\
 A variable is given a value, passed to an INTENT(OUT) dummy that the callee does not wholly set, and
@@ -43,6 +54,7 @@ end subroutine fetch
 The earlier value may come from another call, or from the same one in a loop that fills an array in
 chunks. A note shows why the callee leaves some of it out:
 
+- It is a component, or an allocation, that the callee never sets.
 - A way out skips it, as for `maybe-unset-output`.
 - It is set under a mask, or under a test in a loop.
 - Its subscripts stop at another argument, which is not the bound of the caller's array.
@@ -58,32 +70,49 @@ class Suspicion(NamedTuple):
 
 def find(inspection: Inspection) -> ByKey:
     for unit in routines(inspection):
-        for actual, write in refills(unit, steps_of(inspection, unit)):
-            assert actual.site is not None
+        steps = steps_of(inspection, unit)
+        for actual, write in refills(unit, steps):
             assert actual.place is not None
-            message = f"`{actual.name}` loses its value, since `{actual.site.name}` has it as"
-            message += " INTENT(OUT) and may not set all of it"
-            how = "an earlier turn of the loop sets a part" if write is actual else "it is set here"
-            notes = [note(unit.file, write.stmt.line, write.offset, how)]
-            earlier = paths_of(unit).nesting.position(write)
-            data = Suspicion(handle(unit, actual, actual.place), earlier)
-            inspection.report(
-                unit, actual.stmt.line, actual.offset, message, notes=notes, data=data
-            )
+            _report(inspection, unit, actual, write, actual.place)
+        for each in resets(unit, steps):
+            _report(inspection, unit, *each)
     return _partly_set(inspection.file, inspection)
+
+
+def _report(
+    inspection: Inspection, unit: Analyses, actual: Access, write: Access, part: Place
+) -> None:
+    assert actual.site is not None
+    what = "status" if part.is_descriptor else "value"
+    message = f"`{part.name}` loses its {what} to an INTENT(OUT) dummy of `{actual.site.name}`"
+    how = "an earlier turn of the loop sets a part" if write is actual else "it is set here"
+    notes = [note(unit.file, write.stmt.line, write.offset, how)]
+    data = Suspicion(handle(unit, actual, part), paths_of(unit).nesting.position(write))
+    inspection.report(unit, actual.stmt.line, actual.offset, message, notes=notes, data=data)
 
 
 def _partly_set(file: LoadedFile, inspection: Inspection | None = None) -> ByKey:
     """Return the positions of the outputs that each routine may not wholly set."""
     found: ByKey = {}
     for unit in file.units:
-        if unit.scope.kind == ROUTINE_SCOPE and is_active(unit) and not file.parsed.input.stub:
+        if unit.scope.kind == sym.ROUTINE_SCOPE and is_active(unit) and not file.parsed.input.stub:
             outputs = outputs_of(unit, inspection)
             for position, dummy in enumerate((unit.scope.header or unit.body.unit).dummies):
                 output = outputs.get(dummy.name)
-                if output is not None and (output.may_be_skipped() or limits_of(output)):
+                is_partly_set = output and (output.may_be_skipped() or limits_of(output))
+                if is_partly_set or _has_parts(unit.scope.symbols.get(dummy.name)):
                     found.setdefault(unit.scope.key, []).append(position)
     return found
+
+
+def _has_parts(dummy: sym.Symbol | None) -> bool:
+    if (
+        dummy is None
+        or dummy.varies
+        or dummy.attributes & (INTENTS | sym.POINTER) != sym.INTENT_OUT
+    ):
+        return False
+    return dummy.attributes & sym.ALLOCATABLE != 0 or type_of(dummy).base == sym.DERIVED
 
 
 def conclude(program: Program, hits: list[Hit], facts: dict[str, ByKey]) -> list[Hit]:
@@ -105,12 +134,31 @@ def conclude(program: Program, hits: list[Hit], facts: dict[str, ByKey]) -> list
         site = caller.body.calls[where.call]
         actual, dummy = site.arguments[index], dummy_of(callees[0], target, index)
         if len(callees) == 1 and actual and actual.place and dummy and earlier >= 0:
-            handover = Handover(caller, site, actual, actual.place)
-            output = outputs_of(callees[0])[dummy.name]
-            if notes := _loss(callers, witnesses, hit, handover, target, output):
+            part = actual.place.variable.data.follow(where.path)
+            handover, notes = Handover(caller, site, actual, part), list[Note]()
+            if part is not actual.place:
+                notes = _reset(witnesses, hit, handover, callees[0], dummy)
+            elif output := outputs_of(callees[0]).get(dummy.name):
+                notes = _loss(callers, witnesses, hit, handover, target, output)
+            if notes:
                 hit.notes = [*hit.notes, *notes]
                 standing.append(hit)
     return standing
+
+
+def _reset(
+    below: Witnesses, hit: Hit, handover: Handover, callee: Analyses, dummy: sym.Symbol
+) -> list[Note]:
+    argument = hit.data.where.argument
+    path = STATUS if argument.is_descriptor else argument.path
+    if argument.is_descriptor and not dummy.attributes & sym.ALLOCATABLE:
+        return []
+    if not never_sets(callee, dummy, path) or not handover.follows(hit.data.earlier):
+        return []
+    header = callee.body.unit
+    message = f"`{header.name.name}` has `{dummy.name}` as INTENT(OUT), and does not set this anew"
+    reads = handover.read_after(set(), False, hit, below)
+    return reads and [note(callee.file, header.line, header.name.start, message), *reads]
 
 
 def _loss(

@@ -33,7 +33,8 @@ end function albedo
 The [path](check.md#paths) may turn on one setting, and on the dummies that the callers leave open.
 So a list of cases is taken to be complete if it tests a module's variable or a component, and is
 judged by the constants if the callers pass those. A loop that sets the output anywhere counts as
-setting it, and so does a callee that may. The way out for an empty array is in order.
+setting it, unless it is a search that may find nothing. So does a callee that may set it. The way
+out for an empty array is in order.
 
 A read does not count if the caller has tested what the way out turns on, or another output of the
 call, such as a status. `intent-out-unset` finds the outputs that are never set at all.

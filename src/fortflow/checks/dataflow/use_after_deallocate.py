@@ -22,9 +22,9 @@ from fortflow.project.program import Program
 from fortflow.semantics.symbols import ROUTINE_SCOPE
 
 PAGE = """\
-An allocatable or a pointer is deallocated, and then its data or its shape is used, it is passed to
-a dummy that needs data, or it is deallocated again. The DEALLOCATE may be in a routine that is
-called, and so may the use of a module's variable, at any depth.
+An allocatable or a pointer is deallocated, or given away by MOVE_ALLOC. Then its data or its shape
+is used, it is passed to a dummy that needs data, or it is deallocated again. The DEALLOCATE may be
+in a routine that is called, and so may the use of a module's variable, at any depth.
 
 ```fortran
 subroutine finish(depth, top)

@@ -74,6 +74,15 @@ contains
 9   if (.not. present(a)) call fatal('no a')
     print *, a
   end subroutine
+  subroutine counted(a)
+    real, optional :: a(:)
+    integer :: n, k
+    n = 0
+    if (present(a)) n = size(a)
+    do k = 1, n
+      print *, a(k)
+    end do
+  end subroutine
   subroutine inner(a)
     real, optional :: a
     print *, a != absent-optional
@@ -101,5 +110,6 @@ contains
     call flagged()
     call insisting()
     call outer()
+    call counted()
   end subroutine
 end module

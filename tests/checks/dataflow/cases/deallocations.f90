@@ -89,6 +89,18 @@ contains
     deallocate (a)
     print *, p(1) != use-after-deallocate
   end subroutine
+  subroutine second_name(p, a, b)
+    real, pointer :: p(:), q(:), r(:)
+    real, allocatable :: a(:), b(:)
+    q => p
+    r => p
+    deallocate (p)
+    allocate (r(1), source=0.0)
+    print *, r(1)
+    print *, q(1) != use-after-deallocate
+    call move_alloc(a, b)
+    print *, a(1) != use-after-deallocate
+  end subroutine
   subroutine by_callee(g)
     type(grid) :: g
     call renew()

@@ -1,7 +1,41 @@
 ! select: intent-out-loses-value
 module losses
   implicit none
+  type :: config
+    real :: dt
+    integer :: steps = 0
+    real, allocatable :: z(:)
+  end type
 contains
+  subroutine start(c)
+    type(config), intent(out) :: c
+    c%steps = 1
+  end subroutine
+  subroutine restart(c)
+    type(config), intent(inout) :: c
+    c%steps = 1
+  end subroutine
+  subroutine drop(z)
+    real, allocatable, intent(out) :: z(:)
+  end subroutine
+  subroutine structures()
+    type(config) :: a, b, c, d, e
+    real, allocatable :: z(:)
+    a%dt = 1
+    call start(a) != intent-out-loses-value
+    b%dt = 1
+    call restart(b)
+    c%steps = 2
+    call start(c)
+    print *, a%dt, b%dt, c%steps
+    allocate (d%z(2), e%z(2), z(2))
+    call start(d) != intent-out-loses-value
+    d%z(1) = 0
+    call start(e)
+    if (allocated(e%z)) e%z(1) = 0
+    call drop(z) != intent-out-loses-value
+    z(1) = 0
+  end subroutine
   subroutine lookup(key, found)
     integer, intent(in) :: key
     real, intent(out) :: found

@@ -72,6 +72,27 @@ contains
       if (root) call abandon('no such case')
     end if
   end function
+  integer function level(z, top)
+    real :: z(:), top
+    integer :: k
+    do k = 1, size(z)
+      if (z(k) > top) then
+        level = k
+        return
+      end if
+    end do
+  end function != maybe-unset-output
+  real function refusing(x)
+    real :: x
+    integer :: error
+    error = 0
+    if (x > 0) then
+      refusing = x
+    else
+      error = 1
+    end if
+    if (error /= 0) call abandon('not positive')
+  end function
   subroutine root_of(x, y, status)
     real, intent(in) :: x
     real, intent(out) :: y

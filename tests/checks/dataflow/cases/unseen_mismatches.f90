@@ -19,6 +19,13 @@ end subroutine
 subroutine apply(f, x)
   x = f(x)
 end subroutine
+subroutine reset(n)
+  integer, intent(out) :: n
+  n = 0
+end subroutine
+subroutine title(n)
+  print '(a4)', n
+end subroutine
 subroutine stand_in(a)
 end subroutine
 subroutine calls(n, x, y)
@@ -31,6 +38,9 @@ subroutine calls(n, x, y)
   call clear(x)
   call apply(other, r(1))
   call stand_in(1, 2)
+  call title(4habcd)
+  call title('abcd') != argument-mismatch
+  call reset(0) != argument-mismatch
   call axpy(n, 1.0, x) != argument-mismatch
   call axpy(1.0, 1d0, x) != argument-mismatch
   call axpy(n, x, x) != argument-mismatch

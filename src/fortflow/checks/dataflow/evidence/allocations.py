@@ -9,7 +9,7 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.actions import has_option
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, Variable, read_root
-from fortflow.analysis.faults.arguments import aimed_accesses, has_bodies
+from fortflow.analysis.faults.arguments import has_bodies
 from fortflow.analysis.faults.given import is_given_code
 from fortflow.analysis.faults.steps import Steps
 from fortflow.analysis.faults.threads import is_unordered
@@ -25,6 +25,7 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.walk import action_of
 
 _SHAPES: Final = ("size", "shape", "lbound", "ubound")
+_AIMED: Final = places.TRACKED | places.FRESH
 _TAKES_ANY_STATUS: Final = sym.ALLOCATABLE | sym.POINTER | sym.OPTIONAL
 
 
@@ -38,6 +39,8 @@ class Freeing(NamedTuple):
 def is_deallocation(access: Access) -> bool:
     stmt = action_of(access.stmt)
     is_object = access.mode & modes.STATUS_WRITE != 0 and access.site is None
+    if is_object and isinstance(stmt, s.Call):
+        return access.mode & modes.ANYTHING == modes.ANYTHING  # the source of MOVE_ALLOC
     return is_object and isinstance(stmt, s.Simple) and stmt.verb == "deallocate"
 
 
@@ -120,10 +123,11 @@ class Allocations:
                 for guard in access.place.guards:
                     if guard in wanted:
                         self._users.setdefault(guard, []).append(access)
-        has_targets = any(each.variable.traits & places.TARGET for each in descriptors)
-        for access, aim in aimed_accesses(unit.body).items() if has_targets else ():
-            for guard in aim.guards if access.mode & modes.DATA else []:
-                self._users.setdefault(guard, []).append(access)
+        self._pointers: dict[Place, list[Variable]] = {}  # the locals with one target, by its guard
+        for pointer in unit.body.variables.values():
+            if len(pointer.sources) == 1 and pointer.traits & _AIMED == places.TRACKED:
+                for guard in pointer.sources[0].guards:
+                    self._pointers.setdefault(guard, []).append(pointer)
 
     def _add_writer(self, access: Access) -> None:
         for touch in self._unit.flow.touches(access):
@@ -163,15 +167,38 @@ class Allocations:
             return []
         first = min([start, *nesting.loops(start)[:1]])
         users = self._callers(descriptor) if in_callee else self._users.get(descriptor, [])
+        users = users if in_callee else users + self._dangling(freeing, start)
         users = [x for x in users if nesting.position(x) >= first and x.stmt is not access.stmt]
         if not users or not self._is_followed(descriptor):
             return []
         uses = {nesting.position(x): x for x in users if in_callee or self._needs(x, descriptor)}
         if first < start and access.site is None and self._needs(access, descriptor):
             uses[start] = access  # in the next turn
-        ends = {nesting.position(each) for each in self.writers(descriptor)} if uses else set()
+        writers = self.writers(descriptor) if uses else []
+        if access.site and any(
+            x.stmt is access.stmt and x.site is not access.site for x in writers
+        ):
+            return []  # as when a finaliser runs before an assignment
+        ends = {nesting.position(each) for each in writers}
         quest = Quest(start, ends, set(uses) - (ends if in_callee else set()), 1)
         return self._search(quest, descriptor, uses)[: None if in_callee else 1]
+
+    def _dangling(self, freeing: Freeing, start: int) -> list[Access]:
+        """Return the uses of each pointer that is aimed at it once, and has lost its target."""
+        found: list[Access] = []
+        nesting, descriptor = self._paths.nesting, freeing.descriptor
+        is_moved = isinstance(action_of(freeing.access.stmt), s.Call)  # pointers may follow it
+        for pointer in [] if is_moved else self._pointers.get(descriptor, []):
+            aims = [nesting.position(each) for each in self.writers(pointer.data.status())]
+            between = [nesting.position(each) for each in self.writers(descriptor)]
+            is_sure = len(aims) == 1 and set(nesting.around(aims[0])) <= set(nesting.around(start))
+            if is_sure and 0 <= aims[0] < start and not any(aims[0] < x < start for x in between):
+                self._paths.work -= len(self._unit.body.accesses) // 8
+                own = [
+                    x for x in self._unit.body.accesses if x.place and x.place.variable is pointer
+                ]
+                found += [each for each in own if each.mode & modes.DATA]
+        return found
 
     def use_before(self, descriptor: Place) -> list[Access]:
         """Return a use of a local that no statement can have allocated yet."""

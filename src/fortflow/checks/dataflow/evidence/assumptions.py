@@ -258,5 +258,8 @@ class Assumptions:
         for part in descendants([expr]):
             if isinstance(part, (e.Name, e.Component)):
                 is_data |= describe(self.scope, part).rank > 0
-        is_real = describe(self.scope, expr).type.base in (e.REAL, sym.NO_TYPE)
+        base, array = describe(self.scope, expr).type.base, find(self.scope, called)
+        if base == e.LOGICAL and array is not None and not array.attributes & sym.DUMMY:
+            is_data = False  # a table of flags, which the routine may have filled itself
+        is_real = base in (e.REAL, sym.NO_TYPE)
         return Term(text_of(line, expr), keys, is_real, is_data)

@@ -79,6 +79,8 @@ def _layout(scope: sym.Scope, symbols: list[sym.Symbol]) -> Layout:
         item, size = declared_item(symbol), size_with(symbol, width_in(symbol, 0))
         if not item.base or size < 0 or symbol.attributes & sym.POINTER or scope.doubtful:
             return Layout(tuple(members), False)
+        if start % max(item.kinds[0], 1):  # compilers differ on whether to pad
+            return Layout(tuple(members), False)
         members.append(Member(item, start, start + size))
         start += size
     return Layout(tuple(members), not scope.open and not scope.equivalences)

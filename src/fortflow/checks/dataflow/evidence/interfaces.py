@@ -45,12 +45,13 @@ class Passed(NamedTuple):
     actuals: dict[int, Item]  # by the position of the dummy
     result: Item | None
     has_interface: bool
+    constants: list[int]  # the positions that get one
 
 
 class Taken(NamedTuple):
     spot: Spot
     dummies: list[Item]
-    optional: list[bool]
+    attributes: list[int]
     result: Item | None
     needs_interface: str  # why, if it does
 
@@ -78,7 +79,7 @@ def declared_item(symbol: sym.Symbol) -> Item:
     return item(symbol.name, type_of(symbol), rank_of(symbol), size)
 
 
-def _actual(scope: sym.Scope, expr: e.Expr, site: Site) -> Item:
+def _actual(file: LoadedFile, scope: sym.Scope, expr: e.Expr, site: Site) -> Item:
     line = site.stmt.line
     text, operand = line.text[expr.start : expr.end].strip(), describe(scope, expr)
     symbol, rank, size = operand.symbol, operand.rank, operand.size
@@ -87,7 +88,10 @@ def _actual(scope: sym.Scope, expr: e.Expr, site: Site) -> Item:
         if not own.base:
             return _anything(text)
         size = own.size if symbol.rank == rank else -1
-    is_hollerith = isinstance(expr, e.Literal) and text[:1].isdigit() and expr.type == e.CHARACTER
+    is_hollerith = False
+    if isinstance(expr, e.Literal) and expr.type == e.CHARACTER:
+        spot = spot_of(file, line, expr.start)  # the tree has it as a quoted string
+        is_hollerith = spot.text[spot.column - 1 : spot.column] not in ("'", '"')
     is_untyped = isinstance(expr, e.AlternateReturn) or operand.type.base == e.BOZ
     if is_hollerith or is_untyped:
         return _anything(text)
@@ -107,7 +111,9 @@ def passed_by(unit: Analyses, site: Site, scope: sym.Scope) -> Passed | None:
         return None
     if any(isinstance(x, e.Keyword) and x.name[0] == "%" for x in descendants(expressions(stmt))):
         return None  # %VAL and its like
-    actuals = {position_of(target, i): _actual(scope, arg, site) for i, arg in enumerate(args)}
+    actuals = {
+        position_of(target, i): _actual(unit.file, scope, arg, site) for i, arg in enumerate(args)
+    }
     if interface is not None and interface.elemental:
         actuals = {at: each._replace(rank=sym.ANY_RANK) for at, each in actuals.items()}
     result = None
@@ -115,7 +121,14 @@ def passed_by(unit: Analyses, site: Site, scope: sym.Scope) -> Passed | None:
         type = describe(scope, e.Apply(0, 0, e.Name(0, 0, site.name), args)).type
         is_known = not unit.scope.open or (symbol is not None and symbol.spec is not None)
         result = item(site.name, type if is_known else sym.UNKNOWN_TYPE, sym.ANY_RANK, -1)
-    return Passed(target.key, actuals, result, interface is not None)
+    constants = [position_of(target, i) for i, arg in enumerate(args) if _is_constant(scope, arg)]
+    return Passed(target.key, actuals, result, interface is not None, constants)
+
+
+def _is_constant(scope: sym.Scope, expr: e.Expr) -> bool:
+    symbol = find(scope, expr.name) if isinstance(expr, e.Name) else None
+    is_named = symbol is not None and symbol.kind == sym.CONSTANT and not symbol.varies
+    return is_named or isinstance(expr, e.Literal)
 
 
 def taken_in(file: LoadedFile) -> ByKey:
@@ -149,9 +162,9 @@ def _taken(unit: Analyses, key: str) -> Taken | None:
         declared_item(scope.declare((returned or name).name)) if header.kind == FUNCTION else None
     )
     reasons = [_why_interface(each) for each in dummies if not each.varies]
-    optional = [each.attributes & sym.OPTIONAL != 0 for each in dummies]
+    attributes = [sym.OPTIONAL if each.varies else each.attributes for each in dummies]
     spot = spot_of(unit.file, line, name.start)
-    return Taken(spot, items, optional, result, next((each for each in reasons if each), ""))
+    return Taken(spot, items, attributes, result, next((each for each in reasons if each), ""))
 
 
 def _why_interface(dummy: sym.Symbol) -> str:
@@ -190,7 +203,7 @@ def mismatch(name: str, passed: Passed, taken: Taken) -> str:
     count, given = len(taken.dummies), len(passed.actuals)
     missing = [at for at in range(count) if at not in passed.actuals]
     if any(at >= count for at in passed.actuals) or any(
-        not (passed.has_interface and taken.optional[at]) for at in missing
+        not (passed.has_interface and taken.attributes[at] & sym.OPTIONAL) for at in missing
     ):
         return f"`{name}` takes {count} argument{'s' * (count != 1)}, but is given {given}"
     if taken.needs_interface and not passed.has_interface:
@@ -203,6 +216,9 @@ def mismatch(name: str, passed: Passed, taken: Taken) -> str:
         fault = _misfit(actual, taken.dummies[position])
         if fault:
             return f"`{name}` takes {fault}"
+    for position in [at for at in passed.constants if taken.attributes[at] & sym.INTENT_OUT]:
+        dummy, actual = taken.dummies[position], passed.actuals[position]
+        return f"`{name}` is declared to set `{dummy.name}`, but `{actual.name}` is a constant"
     return ""
 
 

@@ -4,14 +4,18 @@ Invariant: a dummy counts as partly set only with a reason that can be shown: a 
 or subscripts that another argument confines.
 """
 
-from typing import NamedTuple
+from bisect import bisect_left
+from typing import Final, NamedTuple
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
-from fortflow.analysis.faults.arguments import contains, has_bodies
+from fortflow.analysis.accesses.places import Place, Variable
+from fortflow.analysis.faults.arguments import contains, has_bodies, is_placeholder
 from fortflow.analysis.faults.given import is_given_code
 from fortflow.analysis.faults.steps import CALLED, Step, Steps
+from fortflow.analysis.faults.tracking import is_plain, is_preset
 from fortflow.checks.dataflow.evidence.assumptions import path_of, text_of
+from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
 from fortflow.checks.dataflow.evidence.nesting import NOWHERE
 from fortflow.checks.dataflow.evidence.operands import Operands
 from fortflow.checks.dataflow.evidence.outputs import Handover, Output, by_variable, is_given_value
@@ -21,7 +25,10 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import bounds, evaluate
 from fortflow.syntax import expressions as e
 from fortflow.syntax import statements as s
+from fortflow.syntax.declarations import Declaration
 from fortflow.syntax.walk import descendants, names_in
+
+MAX_BETWEEN: Final = 4  # the calls before a read that are suspected
 
 
 def refills(unit: Analyses, steps: Steps) -> list[tuple[Access, Access]]:
@@ -59,6 +66,60 @@ def _is_alone_in_loop(unit: Analyses, access: Access, before: Step | None, after
     others = [after] if before is None else [before, after]
     inside = [x for x in others if loops and nesting.holds(loops[0], nesting.position(x.access))]
     return bool(loops) and not inside
+
+
+class Reset(NamedTuple):
+    """A structure or an allocatable is passed between a write and a read of one of its parts."""
+
+    actual: Access
+    write: Access
+    part: Place
+
+
+def resets(unit: Analyses, steps: Steps) -> list[Reset]:
+    passed: dict[Variable, list[Access]] = {}
+    for site in [] if steps.loose else unit.body.sites:
+        for access in site.arguments:
+            place = None if access is None else access.place
+            if access is None or place is None or not (place.parts or place.descriptor):
+                continue
+            if access.whole and place.variable in steps.slots and has_bodies(unit.flow, site):
+                passed.setdefault(place.variable, []).append(access)
+    found: dict[Access, Reset] = {}
+    for variable, own in by_variable(steps).items() if passed else ():
+        calls, written = passed.get(variable, []), dict[Place, Access]()
+        orders = [each.order for each in calls]
+        for step in own if calls else []:
+            part = step.place
+            if not step.flags & CALLED and is_given_value(step):
+                written[part] = step.access
+            elif step.flags & CALLED and step.flags & modes.READ and is_preset(part):
+                written.pop(part, None)  # it has served, and the default may be what is wanted
+            elif step.flags & modes.READ and not step.flags & CALLED and part in written:
+                write, stop = written.pop(part), bisect_left(orders, step.access.order)
+                for call in calls[max(bisect_left(orders, write.order), stop - MAX_BETWEEN) : stop]:
+                    whole = call.place
+                    is_part = whole and whole is not part and contains(whole, part)
+                    if is_part or (whole and part is whole.descriptor):
+                        found.setdefault(call, Reset(call, write, part))
+    return [each for each in found.values() if is_given_code(each.actual.stmt)]
+
+
+def never_sets(callee: Analyses, dummy: sym.Symbol, path: str) -> bool:
+    """Tell whether nothing but INTENT(OUT) itself writes a part of a dummy."""
+    body, flow = callee.body, callee.flow
+    variable = body.variable(dummy, callee.scope, dummy.name)
+    if body.unit.contains or not is_plain(variable, body, hidden_names(callee)):
+        return False
+    part = variable.data.follow(path)
+    for access in body.accesses:
+        if access.place is not None and access.place.variable is variable and not access.declares:
+            for touch in [] if isinstance(access.stmt, Declaration) else flow.touches(access):
+                overlaps = contains(touch.place, part) or contains(part, touch.place)
+                if touch.flags & modes.WRITE and overlaps:
+                    return False
+    is_for_defaults = not body.unit.body and is_preset(part) and not part.is_descriptor
+    return not is_placeholder(body) and not is_for_defaults
 
 
 class Limit(NamedTuple):

@@ -108,6 +108,8 @@ class Nesting:
         stmt = self.statements[opener]
         if isinstance(stmt, s.Select):
             return [stmt.selector]
+        if isinstance(stmt, s.Do) and stmt.control is not None:
+            return [stmt.control.high]
         if not isinstance(stmt, (s.If, s.Do)) or stmt.condition is None:
             return []
         arms = [self.statements[each] for each in self.parts[opener]]

@@ -27,7 +27,7 @@ UNNEEDED: Final = "?"  # as an optional argument of an intrinsic, or in a condit
 _OPTIONAL: Final = frozenset(
     [
         *["dim", "mask", "kind", "back", "target", "a3", "boundary", "pad", "order", "vector"],
-        *["y", "size", "r", "radix", "identity", "ordered", "team"],
+        *["y", "size", "r", "round", "radix", "identity", "ordered", "team"],
     ]
 )
 

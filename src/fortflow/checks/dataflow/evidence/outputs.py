@@ -79,7 +79,7 @@ class Output:
     def _quest(self, goals: set[int], given: Given | None, masked: bool) -> Quest:
         nesting, symbol = self.paths.nesting, self.symbol
         quest = Quest(NOWHERE, self.ends, goals, 0 if masked else 1)
-        quest.given, quest.skips_in_loops = given, masked
+        quest.given, quest.skips_in_loops = given, masked or self._is_search()
         if not masked:
             wheres = [at for end in self.ends for at in nesting.around(end) if nesting.is_where(at)]
             quest.ends = {*self.ends, *wheres}
@@ -92,6 +92,21 @@ class Output:
         if symbol.rank != 0:  # the way out may be that of an empty array
             quest.barred = {symbol.name, *[each.name for each in names_in(symbol.shape or [])]}
         return quest
+
+    def _is_search(self) -> bool:
+        """Tell whether a loop sets it only as it finds something, and nothing checks for a miss."""
+        nesting = self.paths.nesting
+        if self.symbol.rank != 0 or nesting.stops or len(self.ends) != 1:
+            return False
+        end = min(self.ends)
+        parent = nesting.parents[end]
+        leaves = [at for at in nesting.exits if nesting.parents[at] == parent and at > end]
+        cycles = [
+            at
+            for at in leaves
+            if nesting.target(at) in nesting.parts.get(nesting.parents[parent], [])
+        ]
+        return nesting.is_branch(parent) and bool(leaves) and not cycles
 
     def ways_out(self) -> list[Path]:
         return [] if self._is_sure else self.paths.find_some(self._quest(self.exits(), None, False))

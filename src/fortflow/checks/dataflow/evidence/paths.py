@@ -217,6 +217,9 @@ class _Search:
         for position in [quest.start, *quest.ends, *nesting.exits]:
             if NOWHERE < position <= last or position == quest.start != NOWHERE:
                 self._keep(position, True)
+        for position in [] if self.is_blind else sorted(paths.stops):
+            if position <= last and self._is_flagged(position):
+                self._keep(position, False)
         self.tested.update(quest.barred)
         while self.unfollowed:
             for position in paths.writers.get(self.unfollowed.pop(), []):
@@ -233,6 +236,14 @@ class _Search:
                 self.kept.add(position)
                 for opener in guards:
                     self.kept.update([opener, *nesting.parts[opener]])
+
+    def _is_flagged(self, stop: int) -> bool:
+        """Tell whether a stop tests what is assigned in a construct that matters."""
+        nesting, paths = self.nesting, self.paths
+        keys = [key for each in nesting.around(stop) for key in paths.tested(each)]
+        writers = [at for key in keys for at in paths.writers.get(key, []) if at < stop]
+        paths.work -= len(writers) // 8
+        return any(nesting.parents[at] in self.deciding for at in writers)
 
     def _keep(self, position: int, decides: bool) -> None:
         nesting = self.nesting
@@ -287,10 +298,7 @@ class _Search:
             if isinstance(stmt, s.Assignment) and position in self.deciding:
                 keys = self.assumptions.keys(stmt.value)
             elif isinstance(stmt, s.Do) and stmt.control is not None:
-                keys = [
-                    *self.assumptions.keys(stmt.control.low),
-                    *self.assumptions.keys(stmt.control.high),
-                ]
+                keys = keys + self.assumptions.keys(stmt.control.low)
             last = nesting.parts[position][-1] if position in nesting.parts else position
             last = max([last, *[nesting.parts[each][-1] for each in nesting.loops(position)]])
             for key in keys:

@@ -13,7 +13,7 @@ from fortflow.analysis.faults.steps import leaves_undefined
 from fortflow.analysis.faults.threads import is_unordered
 from fortflow.analysis.faults.tracking import is_empty, is_plain
 from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
-from fortflow.checks.dataflow.evidence.operands import Operands
+from fortflow.checks.dataflow.evidence.operands import UNNEEDED, Operands
 from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.syntax.statements import Allocate, Directive
@@ -61,7 +61,9 @@ def _is_unset(unit: Analyses, start: Access, read: Access, place: Place, is_poin
     if is_pointer:
         is_needed = read.mode & modes.DATA != 0 or Operands(unit.scope).role(read) == "associated"
     else:
-        is_needed = read.mode & modes.DATA == modes.READ and place.type().base != sym.DERIVED
+        is_simple = place.type().base not in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE)
+        is_needed = is_simple and read.mode & modes.DATA == modes.READ
+        is_needed = is_needed and Operands(unit.scope).role(read) != UNNEEDED
     if not is_needed or start.place is None or _has_default(place, start.place):
         return False
     body = unit.body
