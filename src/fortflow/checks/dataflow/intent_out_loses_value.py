@@ -170,7 +170,7 @@ def _loss(
     given = callers.given(handover.caller, None, handover.site, callee, target, None)
     path: Path | None = None
     for masked in [] if is_repeated else [False, True][: 1 + (output.symbol.rank != 0)]:
-        if path := output.way_out(output.exits(), given, masked):
+        if path := output.way_out(output.exits(), given, True, masked):
             reads = handover.read_after(handover.barred(callee, target, path), masked, hit, below)
             return reads and [output.last_test(path), *reads]
     if why := _confined(handover, callee, target, output, is_repeated):

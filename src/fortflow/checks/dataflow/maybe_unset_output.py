@@ -76,8 +76,13 @@ def conclude(program: Program, hits: list[Hit], _: object) -> list[Hit]:
 
 
 def _for_result(callers: Callers, output: Output, goal: int) -> list[Note]:
-    for given in islice(callers.arguments(output.paths.unit), MAX_CALLS):
-        if path := output.way_out({goal}, given):
+    unit = output.paths.unit
+    for given in islice(callers.arguments(unit), MAX_CALLS):
+        if path := output.way_out({goal}, given, given is None):
+            return [output.last_test(path)]
+    for caller, site, target in islice(callers.calls(unit), MAX_CALLS):
+        given = callers.given(caller, None, site, unit, target, None)
+        if callers.is_source(caller) and (path := output.way_out({goal}, given, True)):
             return [output.last_test(path)]
     return []
 
@@ -92,7 +97,8 @@ def _for_dummy(
                 continue
             if dummy_of(unit, target, index) is not output.symbol:
                 continue
-            path = output.way_out({goal}, callers.given(caller, None, site, unit, target, None))
+            given = callers.given(caller, None, site, unit, target, None)
+            path = output.way_out({goal}, given, callers.is_source(caller))
             if path is None:
                 continue
             handover = Handover(caller, site, actual, actual.place)

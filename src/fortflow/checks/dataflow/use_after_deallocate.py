@@ -49,6 +49,8 @@ Storage = tuple[str | int, str]  # a variable's root or a dummy's position, and 
 
 class Suspicion(NamedTuple):
     freers: list[tuple[str, Storage]]  # the routines that must each deallocate it
+    call: Handle | None  # of those, if any. The path from it has not been sought yet
+    use: int  # its order among the events
     user: Handle | None  # the call that must use it
 
 
@@ -59,10 +61,14 @@ def find(inspection: Inspection) -> ByKey:
             continue
         allocations = Allocations(unit, [each.descriptor for each in found])
         for freeing in found:
-            for in_callee in (False, True):
-                for use in allocations.use_after(freeing, in_callee):
-                    _report(inspection, unit, freeing, use)
+            is_call = freeing.access.site is not None
+            for use in allocations.suspects(freeing) if is_call else _uses(allocations, freeing):
+                _report(inspection, unit, freeing, use)
     return inspection.file.shared(_freed_in)
+
+
+def _uses(allocations: Allocations, freeing: Freeing) -> list[Access]:
+    return allocations.use_after(freeing, False) + allocations.use_after(freeing, True)
 
 
 def _report(inspection: Inspection, unit: Analyses, freeing: Freeing, use: Access) -> None:
@@ -82,7 +88,8 @@ def _report(inspection: Inspection, unit: Analyses, freeing: Freeing, use: Acces
         freers.append((target.key, storage))
     how = "it is deallocated here" if site is None else f"`{site.name}` is called here"
     notes = [note(unit.file, access.stmt.line, access.offset, how)]
-    suspicion = Suspicion(freers, user)
+    call = None if site is None else handle(unit, access, descriptor)
+    suspicion = Suspicion(freers, call, use.order, user)
     inspection.report(unit, use.stmt.line, use.offset, message, notes=notes, data=suspicion)
 
 
@@ -119,11 +126,17 @@ def conclude(program: Program, hits: list[Hit], facts: dict[str, ByKey]) -> list
     freed, witnesses = Facts(program, facts, _freed_in), Witnesses(program, wary=True)
     standing = []
     for hit in hits:
-        freers, user = hit.data
-        hit.rest_on([key for key, _ in freers])
+        freers, call, use, user = hit.data
         notes = [_freeing(program, freed, key, storage) for key, storage in freers]
         if None in notes:
+            hit.rest_on([key for key, _ in freers])
             continue
+        hit.rest_on([hit.unit])
+        if call is not None:
+            unit, access, descriptor = witnesses.open(hit, call)
+            uses = _uses(Allocations(unit, [descriptor]), Freeing(access, descriptor))
+            if all(each.order != use for each in uses):
+                continue
         witness = None if user is None else witnesses.first(Seek.USE, hit, [user])
         if user is None or witness is not None:
             hit.notes = [*hit.notes, *filter(None, notes[:1])]

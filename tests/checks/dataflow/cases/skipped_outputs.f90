@@ -93,6 +93,13 @@ contains
     end if
     if (error /= 0) call abandon('not positive')
   end function
+  real function jumping(x)
+    real :: x
+    if (x < 0) goto 900
+    jumping = x
+    return
+900 call abandon('negative')
+  end function
   subroutine root_of(x, y, status)
     real, intent(in) :: x
     real, intent(out) :: y

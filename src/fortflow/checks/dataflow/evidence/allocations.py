@@ -18,7 +18,7 @@ from fortflow.checks.dataflow.evidence.assumptions import STATUS
 from fortflow.checks.dataflow.evidence.hidden_names import hidden_names
 from fortflow.checks.dataflow.evidence.nesting import NOWHERE
 from fortflow.checks.dataflow.evidence.operands import PART, PLAIN, UNNEEDED, Operands
-from fortflow.checks.dataflow.evidence.paths import ANY_NUMBER, Quest, paths_of
+from fortflow.checks.dataflow.evidence.paths import ANY_NUMBER, MAX_GOALS, Quest, paths_of
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.semantics import symbols as sym
 from fortflow.syntax import statements as s
@@ -181,7 +181,21 @@ class Allocations:
             return []  # as when a finaliser runs before an assignment
         ends = {nesting.position(each) for each in writers}
         quest = Quest(start, ends, set(uses) - (ends if in_callee else set()), 1)
+        quest.doubts_data = True
         return self._search(quest, descriptor, uses)[: None if in_callee else 1]
+
+    def suspects(self, freeing: Freeing) -> list[Access]:
+        """Return the next few mentions in the text. Few such calls deallocate, so this is cheap."""
+        access, descriptor = freeing
+        users = [*self._users.get(descriptor, []), *self._callers(descriptor)]
+        later = [x for x in users if x.order > access.order and x.stmt is not access.stmt]
+        found: list[Access] = []
+        for each in sorted(later, key=_order):
+            if len(found) == MAX_GOALS or (each.mode & modes.STATUS_WRITE and found):
+                break
+            if each.place is None or self._needs(each, descriptor):
+                found.append(each)
+        return found
 
     def _dangling(self, freeing: Freeing, start: int) -> list[Access]:
         """Return the uses of each pointer that is aimed at it once, and has lost its target."""
@@ -238,7 +252,7 @@ class Allocations:
         """Return the calls that read the descriptor by its name."""
         flow, sites = self._unit.flow, self._unit.body.sites
         bit = flow.solver.table.numbers.get(descriptor.key())
-        if bit is None or not flow.touched >> bit & 1:
+        if bit is None or self._paths.work < 0 or not flow.touched >> bit & 1:
             return []
         self._paths.work -= len(sites) // 8
         return [x.marker for x in sites if flow.outcomes[x.index].reads >> bit & 1]
@@ -279,6 +293,10 @@ class Allocations:
 
 def _leaves_no_target(access: Access) -> bool:
     return isinstance(action_of(access.stmt), s.Simple) and access.site is None
+
+
+def _order(access: Access) -> int:
+    return access.order
 
 
 def _last_name(place: Place) -> str:

@@ -17,6 +17,7 @@ from fortflow.syntax import expressions as e
 from fortflow.syntax.walk import children, descendants, values_in
 
 MAX_WAYS: Final = 16  # in which one condition is made true or false
+MAX_EXACT: Final = 1 << 50  # integers that a float tells from their neighbours
 STATUS: Final = "@"  # ends the key of a descriptor
 PRESENCE: Final = "?"  # ends that of an optional dummy's presence
 _MARKS: Final = {"allocated": STATUS, "associated": STATUS, "present": PRESENCE}
@@ -66,15 +67,17 @@ class Span:
             low = max(low, _beside(value, 1, is_real) if word == ">" else value)
         if word in ("==", "<=", "<"):
             high = min(high, _beside(value, -1, is_real) if word == "<" else value)
-        for _ in holes:
-            low = _beside(low, 1, is_real) if low in holes else low
-            high = _beside(high, -1, is_real) if high in holes else high
+        while low in holes:
+            low = _beside(low, 1, is_real)
+        while high in holes:
+            high = _beside(high, -1, is_real)
         is_same = low == self.low and high == self.high and holes is self.holes
         return self if is_same else Span(self.keys, low, high, holes)
 
 
 def _beside(value: float, direction: int, is_real: bool) -> float:
-    return nextafter(value, direction * inf) if is_real else value + direction
+    is_fine = is_real or abs(value) > MAX_EXACT
+    return nextafter(value, direction * inf) if is_fine else value + direction
 
 
 @final
@@ -113,6 +116,7 @@ class Assumptions:
     def __init__(self, scope: sym.Scope, counters: set[str]) -> None:
         self.scope = scope
         self.barred: set[str] = set()  # the keys of which nothing may be assumed
+        self.work = 0  # so far
         self._counters = counters
         self._values = Values(scope, None, True)
         self._strings: dict[str, float] = {}
@@ -121,7 +125,9 @@ class Assumptions:
     def number(self, value: Value) -> float | None:
         if isinstance(value, str):
             return self._strings.setdefault(value, float(len(self._strings)))
-        return None if isinstance(value, Unknown) or abs(value) > 1e15 else float(value)
+        if isinstance(value, Unknown) or (isinstance(value, int) and abs(value) > MAX_EXACT):
+            return None
+        return float(value) if abs(value) < inf else None
 
     def constant(self, expr: e.Expr) -> float | None:
         return self.number(self._values.of(expr))
@@ -221,6 +227,7 @@ class Assumptions:
             is_natural = flag or term.text.startswith(("abs(", "size(", "len_trim(", "count("))
             old = Span(term.keys, 0.0 if is_natural and " " not in term.text else -inf, inf, [])
         new = old.narrowed(word, value, term.is_real)
+        self.work += 1 + len(known.choices) // 16
         if new.low > new.high:
             return []
         if new is old:

@@ -101,6 +101,12 @@ class Callers:
                         if wanted is None or wanted(site.form):
                             yield caller, site, target
 
+    def is_source(self, unit: Analyses) -> bool:
+        """Tell whether no caller in sight can have checked the values that it passes on."""
+        return (
+            not (unit.scope.header or unit.body.unit).dummies or unit.scope.key not in self._callers
+        )
+
     def _calls_in(self, caller: Analyses) -> dict[str, list[tuple[Site, Target]]]:
         if caller not in self._calls:
             calls = self._calls[caller] = {}

@@ -7,6 +7,7 @@ of the usual build.
 from typing import Final, NamedTuple
 
 from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.accesses.places import is_doubtful
 from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.checks.dataflow.evidence.actuals import arguments_of
@@ -24,7 +25,7 @@ from fortflow.source.lines import VARIES
 from fortflow.syntax import expressions as e
 from fortflow.syntax.declarations import FUNCTION, SUBROUTINE
 from fortflow.syntax.statements import Call, Directive
-from fortflow.syntax.walk import action_of, descendants, expressions
+from fortflow.syntax.walk import action_of, descendants, expressions, names_in
 
 SEQUENCE: Final = -2  # in the place of a rank: an element or a string, which may start an array
 _BY_DESCRIPTOR: Final = sym.ALLOCATABLE | sym.POINTER
@@ -70,10 +71,15 @@ def _anything(name: str) -> Item:
     return Item(name, "", (0,), sym.ANY_RANK, -1)
 
 
-def declared_item(symbol: sym.Symbol) -> Item:
+def _is_guessed(symbol: sym.Symbol) -> bool:
+    """Tell whether its declaration may be one that is missing or could not be parsed."""
     scope = symbol.scope
     is_untyped = symbol.spec is None and (scope.open or has_no_implicit_type(scope, symbol.name))
-    if symbol.kind != sym.VARIABLE or symbol.name == "*" or symbol.varies or is_untyped:
+    return is_doubtful(symbol, scope) or (is_untyped and symbol.kind == sym.VARIABLE)
+
+
+def declared_item(symbol: sym.Symbol) -> Item:
+    if symbol.kind != sym.VARIABLE or symbol.name == "*" or symbol.varies or _is_guessed(symbol):
         return _anything(symbol.name)
     size = -1 if has_any_length(symbol) else element_count(symbol)
     return item(symbol.name, type_of(symbol), rank_of(symbol), size)
@@ -93,7 +99,8 @@ def _actual(file: LoadedFile, scope: sym.Scope, expr: e.Expr, site: Site) -> Ite
         spot = spot_of(file, line, expr.start)  # the tree has it as a quoted string
         is_hollerith = spot.text[spot.column - 1 : spot.column] not in ("'", '"')
     is_untyped = isinstance(expr, e.AlternateReturn) or operand.type.base == e.BOZ
-    if is_hollerith or is_untyped:
+    named = [find(scope, each.name) for each in names_in([expr])]
+    if is_hollerith or is_untyped or any(each and _is_guessed(each) for each in named):
         return _anything(text)
     is_element = isinstance(expr, e.Apply) and describe(scope, expr.base).rank != 0
     if rank == 0 and (is_element or operand.type.base == e.CHARACTER):
@@ -119,7 +126,8 @@ def passed_by(unit: Analyses, site: Site, scope: sym.Scope) -> Passed | None:
     result = None
     if not isinstance(stmt, Call) or stmt.callee.start != site.offset:
         type = describe(scope, e.Apply(0, 0, e.Name(0, 0, site.name), args)).type
-        is_known = not unit.scope.open or (symbol is not None and symbol.spec is not None)
+        is_seen = not unit.scope.open and site.name not in unit.scope.doubtful
+        is_known = is_seen or (symbol is not None and symbol.spec is not None)
         result = item(site.name, type if is_known else sym.UNKNOWN_TYPE, sym.ANY_RANK, -1)
     constants = [position_of(target, i) for i, arg in enumerate(args) if _is_constant(scope, arg)]
     return Passed(target.key, actuals, result, interface is not None, constants)

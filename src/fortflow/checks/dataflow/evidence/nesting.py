@@ -9,7 +9,7 @@ from fortflow.analysis.accesses.body import Access
 from fortflow.checks.dataflow.evidence.course import given_statements
 from fortflow.project.loaded import Analyses
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Apply, Expr
+from fortflow.syntax.expressions import Expr
 
 NOWHERE: Final = -1
 
@@ -41,6 +41,8 @@ class Nesting:
                 self._add(stmt)
         self.end: int = len(self.statements)  # of the routine
         self.parents.append(NOWHERE)
+        unguarded = [each for each in self.exits if self.parents[each] == NOWHERE]
+        self.tail: int = min([self.end, *unguarded])  # only a jump gets past it
         if own.end.label:
             self.labels[own.end.label] = self.end
 
@@ -91,11 +93,6 @@ class Nesting:
     def is_where(self, position: int) -> bool:
         stmt = self.statements[position]
         return isinstance(stmt, s.If) and stmt.masked
-
-    def is_plain_test(self, position: int) -> bool:
-        """Tell whether it is an IF whose condition is one function reference."""
-        stmt = self.statements[position]
-        return isinstance(stmt, s.If) and isinstance(stmt.condition, Apply)
 
     def loops(self, position: int) -> list[int]:
         return [each for each in self.around(position) if self.is_loop(each)]

@@ -12,7 +12,7 @@ from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.faults.given import is_given_code
 from fortflow.analysis.faults.tracking import is_hidden
-from fortflow.checks.dataflow.evidence.assumptions import PRESENCE
+from fortflow.checks.dataflow.evidence.assumptions import PRESENCE, Known
 from fortflow.checks.dataflow.evidence.callers import MAX_HEIGHT, Callers, Given
 from fortflow.checks.dataflow.evidence.nesting import NOWHERE
 from fortflow.checks.dataflow.evidence.operands import PART, UNNEEDED, Operands
@@ -22,7 +22,7 @@ from fortflow.project.loaded import Analyses
 from fortflow.records import CallForm, Target
 from fortflow.semantics import symbols as sym
 from fortflow.syntax.expressions import Name
-from fortflow.syntax.statements import Call
+from fortflow.syntax.statements import Call, If
 from fortflow.syntax.walk import action_of
 
 MAX_CALLS: Final = 64  # that leave it out, and are followed
@@ -60,11 +60,19 @@ def _uses(unit: Analyses, paths: Paths) -> dict[sym.Symbol, dict[int, Access]]:
 
 
 def _is_guarded(paths: Paths, position: int, name: str) -> bool:
-    """Tell the usual case, `if (present(x))` and no more, without a search."""
-    nesting = paths.nesting
+    """Tell the usual case, in which one IF round it insists on the dummy, without a search."""
+    nesting, assumptions, key = paths.nesting, paths.assumptions, name + PRESENCE
+    assumptions.barred = set()
     for opener in nesting.around(position):
-        if position < nesting.parts[opener][0] and paths.tested(opener) == [name + PRESENCE]:
-            return nesting.is_plain_test(opener)
+        stmt = nesting.statements[opener]
+        if (
+            isinstance(stmt, If)
+            and position < nesting.parts[opener][0]
+            and key in paths.tested(opener)
+        ):
+            absent = assumptions.pinned(Known({}, []), key, 0.0)
+            if not assumptions.assume(absent, stmt.line, stmt.condition, True, opener):
+                return True
     return False
 
 

@@ -8,7 +8,7 @@ from typing import final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
-from fortflow.analysis.accesses.places import DUMMY, Place, Variable
+from fortflow.analysis.accesses.places import DUMMY, EXPOSED, Place, Variable
 from fortflow.analysis.faults.arguments import contains, may_write
 from fortflow.analysis.faults.definitions import Parts, needs_value
 from fortflow.analysis.faults.given import is_given_code
@@ -72,9 +72,17 @@ class Output:
             for end in self.ends
         )
 
-    def way_out(self, goals: set[int], given: Given | None, masked: bool = False) -> Path | None:
-        """With `masked`, it is enough that one turn of a loop, or a WHERE, skips an element."""
-        return self.paths.find(self._quest(goals, given, masked))
+    def way_out(
+        self, goals: set[int], given: Given | None, is_open: bool, masked: bool = False
+    ) -> Path | None:
+        """With `is_open`, a dummy that the caller does not fix may have any value.
+
+        With `masked`, it is enough that one turn of a loop, or a WHERE, skips an element.
+        """
+        quest = self._quest(goals, given, masked)
+        if not is_open:
+            quest.open.clear()
+        return self.paths.find(quest)
 
     def _quest(self, goals: set[int], given: Given | None, masked: bool) -> Quest:
         nesting, symbol = self.paths.nesting, self.symbol
@@ -197,17 +205,24 @@ class Handover:
                     found.update(self.paths.assumptions.keys(arg))
             if access is not None and access is not self.actual:
                 found.update([access.name] if may_write(self.caller.flow, access) else [])
+        for access in callee.body.accesses:  # a status in a module
+            place = access.place if access.mode & modes.WRITE else None
+            if place is not None and place.variable.traits & EXPOSED:
+                found.add(place.name)
         stmt = self.paths.nesting.statements[self.position]
         if isinstance(stmt, s.Assignment):
             found.add(path_of(stmt.target))
         return found
 
     def is_relayed(self, callee: Analyses, target: Target, way_out: Path) -> bool:
-        """Tell whether it turns on a flag in a structure that the caller has only been handed.
+        """Tell whether it turns on a setting that the call itself may well depend on.
 
-        Some routine further up has then made the call depend on that flag, as a rule.
+        That is so under any guard, and for a flag in a structure that the caller has been handed.
         """
         keys = [key for each in way_out.choices if each.is_setting for key in each.term.keys]
+        nesting = self.paths.nesting
+        if keys and any(nesting.is_branch(each) for each in nesting.around(self.position)):
+            return True
         roots = {key.partition("%")[0] for key in keys if "%" in key}
         for index, access in enumerate(self.site.arguments):
             dummy = dummy_of(callee, target, index)

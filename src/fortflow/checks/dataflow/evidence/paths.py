@@ -52,6 +52,7 @@ class Quest:
         self.facts: dict[str, bool] = {}  # by key, what holds just after the start
         self.open: set[str] = set()  # the keys whose choice is no doubt
         self.barred: set[str] = set()  # the keys of which nothing may be assumed
+        self.doubts_data = False  # a test of data is a doubt too
         self.skips_in_loops = False  # a turn that passes no end stands for the whole loop
 
 
@@ -164,12 +165,12 @@ class Paths:
         position = nesting.position(site.marker)
         if position == NOWHERE or halts.at(site):
             return True
-        if not isinstance(nesting.statements[position], s.Call):
-            return False
-        if not any(nesting.is_branch(each) for each in nesting.around(position)):
+        stmt = nesting.statements[position]
+        is_branch = any(nesting.is_branch(each) for each in nesting.around(position))
+        if not isinstance(stmt, (s.Call, s.If)) or not (is_branch or position > nesting.tail):
             return False
         types = [describe(self.unit.scope, arg).type.base for arg in arguments_of(site) or []]
-        return e.CHARACTER in types or not has_bodies(flow, site)
+        return e.CHARACTER in types or (isinstance(stmt, s.Call) and not has_bodies(flow, site))
 
 
 def _by_unit(_: LoadedFile) -> dict[Analyses, Paths]:
@@ -214,7 +215,8 @@ class _Search:
         last = max([nesting.end if nesting.loops(each) else each for each in quest.goals])
         for position in quest.goals:
             self._keep(position, False)
-        for position in [quest.start, *quest.ends, *nesting.exits]:
+        first = min([quest.start, *nesting.loops(quest.start)[:1]])  # no end before it matters
+        for position in [quest.start, *[at for at in quest.ends if at >= first], *nesting.exits]:
             if NOWHERE < position <= last or position == quest.start != NOWHERE:
                 self._keep(position, True)
         for position in [] if self.is_blind else sorted(paths.stops):
@@ -273,8 +275,9 @@ class _Search:
             key = (4 * state.position + 2 * state.started + state.turned, self._outlook(state))
             if key not in seen:
                 seen.add(key)
-                steps += 1 + len(state.known.choices) // 8
+                self.assumptions.work = 0
                 self._visit(state)
+                steps += 1 + self.assumptions.work
         self.paths.work -= steps
         return self.found
 
@@ -349,7 +352,7 @@ class _Search:
         counts: dict[str, int] = {}
         for choice in choices:
             text = choice.term.text
-            if choice.is_setting and text not in self.quest.open:
+            if (choice.is_setting or self.quest.doubts_data) and text not in self.quest.open:
                 counts[text] = 1 if choice.pins else counts.get(text, 0) + 1
         return sum(counts.values())
 
@@ -358,11 +361,19 @@ class _Search:
         quest = self.quest
         if state.started and position in quest.goals and self.found is None:
             choices = self._decisive(known, position)
-            if self._doubts(choices) <= quest.most_doubts:
+            if self._doubts(choices) <= quest.most_doubts and self._is_whole(choices, position):
                 self.found = Path(position, choices)
         if position == self.nesting.end or position in self.paths.stops:
             return False
         return not (state.started and position in quest.ends)
+
+    def _is_whole(self, choices: list[Choice], goal: int) -> bool:
+        """What one turn of a loop chooses does not decide how all of that loop ends."""
+        nesting, quest = self.nesting, self.quest
+        if quest.skips_in_loops or quest.most_doubts == ANY_NUMBER:
+            return True
+        loops = [loop for each in choices for loop in nesting.loops(each.position)]
+        return all(nesting.holds(loop, goal) or nesting.holds(loop, quest.start) for loop in loops)
 
     def _visit(self, state: _State) -> None:
         position, nesting, known = state.position, self.nesting, state.known
@@ -458,7 +469,6 @@ class _Search:
             if isinstance(arm, s.End) or not tests:
                 self._go(state, position + 1, rest)
                 return
-            self.paths.work -= 1
             self._go(state, position + 1, self._assume(rest, arm, tests[0], True, at))
             rest = self._assume(rest, arm, tests[0], False, at)
 
@@ -477,7 +487,6 @@ class _Search:
             elif opener.what != "case":
                 rest = []  # the types and ranks that occur are not known
             for value in arm.values if opener.what == "case" and not self.is_blind else []:
-                self.paths.work -= 1
                 self._go(state, position + 1, self._case([state.known], at, arm, value, True))
                 rest = self._case(rest, at, arm, value, False)
         self._go(state, default + 1, rest)
