@@ -242,6 +242,57 @@ def test_passing_to_externals_hosts_and_whole_uses(tmp_path, gfortran):
         assert part in result
 
 
+OVERRIDES = """
+    module base
+    type, abstract :: t
+    contains
+    procedure(face), deferred :: run
+    end type
+    abstract interface
+    subroutine face(x, u, n)
+    import
+    class(t) :: x
+    end subroutine
+    end interface
+    end module
+    module heirs
+    use base
+    type, extends(t) :: a
+    contains
+    procedure :: run => s
+    end type
+    type, extends(a) :: b
+    contains
+    procedure :: run => other
+    end type
+    contains
+    subroutine s(x, u, n)
+    class(a) :: x
+    print *, n
+    end subroutine
+    subroutine other(x, u, n)
+    use state
+    class(b) :: x
+    v = v + n
+    call x%a%run(u, int(v))
+    end subroutine
+    end module
+    use heirs
+    class(t), allocatable :: x
+    allocate (b :: x)
+    call x%run(1.0, 2)
+    end
+    """
+
+
+def test_overrides_change_together(tmp_path, gfortran):
+    texts = [STATE.format("real(wp) :: v = 1"), OVERRIDES]
+    result = changed(tmp_path, texts, remove="u")
+    assert all(each in result for each in ("face(x,n)", "other(x,n)", "x%run(2)"))
+    result = changed(tmp_path, texts, passing="state::v")
+    assert result.count("(x,u,n,v)") == result.count("real(wp),intent(inout)::v") == 3
+
+
 def test_passing_in_all_branches_and_in_threads(tmp_path, gfortran):
     main = """
         use work

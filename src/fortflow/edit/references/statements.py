@@ -390,18 +390,22 @@ class StatementReader:
             self._walk([each for each in expressions(stmt) if each not in own])
 
     def _binding(self, derived: DerivedType, stmt: d.Binding) -> None:
-        self._name(stmt.interface, Role.USED)
+        if (face := self._name(stmt.interface, Role.BOUND)) is not None:
+            members = [self._entities.member(derived, name.name) for name, _ in stmt.items]
+            own = Denoted([x for each in members for x in each.entities], [], UNDECLARED)
+            face.partner = Token(face.routine, stmt, self._scope, face.name, Role.DEFINED, own)
         for name, targets in stmt.items:
             if stmt.verb == "final":
                 self._name(name, Role.USED)
                 continue
-            own = self._member(derived, name, Role.DEFINED) if self._wants(name.name) else None
+            if self._wants(name.name):
+                self._member(derived, name, Role.DEFINED)
             for target in [x for x in targets if stmt.interface is None and self._wants(x.name)]:
                 if stmt.verb == "generic":
                     self._member(derived, target, Role.SPECIFIC)
                 elif (token := self._name(target, Role.BOUND)) is not None:
                     denoted = self._entities.member(derived, name.name)
-                    token.partner = own or Token(
+                    token.partner = Token(
                         token.routine, stmt, self._scope, name, Role.DEFINED, denoted
                     )
         self._pass(stmt.passed, [derived.bindings.get(name.name) for name, _ in stmt.items])

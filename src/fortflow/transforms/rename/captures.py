@@ -72,7 +72,8 @@ def _hiding(rivals: list[Token], ours: set[Entity]) -> str:
     old = next(iter(ours)).name
     for rival in rivals:
         for mine, depth in _meanings(rival, old):
-            if mine.depth >= depth and not ours.isdisjoint(mine.entities):
+            is_kept = any(each.kind in _NEVER_HIDDEN for each in mine.symbols)
+            if (mine.depth >= depth or is_kept) and not ours.isdisjoint(mine.entities):
                 return f"at {rival.where()}"
     return ""
 

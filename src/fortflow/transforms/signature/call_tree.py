@@ -4,6 +4,8 @@ Invariant: while the first routine runs, only they can reach the variable by its
 never used both as a dummy and as itself, which the language forbids.
 """
 
+from collections.abc import Callable
+
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import make_variable
@@ -26,20 +28,39 @@ _WRITES = modes.WRITE | modes.STATUS_WRITE
 class CallTree:
     """An internal procedure goes with its host, whose dummies it sees."""
 
-    def __init__(self, program: Program, root: Analyses, variable: Symbol, tokens: list[Token]):
+    def __init__(
+        self,
+        program: Program,
+        root: Analyses,
+        variable: Symbol,
+        tokens: list[Token],
+        kin: Callable[[Analyses], list[Analyses]],
+    ) -> None:
+        """`kin` gives the routines that must have the same dummies as one, as overrides must."""
         self._program, self._variable = program, variable
         self._root = make_variable(variable, variable.scope, root.scope).root()
-        self._callers: dict[Analyses, set[Analyses]] = {root: set()}
+        self._callers: dict[Analyses, set[Analyses]] = {}
         self._families: dict[Analyses, list[Analyses]] = {}
         users = [x.routine for x in tokens if x.role in (Role.USED, Role.CALLED, Role.NAMELISTED)]
-        pending = [root]
+        self._explore(root)
+        known: set[Analyses] = set()
+        while new := (needing := self._with_callers([root, *map(self.owner, users)])) - known:
+            known |= new
+            ordered = [each for each in self._callers if each in new]
+            for one, other in [(x, y) for x in ordered for y in kin(x) if x is not y]:
+                self._explore(other)
+                self._callers[one].add(other)  # so that what holds for one holds for both
+                self._callers[other].add(one)
+        self.routines = [x for x in self._callers if x in needing and self.owner(x) is x]
+        self.writers = self._with_callers([x for x in self.routines if self._defines(x)])
+
+    def _explore(self, start: Analyses) -> None:
+        pending = [] if start in self._callers else [start]
+        self._callers.setdefault(start, set())
         for routine in pending:
             for callee in self._callees(routine):
                 pending += [] if callee in self._callers else [callee]
                 self._callers.setdefault(callee, set()).add(routine)
-        needing = self._with_callers([self.owner(each) for each in users] + [root])
-        self.routines = [x for x in self._callers if x in needing and self.owner(x) is x]
-        self.writers = self._with_callers([x for x in self.routines if self._defines(x)])
 
     def owner(self, routine: Analyses) -> Analyses:
         """Return the routine whose dummy this one is to see."""

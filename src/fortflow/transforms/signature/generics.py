@@ -6,22 +6,28 @@ Invariant: it errs toward "they cannot".
 from fortflow.edit.edits import Refused
 from fortflow.edit.signatures.specifics import are_distinct
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.callees import NO_OBJECT
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Symbol
 from fortflow.transforms.signature.usage import Usage
 
 
 def check_generics(usage: Usage, dummies: list[Symbol]) -> None:
-    """`dummies` are those that the routine is to have."""
+    """`dummies` are those that the routine is to have. The object of a binding has no place."""
     is_elemental = any("elemental" in each.unit.prefixes for each in usage.headers)
+    header = usage.routine.scope.header or usage.routine.body.unit
+    objects = [header.dummies[n].name for n in usage.passed if n >= 0]
+    lists = [dummies, *[[each for each in dummies if each.name != name] for name in objects]]
     for sibling in usage.siblings:
-        interface = signature(sibling)
-        others = None if interface is None else interface.dummies
+        interface = signature(sibling.symbol)
+        every = [] if interface is None else interface.dummies
+        others = [each for position, each in enumerate(every) if position != sibling.passed]
         by_rank = not is_elemental and not (interface and interface.elemental)
-        pairs = [] if others is None else [(dummies, others), (others, dummies)]
-        if not any(_stands_out(one, other, by_rank) for one, other in pairs):
-            reason = f"a generic might no longer tell `{usage.name}` from `{sibling.name}`"
-            raise Refused("signature-generic", f"{reason}; change them by hand")
+        for own in lists[1:] if objects and sibling.passed != NO_OBJECT else lists:
+            is_apart = _stands_out(own, others, by_rank) or _stands_out(others, own, by_rank)
+            if interface is None or not is_apart:
+                reason = f"a generic might no longer tell `{usage.name}` from `{sibling.name}`"
+                raise Refused("signature-generic", f"{reason}; change them by hand")
 
 
 def _stands_out(own: list[Symbol], others: list[Symbol], by_rank: bool) -> bool:

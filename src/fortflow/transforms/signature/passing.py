@@ -4,6 +4,8 @@ Invariant: each of them keeps the name that it had for the variable, and every c
 variable: its caller's dummy, or else the module's own.
 """
 
+from functools import cache
+
 from fortflow.analysis.directives.regions import Nest, Regions, enclosing
 from fortflow.analysis.directives.sharing import PRIVATISING
 from fortflow.edit.edits import DECLARATION
@@ -55,10 +57,12 @@ class _Passing:
         found = references(program, home, entities_of(variable))
         check_in_sight(program, found, "signature")
         tokens = found.tokens + under_other_names(program, found.tokens)
-        self.tree = tree = CallTree(program, root, variable, tokens)
+        self._usage = usage = cache(lambda routine: Usage(program, routine))
+        self.tree = tree = CallTree(program, root, variable, tokens, lambda x: usage(x).definitions)
         self._tokens: dict[Analyses, list[Token]] = {}
         for token in tokens:
             self._tokens.setdefault(tree.owner(token.routine), []).append(token)
+        self._done: set[Analyses] = set()
         self._lines = {token.line for token in tokens}
         bodies = [each.body.unit.body for each in tree.routines]
         self._has_directives = any(isinstance(x, Directive) for body in bodies for x in body)
@@ -117,13 +121,14 @@ class _Passing:
 
     def _intent(self, usage: Usage) -> str:
         variable, tree, routine = self._variable, self.tree, usage.routine
-        is_aimed_at = variable.attributes & sym.TARGET and not may_be_pure(routine.scope)
+        is_pure = any(may_be_pure(each.token.scope) for each in usage.headers)
+        is_aimed_at = variable.attributes & sym.TARGET and not is_pure
         if routine not in tree.writers and not is_aimed_at:
             return "in"
         is_plain = not needs_interface(variable) and type_of(variable).base != sym.DERIVED
         is_plain &= not self._is_in_declarations(routine) and not routine.body.unit.contains
         is_given_twice = any(each.token.line in self._lines for each in usage.calls)
-        is_plain &= not is_given_twice and not self._has_directives
+        is_plain &= len(usage.definitions) == 1 and not is_given_twice and not self._has_directives
         return "out" if is_plain and tree.overwrites(routine) else "inout"
 
     def _is_in_declarations(self, routine: Analyses) -> bool:
@@ -131,7 +136,14 @@ class _Passing:
         return any(x.routine is routine and x.line not in body for x in self._uses_in(routine))
 
     def add_dummy(self, routine: Analyses) -> None:
-        usage, name, variable = Usage(self._program, routine), self._names[routine], self._variable
+        usage, name, variable = self._usage(routine), self._names[routine], self._variable
+        self._patch.stand_ins[routine.scope.key, name.lower()] = (variable.scope.key, variable.name)
+        if routine in self._done:
+            return
+        self._done.update(usage.definitions)
+        if any(self._names[each].lower() != name.lower() for each in usage.definitions):
+            reason = f"`{usage.name}` and its like need one name for `{variable.name}`; use one"
+            raise self._patch.refusal("name", reason)
         intent, unit = self._intent(usage), routine.body.unit
         is_scalar = not variable.rank and not needs_interface(variable) and intent == "in"
         if "elemental" in (routine.scope.header or unit).prefixes and not is_scalar:
@@ -143,13 +155,11 @@ class _Passing:
             self._change_header(header, routine, name, intent)
         for call in usage.calls:
             self._change_call(call, name, intent)
-        self._patch.stand_ins[routine.scope.key, name.lower()] = (variable.scope.key, variable.name)
 
     def _change_header(self, header: Header, routine: Analyses, name: str, intent: str) -> None:
         token, unit = header
         scope, file, is_body = token.scope, token.routine.file, token.role is Role.INTERFACE
-        if not is_body and token.routine not in self._names:
-            raise self._patch.refusal("procedure", f"{token.where()} defines it too; exclude one")
+        routine = routine if is_body else token.routine
         if name.lower() in scope.symbols or (scope.open and not scope.lacks_only_mpi):
             reason = f"`{name}` is, or may be, declared at {token.where()} already"
             raise self._patch.refusal("name", reason)
@@ -163,7 +173,7 @@ class _Passing:
         if unit.kind != d.MODULE_PROCEDURE:
             row = Declarer(self._draft, token, self._variable).row(name, intent)
             additions = self._draft.additions(file, unit)
-            is_early = self._is_in_declarations(routine)
+            is_early = any(map(self._is_in_declarations, self._usage(routine).definitions))
             point = None if is_early else additions.points.declarations
             point = additions.needed(point or additions.points.top, "a declaration")
             additions.insert(point, DECLARATION, [row], name.lower())
@@ -204,6 +214,7 @@ class _Passing:
         if call.interface is None and needs_interface(variable):
             reason = f"{token.where()} calls it without an interface, which `{dummy}` would need"
             raise self._patch.refusal("interface", reason)
+        self._check_compiles(token)
         owner = self.tree.owner(token.routine)
         name = self._names.get(owner) or self._imported(token, intent)
         inner = find(token.scope, name.lower())
@@ -217,6 +228,17 @@ class _Passing:
         text = name if is_in_order and not has_keywords else f"{dummy}={name}"
         change = with_item(token.line, call.callee, args, text)
         self._patch.change(token.routine.file, token.line, change)
+
+    def _check_compiles(self, token: Token) -> None:
+        """The language allows these calls, but gfortran does not."""
+        variable, own = self._variable, find(token.scope, self._variable.name)
+        is_narrowed = own is not None and own.attributes & sym.ASSOCIATE
+        if is_narrowed and type_of(variable).polymorphic:
+            reason = f"a construct has its own `{variable.name}` at {token.where()}; rename that"
+            raise self._patch.refusal("name", reason)
+        if variable.attributes & sym.POINTER and may_be_pure(token.scope.owner()):
+            reason = f"the PURE routine at {token.where()} cannot pass on a pointer"
+            raise self._patch.refusal("variable", reason)
 
     def _imported(self, token: Token, intent: str) -> str:
         """Return the name under which a caller outside the tree has, or gets, the variable."""

@@ -1,7 +1,7 @@
 """All that declares or calls a routine, by its own name, a rename, a generic name or a binding.
 
 Invariant: it refuses unless each place that names the routine is a header, an entry in a list, or
-a call that reaches no other routine.
+a call that reaches no other routine. Those that override it, or that it overrides, go with it.
 """
 
 from typing import NamedTuple
@@ -9,18 +9,18 @@ from typing import NamedTuple
 from fortflow.edit.edits import Refused
 from fortflow.edit.mentions import unseen_use
 from fortflow.edit.references.changing import check_editable, check_in_sight
-from fortflow.edit.references.entities import Entity
+from fortflow.edit.references.entities import Entity, is_outside
 from fortflow.edit.references.files import file_tokens
 from fortflow.edit.references.search import references, under_other_names
 from fortflow.edit.references.tokens import Role, Token
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.callees import NO_OBJECT, Resolution, bound_callee
+from fortflow.semantics.callees import NO_OBJECT, Callee, Resolution, bound_callee, callee_of
 from fortflow.semantics.directives import is_device_mark
-from fortflow.semantics.lookup import find, find_binding, is_generic
+from fortflow.semantics.lookup import find, find_binding, is_generic, is_incomplete
 from fortflow.semantics.matching import positions
-from fortflow.semantics.procedures import Signature, procedure_key, signature
+from fortflow.semantics.procedures import Signature, signature
 from fortflow.semantics.resolver import describe, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import VENDOR
@@ -56,20 +56,30 @@ class Header(NamedTuple):
 
 class Usage:
     def __init__(self, program: Program, routine: Analyses) -> None:
-        self._program, self._key, self.routine = program, routine.scope.key, routine
+        self._program, self.routine = program, routine
         unit = routine.body.unit
         self.name = unit.name.name
         self.headers: list[Header] = []
         self.calls: list[Call] = []
         self.passed: set[int] = set()  # the dummies that its bindings pass their objects to
-        self.siblings: list[Symbol] = []  # the other specifics of its generics
+        self._specifics: list[Callee] = []  # of its generics, itself among them
         self._followed: set[tuple[Entity, bool]] = set()
-        self._nodes: set[Apply | s.Call] = set()
+        self._calling: dict[Apply | s.Call, Token] = {}
         if unit.kind in (d.PROGRAM, d.BLOCK_DATA):
             raise _refusal(f"`{self.name}` is no procedure, so it has no arguments")
         spelt = file_tokens(routine.file).spelt(self.name)
         self._follow(routine.file, next(x.entities for x in spelt if x.stmt is unit), False)
         self._check_headers()
+        bodies = [token.routine for token, _ in self.headers if token.role is Role.DEFINED]
+        self.definitions = list(dict.fromkeys(bodies))
+        self._keys = {token.scope.key for token, _ in self.headers}
+        self.siblings = [each for each in self._specifics if not self._is_own(each)]
+        for node, token in self._calling.items():
+            self._add_call(token, node)
+
+    def _is_own(self, callee: Callee) -> bool:
+        """A deferred binding's procedure is its abstract interface."""
+        return callee.key in self._keys or callee.symbol.key() in self._keys
 
     def _tied(self, token: Token, how: str) -> Refused:
         return Refused("signature-unseen-use", unseen_use(self.name, f"{token.where()} {how}"))
@@ -82,12 +92,11 @@ class Usage:
         self._followed.update((each, is_generic_name) for each in found.entities())
         check_in_sight(self._program, found, "signature")
         tokens = found.tokens + under_other_names(self._program, found.tokens)
-        bindings = [x for x in tokens if x.derived is not None and not is_generic_name]
-        if len({each.derived.key for each in bindings if each.derived}) > 1:
-            raise self._tied(bindings[-1], "binds it where one binding overrides another")
+        if not is_generic_name and is_outside(found.entities()):
+            raise self._tied(tokens[0], "may mean something that is missing")
         for token in tokens:
             if token.call is not None:
-                self._add_call(token, token.call)
+                self._calling.setdefault(token.call, token)
             elif is_generic_name:
                 self._add_siblings(token)
             else:
@@ -101,9 +110,18 @@ class Usage:
             self._follow_generics(token)
         elif token.role is Role.SPECIFIC or any(map(is_generic, token.symbols)):
             self._follow_generics(token)
-        elif token.role is Role.BOUND and token.partner is not None:
-            self.passed.add(bound_callee(token.partner.symbols[0]).passed)
-            self._follow(file, token.partner.entities, False)
+        elif token.derived is not None and not token.is_scoped:
+            if is_incomplete(token.derived):
+                raise self._tied(token, "binds it in a type that is not all in sight")
+            binding = token.derived.bindings[token.name.name]
+            self.passed.add(bound_callee(binding).passed)
+            for name in {binding.details().interface, *_targets(binding)}:
+                self._follow(
+                    file, file_tokens(file).entities.named(token.scope, name).entities, False
+                )
+        elif token.partner is not None and isinstance(stmt, d.Binding):
+            for entity in token.partner.entities:
+                self._follow(file, [entity], False)
         elif not _only_lists(token):
             raise self._tied(token, "names it without calling it")
 
@@ -135,28 +153,23 @@ class Usage:
             if generic.kind == sym.UNKNOWN:
                 raise self._tied(token, "adds it to a generic of a missing module")
             for name in generic.details().members:
-                if token.derived is None:
-                    specific = find(generic.scope, name)
-                else:
-                    binding = find_binding(token.derived, name)
-                    specific = binding and bound_callee(binding).symbol
+                derived = token.derived
+                specific = find_binding(derived, name) if derived else find(generic.scope, name)
                 if specific is None:
                     raise self._tied(token, "puts it in a generic that is not all in sight")
-                self.siblings += [specific] * (procedure_key(specific) != self._key)
+                self._specifics.append(bound_callee(specific) if derived else callee_of(specific))
 
     def _add_call(self, token: Token, node: Apply | s.Call) -> None:
         call = _resolved(token, node)
-        own = [each for each in call.callees if each.key == self._key]
+        own = [each for each in call.callees if self._is_own(each)]
         is_chosen = any(is_generic(x) or x.kind == sym.GENERIC for x in token.symbols)
         if is_chosen and not own and call.callees and not call.optional:
             return
         if len(own) != len(call.callees) or not own or (is_chosen and call.optional):
             raise self._tied(token, "may call it or something else")
         check_editable(self._program, token)
-        if node not in self._nodes:
-            self._nodes.add(node)
-            passed = NO_OBJECT if token.is_scoped else own[0].passed
-            self.calls.append(Call(token, node, signature(own[0].symbol), passed))
+        passed = NO_OBJECT if token.is_scoped else own[0].passed
+        self.calls.append(Call(token, node, signature(own[0].symbol), passed))
 
     def _check_headers(self) -> None:
         count = len((self.routine.scope.header or self.routine.body.unit).dummies)
@@ -166,6 +179,11 @@ class Usage:
                 raise _refusal(f"`{self.name}` has {what}; change it by hand")
             if unit.kind != d.MODULE_PROCEDURE and len(unit.dummies) != count:
                 raise _refusal(f"`{self.name}` has other dummies at {token.where()}")
+
+
+def _targets(binding: Symbol) -> list[str]:
+    """Return what each configuration binds it to."""
+    return [] if binding.attributes & sym.DEFERRED else binding.details().members
 
 
 def _refusal(reason: str) -> Refused:
