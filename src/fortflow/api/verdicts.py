@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
+from fortflow.analysis.accesses.places import name_of
 from fortflow.analysis.loops import reasons, verdict
 from fortflow.analysis.loops.verdicts import Loops, Options, has_loops
 from fortflow.api.findings import Note
@@ -188,5 +189,5 @@ class _Judge:
 def _clauses(found: verdict.Verdict) -> tuple[str, ...]:
     clauses = [f"collapse({found.collapse})"] if found.collapse > 1 else []
     clauses += [f"{word}({prefix}{', '.join(names)})" for word, prefix, names in found.clauses()]
-    names = [root.split("|")[2] for root in found.threadprivate]
+    names = list(map(name_of, found.threadprivate))
     return (*clauses, *[f"threadprivate({', '.join(names)})"] * bool(names))

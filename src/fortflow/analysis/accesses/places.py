@@ -255,6 +255,11 @@ def is_input(key: str) -> bool:
     return key.find("i", 0, key.find("|")) >= 0 and ">" not in key and "?" not in key
 
 
+def name_of(key: str) -> str:
+    """Return the variable's name in a root, or in the key of a place."""
+    return key.split("|")[2].partition("=")[0]
+
+
 def read_root(root: str, marker: str) -> Variable:
     """Return the variable that a summary names."""
     fields = root.split("|")

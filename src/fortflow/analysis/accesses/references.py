@@ -96,7 +96,7 @@ def is_bad_status(rec: Recorder, args: list[Expr]) -> bool:
 
 
 def ends_in_failure(rec: Recorder, builtin: Intrinsic | None, args: list[Expr]) -> bool:
-    if builtin is None or builtin.effect != "stop":
+    if builtin is None or builtin.effect != "stop" or rec.uncertain:
         return False
     return builtin.name == "abort" or is_bad_status(rec, args)
 
@@ -364,6 +364,8 @@ def argument(rec: Recorder, expr: Expr) -> list[Argument]:
     else:
         found = Argument(designate(rec, expr))
         found.procedure = procedure_in(rec, found.access)
+        if found.access is None and rec.derived:
+            aims.note_structure(rec.body, describe(rec.scope, expr).type, aims.COPIED)
     found.keyword = keyword
     return [found]
 

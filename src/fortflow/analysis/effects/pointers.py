@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Final, final
 
 from fortflow.analysis.accesses import aims, modes
-from fortflow.analysis.accesses.places import Place, is_null
+from fortflow.analysis.accesses.places import Place, is_null, name_of
 from fortflow.analysis.effects.callers import dummy_owner
 from fortflow.analysis.effects.evaluation import tail
 from fortflow.analysis.effects.solver import Solver
@@ -89,7 +89,7 @@ class Pointers:
                 is_pointer = any(">" in place for place in actual.places)
                 if is_pointer or actual.traits & (modes.ALIASED | modes.WILD | modes.COARSE):
                     return False
-                owners = [(dummy_owner(each), name_in(each)) for each in actual.places]
+                owners = [(dummy_owner(each), name_of(each)) for each in actual.places]
                 if not actual.traits & modes.HAS_STATUS:
                     if len(owners) != 1 or not owners[0][0] or tail(actual.places[0]):
                         return False
@@ -108,10 +108,6 @@ class Pointers:
     def is_pointer(self, sketch: Sketch, name: str) -> bool:
         dummies = [each for own in sketch.entries.values() for each in own]
         return any(each.name == name and each.traits & modes.HAS_STATUS for each in dummies)
-
-
-def name_in(key: str) -> str:
-    return key[: key.rfind("=")].split("|")[2]
 
 
 def by_pointer(sketches: list[Sketch]) -> dict[str, list[Aim]]:

@@ -270,7 +270,7 @@ class Solver:
                         self.make_unknown(outcome, node.sketch.key.rpartition(":")[2])
         if form.traits & modes.UNCERTAIN:
             outcome.arguments = [without_kills(paths) for paths in outcome.arguments]
-            outcome.lasting |= modes.GOES_ON
+            outcome.lasting |= 0 if form.traits & modes.FAILS else modes.GOES_ON
             outcome.kills = 0
             outcome.returns = True
         return outcome

@@ -71,8 +71,8 @@ class Apart:
         return self.pointers.kind(place) if is_component and self.pointers else ANYWHERE
 
     def is_elsewhere(self, allocated: Place, other: Place) -> bool:
-        if other.is_descriptor:
-            return True
+        if other.is_descriptor or other.variable.traits & places.PUNNED:
+            return other.is_descriptor
         if other.pointer is not other:
             is_inside = other.outer is not None and other.type().derived is None
             is_named = other.pointer is None and not other.variable.traits & places.DUMMY
@@ -87,6 +87,8 @@ class Apart:
             return True
         mine, theirs = allocated.status(), other.status()
         is_one = mine is theirs or may_alias(mine, theirs)
+        if mine.variable is not theirs.variable:  # one structure may be passed twice
+            is_one |= (mine.variable.traits | theirs.variable.traits) & places.DUMMY != 0
         return self.kind(other) != ALLOCATED and not is_one
 
     def lean_on(self, place: Place) -> None:

@@ -5,7 +5,9 @@ Invariant: a bound is what the array has at that position, or None.
 
 from typing import final
 
+from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.places import Place
+from fortflow.analysis.accesses.sites import describe_dummy
 from fortflow.analysis.accesses.storage import has_any_length
 from fortflow.analysis.loops import forms
 from fortflow.analysis.loops.forms import ONE, ZERO, Form, constant, form_of
@@ -113,7 +115,10 @@ class Bounds:
             key, level = f"{key} {version.number}", max(level, version.level)
             is_on_entry &= version in self.versions.meanings
         atom = self.algebra.atom(key, level)
-        # The bounds of a plain dummy are its own, and only its size is the actual's.
-        if is_on_entry and (name == SIZE or place.outer is not None or bool(place.guards)):
+        is_same = place.outer is not None or len(place.guards) > 0 or root is None
+        if root is not None and not is_same:  # at most the size of a plain dummy is its actual's
+            adapts = describe_dummy(root).traits & modes.ADAPTS != 0
+            is_same = not root.attributes & sym.DUMMY or (adapts and name == SIZE)
+        if is_on_entry and is_same:
             self.versions.meanings[atom] = Meaning(name, place, dimension)
         return form_of(atom)

@@ -196,7 +196,8 @@ class Callee:
         type = variable.data.type()
         is_reset = symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
         if is_plain and not is_reset:
-            found.operator, found.base = reduction_operator(routine.uses, uses), type.base
+            found.operator = reduction_operator(routine.uses, routine.uses.plain(variable).uses)
+            found.base = type.base
         if symbol.rank >= 0 and (type.base in NUMBERS or not is_reset):
             self.describe(found, variable, True)
         return found

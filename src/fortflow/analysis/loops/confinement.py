@@ -79,9 +79,11 @@ class Confinement:
         coverage = routine.coverage_with_callees(variable)
         reads = [use for use in series.uses if not use.writes and not use.place.is_descriptor]
         if not all(coverage.is_covered(use, 0) for use in reads):
-            is_born = flow.body.scope.key == asked.owner and asked.traits & places.TRANSIENT
-            if not is_born and is_entered_unseen(flow, flows):
-                return True
+            if flow.body.scope.key != asked.owner:
+                if is_entered_unseen(flow, flows):
+                    return True
+            elif not asked.traits & places.TRANSIENT and flow.body.unit.kind != PROGRAM:
+                return True  # its next call reads what it has saved
         history = routine.history
         cleared: set[Node] = set()
         for number, site in enumerate(history.sites):
@@ -125,16 +127,16 @@ def is_entered_unseen(flow: Flow, flows: list[Flow]) -> bool:
     """Tell whether anything but a call by its name, in its own file, may enter a routine."""
     scope, unit = flow.body.scope, flow.body.unit
     host: Scope | None = scope.host
-    if host is None:
-        return unit.kind != PROGRAM
-    if unit.binding or host.unit is None:
+    if host is None or host.unit is None or unit.binding:
         return True
     name = unit.name.name
     if host.kind == sym.MODULE_SCOPE and (exports(host, name) or name in used_names(host.unit)):
         return True
     for other in flows:
         passed = [each.procedure for site in other.body.calls for each in site.form.actuals]
-        if scope.key in passed or any(key == scope.key for _, key in other.body.bindings):
+        if scope.key in passed + other.body.escapes or any(
+            key == scope.key for _, key in other.body.bindings
+        ):
             return True
     return False
 

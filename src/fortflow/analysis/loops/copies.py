@@ -180,7 +180,8 @@ class Copies:
         base = place.type().base
         if symbol is None or place.pointer is not None or base not in NUMBERS:
             return False
-        operator = reduction_operator(self.uses, uses)
+        plain = self.uses.plain(variable).within(self.loop.first, self.loop.last)
+        operator = reduction_operator(self.uses, plain)
         if not operator or any(use.access.symbol is not symbol for use in uses):
             return False
         shadow = find(self.scope, operator)

@@ -65,7 +65,7 @@ class Passed:
         found: list[Touched] = []
         for target in site.form.targets:
             treatment = self.arguments.treatment_by(target, position_of(target, index), "")
-            if treatment is None or treatment.writes is None or treatment.operator:
+            if treatment is None or treatment.writes is None:
                 return None
             call = Call(self.values, site, target, position)
             axes = self.axes(selection, treatment, call)

@@ -4,11 +4,12 @@ Invariant: no other loop that gets a directive touches such a variable, since it
 see another copy.
 """
 
-from fortflow.analysis.accesses.places import read_root
+from fortflow.analysis.accesses.places import name_of, read_root
 from fortflow.edit.additions import Additions
 from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import code
+from fortflow.project.loaded import Analyses
 from fortflow.source.lines import OPENMP
 from fortflow.transforms.parallel.choices import Choice
 
@@ -21,7 +22,11 @@ class ThreadData:
     def admit(self, choice: Choice) -> None:
         """Raise `Refused` if the declarations cannot have the directives that a loop needs."""
         for root in choice.verdict.threadprivate:
-            additions = self._home(root)[0]
+            home = self._home(root)
+            if home.scope.dialect.openmp is False and choice.routine.scope.dialect.openmp:
+                reason = f"'{name_of(root)}' must be THREADPRIVATE in {home.file.path}"
+                raise Refused("static-local", f"{reason}; compile that file with OpenMP too")
+            additions = self._additions(home)
             additions.needed(additions.points.declarations, "THREADPRIVATE")
         self._roots.update(choice.verdict.threadprivate)
 
@@ -43,17 +48,18 @@ class ThreadData:
 
     def declare(self, choice: Choice) -> None:
         for root in choice.verdict.threadprivate:
-            additions, directive = self._home(root)
-            additions.declare(f"threadprivate {root}", [code(directive, flags=OPENMP)])
+            home = self._home(root)
+            directive = f"{self._draft.writer(home.file).word('threadprivate')}({name_of(root)})"
+            self._additions(home).declare(directive, [code(directive, flags=OPENMP)])
 
-    def _home(self, root: str) -> tuple[Additions, str]:
-        program, variable = self._draft.program, read_root(root, "")
-        path = (program.find_module(variable.owner) or program.find(variable.owner))[0][0]
+    def _home(self, root: str) -> Analyses:
+        program, owner = self._draft.program, read_root(root, "").owner
+        path = (program.find_module(owner) or program.find(owner))[0][0]
         if not program.input(path).reported:
-            reason = f"'{variable.name}' must become THREADPRIVATE in {path}; give that as a PATH"
+            reason = f"'{name_of(root)}' must become THREADPRIVATE in {path}; give that as a PATH"
             raise Refused("edit-context-file", reason)
-        file = program.load(path)
-        unit = next(each.scope.unit for each in file.units if each.scope.key == variable.owner)
-        assert unit is not None
-        directive = f"{self._draft.writer(file).word('threadprivate')}({variable.name})"
-        return self._draft.additions(file, unit), directive
+        return next(each for each in program.load(path).units if each.scope.key == owner)
+
+    def _additions(self, home: Analyses) -> Additions:
+        assert home.scope.unit is not None
+        return self._draft.additions(home.file, home.scope.unit)

@@ -1,0 +1,108 @@
+"""What the whole program does to a pointer component decides what it may overlap."""
+
+import pytest
+
+import fortflow
+
+TYPES = """module m
+type pair
+  real, pointer :: a(:) => null(), b(:) => null()
+end type
+contains
+subroutine grab(p)
+  real, pointer :: p(:)
+  allocate(p(9))
+end subroutine
+subroutine share(p, q)
+  real, pointer :: p(:), q(:)
+  p => q
+end subroutine
+end module
+"""
+HEAD = "(s, t, all)\nuse m\ntype(pair) :: s, t, all(:)\n"
+SET_UP = "subroutine set_up" + HEAD + "real, target :: x(9)\n{}\nend\n"
+LOOP = "subroutine run" + HEAD + "do i = 2, 9\n{}\nend do\nend\n"
+BOTH = "allocate(s%a(9), s%b(9))\n"
+ACROSS, ELEMENTS = "s%a(i) = s%b(i - 1)", "all(i)%a(1) = all(i)%a(2) + i"
+
+
+def project(folder, set_up, statement, **others):
+    files = {"m": TYPES, "set_up": SET_UP.format(set_up), "run": LOOP.format(statement)} | others
+    for name, text in files.items():
+        (folder / f"{name}.f90").write_text(text)
+    return fortflow.Project(folder, cache=False, jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("set_up", "statement", "parallel"),
+    [
+        (BOTH, ACROSS, True),
+        ("call grab(s%a)\ncall grab(s%b)", ACROSS, True),
+        (BOTH + "t = s", ACROSS, True),
+        (BOTH + "s = pair(null(), null())", ACROSS, True),
+        ("", ACROSS, False),
+        (BOTH + "s%b => s%a", ACROSS, False),
+        (BOTH + "s%a => x", ACROSS, False),
+        (BOTH + "call share(s%b, s%a)", ACROSS, False),
+        (BOTH + "s = pair(x, x)", ACROSS, False),
+        (BOTH + "call unseen(s)", ACROSS, False),
+        (BOTH + "associate (z => s)\nz%b => z%a\nend associate", ACROSS, False),
+        (BOTH, "s%a(i) = t%a(i - 1)", False),
+        (BOTH, ELEMENTS, True),
+        (BOTH + "all(2) = all(3)", ELEMENTS, False),
+        (BOTH + "call run(s, t, [s, s, s])", ELEMENTS, False),
+        (BOTH, "all(i)%a(1) = all(i - 1)%a(1)", False),
+    ],
+)
+def test_a_component_that_is_only_allocated(tmp_path, set_up, statement, parallel):
+    (verdict,) = fortflow.verdicts(project(tmp_path, set_up, statement))
+    assert verdict.parallel == parallel
+    assert not parallel or verdict.trusted[0].startswith("no code outside the sources aims pair%a")
+
+
+def test_a_rewrite_heeds_the_files_that_were_not_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    project(tmp_path, BOTH, ACROSS)
+
+    def is_marked():
+        named = fortflow.Project("m.f90", "set_up.f90", "run.f90", cache=False)
+        return bool(fortflow.parallelize(named, small=True))
+
+    assert is_marked()
+    (tmp_path / "other.f90").write_text("subroutine o(s)\nuse m\ntype(pair) s\ns%b => s%a\nend\n")
+    assert not is_marked()
+
+
+BLOCKS = """module blocks
+use m
+contains
+subroutine lay_out(all, buffer)
+  type(pair), allocatable :: all(:)
+  real, allocatable, target :: buffer(:, :, :)
+  allocate(all({bounds}), buffer(9, 2, 9))
+  do k = 1, 9
+    all(k)%a => buffer(:, 1, {slice})
+    all(k)%b => buffer(:, 2, k)
+  end do
+end subroutine
+subroutine step(new, old)
+  type(pair) :: new(:), old(:)
+  do i = 2, 8
+    new(i)%a = old({other})%b + new(i)%b
+  end do
+end subroutine
+subroutine drive(new, old)
+  type(pair), allocatable :: new(:), old(:)
+  call step(new, {actual})
+end subroutine
+end module
+"""
+PLAIN = {"bounds": "9", "slice": "k", "other": "i", "actual": "old"}
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"bounds": "0:9"}, {"slice": "1"}, {"other": "i - 1"}, {"actual": "old(2:)"}]
+)
+def test_views_of_the_blocks_of_a_buffer(tmp_path, change):
+    found = project(tmp_path, "", "continue", blocks=BLOCKS.format(**PLAIN | change))
+    assert fortflow.verdicts(found.routine("step"))[0].parallel == (not change)
