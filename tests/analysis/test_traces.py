@@ -100,6 +100,7 @@ CASES = {
         != back usey y: must set x never own z
         != back usex x: must x never own set call
         != forward own c: must - never usex usey
+        != forward x x: must call set usey usex never own
     """,
     "copies and constructors keep components apart": """
         module m
@@ -151,6 +152,40 @@ CASES = {
         != back named s%a: must direct through never sibling other
         != back pointed q%a: must aim direct through never sibling other
         != forward through q%a: must named pointed never b
+    """,
+    "a local pointer that is aimed twice": """
+        program p
+          real, target :: a, b
+          real, pointer :: q
+          q => a
+          q = 1 !@ one
+          q => b
+          q = 2 !@ two
+          a = a + 1 !@ a
+          print *, q !@ q
+          if (k > 0) q => a
+          print *, q !@ either
+          print *, b !@ b
+        end
+        != back a a: must one never two
+        != back q q: must two never a one
+        != back either q: must a one two never -
+        != forward one q: must a either never q b
+        != forward two q: must q either b never a
+    """,
+    "a local variable that is equivalent to a saved one": """
+        subroutine s(x, y)
+          save a
+          equivalence (a, b)
+          y = b !@ use
+          a = x !@ set
+        end
+        program p
+          call s(1.0, y)
+          call s(2.0, y)
+        end
+        != back use b: must set never -
+        != forward set a: must use never -
     """,
     "a pointer that another routine aims": """
         module m

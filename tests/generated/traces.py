@@ -14,7 +14,6 @@ import fortflow
 from fortflow.analysis.tracing.ledger import WORK_BUDGET
 from fortflow.project.tracing import new_search
 
-from .flows import UNMARKED
 from .tree import Call, Read, Ref, Tagged, children, find
 
 STARTS = 12  # in each direction; those whose values cross a call come first
@@ -79,16 +78,31 @@ def links(listing, flows):
         operands[ref] = [] if others else operands_of(tagged.value)
     sources, targets = defaultdict(set), defaultdict(set)
     for shared, write, read in flows:
-        if shared == UNMARKED or shared < 0 or write[-1] is None:
+        if shared < 0:  # a string, or an initial value
             continue
-        if read[-1] is None:  # a function's result
-            read = write[: len(read)] if write[: len(read) - 1] == read[:-1] else read
-        pairs = [((*write, "write"), (*read, "read"))]
-        pairs += [((*write[:-1], each, "read"), (*write, "write")) for each in operands[write[-1]]]
+        if read[-1] is None and write[: len(read) - 1] == read[:-1]:  # a function's result
+            read = write[: len(read)]
+        if write[-1] is None:
+            actual = expression_read(read[len(write) - 1 :]) if shared == len(write) - 1 else ()
+            pairs = [((*write[:-1], each, "read"), (*read, "read")) for each in operands_of(actual)]
+        else:
+            written = (*write, "write")
+            pairs = [((*write[:-1], each, "read"), written) for each in operands[write[-1]]]
+            pairs.append((written, (*read, "read")))
         for source, target in pairs:
             sources[target].add(source)
             targets[source].add(target)
     return sources, targets
+
+
+def expression_read(path):
+    """Return the actual of a path's first call that its designator stands for, if it is a value."""
+    *calls, actual = path
+    for call in reversed(calls):
+        if not isinstance(actual, Ref) or actual.variable not in call.actuals:
+            return ()
+        actual = call.actuals[actual.variable]
+    return actual if isinstance(actual, Tagged) else ()
 
 
 def operands_of(parts):

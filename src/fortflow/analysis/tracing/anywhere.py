@@ -105,7 +105,7 @@ def widen(search: "Search", cursor: Cursor, holder: Holder, manner: int) -> None
     whole = holder if holder.path == "@" else routine.holder(variable.data, "")
     if not routine.owns(whole) or routine.is_shared_with_inner(whole):
         anywhere(search, cursor, whole)
-    elif search.is_new(cursor, (cursor.context, whole, manner & SEEKING)):
+    elif search.is_new(cursor, ("widen", cursor.context, whole, manner & SEEKING)):
         search.walk(cursor, whole, None, EVERYWHERE)
         if not manner & SEEKING:
             search.reach_boundary(cursor, whole)

@@ -12,7 +12,7 @@ from fortflow.analysis.effects.callers import spread, storage_of
 from fortflow.analysis.effects.evaluation import tail
 from fortflow.analysis.effects.outcomes import NO_PATHS, Effects, position_of
 from fortflow.analysis.effects.solver import Node, Solver
-from fortflow.analysis.tracing.paths import AIMS, HOLDS, relate
+from fortflow.analysis.tracing.paths import AIMS, HOLDS, name_in, relate
 from fortflow.records import CallForm, Dummy, Sketch, Target
 
 MOVES: Final = 8  # beside READ, WRITE and KILL: the name may come to lead to other storage
@@ -76,7 +76,8 @@ class Sketches:
         self.flags: dict[tuple[Node, str, str], int] = {}
         self.barren: set[tuple[Node, str, str]] = set()  # remembered by `touches_deeply`
         self.indirect: dict[str, int] | None = None
-        self.by_storage: dict[str, list[Sketch]] | None = None
+        self.by_word: dict[str, list[Sketch]] | None = None  # see `words_in`
+        self.written_words: dict[int, set[str]] = {}  # by the identity of a sketch
         self.handed_out: set[str] | None = None
         self.entered: dict[str, bool] = {}
 
@@ -189,39 +190,38 @@ class Sketches:
 
     def naming(self, root: str) -> list[str]:
         """Return the routines that name a variable, or its block, and may touch it as wanted."""
-        if self.by_storage is None:
-            self.by_storage = {}
-            for sketch in self.solver.everything():
-                roots = {key[: key.rfind("=") + 1] for key in named_places(sketch)}
-                for storage in {storage_of(each) for each in roots}:
-                    self.by_storage.setdefault(storage, []).append(sketch)
-        storage = storage_of(root + "=")
-        return [each.key for each in self.by_storage.get(storage, []) if self.acts(each, storage)]
-
-    def acts(self, sketch: Sketch, storage: str) -> bool:
-        if self.wanted == modes.READ:
-            return True
-        if any(storage_of(sketch.places[index]) == storage for index in sketch.writes):
-            return True
-        return any(storage_of(key) == storage for key in self.passed_as_wanted(sketch, ""))
+        return self.touching(storage_of(root + "="))
 
     def naming_component(self, name: str) -> list[str]:
         """Return the routines that may touch a component of that name in what outlives them."""
-        found: list[str] = []
-        for sketch in self.solver.everything():
-            if "%" + name in " ".join(named_places(sketch)):
-                own = sketch.places
-                own = own if self.wanted == modes.READ else [own[at] for at in sketch.writes]
-                keys = own + self.passed_as_wanted(sketch, "%" + name)
-                if any(name in [e.rstrip(">?@") for e in key.split("%")[1:]] for key in keys):
-                    found.append(sketch.key)
+        return self.touching("%" + name)
+
+    def touching(self, word: str) -> list[str]:
+        if self.by_word is None:
+            self.by_word = {}
+            for sketch in self.solver.everything():
+                for each in words_in(named_places(sketch)):
+                    self.by_word.setdefault(each, []).append(sketch)
+        sketches = self.by_word.get(word, [])
+        return [e.key for e in sketches if self.wanted == modes.READ or word in self.written(e)]
+
+    def written(self, sketch: Sketch) -> set[str]:
+        """Return the words in the places that it writes, or passes to be written."""
+        found = self.written_words.get(id(sketch))
+        if found is None:
+            keys = [sketch.places[index] for index in sketch.writes]
+            for form in sketch.calls:
+                for index, paths in enumerate(self.solver.outcome(form).arguments):
+                    if any(flags & modes.WRITE for flags in paths.values()):
+                        keys += form.actuals[index].places
+            found = self.written_words[id(sketch)] = words_in(keys)
         return found
 
-    def passed_as_wanted(self, sketch: Sketch, text: str) -> list[str]:
-        found: list[str] = []
-        for form in sketch.calls:
-            for index, actual in enumerate(form.actuals):
-                keys = [key for key in actual.places if text in key]
-                paths = self.solver.outcome(form).arguments[index] if keys else NO_PATHS
-                found += keys if any(flags & self.wanted for flags in paths.values()) else []
-        return found
+
+def words_in(keys: list[str]) -> set[str]:
+    """Return the storage of each place, and each of its components after a `%`."""
+    found: set[str] = set()
+    for key in set(keys):
+        found.add(storage_of(key))
+        found.update(["%" + name_in(step) for step in tail(key).split("%")[1:]])
+    return found

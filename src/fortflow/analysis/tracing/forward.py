@@ -155,7 +155,7 @@ class Forward(Search):
     # Calls.
 
     def may_touch(self, callee: Callee, dummy: Dummy, path: str) -> bool:
-        if path == "@" or dummy.traits & modes.ESCAPES:
+        if path == "@" or dummy.traits & (modes.ESCAPES | modes.COPIED):
             return True
         flags = self.sketches.on_dummy(callee.node, dummy.name, path)
         if flags & COPIES_POINTER and dummy.traits & modes.HAS_STATUS and "%" not in path:

@@ -11,6 +11,7 @@ from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.flow.chains import Link
 from fortflow.analysis.flow.reach import likeness
 from fortflow.analysis.tracing import steps
+from fortflow.analysis.tracing.aims import Aims
 from fortflow.analysis.tracing.contexts import Call, Context, Cursor
 from fortflow.analysis.tracing.declarations import Declared
 from fortflow.analysis.tracing.holders import Holder, unnamed_anything, unnamed_like
@@ -30,6 +31,7 @@ class Ledger:
     def __init__(self) -> None:
         self.agenda = Agenda()
         self.work = 0
+        self.aims = Aims()
         self.done: dict[object, list[Step]] = {}
         self.seen: dict[object, set[Link]] = {}
         self.contexts: dict[object, Context] = {}
@@ -39,7 +41,7 @@ class Ledger:
         self.awaits_unknown_calls = False
 
     def is_coarse(self) -> bool:
-        return self.work > WORK_BUDGET
+        return self.work + self.aims.visited > WORK_BUDGET
 
     def step(self, cursor: Cursor, stmt: Stmt, offset: int, name: str, kind: str) -> Cursor:
         new = Step(cursor.routine.scope, stmt, offset, name, kind)

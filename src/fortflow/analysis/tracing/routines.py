@@ -19,6 +19,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.constants import length_of
 from fortflow.semantics.derived import extends
+from fortflow.semantics.layout import extent_of
 from fortflow.semantics.symbols import DerivedType, Scope, Symbol
 from fortflow.syntax.declarations import PROGRAM
 from fortflow.syntax.statements import Stmt
@@ -92,6 +93,15 @@ class Routine:
         variable = holder.variable
         is_transient = variable.traits & places.TRANSIENT != 0
         return is_transient and variable.owner.partition("#")[0] == self.scope.key
+
+    def with_equivalents(self, holder: Holder) -> list[Holder]:
+        """Add the saved variables that EQUIVALENCE gives the storage of a local one."""
+        found, extent = [holder], holder.variable.extent
+        if extent is not None and self.owns(holder):
+            for symbol in self.with_attribute(sym.SAVE):
+                theirs = extent_of(symbol)
+                found += [self.named(symbol, "")] if theirs and theirs.overlaps(extent) else []
+        return found
 
     def with_attribute(self, attribute: int) -> list[Symbol]:
         symbols = self.scope.symbols.values()

@@ -19,7 +19,7 @@ from fortflow.analysis.tracing.anywhere import anywhere, assume_doubts, go_outsi
 from fortflow.analysis.tracing.callees import MOVES, Callee, Sketches, flags_on
 from fortflow.analysis.tracing.contexts import Call, Cursor
 from fortflow.analysis.tracing.declarations import Declared, InitialValues
-from fortflow.analysis.tracing.holders import Holder, Match
+from fortflow.analysis.tracing.holders import NO_MATCH, Holder, Match
 from fortflow.analysis.tracing.ledger import Ledger
 from fortflow.analysis.tracing.paths import has_pointer, relate
 from fortflow.analysis.tracing.routines import Loader, Routine, Routines
@@ -84,6 +84,8 @@ class Search(Ledger):
 
     def walk(self, cursor: Cursor, holder: Holder, start: Access | None, manner: int) -> None:
         """Go from an event, or without one, from the routine's near end."""
+        if start is not None and not self.is_coarse():
+            holder = self.aims.narrow(cursor.routine, holder, start)
         routine, key = cursor.routine, (cursor.context, holder, manner & ~AGAIN)
         is_wide = bool(cursor.doubt) and self.is_coarse()
         if is_wide and not manner & EVERYWHERE and (holder.variable.chain <= 0 or holder.path):
@@ -109,7 +111,8 @@ class Search(Ledger):
         if walk.has_met_another and not is_alone:
             cursor.abridge()
         if reached and not manner & SEEKING:
-            self.reach_boundary(cursor, holder)
+            for each in routine.with_equivalents(holder):
+                self.reach_boundary(cursor, each)
 
     def walk_unnamed(
         self, cursor: Cursor, holder: Holder, start: Access | None, manner: int
@@ -127,6 +130,8 @@ class Search(Ledger):
             return False
         heeds_aliases = holder.is_addressable and (holder.is_unnamed or not self.is_coarse())
         match = holder.match(place) if heeds_aliases else holder.named_match(place)
+        if match.relations and self.points_elsewhere(cursor.routine, holder, event, place):
+            return False
         kills = self.meet(cursor, holder, event, match) if event.mode else False
         if site is not None:
             if match.relations:
@@ -134,6 +139,16 @@ class Search(Ledger):
             elif heeds_aliases:
                 self.meet_aliased_argument(cursor, holder, event, site)
         return kills and not manner & LASTING
+
+    def points_elsewhere(
+        self, routine: Routine, holder: Holder, event: Access, place: Place
+    ) -> bool:
+        """Tell whether a local pointer that may be aimed at the holder is not, at this access."""
+        if place.pointer is None or place.variable is holder.variable or self.is_coarse():
+            return False
+        own = routine.holder(place, "")
+        narrowed = self.aims.narrow(routine, own, event)
+        return narrowed is not own and all(holder.match(e) is NO_MATCH for e in narrowed.targets)
 
     # Into calls.
 

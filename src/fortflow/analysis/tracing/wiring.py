@@ -151,7 +151,7 @@ class Wiring:
         elif isinstance(stmt, (s.Do, s.Select)):
             self.compute(expressions(stmt), self.into(list(self.writes.values()), "", True, ""), "")
         else:
-            self.end = steps.ALLOCATION
+            self.end = ""
             self.compute(expressions(stmt), Node(), "")
 
     def header(self, header: s.ConcurrentHeader) -> None:
@@ -264,6 +264,9 @@ class Wiring:
         if site is not None:
             Wire(self.results[site], target, "", True, "")
             self.name(base.start, target)
+            for each in self.sites[base.start]:
+                if each.name == "final" and each.arguments[0] is None:
+                    Wire(self.results[site], self.arguments[each][0], "", False, "")
         elif kind in (sym.TYPE, sym.GENERIC) and symbols[0].details().derived is not None:
             self.constructor(symbols[0], expr.args, target)
         elif (
