@@ -139,7 +139,10 @@ class Devices:
         self._kernel: Entered | None = None
         self._order = -1
         self._unsure = 0  # open regions that may run on either side
-        steps = walked.steps
+        self._follow(walked.steps)
+
+    def _follow(self, steps: list[Step]) -> None:
+        """An outermost loop is taken twice, since one turn may read what the last has left."""
         starts: list[int] = []  # of the open loops on the host
         for index, step in enumerate(steps):
             self._take(step)

@@ -13,10 +13,10 @@ from fortflow.analysis.directives.regions import Nest, enclosing
 from fortflow.analysis.directives.sharing import PRIVATISING, is_private_by_default, mapped
 from fortflow.analysis.faults.threads import directives_of
 from fortflow.analysis.flow.queries import Flow
-from fortflow.analysis.loops.arguments import Treatment
 from fortflow.analysis.loops.history import Event
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.structure import NEVER, Context
+from fortflow.analysis.loops.treatments import Treatment
 from fortflow.semantics.constants import evaluate
 from fortflow.source.branches import excludes
 from fortflow.source.lines import INACTIVE, OPENACC, OPENMP
