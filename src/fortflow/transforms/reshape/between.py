@@ -10,6 +10,7 @@ from fortflow.edit.edits import Refused
 from fortflow.edit.rows import shifted
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import INTEGER, Name
+from fortflow.syntax.walk import action_of
 from fortflow.transforms.reshape.counted import Counted
 from fortflow.transforms.reshape.layout import Layout
 from fortflow.transforms.reshape.routine import refusal
@@ -27,7 +28,7 @@ class Between:
         indexes = outer.around(inner)
         for count, index in enumerate(indexes):
             stmt = self.routine.stmts[index]
-            if not isinstance(stmt, s.Assignment) or count >= _MOST:
+            if not isinstance(action_of(stmt), s.Assignment) or count >= _MOST:
                 raise self._stays(index, "")
             if not self.routine.is_movable(index, outer.line):
                 raise self._stays(index, ", and is conditional, has a label or has a directive")
@@ -38,11 +39,11 @@ class Between:
     def _choose(self, index: int) -> None:
         own = self.routine.references(index, index)
         pairs = self.routine.conflicts(own, self._nest, self.outer.context.depth)
-        settled = {2 * each for each in self.hoisted}
+        settled = set(self.hoisted)
         if all(_is_repeatable(*pair, settled) for pair in pairs):
             self.hoisted.append(index)
             return
-        settled |= {2 * each for each in [self.outer.first, *self.sunk]}
+        settled |= {self.outer.first, *self.sunk}
         for source, sink in pairs:
             is_bound = source.writes and 2 * self.inner.first in sink.positions
             if is_bound or not _is_repeatable(source, sink, settled):
@@ -72,8 +73,8 @@ class Between:
         return refusal("not-nested", f"{reason}; split the outer loop first")
 
     def unhoisted(self, references: list[Reference]) -> list[Reference]:
-        hoisted = {2 * index for index in self.hoisted}
-        return [each for each in references if not hoisted.issuperset(each.positions)]
+        hoisted = set(self.hoisted)
+        return [each for each in references if not hoisted.issuperset(_statements(each))]
 
     def needs_guard(self) -> bool:
         """Tell whether it matters that what is hoisted does not run if the outer loop does not."""
@@ -96,12 +97,16 @@ class Between:
             layout.edits += layout.writer.after(self.inner.line, shifted(rows, layout.writer.step))
 
 
+def _statements(reference: Reference) -> list[int]:
+    return [position // 2 for position in reference.positions]
+
+
 def _is_repeatable(own: Reference, other: Reference, settled: set[int]) -> bool:
     """A statement reads only what is settled, and only later statements read what it writes."""
     if own.use is None:
         return False
     if not own.writes:
-        return settled.issuperset(other.positions)
+        return settled.issuperset(_statements(other))
     position = own.positions[0]
     if other.use is None:
         return False

@@ -1,10 +1,10 @@
 """Makes a scalar of an array that a fusion frees.
 
 Invariant: each iteration of the fused loop touches one element of it, and sets that before it
-reads it. Nothing else reads or writes its values.
+reads it. Nothing else reads its values.
 """
 
-from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses import places
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.loops.forms import Form, form_of
 from fortflow.analysis.loops.uses import Use
@@ -17,7 +17,6 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity
 from fortflow.syntax.expressions import Apply
-from fortflow.syntax.walk import action_of
 from fortflow.transforms.reshape.counted import Counted
 from fortflow.transforms.reshape.layout import NUMBERS, Layout
 from fortflow.transforms.reshape.renaming import Span, spans_of
@@ -29,10 +28,10 @@ def contract(one: Counted, two: Counted, layout: Layout) -> None:
     if nest is not None and (nest.regions or nest.data_regions):
         return  # a clause may rely on its being an array
     for variable in routine.facts.uses.written(one.context.first, one.context.last):
-        uses = [use for use in routine.facts.uses.of(variable).uses if _is_of_values(use)]
         symbol = variable.data.symbol
         if symbol is None or not _is_local_array(routine, variable, symbol):
             continue
+        uses = _uses_within(one, two, variable)
         spans = spans_of(routine, variable, uses) if _is_freed(one, two, variable, uses) else None
         if spans and all(isinstance(expr, Apply) for _, expr in spans):
             name = _scalar_for(layout, symbol, spans)
@@ -40,13 +39,16 @@ def contract(one: Counted, two: Counted, layout: Layout) -> None:
                 layout.change(line, (expr.start, expr.end, name))
 
 
-def _is_of_values(use: Use) -> bool:
-    """An ALLOCATE or a DEALLOCATE of it may stay as it is."""
-    is_allocation = use.writes and use.access.mode & modes.STATUS_WRITE and not use.access.site
-    stmt = action_of(use.access.stmt)
-    return not use.place.is_descriptor and not (
-        is_allocation and isinstance(stmt, (s.Allocate, s.Simple))
-    )
+def _uses_within(one: Counted, two: Counted, variable: Variable) -> list[Use]:
+    """Return those of its values in the two loops, or none if its values are read elsewhere."""
+    found: list[Use] = []
+    for use in one.routine.facts.uses.of(variable).uses:
+        is_inside = one.context.holds(use.position) or two.context.holds(use.position)
+        if is_inside and not use.place.is_descriptor:
+            found.append(use)
+        elif not use.writes and not use.place.is_descriptor:
+            return []
+    return found
 
 
 def _is_local_array(routine: Reshaped, variable: Variable, symbol: Symbol) -> bool:
@@ -61,7 +63,7 @@ def _is_freed(one: Counted, two: Counted, variable: Variable, uses: list[Use]) -
     facts, depth = one.routine.facts, one.context.depth
     first = [use for use in uses if one.context.holds(use.position)]
     second = [use for use in uses if two.context.holds(use.position)]
-    if not first or not second or len(first) + len(second) < len(uses):
+    if not first or not second:
         return False
     if any(use.access.site is not None and not _takes_element(one, use) for use in uses):
         return False

@@ -120,6 +120,11 @@ class Counted:
     def runs(self) -> bool:
         return self.counter.trips() > 0
 
+    def may_fail(self) -> bool:
+        """Tell whether its bounds may rely on an outer loop's having an iteration."""
+        routine, head = self.routine, 2 * self.first
+        return routine.loops.may_fail(head) or len(routine.facts.history.calls(head, head)) > 0
+
     def bounds(self) -> list[Reference]:
         """Return what computing its bounds does."""
         found = self.routine.references(self.first, self.first)
@@ -158,11 +163,7 @@ class Counted:
         return [index for index in indexes if not is_continue(stmts[index])]
 
 
-def check_counters(nest: list[Counted]) -> None:
-    """Refuse to reorder loops that may have no iteration, if a counter is read after them."""
-    if all(loop.runs for loop in nest):
-        return
-    for loop in nest:
-        if loop.routine.facts.is_live(loop.place.variable, nest[0].context, False):
-            reason = f"{loop.name} may be read afterwards, and would have another value if a loop "
-            raise refusal("counter", reason + "has no iteration; count with a local variable")
+def live_counter(nest: list[Counted]) -> Counted | None:
+    """Return a loop whose counter may be read after the nest."""
+    facts, outermost = nest[0].routine.facts, nest[0].context
+    return next((e for e in nest if facts.is_live(e.place.variable, outermost, False)), None)

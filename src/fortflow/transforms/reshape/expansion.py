@@ -38,6 +38,35 @@ class Web:
         return refusal("temporary", reason + "and is no plain scalar that could become an array")
 
 
+class Running:
+    """A scalar that passes values between iterations, and is read below all that sets it.
+
+    It stays a scalar in the parts `kept`. Readers that are cut off get a record of its values.
+    """
+
+    def __init__(self, loop: Counted, parts: Parts, uses: list[Use]) -> None:
+        self.variable = uses[0].place.variable
+        last = max(parts.at(use.position) for use in uses if use.writes)
+        self.kept = sorted({part for use in uses if (part := parts.at(use.position)) <= last})
+        last_write = [use for use in uses if use.writes][-1]
+        self._lines = [use.access.stmt.line.first for use in (last_write, uses[0])]
+        self.readers: dict[int, list[Span]] = {}
+        later = [use for use in uses if parts.at(use.position) > last]
+        for use, span in zip(later, _spans(loop, self.variable, later) or [], strict=False):
+            self.readers.setdefault(parts.at(use.position), []).append(span)
+
+    def refusal(self) -> Refused:
+        reason = f"{self.variable.data.name} passes a value from line {self._lines[0]} to line "
+        return refusal("dependence", reason + f"{self._lines[1]} in a later iteration")
+
+    def record(self, loop: Counted, layout: Layout, parts: list[int]) -> Row:
+        """Let some readers use an array, and return the statement that fills it."""
+        spans = [span for part in parts for span in self.readers[part]]
+        old, name, allocation, freeing = _array_for(loop, layout, self.variable, spans)
+        layout.flank([allocation], [freeing])
+        return code(f"{name}({loop.name}) = {old}", layout.writer.step)
+
+
 def webs_of(loop: Counted, parts: Parts, temporaries: Temporaries, variable: Variable) -> list[Web]:
     coverage, is_live = loop.routine.facts.coverage(variable), temporaries.is_live(variable)
     runs: list[list[Use]] = []
@@ -89,16 +118,23 @@ def expand(loop: Counted, layout: Layout, webs: list[Web]) -> None:
     made: list[Row] = []
     after: list[Row] = []
     for web in webs:
-        symbol = web.variable.data.symbol
-        assert web.spans and symbol is not None
-        old = loop.routine.text(*web.spans[0])
-        wanted, type = derived_name("{}_all", old), layout.type_like(symbol, old)
-        name, allocation, freeing = layout.array(wanted, type, [_bounds(loop)])
-        for line, expr in web.spans:
-            layout.change(line, (expr.start, expr.end, f"{name}({loop.name})"))
+        old, name, allocation, freeing = _array_for(loop, layout, web.variable, web.spans or [])
         made.append(allocation)
         after += [_last_value(loop, old, name), freeing] if web.is_live else [freeing]
     layout.flank(made, after)
+
+
+def _array_for(
+    loop: Counted, layout: Layout, variable: Variable, spans: list[Span]
+) -> tuple[str, str, Row, Row]:
+    """Put its elements in the spans. Return both names, and what allocates and frees it."""
+    symbol, old = variable.data.symbol, loop.routine.text(*spans[0])
+    assert symbol is not None
+    wanted, type = derived_name("{}_all", old), layout.type_like(symbol, old)
+    name, allocation, freeing = layout.array(wanted, type, [_bounds(loop)])
+    for line, expr in spans:
+        layout.change(line, (expr.start, expr.end, f"{name}({loop.name})"))
+    return old, name, allocation, freeing
 
 
 def _bounds(loop: Counted) -> str:

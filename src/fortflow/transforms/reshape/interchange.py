@@ -12,7 +12,8 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr
 from fortflow.syntax.walk import action_of, control_parts, names_in
 from fortflow.transforms.reshape.between import Between
-from fortflow.transforms.reshape.counted import Counted, check_counters
+from fortflow.transforms.reshape.counted import Counted, live_counter
+from fortflow.transforms.reshape.empty import Empty
 from fortflow.transforms.reshape.layout import Layout
 from fortflow.transforms.reshape.routine import Reshaped, forbidden, refusal
 
@@ -31,7 +32,10 @@ class Interchange:
         routine.check_reorderable(outer.first + 1, outer.last)
         self._check_bounds()
         self._check_dependences()
-        check_counters([outer, inner])
+        if self.is_skewed and (live := live_counter([outer, inner])):
+            raise refusal("counter", f"{live.name} may be read afterwards, and would differ")
+        self.empty = Empty([outer, inner], self.between, is_swapped=True)
+        self.controls = self._skewed_controls() if self.is_skewed else None
 
     def _counts(self, expr: Expr) -> int:
         """Return how often an inner bound names the outer counter."""
@@ -65,8 +69,8 @@ class Interchange:
     def layout(self) -> Layout:
         outer, inner, routine = self.outer, self.inner, self.routine
         layout = Layout(routine, outer.first, outer.last)
-        if self.is_skewed:
-            self._exchange(layout, *self._skewed_controls())
+        if self.controls:
+            self._exchange(layout, *self.controls)
         elif self._can_move_whole():
             for one, other in [(outer.first, inner.first), (outer.last, inner.last)]:
                 self._move(layout, one, other)
@@ -74,15 +78,8 @@ class Interchange:
         else:
             self._exchange(layout, inner.slice(*inner.span), outer.slice(*outer.span))
         self.between.sink(layout)
-        self.between.hoist(layout)
-        if self.between.needs_guard() or (not outer.runs and self._may_fail()):
-            layout.guard(outer.condition())
+        self.empty.enclose(layout)
         return layout
-
-    def _may_fail(self) -> bool:
-        """Tell whether the inner bounds may rely on the outer loop's having an iteration."""
-        routine, head = self.routine, 2 * self.inner.first
-        return routine.loops.may_fail(head) or len(routine.facts.history.calls(head, head)) > 0
 
     def _can_move_whole(self) -> bool:
         """Names and comments go with their loops, unless a jump or a label ties them down."""
@@ -121,9 +118,6 @@ class Interchange:
         is_unit = outer.step.equals(1) and inner.step.equals(1)
         if not is_unit or not outer.has_own_kind(inner.control.variable):
             raise self._too_skewed()
-        for loop in (outer, inner):
-            if self.routine.facts.is_live(loop.place.variable, outer.context, False):
-                raise refusal("counter", f"{loop.name} may be read afterwards, and would differ")
         below, above = self._offset(inner.control.low), self._offset(inner.control.high)
         low = inner.low if below is None else outer.low + below
         high = inner.high if above is None else outer.high + above

@@ -71,7 +71,9 @@ class Layout:
         self._closing = [*shifted(self._closing, step), code(self.word(end))]
         self._depth += 1
 
-    def guard(self, condition: str) -> None:
+    def guard(self, condition: str, otherwise: Sequence[Row] = ()) -> None:
+        if otherwise:
+            self.flank([], [code(self.word("else"), -self.writer.step), *otherwise])
         self.enclose(f"{self.word('if')} ({condition}) {self.word('then')}", "end if")
 
     # New variables.

@@ -17,7 +17,7 @@ from fortflow.edit.labels import ends_loop
 from fortflow.edit.moves import rearranged
 from fortflow.edit.rows import Row, code, shifted
 from fortflow.transforms.reshape.counted import Counted
-from fortflow.transforms.reshape.expansion import Web, expand, webs_of
+from fortflow.transforms.reshape.expansion import Running, Web, expand, webs_of
 from fortflow.transforms.reshape.layout import Layout
 from fortflow.transforms.reshape.parts import Parts
 from fortflow.transforms.reshape.routine import Reshaped, forbidden, refusal
@@ -39,6 +39,7 @@ class Split:
         self.temporaries = Temporaries(routine.facts, context.first, context, context, True)
         self.order = Order(len(self.parts))
         self.webs: list[Web] = []
+        self.running: dict[Variable, Running] = {}
         self._ties: list[Refused] = []  # why parts cannot be parted, other than by a dependence
         self._carried: list[Pair] = []  # the dependences that lead up the text
         body = routine.graph.references.within(context.first, context.last)
@@ -81,7 +82,9 @@ class Split:
                 continue
             if variable is not None and self.temporaries.is_private(variable):
                 private[variable] = None
-            elif variable is not None and self.temporaries.is_reduced(variable):
+            elif (variable is not None and self.temporaries.is_reduced(variable)) or (
+                variable is not None and self._is_recordable(variable)
+            ):
                 continue
             elif sources[-1] > sinks[0] and graph.may_meet(*pair, tests, "<"):
                 self.order.precede(sources, sinks)
@@ -91,6 +94,16 @@ class Split:
         for variable in private:
             for web in webs_of(self.loop, parts, self.temporaries, variable):
                 self._follow_web(web)
+
+    def _is_recordable(self, variable: Variable) -> bool:
+        """Tell whether it is a scalar whose later readers can be cut off, and order those."""
+        if variable not in self.running:
+            own = Running(self.loop, self.parts, self.temporaries.uses(variable))
+            self.running[variable] = own
+            if own.readers:
+                self._ties.append(own.refusal())
+                self.order.precede(own.kept, [*own.kept, *own.readers])
+        return bool(self.running[variable].readers)
 
     def _follow_web(self, web: Web) -> None:
         if len(web.parts) < 2:
@@ -137,13 +150,20 @@ class Split:
         homes = {part: number for number, group in enumerate(self.groups) for part in group}
         cut = [web for web in self.webs if len({homes[part] for part in web.parts}) > 1]
         expand(loop, layout, cut)
+        records: list[list[Row]] = [[] for _ in self.groups]
+        for each in self.running.values():
+            if later := [part for part in each.readers if homes[part] != homes[each.kept[0]]]:
+                records[homes[each.kept[0]]].append(each.record(loop, layout, later))
         order = [part for group in self.groups for part in group]
         edits = layout.changed()
         if order != sorted(order):
             edits = rearranged(self.routine.edited.source, parts.line_ends(), order, edits)
         seams = list(accumulate(map(len, self.groups)))[:-1]
-        for count in seams:
-            layout.edits += parts.after(count - 1, self._seam(count == seams[-1]))
+        for count, own in zip(seams, records, strict=False):
+            rows = [*own, *self._seam(count == seams[-1])]
+            layout.edits += parts.after(
+                count - 1, shifted(rows, layout.writer.indent_of(loop.line))
+            )
         layout.edits += edits
         if not loop.is_bare:
             layout.change(loop.line, loop.opened_by(self.routine.word("do")))
@@ -158,4 +178,4 @@ class Split:
         end = word("end do")
         if loop.is_bare:
             end = self.routine.edited.spelling(loop.end.line).slice(0, len(loop.end.line.text))
-        return shifted([code(end), code(head)], self.routine.writer.indent_of(loop.line))
+        return [code(end), code(head)]

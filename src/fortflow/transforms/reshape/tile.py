@@ -13,7 +13,8 @@ from fortflow.semantics.kinds import defaults, is_no_wider
 from fortflow.semantics.resolver import describe
 from fortflow.syntax.expressions import Name
 from fortflow.transforms.reshape.between import Between
-from fortflow.transforms.reshape.counted import Counted, check_counters
+from fortflow.transforms.reshape.counted import Counted
+from fortflow.transforms.reshape.empty import Empty
 from fortflow.transforms.reshape.layout import Layout
 from fortflow.transforms.reshape.routine import Reshaped, forbidden, refusal
 
@@ -42,7 +43,7 @@ class Tiling:
         if len(nest) > 1:
             routine.check_reorderable(index + 1, nest[0].last)
             self._check_dependences()
-        check_counters(nest)
+        self.empty = Empty(nest, self.between, is_swapped=False)
 
     def _check_dependences(self) -> None:
         graph, loops = self.routine.graph, [loop.context for loop in self.nest]
@@ -77,10 +78,7 @@ class Tiling:
             bounds = ", ".join(routine.text(loop.line, each) for each in (low, high))
             step = loop.step.scaled(size)
             layout.enclose(f"{routine.word('do')} {name} = {bounds}, {step}", "end do")
-        if self.between:
-            self.between.hoist(layout)
-            if self.between.needs_guard():
-                layout.guard(first.condition())
+        self.empty.enclose(layout)
         return layout
 
 
