@@ -153,7 +153,7 @@ class _Judge:
             found.parallel,
             _clauses(found) if found.parallel else (),
             tuple(self._reason(each, message) for message, each in listed.items()),
-            tuple(found.trusted),
+            tuple(found.trust.leant_on()),
         )
 
     def _reason(self, reason: reasons.Reason, message: str) -> Reason:

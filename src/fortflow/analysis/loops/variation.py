@@ -8,7 +8,8 @@ and accepts its clauses.
 from bisect import bisect_left
 from typing import Final
 
-from fortflow.analysis.accesses import places
+from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.storage import unseen_declarations
 from fortflow.analysis.loops import reasons
@@ -23,6 +24,9 @@ from fortflow.semantics.guards import guard_of
 from fortflow.semantics.variation import is_declared_in, name_varies
 from fortflow.source.branches import cover
 from fortflow.source.lines import VARIES
+from fortflow.syntax.expressions import Name
+from fortflow.syntax.statements import Io
+from fortflow.syntax.walk import action_of
 
 OTHER_STORAGE: Final = sym.OTHER_RANK | sym.OTHER_ATTRIBUTES | sym.OTHER_MEANING
 
@@ -36,7 +40,11 @@ def varying_loop(routine: Routine, loop: Context) -> list[Reason]:
     if first < len(varying) and varying[first] <= loop.last // 2:
         return [worded(reasons.VARIES, reasons.OTHER_TEXT, body[varying[first]].line)]
     scope = routine.body.scopes[loop.index]
-    events = routine.history.within(2 * loop.index, loop.last)
+    events = [
+        each
+        for each in routine.history.within(2 * loop.index, loop.last)
+        if not is_a_unit(each.access)
+    ]
     for place, access in {each.access.place: each.access for each in events}.items():
         if place is None:
             continue
@@ -53,6 +61,16 @@ def varying_loop(routine: Routine, loop: Context) -> list[Reason]:
         if name := stored_otherwise(place, True):
             return [worded(reasons.VARIES, reasons.OTHER_DECLARATION, line, name)]
     return []
+
+
+def is_a_unit(access: Access) -> bool:
+    """Tell whether it only reads the number of a file. Its I/O is a reason whatever that means."""
+    stmt = action_of(access.stmt)
+    if not isinstance(stmt, Io) or access.mode != modes.READ or stmt.line.flags & VARIES:
+        return False
+    units = [each.value for each in stmt.controls if each.name == "unit"]
+    is_named = any(isinstance(each, Name) and each.start == access.offset for each in units)
+    return is_named and stmt.verb == "write"
 
 
 def stored_otherwise(place: Place, is_shared: bool) -> str:

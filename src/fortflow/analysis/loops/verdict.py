@@ -4,6 +4,7 @@ from typing import final
 
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.loops.reasons import Reason
+from fortflow.analysis.loops.trust import no_trust
 
 
 @final
@@ -23,7 +24,7 @@ class Verdict:
         self.linear: list[tuple[str, int]] = []  # a name and its step
         self.threadprivate: list[str] = []  # the roots of those that must be declared so
         self.copied_in: list[str] = []
-        self.trusted: list[str] = []  # what nothing has checked
+        self.trust = no_trust()
         self.has_rivals = False  # it holds only in the cpp branch of the DO
         self.needs_the_host = False  # it may fail, or does internal I/O
         self.variables: dict[str, Variable] = {}  # by those names

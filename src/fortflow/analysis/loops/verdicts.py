@@ -147,6 +147,8 @@ class Loops:
         verdict = judge.attempt(index, no_trust())
         if verdict.reasons and not trust.is_empty():
             verdict = judge.attempt(index, trust)
+        else:
+            verdict.trust.waived = trust.waived  # a planner may still need one
         verdict.has_rivals = judge is not self
         verdict.collapses_innermost = self.contexts[index][-1] not in self.outer
         if verdict.parallel and self.holds_only_a_loop(index):
@@ -183,7 +185,7 @@ class Loops:
         control = loops[0].control
         counter = "" if control is None else control.variable.name
         verdict = Verdict(index, loops[0].last // 2, counter)
-        trust = routine.trust = given.plus(no_trust())
+        trust = verdict.trust = routine.trust = given.plus(no_trust())
         if routine.every_build:
             verdict.reasons = varying_loop(routine, loops[0])
             if verdict.reasons:
@@ -200,7 +202,6 @@ class Loops:
             found = blame_readings(verdict.reasons)
             verdict.reasons = found or varying_clauses(routine, verdict)
         verdict.needs_the_host = verdict.parallel and self.side_effects.needs_the_host(loops[0])
-        verdict.trusted = trust.leant_on()
         return verdict
 
     def collapses(self, outer: Verdict, inner: Verdict) -> bool:
@@ -211,7 +212,7 @@ class Loops:
             return False
         if outer.linear or inner.linear or outer.threadprivate != inner.threadprivate:
             return False
-        if not set(inner.trusted) <= set(outer.trusted):
+        if not set(inner.trust.leant_on()) <= set(outer.trust.leant_on()):
             return False
         if sorted(outer.firstprivate) != sorted(inner.firstprivate):
             return False

@@ -113,9 +113,9 @@ class _Planner:
 
     def _count(self, choice: Choice) -> None:
         self._plan.done += 1
-        if choice.verdict.trusted:
+        if trusted := choice.verdict.trust.leant_on():
             line = choice.routine.body.unit.body[choice.verdict.first].line
-            self._plan.trusted.append((choice.routine, line, choice.verdict.trusted))
+            self._plan.trusted.append((choice.routine, line, trusted))
 
     def _found_sketches(self, word: str) -> list[Sketch]:
         program = self._program

@@ -10,6 +10,8 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives.extents import directives_at
 from fortflow.analysis.directives.regions import Regions
+from fortflow.analysis.loops.reasons import UNKNOWN_CALL
+from fortflow.analysis.loops.trust import Trust
 from fortflow.analysis.loops.verdicts import Verdict
 from fortflow.edit.edits import Refused
 from fortflow.edit.units import may_be_pure
@@ -28,6 +30,8 @@ from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Range
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.stacks import Stacks
+
+_TOOLS = ("$loki", "$claw")  # their marks are comments to a compiler
 
 
 def _is_harmless(stmt: s.Directive) -> bool:
@@ -78,9 +82,10 @@ def _reachable(sites: list[Site]) -> list[str]:
     return keys + [each.procedure for site in sites for each in site.form.actuals]
 
 
-def _check_sites(scope: Scope, sites: list[Site]) -> None:
+def _check_sites(scope: Scope, sites: list[Site], trust: Trust) -> None:
+    """A call whose meaning varies is no worse than an unknown one, and is waived with those."""
     for site in sites:
-        if site.form.traits & modes.VARIES:
+        if site.form.traits & modes.VARIES and not trust.waives(UNKNOWN_CALL, site.name):
             raise Refused("cpp-branches", f"it calls {site.name}, whose meaning cpp decides")
         if has_variant(scope, site.name):
             raise _has_variant(site.name)
@@ -105,7 +110,7 @@ def _check_directives(callee: Analyses) -> None:
         for each in directives_at(unit, stmt):
             outermost = (nest.regions[0].directive if nest and nest.regions else None) or each
             has_own_team = each.family == OPENMP and outermost.constructs[0] == "parallel"
-            if not _is_harmless(each) and not has_own_team:
+            if not _is_harmless(each) and not has_own_team and each.sentinel not in _TOOLS:
                 place = f"{stmt.line.file}:{stmt.line.first}"
                 reason = f"it calls {unit.name.name}, with the directive at {place}"
                 raise Refused("directive-in-callee", reason)
@@ -120,38 +125,41 @@ class Callees:
 
     def check(self, choice: Choice) -> None:
         history, verdict = choice.loops.routine.history, choice.verdict
+        trust = verdict.trust
         sites = [history.sites[n] for n in history.calls(2 * verdict.first, 2 * verdict.last)]
-        _check_sites(choice.routine.scope, sites)
-        self._check_bodies(sites)
+        _check_sites(choice.routine.scope, sites, trust)
+        self._check_bodies(sites, trust)
         has_openmp = choice.routine.scope.dialect.openmp is True
-        pending, cleared = _reachable(sites), self._cleared[has_openmp]
+        pending = _reachable(sites)
+        cleared = set() if trust.waived else self._cleared[has_openmp]
         seen: set[Analyses] = set()
         while pending:
             for callee in self._program.definitions(pending.pop()):
                 if callee not in seen and callee not in cleared:
                     seen.add(callee)
-                    self._examine(callee)
+                    self._examine(callee, trust)
                     self._stacks.check_locals(callee, has_openmp)
                     pending += _reachable(callee.body.calls)
         cleared |= seen
 
-    def _check_bodies(self, sites: list[Site]) -> None:
+    def _check_bodies(self, sites: list[Site], trust: Trust) -> None:
         """Refuse a stub: where cpp leaves it out, the call goes to a library's routine."""
         for site in sites:
             for target in site.form.targets:
                 guards = [_outermost(each).branch for each in self._program.definitions(target.key)]
-                if guards and not cover(guards, guard_of(site.stmt.line)):
+                is_stub = guards and not cover(guards, guard_of(site.stmt.line))
+                if is_stub and not trust.waives(UNKNOWN_CALL, site.name):
                     reason = f"it calls {site.name}, whose body only some configurations have"
                     raise Refused("cpp-branches", reason)
 
-    def _examine(self, callee: Analyses) -> None:
+    def _examine(self, callee: Analyses, trust: Trust) -> None:
         unit = callee.body.unit
         name = unit.name.name
         host = callee.host.scope.unit if callee.host else None
         if unit_attributes(name, unit, [host]) & sym.VARIANT:
             raise _has_variant(name)
-        _check_sites(callee.scope, callee.body.sites)
-        self._check_bodies(callee.body.calls)
+        _check_sites(callee.scope, callee.body.sites, trust)
+        self._check_bodies(callee.body.calls, trust)
         results = [each for each in callee.scope.symbols.values() if each.attributes & sym.RESULT]
         if any(isinstance(length_of(each), Range) for each in results):
             reason = f"it calls {name}, the length of whose result gfortran shares among threads"
