@@ -64,7 +64,16 @@ def _rows(starts: list[fortflow.Step], shown: set[fortflow.Step], doubts: bool) 
         indent = "  " * min(level, _DEEPEST) + f"{level}> " * (level > _DEEPEST)
         before, after = f"{indent}{_label(step)} | ", f"  [{note}]" * bool(note)
         yield before + _text(step, max(WIDTH - len(before + after), _LEAST_TEXT)) + after
-        pending += [(each, level + 1) for each in reversed(children)]
+        pending += [(each, level + 1) for each in reversed(_distinct(children))]
+
+
+def _distinct(steps: list[fortflow.Step]) -> list[fortflow.Step]:
+    """Let one line stand for all the names that end at one statement."""
+    first: dict[object, fortflow.Step] = {}
+    for step in steps:
+        is_last = bool(step.end) and not step.links and not step.has_more
+        first.setdefault((step.location, step.end, step.doubt) if is_last else step, step)
+    return list(first.values())
 
 
 def _label(step: fortflow.Step) -> str:
