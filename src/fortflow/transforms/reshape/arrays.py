@@ -187,7 +187,9 @@ class ArrayLoops:
         stmt = _assignment(self.routine.stmts[elements.index])
         found = stmt and elements.section(stmt.target)
         if stmt is None or found is None:
-            raise refusal("not-elemental", f"line {elements.line.first} assigns to no plain array")
+            raise refusal(
+                "not-elemental", f"line {elements.line.first} assigns to no array of this image"
+            )
         return found
 
     # One nest.

@@ -5,7 +5,9 @@ reads it. Nothing else reads its values.
 """
 
 from fortflow.analysis.accesses import places
+from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Variable
+from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.loops.forms import Form, form_of
 from fortflow.analysis.loops.uses import Use
 from fortflow.edit.edits import Refused
@@ -13,7 +15,7 @@ from fortflow.edit.name_lists import check_line
 from fortflow.edit.new_names import derived_name
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.body_names import is_named_inside
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity
 from fortflow.syntax.expressions import Apply
@@ -65,7 +67,7 @@ def _is_freed(one: Counted, two: Counted, variable: Variable, uses: list[Use]) -
     second = [use for use in uses if two.context.holds(use.position)]
     if not first or not second:
         return False
-    if any(use.access.site is not None and not _takes_element(one, use) for use in uses):
+    if any(use.access.site and not _takes_scalar(one.routine, use.access) for use in uses):
         return False
     if any(isinstance(one.routine.stmts[use.position // 2], s.Associate) for use in uses):
         return False
@@ -78,10 +80,25 @@ def _is_freed(one: Counted, two: Counted, variable: Variable, uses: list[Use]) -
     return all(coverage.is_covered(use, depth) for use in reads)
 
 
-def _takes_element(loop: Counted, use: Use) -> bool:
-    """Tell whether the dummy that an element is passed to is known to be a scalar."""
-    box = loop.routine.facts.uses.box(use)
-    return box.exact and all(span.is_point for spans in box.parts for span in spans)
+def _takes_scalar(routine: Reshaped, access: Access) -> bool:
+    """Tell whether each dummy that an element is passed to is known to be a scalar."""
+    site = access.site
+    if site is None or access not in site.arguments or not site.form.targets:
+        return False
+    for target in site.form.targets:
+        position = position_of(target, site.arguments.index(access))
+        scopes = [each.scope for each in routine.edited.program.definitions(target.key)]
+        if not scopes or not all(_is_scalar(scope, position, target.name) for scope in scopes):
+            return False
+    return True
+
+
+def _is_scalar(callee: Scope, position: int, name: str) -> bool:
+    header = callee.header
+    if header is None or header.name.name != name or not 0 <= position < len(header.dummies):
+        return False
+    dummy = callee.symbols.get(header.dummies[position].name)
+    return dummy is not None and not dummy.rank and not dummy.varies
 
 
 def _element(one: Counted, two: Counted, use: Use) -> str:

@@ -33,6 +33,10 @@ class Layout:
         self.is_replaced = False  # the first statement goes, and leaves its label to others
         self.nest = routine.edited.inside[first]
         self._head = routine.stmts[first].line
+        # Loops that open on one line are indented as one, and so is what goes round them.
+        following = routine.stmts[min(first + 1, last)].line
+        is_chained = following is not self._head and following.first == self._head.last
+        self._step = 0 if is_chained else self.writer.step
         self._opening: list[Row] = []
         self._closing: list[Row] = []
         self._depth = 0
@@ -66,14 +70,14 @@ class Layout:
         self._opening, self._closing = [*before, *self._opening], [*self._closing, *after]
 
     def enclose(self, opener: str, end: str) -> None:
-        step = self.writer.step
+        step = self._step
         self._opening = [code(opener), *shifted(self._opening, step)]
         self._closing = [*shifted(self._closing, step), code(self.word(end))]
         self._depth += 1
 
     def guard(self, condition: str, otherwise: Sequence[Row] = ()) -> None:
         if otherwise:
-            self.flank([], [code(self.word("else"), -self.writer.step), *otherwise])
+            self.flank([], [code(self.word("else"), -self._step), *otherwise])
         self.enclose(f"{self.word('if')} ({condition}) {self.word('then')}", "end if")
 
     # New variables.
@@ -128,11 +132,11 @@ class Layout:
         writer, head, tail = self.writer, self._head, self.routine.stmts[self.last].line
         self._place_labels()
         edits = self.edits + self.changed()
-        if self._depth:
-            indenter = writer.indenter([(head.first, tail.last + 1, self._depth * writer.step)])
+        if self._depth and self._step:
+            indenter = writer.indenter([(head.first, tail.last + 1, self._depth * self._step)])
             edits = [indenter.moved(edit, head.first) for edit in edits] + indenter.edits()
         for line, rows in self._substitutes:
-            edits += writer.before(line, shifted(rows, self._depth * writer.step))
+            edits += writer.before(line, shifted(rows, self._depth * self._step))
             edits += writer.delete(line)
         closing = shifted(self._closing, writer.indent_of(head) - writer.indent_of(tail))
         before = writer.before(head, self._opening) if self._opening else []

@@ -68,7 +68,7 @@ class Reshaping:
             by_routine.setdefault(job.routine, []).append(job)
         draft.program.heed_found_callers(list(by_routine))
         for analyses, own in by_routine.items():
-            options = options_for(analyses.file, set(), self.reassociates)
+            options = options_for(analyses.file, None, self.reassociates)
             options.flows = draft.program.flows
             routine = Reshaped(draft, analyses, options)
             _plan_routine(routine, sorted(own, key=lambda job: job.statement), plan)
