@@ -15,7 +15,19 @@ def test_exactly_the_marked_findings(case):
     check_findings(case)
 
 
-@pytest.mark.parametrize("name", ["uninitialised_locals.f90", "configurations.F90", "legacy.f"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "uninitialised_locals.f90",
+        "configurations.F90",
+        "legacy.f",
+        "absent_optionals.f90",
+        "deallocations.f90",
+        "lost_values.f90",
+        "skipped_outputs.f90",
+        "unseen_mismatches.f90",
+    ],
+)
 def test_case_and_line_ends_change_nothing(name, tmp_path):
     rows = [row.partition("!= ") for row in CASES[0].with_name(name).read_text().splitlines()]
     loud = [
