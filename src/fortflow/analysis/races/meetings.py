@@ -13,9 +13,11 @@ from fortflow.analysis.races.frames import Loop
 from fortflow.analysis.races.locations import DESCRIPTOR, Index, Location
 from fortflow.analysis.races.terms import Side, Terms, number
 from fortflow.analysis.races.walk import Touch
+from fortflow.analysis.races.ways import Way
 
 MAX_TRIES: Final = 120  # values of counters, for one order of two touches
 MAX_TURNS: Final = 64  # that a loop whose length is not known is taken to make
+_TESTS_COST: Final = 8  # in tries
 _THREADS: Final = 3
 
 
@@ -62,7 +64,7 @@ def meeting(one: Touch, other: Touch, relation: Relation) -> Meeting | None:
     for mine, theirs in [] if relation.is_one_thread else pairs:
         if not mine.is_range and not theirs.is_range and _is_unknown(terms, [mine, theirs]):
             return None
-    if not relation.is_one_thread and one.way().is_owned and other.way().is_owned:
+    if not _can_both_run(terms, one.way(), other.way(), relation):
         return None
     found = _Search(one, other, pairs, relation, False).run()
     if found is None and one is not other:
@@ -72,6 +74,14 @@ def meeting(one: Touch, other: Touch, relation: Relation) -> Meeting | None:
         spread = [loop.counter for pair in relation.apart for loop in pair]
         found.is_same_subscript = own.isdisjoint([terms.thread, *spread])
     return found
+
+
+def _can_both_run(terms: Terms, one: Way, other: Way, relation: Relation) -> bool:
+    if one.is_shut or other.is_shut:
+        return False
+    if not relation.is_one_thread and one.is_owned and other.is_owned:
+        return False
+    return one is other or Assumptions(terms).all_hold(one.fixed + other.fixed)
 
 
 def _is_unknown(terms: Terms, indexes: list[Index]) -> bool:
@@ -221,6 +231,7 @@ class _Search:
         if not all(granted.not_negative(each) for each in [least, *self.needs]):
             return None
         tests = [self.sides[n].of(each) for n in (0, 1) for each in self.ways[n].tests]
+        self.tries -= _TESTS_COST
         return found if granted.all_hold(tests) else None
 
     def iterations(self, granted: Assumptions) -> Meeting | None:

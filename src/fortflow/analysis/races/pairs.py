@@ -60,6 +60,8 @@ def _first(
     count = len(own) - len(own_reads)
     for index, write in enumerate(writes):
         is_own = index < count
+        if write.way().is_shut:
+            continue
         for other in reads + writes[index:] if is_own else own_reads:
             pairs -= 1
             if pairs < 0 or searches <= 0:
@@ -68,7 +70,7 @@ def _first(
                 continue
             first, second = (write, other) if write.order <= other.order else (other, write)
             relation = relate(first, second)
-            if relation is not None:
+            if relation is not None and not other.way().is_shut:
                 searches -= 1
                 found = meeting(first, second, relation)
                 if found is not None:

@@ -46,6 +46,7 @@ class Region:
         self.terms = Terms()
         self.written = Paths()
         self.hidden = Paths()  # what its callees write without being passed it
+        self.roots: dict[str, str] = {}  # the key of each root of what it writes
         self.frames = 0
 
     def is_team(self) -> bool:
@@ -65,13 +66,16 @@ class Region:
                 place = touch.place
                 is_reshaped = place.is_descriptor and access.mode & modes.WRITE != 0
                 if touch.flags & modes.WRITE and not is_reshaped:
-                    self.written.add(key_of(place.variable), plain_path(place.path))
+                    key = self.roots[place.variable.root()] = key_of(place.variable)
+                    self.written.add(key, plain_path(place.path))
         writes = 0
         for index in history.calls(2 * self.first, 2 * self.last + 1):
             writes |= flow.outcomes[history.sites[index].index].writes
         for bit in modes.bits_of(writes):
             entry = flow.solver.table.entries[bit]
-            key, path = key_of(read_root(entry.root, "")), plain_path(entry.path)
+            if entry.root not in self.roots:
+                self.roots[entry.root] = key_of(read_root(entry.root, ""))
+            key, path = self.roots[entry.root], plain_path(entry.path)
             self.written.add(key, path)
             self.hidden.add(key, path)
 

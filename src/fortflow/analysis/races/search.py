@@ -37,13 +37,14 @@ class Search:
         keys |= region.hidden.keys | _read_unseen(region)
         self.suspects = sorted(keys - {race.write.location.key for race in self.races})
 
-    def in_callees(self, callees: Callees) -> list[Race]:
-        wanted, suspects = Paths(), set(self.suspects)
-        for key, path in self.region.written.exact:
-            if key in suspects:
-                wanted.add(key, path)
-        found = _races(Walk(self.region, wanted, callees, may_lock))
-        return [race for race in found if race.is_certain()]
+
+def races_in_callees(region: Region, suspects: set[str], callees: Callees) -> list[Race]:
+    region.find_writes()
+    wanted = Paths()
+    for key, path in region.written.exact:
+        if key in suspects:
+            wanted.add(key, path)
+    return [race for race in _races(Walk(region, wanted, callees, may_lock)) if race.is_certain()]
 
 
 def _races(walked: Walk) -> list[Race]:

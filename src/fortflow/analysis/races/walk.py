@@ -9,7 +9,7 @@ from typing import Final, final
 
 from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import GUARD, Access, Site
-from fortflow.analysis.accesses.places import Variable, read_root
+from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.statements import designator
@@ -23,7 +23,7 @@ from fortflow.analysis.races.locations import (
     key_of,
     plain_path,
 )
-from fortflow.analysis.races.regions import Region
+from fortflow.analysis.races.regions import SERIAL, Region
 from fortflow.analysis.races.ways import Way
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import INACTIVE, VARIES, Line
@@ -106,8 +106,7 @@ class Walk:
         self._callees = callees
         self._matters = matters
         self._left = MAX_STATEMENTS
-        self._bits = 0  # the entries of the solver's table that are wanted
-        self._entries = 0  # those that have been looked at
+        self._bits = 0 if callees is no_callees else _entries(region, wanted)
         self._seen: set[tuple[str, int]] = set()  # callees that were passed nothing wanted
         self._visit(self.root, region.first, region.last)
 
@@ -260,13 +259,15 @@ class Walk:
             return False
         if not is_passed and not self._matters(frame.routine.flow, site):
             outcome = frame.routine.flow.outcomes[site.index]
-            if not (outcome.reads | outcome.writes) & self._wanted_bits():
+            if not (outcome.reads | outcome.writes) & self._bits:
                 return False
             around = frame.around(position)
             seen = (key, id(around[-1]) if around else 0)
             if seen in self._seen and not self.region.is_one_thread():
                 return False
             self._seen.add(seen)
+        if self.region.kind != SERIAL and Way(frame, position).is_shut:
+            return False
         found = self._callees(site)
         if found is None or found[0].structure.irregular:
             return False
@@ -275,14 +276,14 @@ class Walk:
         self._visit(frame.call(site, position, found[0], found[1]), 0, count - 1)
         return True
 
-    def _wanted_bits(self) -> int:
-        entries = self.region.routine.flow.solver.table.entries
-        for entry in entries[self._entries :]:
-            key = key_of(read_root(entry.root, ""))
-            if self.wanted.overlap(key, plain_path(entry.path)):
-                self._bits |= 1 << entry.index
-        self._entries = len(entries)
-        return self._bits
+
+def _entries(region: Region, wanted: Paths) -> int:
+    """Return the bits of what is wanted, in the effects of calls."""
+    table, found = region.routine.flow.solver.table, 0
+    for root, key in region.roots.items():
+        for entry in table.by_root.get(root, []) if key in wanted.keys else []:
+            found |= 1 << entry.index if wanted.overlap(key, plain_path(entry.path)) else 0
+    return found
 
 
 def _sets_status(action: s.Stmt, access: Access) -> bool:

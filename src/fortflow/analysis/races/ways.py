@@ -10,8 +10,10 @@ from typing import Final, final
 from fortflow.analysis.loops.forms import ZERO, Form
 from fortflow.analysis.loops.structure import ARM, LOOP, Context
 from fortflow.analysis.races import terms as t
+from fortflow.analysis.races.assumptions import Assumptions
 from fortflow.analysis.races.frames import Frame, Loop
 from fortflow.analysis.races.regions import SERIAL
+from fortflow.analysis.races.terms import Terms
 from fortflow.source.lines import INACTIVE
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr, Range
@@ -36,6 +38,10 @@ class Way:
         nest = frame.region.nest
         for clause in [] if nest is None else nest.clauses("if"):
             self.tests += [frame.value(each, 2 * frame.region.first) for each in clause.values]
+        self.tests = frame.terms.conjuncts(self.tests)
+        self.fixed = [each for each in self.tests if each.level() == t.FIXED]
+        self.is_shut = any(_is_never_granted(frame.terms, each) for each in self.tests)
+        self.is_shut = self.is_shut or not Assumptions(frame.terms).all_hold(self.fixed)
 
     def _add(self, frame: Frame, position: int) -> None:
         structure = frame.routine.structure
@@ -68,6 +74,12 @@ class Way:
         is_passed = structure.label_before(position) > source
         if tests or not (stmt.line.flags & INACTIVE or is_passed):
             self.tests.append(t.negated(frame.terms.apply(t.ALL, tests)))
+
+
+def _is_never_granted(terms: Terms, test: Form) -> bool:
+    if test.level() < t.PERSONAL or any(terms.operators.get(e) == t.ALL for e in test.terms):
+        return False
+    return any(e.level == t.PERSONAL and e is not terms.thread for e in terms.leaves([test]))
 
 
 def _tests(frame: Frame, context: Context, position: int) -> list[Form]:

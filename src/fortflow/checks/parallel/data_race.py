@@ -9,7 +9,7 @@ from fortflow.analysis.races.directed import directive_of
 from fortflow.analysis.races.locations import DESCRIPTOR
 from fortflow.analysis.races.pairs import Race
 from fortflow.analysis.races.regions import Region, regions_of
-from fortflow.analysis.races.search import Search
+from fortflow.analysis.races.search import Search, races_in_callees
 from fortflow.analysis.races.walk import Touch
 from fortflow.checks.parallel.clauses import Listing, add_clauses, spelled
 from fortflow.checks.parallel.passes import GROUP, Routines, directed
@@ -156,7 +156,7 @@ def conclude(program: Program, hits: list[Hit], facts: object) -> list[Hit]:
         some = next(hit for own in by_region.values() for hit in own.values())
         found = regions_of(routines.of(routines.holding(some, first)))
         for number, own in by_region.items():
-            for race in Search(found[number]).in_callees(routines.callee):
+            for race in races_in_callees(found[number], set(own), routines.callee):
                 suspicion = own.pop(race.write.location.key, None)
                 if suspicion is not None and _bear_out(routines, suspicion, race):
                     standing.append(suspicion)
