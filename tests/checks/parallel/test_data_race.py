@@ -56,6 +56,7 @@ ITERATIONS = [
     "if (i == n) t = 0",
     "if (i /= 3) cycle / t = 0",
     "if (i < 2) t = 0",
+    "do j = 1, m / if (idx(i) == idx(j + n)) a(idx(j + n)) = 0 / end do",
     "if (idx(i) <= m .and. m < idx(i + 1)) t = 0",
     "if (idx(i) == m) k = i",
     "select case (i) / case (1) / t = 0 / case (2) / u = 0 / end select",
@@ -189,7 +190,7 @@ DIRECTIVES = [
 HELPERS = """
     use omp_lib
     real :: state, own, table(100)
-    logical :: counting, ready
+    logical :: counting, ready, built(9)
     integer(omp_lock_kind) :: guard
     @threadprivate(own)
     contains
@@ -211,6 +212,7 @@ HELPERS = """
       if (on) state = 1 / if (present(x)) table(1) = 1 / end subroutine
     subroutine count() / if (counting) state = state + 1 / end subroutine
     subroutine lazy() / if (ready) return / state = 1 / ready = .true. / end subroutine
+    subroutine once(i) / if (built(i)) return / state = 1 / built = .true. / end subroutine
     subroutine safe() / @critical / state = state + 1 / @end critical / end subroutine
     subroutine take() / call omp_set_lock(guard) / end subroutine
     subroutine free() / call omp_unset_lock(guard) / end subroutine
@@ -249,6 +251,7 @@ CALLS = [
         "call maybe(i == 1)",
         "call count()",
         "call lazy()",
+        "call once(idx(i))",
         "call safe()",
         "call take() / t = t + 1 / call free()",
         "@critical / call deep() / @end critical",

@@ -442,7 +442,7 @@ class Frame:
             if not region.written.overlap(location.key, location.path()):
                 return self._steady(expr, location, place, position)
             if not region.is_one_thread():
-                return self._unknown("", position, self._changing(location, is_exact, position))
+                return self._unknown("", position, self._changing(location, place, position))
         if isinstance(expr, x.Name) and access.whole and self._chain < MAX_CHAIN:
             self._chain += 1
             found = self._held(place, is_exact, position)
@@ -450,9 +450,10 @@ class Frame:
             return found
         return self._unknown("", position, self._doubt(is_exact, position))
 
-    def _changing(self, location: Location, is_exact: bool, position: int) -> int:
+    def _changing(self, location: Location, place: Place, position: int) -> int:
         """Return the level of shared data that the region writes. A flag or a ticket selects."""
-        if not is_exact or location.subscripts():
+        base = place.type().base
+        if base != x.LOGICAL and (base != x.INTEGER or location.subscripts()):
             return t.DATA
         if (location.key, location.path()) not in self.region.written.exact:
             return t.DATA

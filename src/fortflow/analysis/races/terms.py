@@ -90,13 +90,10 @@ class Terms:
         return _computed(operator, values) if len(values) == len(operands) else None
 
     def is_zero(self, form: Form) -> Form:
-        """Return the test. One that matches a counter, or data against a key, selects."""
-        varies = form.level() > FIXED
-        for atom in form.terms:
-            is_key = atom.level == FIXED and atom not in self.literals
-            if varies and (is_key or atom.kind == forms.COUNTER):
-                return self.apply(SELECTS, [form])
-        return self.apply(IS_ZERO, [form])
+        """Return the test. One that matches a counter, or data with other data, selects."""
+        atoms = [atom for atom in form.terms if atom not in self.literals]
+        is_match = len(atoms) > 1 or any(atom.kind == forms.COUNTER for atom in atoms)
+        return self.apply(SELECTS if is_match and form.level() else IS_ZERO, [form])
 
     def any_of(self, tests: list[Form]) -> Form:
         return negated(self.apply(ALL, [negated(each) for each in tests]))
