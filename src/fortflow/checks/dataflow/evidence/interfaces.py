@@ -161,8 +161,7 @@ def _taken(unit: Analyses, key: str) -> Taken | None:
     if any(isinstance(stmt, Directive) and stmt.sentinel for stmt in header.declarations):
         return None  # such as IGNORE_TKR
     dummies = [scope.declare(each.name) for each in names]
-    used = {access.symbol for access in unit.body.accesses if not access.declares}
-    if (dummies or header.entries) and used.isdisjoint(dummies) and not header.contains:
+    if (dummies or header.entries) and not header.contains and not _uses_any(unit, set(dummies)):
         return None  # it only stands in for the real one
     called = {site.name for site in unit.body.sites}
     items = [_anything(x.name) if x.name in called else declared_item(x) for x in dummies]
@@ -173,6 +172,10 @@ def _taken(unit: Analyses, key: str) -> Taken | None:
     attributes = [sym.OPTIONAL if each.varies else each.attributes for each in dummies]
     spot = spot_of(unit.file, line, name.start)
     return Taken(spot, items, attributes, result, next((each for each in reasons if each), ""))
+
+
+def _uses_any(unit: Analyses, dummies: set[sym.Symbol]) -> bool:
+    return any(each.symbol in dummies and not each.declares for each in unit.body.accesses)
 
 
 def _why_interface(dummy: sym.Symbol) -> str:

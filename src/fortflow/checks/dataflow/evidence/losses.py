@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.places import Place, Variable
-from fortflow.analysis.faults.arguments import contains, has_bodies, is_placeholder
+from fortflow.analysis.faults.arguments import contains, has_bodies, is_placeholder, may_write
 from fortflow.analysis.faults.given import is_given_code
 from fortflow.analysis.faults.steps import CALLED, Step, Steps
 from fortflow.analysis.faults.tracking import is_plain, is_preset
@@ -37,7 +37,9 @@ def refills(unit: Analyses, steps: Steps) -> list[tuple[Access, Access]]:
     In a loop that does nothing else to it, that write is the call's own.
     """
     found: list[tuple[Access, Access]] = []
-    for own in [] if steps.loose or not unit.body.sites else by_variable(steps).values():
+    actuals = [each for site in unit.body.sites for each in site.arguments if each is not None]
+    filled = [x.place.variable for x in actuals if x.place is not None and may_write(unit.flow, x)]
+    for own in [] if steps.loose else by_variable(steps, filled).values():
         data = [step for step in own if not step.place.is_descriptor]
         for index in range(len(data) - 1):
             step, following = data[index], data[index + 1]
@@ -86,10 +88,10 @@ def resets(unit: Analyses, steps: Steps) -> list[Reset]:
             if access.whole and place.variable in steps.slots and has_bodies(unit.flow, site):
                 passed.setdefault(place.variable, []).append(access)
     found: dict[Access, Reset] = {}
-    for variable, own in by_variable(steps).items() if passed else ():
-        calls, written = passed.get(variable, []), dict[Place, Access]()
+    for variable, own in by_variable(steps, list(passed)).items():
+        calls, written = passed[variable], dict[Place, Access]()
         orders = [each.order for each in calls]
-        for step in own if calls else []:
+        for step in own:
             part = step.place
             if not step.flags & CALLED and is_given_value(step):
                 written[part] = step.access

@@ -35,11 +35,13 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.walk import expressions, names_in
 
 
-def by_variable(steps: Steps) -> dict[Variable, list[Step]]:
-    found: dict[Variable, list[Step]] = {}
-    for batch in steps.batches:
+def by_variable(steps: Steps, wanted: list[Variable]) -> dict[Variable, list[Step]]:
+    found: dict[Variable, list[Step]] = {each: [] for each in wanted if each in steps.slots}
+    for batch in dict.fromkeys([steps.slots[each].batch for each in found]):
         for step in batch.steps:
-            found.setdefault(step.place.variable, []).append(step)
+            own = found.get(step.place.variable)
+            if own is not None:
+                own.append(step)
     return found
 
 
@@ -164,9 +166,11 @@ def _outputs(unit: Analyses, steps: Steps) -> dict[str, Output]:
     if steps.loose:
         return found
     paths = paths_of(unit)
-    for variable, own in by_variable(steps).items():
+    for variable, own in by_variable(
+        steps, [x for x in steps.slots if is_output(x.data.symbol)]
+    ).items():
         symbol = variable.data.symbol
-        if symbol is not None and symbol.scope is unit.scope and is_output(symbol):
+        if symbol is not None and symbol.scope is unit.scope:
             writes = [step.access for step in own if step.flags & modes.WRITE]
             if writes and all(is_given_code(each.stmt) for each in writes):
                 output = Output(paths, symbol, writes)
@@ -189,7 +193,7 @@ class Handover:
         variable = place.variable
         if place.pointer is None and is_plain(variable, caller.body, hidden_names(caller)):
             steps = Steps(caller.flow, [variable], True)
-            own = [] if steps.loose else by_variable(steps).get(variable, [])
+            own = [] if steps.loose else by_variable(steps, [variable])[variable]
             self.steps = [x for x in own if contains(place, x.place) or contains(x.place, place)]
 
     def barred(self, callee: Analyses, target: Target, way_out: Path | None) -> set[str]:
