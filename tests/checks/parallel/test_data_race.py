@@ -322,6 +322,15 @@ def test_a_comment_allows_it_at_the_call_or_at_the_write(tmp_path):
     )
 
 
+def test_a_declaration_of_another_configuration_hides_no_threadprivate(tmp_path):
+    text = """module buffers / character(9) :: text / @threadprivate(text) / end module
+        module alone / #ifdef ALONE / character(9) :: text / #else / use buffers / #endif
+        contains / subroutine say() / text = 'a' / end subroutine / end module
+        subroutine s() / use alone, only: say
+        @parallel / call say() / @end parallel / end subroutine"""
+    check(tmp_path, text.replace(" / ", "\n").replace("@", "!$omp ") + "\n")
+
+
 def test_fixed_form_with_crlf_and_capitals(tmp_path):
     lines = [
         "      SUBROUTINE S(A, N)",

@@ -44,6 +44,7 @@ MAX_OPERANDS: Final = 16
 _INQUIRIES: Final = ("size", "lbound", "ubound", "allocated", "associated", "len")
 _COUNTS: Final = ("omp_get_num_threads", "omp_get_max_threads", "omp_get_num_teams")
 _EXACT: Final = (x.INTEGER, x.LOGICAL)
+_OTHER_STORAGE: Final = sym.ABSENT | sym.OTHER_MEANING | sym.OTHER_ATTRIBUTES
 _NO_ACTUALS: Final[dict[Symbol, Expr]] = {}
 
 
@@ -179,6 +180,8 @@ class Frame:
         attributes, region = symbol.attributes, self.region
         if symbol.kind != sym.VARIABLE or attributes & (sym.POINTEE | sym.COARRAY):
             return None
+        if not variable.traits & places.TRANSIENT and symbol.varies & _OTHER_STORAGE:
+            return None  # the given configuration may have another, which is THREADPRIVATE
         owner = self.routine.owner(name, variable, position // 2, region.family)
         is_copy = owner is not None and self.is_inside(2 * owner.first)
         if attributes & sym.ASSOCIATE and not is_copy:

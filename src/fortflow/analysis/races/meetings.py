@@ -167,7 +167,7 @@ class _Search:
             return [start, start.plus(step)] if is_spread else [start], 1
         found = [start, start.plus(step), side.of(loop.end)]
         found += [start.plus(step, 2)] if loop in self.spread else []
-        found += self.selected(which, loop.counter)
+        found = self.selected(which, loop.counter) + found
         return list({each.key(): each for each in found}.values()), MAX_TURNS
 
     def solve(

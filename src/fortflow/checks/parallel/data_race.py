@@ -130,6 +130,8 @@ def _advice(race: Race) -> str:
     if location.variable.traits & places.TRANSIENT:
         is_passed = location.variable in region.routine.history.by_variable
         return f"if it is a temporary, add {spelled('private', '', name)}" if is_passed else ""
+    if not location.variable.owner:
+        return "make it a plain local, or declare its COMMON block THREADPRIVATE"
     return f"make it a plain local, or declare it {spelled('threadprivate', '', name)}"
 
 
