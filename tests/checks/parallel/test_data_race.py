@@ -26,6 +26,7 @@ ITERATIONS = [
     "do j = 1, m / c(i, j) = c(i - 1, j - 1) !! / end do",
     "c(i, :) = c(i + 1, :) !!",
     "a(i:i + 1) = 0 !!",
+    "do j = (i - 1)*m, i*m / a(j) = 0 !! / end do",
     "if (a(i) > 0) k = k + 1 !!",
     "if (i == 2) a(1) = 0 !! / b(i) = a(i)",
     "if (i > 5) t = 0 !!",

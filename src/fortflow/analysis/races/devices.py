@@ -11,7 +11,8 @@ from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.directives import sharing
 from fortflow.analysis.directives.regions import is_for_device
 from fortflow.analysis.races import walk
-from fortflow.analysis.races.directed import FAMILIES, Directed, is_understood
+from fortflow.analysis.races.directed import Directed, is_understood
+from fortflow.analysis.races.families import FAMILIES
 from fortflow.analysis.races.frames import Entered, Frame
 from fortflow.analysis.races.locations import Location, key_of
 from fortflow.analysis.races.meetings import Relation, meeting

@@ -17,25 +17,17 @@ from fortflow.analysis.loops.history import Event
 from fortflow.analysis.loops.routine import Options, Routine
 from fortflow.analysis.loops.structure import NEVER, Context
 from fortflow.analysis.loops.treatments import Treatment
+from fortflow.analysis.races.families import FAMILIES
 from fortflow.semantics.constants import evaluate
 from fortflow.source.branches import excludes
-from fortflow.source.lines import INACTIVE, OPENACC, OPENMP
+from fortflow.source.lines import INACTIVE, OPENACC
 from fortflow.syntax import directive_table as table
-from fortflow.syntax.declarations import Unit
 from fortflow.syntax.expressions import Apply, Expr, Literal, Name
 from fortflow.syntax.statements import Call, Directive, Guarded
 from fortflow.syntax.walk import descendants, expressions, values_in
 
-FAMILIES: Final = [OPENMP, OPENACC]
 STARTING: Final = ("parallel", "teams", "target", "kernels", "serial")
 _NO_NESTS: Final[list[Nest]] = []
-
-
-def has_directives(unit: Unit) -> bool:
-    for stmt in unit.body:
-        if isinstance(stmt, Directive) and stmt.family in FAMILIES:
-            return True
-    return False
 
 
 def directive_of(nest: Nest) -> Directive:

@@ -135,6 +135,15 @@ class Frame:
             self._loops[context] = found
         return found
 
+    def loops_at(self, position: int) -> list[Loop]:
+        """Return the counted loops of the region round a position, from the inside out."""
+        found: list[Loop] = []
+        context = self.routine.structure.contexts[position].loop
+        while context is not None and self.is_inside(context.first):
+            found += [] if context.control is None else [self.loop(context)]
+            context = context.outer_loop()
+        return found if self.caller is None else found + self.caller.loops_at(self.called_at)
+
     # Locations.
 
     def locate(self, expr: Expr, position: int) -> Location | None:

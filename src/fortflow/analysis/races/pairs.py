@@ -10,7 +10,7 @@ from fortflow.analysis.races.meetings import Meeting, Relation, meeting
 from fortflow.analysis.races.regions import Region
 from fortflow.analysis.races.walk import Touch
 
-MAX_SEARCHES: Final = 48  # for one part of a variable
+MAX_SEARCHES: Final = 24  # for one part of a variable
 MAX_PAIRS: Final = 4000
 
 # Says how two touches can run at the same time, if they can. The first is the earlier.

@@ -15,6 +15,7 @@ from fortflow.analysis.races.frames import Entered, Loop
 from fortflow.analysis.races.locks import ATOMIC, Locks, exclude, exclusions
 from fortflow.analysis.races.meetings import MAX_TURNS, Relation
 from fortflow.analysis.races.pairs import Race, races_among
+from fortflow.analysis.races.slices import Slices
 from fortflow.analysis.races.walk import Step, Touch, Walk
 from fortflow.syntax import statements as s
 
@@ -44,7 +45,7 @@ class Situation:
         self.phase = phase  # the barriers before it
         self.section = section
         self.held = held
-        self.slices: list[set[str]] = []  # for each loop, the subscripts that follow its counter
+        self.slices: list[set[str]] = []  # for each loop, what parts its iterations
 
 
 @final
@@ -64,6 +65,7 @@ class Team:
         self.touches: list[Touch] = []
         self._situations: dict[Touch, Situation] = {}
         self._roles: dict[Entered, Role] = {}
+        self._slices = Slices(self.region.terms)
         self._phase = 0
         self._section = 0
         self._locks = Locks(self.region.routine.flow.solver)
@@ -143,7 +145,7 @@ class Team:
         if self.region.kind == regions.TEAMS:
             held = [each for each in held if each == ATOMIC]  # the others hold within one team
         situation = self._situations[touch] = Situation(role, self._phase, self._section, held)
-        situation.slices = [_following(touch, loop) for loop in role.loops]
+        situation.slices = [self._slices.of(touch, loop) for loop in role.loops]
         self._by_key.setdefault(touch.location.key, []).append(touch)
         self.touches.append(touch)
 
@@ -245,18 +247,6 @@ def _is_carried(touches: list[Touch]) -> bool:
     first = touches[0]
     is_updated = any(each.writes and each.line is first.line for each in touches[:4])
     return not first.writes and (is_updated or not first.way().tests)
-
-
-def _following(touch: Touch, loop: Loop) -> set[str]:
-    """Return the subscripts that are a multiple of a counter, plus what never changes."""
-    found: set[str] = set()
-    for depth, part in enumerate(touch.location.parts):
-        for dimension, index in enumerate(part.indexes):
-            point = index.point()
-            varying = [] if point is None else [each for each in point.terms if each.level]
-            if point is not None and varying == [loop.counter]:
-                found.add(f"{depth} {dimension} {point.key()}")
-    return found
 
 
 def _may_wait(step: Step) -> bool:

@@ -8,10 +8,10 @@ from bisect import bisect_left
 from typing import Final, final
 
 from fortflow.analysis.loops.forms import ZERO, Form
-from fortflow.analysis.loops.structure import ARM, LOOP, Context
+from fortflow.analysis.loops.structure import ARM, Context
 from fortflow.analysis.races import terms as t
 from fortflow.analysis.races.assumptions import Assumptions
-from fortflow.analysis.races.frames import Frame, Loop
+from fortflow.analysis.races.frames import Frame
 from fortflow.analysis.races.regions import SERIAL
 from fortflow.analysis.races.terms import Terms
 from fortflow.source.lines import INACTIVE
@@ -25,7 +25,7 @@ MAX_JUMPS: Final = 48  # before a position
 @final
 class Way:
     def __init__(self, frame: Frame, position: int) -> None:
-        self.loops: list[Loop] = []  # from the outside in
+        self.loops = frame.loops_at(position)[::-1]  # from the outside in
         self.tests: list[Form] = []
         self._add(frame, position)
         while frame.caller is not None:
@@ -33,7 +33,6 @@ class Way:
                 self.tests = [ZERO]
             frame, position = frame.caller, frame.called_at
             self._add(frame, position)
-        self.loops.reverse()
         self.is_owned = frame.terms.tests_ownership(self.tests)  # perhaps by a single iteration
         nest = frame.region.nest
         for clause in [] if nest is None else nest.clauses("if"):
@@ -47,10 +46,7 @@ class Way:
         structure = frame.routine.structure
         context = structure.contexts[position]
         while context.outer is not None and frame.is_inside(context.first):
-            if context.kind == LOOP and context.control is not None:
-                self.loops.append(frame.loop(context))
-            else:
-                self.tests += _tests(frame, context, position)
+            self.tests += _tests(frame, context, position)
             context = context.outer
         jumps = structure.jumps
         stop = bisect_left(jumps, (position, 0))

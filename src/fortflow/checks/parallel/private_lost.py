@@ -1,10 +1,7 @@
 """The value of a private copy is wanted after its region."""
 
-from fortflow.analysis.races.copies import Copy, lost_value, unset_read
-from fortflow.analysis.races.directed import directive_of
-from fortflow.checks.parallel.clauses import Listing, add_clauses, spelled
-from fortflow.checks.parallel.passes import GROUP, copies
-from fortflow.checks.rule import Inspection, Rule, note
+from fortflow.checks.parallel.group import GROUP, fix, with_directives
+from fortflow.checks.rule import Inspection, Rule
 
 PAGE = """\
 A region writes its private copy of a variable, and the variable is then read, or returned as an
@@ -33,36 +30,10 @@ clause.
 
 
 def find(inspection: Inspection) -> None:
-    for unit, copy in copies(inspection):
-        loss = lost_value(copy)
-        if loss is None:
-            continue
-        directive, name, write = directive_of(copy.nest), copy.name, loss.write.access
-        notes = [note(unit.file, directive.line, 0, "this directive makes the copy")]
-        if loss.read is None:
-            access, message = write, f"`{name}` is an output, but only a private copy is written"
-        else:
-            access = loss.read.access
-            message = f"`{name}` is read after a region that wrote only a private copy"
-            notes.insert(
-                0, note(unit.file, write.stmt.line, write.offset, "the copy is written here")
-            )
-        subject = None
-        if copy.is_on_loop() and not copy.is_implied and copy.is_always_set():
-            message += f"; use {spelled('lastprivate', '', name)}"
-            if _is_certain(copy):
-                subject = Listing(unit.file, copy.nest.scope, directive, name, "lastprivate")
-        elif copy.is_implied:
-            message += "; copy it back, or reduce it"
-        inspection.report(
-            unit, access.stmt.line, access.offset, message, notes=notes, subject=subject
-        )
+    if with_directives(inspection):
+        from fortflow.checks.parallel.evidence import lost_values
 
-
-def _is_certain(copy: Copy) -> bool:
-    is_whole_team = copy.nest.name in ("parallel do", "parallel do simd")
-    is_temporary = copy.uses[0].writes and unset_read(copy) is None
-    return is_whole_team and copy.is_listed and not copy.symbol.rank and is_temporary
+        lost_values.find(inspection)
 
 
 RULE = Rule(
@@ -72,5 +43,5 @@ RULE = Rule(
     page=PAGE,
     severity="bug",
     find=find,
-    fix=add_clauses,
+    fix=fix,
 )

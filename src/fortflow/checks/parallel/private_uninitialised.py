@@ -1,11 +1,7 @@
 """A private copy is read before it has a value."""
 
-from fortflow.analysis.races.copies import unset_read
-from fortflow.analysis.races.directed import directive_of
-from fortflow.checks.parallel.clauses import Listing, add_clauses, spelled
-from fortflow.checks.parallel.passes import GROUP, copies
-from fortflow.checks.rule import Inspection, Rule, note
-from fortflow.source.lines import OPENACC
+from fortflow.checks.parallel.group import GROUP, fix, with_directives
+from fortflow.checks.rule import Inspection, Rule
 
 PAGE = """\
 A PRIVATE or LASTPRIVATE copy starts with no value, whatever the variable held before the directive.
@@ -30,22 +26,10 @@ With `--unsafe-fixes`, a variable that the region never writes moves to a FIRSTP
 
 
 def find(inspection: Inspection) -> None:
-    for unit, copy in copies(inspection):
-        read = unset_read(copy)
-        if read is None:
-            continue
-        directive, name = directive_of(copy.nest), copy.name
-        has_clause = directive.family != OPENACC or copy.nest.has("parallel", "serial")
-        has_clause &= copy.nest.name not in ("simd", "loop")
-        message = f"the private copy of `{name}` is read before it has a value"
-        subject = None
-        if has_clause and (not copy.writes or copy.is_set_before()):
-            message += f"; use {spelled('firstprivate', '', name)}"
-            if copy.is_listed and not copy.writes:
-                subject = Listing(unit.file, copy.nest.scope, directive, name, "firstprivate")
-        notes = [note(unit.file, directive.line, 0, "this directive makes the copy")]
-        line, offset = read.access.stmt.line, read.access.offset
-        inspection.report(unit, line, offset, message, notes=notes, subject=subject)
+    if with_directives(inspection):
+        from fortflow.checks.parallel.evidence import unset_copies
+
+        unset_copies.find(inspection)
 
 
 RULE = Rule(
@@ -55,5 +39,5 @@ RULE = Rule(
     page=PAGE,
     severity="bug",
     find=find,
-    fix=add_clauses,
+    fix=fix,
 )

@@ -1,11 +1,9 @@
 """Fixes a finding by naming a variable in one clause of a directive, and in no rival one."""
 
-from typing import NamedTuple
-
+from fortflow.checks.parallel.evidence.listings import Listing
 from fortflow.checks.rule import Fixer, Hit
 from fortflow.edit.edits import Refused
 from fortflow.edit.name_lists import check_line
-from fortflow.project.loaded import LoadedFile
 from fortflow.semantics.directives import listed_names
 from fortflow.semantics.symbols import Scope
 from fortflow.syntax.expressions import Name
@@ -13,22 +11,6 @@ from fortflow.syntax.statements import Clause, Directive
 
 _RIVALS = ("shared", "private")
 _UNSAFE = "it changes what the threads compute"
-
-
-class Listing(NamedTuple):
-    """The subject of a finding that a clause fixes."""
-
-    file: LoadedFile
-    scope: Scope
-    directive: Directive
-    name: str
-    clause: str
-    operator: str = ""
-
-
-def spelled(clause: str, operator: str, name: str) -> str:
-    """Return a clause as a message quotes it."""
-    return f"`{clause}({operator}:{name})`" if operator else f"`{clause}({name})`"
 
 
 def add_clauses(fixer: Fixer, hits: list[Hit]) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.races.copies import Copy, copies_of
-from fortflow.analysis.races.directed import Directed, has_directives
+from fortflow.analysis.races.directed import Directed
 from fortflow.analysis.races.frames import Frame
 from fortflow.analysis.races.walk import Touch
 from fortflow.checks.allowances import Allowances
 from fortflow.checks.dataflow.evidence.actuals import arguments_of, dummy_of
-from fortflow.checks.dataflow.evidence.passes import is_active, routines
+from fortflow.checks.dataflow.evidence.passes import is_active
+from fortflow.checks.parallel.group import GROUP, with_directives
 from fortflow.checks.rule import Hit, Inspection, Note, note, spot_of
 from fortflow.project.errors import InputError
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -18,16 +19,13 @@ from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import Line
 from fortflow.syntax.expressions import Expr
 
-GROUP = "parallel"
-
 
 def directed(inspection: Inspection) -> list[tuple[Analyses, Directed]]:
     return inspection.shared(_directed, inspection)
 
 
 def _directed(inspection: Inspection) -> list[tuple[Analyses, Directed]]:
-    units = [e for e in routines(inspection) if e.scope.unit and has_directives(e.scope.unit)]
-    return [(unit, Directed(unit.flow)) for unit in units]
+    return [(unit, Directed(unit.flow)) for unit in with_directives(inspection)]
 
 
 def copies(inspection: Inspection) -> Iterator[tuple[Analyses, Copy]]:
