@@ -6,7 +6,7 @@ unknown values are, and it assumes only that loops run a few times and that open
 
 from typing import Final, final
 
-from fortflow.analysis.loops.forms import Atom, Form, constant, form_of
+from fortflow.analysis.loops.forms import COUNTER, Atom, Form, constant, form_of
 from fortflow.analysis.races import terms as t
 from fortflow.analysis.races.assumptions import Assumptions
 from fortflow.analysis.races.frames import Loop
@@ -219,8 +219,13 @@ class _Search:
                 return False
             most = limit if loop.end.level() == t.FIXED else 0
             return done.constant <= most * abs(stride) if left.terms else left.constant >= 0
-        is_last = not left.terms and abs(stride) == 1 and loop.start.level() == t.FIXED
-        return is_last and 0 <= left.constant <= limit
+        if left.terms or abs(stride) > 1:
+            return False
+        if loop.start.level() == t.FIXED:
+            return 0 <= left.constant <= limit
+        return left.constant == 0 and not any(
+            e.level and e.kind != COUNTER for e in loop.start.atoms()
+        )
 
     def verify(self) -> Meeting | None:
         granted = Assumptions(self.terms)
