@@ -223,9 +223,8 @@ class _Search:
             return False
         if loop.start.level() == t.FIXED:
             return 0 <= left.constant <= limit
-        return left.constant == 0 and not any(
-            e.level and e.kind != COUNTER for e in loop.start.atoms()
-        )
+        is_block = all(not each.level or each.kind == COUNTER for each in loop.start.atoms())
+        return is_block and left.constant == 0
 
     def verify(self) -> Meeting | None:
         granted = Assumptions(self.terms)
