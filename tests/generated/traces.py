@@ -11,7 +11,7 @@ from random import Random
 from unittest.mock import patch
 
 import fortflow
-from fortflow.analysis.tracing.ledger import WORK_BUDGET
+from fortflow.analysis.tracing.ledger import ORDER_BUDGET, WORK_BUDGET
 from fortflow.project.tracing import new_search
 
 from .tree import Call, Read, Ref, Tagged, children, find
@@ -49,16 +49,18 @@ def missed_steps(listing, project, flows, counts):
 
 
 def lines_of(project, line, name, forward):
-    """Return those of a trace that it also has if its budget is spent from the start."""
+    """Return those of a trace that it also has if a budget is spent from the start."""
     ask = partial(fortflow.trace, project, project.files[0], line, name, forward=forward)
     lines = {step.location.line for step in ask()}
-    with patch("fortflow.api.tracing.new_search", spent_search):
-        return lines & {step.location.line for step in ask()}
+    for budget in (WORK_BUDGET, ORDER_BUDGET):
+        with patch("fortflow.api.tracing.new_search", partial(spent_search, budget)):
+            lines &= {step.location.line for step in ask()}
+    return lines
 
 
-def spent_search(*arguments):
+def spent_search(budget, *arguments):
     search = new_search(*arguments)
-    search.work = WORK_BUDGET + 1
+    search.work = budget + 1
     return search
 
 

@@ -97,7 +97,7 @@ def assume_doubts(search: "Search", cursor: Cursor, holder: Holder) -> None:
 
 
 def widen(search: "Search", cursor: Cursor, holder: Holder, manner: int) -> None:
-    """Follow what is in doubt at a cost that is linear in the program: by whole variables."""
+    """Follow the whole variable, in any order, at a cost that is linear in the program."""
     routine, variable = cursor.routine, holder.variable
     assume_doubts(search, cursor, holder)
     if holder.is_unnamed:

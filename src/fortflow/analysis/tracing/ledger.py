@@ -22,6 +22,7 @@ from fortflow.semantics import symbols as sym
 from fortflow.syntax.statements import Stmt
 
 WORK_BUDGET: Final = 400_000  # events visited, after which the search is coarse
+ORDER_BUDGET: Final = 2_000_000  # and after which even what is not in doubt is widened
 MAX_CONTEXTS: Final = 32  # of one routine
 MAX_UNNAMED: Final = 8  # kinds of alias that are told apart
 MAX_REPEATS: Final = 4  # steps for which one piece of work is done, so that each has its links
@@ -42,6 +43,10 @@ class Ledger:
 
     def is_coarse(self) -> bool:
         return self.work + self.aims.visited > WORK_BUDGET
+
+    def is_wide(self, doubt: str) -> bool:
+        """Tell whether to follow whole variables, in any order."""
+        return self.is_coarse() if doubt else self.work > ORDER_BUDGET
 
     def step(self, cursor: Cursor, stmt: Stmt, offset: int, name: str, kind: str) -> Cursor:
         new = Step(cursor.routine.scope, stmt, offset, name, kind)
@@ -91,9 +96,7 @@ class Ledger:
     def context_for(self, call: Call, routine: Routine, holder: Holder) -> Context:
         procedures = passed_procedures(call, routine)
         key: object = (routine, holder, " ".join(map(" ".join, procedures.items())))
-        is_shared = routine.contexts >= MAX_CONTEXTS or (
-            self.is_coarse() and bool(call.cursor.doubt)
-        )
+        is_shared = routine.contexts >= MAX_CONTEXTS or self.is_wide(call.cursor.doubt)
         if key not in self.contexts and is_shared:
             key, procedures = (routine, bool(call.cursor.doubt)), {}
         if key not in self.contexts:

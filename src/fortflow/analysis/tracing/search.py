@@ -87,13 +87,13 @@ class Search(Ledger):
         if start is not None and not self.is_coarse():
             holder = self.aims.narrow(cursor.routine, holder, start)
         routine, key = cursor.routine, (cursor.context, holder, manner & ~AGAIN)
-        is_wide = bool(cursor.doubt) and self.is_coarse()
+        is_wide = self.is_wide(cursor.doubt)
         if is_wide and not manner & EVERYWHERE and (holder.variable.chain <= 0 or holder.path):
             widen(self, cursor, holder, manner)
             return
         if not self.is_new(cursor, (key, start)):
             return
-        if self.is_coarse() and not is_wide:
+        if self.is_coarse():
             assume_doubts(self, cursor, holder)
         visit = partial(self.visit, cursor, holder, manner)
         walk = Walk(routine.body, routine.chain(holder), self.forward, visit)
