@@ -230,7 +230,7 @@ class Routine:
             lambda: self.nest(bounds, ""), lambda: self.nest(bounds, ""), self.pair, self.arrays,
             lambda: self.nest(bounds, "1, m") + self.nest(bounds, "1, m"), self.arrays,
         ])()  # fmt: skip
-        live = [name for name in ["i", "j", "t", "u", "sum(w)"] if self.rng.random() < 0.15]
+        live = [name for name in ["i", "j", "k", "t", "u", "sum(w)"] if self.rng.random() < 0.15]
         lines.append(f"r = {' + 7*'.join(['r', 's', *live])}")
         return HEAD.format(number=number) + "".join(f"  {x}\n" for x in lines) + "end subroutine\n"
 

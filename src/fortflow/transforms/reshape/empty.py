@@ -31,7 +31,7 @@ class Empty:
 
     def enclose(self, layout: Layout) -> None:
         if self.live:
-            conditions = [loop.condition() for loop in self.nest if not loop.runs]
+            conditions = {loop.condition(): None for loop in self.nest if not loop.runs}
             layout.guard(layout.word(" .and. ").join(conditions), self._counting(layout))
         if self.between:
             self.between.hoist(layout)

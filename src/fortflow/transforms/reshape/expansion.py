@@ -74,10 +74,21 @@ def webs_of(loop: Counted, parts: Parts, temporaries: Temporaries, variable: Var
         part = parts.at(use.position)
         seam = 2 * parts.firsts[part] - 1
         is_joined = is_live or coverage.data.cross(seam) or coverage.status.cross(seam)
+        is_joined &= not _sets_afresh(loop, use)
         if not runs or (parts.at(runs[-1][-1].position) < part and not is_joined):
             runs.append([])
         runs[-1].append(use)
-    return [Web(loop, parts, uses, is_live) for uses in runs]
+    return [Web(loop, parts, uses, is_live and uses is runs[-1]) for uses in runs]
+
+
+def _sets_afresh(loop: Counted, use: Use) -> bool:
+    """Tell whether each iteration overwrites all of a scalar here."""
+    facts, symbol = loop.routine.facts, use.place.symbol
+    if not use.kills or use.place is not use.place.variable.data or not symbol or symbol.rank:
+        return False
+    is_always = facts.structure.contexts[use.position] is loop.context
+    is_always &= facts.uses.until(use) > loop.context.last
+    return is_always and use.access.site is None and facts.uses.certain(use) is not None
 
 
 def _spans(loop: Counted, variable: Variable, uses: list[Use]) -> list[Span] | None:

@@ -92,8 +92,13 @@ class Split:
             elif sources[0] < sinks[-1] and any(graph.may_meet(*pair, tests, v) for v in "=<"):
                 self.order.keep(sources, sinks)
         for variable in private:
-            for web in webs_of(self.loop, parts, self.temporaries, variable):
+            webs = webs_of(self.loop, parts, self.temporaries, variable)
+            for web in webs:
                 self._follow_web(web)
+            if webs[-1].is_live:  # its value must be the one that stays
+                self.order.precede(
+                    [part for web in webs[:-1] for part in web.parts], webs[-1].parts
+                )
 
     def _is_recordable(self, variable: Variable) -> bool:
         """Tell whether it is a scalar whose later readers can be cut off, and order those."""
