@@ -30,7 +30,7 @@ real function albedo(surface)
 end function albedo
 ```
 
-The [path](check.md#paths) may turn on one setting, and on the dummies that the callers leave open.
+The [path](check.md#paths) may turn on one setting, and on dummies that no caller in sight checks.
 So a list of cases is taken to be complete if it tests a module's variable or a component, and is
 judged by the constants if the callers pass those. A loop that sets the output anywhere counts as
 setting it, unless it is a search that may find nothing. So does a callee that may set it. The way

@@ -69,6 +69,13 @@ contains
     if (.not. allocated(e)) allocate (e(2), source=d(1))
     print *, d, e
   end subroutine
+  subroutine two_groups(a, one, other)
+    real, allocatable :: a(:)
+    integer :: one(:), other(:)
+    if (any(one == 0)) allocate (a(1))
+    if (any(other == 0)) deallocate (a)
+    if (any(one == 0)) deallocate (a)
+  end subroutine
   subroutine turns(a, b, gs)
     real, allocatable :: a(:), b(:)
     type(grid) :: gs(2)

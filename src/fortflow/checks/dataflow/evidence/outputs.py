@@ -119,11 +119,13 @@ class Output:
         return nesting.is_branch(parent) and bool(leaves) and not cycles
 
     def ways_out(self) -> list[Path]:
-        return [] if self._is_sure else self.paths.find_some(self._quest(self.exits(), None, False))
+        if self._is_sure or self.paths.work < 0:
+            return []
+        return self.paths.find_some(self._quest(self.exits(), None, False))
 
     def may_be_skipped(self) -> bool:
         """Tell whether it or an element may be, whatever the conditions."""
-        if self._is_sure:
+        if self._is_sure or self.paths.work < 0:
             return False
         quest = Quest(NOWHERE, self.ends, self.exits(), ANY_NUMBER)
         quest.skips_in_loops = self.symbol.rank != 0

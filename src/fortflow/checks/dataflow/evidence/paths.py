@@ -336,6 +336,8 @@ class _Search:
     def _decisive(self, known: Known, goal: int) -> list[Choice]:
         """What merely leads to the start, and to the goal as well, decides nothing."""
         nesting, start = self.nesting, self.quest.start
+        guards = [] if start == NOWHERE else [x for x in nesting.around(goal) if x > start]
+        asked = {key for each in guards for key in self.paths.tested(each)}
         found: list[Choice] = []
         for choice in known.choices:
             at = choice.position
@@ -343,7 +345,7 @@ class _Search:
                 counts = goal != NOWHERE and not nesting.holds(at, goal)
             else:
                 counts = at > start and (at in self.deciding or nesting.holds(at, goal))
-            if counts:
+            if counts or (at < start and not asked.isdisjoint(choice.term.keys)):
                 found.append(choice)
         return found
 
