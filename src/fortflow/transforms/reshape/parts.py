@@ -59,11 +59,13 @@ class Parts:
             return writer.after_line(line.file, line.last, rows, 0)
         return writer.after(line, shifted(rows, -writer.indent_of(line)))
 
-    def can_move(self) -> bool:
+    def why_fixed(self) -> Refused | None:
+        """Return why the parts cannot change places, if they cannot."""
         try:
-            return bool(self.line_ends())
-        except Refused:
-            return False
+            self.line_ends()
+        except Refused as refused:
+            return refused
+        return None
 
     def line_ends(self) -> list[int]:
         """Return the last line of the DO, and then of each part. No other statement shares it."""

@@ -45,13 +45,21 @@ class Split:
         body = routine.graph.references.within(context.first, context.last)
         self._follow_jumps()
         self._follow_dependences(body)
-        if not self.parts.can_move():
-            self.order.keep(self.parts.every, self.parts.every)
-        self.groups = self.order.groups(self._light(body))
-        if len(self.groups) < 2:
-            self.groups = self.order.groups(self.parts.idle())
+        self.groups = self._grouped(body)
         if len(self.groups) < 2:
             raise self._refusal()
+        if self._order() != self.parts.every and (stuck := self.parts.why_fixed()):
+            self.order.keep(self.parts.every, self.parts.every)
+            self.groups = self._grouped(body)
+            if len(self.groups) < 2:
+                raise stuck
+
+    def _grouped(self, body: list[Reference]) -> list[list[int]]:
+        found = self.order.groups(self._light(body))
+        return found if len(found) > 1 else self.order.groups(self.parts.idle())
+
+    def _order(self) -> list[int]:
+        return [part for group in self.groups for part in group]
 
     # What must stay together, or in order.
 
@@ -159,9 +167,8 @@ class Split:
         for each in self.running.values():
             if later := [part for part in each.readers if homes[part] != homes[each.kept[0]]]:
                 records[homes[each.kept[0]]].append(each.record(loop, layout, later))
-        order = [part for group in self.groups for part in group]
-        edits = layout.changed()
-        if order != sorted(order):
+        order, edits = self._order(), layout.changed()
+        if order != parts.every:
             edits = rearranged(self.routine.edited.source, parts.line_ends(), order, edits)
         seams = list(accumulate(map(len, self.groups)))[:-1]
         for count, own in zip(seams, records, strict=False):
