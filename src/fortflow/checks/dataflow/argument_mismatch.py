@@ -4,7 +4,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.faults.arguments import has_bodies
 from fortflow.analysis.faults.given import is_given_code
 from fortflow.checks.dataflow.evidence.facts import ByKey, Facts
-from fortflow.checks.dataflow.evidence.interfaces import mismatch, passed_by, taken_in
+from fortflow.checks.dataflow.evidence.interfaces import is_parsed, mismatch, passed_by, taken_in
 from fortflow.checks.dataflow.evidence.passes import routines
 from fortflow.checks.rule import Hit, Inspection, Note, Rule
 from fortflow.project.program import Program
@@ -44,7 +44,7 @@ def find(inspection: Inspection) -> ByKey:
         body = unit.body
         sites = [x for x in body.sites if x.form.targets and x.form.targets[0].key == x.name]
         scopes = dict(zip(body.unit.body, body.scopes, strict=True)) if sites else {}
-        for site in sites:
+        for site in sites if sites and is_parsed(unit) else []:
             form = site.form
             if (
                 len(form.targets) > 1

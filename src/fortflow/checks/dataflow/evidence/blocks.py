@@ -10,6 +10,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.checks.dataflow.evidence.interfaces import (
     Item,
     declared_item,
+    is_parsed,
     proviso,
     spelled,
     type_clash,
@@ -49,7 +50,7 @@ def statements_of(unit: Analyses) -> dict[str, tuple[Line, int]]:
     """Return where each block of a unit is first named."""
     found: dict[str, tuple[Line, int]] = {}
     own = unit.scope.unit
-    if own is not None and unit.scope.commons and is_active(unit):
+    if own is not None and unit.scope.commons and is_active(unit) and is_parsed(unit):
         for stmt in own.declarations:
             if isinstance(stmt, Grouping) and stmt.verb == "common":
                 for name, _ in [] if stmt.line.flags & INACTIVE else stmt.groups:

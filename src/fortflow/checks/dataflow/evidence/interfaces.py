@@ -24,7 +24,7 @@ from fortflow.semantics.resolver import describe, rank_of
 from fortflow.source.lines import VARIES
 from fortflow.syntax import expressions as e
 from fortflow.syntax.declarations import FUNCTION, SUBROUTINE
-from fortflow.syntax.statements import Call, Directive
+from fortflow.syntax.statements import Call, Directive, Opaque
 from fortflow.syntax.walk import action_of, descendants, expressions, names_in
 
 SEQUENCE: Final = -2  # in the place of a rank: an element or a string, which may start an array
@@ -69,6 +69,14 @@ def item(name: str, type: sym.Type, rank: int, size: int) -> Item:
 
 def _anything(name: str) -> Item:
     return Item(name, "", (0,), sym.ANY_RANK, -1)
+
+
+def is_parsed(unit: Analyses) -> bool:
+    """Tell whether no statement that could not be parsed may be one of its declarations."""
+    own = unit.scope.unit
+    if own is None or not unit.file.tree.opaque:
+        return True
+    return not any(isinstance(stmt, Opaque) for stmt in own.declarations + own.body)
 
 
 def _is_guessed(symbol: sym.Symbol) -> bool:
@@ -156,7 +164,7 @@ def _taken(unit: Analyses, key: str) -> Taken | None:
             line, name, names, returned = entry.line, entry.name, entry.dummies, entry.result
     if header.kind not in (SUBROUTINE, FUNCTION) or name.name != key or line.flags & VARIES:
         return None
-    if unit.file.parsed.input.stub:
+    if unit.file.parsed.input.stub or not is_parsed(unit):
         return None
     if any(isinstance(stmt, Directive) and stmt.sentinel for stmt in header.declarations):
         return None  # such as IGNORE_TKR
