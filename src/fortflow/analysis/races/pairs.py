@@ -60,8 +60,6 @@ def _first(
     count = len(own) - len(own_reads)
     for index, write in enumerate(writes):
         is_own = index < count
-        if write.way().is_shut:
-            continue
         for other in reads + writes[index:] if is_own else own_reads:
             pairs -= 1
             if pairs < 0 or searches <= 0:
@@ -70,6 +68,8 @@ def _first(
                 continue
             first, second = (write, other) if write.order <= other.order else (other, write)
             relation = relate(first, second)
+            if relation is not None and write.way().is_shut:
+                break
             if relation is not None and not other.way().is_shut:
                 searches -= 1
                 found = meeting(first, second, relation)
