@@ -41,6 +41,45 @@ def verdicts(project):
     return fortflow.verdicts(project)
 
 
+def some_reads(project):
+    return [(project, each) for each in accesses(project)[::500] if each.kind == "read"]
+
+
+def short_trace(start):
+    import fortflow
+
+    project, access = start
+    place = access.location
+    return fortflow.trace(project, place.file, place.line, access.name, limit=20, doubts=False)
+
+
+def splits(project):
+    import fortflow
+
+    loops = [loop for routine in project.routines for loop in routine.loops]
+    return fortflow.reshape(loops, "split").files
+
+
+def some_dummies(project):
+    return [each.dummies[0] for each in project.routines[::100] if each.dummies]
+
+
+def renamed(symbol):
+    import fortflow
+
+    return fortflow.rename(symbol, f"{symbol.name}_new").files
+
+
+def some_routines(project):
+    return [each for each in project.routines[::100] if each.dummies]
+
+
+def without_a_dummy(routine):
+    import fortflow
+
+    return fortflow.signature(routine, remove=routine.dummies[-1].name).files
+
+
 def region_of(routine):
     lines = [each.location for each in routine.statements]
     lines = [each.line for each in lines if each.file == routine.location.file]
@@ -61,6 +100,10 @@ QUESTIONS = {
     "calls": (routines, lambda routine: routine.calls()),
     "region": (routines, region_of),
     "verdicts": (whole, verdicts),
+    "trace": (some_reads, short_trace),
+    "reshape": (whole, splits),
+    "rename": (some_dummies, renamed),
+    "signature": (some_routines, without_a_dummy),
     "check": (whole, lambda project: project.check()),
     "check after an edit": (after_an_edit, lambda project: project.check()),
 }

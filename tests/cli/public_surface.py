@@ -70,6 +70,8 @@ RUNS = [
     "calls model",
     "effects model odd/odd.f90 --routine odd",
     "effects model --routine step --why deposited",
+    "effects model --routine step --why stop",
+    "trace model/transport.F90:38 speed -p model",
     "inout model/transport.F90:31-46",
     "loops faults.f90",
     "clones twice.f90",
@@ -80,6 +82,9 @@ RUNS = [
     "localize model --callee total_mass",
     "outline model/state.f90:32-38 --name fill",
     "parallelize faults.f90 --target omp --all",
+    "reshape model/transport.F90:42 --tile 32 -p model",
+    "rename model/state.f90:12 dz thickness model",
+    "signature model --routine deposit --pass surface::deposited",
     "run recipe.py faults.f90",
 ]
 

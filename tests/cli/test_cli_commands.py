@@ -124,6 +124,36 @@ def test_effects():
     assert fortflow("effects model --routine deposit --why dt").out.startswith("No write of dt")
 
 
+EFFECTS = """\
+subroutine top(state)
+  real state
+  call middle(state)
+end
+subroutine middle(x)
+  call random_number(x)
+  if (x > 2) call elsewhere()
+  print *, x
+end
+subroutine quiet()
+end
+"""
+
+
+def test_effects_why_takes_kinds_of_effect(tmp_path):
+    (path := tmp_path / "a.f90").write_text(EFFECTS)
+
+    def lines(why, routine="top", key="cause"):
+        answer = ask(f"effects {path} --routine {routine} --why {why}")
+        return [each["line"] for each in answer[key]]
+
+    assert lines("IO") == [3, 8]
+    assert lines("stop") == [3, 7]
+    assert lines(":state") == lines("state", key="write_path") == [3, 6]
+    assert lines("io", "quiet") == []
+    assert "print *, x" in fortflow(f"effects {path} --routine top --why io").out
+    assert "choose from io" in fortflow(f"effects {path} --routine top --why :nothing").err
+
+
 def test_inout():
     assert ask("inout model/state.f90:34-37 -p model") == {
         "inputs": ["col%diffusivity", "col%dz", "depth", "k", "levels"],

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from fortflow.analysis.accesses import modes
+from fortflow.analysis.effects.paths import EffectSearch
 from fortflow.analysis.effects.report import effect_report, write_path
 from fortflow.api.accesses import Access
+from fortflow.api.findings import Note
 from fortflow.api.location import Location
 from fortflow.api.names import plain_name, suggestion
 from fortflow.api.statements import Statement, statement_at
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from fortflow.api.routines import Routine
     from fortflow.api.symbols import Argument
     from fortflow.api.views import View
+
+CAUSES = {"io": modes.IO, "stop": modes.STOPS, "state": modes.STATE}
 
 
 class Call:
@@ -142,6 +147,18 @@ class Effects:
         path = write_path(view.analyses.flow, self._full_name(plain_name(name)), flows)
         owners = {line: owner for owner in visited for line in owner.own_lines()}
         return [Access(owners[access.stmt.line], access) for access in path]
+
+    def cause(self, kind: str) -> list[Note]:
+        """Return the calls that lead to `io`, a `stop` or hidden `state`, then the statement."""
+        if kind not in CAUSES:
+            raise InputError(f"unknown kind of effect {kind!r}; choose from {', '.join(CAUSES)}")
+        views = self._view.views
+        search = EffectSearch(CAUSES[kind], False, views.program.flows)
+        notes = []
+        for step in search.in_routine(self._view.analyses.flow):
+            view = views.of_scope(step.flow.body.scope)
+            notes.append(Note(view.locate(step.line, step.offset), f"in {view.name}"))
+        return notes
 
     def _full_name(self, name: str) -> str:
         """Add the module to the name of a variable that only callees can see."""

@@ -11,27 +11,48 @@ from fortflow.cli.output import access_fields, listed, place_fields
 from fortflow.cli.running import Run
 
 _INDENT = 17
+_KINDS = {"io": "do I/O", "stop": "stop", "state": "use the clock, random numbers or the like"}
 
 
 @command
 @paths_argument
 @click.option("--routine", "name", required=True, metavar="NAME", help="The routine to describe.")
-@click.option("--why", metavar="NAME", help="Show the calls that lead to a write of this variable.")
+@click.option(
+    "--why",
+    metavar="NAME",
+    help="Show the calls that lead to a write of this variable, or to :io, :stop or :state.",
+)
 @format_option
 def effects(run: Run, paths: tuple[str, ...], name: str, why: str | None, as_json: bool) -> None:
     """Show what a routine and its callees read and write."""
     routine = run.project(paths).routine(name)
     found = routine.effects
-    path = [] if why is None else found.write_path(why)
-    if as_json:
-        fields = _fields(routine, found)
-        if why is not None:
-            fields["write_path"] = [{**access_fields(step), "routine": _in(step)} for step in path]
-        run.print_json(fields)
-    elif why is None:
-        run.print_lines(_summary(routine, found))
+    fields = _fields(routine, found)
+    if why is None:
+        lines = _summary(routine, found)
+    elif isinstance(path := _write_path(found, why), str):
+        notes = found.cause(path)
+        fields["cause"] = [{**place_fields(n.location), "message": n.message} for n in notes]
+        lines = _cause(routine, _KINDS[path], notes)
     else:
-        run.print_lines(_path(routine, found, why.lower(), path))
+        fields["write_path"] = [{**access_fields(step), "routine": _in(step)} for step in path]
+        lines = _path(routine, found, why.lower(), path)
+    if as_json:
+        run.print_json(fields)
+    else:
+        run.print_lines(lines)
+
+
+def _write_path(found: fortflow.Effects, why: str) -> list[fortflow.Access] | str:
+    """Return the path to a write of the variable, or else the kind of effect that is meant."""
+    if why.startswith(":"):
+        return why[1:].lower()
+    try:
+        return found.write_path(why)
+    except fortflow.InputError:
+        if why.lower() not in _KINDS:
+            raise
+        return why.lower()
 
 
 def _fields(routine: fortflow.Routine, found: fortflow.Effects) -> dict[str, object]:
@@ -76,6 +97,13 @@ def _path(
         location = step.location
         yield f"  {location.file}:{location.line}, in {_in(step)}"
         yield f"      {in_context(step)}"
+
+
+def _cause(routine: fortflow.Routine, deed: str, notes: list[fortflow.Note]) -> Iterator[str]:
+    yield f"{routine.name} may {deed}:" if notes else f"Nothing makes {routine.name} {deed}."
+    for note in notes:
+        yield f"  {note.location.file}:{note.location.line}, {note.message}"
+        yield f"      {note.location.source_line.strip()}"
 
 
 def _in(access: fortflow.Access) -> str:
