@@ -332,6 +332,125 @@ def test_passing_is_refused(tmp_path, declaration, rest, code):
     assert refusal(tmp_path, STATE.format(declaration) + rest, passing="state::v") == code
 
 
+IN_MODULE = "module m\n{}\ncontains\npure function f()\nf = sum([v])\nend\n{}\nend\nuse m\n{}\nend"
+SHOWS = "subroutine s()\nprint *, v\nend"
+TARGET = "real, target :: v(2, 2) = 1"
+UNLIKE_A_DUMMY = {
+    "an_element_for_an_array": (
+        TARGET,
+        "subroutine s()\ncall t(v(1, 2))\nend\nsubroutine t(a)\nreal a(2)\nend",
+        "",
+        "variable",
+    ),
+    "remapped": (TARGET, "subroutine s()\nreal, pointer :: p(:)\np(1:4) => v\nend", "", "variable"),
+    "a_saved_size": (TARGET, "subroutine s()\nreal w(size(v))\nsave\nend", "", "variable"),
+    "in_the_header": ("real(8) v", "real(kind(v)) function s()\nend", "", "name"),
+    "a_forall_index": (
+        "integer v",
+        "subroutine s()\nreal a(2)\nforall (v = 1:2) a(v) = f()\nend",
+        "",
+        "name",
+    ),
+    "a_constructor_index": ("integer v", "function s()\nend", "x = sum([(s(), v = 1, 2)])", "name"),
+    "a_formula_dummy": ("real v", "function s()\nend", "g(v) = s()\nx = g(1.0)", "name"),
+    "a_counter": ("integer v", "function s()\nv = 1\nend", "print *, (s(), v = 1, 2)", "variable"),
+    "private_by_default": (
+        "integer v",
+        SHOWS,
+        "!$omp parallel default(private)\nv = 1\ncall s()\n!$omp end parallel",
+        "region",
+    ),
+    "private_as_a_counter": (
+        "integer v",
+        SHOWS,
+        "!$omp parallel do\ndo v = 1, 2\ncall s()\nend do",
+        "region",
+    ),
+    "private_by_another_name": (
+        "integer v",
+        SHOWS,
+        "use m, only: v, w => v\n!$omp parallel private(w)\ncall s()\n!$omp end parallel",
+        "region",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", UNLIKE_A_DUMMY)
+def test_a_dummy_must_do_what_the_variable_did(tmp_path, case):
+    *parts, code = UNLIKE_A_DUMMY[case]
+    assert refusal(tmp_path, IN_MODULE.format(*parts), passing="m::v") == code
+
+
+LIKE_A_DUMMY = {
+    "needed_by_a_bound": (
+        "integer :: v = 2",
+        "subroutine s()\nimplicit none\nreal a(int(f()))\nv = size(a) + 1\nend",
+        "integer,intent(inout)::vreala(int(f(v)))",
+    ),
+    "imported_by_an_interface": (
+        "integer :: v = 2",
+        "subroutine s()\ninterface\nsubroutine e(a)\nimport v\nreal(kind(v)) a\nend\n"
+        "end interface\nprint *, v\nend",
+        "integer,intent(in)::vinterface",
+    ),
+    "a_private_pointer": (
+        "real, pointer :: v => null()",
+        "subroutine s()\n!$omp parallel private(v)\n!$omp end parallel\nend",
+        "real,pointer,intent(inout)::v",
+    ),
+    "sections_and_elements_of_a_target": (
+        TARGET,
+        "subroutine s()\nreal w(size(v))\ncall t(v(:, 2), v(1, 1))\nend\n"
+        "subroutine t(a, b)\nreal a(2)\nprint *, a, b\nend",
+        "subroutines(v)",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", LIKE_A_DUMMY)
+def test_the_dummy_suits_each_use(tmp_path, gfortran, case):
+    *parts, expected = LIKE_A_DUMMY[case]
+    text = IN_MODULE.format(*parts, "call s()")
+    assert expected in changed(tmp_path, [text], flags=["-fopenmp"], passing="m::v")
+
+
+@pytest.mark.parametrize("uses", ["use m\nuse other", "use m, only: f, x => v\nuse other"])
+def test_the_dummy_avoids_a_name_that_is_taken(tmp_path, gfortran, uses):
+    home = "module m\nreal :: v = 1\ncontains\nfunction f()\nf = v\nend function\nend module"
+    rest = f"module other\nreal :: v\nend\nsubroutine s()\n{uses}\nprint *, f()\nend\ncall s\nend"
+    assert "f(v_1)" in changed(tmp_path, [home, rest], passing="m::v")
+
+
+CONSTRUCTOR = """
+    module m
+    type t
+    integer :: k
+    end type
+    interface t
+    module procedure s
+    end interface
+    contains
+    type(t) function s({0}u)
+    s = t(2*k)
+    end function
+    end module
+    use m
+    print *, t({1}1.0)
+    end
+    """
+
+
+def test_a_constructor_is_left_alone_unless_it_would_be_taken_over(tmp_path, gfortran):
+    assert refusal(tmp_path, CONSTRUCTOR.format("k, ", "1, "), remove="u") == "generic"
+    result = changed(tmp_path, [CONSTRUCTOR.format("k, n, ", "1, 2, ")], remove="u")
+    assert "s=t(2*k)" in result and "t(1,2)" in result
+
+
+def test_an_intrinsic_with_a_state_is_still_called(tmp_path, gfortran):
+    text = "subroutine s(u)\nend\ncall s(rand())\ncall s(abs(1.0))\nprint *, rand()\nend"
+    assert "(unused=>rand())endassociatecalls()calls()" in changed(tmp_path, [text], remove="u")
+
+
 def test_the_result_check_finds_a_wrong_actual(tmp_path, monkeypatch):
     monkeypatch.setattr(passing._Passing, "_imported", lambda *_: "v")
     text = STATE.format("real :: v") + "subroutine s()\nend\nv = 1\ncall s()\nend"

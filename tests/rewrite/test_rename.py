@@ -317,6 +317,25 @@ def test_implicit_types_are_kept(tmp_path, gfortran, layout):
     assert "double precision :: m" in result
 
 
+def test_an_external_of_a_module_keeps_its_type(tmp_path, gfortran):
+    function = "function @half(n)\n@half = n/2.0\nend"
+    users = "module a\nexternal @half\nend module\nuse a\nprint *, @half(3)\nend"
+    assert "real :: m\nexternal m" in check(tmp_path, [function, users], new="m", exact=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "new", "code"),
+    [
+        ("parameter (@n = 3)\nimplicit real(8) (x)\nend", "a", "implicit-type"),
+        ("integer, parameter :: @n = 3\ncommon /w/ x\nend", "w", "capture"),
+        ("@m = 0\n!$omp parallel reduction(max: k)\n!$omp end parallel\nend", "max", "capture"),
+    ],
+)
+def test_names_that_would_not_compile(tmp_path, text, new, code):
+    change = renaming(tmp_path, [text], new=new)[2]
+    assert [each.code for each in change.refusals] == [f"rename-{code}"]
+
+
 REFUSED = {
     "captured_by_a_local": "real :: @v\ncontains\nsubroutine s()\nreal :: w\nw = @v\nend\nend",
     "captures_a_host_name": "real :: w\ncontains\nsubroutine s()\nreal :: @v\nv = w\nend\nend",

@@ -17,7 +17,7 @@ from fortflow.edit.references.files import file_tokens
 from fortflow.edit.references.search import References, files_spelling
 from fortflow.edit.references.tokens import Role, Token
 from fortflow.edit.signatures.specifics import are_distinct
-from fortflow.project.loaded import LoadedFile
+from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.intrinsics import intrinsic
@@ -26,10 +26,11 @@ from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import declarations as d
-from fortflow.syntax.statements import Entry
+from fortflow.syntax.statements import Directive, Entry
 
 # The language lets a name hide these, but gfortran may still find them.
 _NEVER_HIDDEN = (sym.TYPE, sym.PROCEDURE, sym.GENERIC)
+_REDUCTIONS = ("reduction", "in_reduction", "task_reduction")
 
 
 def check_captures(program: Program, found: References, new: str) -> None:
@@ -38,6 +39,7 @@ def check_captures(program: Program, found: References, new: str) -> None:
     ours = found.entities()
     where = _hidden_by(found.tokens, new) or _hiding(rivals, ours) or _member(found.tokens, rivals)
     where = where or _unit(found.tokens, rivals) or _specific(found.tokens, new)
+    where = where or _reserved(files, found, new)
     if not where and any(each.owner == GLOBAL for each in ours):
         where = _global(program, files, rivals, new)
     if where:
@@ -92,6 +94,25 @@ def _names_unit(token: Token) -> bool:
     if isinstance(stmt, d.Use):
         return token.name.name == stmt.module
     return isinstance(stmt, d.Unit) and stmt.kind in (d.MODULE, d.SUBMODULE, d.PROGRAM)
+
+
+def _reserved(files: list[LoadedFile], found: References, new: str) -> str:
+    """No constant may be named like a COMMON block, and nothing may hide a reduction's MAX."""
+    ours, old = found.entities(), found.tokens[0].name.name
+    is_constant = any(x.kind == sym.CONSTANT for token in found.tokens for x in token.symbols)
+    for routine in [each for file in files for each in file.units]:
+        if (is_constant and new in routine.scope.commons) or _reduces_by(routine, new):
+            named = file_tokens(routine.file).entities.named(routine.scope, old)
+            if not ours.isdisjoint(named.entities):
+                return f"as a COMMON block or a reduction in {routine.file.path}"
+    return ""
+
+
+def _reduces_by(routine: Analyses, name: str) -> bool:
+    unit = routine.scope.unit
+    stmts = unit.body if unit is not None and intrinsic(name) is not None else []
+    directives = [each for each in stmts if isinstance(each, Directive)]
+    return any(name in x.modifiers for each in directives for x in each.named(*_REDUCTIONS))
 
 
 def _specific(tokens: list[Token], new: str) -> str:

@@ -26,18 +26,30 @@ def keep_types(draft: Draft, tokens: list[Token], new: str) -> None:
     if old[0] == new[0].lower() or any(isinstance(each.call, s.Call) for each in tokens):
         return
     untyped: dict[Scope, Token] = {}
+    is_called = any(each.call is not None for each in tokens)
     for token in [each for each in tokens if each.is_scoped]:
-        for scope in _typing_scopes(token):
+        for scope in _typing_scopes(token, is_called):
             if not _has_one_rule(scope, old, new.lower()):
                 _check_declared_alike(scope, token, tokens, new.lower())
                 symbol = scope.symbols.get(old)
                 if symbol is None or symbol.spec is None:
                     untyped.setdefault(scope, token)
     for scope, token in untyped.items():
+        _check_below_implicit(scope, tokens)
         _declare(draft, scope, token, new)
 
 
-def _typing_scopes(token: Token) -> list[Scope]:
+def _check_below_implicit(scope: Scope, tokens: list[Token]) -> None:
+    """A PARAMETER statement may stand above IMPLICIT, where no declaration can."""
+    stmts = [] if scope.unit is None else scope.unit.declarations
+    last = max([n for n, each in enumerate(stmts) if isinstance(each, d.Implicit)], default=0)
+    above = set(stmts[:last])
+    for token in tokens:
+        if token.stmt in above and _gives_type(token):
+            raise _refusal(token, "gets its value above an IMPLICIT statement")
+
+
+def _typing_scopes(token: Token, is_called: bool) -> list[Scope]:
     """Return those whose IMPLICIT rules would type the name, if no declaration did."""
     name, is_function = token.name.name, token.call is not None
     if not token.symbols:
@@ -46,6 +58,7 @@ def _typing_scopes(token: Token) -> list[Scope]:
         )
         owner = token.scope.owner() if is_function else implicit_owner(token.scope, name)
         return [owner] * is_typed
+    is_function |= is_called and token.scope.kind == sym.MODULE_SCOPE  # as its users call it
     typed = [each for each in token.symbols if each.name == name and _has_type(each, is_function)]
     # What a module has is typed there, where it is named too.
     return [each.scope for each in typed if _is_in_text(each.scope)]

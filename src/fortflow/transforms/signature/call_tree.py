@@ -10,6 +10,7 @@ from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import make_variable
 from fortflow.analysis.accesses.sites import named_by
+from fortflow.analysis.directives.sharing import PRIVATISING
 from fortflow.analysis.effects.buffers import is_mpi
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.edit.edits import Refused
@@ -20,6 +21,8 @@ from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.symbols import Symbol
+from fortflow.source.lines import Line
+from fortflow.syntax.statements import Directive
 
 _ANYTHING = modes.READS_ANYTHING | modes.WRITES_ANYTHING
 _WRITES = modes.WRITE | modes.STATUS_WRITE
@@ -52,7 +55,13 @@ class CallTree:
                 self._callers[one].add(other)  # so that what holds for one holds for both
                 self._callers[other].add(one)
         self.routines = [x for x in self._callers if x in needing and self.owner(x) is x]
-        self.writers = self._with_callers([x for x in self.routines if self._defines(x)])
+        copying = [self.owner(x.routine) for x in tokens if self._is_private_pointer(x)]
+        self.writers = self._with_callers([*filter(self._defines, self.routines), *copying])
+
+    def _is_private_pointer(self, token: Token) -> bool:
+        """OpenMP lets no pointer with INTENT(IN) be private."""
+        stmt, is_pointer = token.stmt, bool(self._variable.attributes & sym.POINTER)
+        return is_pointer and isinstance(stmt, Directive) and bool(stmt.named(*PRIVATISING))
 
     def _explore(self, start: Analyses) -> None:
         pending = [] if start in self._callers else [start]
@@ -129,18 +138,28 @@ class CallTree:
         return False
 
     def _is_given_out(self, access: Access) -> bool:
-        site = access.site
+        return any(x is None or x.attributes & sym.INTENT_OUT for x in self._dummies(access))
+
+    def given_to_arrays(self, routine: Analyses) -> set[tuple[Line, int]]:
+        """Return where a routine gives the variable, or a part of it, to a dummy with a rank."""
+        name, body = self._variable.name, routine.body
+        own = [x for x in body.accesses if x.site and x.symbol and x.symbol.name == name]
+        given = [x for x in own if any(each and each.rank for each in self._dummies(x))]
+        return {(each.stmt.line, each.offset) for each in given}
+
+    def _dummies(self, access: Access) -> list[Symbol | None]:
+        """Return that of each routine that it may be passed to, or None where none fits."""
+        site, found = access.site, list[Symbol | None]()
         if site is None or access not in site.arguments:
-            return False
+            return found
         index = site.arguments.index(access)
         for target in site.form.targets:
             for callee in self._program.definitions(target.key):
                 dummies = (callee.scope.header or callee.body.unit).dummies
                 position = position_of(target, index)
                 name = dummies[position].name if 0 <= position < len(dummies) else "*"
-                if name == "*" or callee.scope.symbols[name].attributes & sym.INTENT_OUT:
-                    return True
-        return False
+                found.append(callee.scope.symbols.get(name))
+        return found
 
     def overwrites(self, routine: Analyses) -> bool:
         """Tell whether it sets all of the variable on every path, and reads none of it first."""

@@ -50,6 +50,11 @@ def needs_interface(variable: Symbol) -> bool:
     return bool(variable.attributes & _KEPT)
 
 
+def loses_shape(variable: Symbol) -> bool:
+    """Tell whether it has fixed bounds, and its dummy is of assumed shape."""
+    return bool(variable.rank) and variable.attributes & (_HAS_STATUS | sym.TARGET) == sym.TARGET
+
+
 class Declarer:
     """Writes the declaration for one header, and imports the names in it."""
 

@@ -18,6 +18,11 @@ def check_generics(usage: Usage, dummies: list[Symbol]) -> None:
     header = usage.routine.scope.header or usage.routine.body.unit
     objects = [header.dummies[n].name for n in usage.passed if n >= 0]
     lists = [dummies, *[[each for each in dummies if each.name != name] for name in objects]]
+    needed = sum(not each.attributes & sym.OPTIONAL for each in dummies)
+    for token, count in usage.built_in:
+        if needed <= count <= len(dummies):
+            reason = f"`{usage.name}` might take over the call at {token.where()}"
+            raise Refused("signature-generic", reason)
     for sibling in usage.siblings:
         interface = signature(sibling.symbol)
         every = [] if interface is None else interface.dummies

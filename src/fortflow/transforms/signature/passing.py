@@ -6,14 +6,15 @@ variable: its caller's dummy, or else the module's own.
 
 from functools import cache
 
-from fortflow.analysis.directives.regions import Nest, Regions, enclosing
-from fortflow.analysis.directives.sharing import PRIVATISING
+from fortflow.analysis.directives.regions import Nest, Regions, active_counters, enclosing
+from fortflow.analysis.directives.sharing import PRIVATISING, is_private_by_default, may_copy
 from fortflow.edit.edits import DECLARATION
 from fortflow.edit.imports import find_imports, later_modules
 from fortflow.edit.name_lists import check_line, without
 from fortflow.edit.new_names import names_written
 from fortflow.edit.references.changing import check_in_sight
 from fortflow.edit.references.entities import entities_of
+from fortflow.edit.references.files import file_tokens
 from fortflow.edit.references.search import references, under_other_names
 from fortflow.edit.references.tokens import Role, Token
 from fortflow.edit.units import may_be_pure
@@ -21,7 +22,7 @@ from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.guards import guard_of
-from fortflow.semantics.lookup import PERHAPS, exports, find, visible
+from fortflow.semantics.lookup import PERHAPS, exports, find
 from fortflow.semantics.modules import is_inside, module_scope
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.semantics.variation import is_declared_in, name_varies
@@ -31,10 +32,22 @@ from fortflow.syntax.expressions import Keyword, Name
 from fortflow.syntax.statements import Directive
 from fortflow.syntax.walk import nested
 from fortflow.transforms.signature.call_tree import CallTree
-from fortflow.transforms.signature.dummies import Declarer, check_passable, needs_interface
+from fortflow.transforms.signature.dummies import (
+    Declarer,
+    check_passable,
+    loses_shape,
+    needs_interface,
+)
 from fortflow.transforms.signature.generics import check_generics
 from fortflow.transforms.signature.lists import ListPatch, first_reading, with_item
 from fortflow.transforms.signature.usage import Call, Header, Usage
+from fortflow.transforms.signature.uses import (
+    implied_counters,
+    is_element,
+    needs_fixed_shape,
+    own_names,
+    precedes_declarations,
+)
 
 _USES = (Role.USED, Role.CALLED, Role.NAMELISTED, Role.ATTRIBUTED)
 _AS_ON_DEVICE = ("use_device", "use_device_addr", "use_device_ptr")
@@ -67,6 +80,10 @@ class _Passing:
         bodies = [each.body.unit.body for each in tree.routines]
         self._has_directives = any(isinstance(x, Directive) for body in bodies for x in body)
         self._nests: dict[Analyses, dict[Line, Nest | None]] = {}
+        self._given = cache(tree.given_to_arrays)
+        self._named_within = cache(self._regions_naming)
+        calls = [call.token for each in tree.routines for call in usage(each).calls]
+        self._early = _in_declarations([*calls, *[x for x in tokens if _is_use(x)]])
         self._names = {routine: self._name_in(routine) for routine in tree.routines}
 
     # The routines.
@@ -85,11 +102,13 @@ class _Passing:
             self._check_use(token)
         if uses:
             return uses[0].name.name.upper() if self._is_upper(routine) else uses[0].name.name
-        is_own = any(x.name.name == wanted for x in self._tokens.get(routine, []))
-        is_free = wanted not in names_written(routine.file.source, routine.body.unit)
-        is_free &= not visible(routine.scope, wanted) or self._is_it(routine.scope, wanted)
+        own = [x for x in self._tokens.get(routine, []) if x.scope is routine.scope]
+        is_free = any(x.name.name == wanted and x.role is Role.IMPORTED for x in own)
+        is_free |= wanted not in names_written(routine.file.source, routine.body.unit)
+        supplied = file_tokens(routine.file).entities.supplied(routine.scope, wanted)
+        is_free &= all(each.key() == self._variable.key() for each in supplied.symbols)
         wanted = wanted.upper() if self._is_upper(routine) else wanted
-        return wanted if is_own or is_free else self._draft.names(routine).fresh(wanted)
+        return wanted if is_free else self._draft.names(routine).fresh(wanted)
 
     def _is_upper(self, routine: Analyses) -> bool:
         unit = routine.body.unit
@@ -104,20 +123,35 @@ class _Passing:
         is_initial = isinstance(stmt, d.Declaration) and any(x.initial for x in stmt.entities)
         if name_varies(token.scope, name, guard_of(token.line)) or token.role is Role.ATTRIBUTED:
             raise self._patch.refusal("name", f"`{name}` may be something else at {token.where()}")
-        if is_initial and self._variable.attributes & sym.TARGET:
+        if (is_initial and self._variable.attributes & sym.TARGET) or precedes_declarations(token):
             raise self._patch.refusal("name", f"{token.where()} needs `{name}` itself")
+        if loses_shape(self._variable) and self._needs_shape(token):
+            reason = f"{token.where()} needs the fixed shape of `{name}`; its dummy would lack it"
+            raise self._patch.refusal("variable", reason)
         for region in self._regions(token):
             if region.has("task", "taskloop") and name not in region.listed("shared"):
                 reason = f"the task round {token.where()} would copy `{name}`; list it as SHARED"
                 raise self._patch.refusal("region", reason)
 
+    def _needs_shape(self, token: Token) -> bool:
+        """An element stands for those after it only in an array that is known to be contiguous."""
+        is_given = (token.line, token.name.start) in self._given(token.routine)
+        return (is_given and is_element(token)) or needs_fixed_shape(token, self._variable.rank)
+
+    def _regions_naming(self, routine: Analyses) -> set[Nest]:
+        uses = [x for x in self._uses_in(self.tree.owner(routine)) if x.routine is routine]
+        return {region for token in uses for region in self._regions(token)}
+
     def _regions(self, token: Token) -> list[Nest]:
+        return [each for each in enclosing(self._nest(token)) if each.directive]
+
+    def _nest(self, token: Token) -> Nest | None:
         routine, line = token.routine, first_reading(token.routine.file, token.line)
         if routine not in self._nests:
             unit = routine.body.unit
             inside = Regions(routine.scope, unit).inside
             self._nests[routine] = {x.line: nest for x, nest in zip(unit.body, inside, strict=True)}
-        return [each for each in enclosing(self._nests[routine].get(line)) if each.directive]
+        return self._nests[routine].get(line)
 
     def _intent(self, usage: Usage) -> str:
         variable, tree, routine = self._variable, self.tree, usage.routine
@@ -126,14 +160,10 @@ class _Passing:
         if routine not in tree.writers and not is_aimed_at:
             return "in"
         is_plain = not needs_interface(variable) and type_of(variable).base != sym.DERIVED
-        is_plain &= not self._is_in_declarations(routine) and not routine.body.unit.contains
+        is_plain &= routine not in self._early and not routine.body.unit.contains
         is_given_twice = any(each.token.line in self._lines for each in usage.calls)
         is_plain &= len(usage.definitions) == 1 and not is_given_twice and not self._has_directives
         return "out" if is_plain and tree.overwrites(routine) else "inout"
-
-    def _is_in_declarations(self, routine: Analyses) -> bool:
-        body = {stmt.line for stmt in routine.body.unit.body}
-        return any(x.routine is routine and x.line not in body for x in self._uses_in(routine))
 
     def add_dummy(self, routine: Analyses) -> None:
         usage, name, variable = self._usage(routine), self._names[routine], self._variable
@@ -173,7 +203,7 @@ class _Passing:
         if unit.kind != d.MODULE_PROCEDURE:
             row = Declarer(self._draft, token, self._variable).row(name, intent)
             additions = self._draft.additions(file, unit)
-            is_early = any(map(self._is_in_declarations, self._usage(routine).definitions))
+            is_early = not self._early.isdisjoint(self._usage(routine).definitions)
             point = None if is_early else additions.points.declarations
             point = additions.needed(point or additions.points.top, "a declaration")
             additions.insert(point, DECLARATION, [row], name.lower())
@@ -219,8 +249,14 @@ class _Passing:
         name = self._names.get(owner) or self._imported(token, intent)
         inner = find(token.scope, name.lower())
         is_hidden = inner is not None and inner is not PERHAPS and _is_local(inner, owner)
-        if token.scope.kind == sym.INTERFACE_SCOPE or (owner in self._names and is_hidden):
+        is_hidden = (is_hidden and owner in self._names) or name.lower() in own_names(token)
+        is_too_soon = owner in self._names and precedes_declarations(token)
+        if token.scope.kind == sym.INTERFACE_SCOPE or is_hidden or is_too_soon:
             raise self._patch.refusal("name", f"`{name}` cannot be named at {token.where()}")
+        counters = active_counters(self._nest(token)) + implied_counters(token)
+        if intent != "in" and name.lower() in counters:
+            reason = f"`{name}` counts a loop round {token.where()}, so the call may not define it"
+            raise self._patch.refusal("variable", reason)
         self._share(token, name)
         given = len(args) + (call.passed >= 0)
         is_in_order = call.interface is None or given == len(call.interface.dummies)
@@ -276,13 +312,33 @@ class _Passing:
             if name.lower() in region.listed("shared"):
                 continue
             is_task = region.has("task", "taskloop") and not region.is_device
-            is_listed = name.lower() in region.listed(*PRIVATISING, *_AS_ON_DEVICE)
-            if (region.is_device and region in region.regions) or is_listed:
+            if self._has_copy(token.routine, region, name.lower()):
                 reason = f"the region round {token.where()} would pass a copy of `{name}`"
                 raise self._patch.refusal("region", reason)
             if region.directive.family == OPENMP and (is_task or region.defaults() - {"shared"}):
                 check_line(token.routine.file, region.directive.line)
                 additions.list_in(region.directive, "shared", name)
+
+    def _has_copy(self, routine: Analyses, region: Nest, name: str) -> bool:
+        """Tell whether the variable is a copy in a region, by a clause, DEFAULT or a loop."""
+        uses = self._uses_in(self.tree.owner(routine))
+        names = {name, *[each.name.name for each in uses]}
+        return (
+            (region.is_device and region in region.regions)
+            or not names.isdisjoint(region.listed(*PRIVATISING, *_AS_ON_DEVICE))
+            or any(may_copy(region, each) for each in names & region.counters)
+            or (is_private_by_default(region) and region in self._named_within(routine))
+        )
+
+
+def _is_use(token: Token) -> bool:
+    return token.role in _USES or isinstance(token.stmt, d.Import)
+
+
+def _in_declarations(tokens: list[Token]) -> set[Analyses]:
+    """Return the routines that have one of these among their declarations."""
+    bodies = {each: set(each.body.unit.body) for each in {token.routine for token in tokens}}
+    return {token.routine for token in tokens if token.stmt not in bodies[token.routine]}
 
 
 def _is_local(symbol: Symbol, routine: Analyses) -> bool:

@@ -19,10 +19,11 @@ from fortflow.project.loaded import Analyses
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_POINTERS, type_traits
-from fortflow.semantics.resolver import describe
+from fortflow.semantics.lookup import find
+from fortflow.semantics.resolver import describe, is_subscripted, resolve_name
 from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import declarations as d
-from fortflow.syntax.expressions import Apply, Expr, Operation
+from fortflow.syntax.expressions import Apply, Expr, Name, Operation
 from fortflow.syntax.walk import declared_names, descendants, values_in
 from fortflow.transforms.signature.generics import check_generics
 from fortflow.transforms.signature.lists import ListPatch, first_reading, without_item
@@ -167,6 +168,8 @@ def _drop_actuals(patch: ListPatch, dropped: list[tuple[Call, int]]) -> Hoisting
 
 def _has_effects(patch: ListPatch, token: Token, actual: Expr) -> bool:
     """On a line that varies, an offset may be that of any reading."""
+    if any(_changes_state(token, each) for each in descendants([actual])):
+        return True
     routine, line = token.routine, first_reading(token.routine.file, token.line)
     sites = [each for each in routine.body.calls if each.stmt.line in (line, token.line)]
     if line.flags & VARIES:
@@ -176,6 +179,17 @@ def _has_effects(patch: ListPatch, token: Token, actual: Expr) -> bool:
         sites = [each for each in sites if actual.start <= each.offset < actual.end]
     caller = EditedRoutine(patch.draft, routine) if sites else None
     return caller is not None and any(CallEffects(caller, each).has_any for each in sites)
+
+
+def _changes_state(token: Token, expr: Expr) -> bool:
+    """Tell whether it calls an intrinsic such as RAND, which is none of a routine's calls."""
+    if not isinstance(expr, Apply) or not isinstance(expr.base, Name):
+        return False
+    symbol = find(token.scope, expr.base.name)
+    if symbol is not None and is_subscripted(symbol, expr):
+        return False
+    called = resolve_name(token.scope, expr.base.name, expr.args, True).intrinsic
+    return called is not None and bool(called.effect)
 
 
 def _evaluate(hoisting: Hoisting, actual: Expr) -> None:

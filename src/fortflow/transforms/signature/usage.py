@@ -62,6 +62,7 @@ class Usage:
         self.headers: list[Header] = []
         self.calls: list[Call] = []
         self.passed: set[int] = set()  # the dummies that its bindings pass their objects to
+        self.built_in: list[tuple[Token, int]] = []  # constructors and intrinsics, with arities
         self._specifics: list[Callee] = []  # of its generics, itself among them
         self._followed: set[tuple[Entity, bool]] = set()
         self._calling: dict[Apply | s.Call, Token] = {}
@@ -164,6 +165,9 @@ class Usage:
         own = [each for each in call.callees if self._is_own(each)]
         is_chosen = any(is_generic(x) or x.kind == sym.GENERIC for x in token.symbols)
         if is_chosen and not own and call.callees and not call.optional:
+            return
+        if is_chosen and not call.callees and (call.constructs or call.intrinsic):
+            self.built_in.append((token, len(node.args)))
             return
         if len(own) != len(call.callees) or not own or (is_chosen and call.optional):
             raise self._tied(token, "may call it or something else")
