@@ -23,6 +23,11 @@ HEAD = "(s, t, all)\nuse m\ntype(pair) :: s, t, all(:)\n"
 SET_UP = "subroutine set_up" + HEAD + "real, target :: x(9)\n{}\nend\n"
 LOOP = "subroutine run" + HEAD + "do i = 2, 9\n{}\nend do\nend\n"
 BOTH = "allocate(s%a(9), s%b(9))\n"
+CLONE = """block
+{}, allocatable :: many(:)
+{}, allocatable :: one
+allocate(many(9), source=one)
+end block"""
 ACROSS, ELEMENTS = "s%a(i) = s%b(i - 1)", "all(i)%a(1) = all(i)%a(2) + i"
 
 
@@ -51,6 +56,12 @@ def project(folder, set_up, statement, **others):
         (BOTH, ELEMENTS, True),
         (BOTH + "all(2) = all(3)", ELEMENTS, False),
         (BOTH + "call run(s, t, [s, s, s])", ELEMENTS, False),
+        (BOTH + "call run(s, t, all([1, 1, 1]))", ELEMENTS, False),
+        (BOTH + "call run(s, t, all(1:9:2))", ELEMENTS, True),
+        (BOTH + "associate (z => [s, s, s])\ncall run(s, t, z)\nend associate", ELEMENTS, False),
+        (BOTH + CLONE.format("class(*)", "class(*)"), ELEMENTS, False),
+        (BOTH + CLONE.format("class(*)", "type(pair)"), ELEMENTS, False),
+        (BOTH + CLONE.format("class(*)", "real"), ELEMENTS, True),
         (BOTH, "all(i)%a(1) = all(i - 1)%a(1)", False),
     ],
 )
@@ -58,6 +69,14 @@ def test_a_component_that_is_only_allocated(tmp_path, set_up, statement, paralle
     (verdict,) = fortflow.verdicts(project(tmp_path, set_up, statement))
     assert verdict.parallel == parallel
     assert not parallel or verdict.trusted[0].startswith("no code outside the sources aims pair%a")
+
+
+@pytest.mark.parametrize(("value", "parallel"), [("x, x", False), ("null(), null()", True)])
+def test_a_structure_may_be_declared_with_targets(tmp_path, value, parallel):
+    given = f"module given\nuse m\nreal, target :: x(9)\ntype(pair) :: g = pair({value})\nend\n"
+    caller = "subroutine caller\nuse given\ntype(pair) :: t, all(9)\ncall run(g, t, all)\nend\n"
+    (verdict,) = fortflow.verdicts(project(tmp_path, BOTH, ACROSS, given=given, caller=caller))
+    assert verdict.parallel == parallel
 
 
 def test_a_rewrite_heeds_the_files_that_were_not_named(tmp_path, monkeypatch):

@@ -360,3 +360,11 @@ def test_one_of_two_builds_has_static_locals(plan, tmp_path):
     ]
     (tmp_path / "compile_commands.json").write_text(json.dumps(entries))
     assert plan(SCALE + CALLING.format("", "call scale(a(i))"))[1] == ["serial"]
+
+
+@pytest.mark.parametrize(("size", "left"), [(4000, []), (4000000, ["stack"])])
+def test_a_threadprivate_workspace_is_taken_from_each_stack(plan, size, left):
+    callee = f"subroutine f(x)\nreal, save :: w({size})\nw = x\nx = sum(w)\nend\n"
+    loop = "subroutine s(a)\nreal a(9)\ndo i = 1, 9\n call f(a(i))\nend do\nend\n"
+    after, codes = plan(callee + loop)
+    assert (codes, "threadprivate(w)" in after) == (left, not left)

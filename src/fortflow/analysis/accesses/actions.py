@@ -64,7 +64,7 @@ def assignment(rec: Recorder, stmt: Assignment) -> None:
     generic = find(rec.scope, ASSIGNMENT)
     structured = type.base == sym.DERIVED or type.base == sym.UNLIMITED
     if structured:
-        aims.note_structure(rec.body, type, aims.COPIED)
+        aims.note_copy(rec.body, rec.scope, type, stmt.value)
     if derived or structured or (generic is not None and generic is not PERHAPS):
         operands = [describe(rec.scope, stmt.target), describe(rec.scope, stmt.value)]
         if is_intrinsic_assignment(operands[0], operands[1]):
@@ -198,8 +198,9 @@ def allocate(rec: Recorder, stmt: Allocate) -> None:
             aims.note_structure(rec.body, access.type(), aims.SHIFTED)
         mode = SET | SET_STATUS
         place = access.place
-        if has_option(given, "source"):
-            aims.note_structure(rec.body, access.type(), aims.COPIED)
+        for option in given:
+            if isinstance(option, Keyword) and option.name == "source":
+                aims.note_copy(rec.body, rec.scope, access.type(), option.value)
         if place is not None and place.pointer is place:
             aims.note_pointer(rec.body, place, aims.ALLOCATED)
             if place is place.variable.data:

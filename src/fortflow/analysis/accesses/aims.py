@@ -7,16 +7,17 @@ One with no `COPIED` aim either shares its target with no other pointer.
 from typing import Final
 
 from fortflow.analysis.accesses import modes, places
-from fortflow.analysis.accesses.body import Body
+from fortflow.analysis.accesses.body import Access, Body
 from fortflow.analysis.accesses.places import Place, declaring_type
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.records import Aim, Target
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import type_of
 from fortflow.semantics.derived import HAS_POINTERS, contained_types, type_traits
 from fortflow.semantics.lookup import lineage
 from fortflow.semantics.resolver import describe
 from fortflow.semantics.symbols import DerivedType, Scope, Type
-from fortflow.syntax.expressions import Apply, Component, Expr, Name
+from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
 from fortflow.syntax.statements import PointerAssignment
 
 # In the place of a dummy's position.
@@ -28,6 +29,7 @@ SHIFTED: Final = -8  # an array of its structures is allocated with a lower boun
 WITHIN: Final = -6  # its structure goes to a routine that may have no body
 
 UNKNOWN_TYPE: Final = "?"
+ANY_COMPONENT: Final = "?%*"  # what a polymorphic value may hold
 
 
 def pointer_key(place: Place) -> str:
@@ -76,6 +78,50 @@ def note_structure(body: Body, type: Type, how: int, callee: str = "") -> None:
         for each in [type, *contained_types(type.derived)]:
             if each.derived is not None:
                 note_components(body, each.derived, how, callee)
+
+
+def note_copy(body: Body, scope: Scope, type: Type, value: Expr) -> None:
+    """Note that a value is copied into something of a type."""
+    if is_open(type):
+        given = describe(scope, value).type
+        type = type if given.base == sym.NO_TYPE else given
+    note_structure(body, type, COPIED)
+    inside = [] if type.derived is None else contained_types(type.derived)
+    if is_open(type) or any(is_open(each) for each in inside):
+        body.aims[Aim(ANY_COMPONENT, "", COPIED)] = None
+
+
+def is_open(type: Type) -> bool:
+    return type.polymorphic or type.base == sym.UNLIMITED
+
+
+def note_temporary(body: Body, scope: Scope, expr: Expr, access: Access | None) -> None:
+    """Note the copies in an actual or a selector that is no plain variable."""
+    if access is None or (access.type().derived is not None and has_vector(scope, expr)):
+        note_copy(body, scope, describe(scope, expr).type, expr)
+
+
+def has_vector(scope: Scope, expr: Expr) -> bool:
+    while isinstance(expr, (Apply, Component)):
+        for arg in expr.args if isinstance(expr, Apply) else []:
+            if not isinstance(arg, Range) and describe(scope, arg).rank != 0:
+                return True
+        expr = expr.base
+    return False
+
+
+def note_initial_values(body: Body) -> None:
+    """No statement shows the targets that a structure is declared with."""
+    for symbol in body.variables:
+        if symbol.attributes & sym.INITIALISED and not symbol.attributes & sym.POINTER:
+            value = symbol.initial
+            if not isinstance(value, Apply) or not all(is_no_target(x) for x in value.args):
+                note_structure(body, type_of(symbol), AIMED)
+
+
+def is_no_target(arg: Expr) -> bool:
+    value = arg.value if isinstance(arg, Keyword) else arg
+    return places.is_null(value) or not isinstance(value, (Name, Apply, Component))
 
 
 def note_components(body: Body, derived: DerivedType, how: int, callee: str = "") -> None:

@@ -1,6 +1,6 @@
 """Names that a construct brings in: associate names, type guards and concurrent indexes."""
 
-from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses import aims, modes, places
 from fortflow.analysis.accesses.actions import write
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.designators import use
@@ -22,6 +22,8 @@ def associate(rec: Recorder, pairs: list[tuple[Name, Expr]]) -> list[Symbol]:
     selectors: list[Access | None] = []
     for _, selector in pairs:
         access = designate(rec, selector)
+        if rec.derived or access is not None:
+            aims.note_temporary(rec.body, outer, selector, access)
         if access is not None:
             use(rec, access, modes.READ if access.place is None else modes.STATUS_READ)
         selectors.append(access)

@@ -6,7 +6,7 @@ needed: subscripts before their array, arguments before their call.
 
 from typing import Final
 
-from fortflow.analysis.accesses import aims, modes, places
+from fortflow.analysis.accesses import aims, modes
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.calling import record_call, record_unknown
 from fortflow.analysis.accesses.designators import (
@@ -364,8 +364,8 @@ def argument(rec: Recorder, expr: Expr) -> list[Argument]:
     else:
         found = Argument(designate(rec, expr))
         found.procedure = procedure_in(rec, found.access)
-        if found.access is None and rec.derived:
-            aims.note_structure(rec.body, describe(rec.scope, expr).type, aims.COPIED)
+        if rec.derived or found.access is not None:
+            aims.note_temporary(rec.body, rec.scope, expr, found.access)
     found.keyword = keyword
     return [found]
 
@@ -397,7 +397,7 @@ def call_by_name(rec: Recorder, name: Name, args: list[Expr], function: bool) ->
     if symbol is PERHAPS:
         symbol = resolve(rec.scope, name.name)
     made = None if call.constructs is None else call.constructs.details().derived
-    if made is not None and not all(is_no_target(each) for each in args):
+    if made is not None and not all(aims.is_no_target(each) for each in args):
         aims.note_components(rec.body, made, aims.AIMED)
     if call.constructs is not None and not call.callees and not call.unknown:
         rec.emit(rec.access(name.name, name.start, symbol, None), STATIC)
@@ -466,11 +466,6 @@ def call_binding(
     if mode == READ:
         return rec.twin(access)
     return result_of(rec, call, offset, args) if function else None
-
-
-def is_no_target(arg: Expr) -> bool:
-    value = arg.value if isinstance(arg, Keyword) else arg
-    return places.is_null(value) or not isinstance(value, (Name, Apply, Component))
 
 
 def construct(rec: Recorder, args: list[Expr]) -> None:

@@ -49,7 +49,7 @@ class Pointers:
             self.aims = by_pointer(self.solver.everything())
         type, _, name = key.partition("%")
         more = by_pointer(self.elsewhere(type) + self.elsewhere(name))
-        keys = [key, f"{aims.UNKNOWN_TYPE}%{name}"]
+        keys = [key, f"{aims.UNKNOWN_TYPE}%{name}", aims.ANY_COMPONENT]
         pending = [aim for each in keys for aim in self.aims.get(each, []) + more.get(each, [])]
         kinds: set[int] = set()
         seen = set(pending)

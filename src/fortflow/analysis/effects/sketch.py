@@ -8,6 +8,7 @@ certainly overwritten first, and as killed only if every path to that step overw
 from typing import final
 
 from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses.aims import note_initial_values
 from fortflow.analysis.accesses.body import Access, Body, own_touches
 from fortflow.analysis.accesses.calling import summary_places
 from fortflow.analysis.accesses.modes import KILL, READ, WRITE, bits_of
@@ -144,9 +145,12 @@ class Sketcher:
             state.traits |= block.traits & ~modes.STOPS
             for access in block.events:
                 state = self.event(state, access)
-            if block.traits & modes.STOPS or min(block.successors, default=index + 1) <= index:
-                self.steps[state.step].after |= state.traits | block.traits | modes.GOES_ON
             outs[index] = state
+            goes_back = False  # to a block that is done, which no step will record
+            for successor in block.successors:
+                goes_back |= outs[successor] is not None
+            if block.traits & modes.STOPS or goes_back:
+                self.steps[state.step].after |= state.traits | block.traits | modes.GOES_ON
         last = outs[body.exit]
         self.add_step([] if last is None else [last], -1)
         for index, step in enumerate(self.steps):
@@ -221,5 +225,6 @@ def sketch(body: Body, stub: bool) -> Sketch:
     keys = [place.key() for place in sketcher.bits]
     writes = bits_of(sketcher.writes)
     steps, calls, counts = sketcher.steps, sketcher.calls, sketcher.counts
+    note_initial_values(body)
     bindings, aims = body.bindings, list(body.aims)
     return Sketch(scope.key, entries, traits, keys, steps, writes, calls, bindings, counts, aims)

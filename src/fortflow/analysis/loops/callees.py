@@ -137,8 +137,6 @@ class Callee:
             if variable is not None:
                 positions[variable] = position
         self.exporter = Exporter(routine.versions, positions)
-        # What declarations read is read before any statement runs.
-        self.in_bounds = {x.symbol for x in body.accesses if x.declares and x.mode & modes.READ}
         self.aimed_at = {x.variable for each in body.variables.values() for x in each.sources}
         self.listed: set[str] | None = None
 
@@ -183,17 +181,19 @@ class Callee:
         found, coverage = Treatment(), routine.coverage(variable)
         uses = routine.uses.of(variable).uses
         last = 2 * len(routine.structure.body) - 1
-        is_hidden = symbol in self.in_bounds or routine.is_read_unseen(variable, 0, last)
+        in_bounds = routine.history.is_read_by_declarations(variable)
+        is_hidden = in_bounds or routine.is_read_unseen(variable, 0, last)
         is_covered = all(use.writes or coverage.is_covered(use, 0) for use in uses)
         found.reads_first = is_hidden or not is_covered
         found.fills = coverage.is_whole(variable, [f for f in coverage.facts if f.until == NEVER])
         self.measure(found, variable, symbol.rank)
         found.takes_in_place = symbol.rank > 0 and not is_contiguous(variable.data)
-        is_plain = symbol not in self.in_bounds and self.has_no_other_name(variable)
+        is_plain = not in_bounds and self.has_no_other_name(variable)
         is_plain = is_plain and not routine.history.naming(variable)
         if is_plain and found.size is None and symbol.rank == 1 and not found.takes_in_place:
             found.size = None if found.fills else self.reach(variable)
         type = variable.data.type()
+        found.is_polymorphic = type.polymorphic
         is_reset = symbol.attributes & (sym.INTENT_IN | sym.INTENT_OUT) == sym.INTENT_OUT
         if is_plain and not is_reset:
             found.operator = reduction_operator(routine.uses, routine.uses.plain(variable).uses)
@@ -209,7 +209,7 @@ class Callee:
     def describe(self, found: Treatment, variable: Variable, is_dummy: bool) -> None:
         """Fill in its sections, if only the statements that name it and its callees touch it."""
         routine = self.routine
-        if not self.has_no_other_name(variable):
+        if not self.has_no_other_name(variable) or routine.history.is_named_unseen(variable):
             return
         series = routine.uses.with_callees(variable)
         coverage = routine.coverage_with_callees(variable)
@@ -217,7 +217,7 @@ class Callee:
         reads = [use for use in uses if not use.writes and not coverage.is_covered(use, 0)]
         sections = Sections(routine.values, self.exporter, variable, is_dummy)
         is_copied = self.may_be_copied(variable)
-        if variable.data.symbol not in self.in_bounds:
+        if not routine.history.is_read_by_declarations(variable):
             found.reads = sections.possible(self.boxes(reads, is_copied))
         found.writes = sections.possible(self.boxes([x for x in uses if x.writes], is_copied))
         facts = [fact for fact in coverage.facts if fact.until == NEVER and not fact.guards]

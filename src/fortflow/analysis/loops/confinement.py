@@ -14,14 +14,18 @@ from fortflow.analysis.effects.solver import Node
 from fortflow.analysis.faults.names import used_names
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.history import may_be_aliased
-from fortflow.analysis.loops.privacy import Privacy, can_be_copied
+from fortflow.analysis.loops.privacy import Privacy, can_be_copied, indirect_components
 from fortflow.analysis.loops.routine import Confined, Routine
+from fortflow.analysis.loops.uses import Use
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.constants import evaluate, type_of
 from fortflow.semantics.directives import is_hint
 from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import Scope, Symbol
+from fortflow.source.lines import VARIES
 from fortflow.syntax.declarations import PROGRAM, SUBMODULE
-from fortflow.syntax.statements import Directive
+from fortflow.syntax.expressions import Apply, Range
+from fortflow.syntax.statements import Allocate, Directive, Simple
 
 
 @final
@@ -35,6 +39,7 @@ class Confinement:
         self.routine_of = routine_of
         self.known: dict[tuple[str, str], Confined | None] = {}
         self.naming: dict[str, dict[str, Variable]] = {}  # by owner and root
+        self.handed: dict[str, set[str]] = {}  # by owner, see `handed_out`
 
     def of(self, variable: Variable, writer: str) -> Confined | None:
         """`writer` is the key of the routine that leaves the value."""
@@ -51,6 +56,7 @@ class Confinement:
             self.naming[asked.owner] = {
                 each.root(): each for flow in flows for each in flow.body.variables.values()
             }
+            self.handed[asked.owner] = handed_out(flows)
         variable = self.naming[asked.owner].get(root)
         symbol = None if variable is None else variable.data.symbol
         if variable is None or symbol is None or not is_confined(variable, symbol):
@@ -58,33 +64,35 @@ class Confinement:
         if Privacy(flows[0].body).is_named_unseen(symbol):
             return None
         found = Confined()
-        found.is_allocatable = symbol.attributes & sym.ALLOCATABLE != 0
+        is_allocatable = symbol.attributes & sym.ALLOCATABLE != 0
+        found.has_descriptors = is_allocatable or len(indirect_components(type_of(symbol))) > 0
         found.suits_threads = can_be_copied(symbol) and is_declared_static(symbol)
-        for flow in [each for each in flows if touches(each, root)]:
+        touching = [each for each in flows if touches(each, root)]
+        if found.suits_threads and is_allocatable and symbol.rank:
+            found.suits_threads = keeps_lower_bounds([self.routine_of(x) for x in touching], root)
+        for flow in touching:
             directives = [stmt for stmt in flow.body.unit.body if isinstance(stmt, Directive)]
             found.suits_threads &= all(is_hint(each) for each in directives)
-            found.is_awaited = found.is_awaited or self.awaits(flow, variable, writer, flows)
+            found.is_awaited = found.is_awaited or self.awaits(flow, variable, writer)
         return found
 
-    def awaits(self, flow: Flow, asked: Variable, writer: str, flows: list[Flow]) -> bool:
+    def awaits(self, flow: Flow, asked: Variable, writer: str) -> bool:
         routine = self.routine_of(flow)
         variable = routine.versions.outside(asked.root()).variable
         series = routine.uses.with_callees(variable)
         if routine.structure.irregular or flow.body.unit.entries:
             return True
-        if any(
-            each.declares and each.symbol is variable.data.symbol for each in flow.body.accesses
-        ):
+        history = routine.history
+        if history.is_read_by_declarations(variable) or history.is_named_unseen(variable):
             return True
         coverage = routine.coverage_with_callees(variable)
         reads = [use for use in series.uses if not use.writes and not use.place.is_descriptor]
         if not all(coverage.is_covered(use, 0) for use in reads):
             if flow.body.scope.key != asked.owner:
-                if is_entered_unseen(flow, flows):
+                if is_entered_unseen(flow, self.handed[asked.owner]):
                     return True
             elif not asked.traits & places.TRANSIENT and flow.body.unit.kind != PROGRAM:
                 return True  # its next call reads what it has saved
-        history = routine.history
         cleared: set[Node] = set()
         for number, site in enumerate(history.sites):
             position = history.site_positions[number]
@@ -123,7 +131,51 @@ def touches(flow: Flow, root: str) -> bool:
     return any(each.root() == root for each in flow.body.variables.values())
 
 
-def is_entered_unseen(flow: Flow, flows: list[Flow]) -> bool:
+def keeps_lower_bounds(routines: list[Routine], root: str) -> bool:
+    """Tell whether an allocatable always has the same, as COPYIN may keep the old ones."""
+    given: set[str] = set()  # "" for those that are not constant
+    is_freed = False
+    for routine in routines:
+        variable = routine.versions.outside(root).variable
+        for use in routine.uses.plain(variable).uses:
+            stmt = routine.structure.statement(use.position)
+            if not use.writes or use.place is not variable.data.descriptor:
+                continue
+            if isinstance(stmt, Simple) and stmt.verb == "deallocate":
+                is_freed = True
+            else:
+                is_freed |= not isinstance(stmt, Allocate)
+                given.add(lower_bounds(routine, use))
+    return not is_freed or (len(given) <= 1 and "" not in given)
+
+
+def lower_bounds(routine: Routine, write: Use) -> str:
+    """Return the constants that an ALLOCATE gives as such, or ""."""
+    stmt = routine.structure.statement(write.position)
+    scope = routine.body.scopes[write.position // 2]
+    if isinstance(stmt, Allocate) and not stmt.line.flags & VARIES:
+        for each in stmt.objects:
+            if isinstance(each, Apply) and each.start == write.access.offset:
+                lows = [x.low if isinstance(x, Range) else None for x in each.args]
+                values = [1 if low is None else evaluate(low, scope) for low in lows]
+                return "" if None in values else str(values)
+    return ""
+
+
+def handed_out(flows: list[Flow]) -> set[str]:
+    """Return the keys, or else the names, of the procedures that are used other than by a call."""
+    found: set[str] = set()
+    for flow in flows:
+        body = flow.body
+        found.update([each.procedure for site in body.calls for each in site.form.actuals])
+        found.update(body.escapes + [key for _, key in body.bindings])
+        for access in body.accesses:
+            if access.place is None and access.symbol is not None and access.mode != modes.CALL:
+                found.add(access.symbol.name)
+    return found
+
+
+def is_entered_unseen(flow: Flow, handed: set[str]) -> bool:
     """Tell whether anything but a call by its name, in its own file, may enter a routine."""
     scope, unit = flow.body.scope, flow.body.unit
     host: Scope | None = scope.host
@@ -132,13 +184,7 @@ def is_entered_unseen(flow: Flow, flows: list[Flow]) -> bool:
     name = unit.name.name
     if host.kind == sym.MODULE_SCOPE and (exports(host, name) or name in used_names(host.unit)):
         return True
-    for other in flows:
-        passed = [each.procedure for site in other.body.calls for each in site.form.actuals]
-        if scope.key in passed + other.body.escapes or any(
-            key == scope.key for _, key in other.body.bindings
-        ):
-            return True
-    return False
+    return scope.key in handed or name in handed
 
 
 def leads_to(flow: Flow, site: Site, key: str, cleared: set[Node]) -> bool:

@@ -100,6 +100,8 @@ class History:
         self.aliased: list[Place] = []  # the written places that other names may reach
         self.unseen: dict[tuple[int, int], tuple[Outcome, list[int]]] = {}  # calls that are alike
         self.known: dict[Place, Writes] = {}
+        self.declared: set[Variable] | None = None  # those that declarations read
+        self.other_sites: list[Site] | None = None  # the calls that no statement makes
         body = flow.body
         for index, stmt in enumerate(body.unit.body):
             self.firsts.append(len(self.events))
@@ -164,13 +166,30 @@ class History:
 
     def naming(self, variable: Variable) -> list[int]:
         """Return the indexes into `sites` of the calls that touch a variable by its own name."""
+        return self.naming_among(variable, self.sites)
+
+    def is_read_by_declarations(self, variable: Variable) -> bool:
+        if self.declared is None:
+            accesses = self.flow.body.accesses
+            reads = [x for x in accesses if x.declares and (x.mode & modes.READ or x.site)]
+            self.declared = {each.place.variable for each in reads if each.place is not None}
+        return variable in self.declared
+
+    def is_named_unseen(self, variable: Variable) -> bool:
+        """Tell whether a function in a declaration, or the finaliser of a local, names it."""
+        if self.other_sites is None:
+            in_statements = set(self.sites)
+            self.other_sites = [site for site in self.flow.body.calls if site not in in_statements]
+        return len(self.naming_among(variable, self.other_sites)) > 0
+
+    def naming_among(self, variable: Variable, sites: list[Site]) -> list[int]:
         mask = 0
-        if variable.traits & (SUMMARISED | CAPTURED):
+        if sites and variable.traits & (SUMMARISED | CAPTURED):
             for entry in self.flow.solver.table.by_root.get(variable.root(), []):
                 mask |= 1 << entry.index
         if not mask & self.flow.touched:
             return []
-        outcomes = [self.flow.outcomes[site.index] for site in self.sites]
+        outcomes = [self.flow.outcomes[site.index] for site in sites]
         return [n for n, each in enumerate(outcomes) if (each.reads | each.writes) & mask]
 
     def is_own_state(self, place: Place) -> bool:

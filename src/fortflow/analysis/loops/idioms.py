@@ -37,6 +37,8 @@ class Inductions:
             return 0
         if place.outer is not None or place.guards or place.variable.traits & VOLATILE:
             return 0
+        if place.symbol is None or place.symbol.rank != 0:
+            return 0
         if structure.irregular or structure.knots or place.type().base != x.INTEGER:
             return 0
         total, position = 0, writes.at_or_after(2 * loop.index)

@@ -17,6 +17,7 @@ from fortflow.analysis.loops.facts import Geometry
 from fortflow.analysis.loops.footprints import Footprints, Selection
 from fortflow.analysis.loops.forms import NO_FORMS, Form
 from fortflow.analysis.loops.treatments import Ends, Section, Treatment
+from fortflow.syntax.expressions import CHARACTER
 
 
 @final
@@ -37,6 +38,7 @@ class Axis:
         self.part = part
         self.dimension = dimension
         self.origin = origin
+        self.is_open = False  # the actual is an element, which stands for the rest
 
 
 @final
@@ -141,7 +143,7 @@ class Passed:
         if axis is not None:
             part, dimension = axis.part, axis.dimension
             whole = box.span(part, dimension)
-            top = None if whole.is_point else whole.high  # an element stands for the rest
+            top = None if axis.is_open else whole.high
             span = Span(
                 whole.low if low is None else axis.origin.plus(low),
                 top if high is None else axis.origin.plus(high),
@@ -160,20 +162,23 @@ class Passed:
                 return None
             if part >= len(box.parts) or not box.parts[part]:
                 ranges += [(part, dimension, 1) for dimension in range(place.symbol.rank)]
-        if selection.is_view and not box.exact:
+        if not box.exact:  # it may be a substring, or have more dimensions than `ranges` shows
             return None
         if rank == 0:  # with an array it is elemental, or takes the first element
-            return None if ranges or not box.exact else []
-        is_element = not ranges and box.exact and selection.may_be_element and not selection.is_view
+            return None if ranges else []
+        is_element = not ranges and selection.may_be_element and not selection.is_view
         if is_element and rank == 1 and len(box.parts[-1]) == 1:
             ranges = [(len(chain) - 1, 0, 1)]
         if len(ranges) != rank or any(stride != 1 for _, _, stride in ranges):
+            return None
+        if any(part != len(chain) - 1 for part, _, _ in ranges) or is_packed(box.place, treatment):
             return None
         bounds, position = self.values.bounds, call.position
         axes = [
             Axis(part, at, box.span(part, at).low or bounds.first_index(chain[part], at, position))
             for part, at, _ in ranges
         ]
+        axes[0].is_open = is_element
         is_in_place = treatment.takes_in_place or self.lines_up(box, axes, treatment, call)
         return axes if is_in_place else None
 
@@ -183,7 +188,7 @@ class Passed:
         if place.pointer is place or not is_contiguous(place):
             return False
         for number, axis in enumerate(axes):
-            if axis.part != last or axis.dimension != number:
+            if axis.dimension != number:
                 return False
             if number < len(axes) - 1:
                 low = bounds.declared(place, number, False, call.position)
@@ -195,6 +200,19 @@ class Passed:
                 if not is_whole or not high.minus(low).shifted(1).equals(wanted):
                     return False
         return True
+
+
+def is_packed(array: Place, treatment: Treatment) -> bool:
+    """Tell whether its elements may lie inside larger ones. gfortran passes a copy of those."""
+    if array.type().polymorphic and not treatment.is_polymorphic:
+        return True
+    for target in array.variable.sources if array.pointer is array else []:
+        base = target.type().base
+        if base == CHARACTER or base != array.type().base:  # a substring, or a part of a complex
+            return True
+        if any(each.symbol is None or each.symbol.rank != 0 for each in chain_of(target)[:-1]):
+            return True
+    return False
 
 
 def distinct(boxes: list[Box]) -> list[Box]:

@@ -4,7 +4,7 @@ Invariant: a name is returned only if every use in the loop goes through that na
 allows it in a data-sharing clause.
 """
 
-from typing import Final, final
+from typing import Final, cast, final
 
 from fortflow.analysis.accesses import places
 from fortflow.analysis.accesses.body import Body
@@ -15,6 +15,7 @@ from fortflow.semantics.constants import length_of, type_of
 from fortflow.semantics.derived import HAS_FINALISER, HAS_UNKNOWN, contained_types, type_traits
 from fortflow.semantics.lookup import declare_formulas, find, formulas_of, lineage
 from fortflow.semantics.symbols import Scope, Symbol, Type
+from fortflow.syntax.declarations import Grouping
 from fortflow.syntax.expressions import Mark, Range
 from fortflow.syntax.statements import Directive, Do
 from fortflow.syntax.walk import expressions, names_in
@@ -79,6 +80,24 @@ class Privacy:
                 dummies = {each.name for each in names_in([formula.target])}
                 found.update({each.name for each in names_in(expressions(formula))} - dummies)
         return found
+
+
+def is_listed_inside(symbol: Symbol, lore: dict[str, object]) -> bool:
+    """Tell whether a procedure in its scope may have it in a namelist, which bars a clause too."""
+    unit = symbol.scope.unit
+    if unit is None or not unit.contains:
+        return False
+    key = f"namelists {symbol.scope.file} {unit.first}"
+    if key not in lore:
+        names: set[str] = set()
+        pending = unit.contains.copy()
+        for inner in pending:
+            pending += inner.contains
+            for stmt in inner.declarations:
+                if isinstance(stmt, Grouping) and stmt.verb == "namelist":
+                    names.update([x.name.name for _, members in stmt.groups for x in members])
+        lore[key] = names
+    return symbol.name in cast("set[str]", lore[key])
 
 
 def root_name(use: Use) -> str:

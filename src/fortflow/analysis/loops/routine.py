@@ -18,7 +18,7 @@ from fortflow.analysis.loops.conditions import Conditions
 from fortflow.analysis.loops.coverage import Coverage
 from fortflow.analysis.loops.footprints import Footprints
 from fortflow.analysis.loops.history import History, may_be_aliased
-from fortflow.analysis.loops.privacy import Privacy
+from fortflow.analysis.loops.privacy import Privacy, is_listed_inside
 from fortflow.analysis.loops.structure import Branch, Context, Structure
 from fortflow.analysis.loops.treatments import Treatments
 from fortflow.analysis.loops.trust import Trust, no_trust
@@ -46,7 +46,7 @@ class Confined:
     def __init__(self) -> None:
         self.is_awaited = False  # what some routine leaves in it may be read once that returns
         self.suits_threads = False  # it could be THREADPRIVATE
-        self.is_allocatable = False
+        self.has_descriptors = False  # which each thread must get from the first
 
 
 def not_confined(variable: Variable, writer: str) -> Confined | None:
@@ -137,6 +137,9 @@ class Routine:
             positions = self.addressed[variable]
             if bisect_left(positions, loop.first) < bisect_left(positions, loop.last + 1):
                 return ""  # a pointer to a thread's copy might outlive it
+        symbol = variable.data.symbol
+        if symbol is not None and is_listed_inside(symbol, self.history.flow.solver.lore):
+            return ""
         return self.privacy.clause_name(variable, uses, self.body.scopes[loop.index])
 
     def coverage(self, variable: Variable) -> Coverage:

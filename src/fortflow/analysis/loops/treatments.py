@@ -33,7 +33,8 @@ class Treatment:
         self.fills = False  # it writes every element before it returns
         self.size: Term | None = None  # its elements, or without `fills` those that it may touch
         self.extents: list[Term | None] = []
-        self.takes_in_place = False  # it is of assumed shape, so no compiler passes a copy
+        self.takes_in_place = False  # it is of assumed shape, so its actual may have gaps
+        self.is_polymorphic = False
         self.operator = ""  # it only reduces into it by this
         self.base = ""  # its type
 

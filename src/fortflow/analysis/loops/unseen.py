@@ -10,11 +10,14 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.loops.dependence import Tester
 from fortflow.analysis.loops.history import may_be_aliased
+from fortflow.analysis.loops.privacy import is_own
 from fortflow.analysis.loops.routine import Routine
 from fortflow.analysis.loops.structure import Context
 from fortflow.analysis.loops.uses import Use
 from fortflow.analysis.loops.verdict import Verdict
 from fortflow.semantics.lookup import find
+from fortflow.semantics.symbols import ASSOCIATE
+from fortflow.syntax.statements import Do
 
 MAX_UNSETTLED: Final = 4  # after so many the loop stays serial, and no more are looked into
 
@@ -64,15 +67,30 @@ class Unseen:
         if not is_fresh and variable.name not in routine.trust.private:
             return False
         confined = routine.options.confined(variable, routine.body.scope.key)
-        if confined is None or not confined.suits_threads:
+        if confined is None or not confined.suits_threads or self.has_other_copy(variable):
             return False
         is_scratch = is_fresh and not confined.is_awaited and not coverage.data.cross(loop.last)
         if not is_scratch and not routine.trust.is_private(variable.name):
             return False
-        if confined.is_allocatable:  # the other threads get their allocation from the first
+        if confined.has_descriptors:  # the other threads get their allocation from the first
             symbol = find(routine.body.scopes[loop.index], variable.name)
             if symbol is None or symbol.scope.key != variable.owner:
                 return False
             self.verdict.copied_in.append(variable.name)
         self.verdict.threadprivate.append(variable.root())
         return True
+
+    def has_other_copy(self, variable: Variable) -> bool:
+        """Tell whether the loop's own statements would miss the copy that its callees see.
+
+        An inner counter is made private, and an earlier associate name keeps to the first thread's.
+        """
+        routine, loop = self.routine, self.loop
+        scope, events = routine.body.scopes[loop.index], routine.history.by_variable
+        for access in [x.access for x in events.get(variable, []) if loop.holds(x.position)]:
+            name = access.symbol
+            if isinstance(access.stmt, Do) and access.mode & modes.WRITE:
+                return True
+            if name is not None and name.attributes & ASSOCIATE and not is_own(name, scope):
+                return True
+        return False

@@ -68,7 +68,7 @@ class _Planner:
         self._options: dict[LoadedFile, Options] = {}
         self._kernels: list[Choice] = []
         self._threaded: list[tuple[Choice, list[Edit]]] = []
-        self._thread_data = ThreadData(draft)
+        self._thread_data = ThreadData(draft, self._stacks)
         self._offload: Offload | None = None
         if settings.target != "omp":
             from fortflow.transforms.parallel.device import planner

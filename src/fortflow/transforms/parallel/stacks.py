@@ -62,6 +62,17 @@ class Stacks:
                     reason = f"it calls {name}, whose '{symbol.name}' threads may share"
                     raise Refused("static-local", f"{reason}; compile that file with OpenMP too")
 
+    def thread_data(self, home: Analyses, name: str) -> int:
+        """Return the bytes of a THREADPRIVATE variable, which each thread takes from its stack."""
+        symbol, key = home.scope.symbols[name], home.scope.key
+        if symbol.attributes & _ON_HEAP:
+            return 0
+        if shape_varies(symbol):
+            units = self._program.first.load(home.file.path).units
+            given = [find(each.scope, name) for each in units if each.scope.key == key]
+            symbol = next(filter(None, given), symbol)
+        return _width(symbol) * max(element_count(symbol), 0)
+
     def _copy(self, choice: Choice, name: str, variable: Variable) -> int:
         symbol = variable.data.symbol
         if symbol is None or symbol.attributes & _ON_HEAP:

@@ -12,15 +12,17 @@ from fortflow.edit.rows import code
 from fortflow.project.loaded import Analyses
 from fortflow.source.lines import OPENMP
 from fortflow.transforms.parallel.choices import Choice
+from fortflow.transforms.parallel.stacks import STACK, Stacks
 
 
 class ThreadData:
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._roots: set[str] = set()
+    def __init__(self, draft: Draft, stacks: Stacks) -> None:
+        self._draft, self._stacks = draft, stacks
+        self._sizes: dict[str, int] = {}  # in bytes, by root
 
     def admit(self, choice: Choice) -> None:
         """Raise `Refused` if the declarations cannot have the directives that a loop needs."""
+        sizes: dict[str, int] = {}
         for root in choice.verdict.threadprivate:
             home = self._home(root)
             if home.scope.dialect.openmp is False and choice.routine.scope.dialect.openmp:
@@ -28,13 +30,18 @@ class ThreadData:
                 raise Refused("static-local", f"{reason}; compile that file with OpenMP too")
             additions = self._additions(home)
             additions.needed(additions.points.declarations, "THREADPRIVATE")
-        self._roots.update(choice.verdict.threadprivate)
+            sizes[root] = self._stacks.thread_data(home, name_of(root))
+        if sizes and sum((self._sizes | sizes).values()) > STACK:
+            largest = name_of(max(sizes, key=sizes.__getitem__))
+            reason = f"a copy of '{largest}' may not fit a thread's stack; make it allocatable"
+            raise Refused("stack", reason)
+        self._sizes |= sizes
 
     def clash(self, choice: Choice) -> Refused | None:
         """Tell why a loop must give way to one that has been admitted."""
         verdict, routine = choice.verdict, choice.loops.routine
         first, last = 2 * verdict.first, 2 * verdict.last
-        for root in sorted(self._roots.difference(verdict.threadprivate)):
+        for root in sorted(self._sizes.keys() - verdict.threadprivate):
             variable = routine.versions.outside(root).variable
             history = routine.history
             positions = [each.position for each in history.by_variable.get(variable, [])]
