@@ -106,7 +106,7 @@ class Callees:
         return self.callees[flow]
 
     def options(self, reassociates: bool) -> Options:
-        options = Options(set(), reassociates, self.treatment)
+        options = Options(reassociates, self.treatment)
         options.most_touches = self.most_touches
         return options
 

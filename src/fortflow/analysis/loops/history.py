@@ -100,6 +100,7 @@ class History:
         self.aliased: list[Place] = []  # the written places that other names may reach
         self.unseen: dict[tuple[int, int], tuple[Outcome, list[int]]] = {}  # calls that are alike
         self.known: dict[Place, Writes] = {}
+        self.guarding: dict[Place, list[list[int]]] = {}  # the writes of descriptors
         self.declared: set[Variable] | None = None  # those that declarations read
         self.other_sites: list[Site] | None = None  # the calls that no statement makes
         body = flow.body
@@ -209,8 +210,12 @@ class History:
         writes = self.known.get(place)
         if writes is None:
             writes = self.known[place] = Writes()
-            for each in [place, *place.guards]:
-                self.gather(each, writes.lists)
+            self.gather(place, writes.lists)
+            for guard in place.guards:
+                if guard not in self.guarding:
+                    self.guarding[guard] = []
+                    self.gather(guard, self.guarding[guard])
+                writes.lists += self.guarding[guard]
         return writes
 
     def gather(self, place: Place, lists: list[list[int]]) -> None:

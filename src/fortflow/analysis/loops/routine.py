@@ -59,11 +59,12 @@ def nothing_asserted(line: Line) -> Trust | None:
 
 @final
 class Options:
-    def __init__(self, independent: set[str], reassociates: bool, treatments: Treatments) -> None:
+    def __init__(self, reassociates: bool, treatments: Treatments) -> None:
         self.treatments = treatments
         self.reassociates = reassociates  # a reduction may change rounding
         self.most_touches = FEW_TOUCHES
-        self.trust = Trust(independent, set(), set())  # for all loops
+        self.follows_pointers = True  # to the variables that they are aimed at
+        self.trust = no_trust()  # for all loops
         self.asserted: Callable[[Line], Trust | None] = nothing_asserted  # for one
         self.confined: Callable[[Variable, str], Confined | None] = not_confined
         self.pointers: Pointers | None = None
@@ -87,7 +88,7 @@ class Options:
 
     def plain(self) -> "Options":
         """Return those for looking into another routine."""
-        options = Options(set(), True, self.treatments)
+        options = Options(True, self.treatments)
         options.heeds_callers, options.most_touches = False, self.most_touches
         return options
 
@@ -116,7 +117,7 @@ class Routine:
         self.values = Values(self.versions)
         self.known = Conditions(self.values)
         footprints = Footprints(self.values, Arguments(self.values, options.treatments))
-        self.uses = Uses(footprints, options.most_touches)
+        self.uses = Uses(footprints, options.most_touches, options.follows_pointers)
         self.privacy = Privacy(self.body)
         self.coverages: dict[Variable, Coverage] = {}
         self.addressed: dict[Variable, list[int]] = {}  # where a target's address may be taken

@@ -24,7 +24,7 @@ class Sizes:
 
     def __init__(self, flows: Callable[[str], list[Flow]]) -> None:
         self.flows = flows
-        self.options = Options(set(), True, no_treatment).plain()
+        self.options = Options(True, no_treatment).plain()
         self.routines: dict[str, list[Callee]] = {}
         self.known: dict[tuple[str, str], int] = {}
         self.latest: Callee | None = None

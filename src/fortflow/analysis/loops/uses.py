@@ -70,7 +70,7 @@ class Series:
 
 @final
 class Uses:
-    def __init__(self, footprints: Footprints, most_touches: int) -> None:
+    def __init__(self, footprints: Footprints, most_touches: int, follows_pointers: bool) -> None:
         self.most_touches = most_touches  # of an argument that is followed into its callees
         self.footprints = footprints
         self.structure = footprints.structure
@@ -88,7 +88,7 @@ class Uses:
         self.aimed: dict[Variable, list[Use]] = {}  # what is left to the pointers themselves
         for variable, events in history.by_variable.items():
             root = variable.data
-            if root.path == ">" and root.descriptor in history.written:
+            if follows_pointers and root.path == ">" and root.descriptor in history.written:
                 self.aimed[variable] = self.follow(events)
         writes = [(p, place.variable) for place, found in history.written.items() for p in found]
         for variable, uses in self.followed.items():

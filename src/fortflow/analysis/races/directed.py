@@ -15,8 +15,8 @@ from fortflow.analysis.faults.threads import directives_of
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.history import Event
 from fortflow.analysis.loops.routine import Options, Routine
+from fortflow.analysis.loops.sizes import no_treatment
 from fortflow.analysis.loops.structure import NEVER, Context
-from fortflow.analysis.loops.treatments import Treatment
 from fortflow.analysis.races.families import FAMILIES
 from fortflow.semantics.constants import evaluate
 from fortflow.source.branches import excludes
@@ -61,14 +61,12 @@ def _position(event: Event) -> int:
     return event.position
 
 
-def _no_treatment(key: str, position: int, root: str) -> Treatment | None:
-    return None
-
-
 @final
 class Directed:
     def __init__(self, flow: Flow) -> None:
-        routine = Routine(flow, Options(set(), True, _no_treatment).plain())
+        options = Options(True, no_treatment).plain()
+        options.follows_pointers = False
+        routine = Routine(flow, options)
         routine.values.release()
         self.flow = flow
         self.body = flow.body
