@@ -317,16 +317,19 @@ def test_implicit_types_are_kept(tmp_path, gfortran, layout):
     assert "double precision :: m" in result
 
 
-def test_an_external_of_a_module_keeps_its_type(tmp_path, gfortran):
+@pytest.mark.parametrize("declared", ["external", "procedure() ::"])
+def test_an_external_of_a_module_keeps_its_type(tmp_path, gfortran, declared):
     function = "function @half(n)\n@half = n/2.0\nend"
-    users = "module a\nexternal @half\nend module\nuse a\nprint *, @half(3)\nend"
-    assert "real :: m\nexternal m" in check(tmp_path, [function, users], new="m", exact=False)
+    users = f"module a\n{declared} @half\nend module\nuse a, h => @half\nprint *, h(3)\nend"
+    assert f"real :: m\n{declared} m" in check(tmp_path, [function, users], new="m", exact=False)
 
 
 @pytest.mark.parametrize(
     ("text", "new", "code"),
     [
         ("parameter (@n = 3)\nimplicit real(8) (x)\nend", "a", "implicit-type"),
+        ("subroutine s(c, @n)\nimplicit character(n) (c)\nend", "a", "implicit-type"),
+        ("character(n) function f(@n)\nend", "a", "implicit-type"),
         ("integer, parameter :: @n = 3\ncommon /w/ x\nend", "w", "capture"),
         ("@m = 0\n!$omp parallel reduction(max: k)\n!$omp end parallel\nend", "max", "capture"),
     ],
@@ -355,6 +358,23 @@ REFUSED = {
         end subroutine
         subroutine b(n, w)
         end subroutine
+        end module
+        """,
+    "captures_a_keyword_where_a_generic_is_extended": """
+        module m
+        interface g
+        module procedure a
+        end interface
+        contains
+        subroutine a(@v, n)
+        end subroutine
+        end module
+        module more
+        use m, only: h => g
+        interface h
+        subroutine b(n, w)
+        end subroutine
+        end interface
         end module
         """,
     "namelist": "real :: @v\nnamelist /g/ v\nend",

@@ -132,11 +132,16 @@ def _inner_scopes(routine: Analyses) -> dict[Line, Scope]:
     return found
 
 
+def only_guides_compiler(stmt: s.Directive) -> bool:
+    """Tell whether it relies on no signature of the procedures that it names."""
+    return stmt.family == VENDOR or is_device_mark(stmt) or stmt.name == "declare simd"
+
+
 def _only_lists(each: Occurrence) -> bool:
     """Tell whether it declares or imports a name, or says only how a procedure is compiled."""
     stmt = each.stmt
     if isinstance(stmt, s.Directive):
-        return stmt.family == VENDOR or is_device_mark(stmt) or stmt.name == "declare simd"
+        return only_guides_compiler(stmt)
     is_plain = each.is_declared and not _names_interface(stmt)
     return is_plain or each.role is Role.OWN or isinstance(stmt, d.Use)
 

@@ -14,7 +14,12 @@ from fortflow.edit.references.entities import (
     is_outside,
 )
 from fortflow.edit.references.files import file_tokens
-from fortflow.edit.references.search import References, files_spelling
+from fortflow.edit.references.search import (
+    References,
+    files_spelling,
+    references,
+    under_other_names,
+)
 from fortflow.edit.references.tokens import Role, Token
 from fortflow.edit.signatures.specifics import are_distinct
 from fortflow.project.loaded import Analyses, LoadedFile
@@ -24,7 +29,7 @@ from fortflow.semantics.intrinsics import intrinsic
 from fortflow.semantics.lookup import find, is_generic, lineage
 from fortflow.semantics.modules import module_scope
 from fortflow.semantics.procedures import signature
-from fortflow.semantics.symbols import Symbol
+from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import declarations as d
 from fortflow.syntax.statements import Directive, Entry
 
@@ -38,7 +43,9 @@ def check_captures(program: Program, found: References, new: str) -> None:
     rivals = [token for file in files for token in file_tokens(file).spelt(new)]
     ours = found.entities()
     where = _hidden_by(found.tokens, new) or _hiding(rivals, ours) or _member(found.tokens, rivals)
-    where = where or _unit(found.tokens, rivals) or _specific(found.tokens, new)
+    where = where or _unit(found.tokens, rivals)
+    if not where and any(each.role is Role.DUMMY for each in rivals):
+        where = _specific(program, found.tokens, new)
     where = where or _reserved(files, found, new)
     if not where and any(each.owner == GLOBAL for each in ours):
         where = _global(program, files, rivals, new)
@@ -115,20 +122,39 @@ def _reduces_by(routine: Analyses, name: str) -> bool:
     return any(name in x.modifiers for each in directives for x in each.named(*_REDUCTIONS))
 
 
-def _specific(tokens: list[Token], new: str) -> str:
+def _specific(program: Program, tokens: list[Token], new: str) -> str:
     """Find a specific that only the names of its dummies might tell from that of our dummy."""
     for token in [each for each in tokens if each.role is Role.DUMMY and each.scope.host]:
-        host, unit = token.scope.host, token.scope.unit
-        assert host is not None and unit is not None
+        unit = token.scope.unit
+        assert unit is not None
         own = [token.scope.declare(each.name) for each in unit.dummies]
         names = [new if each.name == token.name.name else each.name for each in own]
-        generics = [x for x in host.symbols.values() if is_generic(x)]
-        lists = [x.details().members for x in generics if unit.name.name in x.details().members]
-        for sibling in [find(host, x) for each in lists for x in each if x != unit.name.name]:
-            others = None if sibling is None else signature(sibling)
+        for others in map(signature, _siblings(program, token, unit.name.name)):
             if others and others.position(new) >= 0 and _fit(names, own, others.dummies):
                 return f"in another specific of the generic that has {unit.name.name}"
     return ""
+
+
+def _siblings(program: Program, dummy: Token, routine: str) -> list[Symbol]:
+    """Return the specifics of each generic that has a dummy's routine, from all that extend it."""
+    assert dummy.scope.host is not None
+    generics: list[Symbol] = []
+    for token in _places(program, dummy, dummy.scope.host, routine):
+        scope = token.scope.host if token.role is Role.INTERFACE else token.scope
+        if scope is not None and token.role in (Role.SPECIFIC, Role.INTERFACE):
+            named = [x for x in scope.symbols.values() if is_generic(x) and "(" not in x.name]
+            for generic in [x for x in named if token.name.name in x.details().members]:
+                places = _places(program, token, scope, generic.name)
+                generics += [x for each in places for x in each.symbols if is_generic(x)]
+    found = [find(each.scope, x) for each in set(generics) for x in each.details().members]
+    return [each for each in found if each is not None]
+
+
+def _places(program: Program, at: Token, scope: Scope, name: str) -> list[Token]:
+    """Return all that name what a scope in the file of a token calls so."""
+    named = file_tokens(at.routine.file).entities.named(scope, name)
+    tokens = references(program, at.routine.file, named.entities).tokens
+    return tokens + under_other_names(program, tokens)
 
 
 def _fit(names: list[str], own: list[Symbol], others: list[Symbol]) -> bool:

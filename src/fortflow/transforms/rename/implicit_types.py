@@ -5,6 +5,7 @@ Invariant: the name has, in each scope and configuration, the type that it had.
 
 from fortflow.edit.draft import Draft
 from fortflow.edit.edits import DECLARATION, Refused
+from fortflow.edit.references.search import under_other_names
 from fortflow.edit.references.tokens import Role, Token
 from fortflow.edit.rows import code
 from fortflow.edit.spelling import Spelling
@@ -17,7 +18,7 @@ from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import VARIES, Line
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
-from fortflow.syntax.expressions import Expr, TypeSpec
+from fortflow.syntax.expressions import Apply, Expr, TypeSpec
 from fortflow.syntax.walk import type_parts
 
 
@@ -26,13 +27,13 @@ def keep_types(draft: Draft, tokens: list[Token], new: str) -> None:
     if old[0] == new[0].lower() or any(isinstance(each.call, s.Call) for each in tokens):
         return
     untyped: dict[Scope, Token] = {}
-    is_called = any(each.call is not None for each in tokens)
+    every = tokens + under_other_names(draft.program, tokens)
+    is_called = any(isinstance(each.call, Apply) for each in every)
     for token in [each for each in tokens if each.is_scoped]:
         for scope in _typing_scopes(token, is_called):
             if not _has_one_rule(scope, old, new.lower()):
                 _check_declared_alike(scope, token, tokens, new.lower())
-                symbol = scope.symbols.get(old)
-                if symbol is None or symbol.spec is None:
+                if _declared_type(scope, old) is None:
                     untyped.setdefault(scope, token)
     for scope, token in untyped.items():
         _check_below_implicit(scope, tokens)
@@ -40,13 +41,20 @@ def keep_types(draft: Draft, tokens: list[Token], new: str) -> None:
 
 
 def _check_below_implicit(scope: Scope, tokens: list[Token]) -> None:
-    """A PARAMETER statement may stand above IMPLICIT, where no declaration can."""
+    """No declaration can go above a header, an IMPLICIT, or a PARAMETER in front of that."""
     stmts = [] if scope.unit is None else scope.unit.declarations
-    last = max([n for n, each in enumerate(stmts) if isinstance(each, d.Implicit)], default=0)
-    above = set(stmts[:last])
+    last = max([n for n, each in enumerate(stmts) if isinstance(each, d.Implicit)], default=-1)
+    above = {scope.unit, *stmts[: last + 1]}
     for token in tokens:
         if token.stmt in above and _gives_type(token):
-            raise _refusal(token, "gets its value above an IMPLICIT statement")
+            raise _refusal(token, "needs its type above any declaration")
+
+
+def _declared_type(scope: Scope, name: str) -> TypeSpec | None:
+    """`procedure()` gives none."""
+    spec = scope.symbols[name].spec if name in scope.symbols else None
+    is_empty = spec is not None and spec.base == "procedure" and not (spec.name or spec.result)
+    return None if is_empty else spec
 
 
 def _typing_scopes(token: Token, is_called: bool) -> list[Scope]:
@@ -91,15 +99,15 @@ def _has_one_rule(scope: Scope, old: str, new: str) -> bool:
 
 def _check_declared_alike(scope: Scope, token: Token, tokens: list[Token], new: str) -> None:
     old = token.name.name
-    symbol = scope.symbols.get(old)
-    if symbol is None or symbol.spec is None:
+    symbol, spec = scope.symbols.get(old), _declared_type(scope, old)
+    if symbol is None or spec is None:
         if implicit_type_varies(scope, old) or scope.open or scope.kind == sym.CONSTRUCT_SCOPE:
             raise _refusal(token, "has an implicit type that is not certain")
     elif token.role is Role.DEFINED and token.scope is scope:
         if symbol.varies & sym.ABSENT and _rule(scope, old) is not None:
             raise _refusal(token, "is declared in only some configurations")
-        is_confirmed = _rule(scope, new) == symbol.spec.base and not type_parts(symbol.spec)
-        for each in [] if is_confirmed and not symbol.spec.size else tokens[: tokens.index(token)]:
+        is_confirmed = _rule(scope, new) == spec.base and not type_parts(spec)
+        for each in [] if is_confirmed and not spec.size else tokens[: tokens.index(token)]:
             if each.scope is scope and _gives_type(each):
                 raise _refusal(each, "is used before it is declared")
 

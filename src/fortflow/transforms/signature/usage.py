@@ -13,17 +13,16 @@ from fortflow.edit.references.entities import Entity, is_outside
 from fortflow.edit.references.files import file_tokens
 from fortflow.edit.references.search import references, under_other_names
 from fortflow.edit.references.tokens import Role, Token
+from fortflow.edit.signatures.procedures import only_guides_compiler
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.callees import NO_OBJECT, Callee, Resolution, bound_callee, callee_of
-from fortflow.semantics.directives import is_device_mark
 from fortflow.semantics.lookup import find, find_binding, is_generic, is_incomplete
 from fortflow.semantics.matching import positions
 from fortflow.semantics.procedures import Signature, signature
 from fortflow.semantics.resolver import describe, resolve_binding, resolve_name
 from fortflow.semantics.symbols import Symbol
-from fortflow.source.lines import VENDOR
 from fortflow.syntax import declarations as d
 from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword
@@ -208,7 +207,7 @@ def _only_lists(token: Token) -> bool:
     if token.symbols and token.symbols[0].attributes & sym.RESULT:
         return True
     if isinstance(stmt, s.Directive):
-        return stmt.family == VENDOR or is_device_mark(stmt) or stmt.name == "declare simd"
+        return only_guides_compiler(stmt)
     if isinstance(stmt, d.Declaration) and stmt.type and stmt.type.base == "procedure":
         return stmt.type.name is None
     return token.role in _LISTED or token.role is Role.DEFINED
