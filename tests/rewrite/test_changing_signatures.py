@@ -451,6 +451,14 @@ def test_an_intrinsic_with_a_state_is_still_called(tmp_path, gfortran):
     assert "(unused=>rand())endassociatecalls()calls()" in changed(tmp_path, [text], remove="u")
 
 
+def test_an_interface_that_promises_a_write_decides_the_intent(tmp_path, gfortran):
+    shown = "subroutine show(x)\nreal x\nprint *, x\nend\n"
+    interface = "interface\nsubroutine show(x)\nreal, intent(inout) :: x\nend\nend interface\n"
+    text = STATE.format("real :: v = 1") + f"subroutine s()\nuse state\n{interface}call show(v)\n"
+    result = changed(tmp_path, [shown, text + "end\ncall s()\nend"], passing="state::v")
+    assert "intent(inout)::v" in result
+
+
 def test_the_result_check_finds_a_wrong_actual(tmp_path, monkeypatch):
     monkeypatch.setattr(passing._Passing, "_imported", lambda *_: "v")
     text = STATE.format("real :: v") + "subroutine s()\nend\nv = 1\ncall s()\nend"

@@ -20,6 +20,8 @@ from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
 from fortflow.records import Target
 from fortflow.semantics import symbols as sym
+from fortflow.semantics.lookup import find
+from fortflow.semantics.procedures import signature
 from fortflow.semantics.symbols import Symbol
 from fortflow.source.lines import Line
 from fortflow.syntax.statements import Directive
@@ -133,12 +135,19 @@ class CallTree:
                     touches = member.flow.touches(access)
                     if any(each.flags & modes.WRITE for each in touches):
                         return True
-                    if access.mode & _WRITES or self._is_given_out(access):
+                    if access.mode & _WRITES or self._is_given_out(member, access):
                         return True
         return False
 
-    def _is_given_out(self, access: Access) -> bool:
-        return any(x is None or x.attributes & sym.INTENT_OUT for x in self._dummies(access))
+    def _is_given_out(self, routine: Analyses, access: Access) -> bool:
+        """An interface body may promise a write where the definition has no INTENT."""
+        site, dummies = access.site, self._dummies(access)
+        called = find(routine.scope, site.name) if site is not None and dummies else None
+        interface = None if called is None else signature(called)
+        if site is not None and interface is not None:
+            position = position_of(site.form.targets[0], site.arguments.index(access))
+            dummies += interface.dummies[position : position + 1]
+        return any(x is None or x.attributes & sym.INTENT_OUT for x in dummies)
 
     def given_to_arrays(self, routine: Analyses) -> set[tuple[Line, int]]:
         """Return where a routine gives the variable, or a part of it, to a dummy with a rank."""
