@@ -28,6 +28,8 @@ CASES = [
     ("", "private(w)", "w(1) = a(i)", f"u = w(1) {LOST}"),
     ("", "", "a(i) = 0", f"k = i {LOST}"),
     ("", "lastprivate(t)", "t = a(i)", "u = t"),
+    ("", "private(t)", "t = a(i)", "#ifndef _OPENMP / u = t / #endif"),
+    ("t = 1", "private(t)", "#ifndef _OPENMP / a(i) = t / #endif", ""),
     ("", "private(t)", "t = a(i)", "t = 1 / u = t"),
     ("", "private(t)", "t = a(i)", "call missing(t) / u = t"),
     (

@@ -16,8 +16,12 @@ _FAR: Final = 1 << 60
 
 @final
 class Assumptions:
-    def __init__(self, terms: Terms) -> None:
+    """With `distinct`, a list of integers may be one of identities, which has no value twice."""
+
+    def __init__(self, terms: Terms, distinct: bool = False) -> None:
         self._terms = terms
+        self._distinct = distinct
+        self._holders: dict[tuple[str, int], Atom] = {}  # the element that has a value, by list
         self._bounds: dict[str, tuple[int, int]] = {}
         self._tries = MAX_CHOICES
         self._offsets: dict[str, int] = {}
@@ -45,9 +49,11 @@ class Assumptions:
         for test in choices[0]:
             self._tries -= 1
             saved = (self._bounds.copy(), self._excluded.copy(), self._offsets.copy())
+            holders = self._holders.copy()
             if self._tries >= 0 and self.all_hold([test, *rest]):
                 return True
             self._bounds, self._excluded, self._offsets = saved
+            self._holders = holders
         return False
 
     def _grant(self, atom: Atom, truth: bool) -> bool:
@@ -61,8 +67,19 @@ class Assumptions:
             form = atom.operands[0]
             if not truth:
                 return self.not_zero(form)
-            return operator == t.IS_ZERO and self._narrow(form, 0, 0)
+            return operator == t.IS_ZERO and self._is_only_holder(form) and self._narrow(form, 0, 0)
         return self._narrow(form_of(atom), int(truth), int(truth))
+
+    def _is_only_holder(self, zero: Form) -> bool:
+        """Tell whether no other element of a list has been given the value that this one gets."""
+        if not self._distinct or len(zero.terms) != 1:
+            return True
+        element = newest(list(zero.terms))
+        table = self._terms.operators.get(element, "")
+        if table not in self._terms.tables:
+            return True
+        value = -zero.constant * zero.terms[element]
+        return self._holders.setdefault((table, value), element) is element
 
     def _pins_remainders(self, test: Atom) -> bool:
         """The remainders of neighbouring numbers are related, so only one of them may be tested."""

@@ -143,7 +143,7 @@ def unset_read(copy: Copy) -> Use | None:
         if use.writes:
             written.add(context)
             earlier += 1
-        elif is_sure_read(routine, use) and not written.covers(context):
+        elif is_sure_read(routine, use, directive_of(nest).family) and not written.covers(context):
             if not copy.writes:
                 return use
             tries += 1
@@ -214,7 +214,7 @@ def lost_value(copy: Copy) -> Loss | None:
     read = lifetimes.later_use(routine, nest, copy.name, copy.variable)
     if read is None:
         return Loss(writes[-1], None) if _is_only_output(copy) else None
-    if not is_sure_read(routine, read):
+    if not is_sure_read(routine, read, directive_of(nest).family):
         return None
     if lifetimes.given_by_clause(routine, copy.name, 2 * nest.last + 2, read.position) < NEVER:
         return None

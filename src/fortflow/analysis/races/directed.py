@@ -19,8 +19,9 @@ from fortflow.analysis.loops.sizes import no_treatment
 from fortflow.analysis.loops.structure import NEVER, Context
 from fortflow.analysis.races.families import FAMILIES
 from fortflow.semantics.constants import evaluate
+from fortflow.semantics.guards import directive_guard
 from fortflow.source.branches import excludes
-from fortflow.source.lines import INACTIVE, OPENACC
+from fortflow.source.lines import INACTIVE, OPENACC, Line
 from fortflow.syntax import directive_table as table
 from fortflow.syntax.expressions import Apply, Expr, Literal, Name
 from fortflow.syntax.statements import Call, Directive, Guarded
@@ -40,6 +41,11 @@ def is_understood(directive: Directive) -> bool:
     return is_plain and all(
         clause.name in table.CLAUSES or not clause.name for clause in directive.clauses
     )
+
+
+def is_left_out(line: Line, family: int) -> bool:
+    """Tell whether no build that heeds a family's directives has a line: `#ifndef _OPENACC`."""
+    return line.branch is not None and excludes(line.branch, directive_guard(family, None))
 
 
 def is_switched_off(directive: Directive) -> bool:

@@ -485,7 +485,10 @@ class Frame:
                 if found is not None:
                     return found
                 return self._version(place, 2 * self.region.first, t.FIXED)
-        found = self.terms.apply(location.key + location.path(), location.subscripts())
+        operator = location.key + location.path()
+        if symbol is not None and symbol.rank == 1 and place.type().base == x.INTEGER:
+            self.terms.tables.add(operator)
+        found = self.terms.apply(operator, location.subscripts())
         if caller is not None and not place.variable.traits & places.TRANSIENT:
             self.terms.settings.update(found.terms)
         return found

@@ -11,7 +11,7 @@ from fortflow.analysis.directives.regions import Nest
 from fortflow.analysis.faults.arguments import has_bodies
 from fortflow.analysis.loops.structure import ARM, LOOP, NEVER, Choice, Context
 from fortflow.analysis.loops.uses import Use
-from fortflow.analysis.races.directed import Directed, directive_of
+from fortflow.analysis.races.directed import Directed, directive_of, is_left_out
 from fortflow.source.lines import INACTIVE, VARIES
 from fortflow.syntax import statements as s
 
@@ -66,10 +66,12 @@ def _order(use: Use) -> int:
     return 3 * use.position + (1 if not use.writes else 2 if is_last else 0)
 
 
-def is_sure_read(routine: Directed, use: Use) -> bool:
+def is_sure_read(routine: Directed, use: Use, family: int) -> bool:
     """Tell whether the given configuration needs the value, or hands a scalar on as an input."""
     access, stmt = use.access, routine.structure.statement(use.position)
     if use.writes or stmt.line.flags & (INACTIVE | VARIES):
+        return False
+    if is_left_out(stmt.line, family):
         return False
     if isinstance(stmt, (s.Opaque, s.Directive, s.Associate)):
         return False

@@ -110,6 +110,9 @@ class _Search:
         self.turns = [(n, loop) for n in (self.lead, 1 - self.lead) for loop in self.ways[n].loops]
         self.needs: list[Form] = []  # these are not negative
         self.tries = MAX_TRIES
+        # A count or a temporary under `mask(i) == 1` is there for many iterations.
+        is_worked_on = one.location.is_scalar() and not (one.writes and other.writes)
+        self.distinct = not is_worked_on and not relation.is_one_thread
         forms = one.location.subscripts() + other.location.subscripts()
         forms += self.ways[0].tests + self.ways[1].tests
         forms += [bound for _, loop in self.turns for bound in (loop.start, loop.end)]
@@ -227,7 +230,7 @@ class _Search:
         return is_block and left.constant == 0
 
     def verify(self) -> Meeting | None:
-        granted = Assumptions(self.terms)
+        granted = Assumptions(self.terms, self.distinct)
         found = self.iterations(granted)
         if found is None or not all(self.overlap(granted, pair) for pair in self.pairs):
             return None

@@ -37,6 +37,7 @@ class Terms:
         self.operators: dict[Atom, str] = {}
         self.literals: set[Atom] = set()
         self.settings: set[Atom] = set()  # the module and COMMON variables that callees read
+        self.tables: set[str] = set()  # the operators that stand for lists of integers
         self.thread = self.algebra.fresh(PERSONAL, forms.COUNTER)  # its number
         self.threads = self.fixed("threads")
 

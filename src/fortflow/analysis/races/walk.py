@@ -13,7 +13,7 @@ from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.faults.arguments import has_bodies, is_declared
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.statements import designator
-from fortflow.analysis.races.directed import Directed, directive_of, is_understood
+from fortflow.analysis.races.directed import Directed, directive_of, is_left_out, is_understood
 from fortflow.analysis.races.frames import Entered, Frame
 from fortflow.analysis.races.locations import (
     DESCRIPTOR,
@@ -297,6 +297,8 @@ def _is_plain(frame: Frame, position: int) -> bool:
     routine = frame.routine
     stmt = routine.structure.statement(position)
     if stmt.line.flags & (INACTIVE | VARIES) or routine.structure.contexts[position].masked:
+        return False
+    if is_left_out(stmt.line, frame.region.family):
         return False
     if isinstance(stmt, (s.Opaque, s.ForallStatement, s.Concurrent, s.Associate)):
         return False
