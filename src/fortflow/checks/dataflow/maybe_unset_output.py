@@ -1,7 +1,10 @@
 """A way out of a routine skips an output that its caller then reads."""
 
+from collections.abc import Iterator
 from itertools import islice
 
+from fortflow.analysis.accesses.body import Site
+from fortflow.analysis.faults.given import is_given_code
 from fortflow.checks.dataflow.evidence.actuals import dummy_of
 from fortflow.checks.dataflow.evidence.callers import Callers
 from fortflow.checks.dataflow.evidence.handles import unit_at
@@ -9,7 +12,9 @@ from fortflow.checks.dataflow.evidence.outputs import Handover, Output, outputs_
 from fortflow.checks.dataflow.evidence.passes import routines
 from fortflow.checks.dataflow.evidence.witnesses import Witnesses
 from fortflow.checks.rule import Hit, Inspection, Note, Rule, note
+from fortflow.project.loaded import Analyses
 from fortflow.project.program import Program
+from fortflow.records import Target
 from fortflow.semantics import symbols as sym
 
 MAX_CALLS = 32  # that are looked into for one finding
@@ -75,12 +80,17 @@ def conclude(program: Program, hits: list[Hit], _: object) -> list[Hit]:
     return standing
 
 
+def _given_calls(callers: Callers, unit: Analyses) -> Iterator[tuple[Analyses, Site, Target]]:
+    """A call whose text a macro changes may be that of another configuration."""
+    return islice((each for each in callers.calls(unit) if is_given_code(each[1].stmt)), MAX_CALLS)
+
+
 def _for_result(callers: Callers, output: Output, goal: int) -> list[Note]:
     unit = output.paths.unit
     for given in islice(callers.arguments(unit), MAX_CALLS):
         if path := output.way_out({goal}, given, given is None):
             return [output.last_test(path)]
-    for caller, site, target in islice(callers.calls(unit), MAX_CALLS):
+    for caller, site, target in _given_calls(callers, unit):
         given = callers.given(caller, None, site, unit, target, None)
         if callers.is_source(caller) and (path := output.way_out({goal}, given, True)):
             return [output.last_test(path)]
@@ -91,7 +101,7 @@ def _for_dummy(
     callers: Callers, witnesses: Witnesses, hit: Hit, output: Output, goal: int
 ) -> list[Note]:
     unit = output.paths.unit
-    for caller, site, target in islice(callers.calls(unit), MAX_CALLS):
+    for caller, site, target in _given_calls(callers, unit):
         for index, actual in enumerate(site.arguments):
             if actual is None or actual.place is None:
                 continue

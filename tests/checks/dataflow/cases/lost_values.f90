@@ -95,4 +95,10 @@ contains
     call first(j, n)
     print *, a, b, c, d, e, f, g, h(1:n), i, j
   end subroutine
+  subroutine masked_reader(x, z)
+    real :: x(8), y(8), z(8)
+    y = 0
+    call masked(x, y)
+    where (x > 0) z = 1 / y
+  end subroutine
 end module

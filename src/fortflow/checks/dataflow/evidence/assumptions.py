@@ -116,6 +116,7 @@ class Assumptions:
     def __init__(self, scope: sym.Scope, counters: set[str]) -> None:
         self.scope = scope
         self.barred: set[str] = set()  # the keys of which nothing may be assumed
+        self.bars_zero_counts = False  # no integer may be assumed to fail `n > 0`
         self.work = 0  # so far
         self._counters = counters
         self._values = Values(scope, None, True)
@@ -233,6 +234,9 @@ class Assumptions:
         if new is old:
             return [known]
         if not self.barred.isdisjoint(term.keys):
+            return []
+        is_count = term.keys == [term.text] and not term.is_real and word in ("<", "<=")
+        if self.bars_zero_counts and is_count and new.high == 0:
             return []
         is_measure = term.is_real or word not in ("==", "/=")
         is_own = bool(term.keys) and all(self._is_own(key) for key in term.keys)

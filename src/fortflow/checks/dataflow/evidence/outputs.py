@@ -101,6 +101,7 @@ class Output:
         quest.open.update([name + PRESENCE for name in dummies if given is None])
         if symbol.rank != 0:  # the way out may be that of an empty array
             quest.barred = {symbol.name, *[each.name for each in names_in(symbol.shape or [])]}
+            quest.bars_zero_counts = True
         return quest
 
     def _is_search(self) -> bool:
@@ -215,7 +216,7 @@ class Handover:
             place = access.place if access.mode & modes.WRITE else None
             if place is not None and place.variable.traits & EXPOSED:
                 found.add(place.name)
-        stmt = self.paths.nesting.statements[self.position]
+        stmt = self.site.stmt.action if isinstance(self.site.stmt, s.Guarded) else self.site.stmt
         if isinstance(stmt, s.Assignment):
             found.add(path_of(stmt.target))
         return found
@@ -265,10 +266,16 @@ class Handover:
         access, stmt = step.access, step.access.stmt
         if not step.flags & modes.READ or step.flags & IDLE or not is_given_code(stmt):
             return False
+        if whole and self._is_masked(access):
+            return False
         may_miss = not access.whole and (whole or not self.actual.whole)
         if may_miss and self._text(access) != self._text(self.actual):
             return False
         return needs_value(step, Parts(expressions(stmt)), self.caller.scope)
+
+    def _is_masked(self, access: Access) -> bool:
+        nesting = self.paths.nesting
+        return any(nesting.is_where(each) for each in nesting.around(nesting.position(access)))
 
     def _text(self, access: Access) -> str:
         designator = Operands(self.caller.scope).designator(access)

@@ -52,6 +52,7 @@ class Quest:
         self.facts: dict[str, bool] = {}  # by key, what holds just after the start
         self.open: set[str] = set()  # the keys whose choice is no doubt
         self.barred: set[str] = set()  # the keys of which nothing may be assumed
+        self.bars_zero_counts = False  # no integer may be assumed to fail `n > 0`
         self.doubts_data = False  # a test of data is a doubt too
         self.skips_in_loops = False  # a turn that passes no end stands for the whole loop
 
@@ -104,6 +105,7 @@ class Paths:
             self.stops.discard(NOWHERE)
             self.stops.update([self._complaint(each) for each in self.stops])
         self.assumptions.barred = quest.barred
+        self.assumptions.bars_zero_counts = quest.bars_zero_counts
         return self._search(quest, False)
 
     def find_some(self, quest: Quest) -> list[Path]:
