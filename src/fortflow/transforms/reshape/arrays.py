@@ -26,7 +26,7 @@ from fortflow.transforms.reshape.layout import Layout
 from fortflow.transforms.reshape.overlap import backward, lead
 from fortflow.transforms.reshape.reallocation import reallocation
 from fortflow.transforms.reshape.routine import Reshaped, refusal
-from fortflow.transforms.reshape.sections import Index, Run
+from fortflow.transforms.reshape.sections import Index, Run, has_wide_bound
 
 _MOST = 200  # statements of a WHERE; each is compared with the others
 
@@ -131,6 +131,9 @@ class ArrayLoops:
     def _new_layout(self) -> Layout:
         layout = Layout(self.routine, self.first, self.last)
         layout.is_replaced = True
+        layout.is_masked = is_where(unguarded(self.routine.stmts[self.first]))
+        if any(has_wide_bound(self.routine, index) for index in self.indexes):
+            layout.wide_kind = f"{self.routine.intrinsic('selected_int_kind', self.first)}(18)"
         return layout
 
     def _start(self, index: int) -> int:
@@ -150,8 +153,8 @@ class ArrayLoops:
     def _indexes(self, elements: Elements, expr: Expr) -> list[Index]:
         runs = elements.runs(expr)
         type = self.word("integer")
-        if elements.is_wide:
-            type += f"({self.routine.intrinsic('selected_int_kind', self.first)}(18))"
+        if elements.layout.wide_kind:
+            type += f"({elements.layout.wide_kind})"
         names = [elements.layout.counter(self.word(f"i{n + 1}"), type) for n in range(len(runs))]
         return [Index(name, runs[number], number) for number, name in enumerate(names)]
 

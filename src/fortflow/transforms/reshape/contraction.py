@@ -18,7 +18,7 @@ from fortflow.semantics.body_names import is_named_inside
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import statements as s
 from fortflow.syntax.declarations import Declaration, Entity
-from fortflow.syntax.expressions import Apply
+from fortflow.syntax.expressions import Apply, Expr, Range
 from fortflow.transforms.reshape.counted import Counted
 from fortflow.transforms.reshape.layout import NUMBERS, Layout
 from fortflow.transforms.reshape.renaming import Span, spans_of
@@ -35,10 +35,15 @@ def contract(one: Counted, two: Counted, layout: Layout) -> None:
             continue
         uses = _uses_within(one, two, variable)
         spans = spans_of(routine, variable, uses) if _is_freed(one, two, variable, uses) else None
-        if spans and all(isinstance(expr, Apply) for _, expr in spans):
+        if spans and all(_is_element(expr) for _, expr in spans):
             name = _scalar_for(layout, symbol, spans)
             for line, expr in spans if name else []:
                 layout.change(line, (expr.start, expr.end, name))
+
+
+def _is_element(expr: Expr) -> bool:
+    """A section is an array, even if it has one element."""
+    return isinstance(expr, Apply) and not any(isinstance(arg, Range) for arg in expr.args)
 
 
 def _uses_within(one: Counted, two: Counted, variable: Variable) -> list[Use]:

@@ -17,7 +17,7 @@ from fortflow.semantics.constants import evaluate, type_of
 from fortflow.semantics.intrinsics import Intrinsic
 from fortflow.semantics.kinds import default_name, same_type
 from fortflow.semantics.lookup import find, is_generic
-from fortflow.semantics.procedures import signature
+from fortflow.semantics.procedures import Signature, signature
 from fortflow.semantics.resolver import describe, resolve_name
 from fortflow.semantics.symbols import Symbol
 from fortflow.syntax import expressions as x
@@ -25,7 +25,15 @@ from fortflow.syntax.expressions import Apply, Expr, Name, Range
 from fortflow.syntax.walk import children, descendants, expressions, values_in
 from fortflow.transforms.reshape.layout import NUMBERS, Layout
 from fortflow.transforms.reshape.routine import refusal
-from fortflow.transforms.reshape.sections import Index, Run, Shape, chain_of, is_wide, symbol_of
+from fortflow.transforms.reshape.sections import (
+    Index,
+    Run,
+    Shape,
+    allocated_bounds,
+    chain_of,
+    is_narrow,
+    symbol_of,
+)
 
 _OPERATIONS = (x.Paren, x.Unary, x.Operation, x.Keyword)
 _INQUIRING = ("inquire", "type", "kind")
@@ -63,7 +71,6 @@ class Elements:
         self.reallocated: Expr | None = None  # the target, if it may get other bounds first
         self.operands: list[Operand] = []
         self.is_stale = False  # the prelude reads what an earlier statement of the loop writes
-        self.is_wide = False  # it has a bound that a default integer may not hold
         own = [each for each in routine.single_references(index) if start <= each.spot.offset < end]
         depth = routine.structure.contexts[2 * index].depth + 1
         self.overlaps = dict.fromkeys(routine.conflicts(own, targets, depth))  # still unexplained
@@ -99,7 +106,9 @@ class Elements:
 
     def element(self, expr: Expr, at: list[Index]) -> list[Replacement]:
         if self.rank(expr) == 0:
-            return self.scalar(expr)
+            if not self._is_masked(expr):
+                return self.scalar(expr)
+            return [each for part in self._elemental_parts(expr) for each in self.element(part, at)]
         if section := self.section(expr):
             return self._of_section(section, at)
         name = self._transformation(expr)
@@ -110,6 +119,23 @@ class Elements:
             text = self.text(source, self.element(source, inner))
             return [(expr.start, expr.end, Text(text, level_of(source)).above(PRIMARY - 1))]
         return [each for part in self._elemental_parts(expr) for each in self.element(part, at)]
+
+    def _is_masked(self, expr: Expr) -> bool:
+        """Tell whether a scalar operation, which may fail, is done only where a mask holds."""
+        if not self.layout.is_masked:
+            return False
+        if isinstance(expr, _OPERATIONS):
+            return not any(
+                expr.start <= site.offset < expr.end
+                and not any(e.start <= site.offset < e.end for e in children(expr))
+                for site in self._calls
+            )
+        if not isinstance(expr, Apply) or not isinstance(expr.base, Name):
+            return False
+        if chain_of(self.scope, expr) or self._is_generic(expr.base.name):
+            return False
+        function = self._builtin(expr) or self._interface(expr, expr.base.name)
+        return function is not None and function.elemental
 
     def runs(self, expr: Expr) -> list[Run]:
         """Return those of an array expression's first array."""
@@ -171,19 +197,26 @@ class Elements:
             self._check_function(expr, expr.base.name)
         elif not builtin.elemental:
             raise self.unsupported(expr, "is not computed element by element")
+        if self._is_generic(expr.base.name):
+            raise self.unsupported(expr, "is generic, and may call another function for an element")
         for arg in values_in(expr.args)[2 if builtin and builtin.variadic else 0 :]:
             self._check_present(arg, builtin is None or builtin.variadic or arg is not expr.args[0])
         self._forget_calls(expr.start, expr.base.end)
         return [arg for arg in expr.args if not (builtin and _is_asked(builtin, expr, arg))]
 
-    def _check_function(self, expr: Apply, name: str) -> None:
-        call = resolve_name(self.scope, name, expr.args, True, self.line.branch)
+    def _is_generic(self, name: str) -> bool:
         symbol = find(self.scope, name)
-        interface = signature(call.callees[0].symbol) if len(call.callees) == 1 else None
-        if interface is None or not interface.elemental or call.varies or call.unknown:
+        return symbol is not None and is_generic(symbol)
+
+    def _interface(self, expr: Apply, name: str) -> Signature | None:
+        call = resolve_name(self.scope, name, expr.args, True, self.line.branch)
+        is_known = len(call.callees) == 1 and not call.varies and not call.unknown
+        return signature(call.callees[0].symbol) if is_known else None
+
+    def _check_function(self, expr: Apply, name: str) -> None:
+        interface = self._interface(expr, name)
+        if interface is None or not interface.elemental:
             raise self.unsupported(expr, "is not computed element by element")
-        if symbol is None or is_generic(symbol):
-            raise self.unsupported(expr, "is generic, and may call another function for an element")
         if any(each.attributes & sym.OPTIONAL for each in interface.dummies):
             for arg in values_in(expr.args):
                 own = symbol_of(self.scope, arg)
@@ -222,7 +255,8 @@ class Elements:
             self.is_stale |= pair[1].positions[0] < 2 * self.index
             del self.overlaps[pair]
         effects = [each for each in self._effects if expr.start <= each.spot.offset < expr.end]
-        self._effects = [each for each in self._effects if each not in effects]
+        if not self.layout.is_masked:  # compilers differ in how often a WHERE calls a function
+            self._effects = [each for each in self._effects if each not in effects]
         self.is_stale |= bool(effects) and self.index > self.layout.first
         name = self._names[expr] = self.layout.scalar(
             self.routine.word("factor"), self.type_of(expr)
@@ -252,8 +286,11 @@ class Elements:
 
     def value(self, expr: Expr) -> Sum:
         """Return a bound or a stride."""
-        self.is_wide |= is_wide(self.scope, expr)
-        if replacements := self.scalar(expr):
+        replacements = self.scalar(expr)
+        if is_narrow(self.scope, expr):
+            convert = self.routine.intrinsic("int", self.index)
+            return Sum.of(f"{convert}({self.text(expr, replacements)})")
+        if replacements:
             return Sum.of(replacements[0][2])
         return self.routine.sum(self.line, expr)
 
@@ -282,9 +319,9 @@ class Elements:
 
     def _runs_of(self, section: Section) -> list[Run]:
         name = self.text(section.part, self.scalars_in(section.part))
-        shape = Shape(self.routine, self.index, section.symbol, name)
-        shape.allocated = self._allocation(section)
-        self.is_wide |= shape.is_wide()
+        shape = Shape(self.layout, self.index, section.symbol, name)
+        if section.expr is not self.reallocated:
+            shape.allocated = allocated_bounds(self.routine, section.symbol, self.position)
         found: list[Run] = []
         for dimension, arg in enumerate(section.subscripts or [None] * section.symbol.rank):
             if arg is None or isinstance(arg, Range):
@@ -292,16 +329,6 @@ class Elements:
             elif self.rank(arg):
                 found += self.runs(arg)
         return found
-
-    def _allocation(self, section: Section) -> list[Expr]:
-        facts = self.routine.facts
-        variable = facts.body.variables.get(section.symbol)
-        if variable is None or not section.symbol.attributes & sym.ALLOCATABLE:
-            return []
-        if section.expr is self.reallocated or section.symbol.varies:
-            return []
-        found = facts.values.bounds.allocated_shape(variable.data, self.position)
-        return found if len(found) == section.symbol.rank else []
 
     def _run(self, section: Section, shape: Shape, at: int, arg: Range | None, rank: int) -> Run:
         first, last, step = (arg.low, arg.high, arg.step) if arg else (None, None, None)
@@ -340,8 +367,10 @@ class Elements:
         for arg in section.subscripts or []:
             if isinstance(arg, Range):
                 found.append((arg.start, arg.end, subscripts[taken]))
-            else:
+            elif self.rank(arg):
                 found += self.element(arg, at[taken : taken + 1])
+            else:
+                found += self.scalar(arg)
             taken += isinstance(arg, Range) or self.rank(arg)
         is_in_order = [index.dimension for index in at] == list(range(len(at)))
         for pair in [pair for pair in self.overlaps if pair[0].spot.offset == expr.start]:

@@ -7,6 +7,7 @@ of the first. Both counters have their old values afterwards.
 from fortflow.analysis.dependences.directions import Directions
 from fortflow.analysis.dependences.graph import Dependence
 from fortflow.analysis.dependences.temporaries import Temporaries
+from fortflow.analysis.directives.regions import active_counters, counter_of
 from fortflow.analysis.loops.forms import Form
 from fortflow.edit.rows import code, shifted
 from fortflow.semantics.kinds import same_kind
@@ -19,6 +20,7 @@ from fortflow.transforms.reshape.renaming import Span, spans_of
 from fortflow.transforms.reshape.routine import Reshaped, forbidden, refusal
 
 _MOST_BETWEEN = 100  # statements; each is compared with both loops
+_SHARING = ("parallel", "teams", "task", "taskloop")
 
 
 class Fusion:
@@ -35,6 +37,9 @@ class Fusion:
         self.raised, self.lowered = self._sort_between()
         self._check_bounds()
         self.renamed = self._renamed()
+        is_live = routine.facts.is_live(two.place.variable, two.context, False)
+        self.is_copied = is_live and one.place is not two.place  # to the second counter, at the end
+        self._check_private()
         self._check_dependences()
 
     def _next(self) -> int:
@@ -130,6 +135,28 @@ class Fusion:
         _check_unused(two, one)
         return None
 
+    def _check_private(self) -> None:
+        """Refuse if the second counter stays in a region, where only its DO makes it private."""
+        routine, two = self.routine, self.two
+        nest, name = routine.edited.inside[two.first], two.control.variable.name
+        if nest is None or not nest.regions or self.one.place is two.place:
+            return
+        start = max((n for n, each in enumerate(nest.regions) if each.has(*_SHARING)), default=0)
+        regions = nest.regions[start:]
+        if any(name in each.listed("private", "firstprivate") for each in regions):
+            return
+        first, last = regions[0].first, regions[0].last
+        uses = routine.facts.uses.of(two.place.variable).within(2 * first + 2, 2 * last + 1)
+        is_used = any(
+            name != counter_of(routine.stmts[index])
+            and name not in active_counters(routine.edited.inside[index])
+            for index in {use.position // 2 for use in uses}
+        )
+        if is_used or self.is_copied or self.renamed is None:
+            reason = f"without its DO, {two.name} would be shared in the region on line "
+            reason += f"{routine.stmts[first].line.first}; name it in a PRIVATE clause"
+            raise refusal("counter", reason)
+
     def _has_blocks(self) -> bool:
         return any(
             isinstance(each, s.Block) for each in self.routine.stmts[slice(*_ends(self.two))]
@@ -148,10 +175,9 @@ class Fusion:
         for line, expr in self.renamed or []:
             layout.change(line, (expr.start, expr.end, one.name))
         contract(one, two, layout)
-        is_live = routine.facts.is_live(two.place.variable, two.context, False)
-        after = copy if is_live and one.place is not two.place else []
+        after = copy if self.is_copied else []
         before = [layout.take(index) for index in self.raised]
-        layout.flank(before, [*[layout.take(index) for index in self.lowered], *after])
+        layout.flank(before, [*after, *[layout.take(index) for index in self.lowered]])
         return layout
 
     def _ends_alone(self) -> bool:

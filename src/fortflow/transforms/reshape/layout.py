@@ -31,6 +31,8 @@ class Layout:
         self.changes: dict[Line, list[Replacement]] = {}
         self.scalars: list[tuple[Declaration, Entity]] = []  # arrays that lose their shape
         self.is_replaced = False  # the first statement goes, and leaves its label to others
+        self.is_masked = False  # they are a WHERE
+        self.wide_kind = ""  # that of new subscripts, if the default one may be too small
         self.nest = routine.edited.inside[first]
         self._head = routine.stmts[first].line
         # Loops that open on one line are indented as one, and so is what goes round them.

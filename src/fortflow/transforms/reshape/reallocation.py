@@ -15,7 +15,7 @@ from fortflow.syntax import statements as s
 from fortflow.syntax.expressions import Expr, Name, Range
 from fortflow.transforms.reshape.elements import Elements, Section
 from fortflow.transforms.reshape.routine import refusal
-from fortflow.transforms.reshape.sections import symbol_of
+from fortflow.transforms.reshape.sections import inquiry, symbol_of
 
 _ENDS = (False, True)
 
@@ -82,7 +82,7 @@ def _rows(elements: Elements, stmt: s.Assignment, whole: Symbol | None) -> list[
     name = elements.text(stmt.target, elements.scalars_in(stmt.target))
     allocated = f"{routine.intrinsic('allocated', index)}({name})"
     differ = [
-        f"{routine.intrinsic('size', index)}({name}, {number + 1}) /= {run.extent()}"
+        f"{inquiry(elements.layout, 'size', name, number)} /= {run.extent()}"
         for number, run in enumerate(runs)
     ]
     keeps_bounds = whole is not None and whole.rank > 0

@@ -17,7 +17,8 @@ from fortflow.semantics.resolver import describe, is_subscripted
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.syntax import expressions as x
 from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
-from fortflow.syntax.walk import children, descendants
+from fortflow.syntax.walk import children, descendants, expressions
+from fortflow.transforms.reshape.layout import Layout
 from fortflow.transforms.reshape.routine import Reshaped
 
 _LARGEST = (1 << 31) - 1
@@ -83,8 +84,45 @@ def chain_of(scope: Scope, expr: Expr) -> list[Expr]:
     return found[::-1] if isinstance(expr, Name) else []
 
 
-def is_wide(scope: Scope, bound: Expr) -> bool:
-    """Tell whether a default integer may be too small for it."""
+def allocated_bounds(routine: Reshaped, symbol: Symbol, position: int) -> list[Expr]:
+    """Return those in the ALLOCATE that certainly made an array."""
+    variable = routine.facts.body.variables.get(symbol)
+    if variable is None or not symbol.attributes & sym.ALLOCATABLE or symbol.varies:
+        return []
+    found = routine.facts.values.bounds.allocated_shape(variable.data, position)
+    return found if len(found) == symbol.rank else []
+
+
+def has_wide_bound(routine: Reshaped, index: int) -> bool:
+    """Tell whether a default integer may be too small for a statement's sections or arrays."""
+    scope, bounds = routine.scopes[index], list[tuple[Scope, Expr]]()
+    for part in descendants(expressions(routine.stmts[index])):
+        if isinstance(part, Range):
+            bounds.append((scope, part))
+        elif (symbol := symbol_of(scope, part)) and symbol.rank > 0:
+            bounds += [(symbol.scope, each) for each in symbol.shape or []]
+            bounds += [(scope, each) for each in allocated_bounds(routine, symbol, 2 * index)]
+    return any(
+        _is_wide(own, end)
+        for own, bound in bounds
+        for end in (children(bound) if isinstance(bound, Range) else [bound])
+        if not isinstance(end, x.Mark)
+    )
+
+
+def is_narrow(scope: Scope, bound: Expr) -> bool:
+    """Tell whether its kind may be too small for the difference of two bounds."""
+    return 0 < describe(scope, bound).type.kind < 4
+
+
+def inquiry(layout: Layout, name: str, array: str, dimension: int) -> str:
+    """Return SIZE, LBOUND or UBOUND in the kind of the new counters."""
+    function = layout.routine.intrinsic(name, layout.first)
+    kind = f", {layout.wide_kind}" if layout.wide_kind else ""
+    return f"{function}({array}, {dimension + 1}{kind})"
+
+
+def _is_wide(scope: Scope, bound: Expr) -> bool:
     value = evaluate(bound, scope)
     if value is not None:
         return abs(value) >= _LARGEST
@@ -94,21 +132,16 @@ def is_wide(scope: Scope, bound: Expr) -> bool:
 class Shape:
     """The bounds of an array that the statement at an index calls by some text."""
 
-    def __init__(self, routine: Reshaped, index: int, symbol: Symbol, text: str) -> None:
-        self.routine, self.index, self.symbol, self.text = routine, index, symbol, text
+    def __init__(self, layout: Layout, index: int, symbol: Symbol, text: str) -> None:
+        self.layout, self.routine = layout, layout.routine
+        self.index, self.symbol, self.text = index, symbol, text
         moves = symbol.attributes & (sym.ALLOCATABLE | sym.POINTER | sym.ASSOCIATE)
         is_known = not moves and not symbol.varies & (sym.OTHER_BOUNDS | sym.OTHER_ATTRIBUTES)
         self._declared = symbol.shape if is_known else None
         self.allocated: list[Expr] = []  # the bounds in the ALLOCATE that certainly made it
 
-    def is_wide(self) -> bool:
-        parts = [children(e) if isinstance(e, Range) else [e] for e in self.symbol.shape or []]
-        bounds = [each for part in parts for each in part if not isinstance(each, x.Mark)]
-        return any(is_wide(self.symbol.scope, each) for each in bounds)
-
     def inquiry(self, name: str, dimension: int, text: str = "") -> Sum:
-        function = self.routine.intrinsic(name, self.index)
-        return Sum.of(f"{function}({text or self.text}, {dimension + 1})")
+        return Sum.of(inquiry(self.layout, name, text or self.text, dimension))
 
     def low(self, dimension: int) -> Sum | None:
         """Return a lower bound as it is declared, if that can be spelt here."""
@@ -128,6 +161,8 @@ class Shape:
         routine, scope = self.routine, self.routine.scopes[self.index]
         line, parts = routine.edited.declared.get(bound), descendants([bound])
         if not all(isinstance(part, _PLAIN) for part in parts):
+            return None
+        if is_narrow(self.symbol.scope, bound):
             return None
         names = [part.name for part in parts if isinstance(part, Name)]
         if line is None or line.has_macro() or line.file != routine.edited.file:

@@ -9,8 +9,7 @@ from itertools import pairwise
 from fortflow.analysis.dependences.temporaries import Temporaries
 from fortflow.edit.new_names import derived_name
 from fortflow.edit.terms import Sum
-from fortflow.semantics.kinds import defaults, is_no_wider
-from fortflow.semantics.resolver import describe
+from fortflow.semantics.kinds import defaults, same_kind
 from fortflow.syntax.expressions import Name
 from fortflow.transforms.reshape.between import Between
 from fortflow.transforms.reshape.counted import Counted
@@ -69,11 +68,10 @@ class Tiling:
         ]
         for loop, size, name in reversed([*zip(self.nest, self.sizes, names, strict=True)]):
             low, high = loop.control.low, loop.control.high
-            nearer = routine.intrinsic("min" if loop.counter.stride > 0 else "max", loop.first)
             layout.change(
                 loop.line,
                 (low.start, low.end, name),
-                (high.start, high.end, f"{nearer}({_end(loop, name, size)}, {loop.bound(high)})"),
+                (high.start, high.end, _end(loop, name, size)),
             )
             bounds = ", ".join(routine.text(loop.line, each) for each in (low, high))
             step = loop.step.scaled(size)
@@ -83,20 +81,26 @@ class Tiling:
 
 
 def _end(loop: Counted, start: str, size: int) -> str:
-    """Return the last value of a whole tile. MIN and MAX need it in the counter's own kind."""
-    own, step, reach = loop.place.type(), loop.control.step, loop.step.scaled(size - 1)
-    added = [defaults(loop.scope).integer] + ([describe(loop.scope, step).type] if step else [])
-    end = str(Sum.of(start) + reach)
-    if reach.equals(0) or all(is_no_wider(each, own) for each in added):
-        return end
-    kind = loop.symbol.spec and loop.symbol.spec.kind
-    if (
-        isinstance(kind, Name)
-        and not reach.terms
-        and loop.routine.reads_alike(kind, loop.symbol, loop.first)
-    ):
-        return f"{end}_{loop.routine.text(loop.routine.edited.declared[kind], kind)}"
-    return loop.converted(end)
+    """Return the last value of a tile. No part of it passes the loop's end, which may be HUGE."""
+    if size == 1:
+        return start
+    high, sign = loop.control.high, 1 if loop.counter.stride > 0 else -1
+    end = loop.high if loop.has_own_kind(high) else Sum.of(loop.bound(high))
+    left, reach = (end - Sum.of(start)).scaled(sign), _reach(loop, (size - 1) * sign)
+    nearer = f"{loop.routine.intrinsic('min', loop.first)}({reach}, {left})"
+    return f"{start} {'+' if sign > 0 else '-'} {nearer}"
+
+
+def _reach(loop: Counted, steps: int) -> str:
+    """Return so many steps in the counter's own kind, which MIN needs."""
+    reach, step, routine = loop.step.scaled(steps), loop.control.step, loop.routine
+    is_default = same_kind(defaults(loop.scope).integer, loop.place.type())
+    if is_default and (step is None or loop.has_own_kind(step)):
+        return str(reach)
+    kind = None if reach.terms else loop.symbol.spec and loop.symbol.spec.kind
+    if isinstance(kind, Name) and routine.reads_alike(kind, loop.symbol, loop.first):
+        return f"{reach}_{routine.text(routine.edited.declared[kind], kind)}"
+    return loop.converted(str(reach))
 
 
 def _check_steps(loop: Counted, size: int) -> None:
