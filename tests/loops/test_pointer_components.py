@@ -125,3 +125,153 @@ PLAIN = {"bounds": "9", "slice": "k", "other": "i", "actual": "old"}
 def test_views_of_the_blocks_of_a_buffer(tmp_path, change):
     found = project(tmp_path, "", "continue", blocks=BLOCKS.format(**PLAIN | change))
     assert fortflow.verdicts(found.routine("step"))[0].parallel == (not change)
+
+
+NESTED = """module nested
+use m
+type outer
+  type(pair) :: inner
+end type
+type(outer) :: first, second
+end
+"""
+BOX = """module box
+contains
+subroutine clone(many, one)
+class(*), allocatable :: many(:)
+class(*) :: one
+allocate(many(9), source=one)
+end subroutine
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_marked"),
+    [("continue", True), ("first = second", False), ("call clone(many, first)", False)],
+)
+def test_a_file_that_was_not_named_may_copy_an_enclosing_type(
+    tmp_path, monkeypatch, statement, is_marked
+):
+    monkeypatch.chdir(tmp_path)
+    uses = "use nested\n" + "use box\nclass(*), allocatable :: many(:)\n" * ("clone" in statement)
+    other = f"subroutine o\n{uses}{statement}\nend\n"
+    project(tmp_path, BOTH, ELEMENTS, nested=NESTED, other=other, box=BOX)
+    named = fortflow.Project("m.f90", "set_up.f90", "run.f90", cache=False)
+    assert bool(fortflow.parallelize(named, small=True)) == is_marked
+
+
+OPERATORS = """module operators
+use m
+interface operator(.sum.)
+  module procedure total
+end interface
+interface assignment(=)
+  module procedure take
+end interface
+contains
+real function total(all)
+  type(pair), intent(in) :: all(:)
+  type(pair) :: s, t
+  call run(s, t, all)
+  total = 0
+end function
+subroutine take(x, all)
+  real, intent(out) :: x
+  type(pair), intent(in) :: all(:)
+  x = total(all)
+end subroutine
+subroutine apply(s, all)
+  type(pair) :: s, all(:)
+  x = {}
+end subroutine
+end
+"""
+
+
+@pytest.mark.parametrize("value", [".sum. [s, s]", ".sum. all([1, 1])", "[s, s]", ".sum. all"])
+def test_an_operand_may_hold_copies(tmp_path, value):
+    (verdict,) = fortflow.verdicts(project(tmp_path, BOTH, ELEMENTS, o=OPERATORS.format(value)))
+    assert verdict.parallel == (value == ".sum. all")
+
+
+DEFAULTS = """module given
+use m
+real, target :: x(9)
+type(pair), parameter :: fixed = pair({0})
+type outer
+  type(pair) :: inner = pair({0})
+end type
+end
+subroutine caller(s, t, all)
+use given
+type(pair) :: s, t, all(9)
+{1}
+end
+"""
+
+
+@pytest.mark.parametrize(("value", "parallel"), [("x, x", False), ("null(), null()", True)])
+@pytest.mark.parametrize(
+    "use",
+    [
+        "type(outer) :: o\ncall run(o%inner, t, all)",
+        "class(*), allocatable :: o\nallocate(outer :: o)",
+        "s = fixed",
+        "call run(fixed, t, all)",
+    ],
+)
+def test_a_default_or_a_constant_may_have_targets(tmp_path, use, value, parallel):
+    given = DEFAULTS.format(value, use)
+    (verdict,) = fortflow.verdicts(project(tmp_path, BOTH, ACROSS, given=given))
+    assert verdict.parallel == parallel
+
+
+PACKED = """module packed
+type cell
+  real :: x, y
+end type
+type holder
+  real, pointer :: p(:)
+  real :: own(8)
+end type
+type(cell), target :: t(8)
+type(holder), target :: g
+real, target :: plain(8)
+real, pointer :: q(:)
+contains
+subroutine aim
+  {}
+end subroutine
+subroutine put(a, k)
+  real :: a(:)
+  a(k) = k
+end subroutine
+subroutine fill(h)
+  type(holder), target :: h
+  real, pointer :: u(:), v(:)
+  {}
+  do i = 1, 8
+    call put({}, i)
+  end do
+end subroutine
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "before", "actual", "parallel"),
+    [
+        ("", "h%p => t(:)%x", "h%p", False),
+        ("", "h%p => t%x", "h%own", False),
+        ("", "h%p => g%own", "h%p", True),
+        ("", "u => t%x; v => u; h%p => v", "h%p", False),
+        ("g%p => t(:)%x", "", "g%p", False),
+        ("g%p => t(:)%x", "", "h%p", True),
+        ("g%p => plain", "", "g%p", True),
+        ("q => t%x", "", "q", False),
+    ],
+)
+def test_gfortran_copies_what_is_aimed_at_components(tmp_path, elsewhere, before, actual, parallel):
+    found = project(tmp_path, "", "continue", packed=PACKED.format(elsewhere, before, actual))
+    assert fortflow.verdicts(found.routine("fill"))[0].parallel == parallel

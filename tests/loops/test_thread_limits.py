@@ -368,3 +368,38 @@ def test_a_threadprivate_workspace_is_taken_from_each_stack(plan, size, left):
     loop = "subroutine s(a)\nreal a(9)\ndo i = 1, 9\n call f(a(i))\nend do\nend\n"
     after, codes = plan(callee + loop)
     assert (codes, "threadprivate(w)" in after) == (left, not left)
+
+
+@pytest.mark.parametrize(
+    ("use", "left"), [("b", ["serial"]), ("a\nuse b, only: g", ["serial"]), ("a", [])]
+)
+def test_a_namelist_of_a_used_module_bars_a_clause(plan, use, left):
+    loop = f"subroutine s(v)\nuse {use}\nreal v(9)\ndo i = 1, 9\n x = i\n v(i) = x\nend do\nend\n"
+    group = "module b\nuse a\nnamelist /g/ x\nend\n"
+    assert plan(loop, a="module a\nreal x\nend\n", b=group)[1] == left
+
+
+WORKSPACE = """module m
+real, allocatable, private :: w(:)
+contains
+subroutine start
+  allocate(w(9))
+end subroutine
+subroutine f(x)
+  w(:) = x
+  x = sum(w)
+end subroutine
+subroutine s(a)
+  real a(9)
+  do i = 1, 9
+    call f(a(i))
+  end do
+end subroutine
+end
+"""
+
+
+@pytest.mark.parametrize(("call", "left"), [("call start", ["serial"]), ("continue", [])])
+def test_another_team_would_lack_the_allocation_of_a_workspace(plan, call, left):
+    team = f"!$omp parallel\n!$omp single\n{call}\n!$omp end single\n!$omp end parallel"
+    assert plan(WORKSPACE, t=f"subroutine t\nuse m\n{team}\nend\n")[1] == left

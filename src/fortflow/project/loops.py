@@ -4,29 +4,27 @@ Invariant: what is learnt of other files outlives them as plain data, and they a
 the options forget them.
 """
 
-from collections.abc import Callable
 from typing import cast
 
-from fortflow.analysis.effects.pointers import Pointers
+from fortflow.analysis.effects.pointers import Elsewhere, Pointers, nowhere
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.callees import Answers, Callees
 from fortflow.analysis.loops.confinement import Confinement
+from fortflow.analysis.loops.namelists import Namelists
 from fortflow.analysis.loops.routine import FEW_TOUCHES, MANY_TOUCHES, Options
 from fortflow.analysis.loops.trails import Trail
 from fortflow.analysis.loops.trust import Trust
 from fortflow.project.assertions import Assertions
 from fortflow.project.loaded import LoadedFile
-from fortflow.records import Sketch
-from fortflow.semantics.symbols import ROUTINE_SCOPE
+from fortflow.semantics.symbols import ROUTINE_SCOPE, Scope
 
 
 def options_for(
     file: LoadedFile,
     trust: Trust | None = None,
     reassociate: bool = False,
-    elsewhere: Callable[[str], list[Sketch]] | None = None,
+    elsewhere: Elsewhere | None = None,
 ) -> Options:
-    """`elsewhere` gives the sketches of the found files that hold a word."""
     assert file.solver is not None
     files, lore = Files(file), file.solver.lore
     near = Callees(files.own_flow, {}, FEW_TOUCHES)
@@ -36,9 +34,10 @@ def options_for(
     options.asserted = file.shared(Assertions).of
     options.confined = Confinement(files.own_routines, near.routine_of).of
     deeper.confined = Confinement(files.beside, far.routine_of).of
+    options.is_listed = deeper.is_listed = Namelists(files.scopes).list_it
     options.deeper = deeper
     if elsewhere is not None or not file.library.every_build:
-        pointers = Pointers(file.solver, elsewhere or (lambda word: []))
+        pointers = Pointers(file.solver, elsewhere or nowhere)
         options.pointers = deeper.pointers = cast("Pointers", lore.setdefault("pointers", pointers))
     options.releases = [near.release, far.release, files.release]
     return options
@@ -50,6 +49,9 @@ class Files:
     def __init__(self, file: LoadedFile) -> None:
         self._file = file
         self._others: dict[str, tuple[LoadedFile, bool]] = {}  # and whether it is ours to free
+
+    def scopes(self) -> list[Scope]:
+        return [unit.scope for unit in self._file.units]
 
     def own_flow(self, key: str) -> Flow | None:
         found = self._file.routines.get(key, [])

@@ -75,6 +75,7 @@ def assignment(rec: Recorder, stmt: Assignment) -> None:
         if not defined or call.optional:
             finalise(rec, target, type, target.offset)
         if defined:
+            aims.note_temporary(rec.body, rec.scope, stmt.value, source)
             take_address(rec, source, False)  # compilers pass the variable itself
             assign_by_call(rec, call, target, mode, False)
             return
@@ -188,12 +189,17 @@ def has_option(args: list[Expr], name: str) -> bool:
 def allocate(rec: Recorder, stmt: Allocate) -> None:
     given: list[Expr] = [*stmt.options]
     read_type(rec, stmt.type)
+    named = None if stmt.type is None else stmt.type.name
+    chosen = None if named is None else find(rec.scope, named.name)
+    if chosen is not None and chosen.kind == sym.TYPE:
+        aims.note_defaults(rec.body, chosen.details().derived)
     options(rec, given, False)
     may_fail = has_option(given, "stat")
     for number, access in enumerate([allocation_object(rec, each) for each in stmt.objects]):
         if access is None:
             continue
         made = stmt.objects[number]
+        aims.note_defaults(rec.body, access.type().derived)
         if not isinstance(made, Apply) or any(isinstance(each, Range) for each in made.args):
             aims.note_structure(rec.body, access.type(), aims.SHIFTED)
         mode = SET | SET_STATUS

@@ -13,10 +13,11 @@ from fortflow.analysis.effects.outcomes import position_of
 from fortflow.records import Aim, Target
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
+from fortflow.semantics.declare import root_name
 from fortflow.semantics.derived import HAS_POINTERS, contained_types, type_traits
-from fortflow.semantics.lookup import lineage
+from fortflow.semantics.lookup import find, lineage
 from fortflow.semantics.resolver import describe
-from fortflow.semantics.symbols import DerivedType, Scope, Type
+from fortflow.semantics.symbols import DerivedType, Scope, Symbol, Type
 from fortflow.syntax.expressions import Apply, Component, Expr, Keyword, Name, Range
 from fortflow.syntax.statements import PointerAssignment
 
@@ -86,6 +87,8 @@ def note_copy(body: Body, scope: Scope, type: Type, value: Expr) -> None:
         given = describe(scope, value).type
         type = type if given.base == sym.NO_TYPE else given
     note_structure(body, type, COPIED)
+    note_defaults(body, type.derived)
+    note_constant(body, scope, value)
     inside = [] if type.derived is None else contained_types(type.derived)
     if is_open(type) or any(is_open(each) for each in inside):
         body.aims[Aim(ANY_COMPONENT, "", COPIED)] = None
@@ -99,6 +102,8 @@ def note_temporary(body: Body, scope: Scope, expr: Expr, access: Access | None) 
     """Note the copies in an actual or a selector that is no plain variable."""
     if access is None or (access.type().derived is not None and has_vector(scope, expr)):
         note_copy(body, scope, describe(scope, expr).type, expr)
+    elif access.place is None:
+        note_constant(body, scope, expr)
 
 
 def has_vector(scope: Scope, expr: Expr) -> bool:
@@ -113,10 +118,34 @@ def has_vector(scope: Scope, expr: Expr) -> bool:
 def note_initial_values(body: Body) -> None:
     """No statement shows the targets that a structure is declared with."""
     for symbol in body.variables:
-        if symbol.attributes & sym.INITIALISED and not symbol.attributes & sym.POINTER:
-            value = symbol.initial
-            if not isinstance(value, Apply) or not all(is_no_target(x) for x in value.args):
-                note_structure(body, type_of(symbol), AIMED)
+        if symbol.attributes & sym.INITIALISED:
+            note_value(body, symbol)
+        if not symbol.attributes & sym.DUMMY:
+            note_defaults(body, type_of(symbol).derived)
+
+
+def note_defaults(body: Body, derived: DerivedType | None) -> None:
+    """Note the targets that a type gives to the structures inside it."""
+    if derived is None or not type_traits(Type(sym.DERIVED, 0, derived)) & HAS_POINTERS:
+        return
+    for each in [derived] + [inner.derived for inner in contained_types(derived)]:
+        for ancestor in [] if each is None else lineage(each):
+            for component in ancestor.components.values():
+                if component.attributes & sym.INITIALISED:
+                    note_value(body, component)
+
+
+def note_constant(body: Body, scope: Scope, expr: Expr) -> None:
+    symbol = find(scope, root_name(expr))
+    if symbol is not None and symbol.kind == sym.CONSTANT:
+        note_value(body, symbol)
+
+
+def note_value(body: Body, symbol: Symbol) -> None:
+    value = symbol.initial
+    is_empty = isinstance(value, Apply) and all(is_no_target(each) for each in value.args)
+    if not is_empty and not symbol.attributes & sym.POINTER:
+        note_structure(body, type_of(symbol), AIMED)
 
 
 def is_no_target(arg: Expr) -> bool:

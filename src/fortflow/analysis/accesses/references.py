@@ -325,6 +325,8 @@ def defined_operations(
     from_right = operators[0] == "**"
     index = len(operands) - 1 if from_right else 0
     value: Operand = describe(rec.scope, operands[index])
+    for operand, access in zip(operands, accesses, strict=True):
+        aims.note_temporary(rec.body, rec.scope, operand, access)
     held = accesses[index]
     for step in range(len(operators)):
         operator = operators[-1 - step] if from_right else operators[step]

@@ -20,12 +20,18 @@ ALLOCATED: Final = 1  # no other component, and no variable, is its target
 UNSHARED: Final = 2  # nor is the same component of another structure
 SLICED: Final = 3  # in element n of an array, it has its own allocation or slice n of some array
 
+# The sketches of further files that hold a word. With True, also of those that may get a structure
+# from such a file. None says that they are too many.
+Elsewhere = Callable[[str, bool], list[Sketch] | None]
+
+
+def nowhere(word: str, with_users: bool) -> list[Sketch] | None:
+    return []
+
 
 @final
 class Pointers:
-    """`elsewhere` gives the sketches of further files that hold some word."""
-
-    def __init__(self, solver: Solver, elsewhere: Callable[[str], list[Sketch]]) -> None:
+    def __init__(self, solver: Solver, elsewhere: Elsewhere) -> None:
         self.solver = solver
         self.elsewhere = elsewhere
         self.aims: dict[str, list[Aim]] | None = None
@@ -41,14 +47,18 @@ class Pointers:
         if pointer.type().base in (sym.DERIVED, sym.UNLIMITED, sym.NO_TYPE):
             return ANYWHERE  # its parts may be the targets of others
         if key not in self.known:
-            self.known[key] = self.follow(key)
+            may_hold = self.follow(key, False) != ANYWHERE
+            self.known[key] = self.follow(key, True) if may_hold else ANYWHERE
         return self.known[key]
 
-    def follow(self, key: str) -> int:
+    def follow(self, key: str, with_users: bool) -> int:
         if self.aims is None:
             self.aims = by_pointer(self.solver.everything())
         type, _, name = key.partition("%")
-        more = by_pointer(self.elsewhere(type) + self.elsewhere(name))
+        holding, naming = self.elsewhere(type, with_users), self.elsewhere(name, False)
+        if holding is None or naming is None:
+            return ANYWHERE
+        more = by_pointer(holding + naming)
         keys = [key, f"{aims.UNKNOWN_TYPE}%{name}", aims.ANY_COMPONENT]
         pending = [aim for each in keys for aim in self.aims.get(each, []) + more.get(each, [])]
         kinds: set[int] = set()

@@ -16,6 +16,7 @@ from fortflow.analysis.loops.calls import Call
 from fortflow.analysis.loops.facts import Geometry
 from fortflow.analysis.loops.footprints import Footprints, Selection
 from fortflow.analysis.loops.forms import NO_FORMS, Form
+from fortflow.analysis.loops.packing import Packing
 from fortflow.analysis.loops.treatments import Ends, Section, Treatment
 from fortflow.syntax.expressions import CHARACTER
 
@@ -48,6 +49,7 @@ class Passed:
         self.arguments = footprints.arguments
         self.values = footprints.values
         self.geometry = Geometry(self.values)
+        self.packing = Packing(self.values.versions.body, self.arguments.solver.lore)
         self.known: dict[Access, Touched | None] = {}
 
     def of_argument(self, access: Access, position: int) -> Touched | None:
@@ -63,6 +65,8 @@ class Passed:
             return None
         selection = self.footprints.selected(access, position)
         if selection.is_lost or selection.box.place is not access.place:
+            return None
+        if self.packing.is_marked(access):
             return None
         found: list[Touched] = []
         for target in site.form.targets:

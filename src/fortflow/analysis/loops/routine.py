@@ -26,6 +26,7 @@ from fortflow.analysis.loops.uses import Use, Uses
 from fortflow.analysis.loops.values import Values
 from fortflow.analysis.loops.versions import Versions
 from fortflow.semantics.body_names import is_named_inside
+from fortflow.semantics.symbols import Symbol
 from fortflow.source import branches as cpp
 from fortflow.source.lines import Line
 from fortflow.syntax.declarations import PROGRAM
@@ -53,6 +54,10 @@ def not_confined(variable: Variable, writer: str) -> Confined | None:
     return None
 
 
+def not_listed(symbol: Symbol) -> bool:
+    return False
+
+
 def nothing_asserted(line: Line) -> Trust | None:
     return None
 
@@ -67,6 +72,7 @@ class Options:
         self.trust = no_trust()  # for all loops
         self.asserted: Callable[[Line], Trust | None] = nothing_asserted  # for one
         self.confined: Callable[[Variable, str], Confined | None] = not_confined
+        self.is_listed: Callable[[Symbol], bool] = not_listed  # in a namelist outside its scope
         self.pointers: Pointers | None = None
         self.deeper: Options | None = None  # those that look into other files
         # The definitions of a routine. Without those of a caller, its actuals cannot be told apart.
@@ -140,6 +146,8 @@ class Routine:
                 return ""  # a pointer to a thread's copy might outlive it
         symbol = variable.data.symbol
         if symbol is not None and is_listed_inside(symbol, self.history.flow.solver.lore):
+            return ""
+        if symbol is not None and self.options.is_listed(symbol):
             return ""
         return self.privacy.clause_name(variable, uses, self.body.scopes[loop.index])
 

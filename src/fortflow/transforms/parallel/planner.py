@@ -14,10 +14,9 @@ from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Edit, Plan, Refused
 from fortflow.project.loaded import Analyses, LoadedFile
 from fortflow.project.loops import options_for
-from fortflow.records import Sketch
-from fortflow.semantics.symbols import ROUTINE_SCOPE
 from fortflow.source.lines import INACTIVE, Line
 from fortflow.transforms.parallel.choices import Choice
+from fortflow.transforms.parallel.found import Found
 from fortflow.transforms.parallel.refusals import Callees, Surroundings
 from fortflow.transforms.parallel.settings import Settings
 from fortflow.transforms.parallel.stacks import Stacks
@@ -64,6 +63,7 @@ class _Planner:
         self._draft, self._settings = draft, settings
         self._stacks = Stacks(program)
         self._callees = Callees(program, self._stacks)
+        self._found = Found(program)
         self._plan = Marks()
         self._options: dict[LoadedFile, Options] = {}
         self._kernels: list[Choice] = []
@@ -117,19 +117,13 @@ class _Planner:
             line = choice.routine.body.unit.body[choice.verdict.first].line
             self._plan.trusted.append((choice.routine, line, trusted))
 
-    def _found_sketches(self, word: str) -> list[Sketch]:
-        program = self._program
-        paths = [path for path in program.files_holding([word]) if program.input(path).found]
-        units = [unit for file in program.readable(paths) for unit in file.units]
-        return [unit.sketch for unit in units if unit.scope.kind == ROUTINE_SCOPE]
-
     def _options_for(self, file: LoadedFile) -> Options:
         """The routines of a file share what is learnt of their callees and callers."""
         if file not in self._options:
             for earlier in list(self._options.values())[-1:]:
                 earlier.forget()
             trust, reassociate = self._settings.asserted.trust(), self._settings.reassociate
-            self._options[file] = options_for(file, trust, reassociate, self._found_sketches)
+            self._options[file] = options_for(file, trust, reassociate, self._found.sketches)
             self._options[file].flows = self._program.flows
         return self._options[file]
 

@@ -4,13 +4,18 @@ Invariant: no other loop that gets a directive touches such a variable, since it
 see another copy.
 """
 
+from functools import cached_property
+
 from fortflow.analysis.accesses.places import name_of, read_root
+from fortflow.analysis.loops.confinement import touches
 from fortflow.edit.additions import Additions
 from fortflow.edit.draft import Draft
 from fortflow.edit.edits import Refused
 from fortflow.edit.rows import code
 from fortflow.project.loaded import Analyses
+from fortflow.semantics.directives import is_hint
 from fortflow.source.lines import OPENMP
+from fortflow.syntax.statements import Directive
 from fortflow.transforms.parallel.choices import Choice
 from fortflow.transforms.parallel.stacks import STACK, Stacks
 
@@ -28,6 +33,8 @@ class ThreadData:
             if home.scope.dialect.openmp is False and choice.routine.scope.dialect.openmp:
                 reason = f"'{name_of(root)}' must be THREADPRIVATE in {home.file.path}"
                 raise Refused("static-local", f"{reason}; compile that file with OpenMP too")
+            if name_of(root) in choice.verdict.copied_in:
+                self._check_teams(root)
             additions = self._additions(home)
             additions.needed(additions.points.declarations, "THREADPRIVATE")
             sizes[root] = self._stacks.thread_data(home, name_of(root))
@@ -36,6 +43,24 @@ class ThreadData:
             reason = f"a copy of '{largest}' may not fit a thread's stack; make it allocatable"
             raise Refused("stack", reason)
         self._sizes |= sizes
+
+    def _check_teams(self, root: str) -> None:
+        """Only the first thread of another team would have the allocation."""
+        for routine in self._with_directives:
+            if touches(routine.flow, root):
+                reason = f"threads that {routine.body.unit.name.name} starts may share"
+                raise Refused("serial", f"{reason} '{name_of(root)}', so each cannot have its own")
+
+    @cached_property
+    def _with_directives(self) -> list[Analyses]:
+        program = self._draft.program
+        files = program.readable(program.files_holding(["omp"]))
+        return [
+            unit
+            for file in files
+            for unit in file.units
+            if any(isinstance(x, Directive) and not is_hint(x) for x in unit.body.unit.body)
+        ]
 
     def clash(self, choice: Choice) -> Refused | None:
         """Tell why a loop must give way to one that has been admitted."""
