@@ -275,3 +275,14 @@ end
 def test_gfortran_copies_what_is_aimed_at_components(tmp_path, elsewhere, before, actual, parallel):
     found = project(tmp_path, "", "continue", packed=PACKED.format(elsewhere, before, actual))
     assert fortflow.verdicts(found.routine("fill"))[0].parallel == parallel
+
+
+AT = "\ncontains\nfunction at(k)\ntype(pair), pointer :: at\nallocate(at)\nend function"
+
+
+@pytest.mark.parametrize(
+    "statement", ["continue", "at(2) = s", "call unseen(at(2))", "print *, [s, s]"]
+)
+def test_a_structure_need_not_be_a_variable_to_be_aimed(tmp_path, statement):
+    (verdict,) = fortflow.verdicts(project(tmp_path, BOTH + statement + AT, ELEMENTS))
+    assert verdict.parallel == (statement == "continue")

@@ -403,3 +403,17 @@ end
 def test_another_team_would_lack_the_allocation_of_a_workspace(plan, call, left):
     team = f"!$omp parallel\n!$omp single\n{call}\n!$omp end single\n!$omp end parallel"
     assert plan(WORKSPACE, t=f"subroutine t\nuse m\n{team}\nend\n")[1] == left
+
+
+@pytest.mark.parametrize(
+    ("other", "clause"),
+    [
+        ("include 'gone.h'\nx = 1", "private(w)"),
+        ("x = 1\ninclude 'gone.h'", "lastprivate(w)"),
+        ("include 'gone.h'", "lastprivate(w)"),
+    ],
+)
+def test_missing_statements_may_read_a_private_variable(plan, other, clause):
+    loop = "subroutine s(a)\nreal a(9)\ndo i = 1, 9\n w = i\n a(i) = w\nend do\nend subroutine"
+    text = f"module m\nreal, private :: w\ncontains\nsubroutine f\n{other}\nend subroutine\n"
+    assert f"parallel do {clause}" in plan(f"{text}{loop}\nend\n")[0]

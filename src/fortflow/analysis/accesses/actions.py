@@ -51,6 +51,8 @@ def assignment(rec: Recorder, stmt: Assignment) -> None:
     source = read(rec, stmt.value)
     derived = rec.derived
     target = designate(rec, stmt.target, True)
+    if derived and (target is None or target.type().derived is None):
+        aims.note_copy(rec.body, rec.scope, describe(rec.scope, stmt.value).type, stmt.value)
     if target is None:
         return
     place = target.place

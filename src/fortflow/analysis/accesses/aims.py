@@ -104,6 +104,8 @@ def note_temporary(body: Body, scope: Scope, expr: Expr, access: Access | None) 
         note_copy(body, scope, describe(scope, expr).type, expr)
     elif access.place is None:
         note_constant(body, scope, expr)
+    elif access.implicit and access.symbol is None:
+        note_structure(body, describe(scope, expr).type, AIMED)  # what a function points to
 
 
 def has_vector(scope: Scope, expr: Expr) -> bool:

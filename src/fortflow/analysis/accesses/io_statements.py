@@ -6,7 +6,7 @@ never by list-directed or namelist input, which may leave it as it was.
 
 from typing import Final
 
-from fortflow.analysis.accesses import modes, places
+from fortflow.analysis.accesses import aims, modes, places
 from fortflow.analysis.accesses.actions import write
 from fortflow.analysis.accesses.body import Access
 from fortflow.analysis.accesses.calling import record_call, record_unknown
@@ -149,6 +149,8 @@ def items(rec: Recorder, exprs: list[Expr], mode: int, generic: str, pending: bo
         access = designate(rec, expr, mode & WRITE != 0)
         computed = access is None and rec.derived
         type = describe(rec.scope, expr).type if computed else sym.UNKNOWN_TYPE
+        if rec.derived:
+            aims.note_temporary(rec.body, rec.scope, expr, access)
         item(rec, access, type, mode, generic, pending)
 
 

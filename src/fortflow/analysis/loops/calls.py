@@ -81,8 +81,9 @@ class Call:
             return items[leaf.index] if is_known and not leaf.path else None
         if access is None or access.place is None or is_a_view(access):
             return None
-        if leaf.kind == versions.SIZE and not leaf.path and isinstance(expr, x.Apply):
-            return self.extent(access.place, expr, leaf.index)
+        if leaf.kind != versions.ELEMENT and not leaf.path and isinstance(expr, x.Apply):
+            is_size = leaf.kind == versions.SIZE  # even `a(:)` has other bounds than `a`
+            return self.extent(access.place, expr, leaf.index) if is_size else None
         return self.of_place(leaf, access.place.follow(leaf.path)) if access.whole else None
 
     def of_place(self, leaf: Leaf, place: Place) -> Form | None:
@@ -136,8 +137,10 @@ class Call:
         if access is None:  # but NULL() is absent, and so may be what a function points to
             return None if isinstance(expr, (x.Apply, x.Conditional)) else ONE
         place, symbol = access.place, access.symbol
-        if place is None or symbol is None or (access.whole and place.descriptor is not None):
+        if place is None or symbol is None:
             return None
+        if place.descriptor is not None and not isinstance(expr, x.Apply):
+            return None  # it is absent if it has no storage
         is_optional = symbol.attributes & sym.OPTIONAL != 0 and isinstance(expr, x.Name)
         return self.values.presence(place) if is_optional else ONE
 

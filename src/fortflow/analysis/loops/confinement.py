@@ -23,9 +23,9 @@ from fortflow.semantics.directives import is_hint
 from fortflow.semantics.lookup import exports
 from fortflow.semantics.symbols import Scope, Symbol
 from fortflow.source.lines import VARIES
-from fortflow.syntax.declarations import PROGRAM, SUBMODULE
+from fortflow.syntax.declarations import PROGRAM, SUBMODULE, Unit
 from fortflow.syntax.expressions import Apply, Range
-from fortflow.syntax.statements import Allocate, Directive, Simple
+from fortflow.syntax.statements import Allocate, Directive, MissingInclude, Simple
 
 
 @final
@@ -53,8 +53,9 @@ class Confinement:
     def examine(self, asked: Variable, writer: str) -> Confined | None:
         root, flows = asked.root(), self.beside(asked.owner)
         if asked.owner not in self.naming:
+            seen = [] if any(lacks_code(flow.body.unit) for flow in flows) else flows
             self.naming[asked.owner] = {
-                each.root(): each for flow in flows for each in flow.body.variables.values()
+                each.root(): each for flow in seen for each in flow.body.variables.values()
             }
             self.handed[asked.owner] = handed_out(flows)
         variable = self.naming[asked.owner].get(root)
@@ -100,6 +101,12 @@ class Confinement:
             if is_read_later and leads_to(flow, site, writer, cleared):
                 return True
         return False
+
+
+def lacks_code(unit: Unit) -> bool:
+    """Tell whether a missing include may hold statements, which could name any variable."""
+    stmts = unit.body or unit.declarations[-1:]
+    return bool(unit.unseen) or any(isinstance(stmt, MissingInclude) for stmt in stmts)
 
 
 def is_confined(variable: Variable, symbol: Symbol) -> bool:

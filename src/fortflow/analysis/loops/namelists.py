@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import final
 
 from fortflow.semantics import symbols as sym
-from fortflow.semantics.lookup import find, host_of
-from fortflow.semantics.modules import module_scope
+from fortflow.semantics.lookup import find
+from fortflow.semantics.modules import host_of, module_scope
 from fortflow.semantics.symbols import Scope, Symbol
 
 

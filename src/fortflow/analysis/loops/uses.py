@@ -26,9 +26,9 @@ from fortflow.analysis.loops.history import Event
 from fortflow.analysis.loops.passed import Passed, Touched
 from fortflow.analysis.loops.statements import spelled
 from fortflow.semantics.resolver import describe
-from fortflow.syntax.expressions import Apply, Component, Expr, Name, Range
-from fortflow.syntax.statements import Allocate, Arm, Assignment, Directive, If
-from fortflow.syntax.walk import children
+from fortflow.syntax.expressions import Apply, Component, Expr, ImpliedDo, Name, Range
+from fortflow.syntax.statements import Allocate, Arm, Assignment, Directive, If, Io
+from fortflow.syntax.walk import action_of, children
 
 MAX_WHERE: Final = 100  # statements of a WHERE construct that are looked through
 
@@ -220,7 +220,7 @@ class Uses:
         is_optional = structure.is_optional(structure.statement(use.position).line)
         if is_optional or (structure.contexts[use.position].masked and not self.completes(use)):
             return None
-        if use.place.variable.traits & ANY_LENGTH:
+        if use.place.variable.traits & ANY_LENGTH or may_go_unread(use.access):
             return None
         if structure.statement(use.position).line in structure.settled:
             return self.box(use) if use.access.site is None and is_single(use.place) else None
@@ -329,6 +329,19 @@ def parts_of(use: Use, touched: Touched) -> list[Use]:
             found.append(use.seen_as(box))
             found[-1].kills = found[-1].is_echo = use.writes and box.exact
     return found
+
+
+def may_go_unread(item: Access) -> bool:
+    """Tell whether a READ may leave it alone, as it survives an error or has an implied DO."""
+    stmt = action_of(item.stmt)
+    if not isinstance(stmt, Io) or stmt.verb != "read":
+        return False
+    may_fail = any(control.name in ("iostat", "err", "end", "eor") for control in stmt.controls)
+    for each in stmt.items:
+        if each.start <= item.offset < each.end:
+            is_counter = isinstance(each, ImpliedDo) and each.control.variable.start == item.offset
+            return may_fail or (isinstance(each, ImpliedDo) and not is_counter)
+    return False
 
 
 def has_elements(place: Place) -> bool:

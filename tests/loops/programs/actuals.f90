@@ -1,0 +1,41 @@
+! What a callee learns of an actual need not be what its variable has.
+program actuals
+  implicit none
+  type setting
+    integer, allocatable :: chosen
+    integer :: fixed = 0
+  end type
+  type(setting) :: s(8)
+  integer, target :: b(0:3)
+  integer :: a(9), i
+  a = 0
+  do i = 1, 8 !@ flow a
+    call count(a, i, s(i)%chosen)
+  end do
+  do i = 1, 8 !@ parallel
+    call count(a, i, s(i)%fixed)
+  end do
+  print *, a
+  do i = 1, 8 !@ flow a
+    call put(a, b(:), i)
+    a(i) = a(i) + 1
+  end do
+  do i = 1, 8 !@ parallel
+    call put(a, b, i)
+    a(i) = a(i) + 1
+  end do
+  print *, a
+contains
+  subroutine count(a, k, option)
+    integer :: a(:), k, j
+    integer, optional :: option
+    j = 1
+    if (present(option)) j = k
+    a(j) = 2*a(j) + k
+  end subroutine
+  subroutine put(a, p, k)
+    integer :: a(:), k
+    integer, pointer, intent(in) :: p(:)
+    a(k + lbound(p, 1)) = 5
+  end subroutine
+end program
