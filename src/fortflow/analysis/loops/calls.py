@@ -107,6 +107,8 @@ class Call:
         values, args = self.values, section.args
         ranges = [index for index, each in enumerate(args) if isinstance(each, x.Range)]
         points = [each for each in args if not isinstance(each, x.Range)]
+        if isinstance(section.base, x.Apply) or place.symbol is None or place.symbol.rank < 1:
+            return None  # the brackets give a substring
         if any(Reference(section).subscripts[:-1]) or dimension >= len(ranges):
             return None
         if any(values.integer(each, self.moment, False) is None for each in points):
@@ -135,6 +137,9 @@ class Call:
             return ZERO
         access, expr = self.site.arguments[index], self.written[index]
         if access is None:  # but NULL() is absent, and so may be what a function points to
+            is_operation = isinstance(expr, (x.Operation, x.Unary))
+            if is_operation and len(self.values.history.calls(self.position, self.position)) > 1:
+                return None
             return None if isinstance(expr, (x.Apply, x.Conditional)) else ONE
         place, symbol = access.place, access.symbol
         if place is None or symbol is None:
