@@ -206,7 +206,7 @@ class Devices:
                 self._forget(False)
             for item in clause.items if action else []:
                 name = variable_of(item)
-                location = step.frame.named(name, step.position)
+                location = step.frame.designators.named(name, step.position)
                 if location is None or self._state(location).is_aliased:
                     self._forget(True, "" if location is None else location.key)
                 if location is None:

@@ -85,7 +85,7 @@ class Locks:
 
 
 def _name(step: Step, lock: Expr) -> str:
-    location = step.frame.locate(lock, step.position)
+    location = step.frame.designators.locate(lock, step.position)
     if location is None or location.is_own or any(each.is_pointer for each in location.parts):
         return _SOME_LOCK
     return f"{_SOME_LOCK} {location.key}{location.path()}"

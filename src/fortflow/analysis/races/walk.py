@@ -143,7 +143,7 @@ class Walk:
     def _close(self, entered: Entered) -> None:
         frame, nest = entered.frame, entered.nest
         for name in nest.listed("reduction") if nest is not self.region.nest else []:
-            location = frame.named(name, 2 * nest.first)
+            location = frame.designators.named(name, 2 * nest.first)
             if location is not None and not location.is_own and location.key in self.wanted.keys:
                 touch = self._touch(frame, 2 * nest.first, location, True)
                 touch.name, touch.combines = name, True
@@ -192,7 +192,7 @@ class Walk:
         """Return the key and the path of a variable, if some of it is wanted."""
         key, path, symbol = key_of(variable), "", variable.data.symbol
         if symbol is not None and symbol in frame.actuals:
-            location = frame.passed(symbol)
+            location = frame.designators.passed(symbol)
             if location is None or location.is_own:
                 return None
             key, path = location.key, location.path()
@@ -218,7 +218,7 @@ class Walk:
         is_status = writes and access.site is None and _sets_status(action, access)
         if is_status and isinstance(expr, Apply):
             expr = expr.base
-        location = frame.locate(expr, position)
+        location = frame.designators.locate(expr, position)
         if location is None or location.is_own:
             return None
         if is_status:

@@ -36,7 +36,7 @@ class Way:
         self.is_owned = frame.terms.tests_ownership(self.tests)  # perhaps by a single iteration
         nest = frame.region.nest
         for clause in [] if nest is None else nest.clauses("if"):
-            self.tests += [frame.value(each, 2 * frame.region.first) for each in clause.values]
+            self.tests += [frame.values.of(each, 2 * frame.region.first) for each in clause.values]
         self.tests = frame.terms.conjuncts(self.tests)
         self.fixed = [each for each in self.tests if each.level() == t.FIXED]
         self.is_shut = any(_is_never_granted(frame.terms, each) for each in self.tests)
@@ -83,7 +83,7 @@ def _tests(frame: Frame, context: Context, position: int) -> list[Form]:
     body, choice = frame.routine.structure.body, context.choice
     stmt, own = body[context.index], position == 2 * context.index
     if isinstance(stmt, s.Do) and stmt.condition is not None and not own:
-        test = frame.value(stmt.condition, 2 * context.index)
+        test = frame.values.of(stmt.condition, 2 * context.index)
         return [test] if test.level() == t.PERSONAL else []
     if context.kind != ARM or choice is None or context.branch is not None:
         return []
@@ -95,14 +95,14 @@ def _tests(frame: Frame, context: Context, position: int) -> list[Form]:
     found: list[Form] = []
     for arm in choice.arms[: context.rank + (0 if own else 1)]:
         if arm.condition is not None:
-            test = frame.value(arm.condition, 2 * arm.index)
+            test = frame.values.of(arm.condition, 2 * arm.index)
             found.append(test if arm is context else t.negated(test))
     return found
 
 
 def _cases(frame: Frame, select: s.Select, taken: Context, arms: list[Context]) -> list[Form]:
     terms, body = frame.terms, frame.routine.structure.body
-    selector = frame.value(select.selector, 2 * arms[0].index)
+    selector = frame.values.of(select.selector, 2 * arms[0].index)
     if select.what != "case":
         kind = terms.apply("type", [selector])
         return [terms.apply(t.IS_ZERO, [kind.shifted(-taken.rank)])]
@@ -118,7 +118,7 @@ def _cases(frame: Frame, select: s.Select, taken: Context, arms: list[Context]) 
 def _matches(frame: Frame, selector: Form, case: Expr, position: int) -> Form:
     terms = frame.terms
     if not isinstance(case, Range):
-        return terms.is_zero(selector.minus(frame.value(case, position)))
-    gaps = [] if case.low is None else [selector.minus(frame.value(case.low, position))]
-    gaps += [] if case.high is None else [frame.value(case.high, position).minus(selector)]
+        return terms.is_zero(selector.minus(frame.values.of(case, position)))
+    gaps = [] if case.low is None else [selector.minus(frame.values.of(case.low, position))]
+    gaps += [] if case.high is None else [frame.values.of(case.high, position).minus(selector)]
     return terms.apply(t.ALL, [terms.apply(t.NOT_NEGATIVE, [gap]) for gap in gaps])
