@@ -30,6 +30,7 @@ ITERATIONS = [
     "if (a(i) > 0) k = k + 1 !!",
     "if (i == 2) a(1) = 0 !! / b(i) = a(i)",
     "if (i > 5) t = 0 !!",
+    "if (i == 1) w(m) = 0 !! / do j = m, n / a(i) = w(j) / end do",
     "if (idx(i) == 1) k = k + 1 !!",
     "if (idx(i) == 1) then / t = a(i) !! / b(i) = t / end if",
     "if (idx(i) /= 0) w(1) = a(i) !!",

@@ -44,6 +44,15 @@ def test_four_times_the_text(tmp_path, shape):
     assert large < 5 * small
 
 
+def test_an_unknown_offset_needs_no_search(tmp_path):
+    def cost(read):
+        body = repeated(f"c(k, j) = {read} + {{n}}", 8)
+        nest = f"do j = (i - 1)*m + 1, i*m / do k = 1, n / {body} / end do / end do"
+        return work(tmp_path, program(LOOP.format(nest)), "parallel")
+
+    assert cost("c(k, j + me)") < 6 * cost("c(k, j)")
+
+
 def test_a_file_without_directives_is_not_analysed(tmp_path):
     (tmp_path / "a.f90").write_text(program("do i = 1, n / a(i) = t / end do"))
     project = project_of(tmp_path / "a.f90")

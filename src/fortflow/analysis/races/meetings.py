@@ -66,6 +66,8 @@ def meeting(one: Touch, other: Touch, relation: Relation) -> Meeting | None:
             return None
     if not _can_both_run(terms, one.way(), other.way(), relation):
         return None
+    if _differ_by_unknown(pairs, one.way().loops + other.way().loops):
+        return None
     found = _Search(one, other, pairs, relation, False).run()
     if found is None and one is not other:
         found = _Search(one, other, pairs, relation, True).run()
@@ -87,6 +89,39 @@ def _can_both_run(terms: Terms, one: Way, other: Way, relation: Relation) -> boo
 def _is_unknown(terms: Terms, indexes: list[Index]) -> bool:
     points = [each.low for each in indexes if each.low is not None and each.low.level() >= t.DATA]
     return any(e.level >= t.DATA and e is not terms.thread for e in terms.leaves(points))
+
+
+def _differ_by_unknown(pairs: list[tuple[Index, Index]], loops: list[Loop]) -> bool:
+    """Tell whether two subscripts differ by a value that no choice of counters can cancel.
+
+    Counters are tried only near the bounds of their loops, so it would have to be in one of those.
+    """
+    for mine, theirs in pairs:
+        one, other = mine.point(), theirs.point()
+        if one is None or other is None:
+            continue
+        offsets = [e for e in one.minus(other).terms if e.level == t.FIXED and not _parts(e)]
+        if offsets:
+            bounds = [each for loop in loops for each in (loop.start, loop.end, loop.step)]
+            inner = [part for atom in [*one.terms, *other.terms] for part in _parts(atom)]
+            if not _atoms_in(bounds + inner).issuperset(offsets):
+                return True
+    return False
+
+
+def _parts(atom: Atom) -> list[Form]:
+    return [*atom.operands, *[form_of(each) for each in atom.factors if each is not atom]]
+
+
+def _atoms_in(forms: list[Form]) -> set[Atom]:
+    found: set[Atom] = set()
+    pending = list(forms)
+    while pending:
+        for atom in pending.pop().terms:
+            if atom not in found:
+                found.add(atom)
+                pending += _parts(atom)
+    return found
 
 
 @final
