@@ -417,3 +417,47 @@ def test_missing_statements_may_read_a_private_variable(plan, other, clause):
     loop = "subroutine s(a)\nreal a(9)\ndo i = 1, 9\n w = i\n a(i) = w\nend do\nend subroutine"
     text = f"module m\nreal, private :: w\ncontains\nsubroutine f\n{other}\nend subroutine\n"
     assert f"parallel do {clause}" in plan(f"{text}{loop}\nend\n")[0]
+
+
+SCRATCH = "subroutine fill\ndo i = 1, 20\n k = i\n a(i) = k\nend do\nend subroutine\n"
+
+
+@pytest.mark.parametrize(("actual", "clause"), [("k", "lastprivate"), ("other", "private")])
+def test_a_private_variable_may_be_read_through_a_dummy(plan, gfortran, actual, clause):
+    text = (
+        "module m\nprivate\npublic run\ninteger k, other, a(20)\ncontains\n"
+        f"subroutine run\ncall show({actual})\nend subroutine\n"
+        "subroutine show(n)\nn = 0\ncall fill\nprint *, n\nend subroutine\n"
+        f"{SCRATCH}end\nuse m\ncall run\nend\n"
+    )
+    check_threaded(plan, gfortran, text, f" {clause}(k)", [])
+
+
+def test_nor_is_such_a_workspace_given_to_each_thread(plan):
+    text = (
+        "module m\nprivate\npublic run\ninteger w(4), a(20)\ncontains\n"
+        "subroutine run\ncall show(w)\nend subroutine\n"
+        "subroutine show(v)\ninteger v(4)\nv = 0\ndo i = 1, 20\n call one(i)\nend do\n"
+        "print *, v\nend subroutine\n"
+        "subroutine one(i)\nw = i\na(i) = sum(w)\nend subroutine\nend\n"
+    )
+    assert plan(text) == (text, ["serial"])
+
+
+@pytest.mark.parametrize("size", ["k", "count()"])
+@pytest.mark.parametrize("is_local", [False, True])
+def test_an_interface_body_may_read_a_private_variable(plan, size, is_local):
+    body = f"interface\nfunction f()\nimport\ninteger f({size})\nend function\nend interface\n"
+    text = (
+        f"module m\nprivate\npublic run\ninteger k, a(20)\n{body * (not is_local)}contains\n"
+        "pure integer function count()\ncount = k\nend function\n"
+        f"subroutine run\n{body * is_local}call fill\nprint *, size(f())\nend subroutine\n"
+        f"{SCRATCH}end\n"
+    )
+    function = "function f()\ninteger f(20)\nf = 0\nend\n"
+    assert "lastprivate(k)" in plan(text, f=function)[0]
+
+
+def test_a_step_that_no_default_integer_holds_is_not_linear(plan):
+    loop = "do i = 1, 9\n k = k + 3000000000_8\n a(i) = k\nend do\n"
+    assert plan(f"subroutine s(a, k)\ninteger(8) a(9), k\n{loop}end\n")[1] == ["serial"]

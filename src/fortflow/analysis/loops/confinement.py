@@ -11,7 +11,7 @@ from fortflow.analysis.accesses import modes, places
 from fortflow.analysis.accesses.body import Site
 from fortflow.analysis.accesses.places import Variable
 from fortflow.analysis.effects.solver import Node
-from fortflow.analysis.faults.names import used_names
+from fortflow.analysis.faults.names import interface_body, used_names
 from fortflow.analysis.flow.queries import Flow
 from fortflow.analysis.loops.history import may_be_aliased
 from fortflow.analysis.loops.privacy import Privacy, can_be_copied, indirect_components
@@ -26,6 +26,7 @@ from fortflow.source.lines import VARIES
 from fortflow.syntax.declarations import PROGRAM, SUBMODULE, Unit
 from fortflow.syntax.expressions import Apply, Range
 from fortflow.syntax.statements import Allocate, Directive, MissingInclude, Simple
+from fortflow.syntax.walk import own_statements
 
 
 @final
@@ -40,6 +41,7 @@ class Confinement:
         self.known: dict[tuple[str, str], Confined | None] = {}
         self.naming: dict[str, dict[str, Variable]] = {}  # by owner and root
         self.handed: dict[str, set[str]] = {}  # by owner, see `handed_out`
+        self.imported: dict[str, set[str]] = {}  # by owner, see `imported_by_interfaces`
 
     def of(self, variable: Variable, writer: str) -> Confined | None:
         """`writer` is the key of the routine that leaves the value."""
@@ -57,12 +59,15 @@ class Confinement:
             self.naming[asked.owner] = {
                 each.root(): each for flow in seen for each in flow.body.variables.values()
             }
-            self.handed[asked.owner] = handed_out(flows)
+            self.imported[asked.owner] = imported_by_interfaces(flows)
+            self.handed[asked.owner] = handed_out(flows) | self.imported[asked.owner]
         variable = self.naming[asked.owner].get(root)
         symbol = None if variable is None else variable.data.symbol
         if variable is None or symbol is None or not is_confined(variable, symbol):
             return None
         if Privacy(flows[0].body).is_named_unseen(symbol):
+            return None
+        if symbol.name in self.imported[asked.owner]:
             return None
         found = Confined()
         is_allocatable = symbol.attributes & sym.ALLOCATABLE != 0
@@ -95,12 +100,30 @@ class Confinement:
             elif not asked.traits & places.TRANSIENT and flow.body.unit.kind != PROGRAM:
                 return True  # its next call reads what it has saved
         cleared: set[Node] = set()
+        given = {use.access.site for use in series.uses if not is_by_name(use)}
         for number, site in enumerate(history.sites):
             position = history.site_positions[number]
             is_read_later = coverage.data.cross(position) or coverage.data.cross(position - 1)
-            if is_read_later and leads_to(flow, site, writer, cleared):
+            if (is_read_later or site in given) and leads_to(flow, site, writer, cleared):
                 return True
         return False
+
+
+def is_by_name(use: Use) -> bool:
+    """Tell whether no dummy stands for it, through which a callee might read it at any time."""
+    return use.access.site is None or use.access is use.access.site.marker
+
+
+def imported_by_interfaces(flows: list[Flow]) -> set[str]:
+    """Return the names that interface bodies take from a host, as for the size of a result."""
+    scopes = [flow.body.scope for flow in flows]
+    scopes += [scope.host for scope in scopes[:1] if scope.host is not None]
+    found: set[str] = set()
+    for unit in [scope.unit for scope in scopes if scope.unit is not None]:
+        for stmt in own_statements(unit)[1:]:
+            if isinstance(stmt, Unit):
+                interface_body(stmt, found)
+    return found
 
 
 def lacks_code(unit: Unit) -> bool:

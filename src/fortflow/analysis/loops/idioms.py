@@ -15,6 +15,7 @@ from fortflow.syntax import expressions as x
 from fortflow.syntax import statements as s
 
 MAX_STEPS: Final = 32  # assignments to one counter in an iteration
+MAX_STEP: Final = 2**31 - 1  # a clause spells it as a default integer
 
 
 @final
@@ -44,7 +45,7 @@ class Inductions:
         total, position = 0, writes.at_or_after(2 * loop.index)
         for _ in range(MAX_STEPS):
             if position > loop.last:
-                return total
+                return total if abs(total) <= MAX_STEP else 0
             is_sure = structure.contexts[position] is loop and structure.until(position) > loop.last
             step = self.increment(place, position) if is_sure else None
             if step is None or writes.count_at(position) > 1:
