@@ -20,6 +20,8 @@ def false_findings(listing, project, flows):
     found = []
     for finding in project.check(select=[*RULES, "dead-store"]):
         line, column = finding.location.line, finding.location.column
+        if "from the namelist" in finding.message:
+            continue  # it is about the input, which is not logged, and not the write at its place
         if (line, column) in was_read if finding.rule == "dead-store" else line in ran:
             found.append(str(finding))
     return found + [str(each) for each in project.check(select=NEVER)]

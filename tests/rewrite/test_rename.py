@@ -345,6 +345,8 @@ REFUSED = {
     "captures_an_implicit_name": "real :: @v\ncontains\nsubroutine s()\nw = 1\nend\nend",
     "captures_for_a_user": "module m\ninteger :: @v\nend\nuse m\ninteger :: w\nend",
     "captures_in_another_branch": "integer :: @v\n#ifdef A\ninteger :: w\n#endif\nend",
+    "captured_by_a_block": "real @v\n#ifdef A\nblock\nreal w\nw = 1\nend block\n#endif\nend",
+    "captures_in_a_block": "real w\n#ifndef A\nblock\nreal @v\nv = 1\nend block\n#endif\nend",
     "captures_a_sibling": "contains\nsubroutine @v()\nend\nsubroutine w()\nend\nend",
     "captures_a_global": "subroutine @v()\nend\nsubroutine s()\ncommon /w/ x\nend",
     "captures_a_member": "type t\nreal @v\nend type\ntype, extends(t) :: u\nreal w\nend type\nend",

@@ -71,9 +71,16 @@ def _hidden_by(tokens: list[Token], new: str) -> str:
     for token in tokens:
         for theirs, depth in _meanings(token, new):
             is_nearer = theirs.depth >= depth and (theirs.symbols or theirs.depth > UNDECLARED)
-            if is_nearer or any(each.kind in _NEVER_HIDDEN for each in theirs.symbols):
+            if is_nearer or _shows_through(theirs, token):
                 return f"at {token.where()}"
     return ""
+
+
+def _shows_through(outer: Denoted, inner: Token) -> bool:
+    """Tell whether some compiler or configuration may find it, though a nearer name hides it."""
+    if any(each.kind in _NEVER_HIDDEN for each in outer.symbols):
+        return True
+    return bool(outer.symbols) and any(each.varies & sym.ABSENT for each in inner.symbols)
 
 
 def _hiding(rivals: list[Token], ours: set[Entity]) -> str:
@@ -81,7 +88,7 @@ def _hiding(rivals: list[Token], ours: set[Entity]) -> str:
     old = next(iter(ours)).name
     for rival in rivals:
         for mine, depth in _meanings(rival, old):
-            is_kept = any(each.kind in _NEVER_HIDDEN for each in mine.symbols)
+            is_kept = _shows_through(mine, rival)
             if (mine.depth >= depth or is_kept) and not ours.isdisjoint(mine.entities):
                 return f"at {rival.where()}"
     return ""
