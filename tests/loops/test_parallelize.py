@@ -241,3 +241,12 @@ def test_bad_requests_are_errors(tmp_path):
         fortflow.parallelize(project, "omp", asynchronous=True)
     with pytest.raises(TypeError):
         fortflow.parallelize(["s"])
+
+
+@pytest.mark.parametrize("target", ["omp", "omp-target", "acc"])
+@pytest.mark.parametrize("before", ["", "subroutine other\nend\n"])
+def test_a_main_program_may_begin_with_its_loop(tmp_path, target, before):
+    text = f"{before}do i = 1, 100000\n k = k + i/1000\nend do\nprint *, k\nend\n"
+    after = marked(tmp_path, text, target=target)
+    assert after.startswith(f"{before}!$")
+    assert marked(tmp_path, after, target=target) == after

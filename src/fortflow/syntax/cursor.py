@@ -5,9 +5,10 @@ Invariant: a problem is filed under the index of its line, so problems come out 
 
 from typing import Final
 
-from fortflow.source.lines import ANY_DIRECTIVE, MISSING_INCLUDE, UNMATCHED, Line
+from fortflow.source.lines import ANY_DIRECTIVE, MISSING_INCLUDE, OPENACC, OPENMP, UNMATCHED, Line
 from fortflow.syntax.lexer import Scanner
 from fortflow.syntax.nesting import Problems
+from fortflow.syntax.parse_directives import directive, only_declares
 from fortflow.syntax.statements import MissingInclude, Opaque, Stmt
 
 NOT_FORTRAN: Final = ANY_DIRECTIVE | MISSING_INCLUDE | UNMATCHED
@@ -31,6 +32,14 @@ class Cursor:
                 members.append(MissingInclude(line))
             self.index += 1
         return False
+
+    def back_over_directives(self) -> None:
+        """Give back the executable directives that begin a main program with no header."""
+        while self.index > 0:
+            line = self.lines[self.index - 1]
+            if not line.flags & (OPENMP | OPENACC) or only_declares(directive(line)):
+                return
+            self.index -= 1
 
     def report(self, reason: str) -> Opaque:
         return self.problems.report(self.index, self.lines[self.index], reason)

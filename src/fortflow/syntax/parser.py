@@ -37,7 +37,7 @@ from fortflow.syntax.parse_executable import arm, end, executable, loop
 from fortflow.syntax.parse_headers import entry, guess_header, header
 from fortflow.syntax.parse_readings import add_readings, splits
 from fortflow.syntax.parse_specification import generic_name, specification
-from fortflow.syntax.statements import MissingInclude, Opaque, Opener, Simple
+from fortflow.syntax.statements import Directive, MissingInclude, Opaque, Opener, Simple
 
 MAX_UNIT_DEPTH: Final = 20  # of contained procedures and interface bodies
 
@@ -69,7 +69,7 @@ def _is_debris(unit: Unit) -> bool:
     """Is this main program nothing but stray lines between the real units?"""
     if not unit.irregular or unit.contains:
         return False
-    return all(isinstance(statement, Opaque) for statement in unit.declarations + unit.body)
+    return all(isinstance(x, (Opaque, Directive)) for x in unit.declarations + unit.body)
 
 
 @final
@@ -88,6 +88,7 @@ class _Parser(Cursor):
             if unit is not None:
                 units.append(self.unit(unit, True))
                 continue
+            self.back_over_directives()
             unit = self.unit(Unit(self.lines[self.index], PROGRAM, Name(0, 0, "main")), False)
             if not _is_debris(unit):
                 units.append(unit)
