@@ -461,3 +461,14 @@ def test_an_interface_body_may_read_a_private_variable(plan, size, is_local):
 def test_a_step_that_no_default_integer_holds_is_not_linear(plan):
     loop = "do i = 1, 9\n k = k + 3000000000_8\n a(i) = k\nend do\n"
     assert plan(f"subroutine s(a, k)\ninteger(8) a(9), k\n{loop}end\n")[1] == ["serial"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "work", "left"), [("(2)", "b(2) = b(1)", ["serial"]), ("", "b = 1", [])]
+)
+@pytest.mark.parametrize("is_apart", [False, True])
+def test_a_scalar_dummy_may_go_on_to_an_array(plan, shape, work, left, is_apart):
+    text = "subroutine s(a)\nreal a(99)\ndo i = 1, 9\n call outer(a(i))\nend do\nend\n"
+    wrappers = "subroutine outer(b)\ncall inner(b)\nend\nsubroutine inner(b)\ncall work(b)\nend\n"
+    rest = f"{wrappers}subroutine work(b)\nreal b{shape}\n{work}\nend\n"
+    assert (plan(text, rest=rest) if is_apart else plan(text + rest))[1] == left

@@ -4,12 +4,14 @@ Invariant: by sequence association an element stands for the rest of its array, 
 dummy that it may go to is known to be shorter.
 """
 
-from typing import final
+from typing import cast, final
 
 from fortflow.analysis.accesses import modes
 from fortflow.analysis.accesses.body import Access, Site
 from fortflow.analysis.accesses.places import Place
 from fortflow.analysis.accesses.sites import describe_dummy, usual_width
+from fortflow.analysis.effects.callers import storage_of
+from fortflow.analysis.effects.evaluation import tail
 from fortflow.analysis.effects.outcomes import position_of
 from fortflow.analysis.loops.boxes import ALL, Box, Span, chain_of
 from fortflow.analysis.loops.calls import Call
@@ -67,8 +69,46 @@ class Arguments:
                 is_unsure = dummy.traits & modes.FIXED_LENGTH and min(width, dummy.width) < 0
                 if is_unsure or (min(width, dummy.width) >= 0 and width != dummy.width):
                     return []
+                is_element = dummy.size == 1 and place.symbol is not None and place.symbol.rank > 0
+                if is_element and self.becomes_an_array(target.key, position):
+                    return []
                 found.append(dummy)
         return found
+
+    def becomes_an_array(self, key: str, position: int) -> bool:
+        """Tell whether a scalar dummy goes on to an array, as in a wrapper without `(*)`."""
+        known = cast("dict[tuple[str, int], bool]", self.solver.lore.setdefault("scalars", {}))
+        start = (key, position)
+        pending, seen = [] if start in known else [start], {start}
+        for each in pending:
+            for slot, dummy in self.handed_to(each[0], each[1]):
+                is_array = dummy.size != 1 and not dummy.traits & modes.ADAPTS
+                if is_array or known.get(slot, False):
+                    known[start] = True
+                    return True
+                if dummy.size == 1 and slot not in seen and slot not in known:
+                    seen.add(slot)
+                    pending.append(slot)
+        for each in pending:
+            known[each] = False
+        return known[start]
+
+    def handed_to(self, key: str, position: int) -> list[tuple[tuple[str, int], Dummy]]:
+        """Return the dummies that a routine passes one of its own to, with key and position."""
+        found: list[tuple[tuple[str, int], Dummy]] = []
+        for node in self.solver.definitions(key):
+            own = node.sketch.entries[key][position : position + 1]
+            names = [f"{node.sketch.key}|{each.name}" for each in own]
+            for form in node.sketch.calls:
+                for index, actual in enumerate(form.actuals):
+                    if any(not tail(x) and storage_of(x) in names for x in actual.places):
+                        for target in form.targets:
+                            found += self.dummies_at(target.key, position_of(target, index))
+        return found
+
+    def dummies_at(self, key: str, position: int) -> list[tuple[tuple[str, int], Dummy]]:
+        lists = [node.sketch.entries[key] for node in self.solver.definitions(key)]
+        return [((key, position), each[position]) for each in lists if 0 <= position < len(each)]
 
     def size(self, access: Access, position: int) -> Form | None:
         """Return the most elements that a dummy has for this argument."""
