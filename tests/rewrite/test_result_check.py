@@ -541,3 +541,18 @@ def test_a_typed_intrinsic_keeps_its_meaning_after_questions_about_its_routine(t
     project.check(select="all")
     fixed = project.fix(select="missing-intent")
     assert not fixed.refusals and "intent(in) :: a" in fixed.diff()
+
+
+def test_an_opaque_statement_may_get_another_line_number(tmp_path):
+    path = tmp_path / "a.F90"
+    loop = "real a(9)\ndo i = 1, 9\na(i) = i\nend do\n"
+    path.write_text(f"subroutine s(a)\n{loop}call fail(__FILENAME__, __LINE__)\nend\n")
+    change = fortflow.parallelize(fortflow.Project(path, cache=False), small=True)
+    assert not change.refusals and "parallel do" in change.diff()
+
+
+def test_a_name_from_a_missing_module_counts_no_loop(tmp_path):
+    path = tmp_path / "a.f90"
+    path.write_text("subroutine s\nuse missing\ninteger i\ndo i = 1, 9\nx = i\nend do\nend\n")
+    change = fortflow.reshape(fortflow.Project(path, cache=False).routine("s").loops, "tile", [4])
+    assert not change.refusals and change.files

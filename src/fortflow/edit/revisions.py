@@ -4,6 +4,7 @@ Invariant: a revision parses with no opaque statement, irregular unit or violati
 before it lacked. It is compared with, and replaces, only a text that it descends from.
 """
 
+import re
 from collections import Counter
 
 from fortflow.edit import disk
@@ -54,10 +55,11 @@ class Spliced:
             parsed = Parsed(old.parsed.input.holding(_encode(self.after)), old.trace)
         except SourceError as error:
             raise self._broken(error.line, error.message) from None
-        known = Counter(each.line.text for each in old.tree.opaque)
+        known = Counter(unnumbered(each.line, each.line.text) for each in old.tree.opaque)
         for each in parsed.tree.opaque:
-            known[each.line.text] -= 1
-            if known[each.line.text] < 0 and not self._came_whole(each.line):
+            text = unnumbered(each.line, each.line.text)
+            known[text] -= 1
+            if known[text] < 0 and not self._came_whole(each.line):
                 raise self._broken(each.line.first, f"`{each.line.text}`: {each.reason}")
         irregular = _irregular(parsed.tree.units)
         if len(irregular) > len(_irregular(old.tree.units)):
@@ -88,6 +90,11 @@ class Spliced:
                 break
         message = f"the result would not be Fortran, so nothing was changed: {why}"
         return BadEdits(edit, self.before, message)
+
+
+def unnumbered(line: Line, text: str) -> str:
+    """Return a statement's text without what `__LINE__` may have put into it."""
+    return re.sub(r"\d+", "", text) if line.has_macro() else text
 
 
 def _irregular(units: list[Unit]) -> list[Unit]:

@@ -7,7 +7,7 @@ from fortflow.edit.result.order import Violation
 from fortflow.edit.result.reading import Reading
 from fortflow.semantics import symbols as sym
 from fortflow.semantics.constants import type_of
-from fortflow.semantics.lookup import find, is_generic
+from fortflow.semantics.lookup import PERHAPS, find, is_generic
 from fortflow.semantics.matching import NO, match_type, positions
 from fortflow.semantics.procedures import Signature, signature
 from fortflow.semantics.resolver import describe, is_subscripted
@@ -69,7 +69,9 @@ def _why_undefinable(reading: Reading, target: Expr, scope: Scope, nest: Nest | 
     if not isinstance(root, Name):
         return "it is no variable"
     symbol = find(scope, root.name)
-    if symbol is None or symbol.attributes & sym.POINTER or symbol.varies & sym.OTHER_ATTRIBUTES:
+    if symbol is None or symbol is PERHAPS:
+        return ""
+    if symbol.attributes & sym.POINTER or symbol.varies & sym.OTHER_ATTRIBUTES:
         return ""
     if symbol.kind == sym.CONSTANT:
         return "it is a constant"

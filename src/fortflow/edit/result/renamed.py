@@ -16,7 +16,7 @@ from fortflow.edit.references.search import Groups, files_spelling, overriding_d
 from fortflow.edit.references.tokens import Role, Token, readings_of
 from fortflow.edit.result.kept import have_other_types
 from fortflow.edit.result.pairing import Places
-from fortflow.edit.revisions import Spliced
+from fortflow.edit.revisions import Spliced, unnumbered
 from fortflow.project.loaded import LoadedFile
 from fortflow.project.program import Program
 from fortflow.semantics import symbols as sym
@@ -26,7 +26,6 @@ from fortflow.source.lines import Line
 from fortflow.syntax.statements import Call, Directive
 
 _LAYOUT: Final = re.compile(r"""('[^']*'|"[^"]*")|\s+|=>|::""")
-_NUMBER: Final = re.compile(r"\d+")
 _DATA: Final = (sym.VARIABLE, sym.CONSTANT, sym.STATEMENT_FUNCTION)
 
 Pairs = list[tuple[Token, Token]]
@@ -54,12 +53,11 @@ class _Version:
         self.tokens = sorted(keys, key=lambda token: keys[token])
 
     def rest(self, line: Line) -> str:
-        """Return a statement without those names. `__LINE__` may have another value."""
+        """Return a statement without those names."""
         text = line.text
         for start, end in sorted(self.spans.get(line, set()), reverse=True):
             text = text[:start] + text[end:]
-        text = _LAYOUT.sub(r"\1", text)
-        return _NUMBER.sub("", text) if line.has_macro() else text
+        return unnumbered(line, _LAYOUT.sub(r"\1", text))
 
 
 def renaming_faults(
