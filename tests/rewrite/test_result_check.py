@@ -551,8 +551,9 @@ def test_an_opaque_statement_may_get_another_line_number(tmp_path):
     assert not change.refusals and "parallel do" in change.diff()
 
 
-def test_a_name_from_a_missing_module_counts_no_loop(tmp_path):
+def test_a_name_with_an_opaque_declaration_counts_no_loop(tmp_path):
     path = tmp_path / "a.f90"
-    path.write_text("subroutine s\nuse missing\ninteger i\ndo i = 1, 9\nx = i\nend do\nend\n")
+    routine = "subroutine s\ntype(_odd(integer)) :: x\ninteger i\ndo i = 1, 9\nx = i\nend do\nend\n"
+    path.write_text(f"module m\nimplicit none\ncontains\n{routine}end\n")
     change = fortflow.reshape(fortflow.Project(path, cache=False).routine("s").loops, "tile", [4])
     assert not change.refusals and change.files
