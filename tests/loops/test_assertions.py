@@ -120,3 +120,13 @@ def test_a_waiver_does_not_put_output_on_a_device(folder):
 
 def test_workers_give_the_same_verdicts(folder):
     assert run("loops . --why --no-cache -j 2").out == run("loops . --why --no-cache -j 1").out
+
+
+@pytest.mark.parametrize(("first", "clauses"), [(1, ["private(w, i)"]), (2, [])])
+def test_the_loop_may_update_what_another_file_fills(tmp_path, monkeypatch, first, clauses):
+    monkeypatch.chdir(tmp_path)
+    body = "call fill(w, j)\ndo i = 1, 9\nw(i) = 2 * w(i)\nend do\na(j) = sum(w)\n"
+    driver = f"subroutine d(a)\nreal a(9), w(9)\nw = 1\ndo j = 1, 9\n{body}end do\nend\n"
+    (tmp_path / "a.f90").write_text(driver)
+    (tmp_path / "b.f90").write_text(f"subroutine fill(w, j)\nreal w(9)\nw({first}:9) = j\nend\n")
+    assert (verdict().parallel, list(verdict().clauses)) == (first == 1, clauses)

@@ -173,8 +173,10 @@ class Loops:
         verdict, options = self.decide(index, trust), self.routine.options
         if options.deeper is None or not any(map(may_yield, verdict.reasons)):
             return verdict
-        if any(each.kind not in EXCUSABLE and not may_yield(each) for each in verdict.reasons):
-            return verdict
+        filled = {each.variable for each in verdict.reasons if each.variable and may_yield(each)}
+        for each in verdict.reasons:
+            if each.kind not in EXCUSABLE and not may_yield(each) and each.variable not in filled:
+                return verdict
         if self.deeper is None:
             options.deeper.flows = options.flows
             self.deeper = Loops(self.routine.history.flow, options.deeper, self.under)
